@@ -1,0 +1,3 @@
+from evalspec.cli import app
+
+app(prog_name="evalspec")

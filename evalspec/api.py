@@ -1,0 +1,108 @@
+"""The Python interface."""
+
+import warnings
+from collections.abc import Mapping, Sequence
+from os import PathLike
+from pathlib import Path
+
+import pandas as pd
+from numpy.typing import ArrayLike
+
+from evalspec.errors import error
+from evalspec.execute.arrays import estimate_arrays
+from evalspec.execute.rows import RowFiles
+from evalspec.execute.run import execute
+from evalspec.output import write_results
+from evalspec.plan.bind import bind
+from evalspec.plan.validate import validate
+from evalspec.report.page import render_notebook
+from evalspec.results.records import Comparison, Estimate, Record, Records
+from evalspec.results.store import load_records
+from evalspec.spec.document import SpecInput
+from evalspec.threads import available_cores
+
+
+class Results:
+    """What a run found. `records` is the content of `results.json`."""
+
+    def __init__(self, records: Records, row_files: Sequence[RowFiles] = ()) -> None:
+        self.records = records
+        self._row_files = row_files
+
+    @property
+    def estimates(self) -> pd.DataFrame:
+        return _frame(Estimate, self.records.estimates)
+
+    @property
+    def comparisons(self) -> pd.DataFrame:
+        return _frame(Comparison, self.records.comparisons)
+
+    @property
+    def warnings(self) -> list[str]:
+        return self.records.warning_lines()
+
+    def write(self, folder: str | PathLike[str], *, pdf: bool = True) -> None:
+        """Write the results, the report, and for a fresh run the folds and predictions."""
+        if no_pdf := write_results(self.records, self._row_files, Path(folder), pdf):
+            warnings.warn(no_pdf, stacklevel=2)
+
+    def _repr_html_(self) -> str:
+        return render_notebook(self.records)
+
+    def __repr__(self) -> str:
+        found = self.records
+        sizes = f"{len(found.estimates)} estimates, {len(found.comparisons)} comparisons"
+        return f"<evalspec.Results {found.title!r}: {sizes}>"
+
+
+def run(spec: SpecInput, *, data: pd.DataFrame | None = None, jobs: int | None = None) -> Results:
+    """Evaluate a spec, given as a path or a dict. `data` takes the place of `data.path`."""
+    if data is not None and not isinstance(data, pd.DataFrame):
+        raise error("`data` must be a pandas DataFrame. Name a file in the spec's `data.path`.")
+    return Results(*execute(bind(validate(spec, data)), _threads(jobs)))
+
+
+def load_results(folder: str | PathLike[str]) -> Results:
+    return Results(load_records(Path(folder)))
+
+
+def estimate(
+    y: ArrayLike,
+    scores: Mapping[str, ArrayLike] | pd.DataFrame | ArrayLike,
+    *,
+    metrics: Sequence[str] | str | None = None,
+    cluster: ArrayLike | None = None,
+    method: str = "jackknife",
+    level: float = 0.95,
+    resamples: int = 2000,
+    seed: int = 0,
+    jobs: int | None = None,
+) -> pd.DataFrame:
+    """The estimates table for fixed scores. Rows that share a `cluster` are resampled together."""
+    by_model = scores.items() if isinstance(scores, Mapping | pd.DataFrame) else [("model", scores)]
+    found = estimate_arrays(
+        y,
+        {str(name): score for name, score in by_model},
+        cluster,
+        _threads(jobs),
+        metrics=metrics,
+        method=method,
+        level=level,
+        resamples=resamples,
+        seed=seed,
+    )
+    return _frame(Estimate, found)
+
+
+def _threads(jobs: int | None) -> int:
+    if jobs is not None and jobs < 1:
+        raise error("`jobs` is a number of threads. Give 1 or more, or None for all cores.")
+    return jobs or available_cores()
+
+
+def _frame(kind: type[Record], records: Sequence[Record]) -> pd.DataFrame:
+    frame = pd.DataFrame([vars(record) for record in records], columns=list(kind.model_fields))
+    numeric = [
+        name for name, field in kind.model_fields.items() if field.annotation == float | None
+    ]
+    return frame.astype(dict.fromkeys(numeric, float))

@@ -1,0 +1,44 @@
+"""Array types, and the few array idioms that every stage uses."""
+
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+Floats = NDArray[np.float64]
+Ints = NDArray[np.integer[Any]]
+Mask = NDArray[np.bool_]
+
+
+def renumber(codes: Ints) -> Ints:
+    """Close the gaps in non-negative codes, keeping their order."""
+    return (np.cumsum(np.bincount(codes) > 0) - 1)[codes]
+
+
+def members(codes: Ints) -> list[Ints]:
+    """The positions that hold each code from 0 up."""
+    # A stable sort of 16-bit codes is a radix sort.
+    order = np.argsort(codes.astype(np.min_scalar_type(codes.max(initial=0))), kind="stable")
+    return list(np.split(order, np.cumsum(np.bincount(codes))[:-1]))
+
+
+def sort_with_ties(values: Floats) -> tuple[Ints, Ints]:
+    """The ascending order, and the position in it at which each run of equal values ends."""
+    order = np.argsort(values)
+    ordered = values[order]
+    return order, np.append(np.flatnonzero(ordered[1:] != ordered[:-1]) + 1, len(values))
+
+
+def percentiles(values: Floats) -> Floats:
+    """The share of values below each value, with ties counted as half."""
+    order, ends = sort_with_ties(values)
+    lengths = np.diff(ends, prepend=0)
+    ranks = np.empty(len(values))
+    ranks[order] = np.repeat(ends - lengths / 2, lengths)
+    return ranks / len(values)
+
+
+def effective_number(sizes: Ints | Floats) -> float:
+    """Kish's effective number: how many equal groups would weigh as evenly as these."""
+    weights = sizes.astype(np.float64)
+    return float(weights.sum() ** 2 / np.square(weights).sum()) if weights.any() else 0.0

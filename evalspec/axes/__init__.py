@@ -1,0 +1,1 @@
+"""Columns to relations: which rows are related."""

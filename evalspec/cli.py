@@ -1,0 +1,175 @@
+"""The `evalspec` command. Each subcommand imports only the stages that it needs."""
+
+import json
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from evalspec.errors import EvalspecError, Problems
+from evalspec.prose import count, printable
+from evalspec.threads import available_cores
+from evalspec.version import __version__
+
+BAD_INPUT = 2
+
+app = typer.Typer(
+    add_completion=False,
+    no_args_is_help=True,
+    pretty_exceptions_enable=False,
+    rich_markup_mode=None,
+    context_settings={"help_option_names": ["-h", "--help"]},
+)
+
+Spec = Annotated[Path, typer.Argument(metavar="SPEC", help="The YAML spec.")]
+Output = Annotated[Path, typer.Option("-o", "--output", metavar="DIR", help="Where to write.")]
+NoPdf = Annotated[bool, typer.Option("--no-pdf", help="Write the HTML report alone.")]
+
+
+@app.callback(invoke_without_command=True)
+def main(
+    version: Annotated[bool, typer.Option("--version", help="Print the version.")] = False,
+) -> None:
+    """Specify, run and report the evaluation of a prediction model."""
+    if version:
+        typer.echo(f"evalspec {__version__}")
+        raise typer.Exit
+
+
+@app.command()
+def validate(spec: Spec) -> None:
+    """Check a spec and its tables' headers, and list every error."""
+    from evalspec.plan.validate import validate
+    from evalspec.results.records import warning_lines
+
+    with _reporting_problems():
+        validated = validate(spec, await_predictions=True)
+    _warn(warning_lines(validated.warnings, list(validated.document.tasks)))
+    typer.echo(f"{spec} is valid. `evalspec plan` also checks the rows and estimators' parameters.")
+
+
+@app.command()
+def plan(
+    spec: Spec, as_json: Annotated[bool, typer.Option("--json", help="Print JSON.")] = False
+) -> None:
+    """Show the resolved spec, the unit, the steps, the fits, the tests and the hash."""
+    from evalspec.plan.bind import bind
+    from evalspec.plan.summary import describe_plan
+    from evalspec.plan.validate import validate
+    from evalspec.report.page import as_yaml
+    from evalspec.results.records import warning_lines
+    from evalspec.terminal import plan_lines
+
+    with _reporting_problems():
+        bound = bind(validate(spec, await_predictions=True))
+    _warn(warning_lines(bound.warnings, list(bound.tasks)))
+    described = describe_plan(bound)
+    if as_json:
+        typer.echo(json.dumps(described, indent=1))
+    else:
+        typer.echo(as_yaml(described["spec"]))
+        typer.echo("\n".join(f"# {printable(line)}" for line in plan_lines(described)))
+
+
+@app.command()
+def split(spec: Spec, output: Output) -> None:
+    """Write the folds alone, for training elsewhere. The models need not exist yet."""
+    from evalspec.execute.rows import RowFiles
+    from evalspec.output import write_splits
+    from evalspec.plan.bind import split_task
+    from evalspec.plan.validate import validate
+
+    tasks, problems = [], Problems()
+    with _reporting_problems():
+        validated = validate(spec, splits_only=True)
+        for name in validated.document.tasks:
+            with problems.gather(), validated.document.locating(name):
+                tasks.append(split_task(validated, name))
+        problems.raise_any()
+        row_files = [RowFiles.of(task, validated.document.has_tasks) for task in tasks]
+        write_splits(row_files, output)
+    for task, files in zip(tasks, row_files, strict=True):
+        ledger = task.dataset.ledger
+        _warn(ledger.warnings)
+        for left_out in ledger.excluded:
+            typer.echo(printable(f"Left out {count(left_out.n, 'row')}: {left_out.reason}."))
+        for name, folds in task.splits.items():
+            sizes = f"{count(len(task.dataset), 'row')}, {count(folds.n_folds, 'fold')}"
+            typer.echo(f"Wrote {output / files.split_file(name)}: {sizes}")
+
+
+@app.command()
+def run(
+    spec: Spec,
+    output: Output,
+    no_pdf: NoPdf = False,
+    jobs: Annotated[
+        int | None, typer.Option(min=1, metavar="N", help="Threads. Default: all cores.")
+    ] = None,
+) -> None:
+    """Evaluate, and write the results and the report."""
+    from evalspec.execute.run import execute
+    from evalspec.output import write_results
+    from evalspec.plan.bind import bind
+    from evalspec.plan.validate import validate
+    from evalspec.results.folder import check_destination
+    from evalspec.terminal import print_summary, progress_bar
+
+    with _reporting_problems(), progress_bar() as show:
+        validated = validate(spec)
+        check_destination(output)
+        bound = bind(validated)
+        shares = {step: number / (len(bound.steps) + 1) for number, step in enumerate(bound.steps)}
+        records, row_files = execute(
+            bound, jobs or available_cores(), lambda step: show(str(step), shares[step])
+        )
+        show("writing the report", len(shares) / (len(shares) + 1))
+        why_no_pdf = write_results(records, row_files, output, pdf=not no_pdf)
+    print_summary(records)
+    _warn(records.warning_lines())
+    _announce(output, not no_pdf, why_no_pdf)
+
+
+@app.command()
+def report(
+    folder: Annotated[Path, typer.Argument(metavar="DIR", help="A folder that `run` wrote.")],
+    no_pdf: NoPdf = False,
+) -> None:
+    """Render the report again from stored results. The data are not needed."""
+    from evalspec.output import write_report_again
+
+    with _reporting_problems():
+        why_no_pdf = write_report_again(folder, pdf=not no_pdf)
+    _announce(folder, not no_pdf, why_no_pdf)
+
+
+@app.command()
+def schema() -> None:
+    """Print the JSON Schema of a spec, for editors."""
+    from evalspec.spec.schema import json_schema
+
+    typer.echo(json.dumps(json_schema(), indent=1))
+
+
+@contextmanager
+def _reporting_problems() -> Iterator[None]:
+    try:
+        yield
+    except EvalspecError as found:
+        typer.echo(str(found), err=True)
+        if len(found.problems) > 1:
+            typer.echo(f"{len(found.problems)} problems.", err=True)
+        raise typer.Exit(BAD_INPUT) from None
+
+
+def _warn(messages: Iterable[str]) -> None:
+    for message in messages:
+        typer.echo(f"warning: {printable(message)}", err=True)
+
+
+def _announce(folder: Path, pdf: bool, why_no_pdf: str | None) -> None:
+    _warn(filter(None, [why_no_pdf]))
+    also = " and report.pdf" if pdf and not why_no_pdf else ""
+    typer.echo(f"Wrote {folder / 'report.html'}{also}")

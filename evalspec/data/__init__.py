@@ -1,0 +1,1 @@
+"""Files to typed columns. The only package that parses users' tables."""

@@ -1,0 +1,103 @@
+"""One column's cells, and their reading as text or as categories."""
+
+import re
+from collections.abc import Iterable
+from contextlib import suppress
+from dataclasses import dataclass, replace
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from evalspec.arrays import Ints, Mask
+from evalspec.data.tables import Table
+from evalspec.errors import EvalspecError, Place, error
+from evalspec.prose import quote
+
+# Gaps in any column. Words such as NA are gaps only among values: a gene may be called NA.
+NO_NAME = ("", "-", "?", ".")
+NO_VALUE = (*NO_NAME, "na", "n/a", "#n/a", "<na>", "nan", "-nan", "null", "none")
+
+
+def plain(value: str) -> str:
+    """A value as it is matched: in any letter case, and with 1.0 the same as 1."""
+    value = value.strip().casefold().replace("−", "-")
+    return match[1] if (match := re.fullmatch(r"\+?(-?\d+)(?:[.,]0*)?", value)) else value
+
+
+@dataclass(frozen=True)
+class Categories:
+    """The distinct values, and each row's among them."""
+
+    codes: Ints
+    values: list[str]
+
+    def among(self, wanted: Iterable[str]) -> Mask:
+        """For each distinct value, whether it is one of `wanted`."""
+        keys = set(map(plain, wanted))
+        return np.array([plain(value) in keys for value in self.values], np.bool_)
+
+    def sizes(self) -> Ints:
+        return np.bincount(self.codes, minlength=len(self.values))
+
+
+@dataclass(frozen=True)
+class Cells:
+    table: Table
+    column: int
+    # All of the table's cells, and which of them each row has: -1 where a join found none.
+    stored: pa.Array
+    records: Ints | None = None
+
+    @property
+    def name(self) -> str:
+        return self.table.header[self.column].strip()
+
+    @property
+    def gaps(self) -> tuple[str, ...]:
+        return (*NO_VALUE, *self.table.keys.missing)
+
+    def __len__(self) -> int:
+        return len(self.stored if self.records is None else self.records)
+
+    def take(self, rows: Ints) -> "Cells":
+        return replace(self, records=rows if self.records is None else self.records[rows])
+
+    def values(self) -> pa.Array:
+        if self.records is None:
+            return self.stored
+        return self.stored.take(pa.array(self.records, mask=self.records < 0))
+
+    def text(self) -> pa.Array:
+        """Trimmed, with "" for a gap in a typed table."""
+        values = self.values()
+        if pa.types.is_floating(values.type):
+            values = pc.if_else(pc.is_nan(values), None, values)
+            # pandas turns a column of integers into floats when it has a gap.
+            with suppress(pa.ArrowInvalid):
+                values = values.cast(pa.int64())
+        return pc.utf8_trim_whitespace(values.cast(pa.large_string()).fill_null(""))
+
+    def categories(self) -> Categories:
+        encoded = self.text().dictionary_encode()
+        return Categories(encoded.indices.to_numpy(), encoded.dictionary.to_pylist())
+
+    def place(self, row: int) -> Place:
+        record = row if self.records is None else int(self.records[row])
+        return self.table.place(record, self.column) if record >= 0 else Place(self.table.name)
+
+    def refuse(self, bad: Mask, complaint: str, remedy: str) -> EvalspecError:
+        """An error at the file's first bad cell."""
+        rows = np.flatnonzero(bad)
+        row = int(rows[0] if self.records is None else rows[np.argmin(self.records[rows])])
+        others = (
+            f" The same holds for {len(rows) - 1:,} more of its cells." if len(rows) > 1 else ""
+        )
+        cell = self.take(np.array([row])).text()[0].as_py()
+        message = f"{quote(cell)} in column {quote(self.name)} {complaint}.{others} {remedy}"
+        return error(message, place=self.place(row))
+
+
+def as_mask(flags: pa.Array) -> Mask:
+    mask: Mask = flags.fill_null(False).to_numpy(zero_copy_only=False)
+    return mask

@@ -1,0 +1,154 @@
+"""A task's rows: joined, filtered and put in the order of their ids."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass, field
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from evalspec.arrays import Floats, Ints, Mask
+from evalspec.data import where
+from evalspec.data.cells import Cells, as_mask
+from evalspec.data.keys import look_up, refuse_repeats, row_keys, show_key
+from evalspec.data.outcome import read_outcome
+from evalspec.data.sources import Address, Sources, read_table
+from evalspec.errors import Key, error
+from evalspec.prose import count, listing, quote
+from evalspec.results.records import Exclusion, Input, JoinSummary
+from evalspec.spec.files import ColumnName
+
+ROW_NUMBER = "row"
+
+
+@dataclass
+class Ledger:
+    """What was read, and what became of the rows."""
+
+    n_read: int = 0
+    inputs: list[Input] = field(default_factory=list)
+    joins: list[JoinSummary] = field(default_factory=list)
+    excluded: list[Exclusion] = field(default_factory=list)
+    warnings: list[str] = field(default_factory=list)
+
+
+@dataclass(frozen=True)
+class Dataset:
+    sources: Sources
+    # The cells of every row that was read, and which of those rows are kept.
+    all_cells: dict[Address, Cells]
+    rows: Ints
+    y: Floats
+    ledger: Ledger
+
+    @property
+    def binary(self) -> bool:
+        return self.sources.data.outcome.kind == "binary"
+
+    def __len__(self) -> int:
+        return len(self.rows)
+
+    def cells(self, column: ColumnName) -> Cells:
+        return self.all_cells[self.sources.require(column)].take(self.rows)
+
+    def id_columns(self) -> dict[str, pa.Array]:
+        names = self.sources.data.id
+        numbered = {ROW_NUMBER: pa.array(self.rows + 1)}
+        return {name: self.cells(name).text() for name in names} if names else numbered
+
+    def all_ids(self) -> pa.Array:
+        """The id of every row that was read, kept or not."""
+        if names := self.sources.data.id:
+            return row_keys([self.all_cells[self.sources.require(name)] for name in names])
+        return pa.array(np.arange(1, self.ledger.n_read + 1)).cast(pa.large_string())
+
+
+def load_dataset(sources: Sources, columns: Iterable[ColumnName]) -> Dataset:
+    data, ledger = sources.data, Ledger()
+    cells = _read_joined(sources, {sources.require(column) for column in columns}, ledger)
+    rows: Ints = np.arange(ledger.n_read)
+
+    def column(name: ColumnName) -> Cells:
+        whole = cells[sources.require(name)]
+        return whole if len(rows) == len(whole) else whole.take(rows)
+
+    def leave_out(unwanted: Mask, reason: str, key: Key) -> Mask:
+        if unwanted.all():
+            message = (
+                f"no row is left of {ledger.n_read:,}: {reason}. Check this against the table."
+            )
+            raise error(message, key)
+        if unwanted.any():
+            ledger.excluded.append(Exclusion(reason=reason, n=int(unwanted.sum())))
+        return ~unwanted
+
+    if not ledger.n_read:
+        raise error("the table has a header and no rows. Check the file.", ("data", "path"))
+    for name, condition in data.where.items():
+        if absent := where.absent_values(cells[sources.require(name)], condition):
+            values = listing(map(quote, absent), "or")
+            ledger.warnings.append(f"No row has {values} in {quote(name)}, which `where` names.")
+        met = where.meets(column(name), condition)
+        rows = rows[leave_out(~met, where.describe(name, condition), ("data", "where", name))]
+
+    y, excluded = read_outcome(column(data.outcome.column), data.outcome)
+    leave_out(excluded, "the outcome is listed under exclude", ("data", "outcome"))
+    leave_out(np.isnan(y) & ~excluded, "the outcome is missing", ("data", "outcome"))
+    rows, y = rows[~np.isnan(y)], y[~np.isnan(y)]
+
+    if data.id:
+        ids = row_keys([column(name) for name in data.id])
+        remedy = "Remove the repeats, or add columns to `id` that tell the rows apart."
+        refuse_repeats(ids, column(data.id[0]), "id", remedy)
+        named = leave_out(as_mask(ids.is_null()), "the id is missing", ("data", "id"))
+        if not named.all():
+            lost = count(int((~named).sum()), "row")
+            ledger.warnings.append(f"Left out for having no id: {lost}. Check `id`.")
+        order = pc.array_sort_indices(ids).to_numpy()[: named.sum()]
+        rows, y = rows[order], y[order]
+    if not len(y) or y.min() == y.max():
+        held = "classes" if data.outcome.kind == "binary" else "values"
+        raise error(
+            f"all {len(y):,} rows that are left have the same outcome, and an evaluation needs "
+            f"two {held}. Check the outcome's column and lists, and `where`.",
+            ("data", "outcome"),
+        )
+    return Dataset(sources, cells, rows, y, ledger)
+
+
+def _read_joined(sources: Sources, wanted: set[Address], ledger: Ledger) -> dict[Address, Cells]:
+    cells: dict[Address, Cells] = {}
+    for number, table in enumerate(sources.tables):
+        key: Key = ("data", "join", number - 1) if number else ("data",)
+        own_key = sources.join_key(number)
+        positions = [position for source, position in wanted if source == number]
+        # Even a main table that gives no column gives the rows.
+        own, record = read_table(table, [*positions, *own_key] or [0], key)
+        ledger.inputs.append(record)
+        if number == 0:
+            ledger.n_read = record.n_rows
+        else:
+            names = sources.data.join[number - 1].key
+            left = [cells[sources.require(name, before=number)] for name in names]
+            matches = _match(left, [own[position] for position in own_key], key, ledger)
+            own = {position: column.take(matches) for position, column in own.items()}
+        cells |= {(number, position): column for position, column in own.items()}
+    return cells
+
+
+def _match(left: list[Cells], right: list[Cells], key: Key, ledger: Ledger) -> Ints:
+    keys, offered, file = row_keys(left), row_keys(right), right[0].table.name
+    refuse_repeats(offered, right[0], "key", "A joined table may have one row for each key.")
+    matches = look_up(keys, offered)
+    unmatched = int((matches < 0).sum())
+    if unmatched and unmatched == len(keys):
+        theirs = f" and that table's like {show_key(offered, 0)}" if len(offered) else ""
+        raise error(
+            f"no row finds its key in {file}: the data's keys look like {show_key(keys, 0)}"
+            f"{theirs}. Spell them alike.",
+            (*key, "key"),
+        )
+    ledger.joins.append(
+        JoinSummary(file=file, n_matched=len(keys) - unmatched, n_unmatched=unmatched)
+    )
+    return matches

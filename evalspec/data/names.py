@@ -1,0 +1,42 @@
+"""Finds the columns that a spec names in a table's header."""
+
+from collections.abc import Sequence
+from fnmatch import fnmatchcase
+
+from evalspec.errors import Key, error
+from evalspec.prose import listing, quote
+from evalspec.spec.files import ColumnName, RepeatedColumn
+
+
+def loose(name: str) -> str:
+    """A header as people vary it: in letter case, in spaces around it, and by a leading #."""
+    return name.strip().lstrip("#").strip().casefold()
+
+
+def positions(name: str, header: Sequence[str]) -> list[int]:
+    """An exact match wins, so columns that differ only in case stay apart."""
+    exact = [index for index, cell in enumerate(header) if cell.strip() == name.strip()]
+    wanted = loose(name)
+    return exact or [index for index, cell in enumerate(header) if loose(cell) == wanted]
+
+
+def find_column(column: ColumnName, header: Sequence[str], file: str, key: Key) -> int | None:
+    if isinstance(column, RepeatedColumn):
+        anchor = find_column(column.after, header, file, key)
+        if anchor is None:
+            return None
+        return next((index for index in positions(column.name, header) if index > anchor), None)
+    found = positions(column, header)
+    if len(found) > 1:
+        example = f"{{name: {quote(column)}, after: {quote(header[found[1] - 1].strip())}}}"
+        raise error(
+            f"{file} has {len(found)} columns named {quote(column)} (numbers "
+            f"{listing(str(index + 1) for index in found)}). Rename them, or pick one with "
+            f"`column: {example}`.",
+            key,
+        )
+    return found[0] if found else None
+
+
+def matching(pattern: str, header: Sequence[str]) -> list[str]:
+    return [cell.strip() for cell in header if cell and fnmatchcase(loose(cell), loose(pattern))]

@@ -1,0 +1,84 @@
+"""Cells as numbers. Text is never passed over as a gap."""
+
+from contextlib import suppress
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from evalspec.arrays import Floats, Mask
+from evalspec.data.cells import Cells, as_mask
+
+_NUMBER = r"^[-+]?(\d+\.?\d*|\.\d+)(e[-+]?\d+)?$|^[-+]?inf(inity)?$"
+_COMMA_NUMBER = r"^[-+]?\d*,\d+(e[-+]?\d+)?$"
+_THOUSANDS = r"^[-+]?[1-9]\d{0,2},\d{3}$"
+# Beyond this, the squares that correlations and errors sum would overflow.
+LARGEST = 1e100
+
+
+def read_numbers(cells: Cells) -> Floats:
+    """NaN for a gap."""
+    numbers, is_text = parse_numbers(cells)
+    if is_text.any():
+        raise cells.refuse(
+            is_text,
+            "is not one number",
+            "Keep one plain number in each cell, or list the text under `missing` if it is a gap.",
+        )
+    return numbers
+
+
+def parse_numbers(cells: Cells) -> tuple[Floats, Mask]:
+    """The numbers, and which cells hold neither a number nor a gap."""
+    numbers, is_text = _parse(cells)
+    for gap in cells.table.keys.missing:
+        with suppress(ValueError):
+            numbers = np.where(numbers == float(gap), np.nan, numbers)
+    if (too_large := np.abs(numbers) > LARGEST).any():
+        remedy = "Replace it with a finite number below 1e100, or list it under `missing`."
+        raise cells.refuse(too_large, "is infinite or too large", remedy)
+    return numbers, is_text
+
+
+def _parse(cells: Cells) -> tuple[Floats, Mask]:
+    values, no_text = cells.values(), np.zeros(len(cells), np.bool_)
+    if not pa.types.is_large_string(values.type):
+        return _floats(values), no_text
+    if cells.table.keys.decimal != ",":
+        # The quick way, for numbers and empty cells alone.
+        with suppress(pa.ArrowInvalid):
+            return _floats(_without(values, pc.equal(values, ""))), no_text
+    text = pc.replace_substring(pc.utf8_lower(pc.utf8_trim_whitespace(values)), "−", "-")
+    gaps = pa.array([gap.strip().lower() for gap in cells.gaps], pa.large_string())
+    text = _with_decimal_points(cells, _without(text, pc.is_in(text, gaps)))
+    is_text = pc.invert(pc.match_substring_regex(text, _NUMBER))
+    return _floats(_without(text, is_text)), as_mask(is_text)
+
+
+def _with_decimal_points(cells: Cells, text: pa.Array) -> pa.Array:
+    decimal = cells.table.keys.decimal
+    if decimal == "." or (decimal is None and not pc.any(pc.match_substring(text, ",")).as_py()):
+        return text
+    with_comma = as_mask(pc.match_substring_regex(text, _COMMA_NUMBER))
+    with_point = as_mask(pc.match_substring_regex(text, r"^[-+]?[\d,]*\.[\d.,]*(e[-+]?\d+)?$"))
+    if decimal == "," and with_point.any():
+        remedy = "Remove the marks between thousands, or the key `decimal`."
+        raise cells.refuse(with_point, "has a point, though `decimal` is a comma", remedy)
+    if decimal is None and with_comma.any():
+        could_be_thousands = as_mask(pc.match_substring_regex(text, _THOUSANDS))
+        if with_point.any() or not (with_comma & ~could_be_thousands).any():
+            raise cells.refuse(
+                with_comma,
+                "has a comma that may mark decimals, thousands or a list",
+                'Keep one plain number in each cell, or set `decimal: ","`.',
+            )
+    return pc.if_else(with_comma, pc.replace_substring(text, ",", "."), text)
+
+
+def _without(text: pa.Array, unwanted: pa.Array) -> pa.Array:
+    return pc.if_else(unwanted, None, text) if pc.any(unwanted).as_py() else text
+
+
+def _floats(values: pa.Array) -> Floats:
+    numbers: Floats = values.cast(pa.float64(), safe=False).to_numpy(zero_copy_only=False)
+    return numbers

@@ -1,0 +1,70 @@
+"""The outcome as numbers: 0 and 1, or continuous."""
+
+import numpy as np
+
+from evalspec.arrays import Floats, Mask
+from evalspec.data.cells import Categories, Cells, plain
+from evalspec.data.numbers import read_numbers
+from evalspec.errors import Key, error
+from evalspec.prose import count, listing, quote
+from evalspec.spec.data import Outcome
+
+KEY: Key = ("data", "outcome")
+
+
+def read_outcome(cells: Cells, outcome: Outcome) -> tuple[Floats, Mask]:
+    """The outcome, NaN where there is none, and which of those rows `exclude` names."""
+    if outcome.kind == "binary":
+        return _binary(cells, outcome)
+    excluded = np.zeros(len(cells), np.bool_)
+    if outcome.exclude:
+        found = cells.categories()
+        excluded = found.among(outcome.exclude)[found.codes]
+    y = np.full(len(cells), np.nan)
+    y[~excluded] = read_numbers(cells.take(np.flatnonzero(~excluded)))
+    return y, excluded
+
+
+def _binary(cells: Cells, outcome: Outcome) -> tuple[Floats, Mask]:
+    _refuse_overlap(outcome)
+    found = cells.categories()
+    excluded = found.among(outcome.exclude)
+    positive = found.among(outcome.positive or ("1", "true")) & ~excluded
+    negative = found.among(outcome.negative if outcome.positive else ("0", "false")) & ~excluded
+    other = ~(positive | negative | excluded | found.among(cells.gaps))
+    if outcome.positive and not positive.any():
+        message = (
+            f"no row has {listing(map(quote, outcome.positive), 'or')} in column "
+            f"{quote(cells.name)}, which holds {_tally(found, ~positive)}. Correct `positive`."
+        )
+        raise error(message, (*KEY, "positive"))
+    spellings = {plain(value) for value, left in zip(found.values, other, strict=True) if left}
+    if outcome.positive and not outcome.negative and len(spellings) == 1:
+        negative = other
+    elif spellings:
+        remedy = "List each value under the outcome's `positive`, `negative` or `exclude`"
+        if not outcome.positive:
+            remedy += ", or set `kind: continuous`"
+        what = "in no list" if outcome.positive else "other than 0, 1, true and false"
+        first = cells.place(int(np.argmax(other[found.codes])))
+        raise error(
+            f"column {quote(cells.name)} holds values {what}: {_tally(found, other)}; "
+            f"the first is at {first}. {remedy}.",
+            KEY,
+        )
+    return np.select([positive, negative], [1.0, 0.0], np.nan)[found.codes], excluded[found.codes]
+
+
+def _refuse_overlap(outcome: Outcome) -> None:
+    listed: dict[str, str] = {}
+    for role in ("positive", "negative", "exclude"):
+        for value in getattr(outcome, role):
+            if (other := listed.setdefault(plain(value), role)) != role:
+                message = f"{quote(value)} is also under `{other}`. Keep it in one list."
+                raise error(message, (*KEY, role))
+
+
+def _tally(found: Categories, chosen: Mask) -> str:
+    sizes = found.sizes()
+    commonest = sorted(np.flatnonzero(chosen), key=lambda index: -sizes[index])
+    return listing(f"{quote(found.values[i])} ({count(int(sizes[i]), 'row')})" for i in commonest)

@@ -1,0 +1,61 @@
+"""Opens a table of any format: its header is known, its rows are not yet read."""
+
+from collections.abc import Collection, Sequence
+from pathlib import Path
+from typing import Protocol
+
+import pyarrow as pa
+
+from evalspec.data.delimited import Delimited
+from evalspec.data.typed import Parquet
+from evalspec.errors import Key, Place, error
+from evalspec.prose import closest, quote
+from evalspec.spec.files import FileKeys
+
+_OTHER_FORMATS = (".xlsx", ".xls", ".ods", ".zip", ".json", ".jsonl", ".rds", ".rda", ".pkl")
+
+
+class Table(Protocol):
+    name: str
+    header: list[str]
+    keys: FileKeys
+
+    def describe(self) -> str: ...
+
+    def checksum(self) -> str: ...
+
+    def read(self, columns: Sequence[int]) -> list[pa.Array]: ...
+
+    def place(self, record: int, column: int) -> Place: ...
+
+
+def is_file(path: Path) -> bool:
+    try:
+        return path.is_file()
+    except OSError:
+        return False
+
+
+def open_table(folder: Path, name: str, keys: FileKeys, names: Collection[str], key: Key) -> Table:
+    """`names` are columns that the spec expects there. `key` is the block that names the file."""
+    path = folder / name
+    if not is_file(path):
+        raise error(f"there is no file {quote(name)}. {_remedy(path, name)}", (*key, "path"))
+    if path.suffix.lower() in _OTHER_FORMATS:
+        message = f"{path.suffix} files cannot be read. Save the table as CSV, TSV or Parquet."
+        raise error(message, (*key, "path"))
+    if path.suffix.lower() in (".parquet", ".pq"):
+        return Parquet(path, name, keys)
+    return Delimited(path, name, keys, names)
+
+
+def _remedy(path: Path, name: str) -> str:
+    if "://" in name:
+        return "evalspec opens no connection: download the file and give its path."
+    try:
+        neighbours = [entry.name for entry in path.parent.iterdir() if entry.is_file()]
+    except (OSError, ValueError):
+        neighbours = []
+    if match := closest(path.name, neighbours):
+        return f"Did you mean {quote(Path(name).with_name(match))}?"
+    return "Give a path relative to the spec's folder, or an absolute one."

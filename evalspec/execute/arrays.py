@@ -1,0 +1,120 @@
+"""`evalspec.estimate`: the estimates table for arrays, with no spec."""
+
+from collections.abc import Mapping, Sequence
+from itertools import pairwise
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from numpy.typing import ArrayLike
+from pydantic import Field, ValidationError
+
+from evalspec.arrays import Floats, Ints
+from evalspec.axes.group import group_relation
+from evalspec.axes.relation import connected_groups
+from evalspec.data.cells import Cells
+from evalspec.data.numbers import read_numbers
+from evalspec.data.typed import Frame
+from evalspec.errors import EvalspecError, Problem, error
+from evalspec.inference.analysis import Question, Scope, analyse
+from evalspec.inference.intervals import join_notes
+from evalspec.inference.rows import HeldOut
+from evalspec.inference.sample import Settings
+from evalspec.metrics.table import DEFAULT_METRICS, METRICS, Metric
+from evalspec.prose import count, listing
+from evalspec.results.records import Estimate
+from evalspec.spec.files import FileKeys
+from evalspec.spec.inference import Inference, MetricNames
+
+
+class _Options(Inference):
+    metrics: MetricNames | None
+    seed: int = Field(ge=0)
+
+
+def estimate_arrays(
+    y: ArrayLike,
+    scores: Mapping[str, ArrayLike],
+    cluster: ArrayLike | None,
+    jobs: int,
+    **options: Any,
+) -> list[Estimate]:
+    try:
+        chosen = _Options(**options)
+    except ValidationError as found:
+        raise EvalspecError(Problem(e["msg"], e["loc"]) for e in found.errors()) from None
+    _refuse_misaligned([y, cluster, *scores.values()])
+    outcome = read_numbers(_cells("y", y))
+    known = ~np.isnan(outcome)
+    if not known.any() or not scores:
+        raise error("there is nothing to estimate. Give outcomes and at least one model's scores.")
+    kept: Any = slice(None) if known.all() else known
+    metrics = _metrics(chosen.metrics, outcome[kept])
+    held_out = HeldOut(
+        outcome[kept],
+        metrics[0].outcome == "binary",
+        _units(cluster, len(outcome))[kept],
+        {name: read_numbers(_cells(name, s, len(outcome)))[kept] for name, s in scores.items()},
+    )
+    settings = Settings(
+        chosen.method, "t", chosen.level, chosen.resamples, seed=chosen.seed, jobs=jobs
+    )
+    questions = [Question(metric, model) for model in scores for metric in metrics]
+    estimates, _ = analyse(held_out, questions, settings, Scope())
+
+    lost = (
+        None if known.all() else f"Left out with no outcome: {count(int((~known).sum()), 'row')}."
+    )
+    ignored = "DeLong's method ignores the clusters, so the interval is too narrow."
+    return [
+        found.model_copy(
+            update={
+                "note": join_notes(
+                    found.note,
+                    lost,
+                    ignored if cluster is not None and found.method == "delong" else None,
+                )
+            }
+        )
+        for found in estimates
+    ]
+
+
+def _refuse_misaligned(arrays: Sequence[Any]) -> None:
+    """Values are paired by position, which is wrong for Series in different orders."""
+    for first, index in pairwise(a.index for a in arrays if isinstance(a, pd.Series)):
+        if not index.equals(first) and len(index) == len(first) and index.isin(first).all():
+            raise error("the Series are in different orders. Align them first, with `reindex`.")
+
+
+def _cells(name: str, values: ArrayLike, length: int | None = None) -> Cells:
+    """Arrays are read as a table's columns are, by the same rules and with the same errors."""
+    column: Any = values
+    if not isinstance(column, pd.Series | pd.Categorical | pd.Index | list | tuple):
+        column = np.asarray(column)
+    if np.ndim(column[:1] if isinstance(column, list | tuple) else column) != 1:
+        raise error("give one value for each row, in one dimension.", (name,))
+    if length not in (None, len(column)):
+        raise error(f"found {len(column):,} values for {length:,} outcomes. Match them.", (name,))
+    frame = Frame(pd.Series(column).to_frame(name).reset_index(drop=True), FileKeys())
+    frame.name = name
+    return Cells(frame, 0, frame.read([0])[0])
+
+
+def _units(cluster: ArrayLike | None, n: int) -> Ints:
+    relations = [] if cluster is None else [group_relation(_cells("cluster", cluster, n))[0]]
+    return connected_groups(relations, n)
+
+
+def _metrics(names: list[str] | None, y: Floats) -> list[Metric]:
+    is_binary = bool(((y == 0) | (y == 1)).all())
+    if names is None and not is_binary and np.isin(y, (y.min(), y.max())).all():
+        raise error("y has two values that are not 0 and 1. Recode it, or name the `metrics`.")
+    defaults = DEFAULT_METRICS["binary" if is_binary else "continuous"]
+    metrics = [METRICS[name] for name in names or defaults]
+    for_classes = [metric.name for metric in metrics if metric.outcome == "binary"]
+    if for_classes and not is_binary:
+        raise error(f"for {listing(for_classes)}, y must be 0 and 1, or true and false. Recode it.")
+    if 0 < len(for_classes) < len(metrics):
+        raise error("these metrics are for two kinds of outcome. Ask for each kind on its own.")
+    return metrics

@@ -1,0 +1,57 @@
+"""The files that name rows: folds, and the predictions that evalspec made."""
+
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass, field
+
+import numpy as np
+import pyarrow as pa
+
+from evalspec.arrays import Floats
+from evalspec.plan.bind import SplitTask
+from evalspec.results.csv import guard, write_batches
+from evalspec.results.folder import Stage
+from evalspec.splits.folds import ROLES, Folds
+
+Columns = dict[str, pa.Array]
+
+
+@dataclass
+class RowFiles:
+    """One task's. It holds no more of the data than the ids."""
+
+    subfolder: str
+    ids: Columns
+    splits: Mapping[str, Folds]
+    # By model, then by split.
+    predictions: dict[str, dict[str, Floats]] = field(default_factory=dict)
+
+    @classmethod
+    def of(cls, task: SplitTask, has_tasks: bool) -> "RowFiles":
+        return cls(f"{task.name}/" if has_tasks else "", task.dataset.id_columns(), task.splits)
+
+    def split_file(self, split: str) -> str:
+        return f"rows/splits/{self.subfolder}{split}.csv"
+
+    def write(self, stage: Stage) -> None:
+        ids = {name: guard(column) for name, column in self.ids.items()}
+        for split, folds in self.splits.items():
+            write_batches(stage(self.split_file(split)), _roles(ids, folds))
+        for model, scores in self.predictions.items():
+            path = stage(f"rows/predictions/{self.subfolder}{model}.csv")
+            write_batches(path, (self._scored(ids, *item) for item in scores.items()))
+
+    def _scored(self, ids: Columns, split: str, scores: Floats) -> Columns:
+        """In the form that `kind: predictions` reads."""
+        folds = self.splits[split]
+        rows = np.flatnonzero(folds.tested)
+        return {name: column.take(rows) for name, column in ids.items()} | {
+            "split": pa.repeat(split, len(rows)),
+            "fold": pa.array(folds.test_fold[rows]),
+            "prediction": pa.array(scores[rows]),
+        }
+
+
+def _roles(ids: Columns, folds: Folds) -> Iterator[Columns]:
+    for fold in range(folds.n_folds):
+        roles = folds.roles(fold)
+        yield ids | {"fold": pa.repeat(fold, len(roles)), "role": pa.array(ROLES).take(roles)}

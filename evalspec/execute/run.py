@@ -1,0 +1,97 @@
+"""Takes a plan's steps in order."""
+
+import platform
+from collections.abc import Callable, Iterator
+from datetime import UTC, datetime
+from importlib.metadata import version
+
+from evalspec.arrays import Floats
+from evalspec.execute.evaluate import Evaluation, SplitEvaluator
+from evalspec.execute.fits import fit_folds
+from evalspec.execute.rows import RowFiles
+from evalspec.inference.analysis import BELOW_CHANCE
+from evalspec.inference.multiplicity import adjust_family
+from evalspec.inference.sample import Settings
+from evalspec.plan.bind import Plan, Step, TaskPlan
+from evalspec.plan.resolve import plan_hash, resolved_spec
+from evalspec.plan.summary import summarise_task
+from evalspec.prose import listing
+from evalspec.results.records import FORMAT, Caution, Estimate, Family, Provenance, Records
+from evalspec.spec.study import Study
+from evalspec.version import __version__
+
+_LIBRARIES = ("numpy", "numba", "scipy", "pyarrow", "scikit-learn", "statsmodels")
+
+
+def execute(
+    plan: Plan, jobs: int, on_step: Callable[[Step], None] = lambda step: None
+) -> tuple[Records, list[RowFiles]]:
+    document, study = plan.document, plan.document.study
+    found, warnings = Evaluation(), list(plan.warnings)
+    row_files = {name: RowFiles.of(task, document.has_tasks) for name, task in plan.tasks.items()}
+    for step in plan.steps:
+        on_step(step)
+        task, fitted = plan.tasks[step.task], row_files[step.task].predictions
+        with document.locating(step.task):
+            if step.model:
+                scores, said = fit_folds(task, step.split, step.model, study.seed, jobs)
+                fitted.setdefault(step.model, {})[step.split] = scores
+                warnings += [Caution(task=step.task, message=message) for message in said]
+            else:
+                held_out = _held_out_scores(task, step.split, fitted)
+                settings = _settings(study, task, jobs)
+                SplitEvaluator(task, step.split, held_out, settings).evaluate(found)
+
+    policy = study.multiple_testing
+    records = Records(
+        format=FORMAT,
+        title=study.title,
+        spec=resolved_spec(document),
+        provenance=_provenance(plan),
+        tasks=[summarise_task(task) for task in plan.tasks.values()],
+        family=Family(method=policy.method, alpha=policy.alpha, n_tests=plan.n_tests),
+        warnings=list(dict.fromkeys([*warnings, *_below_chance(found.estimates)])),
+        estimates=found.estimates,
+        comparisons=adjust_family(found.comparisons, policy.method, policy.alpha),
+        curves=found.curves,
+    )
+    return records, list(row_files.values())
+
+
+def _held_out_scores(
+    task: TaskPlan, split: str, fitted: dict[str, dict[str, Floats]]
+) -> dict[str, Floats]:
+    return {
+        name: fitted.get(name, model.scores)[split]
+        for name, model in task.models.items()
+        if model.covers(split)
+    }
+
+
+def _settings(study: Study, task: TaskPlan, jobs: int) -> Settings:
+    chosen = task.spec.inference.model_dump(exclude={"cluster"})
+    return Settings(**chosen, alpha=study.multiple_testing.alpha, seed=study.seed, jobs=jobs)
+
+
+def _below_chance(estimates: list[Estimate]) -> Iterator[Caution]:
+    models: dict[str, dict[str, None]] = {}
+    for estimate in estimates:
+        if estimate.subgroup is None and BELOW_CHANCE in (estimate.note or ""):
+            models.setdefault(estimate.task, {})[estimate.model] = None
+    for task, names in models.items():
+        yield Caution(
+            task=task,
+            message=f"Below chance: {listing(names)}. Check `direction`; a score is never flipped.",
+        )
+
+
+def _provenance(plan: Plan) -> Provenance:
+    inputs = [read for task in plan.tasks.values() for read in task.dataset.ledger.inputs]
+    versions = {"evalspec": __version__, "python": platform.python_version()}
+    return Provenance(
+        plan_hash=plan_hash(plan.document),
+        seed=plan.document.study.seed,
+        created=datetime.now(UTC).isoformat(timespec="seconds"),
+        inputs=list(dict.fromkeys(inputs)),
+        versions=versions | {library: version(library) for library in _LIBRARIES},
+    )

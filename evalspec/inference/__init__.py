@@ -1,0 +1,1 @@
+"""Units, resampling, intervals, tests and multiplicity."""

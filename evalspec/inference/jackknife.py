@@ -1,0 +1,93 @@
+"""The default: a jackknife t over units, with Satterthwaite's degrees of freedom."""
+
+from collections.abc import Mapping, Sequence
+
+import numpy as np
+
+from evalspec.arrays import Floats, Ints
+from evalspec.inference.links import Link
+from evalspec.inference.method import (
+    ByModelAndMetric,
+    Interval,
+    Replicates,
+    Resamples,
+    resample,
+    t_quantile,
+)
+from evalspec.inference.sample import Sample, Settings
+from evalspec.metrics.counts import LANES, Counts, all_ones
+from evalspec.metrics.table import Metric
+from evalspec.seeds import derive_seed
+
+
+def deletion_budget(n_rows: int) -> int:
+    """More deletions make the standard error steadier, and on few rows they cost nothing."""
+    return int(np.clip(2**25 // n_rows // LANES * LANES, 256, 2048))
+
+
+def assign_blocks(sample: Sample, seed: int) -> tuple[Ints, int]:
+    """Each unit's block, and how many of the first blocks hold a single unit."""
+    budget = deletion_budget(len(sample.y))
+    if sample.n_units <= budget:
+        return np.arange(sample.n_units), sample.n_units
+    # A unit stands alone if it holds a large share of the rows or of a class.
+    shares = [sizes / max(sizes.sum(), 1) for sizes in (sample.sizes, *sample.class_sizes.values())]
+    share = np.max(shares, axis=0)
+    shuffled = np.random.default_rng(derive_seed(seed, "jackknife")).permutation(sample.n_units)
+    large = shuffled[share[shuffled] >= 2 / budget]
+    alone = large[np.argsort(-share[large], kind="stable")][: budget // 2]
+    rest = shuffled[~np.isin(shuffled, alone)]
+    block = np.empty(sample.n_units, np.intp)
+    block[alone] = np.arange(len(alone))
+    block[rest] = len(alone) + np.arange(len(rest)) % (budget - len(alone))
+    return block, len(alone)
+
+
+class Jackknife:
+    def __init__(self, sample: Sample, settings: Settings) -> None:
+        self.sample, self.settings = sample, settings
+        self.block, self.n_alone = assign_blocks(sample, settings.seed)
+        self.n_blocks = int(self.block.max()) + 1
+
+    def replicate(
+        self, scores: Mapping[str, Floats], metrics: Sequence[Metric]
+    ) -> ByModelAndMetric:
+        slot = self.block[self.sample.unit]
+        deletions = Resamples(slot, self.n_blocks, self.n_blocks, self._without_each)
+        return resample(self.sample, scores, metrics, deletions, self.settings.jobs)
+
+    def interval(self, replicates: Replicates, link: Link) -> Interval:
+        value, left_out = replicates.value, replicates.draws
+        if np.isnan(left_out).any():
+            return Interval(note="No interval: without one of its units the metric is undefined.")
+        if left_out.min() <= link.lowest or left_out.max() >= link.highest:
+            # The link is infinite at the ends of the range, so use the delta method.
+            se, df = self.spread(left_out * link.slope(value))
+        else:
+            se, df = self.spread(link.forward(left_out))
+        reach = t_quantile((1 + self.settings.level) / 2, df) * se
+        with np.errstate(over="ignore"):
+            limits = link.back(link.forward(value) + np.array([-reach, reach]))
+        if not np.isfinite(limits).all():
+            return Interval(note="No interval: one unit decides the value.")
+        low, high = np.clip(limits, link.lowest, link.highest)
+        return Interval(float(low), float(high), se, df)
+
+    def spread(self, left_out: Floats) -> tuple[float, float]:
+        """The standard error and its degrees of freedom."""
+        blocks = self.n_blocks
+        deviations = left_out - left_out.mean()
+        if self.n_alone < blocks:
+            # What the m units of each block share adds up m-fold in its deviation and so m²-fold
+            # in the square, where deleting them one by one would count it m times.
+            per_block = (self.sample.n_units - self.n_alone) / (blocks - self.n_alone)
+            deviations[self.n_alone :] -= deviations[self.n_alone :].mean() * (1 - per_block**-0.5)
+        squares = deviations**2
+        excess = np.sum((squares / squares.sum()) ** 2) - 1 / blocks
+        df = np.clip(2 / max(excess, 1e-300), 1, blocks - 1)
+        return float(np.sqrt((blocks - 1) / blocks * squares.sum())), float(df)
+
+    def _without_each(self, first: int) -> Counts:
+        counts = all_ones(self.n_blocks)
+        np.fill_diagonal(counts[first : first + LANES], 0)
+        return counts

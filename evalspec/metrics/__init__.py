@@ -1,0 +1,1 @@
+"""The table of metrics, and kernels that compute them for many resamples at a time."""

@@ -1,0 +1,58 @@
+"""Curves on fixed grids, which keeps them small and lets folds be averaged."""
+
+import numpy as np
+
+from evalspec.arrays import Floats, Ints, percentiles, sort_with_ties
+from evalspec.metrics.folds import fold_rows, percentiles_within
+from evalspec.results.records import CurveKind
+
+# Denser near 0, where both curves change fastest.
+GRID: Floats = np.concatenate([np.linspace(0, 0.049, 50), np.linspace(0.05, 1, 191)])
+# The metric whose rows and fold rule each curve follows.
+BINARY_CURVES: dict[CurveKind, str] = {"roc": "auroc", "precision_recall": "auprc"}
+CONTINUOUS_CURVES: dict[CurveKind, str] = {"trend": "spearman"}
+
+
+def _calls(y: Floats, score: Floats) -> tuple[Floats, Floats]:
+    order, ends = sort_with_ties(-score)
+    true_calls = np.cumsum(y[order])[ends - 1]
+    return true_calls, ends - true_calls
+
+
+def roc(y: Floats, score: Floats) -> Floats:
+    """Sensitivity at each false positive rate of the grid."""
+    true, false = _calls(y, score)
+    heights: Floats = np.interp(GRID * false[-1], np.append(0, false), np.append(0, true))
+    return heights / float(true[-1])
+
+
+def precision_recall(y: Floats, score: Floats) -> Floats:
+    """Precision at the first threshold that reaches each recall: the steps that auPRC sums."""
+    true, false = _calls(y, score)
+    at = np.searchsorted(true, np.maximum(GRID * true[-1] - 1e-9, 0.5))
+    precision: Floats = true[at] / (true[at] + false[at])
+    return precision
+
+
+def trend(y: Floats, score: Floats, fold: Ints | None) -> tuple[Floats, Floats]:
+    """The mean percentile of the score and the mean outcome, in up to 20 bins of the score."""
+    percentile = percentiles(score) if fold is None else percentiles_within(score, fold)
+    bins = (percentile * np.clip(len(y) // 10, 1, 20)).astype(np.intp)
+    sizes = np.bincount(bins)
+    used = sizes > 0
+    centres, means = (np.bincount(bins, values)[used] / sizes[used] for values in (percentile, y))
+    return centres, means
+
+
+def trace(
+    kind: CurveKind, y: Floats, score: Floats, fold: Ints | None
+) -> tuple[Floats, Floats] | None:
+    """With `fold`, the folds' curves are averaged by rows, so that the area is the metric."""
+    if kind == "trend":
+        return trend(y, score, fold)
+    folds = [np.arange(len(y))] if fold is None else fold_rows(fold)
+    if any(np.ptp(y[rows]) == 0 for rows in folds):
+        return None
+    curve = roc if kind == "roc" else precision_recall
+    heights = [curve(y[rows], score[rows]) for rows in folds]
+    return GRID, np.average(heights, axis=0, weights=[len(rows) for rows in folds])

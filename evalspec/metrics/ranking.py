@@ -1,0 +1,80 @@
+"""auROC and auPRC: one sort, then one sweep of the sorted rows for each 64 resamples."""
+
+import numpy as np
+
+from evalspec.arrays import Floats, Ints, sort_with_ties
+from evalspec.compiled import kernel
+from evalspec.metrics.counts import LANES, Counts, Statistic, ratio
+
+
+def prepare(y: Floats, score: Floats, slot: Ints) -> Statistic:
+    order, ends = sort_with_ties(-score)
+    positive = y[order] == 1
+    slots = slot[order].astype(np.uint32)
+    # Both metrics move only at scores that a positive holds. Those are the sweep's steps.
+    positives_through = np.cumsum(positive)[ends - 1]
+    negatives_through = ends - positives_through
+    is_step = np.diff(positives_through, prepend=0) > 0
+    negatives_above = np.append(0, negatives_through[:-1])
+    steps = np.column_stack(
+        [total[is_step] for total in (negatives_above, negatives_through, positives_through)]
+    ).astype(np.uint32)
+    positive_slots, negative_slots = slots[positive], slots[~positive]
+
+    def statistic(counts: Counts) -> dict[str, Floats]:
+        positives, negatives, twice_lost, precisions = _sweep(
+            positive_slots, negative_slots, steps, counts
+        )
+        pairs = positives * negatives
+        return {
+            "rows": positives + negatives,
+            "auroc": ratio(pairs - twice_lost / 2, pairs),
+            "auprc": ratio(precisions, positives * (negatives > 0)),
+        }
+
+    return statistic
+
+
+@kernel
+def _sweep(positive_slots: Ints, negative_slots: Ints, steps: Ints, counts: Counts) -> Floats:
+    true_calls = np.zeros(LANES, np.int32)
+    false_calls = np.zeros(LANES, np.int32)
+    true_before = np.zeros(LANES, np.int32)
+    false_before = np.zeros(LANES, np.int32)
+    twice_lost = np.zeros(LANES)
+    precisions = np.zeros(LANES)
+    next_positive = next_negative = 0
+    for step in range(len(steps)):
+        above, through, positives = steps[step, 0], steps[step, 1], steps[step, 2]
+        for row in range(next_negative, above):
+            slot = negative_slots[row]
+            for lane in range(LANES):
+                false_calls[lane] += counts[slot, lane]
+        for lane in range(LANES):
+            false_before[lane] = false_calls[lane]
+            true_before[lane] = true_calls[lane]
+        for row in range(above, through):
+            slot = negative_slots[row]
+            for lane in range(LANES):
+                false_calls[lane] += counts[slot, lane]
+        for row in range(next_positive, positives):
+            slot = positive_slots[row]
+            for lane in range(LANES):
+                true_calls[lane] += counts[slot, lane]
+        next_positive, next_negative = positives, through
+        for lane in range(LANES):
+            true, false = np.float64(true_calls[lane]), np.float64(false_calls[lane])
+            gained = true - true_before[lane]
+            twice_lost[lane] += gained * (false + false_before[lane])
+            precisions[lane] += gained * true / max(true + false, 1.0)
+    for row in range(next_negative, len(negative_slots)):
+        slot = negative_slots[row]
+        for lane in range(LANES):
+            false_calls[lane] += counts[slot, lane]
+    totals = np.empty((4, LANES))
+    for lane in range(LANES):
+        totals[0, lane] = true_calls[lane]
+        totals[1, lane] = false_calls[lane]
+        totals[2, lane] = twice_lost[lane]
+        totals[3, lane] = precisions[lane]
+    return totals

@@ -1,0 +1,81 @@
+"""Spearman's correlation, with both variables ranked afresh in each resample."""
+
+import numpy as np
+
+from evalspec.arrays import Floats, Ints, sort_with_ties
+from evalspec.compiled import kernel
+from evalspec.metrics.counts import LANES, Counts, Statistic
+from evalspec.metrics.moments import correlation
+
+
+def prepare(y: Floats, score: Floats, slot: Ints) -> Statistic:
+    y_order, y_ends = sort_with_ties(y)
+    score_order, score_ends = sort_with_ties(score)
+    y_run = np.empty(len(y), np.uint32)
+    y_run[y_order] = np.repeat(np.arange(len(y_ends)), np.diff(y_ends, prepend=0))
+    by_y = slot[y_order].astype(np.uint32)
+    by_score = slot[score_order].astype(np.uint32)
+    y_run_by_score = y_run[score_order]
+
+    def statistic(counts: Counts) -> dict[str, Floats]:
+        y_ranks = np.empty((len(y_ends), LANES), np.int32)
+        n, y_spread = _rank(by_y, y_ends, counts, y_ranks)
+        covariation, score_spread = _correlate(
+            by_score, score_ends, y_run_by_score, counts, y_ranks, n
+        )
+        return {"rows": n, "spearman": correlation(covariation, y_spread, score_spread)}
+
+    return statistic
+
+
+# Both kernels use twice the mid-rank less its mean, which is an integer: for a run of ties with
+# `before` rows below it and `through` rows up to its end, before + through - n.
+
+
+@kernel
+def _rank(slots: Ints, ends: Ints, counts: Counts, ranks: Ints) -> tuple[Floats, Floats]:
+    """Fill `ranks` with each run's rank, not yet centred. Return n and the sum of squares."""
+    before = np.zeros(LANES, np.int32)
+    through = np.zeros(LANES, np.int32)
+    spread = np.zeros(LANES)
+    start = 0
+    for run in range(len(ends)):
+        for row in range(start, ends[run]):
+            slot = slots[row]
+            for lane in range(LANES):
+                through[lane] += counts[slot, lane]
+        start = ends[run]
+        for lane in range(LANES):
+            low, high = np.float64(before[lane]), np.float64(through[lane])
+            ranks[run, lane] = before[lane] + through[lane]
+            # These terms sum to (n³ - Σ ties³) / 3 with no cancellation.
+            spread[lane] += low * high * (high - low)
+            before[lane] = through[lane]
+    return through.astype(np.float64), spread
+
+
+@kernel
+def _correlate(
+    slots: Ints, ends: Ints, y_runs: Ints, counts: Counts, y_ranks: Ints, n: Floats
+) -> tuple[Floats, Floats]:
+    before = np.zeros(LANES)
+    through = np.zeros(LANES)
+    y_total = np.zeros(LANES)
+    covariation = np.zeros(LANES)
+    spread = np.zeros(LANES)
+    start = 0
+    for run in range(len(ends)):
+        for row in range(start, ends[run]):
+            slot, y_run = slots[row], y_runs[row]
+            for lane in range(LANES):
+                weight = np.float64(counts[slot, lane])
+                through[lane] += weight
+                y_total[lane] += weight * (y_ranks[y_run, lane] - n[lane])
+        start = ends[run]
+        for lane in range(LANES):
+            low, high = before[lane], through[lane]
+            covariation[lane] += (low + high - n[lane]) * y_total[lane]
+            spread[lane] += low * high * (high - low)
+            before[lane] = high
+            y_total[lane] = 0.0
+    return covariation, spread

@@ -1,0 +1,1 @@
+"""Folds to held-out predictions."""

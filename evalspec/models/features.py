@@ -1,0 +1,79 @@
+"""Columns as a matrix for an estimator. All that is learned comes from the training rows."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from evalspec.arrays import Floats, Ints
+from evalspec.data.cells import Cells, plain
+from evalspec.data.numbers import parse_numbers
+
+# Text beside more distinct numbers than this is a flaw in a column of numbers. Beside fewer, as
+# with chromosomes, the column is categorical.
+MOST_NUMERIC_CATEGORIES = 30
+MOST_DENSE_COLUMNS = 200
+
+
+@dataclass(frozen=True)
+class Features:
+    numbers: Floats
+    # Codes in the sorted order of the values, with one for a gap.
+    categories: Ints
+    numeric_names: list[str]
+    categorical_names: list[str]
+
+    @property
+    def width(self) -> int:
+        """At most this many columns, once encoded."""
+        return 2 * len(self.numeric_names) + int((self.categories.max(axis=0) + 1).sum())
+
+    def encode(self, train: Ints, test: Ints, allow_sparse: bool) -> tuple[Any, Any]:
+        """Gaps get the training median and an indicator, numbers are scaled, text is one-hot."""
+        from scipy import sparse
+        from sklearn.impute import SimpleImputer
+        from sklearn.pipeline import make_pipeline
+        from sklearn.preprocessing import OneHotEncoder, StandardScaler
+
+        as_sparse = (
+            allow_sparse and bool(self.categorical_names) and self.width > MOST_DENSE_COLUMNS
+        )
+        imputer = SimpleImputer(strategy="median", add_indicator=True, keep_empty_features=True)
+        encoders: list[tuple[Any, Any]] = [
+            (self.numbers, make_pipeline(imputer, StandardScaler())),
+            (self.categories, OneHotEncoder(handle_unknown="ignore", sparse_output=as_sparse)),
+        ]
+        blocks = [
+            (encoder.fit_transform(values[train]), encoder.transform(values[test]))
+            for values, encoder in encoders
+            if values.shape[1]
+        ]
+        training, testing = (
+            sparse.hstack(side, format="csr") if as_sparse else np.hstack(side)
+            for side in zip(*blocks, strict=True)
+        )
+        return training, testing
+
+
+def read_features(columns: Sequence[Cells]) -> Features:
+    numbers: dict[str, Floats] = {}
+    categories: dict[str, Ints] = {}
+    for cells in columns:
+        values, is_text = parse_numbers(cells)
+        if not is_text.any():
+            numbers[cells.name] = values
+        elif len(np.unique(values[~np.isnan(values)])) > MOST_NUMERIC_CATEGORIES:
+            remedy = "Keep one number in each cell, or list the text under `missing`."
+            raise cells.refuse(is_text, "is text in a feature of numbers", remedy)
+        else:
+            found = cells.categories()
+            words = np.where(found.among(cells.gaps), "", [plain(v) for v in found.values])
+            categories[cells.name] = np.unique(words, return_inverse=True)[1][found.codes]
+    n = len(columns[0])
+    return Features(
+        np.array(list(numbers.values()), np.float64).reshape(len(numbers), n).T,
+        np.array(list(categories.values()), np.intp).reshape(len(categories), n).T,
+        list(numbers),
+        list(categories),
+    )

@@ -1,0 +1,164 @@
+"""A file of predictions made elsewhere, checked against the folds."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from pathlib import Path
+
+import numpy as np
+import pyarrow as pa
+
+from evalspec.arrays import Floats, Ints, Mask
+from evalspec.data.cells import Cells
+from evalspec.data.dataset import ROW_NUMBER, Dataset
+from evalspec.data.keys import look_up, row_keys, show_key
+from evalspec.data.names import find_column
+from evalspec.data.numbers import read_numbers
+from evalspec.data.sources import read_table, require_column
+from evalspec.data.tables import Table, open_table
+from evalspec.errors import EvalspecError, Key, Problems, error
+from evalspec.models.scores import read_scores
+from evalspec.prose import count, listing, quote, suggest
+from evalspec.results.csv import unguard
+from evalspec.spec.models import PredictionsModel
+from evalspec.spec.study import Task
+from evalspec.splits.folds import ROLES, TEST, VALIDATION, Folds
+
+_USE_OUR_FOLDS = "Train on the folds that `evalspec split` writes for this spec."
+
+
+@dataclass(frozen=True)
+class PredictionsFile:
+    model: PredictionsModel
+    key: Key
+    table: Table
+    ids: list[int]
+    prediction: int
+    split: int | None
+    fold: int | None
+
+
+def open_predictions(
+    task: Task, name: str, model: PredictionsModel, folder: Path
+) -> PredictionsFile:
+    """Checks all that the header can show."""
+    key, id_names = task.key_of(name), task.data.id or [ROW_NUMBER]
+    table = open_table(folder, model.path, model, [*id_names, "prediction", "split", "fold"], key)
+    at_path, problems = (*key, "path"), Problems()
+    required = []
+    for column in (*id_names, "prediction"):
+        with problems.gather():
+            required.append(require_column(column, table, at_path))
+    split, fold = (find_column(c, table.header, table.name, at_path) for c in ("split", "fold"))
+    with problems.gather():
+        if split is None and len(task.splits) > 1:
+            message = f'{table.name} needs a column "split", to tell {listing(task.splits)} apart.'
+            raise error(f"{message} Add it.", at_path)
+    problems.raise_any()
+    return PredictionsFile(model, key, table, required[:-1], required[-1], split, fold)
+
+
+def read_predictions(
+    file: PredictionsFile, dataset: Dataset, splits: Mapping[str, Folds]
+) -> dict[str, Floats]:
+    """The test rows' scores, for each split that the file covers."""
+    optional = [column for column in (file.split, file.fold) if column is not None]
+    cells, record = read_table(file.table, [*file.ids, file.prediction, *optional], file.key)
+    dataset.ledger.inputs.append(record)
+    id_cells = [cells[column] for column in file.ids]
+    ids = row_keys(id_cells, [unguard(column.text()) for column in id_cells])
+    score = read_scores(cells[file.prediction], file.model)
+    known = dataset.all_ids()
+    lines = _Lines(id_cells[0], ids, look_up(ids, known.take(dataset.rows)), score)
+
+    given = ~np.isnan(score)
+    unknown = given & (lines.row < 0)
+    unknown[unknown] = look_up(ids.filter(unknown), known) < 0
+    if unknown.any():
+        raise lines.refuse(unknown, "is not in the data", "Spell ids as the data's table does.")
+    if spare := int((given & (lines.row < 0)).sum()):
+        dataset.ledger.warnings.append(
+            f"{file.table.name} has {count(spare, 'prediction')} for rows that are left out of "
+            "the evaluation."
+        )
+    given &= lines.row >= 0
+    if not given.any():
+        message = f"{file.table.name} predicts none of the rows. Check the file."
+        raise error(message, (*file.key, "path"))
+
+    split_cells = None if file.split is None else cells[file.split]
+    fold_cells = None if file.fold is None else cells[file.fold]
+    scores = {}
+    for name, chosen in _by_split(split_cells, given, splits).items():
+        fold = _fold_numbers(fold_cells, chosen, name, splits[name], file)
+        scores[name] = lines.held_out(chosen, fold, name, splits[name])
+    return scores
+
+
+def _by_split(cells: Cells | None, given: Mask, splits: Mapping[str, Folds]) -> dict[str, Mask]:
+    if cells is None:
+        return dict.fromkeys(splits, given)
+    found = cells.categories()
+    chosen: dict[str, Mask] = {}
+    for code, value in enumerate(found.values):
+        if (lines := given & (found.codes == code)).any():
+            names = (
+                [value] if value in splits else [s for s in splits if s.lower() == value.lower()]
+            )
+            if len(names) != 1:
+                raise cells.refuse(lines, "is no split of the spec", suggest(value, splits))
+            chosen[names[0]] = lines | chosen.get(names[0], False)
+    return chosen
+
+
+def _fold_numbers(
+    cells: Cells | None, chosen: Mask, split: str, folds: Folds, file: PredictionsFile
+) -> Ints:
+    if cells is None:
+        if folds.n_folds > 1:
+            raise error(
+                f'{file.table.name} needs a column "fold", since split {quote(split)} has '
+                f"{folds.n_folds} folds. Add it, or `join` the file if the scores are fixed.",
+                (*file.key, "path"),
+            )
+        return np.zeros(len(chosen), np.intp)
+    numbers = read_numbers(cells)
+    if folds.n_folds == 1:
+        numbers = np.nan_to_num(numbers)
+    if (bad := chosen & ~np.isin(numbers, np.arange(folds.n_folds))).any():
+        remedy = f"Its folds are numbered from 0 to {folds.n_folds - 1}. {_USE_OUR_FOLDS}"
+        raise cells.refuse(bad, f"is no fold of split {quote(split)}", remedy)
+    return np.where(chosen, numbers, 0).astype(np.intp)
+
+
+@dataclass(frozen=True)
+class _Lines:
+    cells: Cells
+    ids: pa.Array
+    # Each line's row of the dataset, or -1.
+    row: Ints
+    score: Floats
+
+    def refuse(self, bad: Mask, complaint: str, remedy: str) -> EvalspecError:
+        first = int(np.argmax(bad))
+        message = f"the id {show_key(self.ids, first)} {complaint}"
+        tally = f"({count(int(bad.sum()), 'line')} of this kind)"
+        return error(f"{message} {tally}. {remedy}", place=self.cells.place(first))
+
+    def held_out(self, chosen: Mask, fold: Ints, split: str, folds: Folds) -> Floats:
+        role = np.where(folds.test_fold[self.row] == fold, TEST, folds.otherwise[self.row])
+        if (seen := chosen & (role != TEST) & (role != VALIDATION)).any():
+            first = int(np.argmax(seen))
+            complaint = (
+                f"is predicted in fold {fold[first]} of split {quote(split)}, where it is no "
+                f"test row: its role is {ROLES[role[first]]}"
+            )
+            raise self.refuse(seen, complaint, f"{_USE_OUR_FOLDS} Predict only held-out rows.")
+        tested = chosen & (role == TEST)
+        times = np.bincount(self.row[tested], minlength=len(folds.test_fold))
+        if (repeated := tested & (times[self.row] > 1)).any():
+            complaint = f"is predicted more than once in split {quote(split)}"
+            remedy = "Keep one prediction a row. Give each seed or model a file of its own."
+            raise self.refuse(repeated, complaint, remedy)
+        scores = np.full(len(times), np.nan)
+        scores[self.row[tested]] = self.score[tested]
+        return scores

@@ -1,0 +1,1 @@
+"""The compiler: a spec is resolved and hashed, then bound to its data."""

@@ -1,0 +1,37 @@
+"""The pairs of models that are compared, and the tests among those comparisons."""
+
+from itertools import combinations, product
+from typing import NamedTuple
+
+from evalspec.spec.study import Task
+
+
+class Test(NamedTuple):
+    split: str
+    metric: str
+    model: str
+    reference: str
+
+
+def compared_pairs(task: Task) -> list[tuple[str, str]]:
+    declared = task.comparisons.pairs
+    if isinstance(declared, list):
+        distinct: dict[frozenset[str], tuple[str, str]] = {}
+        for model, reference in declared:
+            distinct.setdefault(frozenset((model, reference)), (model, reference))
+        return list(distinct.values())
+    if declared == "baselines" and task.models and task.baselines:
+        return list(product(task.models, task.baselines))
+    return list(combinations(task.entries, 2))
+
+
+def declared_tests(task: Task) -> list[Test]:
+    splits = _chosen(task.comparisons.splits, task.split_names)
+    metrics = _chosen(task.comparisons.metrics, task.metrics)
+    return [Test(s, m, *pair) for s, m, pair in product(splits, metrics, compared_pairs(task))]
+
+
+def _chosen(choice: str | list[str], known: list[str]) -> list[str]:
+    if choice == "primary":
+        return known[:1]
+    return known if choice == "all" else [name for name in known if name in choice]

@@ -1,0 +1,121 @@
+"""Checks every column that a task names against its tables' headers. No row is read."""
+
+from dataclasses import dataclass, replace
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from evalspec.data.names import matching
+from evalspec.data.sources import Address, Sources, open_sources
+from evalspec.errors import EvalspecError, Key, Problem, Problems, error
+from evalspec.prose import quote, suggest
+from evalspec.spec.files import ColumnName
+from evalspec.spec.models import ColumnModel, EstimatorModel
+from evalspec.spec.study import Task
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+
+@dataclass(frozen=True)
+class Columns:
+    """A task's tables, all the columns to read from them, and each estimator's features."""
+
+    sources: Sources
+    needed: list[ColumnName]
+    features: dict[str, list[str]]
+
+
+def find_columns(
+    task: Task, folder: Path, frame: "pd.DataFrame | None", splits_only: bool, problems: Problems
+) -> Columns | None:
+    uses = _data_columns(task)
+    scores = {
+        (*task.key_of(name), "column"): model.column
+        for name, model in task.entries.items()
+        if isinstance(model, ColumnModel)
+    }
+    estimators = {n: m for n, m in task.entries.items() if isinstance(m, EstimatorModel)}
+    bare_axes = [(axis, key) for axis, key in task.axis_uses() if axis not in task.axes]
+    expected = [*uses.values(), *scores.values(), *(axis for axis, _ in bare_axes)]
+    expected += [feature for model in estimators.values() for feature in model.features]
+    try:
+        sources = open_sources(task.data, folder, [str(name) for name in expected], frame)
+    except EvalspecError as found:
+        problems += found.problems
+        return None
+    if splits_only:
+        scores, estimators = {}, {}
+        bare_axes = [(axis, key) for axis, key in bare_axes if key[0] == "splits"]
+
+    before = len(problems)
+    for key, column in (uses | scores).items():
+        with problems.gather():
+            # A join's key comes from the tables before it.
+            sources.require(column, key, int(key[2]) + 1 if key[:2] == ("data", "join") else None)
+    for axis, key in bare_axes:
+        with problems.gather():
+            _require_axis(task, sources, axis, key, problems)
+    outcome = _address(sources, task.data.outcome.column)
+    for key, column in scores.items():
+        if outcome and _address(sources, column) == outcome:
+            problems.append(Problem("this is the outcome itself. Name the scores' column.", key))
+    features = {name: _features(task, name, m, sources, problems) for name, m in estimators.items()}
+    # A refused join may be where a missing column was.
+    problems[before:] = [
+        replace(p, relies_on=p.relies_on or ("data", "join")) for p in problems[before:]
+    ]
+
+    needed = [*uses.values(), *scores.values(), *(axis for axis, _ in bare_axes)]
+    return Columns(sources, needed + [c for names in features.values() for c in names], features)
+
+
+def _data_columns(task: Task) -> dict[Key, ColumnName]:
+    data = task.data
+    uses: dict[Key, ColumnName] = {("data", "outcome", "column"): data.outcome.column}
+    uses |= {("data", "id", index): name for index, name in enumerate(data.id)}
+    uses |= {("data", "where", name): name for name in data.where}
+    for number, join in enumerate(data.join):
+        uses |= {("data", "join", number, "key", i): name for i, name in enumerate(join.key)}
+    uses |= {("axes", name, "column"): axis.column for name, axis in task.axes.items()}
+    uses |= {("splits", name, "given"): s.given for name, s in task.splits.items() if s.given}
+    return uses
+
+
+def _require_axis(task: Task, sources: Sources, axis: str, key: Key, problems: Problems) -> None:
+    if sources.find(axis, key) is None:
+        remedy = suggest(axis, [*task.axes, *sources.header])
+        message = f"there is no axis or column {quote(axis)}. {remedy}"
+        problems.append(Problem(message, key, relies_on=("axes", axis)))
+
+
+def _address(sources: Sources, column: ColumnName) -> Address | None:
+    """For a column whose faults are reported elsewhere."""
+    try:
+        return sources.find(column)
+    except EvalspecError:
+        return None
+
+
+def _features(
+    task: Task, name: str, model: EstimatorModel, sources: Sources, problems: Problems
+) -> list[str]:
+    """A pattern never takes the outcome, the id or a given split, which would leak."""
+    given = [split.given for split in task.splits.values() if split.given]
+    outcome = _address(sources, task.data.outcome.column)
+    barred = {outcome, *(_address(sources, column) for column in (*task.data.id, *given))}
+    chosen: dict[Address, str] = {}
+    for index, feature in enumerate(model.features):
+        key = (*task.key_of(name), "features", index)
+        with problems.gather():
+            if sources.find(feature, key) or not set(feature) & set("*?["):
+                address = sources.require(feature, key)
+                if address == outcome:
+                    raise error("this is the outcome itself. Remove it from the features.", key)
+                chosen.setdefault(address, feature)
+                continue
+            found = {sources.require(c, key): c for c in sorted(matching(feature, sources.header))}
+            if not found.keys() - barred:
+                message = f"no column matches {quote(feature)}. Check it against the header."
+                raise error(message, key)
+            chosen |= {address: c for address, c in found.items() if address not in barred}
+    return list(chosen.values())

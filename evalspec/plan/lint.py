@@ -1,0 +1,65 @@
+"""Warnings about a design that is valid but weak."""
+
+from collections.abc import Iterator
+
+from evalspec.plan.family import declared_tests
+from evalspec.prose import listing
+from evalspec.results.records import Caution
+from evalspec.spec.document import Document
+from evalspec.spec.models import ColumnModel
+from evalspec.spec.study import ROWS, Task
+
+
+def dependence_axes(task: Task) -> list[str]:
+    return [name for name, axis in task.all_axes().items() if axis.role == "dependence"]
+
+
+def lint_design(document: Document) -> list[Caution]:
+    policy = document.study.multiple_testing
+    n_tests = sum(len(declared_tests(task)) for task in document.tasks.values())
+    warnings = []
+    for name, task in document.tasks.items():
+        messages = list(_lint_task(task))
+        smallest_p = 1 / (task.inference.resamples + 1)
+        corrected = n_tests if policy.method != "none" else min(n_tests, 1)
+        if task.inference.test == "permutation" and smallest_p * corrected > policy.alpha:
+            messages.append(
+                f"With {task.inference.resamples:,} permutations, even the smallest p-value may "
+                f"not survive the correction for {n_tests:,} tests. Raise `inference.resamples`."
+            )
+        warnings += [Caution(task=name, message=message) for message in messages]
+    if policy.method == "none" and n_tests > 1:
+        message = f"The {n_tests:,} tests are not corrected for their number: some may be chance."
+        warnings.append(Caution(task=None, message=message))
+    return warnings
+
+
+def _lint_task(task: Task) -> Iterator[str]:
+    dependence = dependence_axes(task)
+    if dependence and task.inference.method == "delong":
+        yield (
+            f"DeLong's method takes rows to be independent, but they are related by "
+            f"{listing(dependence)}: its intervals are too narrow and its p-values too small. "
+            "Use the jackknife."
+        )
+    if dependence and task.inference.cluster == ROWS:
+        yield (
+            f"Intervals resample rows, although these are related by {listing(dependence)}: "
+            "expect them to be too narrow. Remove `inference.cluster`."
+        )
+    if not task.splits:
+        return
+    name, primary = next(iter(task.splits.items()))
+    trained = any(
+        not isinstance(model, ColumnModel) or model.trained_in == name
+        for model in task.entries.values()
+    )
+    if (
+        trained
+        and not primary.given
+        and (ignored := [a for a in dependence if a not in primary.by])
+    ):
+        yield (
+            f"The primary split, {name}, does not keep {listing(ignored)} together, so trained "
+            "models may be tested on rows related to their training rows. Add it to `by`."
+        )

@@ -1,0 +1,96 @@
+"""Checks that the parts of a task fit each other. No file is opened."""
+
+from collections.abc import Iterable, Iterator
+
+from evalspec.errors import Key, Problem
+from evalspec.metrics.table import METRICS
+from evalspec.prose import listing, quote, suggest
+from evalspec.spec.models import ColumnModel, PredictionsModel
+from evalspec.spec.study import Task
+
+# Columns of the files under rows/, which stand beside the id's.
+_RESERVED_IDS = ("fold", "role", "split", "prediction")
+
+
+def check_data(task: Task) -> Iterator[Problem]:
+    for index, column in enumerate(task.data.id):
+        if column.casefold() in _RESERVED_IDS:
+            message = f"{quote(column)} is a column of the split files. Rename it in the table."
+            yield Problem(message, ("data", "id", index))
+    for block in ("splits", "models", "baselines"):
+        yield from check_distinct_files(list(getattr(task, block)), (block,))
+
+
+def check_distinct_files(names: list[str], key: Key) -> Iterator[Problem]:
+    """Names become file names, and some file systems ignore letter case."""
+    first: dict[str, str] = {}
+    for name in names:
+        if (other := first.setdefault(name.casefold(), name)) != name:
+            message = f"{quote(name)} differs from {quote(other)} only in case. Rename one."
+            yield Problem(message, (*key, name), on_name=True)
+
+
+def check_evaluation(task: Task) -> Iterator[Problem]:
+    yield from _check_models(task)
+    yield from _check_metrics(task)
+    yield from _check_comparisons(task)
+
+
+def _check_models(task: Task) -> Iterator[Problem]:
+    if not task.entries:
+        message = "there is no model. Add one, such as `models: {ours: {column: score}}`."
+        yield Problem(message, ("models",), relies_on=("baselines",))
+    for name in task.models.keys() & task.baselines.keys():
+        message = f"{quote(name)} is also under `models`. Rename one."
+        yield Problem(message, ("baselines", name), on_name=True)
+    for name, model in task.entries.items():
+        key = task.key_of(name)
+        if model.fitted and not task.splits:
+            message = (
+                f"a model of kind {model.kind} needs training rows. "
+                "Add a split, such as `splits: {cv: {folds: 5}}`."
+            )
+            yield Problem(message, (*key, "kind"), relies_on=("splits",))
+        if isinstance(model, ColumnModel) and model.trained_in not in (None, *task.splits):
+            yield _unknown("split", str(model.trained_in), task.splits, (*key, "trained_in"))
+        if isinstance(model, PredictionsModel) and not (task.data.id or task.data.sha256):
+            message = (
+                "predictions are matched to rows by id, and a row's number changes with any edit. "
+                "Set `data.id`, or pin the table with `data.sha256`."
+            )
+            yield Problem(message, (*key, "path"), relies_on=("data",))
+
+
+def _check_metrics(task: Task) -> Iterator[Problem]:
+    kind = task.data.outcome.kind
+    fitting = [name for name, metric in METRICS.items() if metric.outcome == kind]
+    for index, name in enumerate(task.metrics):
+        if name not in fitting:
+            message = (
+                f"{name} needs a {METRICS[name].outcome} outcome, and this one is {kind}. "
+                f"Choose {listing(fitting, 'or')}, or set the outcome's `kind`."
+            )
+            yield Problem(message, ("metrics", index), relies_on=("data", "outcome"))
+    if task.inference.method == "delong" and "auroc" not in task.metrics:
+        message = "DeLong's method is for auroc, which is not among the metrics. Use jackknife."
+        yield Problem(message, ("inference", "method"), relies_on=("metrics",))
+
+
+def _check_comparisons(task: Task) -> Iterator[Problem]:
+    declared = task.comparisons
+    for index, pair in enumerate(declared.pairs if isinstance(declared.pairs, list) else []):
+        for side, name in enumerate(pair):
+            if name not in task.entries:
+                yield _unknown("model", name, task.entries, ("comparisons", "pairs", index, side))
+        if pair[0] == pair[1]:
+            yield Problem("name two different models.", ("comparisons", "pairs", index))
+    for noun, known in (("metric", task.metrics), ("split", task.split_names)):
+        listed = getattr(declared, f"{noun}s")
+        for index, name in enumerate(listed if isinstance(listed, list) else []):
+            if name not in known:
+                yield _unknown(noun, name, known, ("comparisons", f"{noun}s", index))
+
+
+def _unknown(noun: str, name: str, known: Iterable[str], key: Key) -> Problem:
+    message = f"there is no {noun} {quote(name)} under `{noun}s`. {suggest(name, known)}"
+    return Problem(message, key, relies_on=("metrics",) if noun == "metric" else (f"{noun}s", name))

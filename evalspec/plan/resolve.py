@@ -1,0 +1,46 @@
+"""Fills in every default and hashes the result. Nothing here depends on the data."""
+
+import hashlib
+import json
+from typing import Any
+
+from evalspec.metrics.table import DEFAULT_METRICS
+from evalspec.plan.family import declared_tests
+from evalspec.plan.references import check_data, check_distinct_files, check_evaluation
+from evalspec.spec.block import Block
+from evalspec.spec.document import Document, SpecInput, load_document
+
+
+def resolve(spec: SpecInput, splits_only: bool = False) -> Document:
+    """Problems are gathered in the document, so that the headers' can join them."""
+    document = load_document(spec)
+    for name, task in document.tasks.items():
+        metrics = task.metrics or DEFAULT_METRICS[task.data.outcome.kind]
+        document.tasks[name] = task = task.model_copy(update={"metrics": metrics})
+        document.add(name, check_data(task))
+        if not splits_only:
+            document.add(name, check_evaluation(task))
+    clashes = check_distinct_files(list(document.tasks), ("tasks",))
+    document.problems += map(document.locate, clashes)
+    return document
+
+
+def resolved_spec(document: Document) -> dict[str, Any]:
+    """Itself a valid spec, with the same hash."""
+    tasks = {name: _dump(task) for name, task in document.tasks.items()}
+    body = {"tasks": tasks} if document.has_tasks else next(iter(tasks.values()))
+    return _dump(document.study) | body
+
+
+def plan_hash(document: Document) -> str:
+    """Layout, comments and the order of keys count only where they change the analysis."""
+    meaning = {
+        "spec": resolved_spec(document),
+        "primary_splits": {name: task.split_names[0] for name, task in document.tasks.items()},
+        "tests": {name: sorted(declared_tests(task)) for name, task in document.tasks.items()},
+    }
+    return hashlib.sha256(json.dumps(meaning, sort_keys=True).encode()).hexdigest()
+
+
+def _dump(block: Block) -> dict[str, Any]:
+    return block.model_dump(mode="json", by_alias=True, exclude_none=True)

@@ -1,0 +1,45 @@
+"""Pieces of sentences for messages and the report."""
+
+import difflib
+import json
+from collections.abc import Iterable
+
+
+def quote(text: object) -> str:
+    """Users' text in quotes, cut short, with control characters made visible."""
+    text = str(text)
+    return json.dumps(text if len(text) <= 80 else text[:77] + "...", ensure_ascii=False)
+
+
+def printable(text: str) -> str:
+    """Users' text with nothing in it that a terminal or an XML parser would act on."""
+    return "".join(letter if letter.isprintable() else " " for letter in text)
+
+
+def count(number: int, noun: str) -> str:
+    return f"{number:,} {noun}{'' if number == 1 else 's'}"
+
+
+def listing(items: Iterable[str], conjunction: str = "and", most: int = 12) -> str:
+    words = list(items)
+    if len(words) > most:
+        words = [*words[:most], f"{len(words) - most:,} more"]
+    if len(words) < 2:
+        return "".join(words)
+    return f"{', '.join(words[:-1])} {conjunction} {words[-1]}"
+
+
+def closest(word: str, choices: Iterable[str]) -> str | None:
+    by_folded = {choice.casefold(): choice for choice in choices}
+    matches = difflib.get_close_matches(word.casefold(), by_folded, n=1, cutoff=0.7)
+    return by_folded[matches[0]] if matches else None
+
+
+def suggest(word: str, choices: Iterable[str]) -> str:
+    """The remedy for a name that is not among `choices`."""
+    names = list(dict.fromkeys(choice for choice in choices if choice))
+    if match := closest(word, names):
+        return f"Did you mean {quote(match)}?"
+    if not names:
+        return "None is declared: add it, or remove this."
+    return f"Choose from {listing(map(quote, names), 'or', most=16)}."

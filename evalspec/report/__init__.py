@@ -1,0 +1,1 @@
+"""Results to tables, figures, HTML and PDF. Computes no statistic."""

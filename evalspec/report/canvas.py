@@ -1,0 +1,107 @@
+"""The look that all figures share."""
+
+import io
+import warnings
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
+from typing import Any
+
+import matplotlib
+from matplotlib.axes import Axes
+from matplotlib.figure import Figure
+from matplotlib.lines import Line2D
+
+from evalspec.prose import printable
+
+WIDTH = 6.9
+INK, FAINT = "#1d232a", "#8a939c"
+# Okabe and Ito's palette for colour-blind readers, then some of Paul Tol's.
+_COLOURS = ("#0072B2", "#D55E00", "#009E73", "#CC79A7", "#E69F00", "#56B4E9", "#332288", "#555555")
+_DASHES = ("-", "--", ":", "-.")
+_INCHES_A_LETTER = 0.066
+_STYLE: Any = {
+    "font.family": "sans-serif",
+    "font.sans-serif": ["Helvetica", "Arial", "Liberation Sans", "DejaVu Sans"],
+    "font.size": 8,
+    "axes.titlesize": 8.5,
+    "axes.titleweight": "bold",
+    "axes.linewidth": 0.6,
+    "axes.edgecolor": INK,
+    "axes.spines.top": False,
+    "axes.spines.right": False,
+    "xtick.major.width": 0.6,
+    "ytick.major.width": 0.6,
+    "text.color": INK,
+    "legend.frameon": False,
+    # Users' labels are text, never mathematics or TeX.
+    "text.parse_math": False,
+    "text.usetex": False,
+    "svg.fonttype": "none",
+    "svg.hashsalt": "evalspec",
+}
+
+
+@dataclass(frozen=True)
+class Pen:
+    colour: str
+    dashes: Any
+
+
+def pens(models: Iterable[str]) -> dict[str, Pen]:
+    """One for each model, throughout the report."""
+    return {
+        model: Pen(_COLOURS[index % len(_COLOURS)], _DASHES[index // len(_COLOURS) % len(_DASHES)])
+        for index, model in enumerate(dict.fromkeys(models))
+    }
+
+
+@contextmanager
+def house_style() -> Iterator[None]:
+    with matplotlib.rc_context(_STYLE), warnings.catch_warnings():
+        # The SVG holds text, which the reader's own fonts draw.
+        warnings.filterwarnings("ignore", "Glyph .* missing from")
+        yield
+
+
+def shorten(label: str, most: int = 36) -> str:
+    label = printable(label)
+    return label if len(label) <= most else f"{label[: most - 1]}…"
+
+
+def text_width(labels: Iterable[str]) -> float:
+    return _INCHES_A_LETTER * max(map(len, labels), default=0)
+
+
+class Canvas:
+    """Laid out in inches from the top left, which is several times faster than a layout engine."""
+
+    def __init__(self, height: float) -> None:
+        self.height = height
+        self.figure = Figure((WIDTH, height))
+
+    def axes(self, left: float, top: float, width: float, height: float) -> Axes:
+        bottom = 1 - (top + height) / self.height
+        return self.figure.add_axes((left / WIDTH, bottom, width / WIDTH, height / self.height))
+
+    def legend(self, entries: list[tuple[str, Line2D]], top: float, columns: int) -> None:
+        self.figure.legend(
+            [handle for _, handle in entries],
+            [f" {label}" for label, _ in entries],
+            loc="upper center",
+            bbox_to_anchor=(0.5, 1 - top / self.height),
+            ncols=columns,
+            handletextpad=0.3,
+            borderaxespad=0,
+        )
+
+    def svg(self) -> bytes:
+        buffer = io.BytesIO()
+        self.figure.savefig(buffer, format="svg", metadata={"Date": None, "Creator": None})
+        return buffer.getvalue()
+
+
+def legend_shape(labels: list[str]) -> tuple[int, float]:
+    """The number of columns that fit, and the height that they take."""
+    columns = max(1, min(len(labels), int(WIDTH / (text_width(labels) + 0.6))))
+    return columns, 0.18 * -(-len(labels) // columns) + 0.1 if labels else 0.0

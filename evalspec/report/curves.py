@@ -1,0 +1,91 @@
+"""ROC and precision-recall curves, and for a continuous outcome its trend."""
+
+from collections.abc import Iterator, Mapping, Sequence
+
+from matplotlib.axes import Axes
+from matplotlib.lines import Line2D
+
+from evalspec.report.canvas import FAINT, WIDTH, Canvas, Pen, legend_shape, shorten
+from evalspec.report.exhibits import Figure
+from evalspec.report.view import TaskView
+from evalspec.results.records import Curve, SplitSummary
+
+MOST_CURVES = 16
+_SIDE = 2.65
+_AXES = {
+    "roc": ("False positive rate", "Sensitivity"),
+    "precision_recall": ("Recall (sensitivity)", "Precision (PPV)"),
+    "trend": ("Prediction, as a quantile", "Mean outcome"),
+}
+
+
+def curve_figures(view: TaskView, pens: Mapping[str, Pen]) -> Iterator[Figure]:
+    for split in view.task.splits:
+        curves = [curve for curve in view.curves if curve.split == split.name]
+        models = list(dict.fromkeys(curve.model for curve in curves))
+        if not models:
+            continue
+        shown = [curve for curve in curves if curve.model in models[:MOST_CURVES]]
+        if view.task.outcome_kind == "binary":
+            title = "ROC and precision-recall curves"
+            caption = "Grey dashes mark chance. Precision holds only at this share of positives."
+        else:
+            title = "outcome against prediction"
+            caption = "The mean outcome in up to 20 equal bins of each model's predictions."
+        if split.aggregation == "within_folds" and len(split.folds) > 1:
+            caption += " Folds are combined as they are for the estimates."
+        if view.on_different_rows(split):
+            caption += " Each curve uses the rows that its model scores."
+        if len(models) > MOST_CURVES:
+            caption += f" The first {MOST_CURVES} of {len(models)} models are drawn."
+        if len(view.task.splits) > 1:
+            title += f", {split.label}"
+        svg = _draw(view, split, shown, pens)
+        yield Figure(view.file_name(f"curves-{split.name}"), view.titled(title), caption, svg)
+
+
+def _draw(
+    view: TaskView, split: SplitSummary, curves: Sequence[Curve], pens: Mapping[str, Pen]
+) -> bytes:
+    labels = {curve.model: shorten(view.label(curve.model)) for curve in curves}
+    kinds = [kind for kind in _AXES if any(curve.kind == kind for curve in curves)]
+    columns, legend_height = legend_shape(list(labels.values()))
+    height = _SIDE * 0.85
+    canvas = Canvas(height + 0.6 + legend_height)
+    for index, kind in enumerate(kinds):
+        width = _SIDE if len(kinds) > 1 else 1.6 * _SIDE
+        left = (index + 0.5) * WIDTH / len(kinds) - width / 2 + 0.2
+        axes = canvas.axes(left, 0.08, width, height)
+        for curve in reversed([curve for curve in curves if curve.kind == kind]):
+            _trace(axes, curve, pens[curve.model])
+        _frame(axes, kind, split)
+    entries = [
+        (label, Line2D([], [], color=pens[model].colour, linestyle=pens[model].dashes, lw=1.3))
+        for model, label in labels.items()
+    ]
+    canvas.legend(entries, height + 0.6, columns)
+    return canvas.svg()
+
+
+def _trace(axes: Axes, curve: Curve, pen: Pen) -> None:
+    start = [0.0] if curve.kind == "roc" else []
+    axes.plot(
+        start + curve.x,
+        start + curve.y,
+        color=pen.colour,
+        linestyle=pen.dashes,
+        lw=1.1,
+        marker="o" if curve.kind == "trend" else "",
+        markersize=2.5,
+    )
+
+
+def _frame(axes: Axes, kind: str, split: SplitSummary) -> None:
+    axes.set(xlabel=_AXES[kind][0], ylabel=_AXES[kind][1], xlim=(-0.01, 1.01))
+    if kind == "trend":
+        return
+    positives = sum(fold.n_test_positive or 0 for fold in split.folds)
+    share = positives / sum(fold.n_test for fold in split.folds)
+    chance = [0, 1] if kind == "roc" else [share, share]
+    axes.plot([0, 1], chance, color=FAINT, linestyle="--", lw=0.7, zorder=1)
+    axes.set_ylim(-0.01, 1.01)

@@ -1,0 +1,139 @@
+"""Forest plots of estimates and of differences."""
+
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+from matplotlib.axes import Axes
+from matplotlib.lines import Line2D
+
+from evalspec.metrics.table import METRICS
+from evalspec.report import formats, wording
+from evalspec.report.canvas import FAINT, INK, WIDTH, Canvas, Pen, legend_shape, shorten, text_width
+from evalspec.report.exhibits import Figure
+from evalspec.report.view import TaskView
+from evalspec.results.records import Comparison, Estimate
+
+MOST_MARKS = 60
+MOST_PANELS = 3
+_MARKERS = "osD^vP"
+
+
+@dataclass(frozen=True)
+class Mark:
+    """A value and its interval, on one of a row's lines."""
+
+    row: int
+    line: int
+    record: Estimate | Comparison
+    colour: str
+    filled: bool
+
+
+def estimate_forests(view: TaskView, pens: Mapping[str, Pen]) -> Iterator[Figure]:
+    task = view.task
+    splits = task.splits[: len(_MARKERS)]
+    models = task.models[: MOST_MARKS // len(splits)]
+    caption = f"Bars are {formats.level(task.level)} confidence intervals; dashes mark chance."
+    if any(map(view.on_different_rows, splits)):
+        caption += f" {wording.DIFFERENT_ROWS}"
+    if (len(models), len(splits)) != (len(task.models), len(task.splits)):
+        caption += f" The first {len(models)} models and {len(splits)} splits are drawn."
+    for first in range(0, len(task.metrics), MOST_PANELS):
+        panels = {
+            METRICS[metric].label: [
+                Mark(row, line, view.estimate(split, m.name, metric), pens[m.name].colour, not line)
+                for row, m in enumerate(models)
+                for line, split in enumerate(splits)
+            ]
+            for metric in task.metrics[first : first + MOST_PANELS]
+        }
+        lines = [split.label for split in splits] if len(splits) > 1 else []
+        svg = _draw([model.label for model in models], lines, panels)
+        name = view.file_name(f"estimates{f'-{first // MOST_PANELS + 1}' if first else ''}")
+        yield Figure(name, view.titled("estimates for each model"), caption, svg)
+
+
+def difference_forests(view: TaskView, pens: Mapping[str, Pen]) -> Iterator[Figure]:
+    by_metric: dict[str, list[Comparison]] = {}
+    for found in view.comparisons:
+        if found.in_family and found.difference is not None:
+            by_metric.setdefault(found.metric, []).append(found)
+    for name, tested in by_metric.items():
+        metric, shown = METRICS[name], tested[: MOST_MARKS * 2 // 3]
+        several_splits = len({found.split for found in shown}) > 1
+        labels = [
+            f"{shorten(view.label(found.model), 24)} − {shorten(view.label(found.reference), 24)}"
+            + (f" ({shorten(view.split_label(found.split), 14)})" if several_splits else "")
+            for found in shown
+        ]
+        marks = [
+            Mark(row, 0, found, pens[found.reference].colour, bool(found.significant))
+            for row, found in enumerate(shown)
+        ]
+        side = "right" if metric.higher_is_better else "left"
+        caption = (
+            f"The first-named model is better to the {side} of the dashes. Bars are unadjusted "
+            f"{formats.level(view.task.level)} intervals; filled points are significant after "
+            "any adjustment."
+        )
+        if len(shown) < len(tested):
+            caption += f" The first {len(shown)} of {len(tested):,} are drawn."
+        svg = _draw(labels, [], {f"Difference in {metric.label}": marks}, longest=68)
+        title = view.titled(f"paired differences in {metric.label}")
+        yield Figure(view.file_name(f"differences-{name}"), title, caption, svg)
+
+
+def _draw(
+    rows: Sequence[str], lines: Sequence[str], panels: Mapping[str, list[Mark]], longest: int = 30
+) -> bytes:
+    rows, lines = [shorten(row, longest) for row in rows], [shorten(line) for line in lines]
+    n_lines = max(len(lines), 1)
+    plot_height = max(len(rows) * (0.1 + 0.1 * n_lines), 0.45)
+    columns, legend_height = legend_shape(lines)
+    canvas = Canvas(plot_height + 0.55 + legend_height)
+    left, gap = text_width(rows) + 0.2, 0.32
+    width = (WIDTH - left + gap - 0.2) / len(panels) - gap
+    for index, (label, marks) in enumerate(panels.items()):
+        axes = canvas.axes(left + index * (width + gap), 0.05, width, plot_height)
+        _draw_marks(axes, marks, n_lines)
+        axes.set_xlabel(label)
+        axes.set_ylim(len(rows) - 0.5, -0.5)
+        axes.set_yticks(range(len(rows)) if index == 0 else [], rows if index == 0 else [])
+        for row in range(1, len(rows), 2):
+            axes.axhspan(row - 0.5, row + 0.5, color="#f3f5f7", linewidth=0, zorder=0)
+    if lines:
+        entries = [
+            (label, Line2D([], [], color=INK, linestyle="", **_marker(line, not line, INK)))
+            for line, label in enumerate(lines)
+        ]
+        canvas.legend(entries, plot_height + 0.55, columns)
+    return canvas.svg()
+
+
+def _draw_marks(axes: Axes, marks: Sequence[Mark], n_lines: int) -> None:
+    step, nulls = 1 / (n_lines + 1), []
+    for mark in marks:
+        record, y = mark.record, mark.row - 0.5 + step * (mark.line + 1)
+        if (value := formats.centre(record)) is None:
+            continue
+        nulls.append((record.chance if isinstance(record, Estimate) else 0.0, y))
+        if record.low is not None and record.high is not None:
+            axes.add_line(Line2D([record.low, record.high], [y, y], color=mark.colour, lw=1.2))
+        style = _marker(mark.line, mark.filled, mark.colour)
+        axes.add_line(Line2D([value], [y], color=mark.colour, clip_on=False, **style))
+    if nulls:
+        # Chance differs between rows only where the models score different rows.
+        xs = [x or 0.0 for x, _ in nulls for _ in range(2)]
+        ys = [y + side * step for _, y in nulls for side in (-0.5, 0.5)]
+        ys[0], ys[-1] = -0.5, marks[-1].row + 0.5
+        axes.add_line(Line2D(xs, ys, color=FAINT, linestyle="--", lw=0.7, zorder=1))
+    axes.autoscale_view()
+    axes.locator_params(axis="x", nbins=5)
+    axes.spines["left"].set_visible(False)
+    axes.tick_params(axis="y", length=0)
+
+
+def _marker(line: int, filled: bool, colour: str) -> dict[str, Any]:
+    face = colour if filled else "white"
+    return {"marker": _MARKERS[line], "markersize": 4.2, "markerfacecolor": face, "zorder": 3}

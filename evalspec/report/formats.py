@@ -1,0 +1,71 @@
+"""Numbers as a reader should see them."""
+
+from math import floor, log10
+
+from evalspec.metrics.table import METRICS
+from evalspec.results.records import Comparison, Estimate
+
+NOTHING = "–"
+CORRECTIONS = {
+    "holm": "Holm's method",
+    "bonferroni": "Bonferroni's method",
+    "bh": "the Benjamini–Hochberg method",
+    "by": "the Benjamini–Yekutieli method",
+}
+
+
+def centre(record: Estimate | Comparison) -> float | None:
+    return record.value if isinstance(record, Estimate) else record.difference
+
+
+def decimals(record: Estimate | Comparison) -> int:
+    """Three, or three digits on the outcome's scale; more where the interval needs them."""
+    size = max(abs(part or 0) for part in (centre(record), record.low, record.high))
+    in_outcome_units = METRICS[record.metric].link == "log"
+    places = 2 - floor(log10(size)) if size and (in_outcome_units or size >= 10) else 3
+    if record.low is not None and record.high is not None and record.high > record.low:
+        places = max(places, min(-floor(log10((record.high - record.low) / 2)), places + 3))
+    return max(places, 0)
+
+
+def number(value: float | None, places: int = 3, signed: bool = False) -> str:
+    if value is None:
+        return NOTHING
+    extreme = places > 8 or abs(value) >= 1e9
+    digits = f"{abs(value):.2e}" if extreme else f"{abs(value):,.{places}f}"
+    return ("−" if value < 0 else "+" if signed and value > 0 else "") + digits
+
+
+def point(record: Estimate | Comparison) -> str:
+    return number(centre(record), decimals(record), signed=isinstance(record, Comparison))
+
+
+def limits(record: Estimate | Comparison) -> str:
+    if record.low is None:
+        return ""
+    return " to ".join(number(limit, decimals(record)) for limit in (record.low, record.high))
+
+
+def with_limits(record: Estimate | Comparison) -> str:
+    return f"{point(record)} ({limits(record)})" if limits(record) else point(record)
+
+
+def p_value(p: float | None, alpha: float = 0.05) -> str:
+    """With enough digits to show on which side of `alpha` it lies."""
+    if p is None:
+        return NOTHING
+    if p < 1e-4:
+        return "<0.0001"
+    texts = (f"{p:#.{digits}g}" for digits in range(2, 17))
+    return next((t for t in texts if (float(t) <= alpha) == (p <= alpha)), repr(p))
+
+
+def percent(share: float) -> str:
+    """Never 0% or 100% for a share that is neither."""
+    if 0 < share < 0.0005:
+        return "<0.1%"
+    return ">99.9%" if 0.9995 <= share < 1 else f"{share:.1%}"
+
+
+def level(share: float) -> str:
+    return f"{100 * share:g}%"

@@ -1,0 +1,106 @@
+"""The sentences that state results, for the report's summary and the terminal's."""
+
+from evalspec.metrics.table import METRICS
+from evalspec.prose import count, listing
+from evalspec.report import formats
+from evalspec.report.view import TaskView
+from evalspec.results.records import Comparison, Family, UnitSummary
+
+MOST_MODELS_IN_WORDS = 3
+DIFFERENT_ROWS = (
+    "The models score different rows, so their estimates cannot be ranked: "
+    "use the paired comparisons."
+)
+
+
+def describe_unit(unit: UnitSummary) -> str:
+    if not unit.axes:
+        return f"{count(unit.n_units, 'row')}, taken to be independent"
+    return (
+        f"{count(unit.n_units, 'group')} by {listing(unit.axes)} ({unit.n_effective:,.0f} "
+        f"effective; the largest holds {formats.percent(unit.largest_share)} of the rows)"
+    )
+
+
+def describe_family(family: Family) -> str:
+    if not family.n_tests:
+        return "No test was declared."
+    tests, alpha = count(family.n_tests, "test"), f"at the {formats.level(family.alpha)} level"
+    if family.n_tests == 1:
+        return f"{tests} was declared, {alpha}."
+    correction = formats.CORRECTIONS.get(family.method)
+    how = f"adjusted together by {correction}" if correction else "not adjusted for their number"
+    return f"{tests} were declared, {how}, {alpha}."
+
+
+def headline(view: TaskView, family: Family) -> list[str]:
+    """The first models as the spec lists them, not the best: picking the best would flatter it."""
+    task = view.task
+    split, metric = task.splits[0], METRICS[task.metrics[0]]
+    leads = [model for model in task.models if model.role == "model"] or task.models
+    sentences = []
+    for model in leads[: 1 if len(leads) > MOST_MODELS_IN_WORDS else None]:
+        found = view.estimate(split, model.name, metric.name)
+        if found.value is None:
+            sentences.append(f"{model.label} has no {metric.label}. {found.note}")
+            continue
+        spread = "no interval"
+        if found.low is not None:
+            spread = f"{formats.level(task.level)} CI {formats.limits(found)}"
+        sentence = (
+            f"{model.label} has {metric.label} {formats.point(found)} ({spread}) on "
+            f"{count(found.n, 'test row')}."
+        )
+        sentences.append(" ".join([sentence, *_against_strongest(view, model.name, family)]))
+    return sentences
+
+
+def _against_strongest(view: TaskView, model: str, family: Family) -> list[str]:
+    task = view.task
+    wanted = (task.splits[0].name, task.metrics[0], model)
+    rivals = [
+        found
+        for found in view.comparisons
+        if (found.split, found.metric, found.model) == wanted and found.difference is not None
+    ]
+    if not rivals:
+        return []
+    closest = min(rivals, key=gain)
+    rival = view.label(closest.reference)
+    if len(rivals) > 1:
+        rival = f"the strongest of the {len(rivals)} that it is compared with, {rival}"
+    sentence = f"Against {rival}, the paired difference is {formats.with_limits(closest)}"
+    if closest.p_adjusted is None:
+        return [f"{sentence}, which was not tested."]
+    p = formats.p_value(closest.p_adjusted, family.alpha)
+    p = f"p < {p[1:]}" if p.startswith("<") else f"p = {p}"
+    adjusted = "adjusted " if family.n_tests > 1 and family.method != "none" else ""
+    outcome = f"significantly {verdict(closest)}" if closest.significant else "not significant"
+    return [f"{sentence}: {outcome} ({adjusted}{p})."]
+
+
+def gain(comparison: Comparison) -> float:
+    """Positive where the model does better than its reference."""
+    sign = 1 if METRICS[comparison.metric].higher_is_better else -1
+    return sign * (comparison.difference or 0.0)
+
+
+def verdict(comparison: Comparison) -> str:
+    if comparison.significant is None:
+        return "not testable"
+    if not comparison.significant:
+        return "not significant"
+    return "better" if gain(comparison) > 0 else "worse"
+
+
+def describe_methods(view: TaskView) -> str:
+    task = view.task
+    used = {found.method for found in view.estimates.values()}
+    unit = f"whole groups by {listing(task.unit.axes)}" if task.unit.axes else "rows"
+    methods = {
+        "delong": "DeLong's method for the auROC, which takes rows to be independent",
+        "bootstrap": f"a percentile bootstrap of {unit} ({task.resamples:,} resamples)",
+        "jackknife": f"a jackknife over {unit}",
+    }
+    how = listing(text for name, text in methods.items() if name in used)
+    return f"{formats.level(task.level)} confidence intervals are from {how}."

@@ -1,0 +1,38 @@
+"""The report's files."""
+
+import contextlib
+import io
+
+from evalspec.report.page import render_report
+from evalspec.report.result_tables import COMPARISONS_CSV, ESTIMATES_CSV
+from evalspec.results.csv import write_records
+from evalspec.results.folder import Stage
+from evalspec.results.records import Comparison, Estimate, Records
+
+REPORT_FILES = ("report.", "tables/", "figures/")
+NO_PANGO = (
+    "No PDF was written, as it needs Pango: `apt install libpango-1.0-0 libpangoft2-1.0-0 "
+    "libharfbuzz-subset0` or `brew install pango`, then `evalspec report` on this folder."
+)
+
+
+def write_report(records: Records, stage: Stage, pdf: bool) -> str | None:
+    """Returns the reason, if the PDF was wanted and could not be made."""
+    html, figures = render_report(records)
+    stage("report.html").write_text(html, encoding="utf-8")
+    write_records(stage(ESTIMATES_CSV), Estimate, records.estimates)
+    write_records(stage(COMPARISONS_CSV), Comparison, records.comparisons)
+    for figure in figures:
+        stage(f"figures/{figure.name}.svg").write_bytes(figure.svg)
+    if not pdf:
+        return None
+    try:
+        # Without Pango, WeasyPrint prints a page of advice before it raises.
+        with contextlib.redirect_stdout(io.StringIO()), contextlib.redirect_stderr(io.StringIO()):
+            import weasyprint
+    except (OSError, ImportError):
+        return NO_PANGO
+    # By default WeasyPrint would fetch addresses and attach local files.
+    fetcher = weasyprint.URLFetcher(allowed_protocols={"data"})
+    weasyprint.HTML(string=html, url_fetcher=fetcher).write_pdf(stage("report.pdf"))
+    return None

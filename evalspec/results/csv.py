@@ -1,0 +1,49 @@
+"""CSV in which users' text stays text: a spreadsheet takes no cell for a formula."""
+
+import csv
+import re
+from collections.abc import Iterable, Sequence
+from pathlib import Path
+
+import pyarrow as pa
+import pyarrow.compute as pc
+import pyarrow.csv
+
+from evalspec.results.records import Record
+
+# An id such as -12A>G or - is left alone, so that it still joins to the user's table. It can
+# call nothing without a bracket, a bar or an exclamation mark.
+_ACTIVE_ID = r"[=@]|[+-].*[(|!]"
+
+
+def write_records(path: Path, kind: type[Record], records: Sequence[Record]) -> None:
+    with path.open("w", encoding="utf-8", newline="") as file:
+        writer = csv.writer(file, lineterminator="\n")
+        writer.writerow(kind.model_fields)
+        writer.writerows([_guard_cell(value) for _, value in record] for record in records)
+
+
+def _guard_cell(value: object) -> object:
+    return f"'{value}" if isinstance(value, str) and re.match(r"\s*[=@+-]", value) else value
+
+
+def guard(text: pa.Array) -> pa.Array:
+    if not pa.types.is_large_string(text.type):
+        return text
+    return pc.replace_substring_regex(text, f"(?s)^('*(?:{_ACTIVE_ID}))", r"'\1")
+
+
+def unguard(text: pa.Array) -> pa.Array:
+    """The inverse of `guard`, for ids that come back in a file of predictions."""
+    if not pc.any(pc.starts_with(text, "'")).as_py():
+        return text
+    return pc.replace_substring_regex(text, f"(?s)^'('*(?:{_ACTIVE_ID}))", r"\1")
+
+
+def write_batches(path: Path, batches: Iterable[dict[str, pa.Array]]) -> None:
+    """One batch at a time, so that 200 folds take no more memory than one."""
+    with path.open("wb") as file:
+        for number, columns in enumerate(batches):
+            names = guard(pa.array(list(columns), pa.large_string())).to_pylist()
+            options = pyarrow.csv.WriteOptions(include_header=number == 0, batch_size=1 << 16)
+            pyarrow.csv.write_csv(pa.table(list(columns.values()), names), file, options)

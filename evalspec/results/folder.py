@@ -1,0 +1,101 @@
+"""Writes into an output folder without harming what is there.
+
+Files are made in a scratch folder and moved into place only when all are whole. A manifest lists
+what evalspec wrote, so that only those files are ever replaced or removed.
+"""
+
+import json
+import os
+import tempfile
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, suppress
+from pathlib import Path
+
+from evalspec.errors import EvalspecError, Place, error
+from evalspec.prose import listing
+from evalspec.results.store import FILE, load_records
+
+MANIFEST = ".evalspec-files.json"
+
+# A file's name within the folder, to the path at which to write it.
+Stage = Callable[[str], Path]
+
+
+def check_destination(folder: Path) -> None:
+    """Fail before the work is done, where that can be foreseen."""
+    nearest = next(path for path in (folder, *folder.absolute().parents) if os.path.lexists(path))
+    if not nearest.is_dir() or not os.access(nearest, os.W_OK):
+        message = "this is no folder that can be written to. Choose another with -o."
+        raise error(message, place=Place(str(nearest)))
+    _refuse_strangers(folder, [FILE, "report.html"], _manifest(folder))
+
+
+@contextmanager
+def publish(folder: Path, outdates: tuple[str, ...]) -> Iterator[Stage]:
+    """Earlier files whose names start with one of `outdates` go, unless they are written anew."""
+    names: list[str] = []
+    try:
+        folder.mkdir(parents=True, exist_ok=True)
+        with tempfile.TemporaryDirectory(prefix=".evalspec-", dir=folder) as scratch:
+
+            def stage(name: str) -> Path:
+                names.append(name)
+                return Path(scratch, str(len(names) - 1))
+
+            yield stage
+            _move_into_place(Path(scratch), folder, names, outdates)
+    except OSError as cause:
+        message = f"cannot write here ({cause.strerror}). Free space, or choose another folder."
+        raise error(message, place=Place(str(cause.filename or folder))) from None
+
+
+def _move_into_place(
+    scratch: Path, folder: Path, names: list[str], outdates: tuple[str, ...]
+) -> None:
+    earlier = _manifest(folder)
+    _refuse_strangers(folder, names, earlier)
+    for name in names:
+        (folder / name).parent.mkdir(parents=True, exist_ok=True)
+    stale = {name for name in earlier - set(names) if name.startswith(outdates)}
+    _write_manifest(scratch, folder, earlier | set(names))
+    for name in stale:
+        if _is_inside(folder, name):
+            (folder / name).unlink(missing_ok=True)
+    for number, name in enumerate(names):
+        (scratch / str(number)).replace(folder / name)
+    _write_manifest(scratch, folder, (earlier - stale) | set(names))
+
+
+def _refuse_strangers(folder: Path, names: list[str], earlier: set[str]) -> None:
+    if outside := [name for name in names if not _is_inside(folder, name)]:
+        message = f"{outside[0]} would be written through a link. Choose another folder with -o."
+        raise error(message, place=Place(str(folder)))
+    taken = [name for name in names if name not in earlier and os.path.lexists(folder / name)]
+    # A copy of a results folder may have lost its hidden manifest.
+    if taken and not (not earlier and _holds_results(folder)):
+        raise error(
+            f"evalspec did not write {listing(taken, most=3)} here, and will not replace that. "
+            "Move it, or choose another folder with -o.",
+            place=Place(str(folder)),
+        )
+
+
+def _holds_results(folder: Path) -> bool:
+    with suppress(EvalspecError):
+        return bool(load_records(folder))
+    return False
+
+
+def _is_inside(folder: Path, name: str) -> bool:
+    return (folder / name).parent.resolve().is_relative_to(folder.resolve())
+
+
+def _manifest(folder: Path) -> set[str]:
+    with suppress(OSError, ValueError, TypeError):
+        return {str(name) for name in json.loads((folder / MANIFEST).read_bytes())}
+    return set()
+
+
+def _write_manifest(scratch: Path, folder: Path, names: set[str]) -> None:
+    (scratch / MANIFEST).write_text(json.dumps(sorted(names), indent=1), encoding="utf-8")
+    (scratch / MANIFEST).replace(folder / MANIFEST)

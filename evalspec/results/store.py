@@ -1,0 +1,35 @@
+"""`results.json`."""
+
+import json
+from pathlib import Path
+
+from pydantic import ValidationError
+
+from evalspec.errors import Place, error
+from evalspec.results.records import FORMAT, Records
+
+FILE = "results.json"
+
+
+def save_records(records: Records, path: Path) -> None:
+    path.write_text(records.model_dump_json(indent=1) + "\n", encoding="utf-8")
+
+
+def load_records(folder: Path) -> Records:
+    path = folder / FILE
+    place = Place(str(path))
+    try:
+        content = json.loads(path.read_bytes())
+        if isinstance(content, dict) and content.get("format", FORMAT) != FORMAT:
+            message = f"these results are not in format {FORMAT}. Upgrade evalspec-tripod."
+            raise error(message, place=place)
+        return Records.model_validate(content)
+    except OSError as cause:
+        message = f"cannot read results ({cause.strerror}). Give a folder that `run` wrote."
+    except ValidationError as cause:
+        first = cause.errors()[0]
+        where = ".".join(map(str, first["loc"]))
+        message = f"these are not whole evalspec results ({where}: {first['msg']}). Run again."
+    except (json.JSONDecodeError, UnicodeError, RecursionError) as cause:
+        message = f"the file is damaged ({cause}). Run the spec again."
+    raise error(message, place=place)

@@ -1,0 +1,1 @@
+"""The spec language: YAML with positions, and one pydantic model a block."""

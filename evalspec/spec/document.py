@@ -1,0 +1,184 @@
+"""A source to validated blocks. It goes on past errors, so that all are found at once."""
+
+from collections.abc import Iterable, Iterator, Mapping
+from contextlib import contextmanager
+from dataclasses import dataclass, field, replace
+from os import PathLike
+from pathlib import Path
+from typing import Any, TypeVar
+
+from pydantic import Field, ValidationError
+
+from evalspec.errors import EvalspecError, Key, Problem, error
+from evalspec.spec.block import Block, Name
+from evalspec.spec.source import Source, read_source
+from evalspec.spec.study import MAIN_TASK, VERSION, Study, Task
+
+SpecInput = str | PathLike[str] | Mapping[str, Any]
+SomeBlock = TypeVar("SomeBlock", bound=Block)
+
+# Stand-ins for refused parts that a block cannot be without.
+_STAND_INS: dict[Key, Any] = {
+    ("evalspec",): VERSION,
+    ("data",): {"outcome": "?"},
+    ("data", "outcome"): "?",
+}
+
+
+class _Tasks(Block):
+    tasks: dict[Name, dict[str, Any] | None] = Field({})
+
+
+@dataclass
+class Document:
+    """While there are `problems`, the blocks lack the parts that were refused."""
+
+    source: Source
+    study: Study = field(init=False)
+    tasks: dict[str, Task] = field(default_factory=dict)
+    has_tasks: bool = False
+    problems: list[Problem] = field(default_factory=list)
+    refused: dict[str, list[Key]] = field(default_factory=dict)
+
+    def add(self, task: str, problems: Iterable[Problem]) -> None:
+        """Keep the problems that are more than an echo of a part already refused."""
+        for problem in problems:
+            causes = filter(None, (problem.key, problem.relies_on))
+            if not any(_overlap(a, b) for a in causes for b in self.refused[task]):
+                self.problems.append(self.locate(problem, task))
+
+    def raise_any(self) -> None:
+        if self.problems:
+            raise EvalspecError(sorted(self.problems, key=_position))
+
+    @contextmanager
+    def locating(self, task: str) -> Iterator[None]:
+        """Gives errors about a task's keys their place in the spec."""
+        try:
+            yield
+        except EvalspecError as found:
+            raise EvalspecError(self.locate(problem, task) for problem in found.problems) from None
+
+    def locate(self, problem: Problem, task: str | None = None) -> Problem:
+        if problem.place:
+            return problem
+        # The task's own text wins over the top level's, if it reaches as deep.
+        prefixes: list[Key] = [("tasks", task), ()] if task and self.has_tasks else [()]
+        written = {
+            prefix: _written(self.source.content, prefix, problem.key) for prefix in prefixes
+        }
+        prefix = max(prefixes, key=lambda prefix: len(written[prefix]))
+        key = (*prefix, *written[prefix])
+        node = _at(self.source.content, key)
+        in_short_form = not isinstance(node, dict | list)
+        at_name = problem.on_name or (len(written[prefix]) < len(problem.key) and not in_short_form)
+        place = (self.source.names.get(key) if at_name else None) or self.source.values.get(key)
+        return replace(problem, key=key if in_short_form else (*prefix, *problem.key), place=place)
+
+
+def load_document(spec: SpecInput) -> Document:
+    source = (
+        Source(_copy(spec), Path.cwd()) if isinstance(spec, Mapping) else read_source(Path(spec))
+    )
+    if not isinstance(source.content, dict):
+        message = "a spec is a YAML mapping. Start it with `evalspec: 1`, then `data` and `models`."
+        raise error(message, place=source.values.get(()))
+    document = Document(source, problems=list(source.problems))
+    shared = {key: value for key, value in source.content.items() if value is not None}
+    once = {key: shared.pop(key) for key in Study.model_fields if key in shared}
+    document.study, study_problems, _ = _salvage(Study, _merge({}, once))
+    listed, task_problems, _ = _salvage(_Tasks, {"tasks": _copy(shared.pop("tasks", {}))})
+    document.problems += map(document.locate, study_problems + task_problems)
+    document.has_tasks = bool(listed.tasks)
+    for name, own in (listed.tasks or ({} if task_problems else {MAIN_TASK: {}})).items():
+        task, problems, document.refused[name] = _salvage(Task, _merge(shared, own or {}))
+        document.tasks[name] = task
+        document.problems += (document.locate(problem, name) for problem in problems)
+    return document
+
+
+def _copy(value: Any) -> Any:
+    if isinstance(value, Mapping):
+        return {str(key): _copy(item) for key, item in value.items()}
+    return [_copy(item) for item in value] if isinstance(value, list | tuple) else value
+
+
+def _merge(base: dict[str, Any], override: dict[str, Any]) -> dict[str, Any]:
+    """Mappings merge deeply, anything else replaces, and null removes what was there."""
+    merged: dict[str, Any] = _copy(base)
+    for key, value in override.items():
+        if value is None and key in merged:
+            del merged[key]
+        elif isinstance(value, dict) and isinstance(merged.get(key), dict):
+            merged[key] = _merge(merged[key], value)
+        else:
+            merged[key] = _copy(value)
+    return merged
+
+
+def _salvage(
+    block: type[SomeBlock], content: dict[str, Any]
+) -> tuple[SomeBlock, list[Problem], list[Key]]:
+    """Validate, cutting out what is refused until the rest is valid."""
+    problems: list[Problem] = []
+    refused: list[Key] = []
+    while True:
+        try:
+            return block.model_validate(content), problems, refused
+        except ValidationError as found:
+            errors = [
+                Problem(e["msg"], _key(e["loc"]), on_name=e["type"] == "bad_name")
+                for e in found.errors()
+            ]
+        # Later rounds only show the gaps that the cuts left.
+        problems = problems or errors
+        cuts = {_cut_for(content, problem.key) for problem in errors}
+        for cut in sorted(cuts, key=len, reverse=True):
+            parent = _at(content, cut[:-1])
+            parent.pop(cut[-1], None)
+            if cut in _STAND_INS:
+                parent[cut[-1]] = _copy(_STAND_INS[cut])
+        refused += cuts
+
+
+def _key(location: Key) -> Key:
+    """Pydantic's location, without its marks for the variants of unions and for keys."""
+    return tuple(
+        part
+        for part in location
+        if part != "[key]" and not (str(part).startswith("<") and str(part).endswith(">"))
+    )
+
+
+def _cut_for(content: Any, key: Key) -> Key:
+    """The smallest part to remove. Lists go whole, so that positions in them keep their meaning."""
+    cut = _written(content, (), key)
+    if key[: len(cut) + 1] in _STAND_INS:
+        return key[: len(cut) + 1]
+    return next((cut[:depth] for depth, part in enumerate(cut) if isinstance(part, int)), cut)
+
+
+def _written(content: Any, prefix: Key, key: Key) -> Key:
+    """As much of `key` as the spec spells out, below `prefix`."""
+    node = _at(content, prefix)
+    for depth, part in enumerate(key):
+        in_list = isinstance(node, list) and isinstance(part, int) and part < len(node)
+        if not (in_list or (isinstance(node, dict) and part in node)):
+            return key[:depth]
+        node = node[part]
+    return key
+
+
+def _at(content: Any, key: Key) -> Any:
+    for part in key:
+        content = content[part]
+    return content
+
+
+def _overlap(a: Key, b: Key) -> bool:
+    return a[: len(b)] == b[: len(a)]
+
+
+def _position(problem: Problem) -> tuple[str, int, int]:
+    place = problem.place
+    return (place.file, place.line or 0, place.column or 0) if place else ("", 0, 0)

@@ -1,0 +1,76 @@
+"""The `metrics`, `inference`, `comparisons` and `multiple_testing` blocks."""
+
+from typing import Annotated, Any, Literal, get_args
+
+from pydantic import AfterValidator, BeforeValidator, Discriminator, Field, Tag
+
+from evalspec.metrics.table import METRICS, find_metric
+from evalspec.prose import quote, suggest
+from evalspec.spec.block import Block, Text, as_list, one_of, refuse, tag
+
+Method = Literal["jackknife", "bootstrap", "delong"]
+Correction = Literal["holm", "bonferroni", "bh", "by", "none"]
+
+
+def _canonical(name: str) -> str:
+    if metric := find_metric(name):
+        return metric.name
+    raise refuse(f"there is no metric {quote(name)}. {suggest(name, METRICS)}")
+
+
+MetricName = Annotated[Text, AfterValidator(_canonical)]
+MetricNames = Annotated[
+    list[MetricName],
+    Field(min_length=1),
+    BeforeValidator(as_list, json_schema_input_type=str | list[str]),
+    AfterValidator(lambda names: list(dict.fromkeys(names))),
+]
+
+
+class Inference(Block):
+    method: Annotated[Method, BeforeValidator(one_of(get_args(Method), "a method"))] = "jackknife"
+    cluster: Text | None = Field(
+        None, description='The axis or column to resample, or "rows". Default: all dependence axes.'
+    )
+    level: float = Field(0.95, ge=0.5, lt=1)
+    resamples: int = Field(2000, ge=100, le=1_000_000)
+    test: Literal["t", "permutation"] = "t"
+
+
+def _keyword_or_list(value: Any) -> str:
+    return tag("list" if isinstance(value, list | tuple) else "keyword")
+
+
+def _listed_unless_keyword(value: Any) -> Any:
+    return value if value in ("primary", "all") else as_list(value)
+
+
+Scope = Annotated[Literal["primary", "all"], Tag(tag("keyword"))]
+Pair = Annotated[list[Text], Field(min_length=2, max_length=2)]
+
+
+class Comparisons(Block):
+    """Declares the family of tests."""
+
+    pairs: Annotated[
+        Annotated[Literal["baselines", "all"], Tag(tag("keyword"))]
+        | Annotated[list[Pair], Tag(tag("list"))],
+        Discriminator(_keyword_or_list),
+    ] = "baselines"
+    metrics: Annotated[
+        Scope | Annotated[list[MetricName], Tag(tag("list"))],
+        Discriminator(_keyword_or_list),
+        BeforeValidator(_listed_unless_keyword, json_schema_input_type=str | list[str]),
+    ] = "primary"
+    splits: Annotated[
+        Scope | Annotated[list[Text], Tag(tag("list"))],
+        Discriminator(_keyword_or_list),
+        BeforeValidator(_listed_unless_keyword, json_schema_input_type=Text | list[Text]),
+    ] = "primary"
+
+
+class MultipleTesting(Block):
+    method: Annotated[Correction, BeforeValidator(one_of(get_args(Correction), "a correction"))] = (
+        "holm"
+    )
+    alpha: float = Field(0.05, gt=0, lt=1)

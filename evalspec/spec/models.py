@@ -1,0 +1,125 @@
+"""The entries of `models` and `baselines`."""
+
+import re
+from typing import Annotated, Any, ClassVar, Literal
+
+from pydantic import AfterValidator, BeforeValidator, Discriminator, Field, JsonValue, Tag
+
+from evalspec.prose import quote, suggest
+from evalspec.spec.block import Block, Name, Text, Texts, refuse, tag
+from evalspec.spec.estimators import why_not_an_estimator
+from evalspec.spec.files import Column, File
+from evalspec.spec.source import Unquoted
+
+_CORE_SCHEMA_FLOAT = r"[-+]?(\.[0-9]+|[0-9]+(\.[0-9]*)?)([eE][-+]?[0-9]{1,2})?"
+
+
+class Entry(Block):
+    label: Text | None = Field(None, description="The name shown in the report.")
+
+    @property
+    def fitted(self) -> bool:
+        """Whether evalspec fits the model on each fold's training rows."""
+        return True
+
+
+class Scores(Entry):
+    """Scores that were computed elsewhere."""
+
+    output: Literal["score", "probability", "logit"] = "score"
+    direction: Literal["higher", "lower"] = Field(
+        "higher", description="Which scores mean positive, or a higher outcome. Never guessed."
+    )
+
+    @property
+    def fitted(self) -> bool:
+        return False
+
+
+class ColumnModel(Scores):
+    misplaced: ClassVar = {
+        "path": "For a file of predictions, add `kind: predictions`.",
+        "estimator": "To fit a model, add `kind: estimator`.",
+        "features": "To fit a model, add `kind: estimator`.",
+        "by": "For the mean outcome of each group, add `kind: group_mean`.",
+    }
+    kind: Literal["column"] = "column"
+    column: Column = Field(description="The column of scores.")
+    trained_in: Name | None = Field(
+        None, description="The split on whose folds these scores were held out."
+    )
+
+
+class PredictionsModel(Scores, File):
+    kind: Literal["predictions"]
+
+
+def _typed(value: Any) -> Any:
+    """YAML 1.2's types, because scikit-learn tells 1 from 1.0."""
+    if isinstance(value, dict):
+        return {str(key): _typed(item) for key, item in value.items()}
+    if isinstance(value, list | tuple):
+        return [_typed(item) for item in value]
+    if not isinstance(value, Unquoted):
+        return value
+    if re.fullmatch(r"[-+]?[0-9]{1,18}", value):
+        return int(value)
+    if len(value) < 100 and re.fullmatch(_CORE_SCHEMA_FLOAT, value):
+        return float(value)
+    return {"true": True, "false": False, "none": None}.get(value.lower(), str(value))
+
+
+def _check_estimator(name: str) -> str:
+    if reason := why_not_an_estimator(name):
+        raise refuse(reason)
+    return name
+
+
+class EstimatorModel(Entry):
+    kind: Literal["estimator"]
+    estimator: Annotated[Text, AfterValidator(_check_estimator)] = Field(
+        description="One of linear, glm, random_forest, gradient_boosting, or a scikit-learn class."
+    )
+    features: Texts = Field(min_length=1, description='Columns, or patterns such as "phylop_*".')
+    params: Annotated[dict[str, JsonValue], BeforeValidator(_typed)] = Field(
+        {}, description="Arguments of the scikit-learn class."
+    )
+
+
+class ConstantModel(Entry):
+    """The mean outcome of the training rows."""
+
+    kind: Literal["constant"]
+
+
+class GroupMeanModel(Entry):
+    """The mean outcome of the training rows in the same group."""
+
+    kind: Literal["group_mean"]
+    by: Text = Field(description="The axis or column that names the groups.")
+
+
+KINDS = ("column", "predictions", "estimator", "constant", "group_mean")
+
+
+def _kind(value: Any) -> Any:
+    return value.get("kind", "column") if isinstance(value, dict) else getattr(value, "kind", None)
+
+
+def _check_kind(value: Any) -> Any:
+    if not isinstance(value, dict | Entry):
+        raise refuse("a model takes keys and values. Write, for example, {column: score}.")
+    if (kind := _kind(value)) not in KINDS:
+        raise refuse(f"there is no kind {quote(kind)}. {suggest(str(kind), KINDS)}", at="kind")
+    return value
+
+
+Model = Annotated[
+    Annotated[ColumnModel, Tag(tag("column"))]
+    | Annotated[PredictionsModel, Tag(tag("predictions"))]
+    | Annotated[EstimatorModel, Tag(tag("estimator"))]
+    | Annotated[ConstantModel, Tag(tag("constant"))]
+    | Annotated[GroupMeanModel, Tag(tag("group_mean"))],
+    Discriminator(lambda value: tag(_kind(value))),
+    BeforeValidator(_check_kind),
+]

@@ -1,0 +1,64 @@
+"""The JSON Schema of a spec, for editors."""
+
+from typing import Any
+
+from evalspec.spec.block import NAME_PATTERN
+from evalspec.spec.study import Study, Task
+
+
+class _Spec(Task, Study):
+    """A spec without tasks."""
+
+
+def json_schema() -> dict[str, Any]:
+    """With `tasks`, any block may be partial, since it is whole only once they are merged."""
+    whole = _Spec.model_json_schema()
+    definitions = whole.pop("$defs")
+    definitions |= {f"Partial{name}": _partial(schema) for name, schema in definitions.items()}
+    shared = _partial(whole)
+    own = {key: shared["properties"][key] for key in Task.model_fields}
+    shared["properties"]["tasks"] = {
+        "description": "Named overrides, each merged over the top level.",
+        "type": "object",
+        "propertyNames": {"pattern": f"^{NAME_PATTERN}$"},
+        "additionalProperties": {
+            "type": ["object", "null"],
+            "properties": own,
+            "additionalProperties": False,
+        },
+    }
+    return {
+        "$schema": "https://json-schema.org/draft/2020-12/schema",
+        "title": "evalspec spec",
+        "type": "object",
+        "properties": shared["properties"],
+        "additionalProperties": False,
+        "required": ["evalspec"],
+        "if": {"required": ["tasks"]},
+        "else": whole,
+        "$defs": definitions,
+    }
+
+
+def _partial(schema: Any) -> Any:
+    """The same schema with no key required and null allowed for any."""
+    if isinstance(schema, list):
+        return [_partial(item) for item in schema]
+    if not isinstance(schema, dict):
+        return schema
+    partial = {
+        "anyOf" if key == "oneOf" else key: _partial(value)
+        for key, value in schema.items()
+        if key != "required"
+    }
+    if "$ref" in partial:
+        partial["$ref"] = partial["$ref"].replace("#/$defs/", "#/$defs/Partial")
+    if "properties" in partial:
+        partial["properties"] = {k: _or_null(v) for k, v in partial["properties"].items()}
+    if isinstance(partial.get("additionalProperties"), dict):
+        partial["additionalProperties"] = _or_null(partial["additionalProperties"])
+    return partial
+
+
+def _or_null(schema: dict[str, Any]) -> dict[str, Any]:
+    return {"anyOf": [schema, {"type": "null"}]}

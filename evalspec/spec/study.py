@@ -1,0 +1,84 @@
+"""The top level of a spec: what is set once, and what each task sets."""
+
+from typing import Annotated, Any, ClassVar
+
+from pydantic import BeforeValidator, Field
+
+from evalspec.errors import Key
+from evalspec.prose import quote
+from evalspec.spec.axes import GroupAxis
+from evalspec.spec.block import Block, Name, Text, refuse
+from evalspec.spec.data import Data
+from evalspec.spec.inference import Comparisons, Inference, MetricNames, MultipleTesting
+from evalspec.spec.models import GroupMeanModel, Model
+from evalspec.spec.splits import Split
+
+VERSION = 1
+MAIN_TASK = "main"
+WHOLE_TABLE = "all"
+ROWS = "rows"
+
+
+def _check_version(value: Any) -> int:
+    if str(value) != str(VERSION):
+        raise refuse(
+            f"this release reads spec format {VERSION}, not {quote(value)}. "
+            f"Write `evalspec: {VERSION}`, or upgrade evalspec-tripod."
+        )
+    return VERSION
+
+
+class Study(Block):
+    evalspec: Annotated[int, BeforeValidator(_check_version)] = Field(
+        description="The format of the spec, which is `evalspec: 1`."
+    )
+    title: Text = "Model evaluation"
+    seed: int = Field(0, ge=0, le=2**63 - 1)
+    multiple_testing: MultipleTesting = Field(default_factory=MultipleTesting)
+
+
+class Task(Block):
+    neighbours: ClassVar = (*Study.model_fields, "tasks")
+    misplaced: ClassVar = dict.fromkeys(neighbours, "It holds for all tasks: set it at the top.")
+
+    label: Text | None = None
+    data: Data = Field(description="The table, such as {path: scores.csv, outcome: label}.")
+    axes: dict[Name, GroupAxis] = Field({}, description="How rows are related.")
+    splits: dict[Name, Split] = Field({}, description="The first is primary.")
+    models: dict[Name, Model] = Field({}, description="The models under study.")
+    baselines: dict[Name, Model] = Field({}, description="What the models must beat.")
+    metrics: MetricNames = Field([], description="The first is primary.")
+    inference: Inference = Field(default_factory=Inference)
+    comparisons: Comparisons = Field(default_factory=Comparisons)
+
+    @property
+    def entries(self) -> dict[str, Model]:
+        return self.models | self.baselines
+
+    @property
+    def split_names(self) -> list[str]:
+        return list(self.splits) or [WHOLE_TABLE]
+
+    def key_of(self, model: str) -> Key:
+        return ("models" if model in self.models else "baselines", model)
+
+    def axis_uses(self) -> list[tuple[str, Key]]:
+        """Every mention of an axis, with its place."""
+        uses: list[tuple[str, Key]] = [
+            (axis, ("splits", name, "by", index))
+            for name, split in self.splits.items()
+            for index, axis in enumerate(split.by)
+        ]
+        uses += [
+            (model.by, (*self.key_of(name), "by"))
+            for name, model in self.entries.items()
+            if isinstance(model, GroupMeanModel)
+        ]
+        if self.inference.cluster and self.inference.cluster != ROWS:
+            uses.append((self.inference.cluster, ("inference", "cluster")))
+        return uses
+
+    def all_axes(self) -> dict[str, GroupAxis]:
+        """The declared axes, then the bare columns that stand for group axes."""
+        bare = sorted({name for name, _ in self.axis_uses()} - set(self.axes))
+        return self.axes | {name: GroupAxis(column=name) for name in bare}

@@ -1,0 +1,81 @@
+"""What the commands print."""
+
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import contextmanager
+from typing import Any
+
+from rich.console import Console
+from rich.progress import BarColumn, Progress, TextColumn, TimeElapsedColumn
+from rich.table import Table
+from rich.text import Text
+
+from evalspec.metrics.table import METRICS
+from evalspec.prose import count, printable
+from evalspec.report import formats, wording
+from evalspec.report.view import TaskView, task_views
+from evalspec.results.records import Family, Records, UnitSummary
+
+MOST_MODELS = 20
+MOST_SPLITS = 3
+
+
+@contextmanager
+def progress_bar() -> Iterator[Callable[[str, float], None]]:
+    """Yields a function that takes what is being done and the share that is done."""
+    console = Console(stderr=True)
+    columns = BarColumn(), TimeElapsedColumn(), TextColumn("{task.description}", markup=False)
+    with Progress(
+        *columns, console=console, transient=True, disable=not console.is_terminal
+    ) as bar:
+        task = bar.add_task("reading the data", total=1)
+        yield lambda doing, done: bar.update(task, description=doing, completed=done)
+
+
+def print_summary(records: Records) -> None:
+    console = Console(highlight=False)
+    console.print(Text(printable(records.title), style="bold"))
+    for view in task_views(records):
+        task = view.task
+        left_out = task.n_read - task.n
+        rows = count(task.n, "row") + (f" ({left_out:,} left out)" if left_out else "")
+        heading = f"{task.name}: " if view.named else ""
+        _say(console, "", f"{heading}{rows}. Unit: {wording.describe_unit(task.unit)}.")
+        console.print(_primary_table(view))
+        if any(map(view.on_different_rows, task.splits)):
+            _say(console, wording.DIFFERENT_ROWS)
+        _say(console, *wording.headline(view, records.family))
+    _say(console, "", wording.describe_family(records.family))
+
+
+def plan_lines(plan: dict[str, Any]) -> Iterable[str]:
+    """Comments, to follow the resolved spec: the whole output is then itself a spec."""
+    for task, unit in plan["unit"].items():
+        yield f"unit ({task}): {wording.describe_unit(UnitSummary(**unit))}"
+    yield "steps:"
+    for number, step in enumerate(plan["steps"], start=1):
+        what = f"fit {step['model']}, {count(step['fits'], 'fit')}" if step["model"] else "evaluate"
+        yield f"  {number}. {step['task']}, {step['split']}: {what}"
+    yield f"fits: {plan['fits']}"
+    family = Family(**plan["spec"]["multiple_testing"], n_tests=plan["tests"])
+    yield f"tests: {wording.describe_family(family)}"
+    yield f"hash: {plan['hash']}"
+
+
+def _primary_table(view: TaskView) -> Table:
+    task = view.task
+    metric, splits = task.metrics[0], task.splits[:MOST_SPLITS]
+    table = Table(box=None, padding=(0, 1))
+    table.add_column(f"{METRICS[metric].label} ({formats.level(task.level)} CI)", overflow="fold")
+    for split in splits:
+        table.add_column(split.name, overflow="fold")
+    for model in task.models[:MOST_MODELS]:
+        found = (view.estimate(split, model.name, metric) for split in splits)
+        table.add_row(model.name, *map(formats.with_limits, found))
+    if len(task.models) > MOST_MODELS:
+        table.add_row(f"and {len(task.models) - MOST_MODELS} more")
+    return table
+
+
+def _say(console: Console, *lines: str) -> None:
+    for line in lines:
+        console.print(Text(printable(line)), soft_wrap=True)

@@ -1,0 +1,34 @@
+# A model that looks better on a random split than on new genes.
+# The data are simulated, by examples/missense/simulate.py.
+evalspec: 1
+title: A missense predictor on new genes (simulated data)
+
+data:
+  path: ../examples/missense/variants.csv
+  id: [gene, change]
+  outcome: {column: label, positive: Pathogenic, negative: Benign, exclude: Uncertain}
+
+axes:
+  gene: {column: gene} # variants of one gene are related, so intervals resample genes
+
+splits: # the first is primary
+  new_genes: {by: gene, folds: 5, label: New genes}
+  random: {folds: 5, label: Random split}
+
+models:
+  trees:
+    label: Boosted trees
+    kind: estimator
+    estimator: gradient_boosting
+    features: [conservation, burial, substitution, gene_*]
+
+baselines:
+  earlier: {column: earlier_score, label: Earlier score}
+  logistic:
+    label: Logistic regression
+    kind: estimator
+    estimator: linear
+    features: [conservation, burial, substitution]
+  gene_prior: {kind: group_mean, by: gene, label: Gene's training rate}
+
+metrics: [auroc, auprc] # the first is primary
