@@ -13,7 +13,7 @@ def quote(text: object) -> str:
 
 def printable(text: str) -> str:
     """Users' text with nothing in it that a terminal or an XML parser would act on."""
-    return "".join(letter if letter.isprintable() else " " for letter in text)
+    return "".join(letter if letter.isprintable() or letter == "\xa0" else " " for letter in text)
 
 
 def count(number: int, noun: str) -> str:

@@ -41,6 +41,8 @@ def print_summary(records: Records) -> None:
         heading = f"{task.name}: " if view.named else ""
         _say(console, "", f"{heading}{rows}. Unit: {wording.describe_unit(task.unit)}.")
         console.print(_primary_table(view))
+        if any(split.combines_fits for split in task.splits):
+            _say(console, wording.WITHIN_FOLDS)
         if any(map(view.on_different_rows, task.splits)):
             _say(console, wording.DIFFERENT_ROWS)
         _say(console, *wording.headline(view, records.family))

@@ -17,6 +17,10 @@ def join_notes(*notes: str | None) -> str | None:
 
 
 def why_undefined(sample: Sample) -> str:
+    if sample.fold is not None and np.ptp(sample.y) > 0:
+        if sample.binary:
+            return "Undefined: no fold holds both classes, and different fits cannot be pooled."
+        return "Undefined: the prediction or the outcome is constant within each fold."
     if sample.binary:
         return f"Undefined: these rows hold no {'negative' if sample.n_positive else 'positive'}."
     return f"Undefined: the {'outcome' if np.ptp(sample.y) == 0 else 'prediction'} is constant."

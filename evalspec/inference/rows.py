@@ -7,7 +7,7 @@ import numpy as np
 
 from evalspec.arrays import Floats, Ints, Mask, renumber
 from evalspec.inference.sample import Sample
-from evalspec.metrics.folds import fold_rule, in_varying_folds, percentiles_within
+from evalspec.metrics.folds import fold_rule, in_varying_folds, mean_runs_high, percentiles_within
 from evalspec.metrics.table import FoldRule, Metric
 from evalspec.results.records import Aggregation
 
@@ -22,7 +22,7 @@ class HeldOut:
     scores: dict[str, Floats]
     # Given where the scores of different folds come from different fits.
     fold: Ints | None = None
-    _selections: dict[tuple[tuple[str, ...], FoldRule, bool], "Selection"] = field(
+    _selections: dict[tuple[object, ...], "Selection"] = field(
         default_factory=dict, init=False, repr=False
     )
     # One copy of each subset, however many pairs of models share it.
@@ -38,12 +38,13 @@ class HeldOut:
 
     def select(self, metric: Metric, *models: str) -> "Selection":
         """The rows that all `models` score, in the folds where the metric is defined for all."""
-        key = (models, fold_rule(metric, self.y, self.fold), metric.outcome == "continuous")
+        key = (metric.name, *models)
         if key not in self._selections:
-            self._selections[key] = self._select(*key)
+            self._selections[key] = self._select(metric, models)
         return self._selections[key]
 
-    def _select(self, models: tuple[str, ...], rule: FoldRule, must_vary: bool) -> "Selection":
+    def _select(self, metric: Metric, models: tuple[str, ...]) -> "Selection":
+        rule = fold_rule(metric, self.y, self.fold)
         scored = np.logical_and.reduce([self.scored[model] for model in models])
         rows, notes = scored, []
         if not scored.all():
@@ -51,13 +52,15 @@ class HeldOut:
             notes.append(f"Only the test rows that {who} are used.")
         if rule == "mean" and self.fold is not None:
             usable = in_varying_folds(self.y, self.fold, scored)
-            for model in models if must_vary else ():
+            for model in () if self.binary else models:
                 usable = in_varying_folds(self.scores[model], self.fold, usable)
             # With no usable fold the value is undefined, and the rows stay to show why.
             if usable.any() and usable.sum() < scored.sum():
                 rows = usable
                 used, held = (len(np.unique(self.fold[mask])) for mask in (usable, scored))
                 notes.append(f"Defined in only {used} of {held} folds; the rest are left out.")
+            if usable.any() and mean_runs_high(metric, self.y, self.fold):
+                notes.append("With so few positives in a fold, the mean over folds runs high.")
         if rule == "ranks":
             notes.append("Positives are rare, so percentiles within folds are pooled.")
         subset = Rows(np.packbits(rows).tobytes(), rule)

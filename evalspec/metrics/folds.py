@@ -13,20 +13,27 @@ import numpy as np
 from evalspec.arrays import Floats, Ints, Mask, members, percentiles
 from evalspec.metrics.table import FoldRule, Metric
 
-# The mean of auPRCs is inflated by few positives a fold. Pooled percentiles are deflated when
-# positives are common and their share differs between folds. docs/methods.md has the figures.
+# The mean of auPRCs is inflated by few positives a fold. Pooled percentiles are deflated where
+# the share of positives differs between folds. docs/methods.md has the figures.
 FEW_POSITIVES_PER_FOLD = 50
 RARE = 0.1
+EVEN_SHARES = 1.3
 
 
 def fold_rule(metric: Metric, y: Floats, fold: Ints | None) -> FoldRule:
     if fold is None or fold.min() == fold.max() or metric.reads == "value":
         return "pool"
-    if metric.inflated_by_few_positives:
-        per_fold = y.sum() / np.count_nonzero(np.bincount(fold))
-        if per_fold < FEW_POSITIVES_PER_FOLD and y.mean() < RARE:
+    if mean_runs_high(metric, y, fold):
+        shares = [y[rows].mean() for rows in fold_rows(fold)]
+        if max(shares) <= EVEN_SHARES * min(shares):
             return "ranks"
     return "mean"
+
+
+def mean_runs_high(metric: Metric, y: Floats, fold: Ints) -> bool:
+    if not metric.inflated_by_few_positives or y.mean() >= RARE:
+        return False
+    return bool(y.sum() < FEW_POSITIVES_PER_FOLD * np.count_nonzero(np.bincount(fold)))
 
 
 def fold_rows(fold: Ints) -> list[Ints]:

@@ -67,7 +67,7 @@ class Learner:
         from sklearn.base import clone
 
         estimator = clone(self.estimator)
-        if getattr(estimator, "random_state", 0) is None:
+        if estimator.get_params(deep=False).get("random_state", 0) is None:
             estimator.set_params(random_state=seed)
         if self.penalty and strength:
             estimator.set_params(**{self.penalty: 1 / strength if self.binary else strength})

@@ -91,6 +91,11 @@ def read_predictions(
     for name, chosen in _by_split(split_cells, given, splits).items():
         fold = _fold_numbers(fold_cells, chosen, name, splits[name], file)
         scores[name] = lines.held_out(chosen, fold, name, splits[name])
+        if gaps := int(np.isnan(scores[name][splits[name].tested]).sum()):
+            dataset.ledger.warnings.append(
+                f"{file.table.name} has no prediction for {count(gaps, 'test row')} of split "
+                f"{name}. The model is judged on the rest."
+            )
     return scores
 
 

@@ -19,7 +19,7 @@ INK, FAINT = "#1d232a", "#8a939c"
 # Okabe and Ito's palette for colour-blind readers, then some of Paul Tol's.
 _COLOURS = ("#0072B2", "#D55E00", "#009E73", "#CC79A7", "#E69F00", "#56B4E9", "#332288", "#555555")
 _DASHES = ("-", "--", ":", "-.")
-_INCHES_A_LETTER = 0.066
+_INCHES_A_LETTER = 0.06
 _STYLE: Any = {
     "font.family": "sans-serif",
     "font.sans-serif": ["Helvetica", "Arial", "Liberation Sans", "DejaVu Sans"],
@@ -98,7 +98,9 @@ class Canvas:
     def svg(self) -> bytes:
         buffer = io.BytesIO()
         self.figure.savefig(buffer, format="svg", metadata={"Date": None, "Creator": None})
-        return buffer.getvalue()
+        # WeasyPrint does not find a font whose name is in quotes.
+        quoted = ", ".join(f"'{name}'" for name in _STYLE["font.sans-serif"])
+        return buffer.getvalue().replace(quoted.encode(), quoted.replace("'", "").encode())
 
 
 def legend_shape(labels: list[str]) -> tuple[int, float]:

@@ -32,7 +32,7 @@ def curve_figures(view: TaskView, pens: Mapping[str, Pen]) -> Iterator[Figure]:
         else:
             title = "outcome against prediction"
             caption = "The mean outcome in up to 20 equal bins of each model's predictions."
-        if split.aggregation == "within_folds" and len(split.folds) > 1:
+        if split.combines_fits:
             caption += " Folds are combined as they are for the estimates."
         if view.on_different_rows(split):
             caption += " Each curve uses the rows that its model scores."

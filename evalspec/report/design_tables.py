@@ -8,7 +8,7 @@ from evalspec.report.exhibits import Cell, Table
 from evalspec.report.view import TaskView
 from evalspec.results.records import FoldSummary
 
-MOST_FOLDS_LISTED = 10
+MOST_FOLDS_LISTED = 6
 
 
 def rows_table(views: Sequence[TaskView]) -> Table:

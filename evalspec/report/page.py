@@ -1,5 +1,6 @@
 """Fills the templates. Users' text is only ever a value in them, and is escaped."""
 
+import re
 from collections.abc import Sequence
 from dataclasses import dataclass
 from importlib.resources import files
@@ -8,6 +9,7 @@ from typing import Any
 
 import yaml
 from jinja2 import Environment, FunctionLoader, StrictUndefined
+from markupsafe import Markup, escape
 
 from evalspec.report import design_tables, result_tables, wording
 from evalspec.report.exhibits import Figure
@@ -58,6 +60,11 @@ def _draw(views: Sequence[TaskView]) -> dict[str, TaskFigures]:
         }
 
 
+def _with_code(message: str) -> Markup:
+    """Messages mark the spec's keys with backticks."""
+    return Markup(re.sub(r"`([^`]+)`", r"<code>\1</code>", escape(message)))
+
+
 def _render(template: str, records: Records, views: Sequence[TaskView], **more: Any) -> str:
     folder = files("evalspec.templates")
     environment = Environment(
@@ -67,6 +74,7 @@ def _render(template: str, records: Records, views: Sequence[TaskView], **more: 
         trim_blocks=True,
         lstrip_blocks=True,
     )
+    environment.filters["with_code"] = _with_code
     environment.globals |= {"next_table": count(1).__next__, "next_figure": count(1).__next__}
     return environment.get_template(template).render(
         records=records,

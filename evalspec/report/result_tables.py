@@ -19,6 +19,8 @@ def summary_table(view: TaskView) -> Table:
     task = view.task
     metric, splits = METRICS[task.metrics[0]], task.splits[:MOST_SPLITS_IN_SUMMARY]
     caption = wording.describe_methods(view)
+    if any(split.combines_fits for split in splits):
+        caption += f" {wording.WITHIN_FOLDS}"
     if any(map(view.on_different_rows, splits)):
         caption += f" {wording.DIFFERENT_ROWS}"
     headings = [split.label for split in splits]
@@ -42,7 +44,7 @@ def summary_table(view: TaskView) -> Table:
 def estimates_table(view: TaskView) -> Table:
     task = view.task
     caption = wording.describe_methods(view)
-    if any(s.aggregation == "within_folds" and len(s.folds) > 1 for s in task.splits):
+    if any(split.combines_fits for split in task.splits):
         caption += (
             " Each fold has its own fit, so ranking metrics and correlations are computed within "
             "folds and averaged by size, for every model alike; errors are pooled."
@@ -53,9 +55,9 @@ def estimates_table(view: TaskView) -> Table:
     fixed = [model for model in task.models if not model.fitted]
     shown: list[list[list[Cell]]] = []
     for split in task.splits:
-        folded = split.aggregation == "within_folds" and len(split.folds) > 1
+        folded = split.combines_fits
         if len(task.splits) > 1 or folded:
-            table.add_heading(split.label, "Within folds." if folded else "")
+            table.add_heading(split.label, "Within folds" if folded else "")
         for model in task.models:
             found = [view.estimate(split, model.name, metric) for metric in task.metrics]
             table.add(model.label, *_metric_cells(found))
@@ -67,7 +69,7 @@ def estimates_table(view: TaskView) -> Table:
         ]
         if (block := [_metric_cells(found) for found in pooled]) not in shown:
             shown.append(block)
-            table.add_heading(split.label, "Fixed scores, with all test rows pooled.")
+            table.add_heading(split.label, "Fixed scores, with all test rows pooled")
             for model, cells in zip(fixed, block, strict=True):
                 table.add(model.label, *cells)
     return table
@@ -133,7 +135,7 @@ def differences_table(view: TaskView) -> Table:
             block = blocks.setdefault((found.split, found.model), {})
             block.setdefault(found.reference, {})[found.metric] = _cell(found)
     for (split, model), block in blocks.items():
-        table.add_heading(f"{view.label(model)} minus", view.split_label(split))
+        table.add_heading(f"{view.label(model)} minus each reference", view.split_label(split))
         for reference, cells in block.items():
             row = (cells.get(metric, Cell("", "declared test")) for metric in metrics)
             table.add(view.label(reference), *row)
@@ -152,7 +154,7 @@ def _difference_heading(view: TaskView) -> str:
 
 def _comparison_heading(view: TaskView, found: Comparison) -> tuple[str, str]:
     where = f"{METRICS[found.metric].label}, {view.split_label(found.split)}"
-    return f"{view.label(found.model)} minus", where
+    return f"{view.label(found.model)} minus each reference", where
 
 
 def _metrics_table(view: TaskView, title: str, caption: str) -> Table:

@@ -7,6 +7,7 @@ from evalspec.report.view import TaskView
 from evalspec.results.records import Comparison, Family, UnitSummary
 
 MOST_MODELS_IN_WORDS = 3
+WITHIN_FOLDS = "Beside fitted models, every model is evaluated within folds."
 DIFFERENT_ROWS = (
     "The models score different rows, so their estimates cannot be ranked: "
     "use the paired comparisons."
@@ -68,12 +69,12 @@ def _against_strongest(view: TaskView, model: str, family: Family) -> list[str]:
     closest = min(rivals, key=gain)
     rival = view.label(closest.reference)
     if len(rivals) > 1:
-        rival = f"the strongest of the {len(rivals)} that it is compared with, {rival}"
+        rival = f"{rival}, the strongest of its {len(rivals)} references"
     sentence = f"Against {rival}, the paired difference is {formats.with_limits(closest)}"
     if closest.p_adjusted is None:
         return [f"{sentence}, which was not tested."]
     p = formats.p_value(closest.p_adjusted, family.alpha)
-    p = f"p < {p[1:]}" if p.startswith("<") else f"p = {p}"
+    p = (f"p < {p[1:]}" if p.startswith("<") else f"p = {p}").replace(" ", "\N{NO-BREAK SPACE}")
     adjusted = "adjusted " if family.n_tests > 1 and family.method != "none" else ""
     outcome = f"significantly {verdict(closest)}" if closest.significant else "not significant"
     return [f"{sentence}: {outcome} ({adjusted}{p})."]

@@ -122,6 +122,10 @@ class SplitSummary(Record):
     aggregation: Aggregation
     folds: list[FoldSummary]
 
+    @property
+    def combines_fits(self) -> bool:
+        return self.aggregation == "within_folds" and len(self.folds) > 1
+
 
 class ModelSummary(Record):
     name: str

@@ -23,8 +23,8 @@ NAME_PATTERN = r"[A-Za-z0-9][A-Za-z0-9_.+-]*"
 LONGEST_NAME = 100
 
 _EXPECTED = {
-    "model_type": "keys and values, such as {key: value}",
-    "dict_type": "keys and values, such as {key: value}",
+    "model_type": "keys and values, such as {{key: value}}",
+    "dict_type": "keys and values, such as {{key: value}}",
     "list_type": "a list, such as [a, b]",
     "string_type": "one piece of text; put quotes around text that holds : , or a bracket",
     "int_type": "a whole number",

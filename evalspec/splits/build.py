@@ -52,16 +52,16 @@ def build_folds(
 
 def describe_split(split: Split | None, folds: Folds) -> str:
     if split is None:
-        return "Every row is a test row."
+        return "the whole table"
     if split.given:
         shape = count(folds.n_folds, "fold") if folds.n_folds > 1 else "a hold-out"
-        return f"As given in column {quote(split.given)}: {shape}."
+        return f"{shape}, as given in column {quote(split.given)}"
     if split.folds == "each":
-        return f"Each {split.by[0]} left out in turn: {count(folds.n_folds, 'fold')}."
-    shape = f"A hold-out of {folds.tested.mean():.0%}" if split.test else f"{split.folds} folds"
+        return f"{count(folds.n_folds, 'fold')}, each leaving out one {split.by[0]}"
+    shape = f"a {folds.tested.mean():.0%} hold-out" if split.test else f"{split.folds} folds"
     if split.by:
-        return f"{shape}, of whole groups by {listing(split.by)}, balanced in size and outcome."
-    return f"{shape}, of random rows, stratified by outcome."
+        return f"{shape} of whole groups by {listing(split.by)}, balanced in size and outcome"
+    return f"{shape} of random rows, stratified by outcome"
 
 
 def _leave_each_out(relation: Relation, key: Key) -> Folds:

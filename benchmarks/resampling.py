@@ -1,0 +1,79 @@
+"""2,000 bootstrap resamples for 5 models on simulated rows, beside rapidstats.
+
+python -m benchmarks.resampling [ROWS ...]
+
+evalspec computes auROC and auPRC; rapidstats, with its defaults, auROC alone. Each runs in its own
+process on all cores, after one small call that loads its code.
+"""
+
+import json
+import sys
+
+import numpy as np
+
+from benchmarks.measure import python, row, seconds
+
+MODELS, RESAMPLES = 5, 2000
+
+
+def simulate(n):
+    random = np.random.default_rng(n)
+    y = random.random(n) < 0.3
+    return y, {f"m{k}": random.normal(size=n) + y * (0.5 + 0.3 * k) for k in range(MODELS)}
+
+
+def with_evalspec(y, scores):
+    import evalspec
+
+    found = evalspec.estimate(
+        y, scores, metrics=["auroc", "auprc"], method="bootstrap", resamples=RESAMPLES
+    )
+    return found[found.metric == "auroc"][["low", "value", "high"]].to_numpy().tolist()
+
+
+def with_rapidstats(y, scores):
+    import rapidstats
+
+    bootstrap = rapidstats.Bootstrap(iterations=RESAMPLES, seed=0)
+    return [bootstrap.roc_auc(y, score) for score in scores.values()]
+
+
+TOOLS = {"evalspec": with_evalspec, "rapidstats": with_rapidstats}
+
+
+def time_one(tool, n):
+    TOOLS[tool](*simulate(200))
+    data, intervals = simulate(n), []
+    taken = seconds(lambda: intervals.extend(TOOLS[tool](*data)))
+    print(json.dumps([taken, intervals]))
+
+
+def compare(sizes):
+    row(
+        "rows",
+        "evalspec, s",
+        "rapidstats, s",
+        "ratio",
+        "evalspec's peak, GB",
+        "largest gap in a limit",
+    )
+    row(*["---"] * 6)
+    for n in sizes:
+        runs = [python("-m", "benchmarks.resampling", tool, n) for tool in TOOLS]
+        (ours, our_limits), (theirs, their_limits) = (json.loads(printed) for printed, _ in runs)
+        gap = np.abs(np.subtract(our_limits, their_limits)).max()
+        row(
+            f"{n:,}",
+            f"{ours:.2f}",
+            f"{theirs:.1f}",
+            f"{theirs / ours:.0f}×",
+            f"{runs[0][1]:.2f}",
+            f"{gap:.5f}",
+        )
+
+
+if __name__ == "__main__":
+    if sys.argv[1:2] and sys.argv[1] in TOOLS:
+        time_one(sys.argv[1], int(sys.argv[2]))
+    else:
+        compare([int(n) for n in sys.argv[1:]] or [100_000, 1_000_000])

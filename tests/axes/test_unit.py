@@ -1,0 +1,65 @@
+import numpy as np
+
+from tests.helpers import run, variants
+
+GENE = {"gene": {"column": "gene"}}
+
+
+def unit(table=None, **blocks):
+    return run(table, **blocks).records.tasks[0].unit
+
+
+def with_genes(*names):
+    return variants().assign(gene=np.resize(names, 400))
+
+
+def test_words_for_gaps_are_names_of_genes():
+    results = run(with_genes("NA", "nan", "None", "007", "7"), axes=GENE)
+    assert results.records.tasks[0].unit.n_units == 5
+    assert any("`missing`" in warning for warning in results.warnings)
+
+
+def test_dashes_are_missing_and_not_one_group():
+    task = run(with_genes("A", "-", "?", ""), axes=GENE).records.tasks[0]
+    assert (task.axes[0].n_missing, task.unit.n_units) == (300, 301)
+
+
+def test_letter_case_does_not_part_a_gene():
+    assert unit(with_genes("BRCA1", "brca1", "TP53"), axes=GENE).n_units == 2
+
+
+def test_genes_that_became_dates():
+    assert "spreadsheet" in run(with_genes("SEPT2", "2-Sep"), axes=GENE).warnings[0]
+
+
+def test_axes_merge_transitively():
+    table = variants().assign(a=np.arange(400) // 4, b=(np.arange(400) + 2) // 4)
+    table.loc[table.index % 40 >= 38, "b"] = np.nan
+    assert unit(table, axes={"a": {"column": "a"}, "b": {"column": "b"}}).n_units == 10
+
+
+def test_crossed_axes_fall_back_to_the_coarsest():
+    table = variants().assign(lab=np.arange(400) % 8)
+    found = unit(table, axes=GENE | {"lab": {"column": "lab"}})
+    assert (found.axes, found.n_units) == (["lab"], 8)
+    assert "merge into 1 group" in found.note
+
+
+def test_the_unit_does_not_depend_on_the_order_of_splits():
+    splits = {"random": {"folds": 2}, "genes": {"by": "gene", "folds": 2}}
+    assert unit(splits=splits) == unit(splits=dict(reversed(splits.items()))) == unit(axes=GENE)
+
+
+def test_few_units_never_fall_back_to_rows():
+    estimates = run(with_genes("A", "B", "C"), axes=GENE).estimates
+    assert estimates.low.isna().all()
+    assert (estimates.n_units == 3).all()
+
+
+def test_strata_and_the_cluster_key():
+    stratum = {"gene": {"column": "gene", "role": "stratum"}}
+    assert unit(axes=stratum).n_units == 400
+    assert unit(axes=stratum, inference={"cluster": "gene"}).n_units == 40
+    by_rows = run(axes=GENE, inference={"cluster": "rows"})
+    assert by_rows.records.tasks[0].unit.n_units == 400
+    assert "too narrow" in by_rows.warnings[0]

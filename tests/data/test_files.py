@@ -1,0 +1,130 @@
+"""Files as people save them give the clean file's result, or a message that names the cause."""
+
+import bz2
+import gzip
+import hashlib
+import lzma
+
+import pytest
+
+import evalspec
+from tests.helpers import spec, variants
+
+TABLE = variants(60, 12).assign(gene=lambda table: table.gene.replace("G1", "Gé1"))
+CLEAN = TABLE.to_csv(index=False, lineterminator="\n")
+HEADER, *LINES = CLEAN.splitlines()
+
+
+def run(tmp_path, content, name="table.csv", **keys):
+    (tmp_path / name).write_bytes(content.encode() if isinstance(content, str) else content)
+    data = {"path": tmp_path / name, "id": "id", **keys}
+    return evalspec.run(spec(data, splits={"cv": {"by": "gene", "folds": 3}}))
+
+
+def refusal(tmp_path, content, name="table.csv", **keys):
+    with pytest.raises(evalspec.EvalspecError) as caught:
+        run(tmp_path, content, name, **keys)
+    return str(caught.value)
+
+
+def with_score(*cells):
+    table = TABLE.astype({"good": object})
+    table.loc[3 : 2 + len(cells), "good"] = cells
+    return table.to_csv(index=False)
+
+
+FORMS = {
+    "tabs": CLEAN.replace(",", "\t"),
+    "bars": CLEAN.replace(",", "|"),
+    "aligned": "\n".join("  " + line.replace(",", "   ") for line in CLEAN.splitlines()),
+    "decimal commas": CLEAN.replace(",", ";").replace(".", ","),
+    "quoted": TABLE.to_csv(index=False, quoting=1),
+    "crlf": CLEAN.replace("\n", "\r\n"),
+    "cr": CLEAN.replace("\n", "\r"),
+    "bom": CLEAN.encode("utf-8-sig"),
+    "utf-16": CLEAN.replace(",", "\t").encode("utf-16"),
+    "windows": CLEAN.encode("cp1252"),
+    "upper case": CLEAN.upper(),
+    "spaces": CLEAN.replace(",", " , "),
+    "title": "Table S1, label and good scores\n\n" + CLEAN,
+    "preamble": "## a, b\n" * 500 + "#" + CLEAN,
+    "blank rows": "\n".join([HEADER, "", *LINES[:5], ",,,,,", "  ", *LINES[5:], ",,", ""]),
+    "reversed": "\n".join([HEADER, *LINES[::-1]]),
+    "minus sign": CLEAN.replace("-", "−"),
+    "truth values": TABLE.astype({"label": bool}).to_csv(index=False),
+    "float labels": TABLE.astype({"label": float}).to_csv(index=False),
+    "note of two lines": TABLE.assign(note='a\n"b", c').to_csv(index=False),
+}
+
+
+@pytest.mark.parametrize("form", FORMS)
+def test_same_result(tmp_path, form):
+    assert run(tmp_path, FORMS[form]).records.estimates == run(tmp_path, CLEAN).records.estimates
+
+
+@pytest.mark.parametrize(
+    ("name", "content"),
+    [
+        ("t.csv.gz", gzip.compress(CLEAN.encode())),
+        ("t.csv.bz2", bz2.compress(CLEAN.encode())),
+        ("t.csv.xz", lzma.compress(CLEAN.encode())),
+        ("t.parquet", TABLE.astype({"gene": "category"}).to_parquet()),
+    ],
+    ids=lambda value: value if isinstance(value, str) else "",
+)
+def test_other_containers(tmp_path, name, content):
+    assert run(tmp_path, content, name).records.estimates == run(tmp_path, CLEAN).records.estimates
+    assert name in refusal(tmp_path, content[: len(content) // 2], name)
+
+
+@pytest.mark.parametrize("cell", [".;0.8", "0.1&0.2", "deleterious(0.01)", "inf", "1,234", "<0.1"])
+def test_text_in_a_score_is_never_a_gap(tmp_path, cell):
+    message = refusal(tmp_path, with_score(cell))
+    assert "table.csv:5:5" in message
+    assert cell in message
+
+
+def test_gaps_in_a_score_are_counted(tmp_path):
+    content = with_score(".", "", "NA", "nan", "?", "-", "n.d.", "-999")
+    assert run(tmp_path, content, missing=["n.d.", -999]).estimates.n[0] == 52
+
+
+@pytest.mark.parametrize(
+    ("line", "complaint"),
+    [("v9,G1,1", "has 3 cells"), ("v9,G1,1,0,0,0,0", "has 7 cells"), ('v9,G1,1,0,0,"0', "closed")],
+)
+def test_a_broken_line_is_named(tmp_path, line, complaint):
+    message = refusal(tmp_path, "\n".join([HEADER, "", *LINES[:8], line, *LINES[8:]]))
+    assert "table.csv:11" in message
+    assert complaint in message
+
+
+@pytest.mark.parametrize(
+    ("content", "complaint"),
+    [
+        ("", "no header"),
+        (HEADER, "no rows"),
+        (HEADER + "\n", "no rows"),
+        (bytes(range(256)), "text"),
+    ],
+)
+def test_no_table(tmp_path, content, complaint):
+    assert complaint in refusal(tmp_path, content)
+
+
+def test_a_repeated_id_names_both_lines(tmp_path):
+    message = refusal(tmp_path, CLEAN + LINES[1])
+    assert "table.csv:62" in message
+    assert "table.csv:3" in message
+
+
+def test_the_checksum_is_recorded_and_verified(tmp_path):
+    digest = hashlib.sha256(CLEAN.encode()).hexdigest()
+    assert run(tmp_path, CLEAN, sha256=digest).records.provenance.inputs[0].sha256 == digest
+    assert "not the file that the spec pins" in refusal(tmp_path, CLEAN + "\n", sha256=digest)
+
+
+def test_digits_that_meet_a_letter_late_stay_text(tmp_path):
+    rows = [f"{index},{index % 22 + 1},{index % 2},{index % 7}" for index in range(600_000)]
+    content = "\n".join(["id,gene,label,good", *rows, "x,X,1,1", "007,01,0,1"])
+    assert run(tmp_path, content).records.tasks[0].axes[0].n_groups == 24

@@ -1,0 +1,92 @@
+"""Simulated tables and short ways to run a spec on them."""
+
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+import pytest
+import yaml
+from scipy.special import expit
+from typer.testing import CliRunner
+
+import evalspec
+from evalspec.cli import app
+from evalspec.inference.analysis import Question, Scope, analyse
+from evalspec.inference.rows import HeldOut
+from evalspec.inference.sample import Settings
+from evalspec.metrics.table import METRICS
+
+ROOT = Path(__file__).parent.parent
+SHARED = ROOT.parent / "shared"
+needs_shared = pytest.mark.skipif(
+    not (SHARED / "data").is_dir(), reason="the real data are not in ../shared"
+)
+
+
+def variants(n=400, genes=40, seed=0):
+    random = np.random.default_rng(seed)
+    gene = random.integers(genes, size=n)
+    signal = random.normal(size=n)
+    liability = 1.5 * signal + random.normal(size=genes)[gene]
+    return pd.DataFrame(
+        {
+            "id": [f"v{index:05}" for index in range(n)],
+            "gene": [f"G{index}" for index in gene],
+            "label": (random.random(n) < expit(liability - 0.5)).astype(int),
+            "effect": liability + random.normal(size=n),
+            "good": signal + 0.5 * random.normal(size=n),
+            "weak": signal + 3 * random.normal(size=n),
+        }
+    ).round(4)
+
+
+def spec(data=None, **blocks):
+    return {
+        "evalspec": 1,
+        "data": {"outcome": "label", **(data or {})},
+        "models": {"good": {"column": "good"}},
+        **blocks,
+    }
+
+
+def run(table=None, data=None, **blocks):
+    return evalspec.run(spec(data, **blocks), data=variants() if table is None else table)
+
+
+def refusal(table=None, data=None, **blocks):
+    with pytest.raises(evalspec.EvalspecError) as caught:
+        run(table, data, **blocks)
+    return str(caught.value)
+
+
+def write_study(folder, table=None, data=None, **blocks):
+    (variants() if table is None else table).to_csv(folder / "table.csv", index=False)
+    content = spec({"path": "table.csv", **(data or {})}, **blocks)
+    (folder / "spec.yaml").write_text(yaml.safe_dump(content, sort_keys=False))
+    return folder / "spec.yaml"
+
+
+def command(*arguments):
+    return CliRunner().invoke(app, list(map(str, arguments)), catch_exceptions=False)
+
+
+def one(frame, **wanted):
+    chosen = frame
+    for column, value in wanted.items():
+        chosen = chosen[chosen[column] == value]
+    assert len(chosen) == 1, f"{len(chosen)} records have {wanted}"
+    return chosen.iloc[0]
+
+
+def infer(y, scores, metric="auroc", unit=None, fold=None, **settings):
+    """The first model's estimate, and its tested comparison with the second."""
+    y = np.asarray(y, float)
+    scores = {str(index): np.asarray(score, float) for index, score in enumerate(scores)}
+    declared = METRICS[metric]
+    unit = np.arange(len(y)) if unit is None else np.asarray(unit)
+    questions = [Question(declared, "0")]
+    if len(scores) > 1:
+        questions.append(Question(declared, "0", "1", in_family=True))
+    held_out = HeldOut(y, declared.outcome == "binary", unit, scores, fold)
+    estimates, comparisons = analyse(held_out, questions, Settings(**settings), Scope())
+    return estimates[0], comparisons[0] if comparisons else None

@@ -1,0 +1,125 @@
+import numpy as np
+import pytest
+from scipy import special, stats
+
+from evalspec.inference import bootstrap, jackknife
+from evalspec.inference.sample import Sample, Settings
+from evalspec.metrics.table import METRICS
+from tests.helpers import infer
+from tests.metrics.test_kernels import REFERENCE, draw
+
+METHODS = ["jackknife", "bootstrap", "delong"]
+SCALES = {
+    "logit": (special.logit, special.expit),
+    "atanh": (np.arctanh, np.tanh),
+    "log": (np.log, np.exp),
+    "unexplained": (lambda v: -np.log(1 - v), lambda v: 1 - np.exp(-v)),
+}
+
+
+@pytest.mark.parametrize("name", REFERENCE)
+def test_the_jackknife_equals_a_plain_loop(name):
+    random = np.random.default_rng(3)
+    y, score = draw(name, random, 400)
+    unit = np.arange(400) % 70
+    forward, back = SCALES[METRICS[name].link]
+    left_out = np.array(
+        [forward(REFERENCE[name](y[unit != u], score[unit != u])) for u in range(70)]
+    )
+    e = left_out - left_out.mean()
+    df = np.clip(2 / ((e**4).sum() / (e**2).sum() ** 2 - 1 / 70), 1, 69)
+    reach = stats.t.ppf(0.95, df) * np.sqrt(69 / 70 * (e**2).sum())
+    centre = forward(REFERENCE[name](y, score))
+    found, _ = infer(y, [score], name, unit, level=0.9)
+    assert (found.low, found.high) == pytest.approx((back(centre - reach), back(centre + reach)))
+
+
+@pytest.mark.parametrize(("positives", "name"), [(3000, "auroc"), (30, "auroc"), (100, "auprc")])
+def test_deleting_blocks_agrees_with_deleting_units(monkeypatch, positives, name):
+    y = np.arange(8000) < positives
+    score = np.random.default_rng(0).normal(size=8000) + 2 * y
+    widths = {}
+    for budget in (256, 8000):
+        monkeypatch.setattr(jackknife, "deletion_budget", lambda n, budget=budget: budget)
+        found = [infer(y, [score], name, seed=seed)[0] for seed in range(20 if budget < 999 else 1)]
+        widths[budget] = np.mean([estimate.high - estimate.low for estimate in found])
+    assert widths[256] == pytest.approx(widths[8000], rel=0.03)
+
+
+def test_a_huge_unit_and_rare_positives_are_deleted_alone():
+    unit = np.concatenate([np.zeros(5000, int), np.arange(1, 20_001)])
+    y = np.isin(unit, [7, 8, 9]).astype(float)
+    block, _ = jackknife.assign_blocks(Sample(y, True, unit), 0)
+    assert (np.bincount(block)[block[[0, 7, 8, 9]]] == 1).all()
+
+
+def test_bootstrap_draws_are_multinomial_within_each_class():
+    y = (np.arange(1001) % 10 == 0).astype(float)
+    resamples = bootstrap.draws(Sample(y, True, np.arange(1001)), Settings())
+    counts = np.hstack([resamples.batch(first) for first in range(0, 640, 64)])[resamples.slot]
+    assert (counts[y == 1].sum(axis=0) == 101).all()
+    assert (counts[y == 0].sum(axis=0) == 900).all()
+    assert stats.chisquare(counts.sum(axis=1)).pvalue > 0.001
+    assert counts.var() == pytest.approx(1, abs=0.01)
+    assert np.abs(np.triu(np.corrcoef(counts.T), 1)).max() < 0.17
+
+
+def test_the_cluster_bootstrap_agrees_with_a_plain_loop():
+    random = np.random.default_rng(5)
+    y, score = draw("spearman", random, 300)
+    rows = np.arange(300).reshape(30, 10)
+    picks = (rows[random.integers(30, size=30)].ravel() for _ in range(3000))
+    limits = np.quantile([stats.spearmanr(y[p], score[p])[0] for p in picks], [0.025, 0.975])
+    found, _ = infer(y, [score], "spearman", np.arange(300) // 10, method="bootstrap")
+    assert (found.low, found.high) == pytest.approx(limits, abs=0.01)
+
+
+@pytest.mark.parametrize("method", METHODS)
+class TestDegenerateData:
+    def test_reversed_scores_are_not_flipped(self, method):
+        found, _ = infer([0, 0, 1, 1], [[0.9, 0.8, 0.2, 0.1]], method=method)
+        assert found.value == 0
+        assert "direction" in found.note
+
+    def test_one_positive(self, method):
+        found, _ = infer(np.arange(40) == 30, [np.arange(40)], method=method)
+        assert (found.value, found.low) == (pytest.approx(30 / 39), None)
+        assert "every positive is in one unit" in found.note
+
+    def test_four_units(self, method):
+        found, _ = infer([0, 1, 0, 1], [[1, 2, 3, 4]], method=method)
+        assert (found.value, found.low) == (0.75, None)
+
+    def test_no_limit_leaves_the_range(self, method):
+        found, _ = infer([0, 0, 0, 1, 1, 1], [[0.1, 0.2, 0.6, 0.5, 0.8, 0.9]], method=method)
+        assert 0 <= found.low < found.value <= found.high <= 1
+
+    def test_perfect_separation(self, method):
+        found, _ = infer(np.arange(50) >= 40, [np.arange(50)], method=method)
+        assert (found.low, found.high) == pytest.approx((0.025 ** (1 / 10), 1))
+
+    def test_a_constant_score_gets_no_empty_interval(self, method):
+        found, _ = infer(np.arange(50) % 2, [np.ones(50)], method=method)
+        assert (found.value, found.low) == (0.5, None)
+
+    @pytest.mark.parametrize("name", ["auroc", "auprc"])
+    def test_no_positive(self, method, name):
+        found, _ = infer(np.zeros(50), [np.arange(50)], name, method=method)
+        assert found.value is None
+        assert "no positive" in found.note
+
+
+def test_dropped_resamples_are_counted():
+    y = np.isin(np.arange(100), [0, 11])
+    score = np.random.default_rng(0).normal(size=100)
+    found, _ = infer(y, [score], unit=np.arange(100) // 10, method="bootstrap")
+    assert int(found.note.split()[0]) == pytest.approx(2000 * 0.8**10, abs=45)
+
+
+@pytest.mark.parametrize("method", ["jackknife", "bootstrap"])
+def test_repeating_rows_within_genes_shrinks_nothing(method):
+    y, score = draw("auroc", np.random.default_rng(0), 300)
+    unit = np.arange(300) % 30
+    once, _ = infer(y, [score], unit=unit, method=method)
+    tenfold, _ = infer(np.tile(y, 10), [np.tile(score, 10)], unit=np.tile(unit, 10), method=method)
+    assert (tenfold.low, tenfold.high) == pytest.approx((once.low, once.high))

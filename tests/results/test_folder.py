@@ -1,0 +1,86 @@
+import json
+import shutil
+
+import pytest
+
+import evalspec
+from evalspec import output
+from evalspec.results.folder import MANIFEST
+from tests.helpers import command, run, variants, write_study
+
+
+def contents(folder):
+    files = (path for path in folder.rglob("*") if path.is_file())
+    return {path.relative_to(folder).as_posix(): path.read_bytes() for path in files}
+
+
+@pytest.fixture
+def out(tmp_path):
+    path = write_study(tmp_path, data={"id": "id"}, splits={"cv": {"by": "gene"}})
+    assert command("run", path, "-o", tmp_path / "out", "--no-pdf").exit_code == 0
+    return tmp_path / "out"
+
+
+def test_only_files_under_rows_name_a_row(out):
+    named = [name for name, content in contents(out).items() if b"v00001" in content]
+    assert named == ["rows/splits/cv.csv"]
+
+
+def test_bad_input_leaves_earlier_results_untouched(out, tmp_path):
+    before = contents(out)
+    for bad in ({"models": {"m": {"column": "nope"}}}, {"table": variants().assign(good="x")}):
+        assert command("run", write_study(tmp_path, **bad), "-o", out).exit_code == 2
+        assert contents(out) == before
+
+
+def test_a_failed_write_leaves_earlier_results_untouched(out, tmp_path, monkeypatch):
+    def full_disk(records, path):
+        raise OSError(28, "No space left on device")
+
+    before = contents(out)
+    monkeypatch.setattr(output, "save_records", full_disk)
+    result = command("run", write_study(tmp_path), "-o", out, "--no-pdf")
+    assert (result.exit_code, contents(out)) == (2, before)
+
+
+def test_a_new_run_removes_its_own_stale_files_and_no_others(out, tmp_path):
+    (out / "figures/mine.svg").write_text("mine")
+    (tmp_path / "outside").write_text("mine")
+    listed = json.loads((out / MANIFEST).read_text())
+    (out / MANIFEST).write_text(json.dumps([*listed, "rows/../../outside"]))
+    command("run", write_study(tmp_path), "-o", out, "--no-pdf")
+    assert not (out / "rows/splits/cv.csv").exists()
+    assert (out / "figures/mine.svg").exists()
+    assert (tmp_path / "outside").exists()
+
+
+@pytest.mark.parametrize("name", ["results.json", "report.html", "tables/estimates.csv"])
+def test_a_strangers_file_is_not_replaced(tmp_path, name):
+    (tmp_path / "out/tables").mkdir(parents=True)
+    (tmp_path / "out" / name).write_text("{}")
+    result = command("run", write_study(tmp_path), "-o", tmp_path / "out", "--no-pdf")
+    assert (result.exit_code, contents(tmp_path / "out")) == (2, {name: b"{}"})
+
+
+def test_the_report_needs_nothing_but_results_json(out, tmp_path):
+    (tmp_path / "table.csv").unlink()
+    (tmp_path / "copy").mkdir()
+    shutil.copy(out / "results.json", tmp_path / "copy")
+    assert command("report", tmp_path / "copy", "--no-pdf").exit_code == 0
+    assert (tmp_path / "copy/report.html").read_text() == (out / "report.html").read_text()
+
+
+def test_results_load_as_they_were_saved(tmp_path):
+    results = run(baselines={"weak": {"column": "weak"}})
+    results.write(tmp_path, pdf=False)
+    assert evalspec.load_results(tmp_path).records == results.records
+
+
+@pytest.mark.parametrize(
+    ("content", "complaint"), [("{", "damaged"), ("[]", "not whole"), ('{"format": 2}', "Upgrade")]
+)
+def test_unreadable_results(tmp_path, content, complaint):
+    (tmp_path / "results.json").write_text(content)
+    result = command("report", tmp_path)
+    assert result.exit_code == 2
+    assert complaint in result.stderr

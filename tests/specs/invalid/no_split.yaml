@@ -1,0 +1,4 @@
+evalspec: 2
+data: {path: ../table.csv}
+baselines:
+  mean: {kind: constant}

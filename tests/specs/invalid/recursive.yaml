@@ -1,0 +1,2 @@
+evalspec: 1
+title: &a [*a]

@@ -1,0 +1,74 @@
+from dataclasses import replace
+
+import numpy as np
+import pytest
+from sklearn.metrics import average_precision_score
+
+from evalspec.metrics.table import METRICS
+from tests.helpers import infer
+from tests.statistical.simulate import BINARY, rates, world_for
+
+INDEPENDENT = replace(BINARY, gene_spread=0)
+
+
+@pytest.mark.parametrize("genes", [20, 50, 200])
+@pytest.mark.parametrize("metric", METRICS)
+def test_the_default_holds_its_level(metric, genes):
+    coverage, false_alarms = rates(world_for(metric), metric, genes, 2000)
+    assert 0.93 <= coverage <= 0.97
+    assert false_alarms <= 0.06
+
+
+@pytest.mark.parametrize("metric", ["auroc", "auprc"])
+def test_the_default_holds_its_level_within_folds(metric):
+    coverage, false_alarms = rates(BINARY, metric, 50, 2000, folds=5)
+    assert 0.93 <= coverage <= 0.97
+    assert false_alarms <= 0.06
+
+
+@pytest.mark.parametrize("test", ["t", "permutation"])
+def test_a_real_gap_is_detected(test):
+    world = replace(BINARY, gap=0.6)
+    assert rates(world, "auroc", 100, 200, test=test, resamples=255)[1] > 0.9
+
+
+def test_the_permutation_test_holds_its_level():
+    assert 0.03 <= rates(BINARY, "auroc", 20, 2000, test="permutation", resamples=255)[1] <= 0.06
+
+
+@pytest.mark.parametrize("method", ["delong", "bootstrap"])
+def test_other_methods_hold_their_level_on_independent_rows(method):
+    coverage, false_alarms = rates(INDEPENDENT, "auroc", 50, 4000, method=method)
+    assert 0.93 <= coverage <= 0.97
+    assert false_alarms <= 0.065
+
+
+def test_delong_fails_on_related_rows():
+    coverage, false_alarms = rates(BINARY, "auroc", 50, 300, method="delong")
+    assert coverage < 0.85
+    assert false_alarms > 0.15
+
+
+def test_the_detectable_difference_has_80_percent_power():
+    random = np.random.default_rng(0)
+
+    def compare(gap):
+        y = random.normal(size=300)
+        errors = random.uniform(1, 2, (2, 300))
+        return infer(y, [y + errors[0] + gap, y + errors[1]], "mae")[1]
+
+    detectable = np.mean([compare(0).detectable for _ in range(50)])
+    assert np.mean([compare(detectable).p <= 0.05 for _ in range(1000)]) == pytest.approx(
+        0.8, abs=0.04
+    )
+
+
+def test_folds_do_not_inflate_auprc_with_rare_positives():
+    random = np.random.default_rng(0)
+    y, fold = np.arange(3000) < 30, np.arange(3000) % 5
+    gaps = []
+    for _ in range(200):
+        score = random.normal(size=3000) + 1.2 * y
+        found, _ = infer(y, [score + fold], "auprc", np.arange(3000) % 7, fold)
+        gaps.append(found.value - average_precision_score(y, score))
+    assert -0.02 < np.mean(gaps) < 0.005

@@ -1,0 +1,72 @@
+"""Known values on the data of Grimm et al. 2015 and of Meier et al. 2021."""
+
+import pytest
+
+import evalspec
+from tests.helpers import SHARED, needs_shared, one
+
+DATA = SHARED / "data"
+pytestmark = needs_shared
+
+
+@pytest.fixture(scope="module")
+def grimm():
+    folder = DATA / "grimm2015"
+    return evalspec.run(
+        {
+            "evalspec": 1,
+            "data": {"outcome": {"column": "True Label", "positive": 1, "negative": -1}},
+            "axes": {"protein": {"column": "Ensembl-Protein-ID"}},
+            "splits": {"new_proteins": {"by": "protein", "folds": 5}, "random": {"folds": 10}},
+            "models": {"fathmm_w": {"column": "FatHMM-W", "direction": "lower"}},
+            "baselines": {
+                "polyphen2": {"column": "PolyPhen2"},
+                "cadd": {"column": "CADD"},
+                "prior": {"kind": "group_mean", "by": "protein"},
+            },
+            "tasks": {
+                "exovar": {"data": {"path": folder / "exovar_tool_scores.csv"}},
+                "varibench": {"data": {"path": folder / "varibench_selected_tool_scores.csv"}},
+            },
+        }
+    )
+
+
+@pytest.mark.parametrize(
+    ("model", "exovar", "varibench"),
+    [("fathmm_w", 0.9168, 0.9376), ("polyphen2", 0.8444, 0.6822), ("cadd", 0.8271, 0.6634)],
+)
+def test_grimm_aurocs(grimm, model, exovar, varibench):
+    wanted = {"model": model, "metric": "auroc", "split": "new_proteins", "aggregation": "pooled"}
+    found = [one(grimm.estimates, task=task, **wanted).value for task in ("exovar", "varibench")]
+    assert found == pytest.approx([exovar, varibench], abs=5e-5)
+
+
+def test_the_protein_prior_wins_only_on_a_random_split(grimm):
+    wanted = {"task": "varibench", "model": "prior", "metric": "auroc"}
+    assert one(grimm.estimates, split="random", **wanted).value == pytest.approx(0.98, abs=0.005)
+    assert one(grimm.estimates, split="new_proteins", **wanted).value == 0.5
+
+
+def test_varibench_has_few_effective_proteins(grimm):
+    wanted = {"task": "varibench", "split": "random", "metric": "auroc", "aggregation": "pooled"}
+    found = one(grimm.estimates, model="cadd", **wanted)
+    assert (found.n_units, round(found.n_effective)) == (4490, 43)
+    assert (found.low, found.high) == pytest.approx((0.44, 0.83), abs=0.01)
+
+
+def test_tem1_published_correlations():
+    published = {"vae_ensemble": 0.775500, "pairwise": 0.717671, "independent": 0.614151}
+    found = evalspec.run(
+        {
+            "evalspec": 1,
+            "data": {
+                "path": DATA / "tem1/BLAT_ECOLX_Ranganathan2015_labeled.csv",
+                "id": "mutant",
+                "outcome": {"column": 2500, "kind": "continuous"},
+            },
+            "models": {m: {"column": f"mutation_effect_prediction_{m}"} for m in published},
+            "metrics": "spearman",
+        }
+    ).estimates
+    assert dict(zip(found.model, found.value, strict=True)) == pytest.approx(published, abs=5e-7)
