@@ -40,15 +40,14 @@ def write_study(folder, n):
 
 
 def compare(name, ours, peer, theirs):
-    _, peak = python("-m", "evalspec", *ours)
     mine = seconds(lambda: python("-m", "evalspec", *ours), 3)
     other = seconds(lambda: python("-c", *theirs), 3)
-    row(name, f"{mine:.2f}", f"{peak:.2f}", peer, f"{other:.2f}", f"{mine / other:.1f}×")
+    row(name, f"{mine:.2f}", peer, f"{other:.2f}", f"{mine / other:.1f}×")
 
 
 def main(folder):
-    row("command", "s", "peak, GB", "beside", "s", "ratio")
-    row(*["---"] * 6)
+    row("command", "s", "beside", "s", "ratio")
+    row(*["---"] * 5)
     for n in (1_000, 100_000, 1_000_000):
         spec = write_study(folder, n)
         run = ["run", spec, "-o", folder / "out", "--no-pdf"]
