@@ -9,7 +9,9 @@ import numpy as np
 from sklearn.metrics import average_precision_score
 
 from benchmarks.measure import row
+from evalspec.metrics.counts import all_ones
 from evalspec.metrics.folds import percentiles_within
+from evalspec.metrics.statistic import prepare
 from evalspec.metrics.table import METRICS
 from tests.statistical.simulate import BINARY, rates, world_for
 
@@ -37,32 +39,25 @@ def coverage():
         row(label, *(f"{100 * covered:.1f}; {100 * rejected:.1f}" for covered, rejected in found))
 
 
+def auprc_by_rule(y, score, fold):
+    each = [average_precision_score(y[fold == k], score[fold == k]) for k in range(5)]
+    discounted = prepare([METRICS["auprc"]], y, score, 0 * fold, fold)(all_ones(1))["auprc"][0]
+    ranked = average_precision_score(y, percentiles_within(score, fold))
+    return average_precision_score(y, score), np.mean(each), discounted, ranked
+
+
 def auprc_over_folds():
-    random, fold = np.random.default_rng(0), np.arange(3000) // 600
-    row(
-        "positives in 5 folds of 600 rows",
-        "model",
-        "all rows",
-        "mean of folds",
-        "pooled percentiles",
-    )
-    row(*["---"] * 5)
-    for positives in ((6, 6, 6, 6, 6), (2, 4, 6, 8, 10)):
-        y = np.concatenate([np.arange(600) < count for count in positives])
-        for model, skill in (("weak", 1.2), ("strong", 2.5), ("perfect", 20)):
-            found = [
-                (
-                    average_precision_score(y, score),
-                    np.mean(
-                        [average_precision_score(y[fold == k], score[fold == k]) for k in range(5)]
-                    ),
-                    average_precision_score(y, percentiles_within(score, fold)),
-                )
-                for score in random.normal(size=(500, 3000)) + skill * y
-            ]
-            row(
-                ", ".join(map(str, positives)), model, *(f"{v:.2f}" for v in np.mean(found, axis=0))
-            )
+    random = np.random.default_rng(0)
+    rules = "all rows", "plain mean", "discounted mean", "pooled percentiles"
+    row("positives in each fold", "model", *rules)
+    row(*["---"] * 6)
+    for size, positives in ((60, [12] * 5), (600, [6] * 5), (600, [2, 4, 6, 8, 10])):
+        y = np.concatenate([np.arange(size) < count for count in positives]).astype(float)
+        fold, design = np.arange(len(y)) // size, f"{', '.join(map(str, positives))} of {size}"
+        for model, skill in (("noise", 0), ("weak", 1.2), ("strong", 2.5), ("perfect", 20)):
+            scores = random.normal(size=(500, len(y))) + skill * y
+            means = np.mean([auprc_by_rule(y, score, fold) for score in scores], axis=0)
+            row(design, model, *(f"{mean:.3f}" for mean in means))
 
 
 if __name__ == "__main__":

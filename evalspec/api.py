@@ -2,6 +2,7 @@
 
 import warnings
 from collections.abc import Mapping, Sequence
+from numbers import Integral
 from os import PathLike
 from pathlib import Path
 
@@ -80,9 +81,12 @@ def estimate(
 ) -> pd.DataFrame:
     """The estimates table for fixed scores. Rows that share a `cluster` are resampled together."""
     by_model = scores.items() if isinstance(scores, Mapping | pd.DataFrame) else [("model", scores)]
+    named = [(str(name), score) for name, score in by_model]
+    if len(dict(named)) < len(named):
+        raise error("two models have the same name. Rename one.")
     found = estimate_arrays(
         y,
-        {str(name): score for name, score in by_model},
+        dict(named),
         cluster,
         _threads(jobs),
         metrics=metrics,
@@ -95,7 +99,7 @@ def estimate(
 
 
 def _threads(jobs: int | None) -> int:
-    if jobs is not None and jobs < 1:
+    if jobs is not None and not (isinstance(jobs, Integral) and jobs >= 1):
         raise error("`jobs` is a number of threads. Give 1 or more, or None for all cores.")
     return jobs or available_cores()
 

@@ -88,7 +88,7 @@ def split(spec: Spec, output: Output) -> None:
             with problems.gather(), validated.document.locating(name):
                 tasks.append(split_task(validated, name))
         problems.raise_any()
-        row_files = [RowFiles.of(task, validated.document.has_tasks) for task in tasks]
+        row_files = [RowFiles.of(task, validated.document) for task in tasks]
         write_splits(row_files, output)
     for task, files in zip(tasks, row_files, strict=True):
         ledger = task.dataset.ledger

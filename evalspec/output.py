@@ -7,14 +7,18 @@ from evalspec.execute.rows import RowFiles
 from evalspec.report.write import REPORT_FILES, write_report
 from evalspec.results.folder import publish
 from evalspec.results.records import Records
-from evalspec.results.store import FILE, load_records, save_records
+from evalspec.results.store import FILE, load_records, save_records, stored_records
 
 
 def write_results(
     records: Records, row_files: Sequence[RowFiles], folder: Path, pdf: bool
 ) -> str | None:
     """Returns the reason, if the PDF was wanted and could not be made."""
-    with publish(folder, (*REPORT_FILES, "rows/") if row_files else REPORT_FILES) as stage:
+    # Loaded results have no rows to write, and must not remove their own.
+    own_rows = not row_files and stored_records(folder) == records
+    outdated = REPORT_FILES if own_rows else (*REPORT_FILES, "rows/")
+    inputs = {path for files in row_files for path in files.inputs}
+    with publish(folder, outdated, inputs) as stage:
         no_pdf = write_report(records, stage, pdf)
         for files in row_files:
             files.write(stage)

@@ -32,6 +32,7 @@ def test_estimate_counts_gaps():
     found = evalspec.estimate([0, 1, None, 1, 0], {"a": [1, 2, 3, np.nan, 0]}, metrics="auroc")
     assert (found.value[0], found.n[0]) == (1, 3)
     assert "no outcome: 1 row" in found.note[0]
+    assert evalspec.estimate([0, 1, 1], np.ma.masked_equal([1, 2, -9], -9)).n[0] == 2
 
 
 @pytest.mark.parametrize(
@@ -46,7 +47,9 @@ def test_estimate_counts_gaps():
         ({"metrics": ["aucroc"]}, "Did you mean"),
         ({"method": "boot"}, "bootstrap"),
         ({"level": 95}, "below 1"),
-        ({"y": pd.Series([0, 1, 1]), "scores": pd.Series([1, 2, 3])[::-1]}, "different orders"),
+        ({"y": pd.Series([0, 1, 1]), "scores": pd.Series([1, 2, 3])[::-1]}, "different indexes"),
+        ({"scores": pd.DataFrame(np.eye(3), columns=list("aab"))}, "same name"),
+        ({"jobs": "2"}, "number of threads"),
     ],
 )
 def test_estimate_refuses(arguments, complaint):
@@ -60,10 +63,12 @@ def test_estimate_refuses(arguments, complaint):
 @pytest.mark.parametrize("outcome", ["label", {"column": "effect", "kind": "continuous"}])
 def test_results_depend_on_neither_row_order_nor_threads(tmp_path, outcome, inference):
     table = variants(6000, 3000)
+    svm = "sklearn.svm.LinearSVC" if outcome == "label" else "sklearn.svm.LinearSVR"
     fitted = {"kind": "estimator", "features": ["good", "weak"]}
     blocks = {
         "splits": {"genes": {"by": "gene", "folds": 3}, "random": {"test": 0.3}},
         "baselines": {
+            "svm": fitted | {"estimator": svm, "params": {"dual": True, "max_iter": 20}},
             "linear": fitted | {"estimator": "linear"},
             "trees": fitted | {"estimator": "gradient_boosting", "params": {"max_iter": 5}},
         },

@@ -8,6 +8,7 @@ from evalspec.axes.relation import Relation
 from evalspec.data.cells import NO_NAME, Cells
 from evalspec.prose import count, listing, quote
 
+MANY_GAPS = 0.05
 _MONTHS = "jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec"
 _SPREADSHEET_DATE = re.compile(rf"\d\d?-({_MONTHS})|({_MONTHS})-\d\d?")
 _WORDS_FOR_GAPS = ("na", "n/a", "#n/a", "nan", "none", "null", "unknown")
@@ -23,12 +24,17 @@ def group_relation(cells: Cells) -> tuple[Relation, list[str]]:
     spellings: dict[str, list[str]] = {}
     for value in found.values:
         spellings.setdefault(value.casefold(), []).append(value)
-    number = {key: index for index, key in enumerate(sorted(spellings.keys() - gaps))}
+    number = {key: index for index, key in enumerate(sorted(spellings.keys() - gaps, key=_order))}
     keys = np.array([number.get(value.casefold(), -1) for value in found.values])[found.codes]
     rows = np.flatnonzero(keys >= 0)
     relation = Relation(len(cells), rows, keys[rows], [min(spellings[key]) for key in number])
 
     column, warnings = quote(cells.name), []
+    if (unnamed := len(cells) - len(rows)) > MANY_GAPS * len(cells):
+        warnings.append(
+            f"Column {column} is empty in {unnamed:,} of {len(cells):,} rows, which are taken to "
+            "be related to no other."
+        )
     if varied := sum(len(spellings[key]) > 1 for key in number):
         warnings.append(
             f"Column {column} spells {count(varied, 'name')} in more than one letter case. "
@@ -45,3 +51,8 @@ def group_relation(cells: Cells) -> tuple[Relation, list[str]]:
             "If it marks a gap, list it under `missing`."
         )
     return relation, warnings
+
+
+def _order(name: str) -> tuple[bool, int, str]:
+    """Numbers first, with 2 before 10."""
+    return not name.isdecimal(), len(name) if name.isdecimal() else 0, name

@@ -17,6 +17,8 @@ LEAST_MERGED_GROUPS = 5
 class Unit:
     of_rows: Ints
     summary: UnitSummary
+    # The groups of the other axes, where the axes cross and so have no common unit.
+    crossed: tuple[Ints, ...] = ()
 
 
 def find_unit(dependence: Mapping[str, Relation], n_rows: int) -> Unit:
@@ -30,9 +32,10 @@ def find_unit(dependence: Mapping[str, Relation], n_rows: int) -> Unit:
     note = (
         f"The axes {listing(names)} merge into {count(merged.summary.n_units, 'group')}, so the "
         f"unit is {coarsest.summary.axes[0]}, the axis with the fewest effective units. "
-        "Intervals ignore any dependence that crosses it."
+        "Each interval is widened to cover those from the other axes."
     )
-    return Unit(coarsest.of_rows, coarsest.summary.model_copy(update={"note": note}))
+    others = tuple(unit.of_rows for unit in singles if unit is not coarsest)
+    return Unit(coarsest.of_rows, coarsest.summary.model_copy(update={"note": note}), others)
 
 
 def _unit(names: list[str], relations: Mapping[str, Relation], n_rows: int) -> Unit:

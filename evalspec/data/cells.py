@@ -20,9 +20,13 @@ NO_VALUE = (*NO_NAME, "na", "n/a", "#n/a", "<na>", "nan", "-nan", "null", "none"
 
 
 def plain(value: str) -> str:
-    """A value as it is matched: in any letter case, and with 1.0 the same as 1."""
+    """As a value is matched: in any case, with 1.0 as 1 and 0.50 as 0.5, but not 007 as 7."""
     value = value.strip().casefold().replace("−", "-")
-    return match[1] if (match := re.fullmatch(r"\+?(-?\d+)(?:[.,]0*)?", value)) else value
+    if match := re.fullmatch(r"\+?(-?\d+)(?:[.,]0*)?", value):
+        return match[1]
+    if re.fullmatch(r"[-+]?(\d*[.,]\d+(e[-+]?\d\d?)?|\d+e-\d\d?)", value):
+        return repr(float(value.replace(",", "."))).removesuffix(".0")
+    return value
 
 
 @dataclass(frozen=True)
@@ -77,6 +81,11 @@ class Cells:
             with suppress(pa.ArrowInvalid):
                 values = values.cast(pa.int64())
         return pc.utf8_trim_whitespace(values.cast(pa.large_string()).fill_null(""))
+
+    def as_stored(self, number: float) -> float:
+        """At the column's precision, so that 0.1 equals the 0.1 of a float32 column."""
+        with np.errstate(over="ignore"):
+            return float(np.float32(number)) if pa.types.is_float32(self.stored.type) else number
 
     def categories(self) -> Categories:
         encoded = self.text().dictionary_encode()

@@ -148,6 +148,8 @@ def _match(left: list[Cells], right: list[Cells], key: Key, ledger: Ledger) -> I
             f"{theirs}. Spell them alike.",
             (*key, "key"),
         )
+    if unmatched:
+        ledger.warnings.append(f"{unmatched:,} of {len(keys):,} rows have no match in {file}.")
     ledger.joins.append(
         JoinSummary(file=file, n_matched=len(keys) - unmatched, n_unmatched=unmatched)
     )

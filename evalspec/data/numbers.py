@@ -33,7 +33,7 @@ def parse_numbers(cells: Cells) -> tuple[Floats, Mask]:
     numbers, is_text = _parse(cells)
     for gap in cells.table.keys.missing:
         with suppress(ValueError):
-            numbers = np.where(numbers == float(gap), np.nan, numbers)
+            numbers = np.where(numbers == cells.as_stored(float(gap)), np.nan, numbers)
     if (too_large := np.abs(numbers) > LARGEST).any():
         remedy = "Replace it with a finite number below 1e100, or list it under `missing`."
         raise cells.refuse(too_large, "is infinite or too large", remedy)

@@ -31,7 +31,7 @@ def _binary(cells: Cells, outcome: Outcome) -> tuple[Floats, Mask]:
     excluded = found.among(outcome.exclude)
     positive = found.among(outcome.positive or ("1", "true")) & ~excluded
     negative = found.among(outcome.negative if outcome.positive else ("0", "false")) & ~excluded
-    other = ~(positive | negative | excluded | found.among(cells.gaps))
+    other = ~(positive | negative | excluded | found.among(_gaps(cells, outcome)))
     if outcome.positive and not positive.any():
         message = (
             f"no row has {listing(map(quote, outcome.positive), 'or')} in column "
@@ -53,6 +53,14 @@ def _binary(cells: Cells, outcome: Outcome) -> tuple[Floats, Mask]:
             KEY,
         )
     return np.select([positive, negative], [1.0, 0.0], np.nan)[found.codes], excluded[found.codes]
+
+
+def _gaps(cells: Cells, outcome: Outcome) -> set[str]:
+    """Where the negative class is left unnamed, it may be "none", or "-" beside "+"."""
+    classes = set()
+    if outcome.positive and not outcome.negative:
+        classes = {"none", "-"} if "+" in outcome.positive else {"none"}
+    return set(cells.gaps) - classes | set(cells.table.keys.missing)
 
 
 def _refuse_overlap(outcome: Outcome) -> None:

@@ -21,8 +21,8 @@ def meets(cells: Cells, condition: Condition) -> Mask:
         kept = allowed[found.codes]
     if condition.at_least is not None or condition.at_most is not None:
         numbers = read_numbers(cells.take(np.flatnonzero(kept)))
-        lowest = -np.inf if condition.at_least is None else condition.at_least
-        highest = np.inf if condition.at_most is None else condition.at_most
+        lowest = -np.inf if condition.at_least is None else cells.as_stored(condition.at_least)
+        highest = np.inf if condition.at_most is None else cells.as_stored(condition.at_most)
         kept[kept] = (numbers >= lowest) & (numbers <= highest)
     return kept
 

@@ -81,16 +81,19 @@ def estimate_arrays(
 
 
 def _refuse_misaligned(arrays: Sequence[Any]) -> None:
-    """Values are paired by position, which is wrong for Series in different orders."""
+    """Values are paired by position, which may be wrong for Series with other indexes."""
     for first, index in pairwise(a.index for a in arrays if isinstance(a, pd.Series)):
-        if not index.equals(first) and len(index) == len(first) and index.isin(first).all():
-            raise error("the Series are in different orders. Align them first, with `reindex`.")
+        if not index.equals(first):
+            raise error(
+                "the Series have different indexes. Align them with `reindex`, or pass arrays "
+                "if they do match by position."
+            )
 
 
 def _cells(name: str, values: ArrayLike, length: int | None = None) -> Cells:
     """Arrays are read as a table's columns are, by the same rules and with the same errors."""
     column: Any = values
-    if not isinstance(column, pd.Series | pd.Categorical | pd.Index | list | tuple):
+    if not isinstance(column, pd.Series | pd.Categorical | pd.Index | np.ndarray | list | tuple):
         column = np.asarray(column)
     if np.ndim(column[:1] if isinstance(column, list | tuple) else column) != 1:
         raise error("give one value for each row, in one dimension.", (name,))

@@ -3,15 +3,16 @@
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field
 
-from evalspec.arrays import Floats, Ints, Mask
-from evalspec.axes.unit import find_unit
-from evalspec.inference.analysis import Question, Scope, analyse
+from evalspec.arrays import Floats, Mask
+from evalspec.axes.unit import Unit, find_unit
+from evalspec.inference.analysis import Question, Scope
+from evalspec.inference.crossed import analyse_crossed
 from evalspec.inference.intervals import join_notes
 from evalspec.inference.rows import HeldOut
 from evalspec.inference.sample import Settings
 from evalspec.metrics import curves
 from evalspec.metrics.table import METRICS, Metric
-from evalspec.plan.bind import TaskPlan
+from evalspec.plan.bind import TaskPlan, unit_axes
 from evalspec.plan.family import Test, compared_pairs
 from evalspec.plan.summary import aggregation
 from evalspec.results.records import Comparison, Curve, Estimate
@@ -34,31 +35,34 @@ class SplitEvaluator:
 
     def evaluate(self, into: Evaluation) -> None:
         task, folds = self.task, self.task.splits[self.split]
-        scope, units = Scope(task.name, self.split), task.unit.of_rows
+        scope, rows = Scope(task.name, self.split), folds.tested
         trained = aggregation(task, self.split) == "within_folds"
         fixed = [name for name, model in task.models.items() if model.fixed]
         if trained and fixed:
-            pooled = self._held_out(folds.tested, units, within_folds=False)
-            into.estimates += analyse(pooled, self._estimates(fixed), self.settings, scope)[0]
+            pooled = self._held_out(rows, task.unit, within_folds=False)
+            into.estimates += analyse_crossed(pooled, self._estimates(fixed), self.settings, scope)[
+                0
+            ]
 
-        held_out = self._held_out(folds.tested, units, within_folds=trained)
+        held_out = self._held_out(rows, task.unit, within_folds=trained)
         questions = self._estimates(list(task.models)) + self._comparisons()
-        estimates, comparisons = analyse(held_out, questions, self.settings, scope)
+        estimates, comparisons = analyse_crossed(held_out, questions, self.settings, scope)
         into.estimates += estimates
         into.comparisons += comparisons
         into.curves += self._curves(held_out)
         into.estimates += self._each_group(trained)
 
-    def _held_out(self, rows: Mask, units: Ints, within_folds: bool) -> HeldOut:
+    def _held_out(self, rows: Mask, unit: Unit, within_folds: bool) -> HeldOut:
         chosen: Mask | slice = slice(None) if rows.all() else rows
         dataset, fold = self.task.dataset, self.task.splits[self.split].test_fold
         scores = {name: score[chosen] for name, score in self.scores.items()}
         return HeldOut(
             dataset.y[chosen],
             dataset.binary,
-            units[chosen],
+            unit.of_rows[chosen],
             scores,
             fold[chosen] if within_folds else None,
+            [groups[chosen] for groups in unit.crossed],
         )
 
     @property
@@ -99,16 +103,16 @@ class SplitEvaluator:
         if not folds.names:
             return
         axis = task.spec.splits[self.split].by[0]
-        others = {name: task.relations[name] for name in task.unit.summary.axes if name != axis}
-        units = find_unit(others, len(task.dataset)).of_rows
+        others = {name: task.relations[name] for name in unit_axes(task.spec) if name != axis}
+        unit = find_unit(others, len(task.dataset))
         conditional = None
-        if axis in task.unit.summary.axes:
+        if axis in unit_axes(task.spec):
             conditional = f"This describes this {axis} alone, and not a new one."
         questions = self._estimates(list(task.models))
         for fold, group in enumerate(folds.names):
-            held_out = self._held_out(folds.test_fold == fold, units, within_folds=trained)
+            held_out = self._held_out(folds.test_fold == fold, unit, within_folds=trained)
             scope = Scope(task.name, self.split, f"{axis}={group}")
-            for found in analyse(held_out, questions, self.settings, scope)[0]:
+            for found in analyse_crossed(held_out, questions, self.settings, scope)[0]:
                 note = join_notes(found.note, conditional if found.low is not None else None)
                 yield found.model_copy(update={"note": note})
 
@@ -122,6 +126,6 @@ class SplitEvaluator:
                 sample, score = rows.sample(held_out), rows.score(held_out, model)
                 if points := curves.trace(kind, sample.y, score, sample.fold):
                     x, y = ([float(f"{value:.6g}") for value in values] for values in points)
-                    yield Curve(
-                        task=self.task.name, split=self.split, model=model, kind=kind, x=x, y=y
-                    )
+                    chance = METRICS[metric].chance(sample.y)
+                    where = {"task": self.task.name, "split": self.split, "model": model}
+                    yield Curve(**where, kind=kind, chance=chance, x=x, y=y)

@@ -42,6 +42,6 @@ def fit_folds(
 
     with warnings.catch_warnings(record=True) as caught, pools.limit(limits=1, user_api="blas"):
         warnings.simplefilter("always")
-        thread_map(fit, range(folds.n_folds), jobs)
+        thread_map(fit, range(folds.n_folds), jobs if task.models[name].thread_safe else 1)
     said = sorted({str(warning.message).strip().splitlines()[0] for warning in caught})
     return scores, [f"Fitting {name} on split {split}: {message}" for message in said[:3]]

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field
+from pathlib import Path
 
 import numpy as np
 import pyarrow as pa
@@ -10,6 +11,7 @@ from evalspec.arrays import Floats
 from evalspec.plan.bind import SplitTask
 from evalspec.results.csv import guard, write_batches
 from evalspec.results.folder import Stage
+from evalspec.spec.document import Document
 from evalspec.splits.folds import ROLES, Folds
 
 Columns = dict[str, pa.Array]
@@ -22,12 +24,16 @@ class RowFiles:
     subfolder: str
     ids: Columns
     splits: Mapping[str, Folds]
+    # The files that the task read, which writing must spare.
+    inputs: list[Path]
     # By model, then by split.
     predictions: dict[str, dict[str, Floats]] = field(default_factory=dict)
 
     @classmethod
-    def of(cls, task: SplitTask, has_tasks: bool) -> "RowFiles":
-        return cls(f"{task.name}/" if has_tasks else "", task.dataset.id_columns(), task.splits)
+    def of(cls, task: SplitTask, document: Document) -> "RowFiles":
+        folder, subfolder = document.source.folder, f"{task.name}/" if document.has_tasks else ""
+        inputs = [(folder / read.path).resolve() for read in task.dataset.ledger.inputs]
+        return cls(subfolder, task.dataset.id_columns(), task.splits, inputs)
 
     def split_file(self, split: str) -> str:
         return f"rows/splits/{self.subfolder}{split}.csv"

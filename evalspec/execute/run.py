@@ -28,7 +28,7 @@ def execute(
 ) -> tuple[Records, list[RowFiles]]:
     document, study = plan.document, plan.document.study
     found, warnings = Evaluation(), list(plan.warnings)
-    row_files = {name: RowFiles.of(task, document.has_tasks) for name, task in plan.tasks.items()}
+    row_files = {name: RowFiles.of(task, document) for name, task in plan.tasks.items()}
     for step in plan.steps:
         on_step(step)
         task, fitted = plan.tasks[step.task], row_files[step.task].predictions

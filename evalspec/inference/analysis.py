@@ -104,9 +104,11 @@ class _SharedResamples:
         self, held_out: HeldOut, rows: Rows, questions: Sequence[Question], settings: Settings
     ) -> None:
         self.held_out, self.settings = held_out, settings
-        self.sample = rows.sample(held_out)
+        self.sample = self.tested = rows.sample(held_out)
         if settings.method == "delong":
             self.sample = replace(self.sample, unit=np.arange(len(self.sample.y)))
+            if settings.test != "permutation":
+                self.tested = self.sample
         models = dict.fromkeys(model for question in questions for model in question.models)
         metrics = list(dict.fromkeys(question.metric for question in questions))
         self.scores = {model: rows.score(held_out, model) for model in models}
@@ -121,7 +123,11 @@ class _SharedResamples:
         best_case = found.value if interval.high is None else interval.high
         reversed_ = metric.reads != "value" and best_case < self.chance[metric] - 1e-9
         reversed_ |= found.value == 0 and metric.name == "auroc"
-        return self._common(question, interval.note, BELOW_CHANCE if reversed_ else None) | {
+        notes = [interval.note, BELOW_CHANCE if reversed_ else None]
+        stratified = self.settings.method == "bootstrap" and sample.units_are_rows
+        if stratified and metric.name == "auprc" and interval.low is not None:
+            notes.append("The interval holds the share of positives fixed.")
+        return self._common(question, *notes) | {
             "value": None if isnan(found.value) else found.value,
             "low": interval.low,
             "high": interval.high,
@@ -137,7 +143,7 @@ class _SharedResamples:
         interval = difference_interval(sample, self.method, metric, a, b)
         tested = PValue()
         if question.in_family:
-            tested = difference_test(sample, metric, a, b, interval, self.settings)
+            tested = difference_test(self.tested, metric, a, b, interval, self.settings)
         return self._common(question, interval.note, tested.note) | {
             "difference": None if isnan(difference) else difference,
             "low": interval.low,

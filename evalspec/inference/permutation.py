@@ -77,5 +77,5 @@ def _common_scale(sample: Sample, metric: Metric, score: Floats) -> Floats:
     scaled = score.copy()
     if metric.reads == "shape":
         for rows in fold_rows(fold):
-            scaled[rows] = (score[rows] - score[rows].mean()) / score[rows].std()
+            scaled[rows] = (score[rows] - score[rows].mean()) / (score[rows].std() or 1)
     return scaled

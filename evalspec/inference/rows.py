@@ -1,5 +1,6 @@
 """Which test rows stand behind each estimate, and how its folds are combined."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
 
@@ -22,6 +23,8 @@ class HeldOut:
     scores: dict[str, Floats]
     # Given where the scores of different folds come from different fits.
     fold: Ints | None = None
+    # Further units, from axes that cross the first.
+    crossed: Sequence[Ints] = ()
     _selections: dict[tuple[object, ...], "Selection"] = field(
         default_factory=dict, init=False, repr=False
     )
@@ -44,23 +47,21 @@ class HeldOut:
         return self._selections[key]
 
     def _select(self, metric: Metric, models: tuple[str, ...]) -> "Selection":
-        rule = fold_rule(metric, self.y, self.fold)
         scored = np.logical_and.reduce([self.scored[model] for model in models])
         rows, notes = scored, []
         if not scored.all():
             who = "the model scores" if len(models) == 1 else "both models score"
             notes.append(f"Only the test rows that {who} are used.")
+        rule = "pool" if self.fold is None else fold_rule(metric, self.y[rows], self.fold[rows])
         if rule == "mean" and self.fold is not None:
             usable = in_varying_folds(self.y, self.fold, scored)
-            for model in () if self.binary else models:
-                usable = in_varying_folds(self.scores[model], self.fold, usable)
             # With no usable fold the value is undefined, and the rows stay to show why.
             if usable.any() and usable.sum() < scored.sum():
                 rows = usable
                 used, held = (len(np.unique(self.fold[mask])) for mask in (usable, scored))
                 notes.append(f"Defined in only {used} of {held} folds; the rest are left out.")
-            if usable.any() and mean_runs_high(metric, self.y, self.fold):
-                notes.append("With so few positives in a fold, the mean over folds runs high.")
+            if usable.any() and mean_runs_high(metric, self.y[rows], self.fold[rows]):
+                notes.append("Positives are rare and unevenly spread: the folds' mean runs high.")
         if rule == "ranks":
             notes.append("Positives are rare, so percentiles within folds are pooled.")
         subset = Rows(np.packbits(rows).tobytes(), rule)

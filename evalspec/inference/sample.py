@@ -76,6 +76,8 @@ class Sample:
     def caution(self) -> str | None:
         """Why an interval is less sure than its level says."""
         scarce = [count(self.n_units, "independent unit")] if self.n_units < FEW_UNITS else []
+        if not scarce and self.n_effective < FEW_UNITS / 2:
+            scarce.append(f"{self.n_effective:.1f} effective units")
         for name, sizes in self.class_sizes.items():
             if sizes.sum() < FEW_MINORITY_ROWS:
                 scarce.append(count(int(sizes.sum()), name))

@@ -16,7 +16,8 @@ from evalspec.arrays import Floats
 LANES = 64
 
 Counts = NDArray[np.uint8]
-# Counts to each metric's value in each lane: NaN where it is undefined. "rows" is the row total.
+# Counts to each metric's value in each lane: NaN where it is undefined. "informative_rows" is the
+# row total where the outcome varies, and otherwise 0.
 Statistic = Callable[[Counts], dict[str, Floats]]
 
 

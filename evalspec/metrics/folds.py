@@ -13,15 +13,15 @@ import numpy as np
 from evalspec.arrays import Floats, Ints, Mask, members, percentiles
 from evalspec.metrics.table import FoldRule, Metric
 
-# The mean of auPRCs is inflated by few positives a fold. Pooled percentiles are deflated where
-# the share of positives differs between folds. docs/methods.md has the figures.
+# With rare positives the mean of auPRCs runs high even after luck is discounted. Pooled percentiles
+# do better, unless the share of positives differs between folds. docs/methods.md has the figures.
 FEW_POSITIVES_PER_FOLD = 50
 RARE = 0.1
 EVEN_SHARES = 1.3
 
 
-def fold_rule(metric: Metric, y: Floats, fold: Ints | None) -> FoldRule:
-    if fold is None or fold.min() == fold.max() or metric.reads == "value":
+def fold_rule(metric: Metric, y: Floats, fold: Ints) -> FoldRule:
+    if not len(fold) or fold.min() == fold.max() or metric.reads == "value":
         return "pool"
     if mean_runs_high(metric, y, fold):
         shares = [y[rows].mean() for rows in fold_rows(fold)]
@@ -31,7 +31,7 @@ def fold_rule(metric: Metric, y: Floats, fold: Ints | None) -> FoldRule:
 
 
 def mean_runs_high(metric: Metric, y: Floats, fold: Ints) -> bool:
-    if not metric.inflated_by_few_positives or y.mean() >= RARE:
+    if not metric.inflated_in_small_folds or y.mean() >= RARE:
         return False
     return bool(y.sum() < FEW_POSITIVES_PER_FOLD * np.count_nonzero(np.bincount(fold)))
 

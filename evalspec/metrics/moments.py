@@ -19,7 +19,7 @@ def prepare(y: Floats, score: Floats, slot: Ints) -> Statistic:
         spread_a, spread_b = _spread(n, sum_a, aa), _spread(n, sum_b, bb)
         covariation = ab - ratio(sum_a * sum_b, n)
         return {
-            "rows": n,
+            "informative_rows": n * (spread_a > 0),
             "pearson": correlation(covariation, spread_a, spread_b),
             "r2": 1 - ratio(squared, spread_a),
             "rmse": np.sqrt(ratio(squared, n)),

@@ -27,7 +27,7 @@ def prepare(y: Floats, score: Floats, slot: Ints) -> Statistic:
         )
         pairs = positives * negatives
         return {
-            "rows": positives + negatives,
+            "informative_rows": (positives + negatives) * (pairs > 0),
             "auroc": ratio(pairs - twice_lost / 2, pairs),
             "auprc": ratio(precisions, positives * (negatives > 0)),
         }

@@ -23,7 +23,10 @@ def prepare(y: Floats, score: Floats, slot: Ints) -> Statistic:
         covariation, score_spread = _correlate(
             by_score, score_ends, y_run_by_score, counts, y_ranks, n
         )
-        return {"rows": n, "spearman": correlation(covariation, y_spread, score_spread)}
+        return {
+            "informative_rows": n * (y_spread > 0),
+            "spearman": correlation(covariation, y_spread, score_spread),
+        }
 
     return statistic
 

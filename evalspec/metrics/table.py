@@ -25,8 +25,8 @@ class Metric:
     reads: Literal["order", "shape", "value"]
     chance: Callable[[Floats], float]
     higher_is_better: bool = True
-    # The mean over folds overstates the metric when each fold holds few positives.
-    inflated_by_few_positives: bool = False
+    # Noise earns more than chance on few rows: see `metrics.luck`.
+    inflated_in_small_folds: bool = False
     aliases: tuple[str, ...] = ()
 
 
@@ -39,7 +39,7 @@ _DECLARED = (
     Metric(
         "auprc", "auPRC", "binary", "ranking", "logit", "order",
         chance=lambda y: float(y.mean()),
-        inflated_by_few_positives=True,
+        inflated_in_small_folds=True,
         aliases=("average_precision", "ap", "aupr", "pr_auc"),
     ),
     Metric(

@@ -38,6 +38,7 @@ class BoundModel:
     scores: Mapping[str, Floats] = field(default_factory=dict)
     predict_fold: FoldPredictor | None = None
     fits_per_fold: int = 0
+    thread_safe: bool = True
 
     def covers(self, split: str) -> bool:
         return self.predict_fold is not None or split in self.scores
@@ -91,6 +92,7 @@ class Binder:
     def _estimator(self, name: str, model: EstimatorModel) -> BoundModel:
         dataset, key = self.dataset, self.task.key_of(name)
         features = read_features([dataset.cells(column) for column in self.features[name]])
+        dataset.ledger.warnings += features.warnings
         estimator = build_estimator(model, dataset.binary, key)
         penalty = "C" if dataset.binary else "alpha"
         tuned = model.estimator == "linear" and penalty not in model.params
@@ -111,6 +113,7 @@ class Binder:
             f"{description}.",
             predict_fold=learner.predict_fold,
             fits_per_fold=learner.fits_per_fold,
+            thread_safe=learner.thread_safe,
         )
 
 

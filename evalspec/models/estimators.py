@@ -32,6 +32,13 @@ _BUILT_IN: dict[str, tuple[tuple[str, dict[str, Any]], ...]] = {
 }
 
 
+def _beyond_json(value: Any) -> Any:
+    """Infinity and integer keys, which the resolved spec has to keep as text."""
+    if isinstance(value, dict):
+        return {int(k) if k.isdecimal() else k: _beyond_json(v) for k, v in value.items()}
+    return float("inf") if value in (".inf", ".Inf", ".INF") else value
+
+
 def build_estimator(model: EstimatorModel, binary: bool, key: Key) -> Any:
     """The spec's check on the name has made sure that only scikit-learn is imported."""
     from sklearn.base import BaseEstimator, is_classifier, is_regressor
@@ -55,6 +62,6 @@ def build_estimator(model: EstimatorModel, binary: bool, key: Key) -> Any:
         message = f"{name} has no parameter {quote(parameter)}. {suggest(parameter, known)}"
         problems.append(Problem(message, (*key, "params", parameter), on_name=True))
     problems.raise_any()
-    estimator.set_params(**model.params)
+    estimator.set_params(**{name: _beyond_json(value) for name, value in model.params.items()})
     # Folds already run side by side, and a forest's threads would add its trees in any order.
     return estimator.set_params(n_jobs=None) if "n_jobs" in known else estimator

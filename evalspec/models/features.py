@@ -9,6 +9,7 @@ import numpy as np
 from evalspec.arrays import Floats, Ints
 from evalspec.data.cells import Cells, plain
 from evalspec.data.numbers import parse_numbers
+from evalspec.prose import quote
 
 # Text beside more distinct numbers than this is a flaw in a column of numbers. Beside fewer, as
 # with chromosomes, the column is categorical.
@@ -23,6 +24,7 @@ class Features:
     categories: Ints
     numeric_names: list[str]
     categorical_names: list[str]
+    warnings: list[str]
 
     @property
     def width(self) -> int:
@@ -59,14 +61,25 @@ class Features:
 def read_features(columns: Sequence[Cells]) -> Features:
     numbers: dict[str, Floats] = {}
     categories: dict[str, Ints] = {}
+    warnings = []
     for cells in columns:
         values, is_text = parse_numbers(cells)
         if not is_text.any():
             numbers[cells.name] = values
+            if (gaps := int(np.isnan(values).sum())) > len(values) / 2:
+                warnings.append(
+                    f"The feature {quote(cells.name)} is missing in {gaps:,} of "
+                    f"{len(values):,} rows."
+                )
         elif len(np.unique(values[~np.isnan(values)])) > MOST_NUMERIC_CATEGORIES:
             remedy = "Keep one number in each cell, or list the text under `missing`."
             raise cells.refuse(is_text, "is text in a feature of numbers", remedy)
         else:
+            if not np.isnan(values).all():
+                warnings.append(
+                    f"The feature {quote(cells.name)} mixes numbers with text, so it is taken as "
+                    "categories. If the text marks gaps, list it under `missing`."
+                )
             found = cells.categories()
             words = np.where(found.among(cells.gaps), "", [plain(v) for v in found.values])
             categories[cells.name] = np.unique(words, return_inverse=True)[1][found.codes]
@@ -76,4 +89,5 @@ def read_features(columns: Sequence[Cells]) -> Features:
         np.array(list(categories.values()), np.intp).reshape(len(categories), n).T,
         list(numbers),
         list(categories),
+        warnings,
     )

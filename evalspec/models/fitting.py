@@ -34,6 +34,12 @@ class Learner:
 
         return bool(get_tags(self.estimator).input_tags.sparse)
 
+    @property
+    def thread_safe(self) -> bool:
+        """libsvm and liblinear draw from one random generator for the whole process."""
+        is_svm = type(self.estimator).__module__.startswith("sklearn.svm")
+        return not is_svm and getattr(self.estimator, "solver", None) != "liblinear"
+
     def predict_fold(self, train: Ints, test: Ints, groups: Ints, seed: int) -> Floats:
         """`groups` are kept whole in the inner folds."""
         strength = self._tune(train, groups, seed) if self.penalty else None

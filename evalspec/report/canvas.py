@@ -66,7 +66,8 @@ def house_style() -> Iterator[None]:
 
 def shorten(label: str, most: int = 36) -> str:
     label = printable(label)
-    return label if len(label) <= most else f"{label[: most - 1]}…"
+    # Long labels tend to differ at their ends.
+    return label if len(label) <= most else f"{label[: most // 2]}…{label[1 - most // 2 :]}"
 
 
 def text_width(labels: Iterable[str]) -> float:

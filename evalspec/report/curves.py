@@ -8,7 +8,7 @@ from matplotlib.lines import Line2D
 from evalspec.report.canvas import FAINT, WIDTH, Canvas, Pen, legend_shape, shorten
 from evalspec.report.exhibits import Figure
 from evalspec.report.view import TaskView
-from evalspec.results.records import Curve, SplitSummary
+from evalspec.results.records import Curve
 
 MOST_CURVES = 16
 _SIDE = 2.65
@@ -23,9 +23,10 @@ def curve_figures(view: TaskView, pens: Mapping[str, Pen]) -> Iterator[Figure]:
     for split in view.task.splits:
         curves = [curve for curve in view.curves if curve.split == split.name]
         models = list(dict.fromkeys(curve.model for curve in curves))
-        if not models:
+        drawn = {model.name for model in view.drawn(MOST_CURVES)}
+        shown = [curve for curve in curves if curve.model in drawn]
+        if not shown:
             continue
-        shown = [curve for curve in curves if curve.model in models[:MOST_CURVES]]
         if view.task.outcome_kind == "binary":
             title = "ROC and precision-recall curves"
             caption = "Grey dashes mark chance. Precision holds only at this share of positives."
@@ -36,17 +37,15 @@ def curve_figures(view: TaskView, pens: Mapping[str, Pen]) -> Iterator[Figure]:
             caption += " Folds are combined as they are for the estimates."
         if view.on_different_rows(split):
             caption += " Each curve uses the rows that its model scores."
-        if len(models) > MOST_CURVES:
-            caption += f" The first {MOST_CURVES} of {len(models)} models are drawn."
+        if len(shown) < len(curves):
+            caption += f" Only {len(drawn.intersection(models))} of {len(models)} models are drawn."
         if len(view.task.splits) > 1:
             title += f", {split.label}"
-        svg = _draw(view, split, shown, pens)
+        svg = _draw(view, shown, pens)
         yield Figure(view.file_name(f"curves-{split.name}"), view.titled(title), caption, svg)
 
 
-def _draw(
-    view: TaskView, split: SplitSummary, curves: Sequence[Curve], pens: Mapping[str, Pen]
-) -> bytes:
+def _draw(view: TaskView, curves: Sequence[Curve], pens: Mapping[str, Pen]) -> bytes:
     labels = {curve.model: shorten(view.label(curve.model)) for curve in curves}
     kinds = [kind for kind in _AXES if any(curve.kind == kind for curve in curves)]
     columns, legend_height = legend_shape(list(labels.values()))
@@ -58,7 +57,7 @@ def _draw(
         axes = canvas.axes(left, 0.08, width, height)
         for curve in reversed([curve for curve in curves if curve.kind == kind]):
             _trace(axes, curve, pens[curve.model])
-        _frame(axes, kind, split)
+        _frame(axes, kind, {curve.chance for curve in curves if curve.kind == kind})
     entries = [
         (label, Line2D([], [], color=pens[model].colour, linestyle=pens[model].dashes, lw=1.3))
         for model, label in labels.items()
@@ -80,12 +79,12 @@ def _trace(axes: Axes, curve: Curve, pen: Pen) -> None:
     )
 
 
-def _frame(axes: Axes, kind: str, split: SplitSummary) -> None:
+def _frame(axes: Axes, kind: str, chances: set[float]) -> None:
     axes.set(xlabel=_AXES[kind][0], ylabel=_AXES[kind][1], xlim=(-0.01, 1.01))
     if kind == "trend":
         return
-    positives = sum(fold.n_test_positive or 0 for fold in split.folds)
-    share = positives / sum(fold.n_test for fold in split.folds)
-    chance = [0, 1] if kind == "roc" else [share, share]
-    axes.plot([0, 1], chance, color=FAINT, linestyle="--", lw=0.7, zorder=1)
+    # Models that score different rows have different chance levels.
+    for chance in sorted({round(chance, 2): chance for chance in sorted(chances)}.values()):
+        heights = [0, 1] if kind == "roc" else [chance, chance]
+        axes.plot([0, 1], heights, color=FAINT, linestyle="--", lw=0.7, zorder=1)
     axes.set_ylim(-0.01, 1.01)

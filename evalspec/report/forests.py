@@ -33,12 +33,12 @@ class Mark:
 def estimate_forests(view: TaskView, pens: Mapping[str, Pen]) -> Iterator[Figure]:
     task = view.task
     splits = task.splits[: len(_MARKERS)]
-    models = task.models[: MOST_MARKS // len(splits)]
-    caption = f"Bars are {formats.level(task.level)} confidence intervals; dashes mark chance."
+    models = view.drawn(MOST_MARKS // len(splits))
+    caption = _bars(view)
     if any(map(view.on_different_rows, splits)):
         caption += f" {wording.DIFFERENT_ROWS}"
     if (len(models), len(splits)) != (len(task.models), len(task.splits)):
-        caption += f" The first {len(models)} models and {len(splits)} splits are drawn."
+        caption += f" Only {len(models)} models and {len(splits)} splits are drawn."
     for first in range(0, len(task.metrics), MOST_PANELS):
         panels = {
             METRICS[metric].label: [
@@ -48,10 +48,43 @@ def estimate_forests(view: TaskView, pens: Mapping[str, Pen]) -> Iterator[Figure
             ]
             for metric in task.metrics[first : first + MOST_PANELS]
         }
+        panels = {
+            label: marks
+            for label, marks in panels.items()
+            if any(formats.centre(mark.record) is not None for mark in marks)
+        }
+        if not panels:
+            continue
         lines = [split.label for split in splits] if len(splits) > 1 else []
         svg = _draw([model.label for model in models], lines, panels)
         name = view.file_name(f"estimates{f'-{first // MOST_PANELS + 1}' if first else ''}")
         yield Figure(name, view.titled("estimates for each model"), caption, svg)
+
+
+def group_forests(view: TaskView, pens: Mapping[str, Pen]) -> Iterator[Figure]:
+    metric, models = METRICS[view.task.metrics[0]], view.drawn(MOST_PANELS)
+    for split, estimates in view.by_group.items():
+        found = {(e.subgroup, e.model): e for e in estimates if e.metric == metric.name}
+        groups = list(dict.fromkeys(str(e.subgroup) for e in found.values() if e.value is not None))
+        if not groups:
+            continue
+        shown = groups[: MOST_MARKS * 2 // 3]
+        panels = {
+            f"{metric.label}, {shorten(model.label, 22)}": [
+                Mark(row, 0, found[group, model.name], pens[model.name].colour, True)
+                for row, group in enumerate(shown)
+            ]
+            for model in models
+        }
+        caption = _bars(view)
+        if (len(shown), len(models)) != (len(groups), len(view.task.models)):
+            caption += f" Only {len(shown)} groups and {len(models)} models are drawn."
+        title = view.titled(f"each group left out by {view.split_label(split)}")
+        yield Figure(view.file_name(f"groups-{split}"), title, caption, _draw(shown, [], panels))
+
+
+def _bars(view: TaskView) -> str:
+    return f"Bars are {formats.level(view.task.level)} confidence intervals; dashes mark chance."
 
 
 def difference_forests(view: TaskView, pens: Mapping[str, Pen]) -> Iterator[Figure]:

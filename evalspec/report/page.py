@@ -39,20 +39,22 @@ def render_notebook(records: Records) -> str:
 
 
 def as_yaml(spec: dict[str, Any]) -> str:
-    return yaml.safe_dump(spec, sort_keys=False, allow_unicode=True, default_flow_style=None)
+    return yaml.safe_dump(
+        spec, sort_keys=False, allow_unicode=True, default_flow_style=None, width=52
+    )
 
 
 def _draw(views: Sequence[TaskView]) -> dict[str, TaskFigures]:
     # matplotlib is slow to import, and a notebook's summary does without it.
     from evalspec.report.canvas import house_style, pens
     from evalspec.report.curves import curve_figures
-    from evalspec.report.forests import difference_forests, estimate_forests
+    from evalspec.report.forests import difference_forests, estimate_forests, group_forests
 
     pen = pens(model.name for view in views for model in view.task.models)
     with house_style():
         return {
             view.task.name: TaskFigures(
-                list(estimate_forests(view, pen)),
+                [*estimate_forests(view, pen), *group_forests(view, pen)],
                 list(curve_figures(view, pen)),
                 list(difference_forests(view, pen)),
             )
@@ -62,7 +64,7 @@ def _draw(views: Sequence[TaskView]) -> dict[str, TaskFigures]:
 
 def _with_code(message: str) -> Markup:
     """Messages mark the spec's keys with backticks."""
-    return Markup(re.sub(r"`([^`]+)`", r"<code>\1</code>", escape(message)))
+    return Markup(re.sub(r"`([^`]+)`", r"<code>\1</code>", str(escape(message))))
 
 
 def _render(template: str, records: Records, views: Sequence[TaskView], **more: Any) -> str:

@@ -49,6 +49,8 @@ def estimates_table(view: TaskView) -> Table:
             " Each fold has its own fit, so ranking metrics and correlations are computed within "
             "folds and averaged by size, for every model alike; errors are pooled."
         )
+        if "auprc" in task.metrics:
+            caption += " Averaged auPRCs are discounted by what a random ranking would earn."
     if any(map(view.on_different_rows, task.splits)):
         caption += f" {wording.DIFFERENT_ROWS}"
     table = _metrics_table(view, "estimates", caption)

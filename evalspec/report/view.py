@@ -8,6 +8,7 @@ from evalspec.results.records import (
     Comparison,
     Curve,
     Estimate,
+    ModelSummary,
     Records,
     SplitSummary,
     TaskSummary,
@@ -27,6 +28,13 @@ class TaskView:
     def estimate(self, split: SplitSummary, model: str, metric: str) -> Estimate:
         """The one on which the split's models are compared."""
         return self.estimates[split.name, model, metric, split.aggregation]
+
+    def drawn(self, most: int) -> list[ModelSummary]:
+        """The first models and the first baselines, where a figure has no room for all."""
+        models = [entry for entry in self.task.models if entry.role == "model"]
+        baselines = [entry for entry in self.task.models if entry.role == "baseline"]
+        models = models[: max(most // 2, most - len(baselines))]
+        return [*models, *baselines][:most]
 
     def label(self, model: str) -> str:
         return next(entry.label for entry in self.task.models if entry.name == model)

@@ -48,10 +48,12 @@ def headline(view: TaskView, family: Family) -> list[str]:
         spread = "no interval"
         if found.low is not None:
             spread = f"{formats.level(task.level)} CI {formats.limits(found)}"
-        sentence = (
-            f"{model.label} has {metric.label} {formats.point(found)} ({spread}) on "
-            f"{count(found.n, 'test row')}."
-        )
+        rows = count(found.n, "test row")
+        if found.coverage < 1:
+            rows += f" ({formats.percent(found.coverage)} of all)"
+        if found.n_units < found.n:
+            rows += f" in {count(found.n_units, 'unit')} ({found.n_effective:,.0f} effective)"
+        sentence = f"{model.label} has {metric.label} {formats.point(found)} ({spread}) on {rows}."
         sentences.append(" ".join([sentence, *_against_strongest(view, model.name, family)]))
     return sentences
 

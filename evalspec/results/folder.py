@@ -4,16 +4,17 @@ Files are made in a scratch folder and moved into place only when all are whole.
 what evalspec wrote, so that only those files are ever replaced or removed.
 """
 
+import filecmp
 import json
 import os
 import tempfile
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Collection, Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
 
-from evalspec.errors import EvalspecError, Place, error
+from evalspec.errors import Place, error
 from evalspec.prose import listing
-from evalspec.results.store import FILE, load_records
+from evalspec.results.store import FILE, stored_records
 
 MANIFEST = ".evalspec-files.json"
 
@@ -31,8 +32,13 @@ def check_destination(folder: Path) -> None:
 
 
 @contextmanager
-def publish(folder: Path, outdates: tuple[str, ...]) -> Iterator[Stage]:
-    """Earlier files whose names start with one of `outdates` go, unless they are written anew."""
+def publish(
+    folder: Path, outdates: tuple[str, ...], inputs: Collection[Path] = ()
+) -> Iterator[Stage]:
+    """Earlier files whose names start with one of `outdates` go, unless they are written anew.
+
+    `inputs`, the files that were read, are neither removed nor replaced.
+    """
     names: list[str] = []
     try:
         folder.mkdir(parents=True, exist_ok=True)
@@ -43,20 +49,31 @@ def publish(folder: Path, outdates: tuple[str, ...]) -> Iterator[Stage]:
                 return Path(scratch, str(len(names) - 1))
 
             yield stage
-            _move_into_place(Path(scratch), folder, names, outdates)
+            _move_into_place(Path(scratch), folder, names, outdates, inputs)
     except OSError as cause:
         message = f"cannot write here ({cause.strerror}). Free space, or choose another folder."
         raise error(message, place=Place(str(cause.filename or folder))) from None
 
 
 def _move_into_place(
-    scratch: Path, folder: Path, names: list[str], outdates: tuple[str, ...]
+    scratch: Path,
+    folder: Path,
+    names: list[str],
+    outdates: tuple[str, ...],
+    inputs: Collection[Path],
 ) -> None:
     earlier = _manifest(folder)
     _refuse_strangers(folder, names, earlier)
+    read = {name for name in earlier if (folder / name).resolve() in inputs}
+    for number, name in enumerate(names):
+        # Folds written alone must not contradict the results that stand beside them.
+        in_use = name in read or (FILE in earlier and not outdates and name in earlier)
+        if in_use and _differs(scratch / str(number), folder / name):
+            message = "this file is an input, or part of other results. Choose another folder."
+            raise error(message, place=Place(str(folder / name)))
     for name in names:
         (folder / name).parent.mkdir(parents=True, exist_ok=True)
-    stale = {name for name in earlier - set(names) if name.startswith(outdates)}
+    stale = {name for name in earlier - set(names) - read if name.startswith(outdates)}
     _write_manifest(scratch, folder, earlier | set(names))
     for name in stale:
         if _is_inside(folder, name):
@@ -72,7 +89,7 @@ def _refuse_strangers(folder: Path, names: list[str], earlier: set[str]) -> None
         raise error(message, place=Place(str(folder)))
     taken = [name for name in names if name not in earlier and os.path.lexists(folder / name)]
     # A copy of a results folder may have lost its hidden manifest.
-    if taken and not (not earlier and _holds_results(folder)):
+    if taken and (earlier or stored_records(folder) is None):
         raise error(
             f"evalspec did not write {listing(taken, most=3)} here, and will not replace that. "
             "Move it, or choose another folder with -o.",
@@ -80,10 +97,8 @@ def _refuse_strangers(folder: Path, names: list[str], earlier: set[str]) -> None
         )
 
 
-def _holds_results(folder: Path) -> bool:
-    with suppress(EvalspecError):
-        return bool(load_records(folder))
-    return False
+def _differs(new: Path, old: Path) -> bool:
+    return old.exists() and not filecmp.cmp(new, old, shallow=False)
 
 
 def _is_inside(folder: Path, name: str) -> bool:

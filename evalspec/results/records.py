@@ -69,6 +69,8 @@ class Curve(Record):
     split: str
     model: str
     kind: CurveKind
+    # Of the metric that the curve shows, on the rows that the model scores.
+    chance: float
     x: list[float]
     y: list[float]
 

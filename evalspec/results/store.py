@@ -1,11 +1,12 @@
 """`results.json`."""
 
 import json
+from contextlib import suppress
 from pathlib import Path
 
 from pydantic import ValidationError
 
-from evalspec.errors import Place, error
+from evalspec.errors import EvalspecError, Place, error
 from evalspec.results.records import FORMAT, Records
 
 FILE = "results.json"
@@ -33,3 +34,9 @@ def load_records(folder: Path) -> Records:
     except (json.JSONDecodeError, UnicodeError, RecursionError) as cause:
         message = f"the file is damaged ({cause}). Run the spec again."
     raise error(message, place=place)
+
+
+def stored_records(folder: Path) -> Records | None:
+    with suppress(EvalspecError):
+        return load_records(folder)
+    return None

@@ -1,5 +1,6 @@
 """The entries of `models` and `baselines`."""
 
+import math
 import re
 from typing import Annotated, Any, ClassVar, Literal
 
@@ -60,6 +61,8 @@ def _typed(value: Any) -> Any:
         return {str(key): _typed(item) for key, item in value.items()}
     if isinstance(value, list | tuple):
         return [_typed(item) for item in value]
+    if isinstance(value, float) and value == math.inf:
+        return ".inf"
     if not isinstance(value, Unquoted):
         return value
     if re.fullmatch(r"[-+]?[0-9]{1,18}", value):

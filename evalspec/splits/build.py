@@ -60,7 +60,8 @@ def describe_split(split: Split | None, folds: Folds) -> str:
         return f"{count(folds.n_folds, 'fold')}, each leaving out one {split.by[0]}"
     shape = f"a {folds.tested.mean():.0%} hold-out" if split.test else f"{split.folds} folds"
     if split.by:
-        return f"{shape} of whole groups by {listing(split.by)}, balanced in size and outcome"
+        balance = "as even in size and outcome as the groups allow"
+        return f"{shape} of whole groups by {listing(split.by)}, {balance}"
     return f"{shape} of random rows, stratified by outcome"
 
 

@@ -63,3 +63,24 @@ def test_strata_and_the_cluster_key():
     by_rows = run(axes=GENE, inference={"cluster": "rows"})
     assert by_rows.records.tasks[0].unit.n_units == 400
     assert "too narrow" in by_rows.warnings[0]
+
+
+def test_a_second_crossed_axis_never_narrows_an_interval():
+    table = variants(2000).assign(site=np.arange(2000) % 6)
+    blocks = {"baselines": {"weak": {"column": "weak"}}}
+    by_gene = run(table, axes=GENE, **blocks)
+    both = run(table, axes=GENE, splits={"s": {"by": "site", "folds": "each"}}, **blocks)
+    overall = both.estimates[both.estimates.subgroup.isna()]
+    assert (overall.low <= by_gene.estimates.low).all()
+    assert (overall.high >= by_gene.estimates.high).all()
+    assert both.comparisons.p[0] >= by_gene.comparisons.p[0]
+    assert both.estimates.n_units.max() == 40
+
+
+def test_the_permutation_test_swaps_genes_beside_delongs_intervals():
+    blocks = {"axes": GENE, "baselines": {"effect": {"column": "effect"}}}
+    first, second = (
+        run(inference={"method": method, "test": "permutation"}, **blocks).comparisons.p[0]
+        for method in ("delong", "jackknife")
+    )
+    assert first == second

@@ -102,3 +102,22 @@ def test_a_repeated_header_matters_only_if_it_is_used():
     assert "2 columns named" in refusal(table, models={"m": {"column": "score"}})
     found = run(table, models={"good": {"column": {"name": "score", "after": "id"}}})
     pd.testing.assert_frame_equal(found.estimates, run().estimates)
+
+
+def test_single_precision_columns_meet_their_own_values():
+    table = variants().assign(af=np.resize([0.01, 0.1], 400))
+    table.loc[:9, "good"] = -999.9
+    data = {"where": {"af": {"at_least": 0.01, "at_most": 0.1}}, "missing": -999.9}
+    assert run(table.astype({"af": "float32", "good": "float32"}), data).estimates.n[0] == 390
+
+
+def test_a_decimal_matches_however_it_is_spelt():
+    table = variants().assign(k=np.resize(["0.50", ".5", "5e-1", "0.05"], 400))
+    assert run(table, {"where": {"k": 0.5}}).records.tasks[0].n == 300
+
+
+def test_none_and_minus_can_be_classes():
+    for positive, negative in (("+", "-"), ("severe", "None")):
+        data = {"outcome": {"column": "label", "positive": positive}}
+        assert run(labelled(positive, negative), data).records.tasks[0].n == 400
+    assert '"None" (' in refusal(labelled("severe", "mild", "None"), data)

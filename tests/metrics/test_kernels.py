@@ -1,5 +1,7 @@
 """One checklist for every metric, against scikit-learn and SciPy."""
 
+from itertools import permutations
+
 import numpy as np
 import pytest
 from hypothesis import given, settings
@@ -67,13 +69,34 @@ def test_a_large_offset_cancels_nothing(name):
     assert found == pytest.approx(REFERENCE[name](y, score), abs=1e-6)
 
 
-@pytest.mark.parametrize("name", ["auroc", "auprc", "spearman", "pearson"])
+@pytest.mark.parametrize("name", ["auroc", "spearman", "pearson"])
 def test_folds_are_averaged_by_size(name):
     y, score = draw(name, np.random.default_rng(1), 600)
     fold = np.repeat([0, 1, 2], [100, 200, 300])
     each = [REFERENCE[name](y[fold == k], score[fold == k]) for k in range(3)]
     found, _ = infer(y, [score + 10 * fold], name, fold=fold)
     assert found.value == pytest.approx(np.average(each, weights=[1, 2, 3]))
+
+
+def test_auprc_is_discounted_by_the_mean_over_all_orders_of_the_outcomes():
+    y, score = np.array([1, 0, 1, 0, 0, 1, 0.0]), np.array([6, 5, 5, 3, 2, 2, 2.0])
+    raw = metrics.average_precision_score(y, score)
+    luck = np.mean([REFERENCE["auprc"](order, score) for order in set(permutations(y))])
+    found, _ = infer(np.tile(y, 2), [np.tile(score, 2)], "auprc", fold=np.arange(14) // 7)
+    assert found.value == pytest.approx(3 / 7 + 4 / 7 * (raw - luck) / (1 - luck))
+
+
+def test_a_fold_of_constant_predictions_counts_as_no_correlation():
+    y, fold = np.arange(100.0), np.arange(100) % 4
+    found, _ = infer(y, [np.where(fold == 0, y, 1)], "spearman", fold=fold)
+    assert (found.value, found.n) == (0.25, 100)
+
+
+def test_the_fold_rule_follows_the_rows_that_are_scored():
+    row = np.arange(5000)
+    y, fold = row < 45, row % 5
+    score = np.where(~y & (fold < 3) & (row > 500), np.nan, y + row / 1e4)
+    assert infer(y, [score], "auprc", fold=fold)[0].value == 1
 
 
 def test_a_fold_of_one_class_is_left_out_and_counted():

@@ -125,3 +125,15 @@ def test_stray_text_in_a_numeric_feature():
 def test_an_estimators_warnings_reach_the_results():
     found = run(splits=GENES, models={"m": estimator("glm", params={"max_iter": 1})})
     assert any("converge" in warning for warning in found.warnings)
+
+
+def test_parameters_with_integer_keys_and_infinity():
+    weighted = estimator("glm", params={"class_weight": {0: 1, 1: 3}, "C": ".inf"})
+    assert predictions(table(), weighted).mean() > predictions(table(), estimator("glm")).mean()
+
+
+def test_doubtful_features_draw_warnings():
+    data = table().assign(weak=np.nan, stage=np.resize(["1", "2", "n.d."], 400))
+    found = run(data, splits=GENES, models={"m": estimator("glm", ["good", "weak", "stage"])})
+    assert "missing in 400 of 400" in found.warnings[0]
+    assert "mixes numbers with text" in found.warnings[1]

@@ -75,6 +75,11 @@ def test_different_rows_are_said_beside_the_estimates():
     assert "different rows" in run(table, **blocks)._repr_html_()
 
 
+def test_keys_in_warnings_are_set_as_code():
+    html = run(axes={"gene": {"column": "gene"}}, inference={"cluster": "rows"})._repr_html_()
+    assert "<code>inference.cluster</code>" in html
+
+
 def test_a_lower_error_is_better():
     data = {"outcome": {"column": "effect", "kind": "continuous"}}
     results = run(data=data, baselines={"weak": {"column": "weak"}}, metrics="rmse")

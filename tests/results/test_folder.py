@@ -84,3 +84,25 @@ def test_unreadable_results(tmp_path, content, complaint):
     result = command("report", tmp_path)
     assert result.exit_code == 2
     assert complaint in result.stderr
+
+
+def test_a_run_spares_an_earlier_output_that_it_reads(tmp_path):
+    def rerun(model):
+        path = write_study(tmp_path, None, {"id": "id"}, splits={"s": {}}, models={"m": model})
+        return command("run", path, "-o", tmp_path / "out", "--no-pdf").exit_code
+
+    assert rerun({"kind": "group_mean", "by": "gene"}) == 0
+    assert rerun({"kind": "predictions", "path": "out/rows/predictions/m.csv"}) == 0
+    assert (tmp_path / "out/rows/predictions/m.csv").exists()
+
+
+def test_a_folder_never_mixes_two_studies(out, tmp_path):
+    before = contents(out)
+    assert command("split", tmp_path / "spec.yaml", "-o", out).exit_code == 0
+    other = write_study(tmp_path, data={"id": "id"}, splits={"cv": {"by": "gene"}}, seed=5)
+    assert command("split", other, "-o", out).exit_code == 2
+    evalspec.load_results(out).write(out, pdf=False)
+    assert contents(out) == before
+    run().write(tmp_path / "other", pdf=False)
+    evalspec.load_results(tmp_path / "other").write(out, pdf=False)
+    assert not (out / "rows/splits/cv.csv").exists()

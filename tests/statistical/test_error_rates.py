@@ -72,3 +72,21 @@ def test_folds_do_not_inflate_auprc_with_rare_positives():
         found, _ = infer(y, [score + fold], "auprc", np.arange(3000) % 7, fold)
         gaps.append(found.value - average_precision_score(y, score))
     assert -0.02 < np.mean(gaps) < 0.005
+
+
+@pytest.mark.parametrize(
+    ("n", "folds", "shares"),
+    [
+        (300, 10, (0.2, 0.2)),
+        (1000, 5, (0.04, 0.04)),
+        (1000, 20, (0.05, 0.5)),
+        (3000, 5, (0.01, 0.05)),
+    ],
+)
+def test_noise_does_not_beat_a_constant_on_auprc_within_folds(n, folds, shares):
+    random, fold = np.random.default_rng(0), np.arange(n) % folds
+    y = np.arange(n) < n * np.linspace(*shares, folds)[fold]
+    unit = random.permutation(n) % 250
+    found = [infer(y, [random.random(n), fold], "auprc", unit, fold)[1] for _ in range(400)]
+    assert np.mean([c.p <= 0.05 and c.difference > 0 for c in found]) <= 0.035
+    assert np.mean([c.difference for c in found]) == pytest.approx(0, abs=0.005)
