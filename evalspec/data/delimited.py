@@ -32,6 +32,7 @@ class Delimited:
             message = "there is no header here. Give a table whose first line names its columns."
             raise error(message, place=Place(name, keys.header))
         self.layout, self.header = layout, layout.header
+        self.decimal_commas = layout.decimal_commas
 
     def describe(self) -> str:
         separator = SEPARATORS.get(self.layout.separator) or quote(self.layout.separator)

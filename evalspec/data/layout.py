@@ -4,6 +4,7 @@ The spec names the columns, so the header is the line that holds the most of tho
 """
 
 import csv
+import re
 from collections.abc import Collection, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 
@@ -19,6 +20,8 @@ class Layout:
     header: list[str]
     line: int
     separator: str
+    # Whether a cell near the top looks like 0,5.
+    decimal_commas: bool
 
 
 def split_lines(lines: Iterable[str], separator: str, strict: bool = False) -> Iterator[list[str]]:
@@ -37,7 +40,9 @@ def find_layout(lines: Iterable[str], keys: FileKeys, names: Collection[str]) ->
             held = len(wanted.intersection(map(loose, cells)))
             rank = (held, _looks_like_header(cells, rows[index + 1 : index + 4]), separator != " ")
             if best is None or rank > best[0]:
-                best = rank, Layout(cells, candidates[index][0], separator)
+                below = (cell.strip() for row in rows[index + 1 :] for cell in row)
+                commas = any(re.fullmatch(r"[-+]?\d+,\d+", cell) for cell in below)
+                best = rank, Layout(cells, candidates[index][0], separator, commas)
     return best[1] if best else None
 
 

@@ -12,6 +12,7 @@ from evalspec.data.cells import Cells, as_mask
 _NUMBER = r"^[-+]?(\d+\.?\d*|\.\d+)(e[-+]?\d+)?$|^[-+]?inf(inity)?$"
 _COMMA_NUMBER = r"^[-+]?\d*,\d+(e[-+]?\d+)?$"
 _THOUSANDS = r"^[-+]?[1-9]\d{0,2},\d{3}$"
+_THOUSANDS_BY_POINT = r"^[-+]?[1-9]\d{0,2}\.\d{3}$"
 # Beyond this, the squares that correlations and errors sum would overflow.
 LARGEST = 1e100
 
@@ -44,6 +45,8 @@ def _parse(cells: Cells) -> tuple[Floats, Mask]:
     values, no_text = cells.values(), np.zeros(len(cells), np.bool_)
     if not pa.types.is_large_string(values.type):
         return _floats(values), no_text
+    if cells.table.decimal_commas and cells.table.keys.decimal is None:
+        _refuse_points_between_thousands(cells)
     if cells.table.keys.decimal != ",":
         # The quick way, for numbers and empty cells alone.
         with suppress(pa.ArrowInvalid):
@@ -53,6 +56,17 @@ def _parse(cells: Cells) -> tuple[Floats, Mask]:
     text = _with_decimal_points(cells, _without(text, pc.is_in(text, gaps)))
     is_text = pc.invert(pc.match_substring_regex(text, _NUMBER))
     return _floats(_without(text, is_text)), as_mask(is_text)
+
+
+def _refuse_points_between_thousands(cells: Cells) -> None:
+    text = cells.text()
+    could_be = as_mask(pc.match_substring_regex(text, _THOUSANDS_BY_POINT))
+    if could_be.any() and (could_be == as_mask(pc.match_substring_regex(text, r"\d\.\d"))).all():
+        raise cells.refuse(
+            could_be,
+            "has a point that may mark thousands, as other cells have decimal commas",
+            'Remove the marks between thousands, or set `decimal: "."`.',
+        )
 
 
 def _with_decimal_points(cells: Cells, text: pa.Array) -> pa.Array:

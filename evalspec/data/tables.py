@@ -19,6 +19,7 @@ class Table(Protocol):
     name: str
     header: list[str]
     keys: FileKeys
+    decimal_commas: bool
 
     def describe(self) -> str: ...
 

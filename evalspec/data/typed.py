@@ -17,6 +17,8 @@ if TYPE_CHECKING:
 
 
 class Parquet:
+    decimal_commas = False
+
     def __init__(self, path: Path, name: str, keys: FileKeys) -> None:
         from pyarrow.parquet import ParquetFile
 
@@ -51,6 +53,7 @@ class Parquet:
 
 class Frame:
     name = "the DataFrame"
+    decimal_commas = False
 
     def __init__(self, frame: "pd.DataFrame", keys: FileKeys) -> None:
         named_levels = [name for name in frame.index.names if name and name not in frame.columns]

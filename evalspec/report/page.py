@@ -40,7 +40,7 @@ def render_notebook(records: Records) -> str:
 
 def as_yaml(spec: dict[str, Any]) -> str:
     return yaml.safe_dump(
-        spec, sort_keys=False, allow_unicode=True, default_flow_style=None, width=52
+        spec, sort_keys=False, allow_unicode=True, default_flow_style=None, width=40
     )
 
 

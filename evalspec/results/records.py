@@ -193,6 +193,10 @@ class Records(Record):
     estimates: list[Estimate]
     comparisons: list[Comparison]
     curves: list[Curve]
+    # Part of the format. No spec key fills them.
+    findings: tuple[()] = ()
+    claims: tuple[()] = ()
+    effects: tuple[()] = ()
 
     def warning_lines(self) -> list[str]:
         return warning_lines(self.warnings, [task.name for task in self.tasks])

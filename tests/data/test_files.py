@@ -84,6 +84,12 @@ def test_text_in_a_score_is_never_a_gap(tmp_path, cell):
     assert cell in message
 
 
+def test_points_between_thousands_are_not_read_as_decimals(tmp_path):
+    content = TABLE.assign(good=["1.381", "950"] * 30).to_csv(index=False, sep=";", decimal=",")
+    assert "may mark thousands" in refusal(tmp_path, content)
+    assert run(tmp_path, content, decimal=".").estimates.n[0] == 60
+
+
 def test_gaps_in_a_score_are_counted(tmp_path):
     content = with_score(".", "", "NA", "nan", "?", "-", "n.d.", "-999")
     assert run(tmp_path, content, missing=["n.d.", -999]).estimates.n[0] == 52
