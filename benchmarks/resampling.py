@@ -2,11 +2,12 @@
 
 python -m benchmarks.resampling [ROWS ...]
 
-evalspec computes auROC and auPRC; rapidstats, with its defaults, auROC alone. Each runs in its own
+evalspec computes auROC and auPRC; rapidstats computes auROC alone. Each runs in its own
 process on all cores, after one small call that loads its code.
 """
 
 import json
+import os
 import sys
 
 import numpy as np
@@ -32,9 +33,12 @@ def with_evalspec(y, scores):
 
 
 def with_rapidstats(y, scores):
+    # With the default stack, its worker threads crash at random.
+    os.environ.setdefault("RUST_MIN_STACK", str(2**28))
     import rapidstats
 
-    bootstrap = rapidstats.Bootstrap(iterations=RESAMPLES, seed=0)
+    # In chunks it is faster than by default, and does not exhaust memory at a million rows.
+    bootstrap = rapidstats.Bootstrap(iterations=RESAMPLES, seed=0, chunksize=64)
     return [bootstrap.roc_auc(y, score) for score in scores.values()]
 
 
