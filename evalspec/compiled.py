@@ -1,4 +1,4 @@
-"""The one way that kernels are compiled."""
+"""How kernels are compiled."""
 
 from collections.abc import Callable
 from typing import Any, TypeVar, cast
@@ -11,3 +11,11 @@ Function = TypeVar("Function", bound=Callable[..., Any])
 def kernel(function: Function) -> Function:
     """Compile on first use, cache on disk, and release the GIL so that threads can share work."""
     return cast(Function, numba.njit(cache=True, nogil=True, error_model="numpy")(function))
+
+
+def inlined(function: Function) -> Function:
+    """A step of other kernels, compiled into them: a call would slow their hot loops.
+
+    Their caches do not notice an edit to it, so delete `__pycache__` after one.
+    """
+    return cast(Function, numba.njit(inline="always")(function))

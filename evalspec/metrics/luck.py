@@ -10,6 +10,7 @@ import numpy as np
 from evalspec.arrays import Floats, Ints, sort_with_ties
 from evalspec.compiled import kernel
 from evalspec.metrics.counts import LANES, Counts, Statistic, ratio
+from evalspec.metrics.tally import add_rows
 
 
 def discounted(statistic: Statistic, score: Floats, slot: Ints) -> Statistic:
@@ -36,10 +37,7 @@ def _harmonic(slots: Ints, ends: Ints, counts: Counts) -> Floats:
     total = np.zeros(LANES)
     start = 0
     for run in range(len(ends)):
-        for row in range(start, ends[run]):
-            slot = slots[row]
-            for lane in range(LANES):
-                through[lane] += counts[slot, lane]
+        add_rows(through, slots, start, ends[run], counts)
         start = ends[run]
         for lane in range(LANES):
             total[lane] += (through[lane] - before[lane]) / max(through[lane], 1.0)

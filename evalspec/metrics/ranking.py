@@ -5,6 +5,7 @@ import numpy as np
 from evalspec.arrays import Floats, Ints, sort_with_ties
 from evalspec.compiled import kernel
 from evalspec.metrics.counts import LANES, Counts, Statistic, ratio
+from evalspec.metrics.tally import add_rows
 
 
 def prepare(y: Floats, score: Floats, slot: Ints) -> Statistic:
@@ -46,31 +47,19 @@ def _sweep(positive_slots: Ints, negative_slots: Ints, steps: Ints, counts: Coun
     next_positive = next_negative = 0
     for step in range(len(steps)):
         above, through, positives = steps[step, 0], steps[step, 1], steps[step, 2]
-        for row in range(next_negative, above):
-            slot = negative_slots[row]
-            for lane in range(LANES):
-                false_calls[lane] += counts[slot, lane]
+        add_rows(false_calls, negative_slots, next_negative, above, counts)
         for lane in range(LANES):
             false_before[lane] = false_calls[lane]
             true_before[lane] = true_calls[lane]
-        for row in range(above, through):
-            slot = negative_slots[row]
-            for lane in range(LANES):
-                false_calls[lane] += counts[slot, lane]
-        for row in range(next_positive, positives):
-            slot = positive_slots[row]
-            for lane in range(LANES):
-                true_calls[lane] += counts[slot, lane]
+        add_rows(false_calls, negative_slots, above, through, counts)
+        add_rows(true_calls, positive_slots, next_positive, positives, counts)
         next_positive, next_negative = positives, through
         for lane in range(LANES):
             true, false = np.float64(true_calls[lane]), np.float64(false_calls[lane])
             gained = true - true_before[lane]
             twice_lost[lane] += gained * (false + false_before[lane])
             precisions[lane] += gained * true / max(true + false, 1.0)
-    for row in range(next_negative, len(negative_slots)):
-        slot = negative_slots[row]
-        for lane in range(LANES):
-            false_calls[lane] += counts[slot, lane]
+    add_rows(false_calls, negative_slots, next_negative, len(negative_slots), counts)
     totals = np.empty((4, LANES))
     for lane in range(LANES):
         totals[0, lane] = true_calls[lane]

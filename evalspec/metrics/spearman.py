@@ -6,6 +6,7 @@ from evalspec.arrays import Floats, Ints, sort_with_ties
 from evalspec.compiled import kernel
 from evalspec.metrics.counts import LANES, Counts, Statistic
 from evalspec.metrics.moments import correlation
+from evalspec.metrics.tally import add_rows
 
 
 def prepare(y: Floats, score: Floats, slot: Ints) -> Statistic:
@@ -43,10 +44,7 @@ def _rank(slots: Ints, ends: Ints, counts: Counts, ranks: Ints) -> tuple[Floats,
     spread = np.zeros(LANES)
     start = 0
     for run in range(len(ends)):
-        for row in range(start, ends[run]):
-            slot = slots[row]
-            for lane in range(LANES):
-                through[lane] += counts[slot, lane]
+        add_rows(through, slots, start, ends[run], counts)
         start = ends[run]
         for lane in range(LANES):
             low, high = np.float64(before[lane]), np.float64(through[lane])
