@@ -5,8 +5,7 @@ from dataclasses import dataclass, field
 
 from evalspec.arrays import Floats, Mask
 from evalspec.axes.unit import Unit, find_unit
-from evalspec.inference.analysis import Question, Scope
-from evalspec.inference.crossed import analyse_crossed
+from evalspec.inference.analysis import Question, Scope, analyse
 from evalspec.inference.intervals import join_notes
 from evalspec.inference.rows import HeldOut
 from evalspec.inference.sample import Settings
@@ -40,13 +39,11 @@ class SplitEvaluator:
         fixed = [name for name, model in task.models.items() if model.fixed]
         if trained and fixed:
             pooled = self._held_out(rows, task.unit, within_folds=False)
-            into.estimates += analyse_crossed(pooled, self._estimates(fixed), self.settings, scope)[
-                0
-            ]
+            into.estimates += analyse(pooled, self._estimates(fixed), self.settings, scope)[0]
 
         held_out = self._held_out(rows, task.unit, within_folds=trained)
         questions = self._estimates(list(task.models)) + self._comparisons()
-        estimates, comparisons = analyse_crossed(held_out, questions, self.settings, scope)
+        estimates, comparisons = analyse(held_out, questions, self.settings, scope)
         into.estimates += estimates
         into.comparisons += comparisons
         into.curves += self._curves(held_out)
@@ -112,7 +109,7 @@ class SplitEvaluator:
         for fold, group in enumerate(folds.names):
             held_out = self._held_out(folds.test_fold == fold, unit, within_folds=trained)
             scope = Scope(task.name, self.split, f"{axis}={group}")
-            for found in analyse_crossed(held_out, questions, self.settings, scope)[0]:
+            for found in analyse(held_out, questions, self.settings, scope)[0]:
                 note = join_notes(found.note, conditional if found.low is not None else None)
                 yield found.model_copy(update={"note": note})
 

@@ -8,6 +8,7 @@ from math import isnan
 import numpy as np
 
 from evalspec.inference.bootstrap import Bootstrap
+from evalspec.inference.crossed import widen
 from evalspec.inference.delong import DeLong
 from evalspec.inference.differences import (
     PValue,
@@ -56,6 +57,17 @@ class Question:
 
 
 def analyse(
+    held_out: HeldOut, questions: Sequence[Question], settings: Settings, scope: Scope
+) -> tuple[list[Estimate], list[Comparison]]:
+    estimates, comparisons = _analyse_by_unit(held_out, questions, settings, scope)
+    for unit in held_out.crossed:
+        others = _analyse_by_unit(replace(held_out, unit=unit), questions, settings, scope)
+        estimates = list(map(widen, estimates, others[0]))
+        comparisons = list(map(widen, comparisons, others[1]))
+    return estimates, comparisons
+
+
+def _analyse_by_unit(
     held_out: HeldOut, questions: Sequence[Question], settings: Settings, scope: Scope
 ) -> tuple[list[Estimate], list[Comparison]]:
     answers: dict[Question, Estimate | Comparison] = {}
