@@ -5,6 +5,7 @@ from collections.abc import Mapping, Sequence
 from numbers import Integral
 from os import PathLike
 from pathlib import Path
+from typing import Any
 
 import pandas as pd
 from numpy.typing import ArrayLike
@@ -17,8 +18,9 @@ from evalspec.output import write_results
 from evalspec.plan.bind import bind
 from evalspec.plan.validate import validate
 from evalspec.report.page import render_notebook
-from evalspec.results.records import Comparison, Estimate, Record, Records
+from evalspec.results.records import Comparison, Estimate, Gap, Records
 from evalspec.results.store import load_records
+from evalspec.results.summaries import Record
 from evalspec.spec.document import SpecInput
 from evalspec.threads import available_cores
 
@@ -37,6 +39,11 @@ class Results:
     @property
     def comparisons(self) -> pd.DataFrame:
         return _frame(Comparison, self.records.comparisons)
+
+    @property
+    def gaps(self) -> pd.DataFrame:
+        """Each subgroup's value less that of all test rows."""
+        return _frame(Gap, self.records.gaps)
 
     @property
     def warnings(self) -> list[str]:
@@ -71,7 +78,8 @@ def estimate(
     y: ArrayLike,
     scores: Mapping[str, ArrayLike] | pd.DataFrame | ArrayLike,
     *,
-    metrics: Sequence[str] | str | None = None,
+    metrics: Sequence[str | Mapping[str, Any]] | str | None = None,
+    threshold: float | str | Mapping[str, float] | None = None,
     cluster: ArrayLike | None = None,
     method: str = "jackknife",
     level: float = 0.95,
@@ -90,6 +98,7 @@ def estimate(
         cluster,
         _threads(jobs),
         metrics=metrics,
+        threshold=threshold,
         method=method,
         level=level,
         resamples=resamples,

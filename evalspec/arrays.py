@@ -22,6 +22,22 @@ def members(codes: Ints) -> list[Ints]:
     return list(np.split(order, np.cumsum(np.bincount(codes))[:-1]))
 
 
+def nests_in(inner: Ints, outer: Ints) -> bool:
+    """Whether the rows of each inner code all have one outer code."""
+    example = np.zeros(inner.max(initial=0) + 1, outer.dtype)
+    example[inner] = outer
+    return bool((example[inner] == outer).all())
+
+
+def has_value(scores: Floats) -> Mask:
+    """For each row. One with a score for each class has all of them or none."""
+    return ~np.isnan(scores if scores.ndim == 1 else scores[:, 0])
+
+
+def one_hot(codes: Floats | Ints, width: int) -> Floats:
+    return np.where(codes[:, None] == np.arange(width), 1.0, 0.0)
+
+
 def sort_with_ties(values: Floats) -> tuple[Ints, Ints]:
     """The ascending order, and the position in it at which each run of equal values ends."""
     order = np.argsort(values)

@@ -9,11 +9,11 @@ from rich.progress import BarColumn, Progress, TextColumn, TimeElapsedColumn
 from rich.table import Table
 from rich.text import Text
 
-from evalspec.metrics.table import METRICS
 from evalspec.prose import count, printable
 from evalspec.report import formats, wording
 from evalspec.report.view import TaskView, task_views
-from evalspec.results.records import Family, Records, UnitSummary
+from evalspec.results.records import Family, Records
+from evalspec.results.summaries import UnitSummary
 
 MOST_MODELS = 20
 MOST_SPLITS = 3
@@ -65,13 +65,13 @@ def plan_lines(plan: dict[str, Any]) -> Iterable[str]:
 
 def _primary_table(view: TaskView) -> Table:
     task = view.task
-    metric, splits = task.metrics[0], task.splits[:MOST_SPLITS]
+    metric, splits = view.primary, task.splits[:MOST_SPLITS]
     table = Table(box=None, padding=(0, 1))
-    table.add_column(f"{METRICS[metric].label} ({formats.level(task.level)} CI)", overflow="fold")
+    table.add_column(f"{metric.label} ({formats.level(task.level)} CI)", overflow="fold")
     for split in splits:
         table.add_column(split.name, overflow="fold")
     for model in task.models[:MOST_MODELS]:
-        found = (view.estimate(split, model.name, metric) for split in splits)
+        found = (view.estimate(split, model.name, metric.name) for split in splits)
         table.add_row(model.name, *map(formats.with_limits, found))
     if len(task.models) > MOST_MODELS:
         table.add_row(f"and {len(task.models) - MOST_MODELS} more")

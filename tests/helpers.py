@@ -11,10 +11,12 @@ from typer.testing import CliRunner
 
 import evalspec
 from evalspec.cli import app
-from evalspec.inference.analysis import Question, Scope, analyse
-from evalspec.inference.rows import HeldOut
-from evalspec.inference.sample import Settings
-from evalspec.metrics.table import METRICS
+from evalspec.inference.analysis import analyse
+from evalspec.inference.questions import Question, Scope
+from evalspec.inference.rows import HeldOut, Outputs
+from evalspec.inference.sample import BINARY, Settings
+from evalspec.metrics.metric import Metric
+from evalspec.metrics.names import find_metric
 
 ROOT = Path(__file__).parent.parent
 SHARED = ROOT.parent / "shared"
@@ -78,15 +80,24 @@ def one(frame, **wanted):
     return chosen.iloc[0]
 
 
+def held_out(y, scores, metric, unit=None, fold=None):
+    """Each model's scores are taken to be the view that the metric reads."""
+    y = np.asarray(y, float)
+    unit = np.arange(len(y)) if unit is None else np.asarray(unit)
+    outputs = {
+        str(index): Outputs(dict.fromkeys(("score", metric.view), np.asarray(score, float)))
+        for index, score in enumerate(scores)
+    }
+    classes = () if metric.continuous else BINARY
+    return HeldOut(y, classes, unit, outputs, np.arange(len(y)), fold, groups={"gene": unit})
+
+
 def infer(y, scores, metric="auroc", unit=None, fold=None, **settings):
     """The first model's estimate, and its tested comparison with the second."""
-    y = np.asarray(y, float)
-    scores = {str(index): np.asarray(score, float) for index, score in enumerate(scores)}
-    declared = METRICS[metric]
-    unit = np.arange(len(y)) if unit is None else np.asarray(unit)
-    questions = [Question(declared, "0")]
+    declared = metric if isinstance(metric, Metric) else find_metric(metric)
+    questions = [] if declared.paired else [Question(declared, "0")]
     if len(scores) > 1:
         questions.append(Question(declared, "0", "1", in_family=True))
-    held_out = HeldOut(y, declared.outcome == "binary", unit, scores, fold)
-    estimates, comparisons = analyse(held_out, questions, Settings(**settings), Scope())
-    return estimates[0], comparisons[0] if comparisons else None
+    rows = held_out(y, scores, declared, unit, fold)
+    estimates, comparisons = analyse(rows, questions, Settings(**settings), Scope())
+    return next(iter(estimates), None), next(iter(comparisons), None)

@@ -5,7 +5,7 @@ import re
 import numpy as np
 
 from evalspec.axes.relation import Relation
-from evalspec.data.cells import NO_NAME, Cells
+from evalspec.data.cells import NO_NAME, Cells, natural_order
 from evalspec.prose import count, listing, quote
 
 MANY_GAPS = 0.05
@@ -24,7 +24,9 @@ def group_relation(cells: Cells) -> tuple[Relation, list[str]]:
     spellings: dict[str, list[str]] = {}
     for value in found.values:
         spellings.setdefault(value.casefold(), []).append(value)
-    number = {key: index for index, key in enumerate(sorted(spellings.keys() - gaps, key=_order))}
+    number = {
+        key: index for index, key in enumerate(sorted(spellings.keys() - gaps, key=natural_order))
+    }
     keys = np.array([number.get(value.casefold(), -1) for value in found.values])[found.codes]
     rows = np.flatnonzero(keys >= 0)
     relation = Relation(len(cells), rows, keys[rows], [min(spellings[key]) for key in number])
@@ -51,8 +53,3 @@ def group_relation(cells: Cells) -> tuple[Relation, list[str]]:
             "If it marks a gap, list it under `missing`."
         )
     return relation, warnings
-
-
-def _order(name: str) -> tuple[bool, int, str]:
-    """Numbers first, with 2 before 10."""
-    return not name.isdecimal(), len(name) if name.isdecimal() else 0, name

@@ -8,7 +8,7 @@ import numpy as np
 from evalspec.arrays import Ints, effective_number
 from evalspec.axes.relation import Relation, connected_groups
 from evalspec.prose import count, listing
-from evalspec.results.records import UnitSummary
+from evalspec.results.summaries import UnitSummary
 
 LEAST_MERGED_GROUPS = 5
 

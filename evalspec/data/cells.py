@@ -29,6 +29,11 @@ def plain(value: str) -> str:
     return value
 
 
+def natural_order(name: str) -> tuple[bool, int, str]:
+    """Numbers first, with 2 before 10."""
+    return not name.isdecimal(), len(name) if name.isdecimal() else 0, name
+
+
 @dataclass(frozen=True)
 class Categories:
     """The distinct values, and each row's among them."""

@@ -15,7 +15,8 @@ from evalspec.data.outcome import read_outcome
 from evalspec.data.sources import Address, Sources, read_table
 from evalspec.errors import Key, error
 from evalspec.prose import count, listing, quote
-from evalspec.results.records import Exclusion, Input, JoinSummary
+from evalspec.results.records import Input
+from evalspec.results.summaries import Exclusion, JoinSummary
 from evalspec.spec.files import ColumnName
 
 ROW_NUMBER = "row"
@@ -40,6 +41,17 @@ class Dataset:
     rows: Ints
     y: Floats
     ledger: Ledger
+    # Of a multiclass outcome, whose y is a position among them.
+    classes: list[str]
+
+    @property
+    def categorical(self) -> bool:
+        return self.sources.data.outcome.kind != "continuous"
+
+    @property
+    def score_shape(self) -> tuple[int, ...]:
+        """Of one row's prediction."""
+        return (len(self.classes),) if self.classes else ()
 
     @property
     def binary(self) -> bool:
@@ -91,7 +103,7 @@ def load_dataset(sources: Sources, columns: Iterable[ColumnName]) -> Dataset:
         met = where.meets(column(name), condition)
         rows = rows[leave_out(~met, where.describe(name, condition), ("data", "where", name))]
 
-    y, excluded = read_outcome(column(data.outcome.column), data.outcome)
+    y, excluded, classes = read_outcome(column(data.outcome.column), data.outcome)
     leave_out(excluded, "the outcome is listed under exclude", ("data", "outcome"))
     leave_out(np.isnan(y) & ~excluded, "the outcome is missing", ("data", "outcome"))
     rows, y = rows[~np.isnan(y)], y[~np.isnan(y)]
@@ -107,13 +119,13 @@ def load_dataset(sources: Sources, columns: Iterable[ColumnName]) -> Dataset:
         order = pc.array_sort_indices(ids).to_numpy()[: named.sum()]
         rows, y = rows[order], y[order]
     if not len(y) or y.min() == y.max():
-        held = "classes" if data.outcome.kind == "binary" else "values"
+        held = "values" if data.outcome.kind == "continuous" else "classes"
         raise error(
             f"all {len(y):,} rows that are left have the same outcome, and an evaluation needs "
             f"two {held}. Check the outcome's column and lists, and `where`.",
             ("data", "outcome"),
         )
-    return Dataset(sources, cells, rows, y, ledger)
+    return Dataset(sources, cells, rows, y, ledger, classes)
 
 
 def _read_joined(sources: Sources, wanted: set[Address], ledger: Ledger) -> dict[Address, Cells]:

@@ -1,5 +1,6 @@
 """Finds the columns that a spec names in a table's header."""
 
+import re
 from collections.abc import Sequence
 from fnmatch import fnmatchcase
 
@@ -36,6 +37,13 @@ def find_column(column: ColumnName, header: Sequence[str], file: str, key: Key) 
             key,
         )
     return found[0] if found else None
+
+
+def by_wildcard(pattern: str, header: Sequence[str]) -> dict[str, str]:
+    """The columns that fit a pattern with one *, by what stands in its place."""
+    before, _, after = pattern.partition("*")
+    fitting = re.compile(f"{re.escape(before)}(.+){re.escape(after)}", re.IGNORECASE)
+    return {m[1]: m[0] for cell in header if (m := fitting.fullmatch(cell.strip()))}
 
 
 def matching(pattern: str, header: Sequence[str]) -> list[str]:

@@ -1,28 +1,48 @@
-"""The outcome as numbers: 0 and 1, or continuous."""
+"""The outcome as numbers: 0 and 1, the number of a class, or continuous."""
 
 import numpy as np
 
 from evalspec.arrays import Floats, Mask
-from evalspec.data.cells import Categories, Cells, plain
+from evalspec.data.cells import Categories, Cells, natural_order, plain
 from evalspec.data.numbers import read_numbers
 from evalspec.errors import Key, error
 from evalspec.prose import count, listing, quote
 from evalspec.spec.data import Outcome
 
 KEY: Key = ("data", "outcome")
+MOST_CLASSES = 100
 
 
-def read_outcome(cells: Cells, outcome: Outcome) -> tuple[Floats, Mask]:
-    """The outcome, NaN where there is none, and which of those rows `exclude` names."""
+def read_outcome(cells: Cells, outcome: Outcome) -> tuple[Floats, Mask, list[str]]:
+    """The outcome or NaN, which rows `exclude` names, and for several classes their names."""
     if outcome.kind == "binary":
-        return _binary(cells, outcome)
+        return *_binary(cells, outcome), []
+    if outcome.kind == "multiclass":
+        return _classes(cells, outcome)
     excluded = np.zeros(len(cells), np.bool_)
     if outcome.exclude:
         found = cells.categories()
         excluded = found.among(outcome.exclude)[found.codes]
     y = np.full(len(cells), np.nan)
     y[~excluded] = read_numbers(cells.take(np.flatnonzero(~excluded)))
-    return y, excluded
+    return y, excluded, []
+
+
+def _classes(cells: Cells, outcome: Outcome) -> tuple[Floats, Mask, list[str]]:
+    found = cells.categories()
+    excluded = found.among(outcome.exclude)
+    # "None" is a likely name for a class.
+    usable = ~excluded & ~found.among(set(cells.gaps) - {"none"} | set(cells.table.keys.missing))
+    spelling = {plain(v): v for v in sorted(np.array(found.values)[usable].tolist(), reverse=True)}
+    if len(spelling) > MOST_CLASSES:
+        raise error(
+            f"column {quote(cells.name)} holds {len(spelling):,} classes, and {MOST_CLASSES} are "
+            "the most. Merge some, or set `kind: continuous`.",
+            KEY,
+        )
+    number = {key: index for index, key in enumerate(sorted(spelling, key=natural_order))}
+    y = np.where(usable, [number.get(plain(value), -1) for value in found.values], np.nan)
+    return y[found.codes], excluded[found.codes], [spelling[key] for key in number]
 
 
 def _binary(cells: Cells, outcome: Outcome) -> tuple[Floats, Mask]:
@@ -44,7 +64,7 @@ def _binary(cells: Cells, outcome: Outcome) -> tuple[Floats, Mask]:
     elif spellings:
         remedy = "List each value under the outcome's `positive`, `negative` or `exclude`"
         if not outcome.positive:
-            remedy += ", or set `kind: continuous`"
+            remedy += ", or set `kind` to multiclass or continuous"
         what = "in no list" if outcome.positive else "other than 0, 1, true and false"
         first = cells.place(int(np.argmax(other[found.codes])))
         raise error(

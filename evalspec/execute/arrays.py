@@ -9,26 +9,39 @@ import pandas as pd
 from numpy.typing import ArrayLike
 from pydantic import Field, ValidationError
 
-from evalspec.arrays import Floats, Ints
+from evalspec.arrays import Floats, Ints, renumber
 from evalspec.axes.group import group_relation
 from evalspec.axes.relation import connected_groups
 from evalspec.data.cells import Cells
 from evalspec.data.numbers import read_numbers
 from evalspec.data.typed import Frame
 from evalspec.errors import EvalspecError, Problem, error
-from evalspec.inference.analysis import Question, Scope, analyse
+from evalspec.execute.outputs import NOTHING_TO_LEARN_FROM
+from evalspec.inference.analysis import analyse
 from evalspec.inference.intervals import join_notes
-from evalspec.inference.rows import HeldOut
-from evalspec.inference.sample import Settings
-from evalspec.metrics.table import DEFAULT_METRICS, METRICS, Metric
+from evalspec.inference.questions import Question, Scope
+from evalspec.inference.rows import HeldOut, Outputs
+from evalspec.inference.sample import BINARY, Settings
+from evalspec.metrics.metric import Metric
+from evalspec.metrics.table import DEFAULT_METRICS, METRICS
+from evalspec.models.lessons import HeldOutScores, Teacher
+from evalspec.models.views import Recipe, derive_views
 from evalspec.prose import count, listing
 from evalspec.results.records import Estimate
+from evalspec.seeds import derive_seed
+from evalspec.spec.decisions import Threshold
 from evalspec.spec.files import FileKeys
-from evalspec.spec.inference import Inference, MetricNames
+from evalspec.spec.inference import Inference
+from evalspec.spec.metrics import MetricChoices, listed_metrics
+from evalspec.spec.study import WHOLE_TABLE
+from evalspec.splits.build import whole_table
+
+CLUSTER = "cluster"
 
 
 class _Options(Inference):
-    metrics: MetricNames | None
+    metrics: MetricChoices | None
+    threshold: Threshold | None
     seed: int = Field(ge=0)
 
 
@@ -49,13 +62,14 @@ def estimate_arrays(
     if not known.any() or not scores:
         raise error("there is nothing to estimate. Give outcomes and at least one model's scores.")
     kept: Any = slice(None) if known.all() else known
-    metrics = _metrics(chosen.metrics, outcome[kept])
-    held_out = HeldOut(
-        outcome[kept],
-        metrics[0].outcome == "binary",
-        _units(cluster, len(outcome))[kept],
-        {name: read_numbers(_cells(name, s, len(outcome)))[kept] for name, s in scores.items()},
-    )
+    metrics, truth = _metrics(chosen, outcome[kept]), outcome[kept]
+    unit = renumber(_units(cluster, len(outcome))[kept])
+    outputs = {}
+    for name, given in scores.items():
+        score = read_numbers(_cells(name, given, len(outcome)))[kept]
+        outputs[name] = _outputs(name, truth, score, unit, metrics, chosen)
+    classes = () if metrics[0].continuous else BINARY
+    held_out = HeldOut(truth, classes, unit, outputs, np.arange(len(truth)), groups={CLUSTER: unit})
     settings = Settings(
         chosen.method, "t", chosen.level, chosen.resamples, seed=chosen.seed, jobs=jobs
     )
@@ -109,15 +123,37 @@ def _units(cluster: ArrayLike | None, n: int) -> Ints:
     return connected_groups(relations, n)
 
 
-def _metrics(names: list[str] | None, y: Floats) -> list[Metric]:
+def _outputs(
+    name: str, y: Floats, score: Floats, unit: Ints, metrics: list[Metric], chosen: _Options
+) -> Outputs:
+    wanted = {metric.view for metric in metrics}
+    risks = "probability" in wanted or ("call" in wanted and chosen.threshold is None)
+    if risks and ((score < 0) | (score > 1)).any():
+        need = "probabilities" if "probability" in wanted else "probabilities, or a `threshold`"
+        message = f"these metrics need {need}, and some scores are not between 0 and 1."
+        raise error(f"{message} A spec can `recalibrate` them.", (name,))
+    recipe = Recipe("probability" if risks else "score", threshold=chosen.threshold)
+    seed = derive_seed(chosen.seed, "cross-fit", WHOLE_TABLE)
+    teacher = Teacher(y, True, unit, whole_table(len(y)), HeldOutScores(score), True, seed)
+    views = derive_views(recipe, teacher, wanted)
+    lacks = dict.fromkeys(wanted - set(views.of), NOTHING_TO_LEARN_FROM.format(model=name))
+    return Outputs(views.of, lacks, views.choice)
+
+
+def _metrics(chosen: _Options, y: Floats) -> list[Metric]:
     is_binary = bool(((y == 0) | (y == 1)).all())
-    if names is None and not is_binary and np.isin(y, (y.min(), y.max())).all():
-        raise error("y has two values that are not 0 and 1. Recode it, or name the `metrics`.")
-    defaults = DEFAULT_METRICS["binary" if is_binary else "continuous"]
-    metrics = [METRICS[name] for name in names or defaults]
-    for_classes = [metric.name for metric in metrics if metric.outcome == "binary"]
+    if chosen.metrics is None:
+        if not is_binary and np.isin(y, (y.min(), y.max())).all():
+            raise error("y has two values that are not 0 and 1. Recode it, or name the `metrics`.")
+        return [METRICS[name] for name in DEFAULT_METRICS["binary" if is_binary else "continuous"]]
+    metrics = listed_metrics(chosen.metrics)
+    for_classes = [metric.name for metric in metrics if not metric.continuous]
     if for_classes and not is_binary:
         raise error(f"for {listing(for_classes)}, y must be 0 and 1, or true and false. Recode it.")
     if 0 < len(for_classes) < len(metrics):
         raise error("these metrics are for two kinds of outcome. Ask for each kind on its own.")
+    if any(metric.paired for metric in metrics):
+        raise error("the NRI compares two models. Use `evalspec.run`, whose results hold pairs.")
+    if any(metric.within not in (None, CLUSTER) for metric in metrics):
+        raise error(f'the only groups here are those of `cluster`. Write "within {CLUSTER}".')
     return metrics

@@ -8,7 +8,8 @@ import numpy as np
 import pyarrow as pa
 
 from evalspec.arrays import Floats
-from evalspec.plan.bind import SplitTask
+from evalspec.models.predictions import CLASS_PREFIX
+from evalspec.plan.plan import SplitTask
 from evalspec.results.csv import guard, write_batches
 from evalspec.results.folder import Stage
 from evalspec.spec.document import Document
@@ -26,6 +27,7 @@ class RowFiles:
     splits: Mapping[str, Folds]
     # The files that the task read, which writing must spare.
     inputs: list[Path]
+    classes: list[str]
     # By model, then by split.
     predictions: dict[str, dict[str, Floats]] = field(default_factory=dict)
 
@@ -33,7 +35,7 @@ class RowFiles:
     def of(cls, task: SplitTask, document: Document) -> "RowFiles":
         folder, subfolder = document.source.folder, f"{task.name}/" if document.has_tasks else ""
         inputs = [(folder / read.path).resolve() for read in task.dataset.ledger.inputs]
-        return cls(subfolder, task.dataset.id_columns(), task.splits, inputs)
+        return cls(subfolder, task.dataset.id_columns(), task.splits, inputs, task.dataset.classes)
 
     def split_file(self, split: str) -> str:
         return f"rows/splits/{self.subfolder}{split}.csv"
@@ -50,10 +52,12 @@ class RowFiles:
         """In the form that `kind: predictions` reads."""
         folds = self.splits[split]
         rows = np.flatnonzero(folds.tested)
+        names = [f"{CLASS_PREFIX}{name}" for name in self.classes] or ["prediction"]
+        columns = np.ascontiguousarray(scores[rows].reshape(len(rows), -1).T)
         return {name: column.take(rows) for name, column in ids.items()} | {
             "split": pa.repeat(split, len(rows)),
             "fold": pa.array(folds.test_fold[rows]),
-            "prediction": pa.array(scores[rows]),
+            **{name: pa.array(column) for name, column in zip(names, columns, strict=True)},
         }
 
 

@@ -5,14 +5,16 @@ from collections.abc import Callable, Iterator
 from datetime import UTC, datetime
 from importlib.metadata import version
 
-from evalspec.arrays import Floats
-from evalspec.execute.evaluate import Evaluation, SplitEvaluator
+from evalspec.execute.evaluate import SplitEvaluator
+from evalspec.execute.evaluation import Evaluation
 from evalspec.execute.fits import fit_folds
+from evalspec.execute.outputs import prepare_model
 from evalspec.execute.rows import RowFiles
-from evalspec.inference.analysis import BELOW_CHANCE
 from evalspec.inference.multiplicity import adjust_family
+from evalspec.inference.remarks import BELOW_CHANCE
 from evalspec.inference.sample import Settings
-from evalspec.plan.bind import Plan, Step, TaskPlan
+from evalspec.models.lessons import HeldOutScores
+from evalspec.plan.plan import Plan, Step, TaskPlan
 from evalspec.plan.resolve import plan_hash, resolved_spec
 from evalspec.plan.summary import summarise_task
 from evalspec.prose import listing
@@ -29,20 +31,29 @@ def execute(
     document, study = plan.document, plan.document.study
     found, warnings = Evaluation(), list(plan.warnings)
     row_files = {name: RowFiles.of(task, document) for name, task in plan.tasks.items()}
+    fitted: dict[str, HeldOutScores] = {}
     for step in plan.steps:
         on_step(step)
-        task, fitted = plan.tasks[step.task], row_files[step.task].predictions
+        task, split, said = plan.tasks[step.task], step.split, list[str]()
         with document.locating(step.task):
-            if step.model:
-                scores, said = fit_folds(task, step.split, step.model, study.seed, jobs)
-                fitted.setdefault(step.model, {})[step.split] = scores
-                warnings += [Caution(task=step.task, message=message) for message in said]
+            if name := step.model:
+                fitted[name] = fit_folds(task, split, name, study.seed, jobs, said)
+                row_files[step.task].predictions.setdefault(name, {})[split] = fitted[name].score
             else:
-                held_out = _held_out_scores(task, step.split, fitted)
-                settings = _settings(study, task, jobs)
-                SplitEvaluator(task, step.split, held_out, settings).evaluate(found)
+                models = {
+                    name: prepare_model(
+                        task, split, name, (model.scores.get(split) or fitted[name]), study.seed
+                    )
+                    for name, model in task.models.items()
+                    if model.covers(split)
+                }
+                SplitEvaluator(task, split, models, _settings(study, task, jobs)).evaluate(
+                    found, said
+                )
+        warnings += [Caution(task=step.task, message=message) for message in said]
 
     policy = study.multiple_testing
+    found.comparisons = adjust_family(found.comparisons, policy.method, policy.alpha)
     records = Records(
         format=FORMAT,
         title=study.title,
@@ -51,21 +62,9 @@ def execute(
         tasks=[summarise_task(task) for task in plan.tasks.values()],
         family=Family(method=policy.method, alpha=policy.alpha, n_tests=plan.n_tests),
         warnings=list(dict.fromkeys([*warnings, *_below_chance(found.estimates)])),
-        estimates=found.estimates,
-        comparisons=adjust_family(found.comparisons, policy.method, policy.alpha),
-        curves=found.curves,
+        **vars(found),
     )
     return records, list(row_files.values())
-
-
-def _held_out_scores(
-    task: TaskPlan, split: str, fitted: dict[str, dict[str, Floats]]
-) -> dict[str, Floats]:
-    return {
-        name: fitted.get(name, model.scores)[split]
-        for name, model in task.models.items()
-        if model.covers(split)
-    }
 
 
 def _settings(study: Study, task: TaskPlan, jobs: int) -> Settings:

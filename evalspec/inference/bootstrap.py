@@ -1,4 +1,4 @@
-"""The percentile bootstrap over units, stratified by class where the units are rows."""
+"""The percentile bootstrap over units."""
 
 from collections.abc import Mapping, Sequence
 
@@ -10,18 +10,13 @@ from evalspec.inference.links import Link
 from evalspec.inference.method import ByModelAndMetric, Interval, Replicates, Resamples, resample
 from evalspec.inference.sample import Sample, Settings
 from evalspec.metrics.counts import LANES, Counts, empty_counts
-from evalspec.metrics.table import Metric
+from evalspec.metrics.metric import Metric
 from evalspec.seeds import derive_seed
 
 
-def draws(sample: Sample, settings: Settings) -> Resamples:
-    n = sample.n_units
-    slot, bounds = sample.unit, np.array([0, n])
-    if sample.binary and sample.units_are_rows:
-        positive = sample.y == 1
-        n_negative = n - int(positive.sum())
-        slot = np.where(positive, n_negative + np.cumsum(positive), np.cumsum(~positive)) - 1
-        bounds = np.array([0, n_negative, n])
+def draws(slot: Ints, bounds: Ints, settings: Settings) -> Resamples:
+    """The slots between each two `bounds` are a stratum."""
+    n = int(bounds[-1])
 
     def batch(first: int) -> Counts:
         seeds = np.random.SeedSequence(derive_seed(settings.seed, "bootstrap", first))
@@ -64,16 +59,24 @@ def _draw(seeds: Ints, bounds: Ints, counts: Counts) -> None:
 
 
 class Bootstrap:
-    def __init__(self, sample: Sample, settings: Settings) -> None:
+    def __init__(self, sample: Sample, settings: Settings, stratified: bool) -> None:
         self.sample, self.settings = sample, settings
+        self.stratified = stratified and sample.binary and sample.units_are_rows
 
     def replicate(
         self, scores: Mapping[str, Floats], metrics: Sequence[Metric]
     ) -> ByModelAndMetric:
-        resamples = draws(self.sample, self.settings)
+        slot, n = self.sample.unit, self.sample.n_units
+        bounds = np.array([0, n])
+        if self.stratified:
+            positive = self.sample.y == 1
+            n_negative = n - int(positive.sum())
+            slot = np.where(positive, n_negative + np.cumsum(positive), np.cumsum(~positive)) - 1
+            bounds = np.array([0, n_negative, n])
+        resamples = draws(slot, bounds, self.settings)
         return resample(self.sample, scores, metrics, resamples, self.settings.jobs)
 
-    def interval(self, replicates: Replicates, link: Link) -> Interval:
+    def interval(self, replicates: Replicates, link: Link, metric: Metric | None) -> Interval:
         total = len(replicates.draws)
         defined = replicates.draws[~np.isnan(replicates.draws)]
         note = None

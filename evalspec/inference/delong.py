@@ -17,7 +17,7 @@ from evalspec.inference.method import (
 from evalspec.inference.sample import Sample, Settings
 from evalspec.metrics.counts import all_ones
 from evalspec.metrics.folds import fold_rows
-from evalspec.metrics.table import Metric
+from evalspec.metrics.metric import Metric
 
 
 class DeLong:
@@ -36,7 +36,7 @@ class DeLong:
             for (model, metric), found in values.items()
         }
 
-    def interval(self, replicates: Replicates, link: Link) -> Interval:
+    def interval(self, replicates: Replicates, link: Link, metric: Metric | None) -> Interval:
         se = float(np.sqrt(np.square(replicates.draws).sum()))
         if np.isnan(se):
             return Interval(note="No interval: DeLong's method needs 2 rows of each class a fold.")

@@ -1,26 +1,20 @@
 """The interval and the test of a paired difference."""
 
 from dataclasses import dataclass, replace
+from math import isfinite
 
 import numpy as np
-from scipy.special import stdtr
 
-from evalspec.arrays import Floats
-from evalspec.inference.intervals import join_notes, why_undefined
-from evalspec.inference.links import LINKS
-from evalspec.inference.method import Interval, Method, Replicates, t_quantile
+from evalspec.inference.intervals import Side, join_notes
+from evalspec.inference.links import link_of
+from evalspec.inference.method import Interval, Method, t_quantile, two_sided_p
 from evalspec.inference.permutation import FEW_DIFFERING_UNITS, differing_units, permutation_test
+from evalspec.inference.remarks import why_undefined
 from evalspec.inference.sample import Sample, Settings
-from evalspec.metrics.table import Metric
+from evalspec.metrics.metric import Metric
 from evalspec.prose import count
 
 POWER = 0.8
-
-
-@dataclass(frozen=True)
-class Side:
-    score: Floats
-    replicates: Replicates
 
 
 @dataclass(frozen=True)
@@ -30,41 +24,42 @@ class PValue:
     note: str | None = None
 
 
-def difference_interval(
-    sample: Sample, method: Method, metric: Metric, a: Side, b: Side
-) -> Interval:
+def difference_interval(method: Method, metric: Metric, a: Side, b: Side) -> Interval:
     difference = a.replicates - b.replicates
-    if np.isnan(difference.value):
-        return Interval(note=why_undefined(sample))
-    if sample.obstacle:
-        return Interval(note=sample.obstacle)
-    if _tied_throughout(a, b) and np.array_equal(a.score, b.score):
-        return Interval(0.0, 0.0, note="The predictions are identical.")
+    if not isfinite(difference.value):
+        return Interval(note=why_undefined(a.support.sample, metric))
+    if obstacle := a.support.obstacle or b.support.obstacle:
+        return Interval(note=obstacle)
+    if _identical(a, b):
+        same = "calls" if metric.view == "call" or metric.paired else "predictions"
+        return Interval(0.0, 0.0, note=f"The {same} are identical.")
     if difference.never_varies(_scale(a, b)):
         return Interval(note="No interval: no unit moves the difference.")
-    interval = method.interval(difference, LINKS[metric.link].of_difference())
+    interval = method.interval(difference, link_of(metric).of_difference(), None)
     if interval.low is None:
         return interval
-    return replace(interval, note=join_notes(interval.note, sample.caution))
+    return replace(interval, note=join_notes(interval.note, a.support.caution or b.support.caution))
 
 
 def difference_test(
     sample: Sample, metric: Metric, a: Side, b: Side, interval: Interval, settings: Settings
 ) -> PValue:
     difference = a.replicates.value - b.replicates.value
-    if np.isnan(difference):
+    if not isfinite(difference):
         return PValue()
-    if _tied_throughout(a, b):
+    if _identical(a, b) or _tied_throughout(a, b):
         return PValue(1.0, "exact")
+    if not a.replicates.swappable:
+        return PValue() if interval.p is None else PValue(interval.p, "bootstrap")
     differing = len(differing_units(sample, a.score, b.score))
     few = differing < FEW_DIFFERING_UNITS
-    if sample.obstacle and not few:
+    if (a.support.obstacle or b.support.obstacle) and not few:
         return PValue()
     if few or interval.se is None or settings.test == "permutation":
         p, exact = permutation_test(sample, metric, a.score, b.score, settings)
         note = f"The models differ on only {count(differing, 'unit')}: p is from exact sign flips."
         return PValue(p, "exact" if exact else "permutation", note if few else None)
-    p = 2 * float(stdtr(min(interval.df, 1e12), -abs(difference) / interval.se))
+    p = two_sided_p(difference, interval.se, interval.df)
     return PValue(p, "t" if np.isfinite(interval.df) else "z")
 
 
@@ -77,6 +72,11 @@ def detectable_difference(interval: Interval, alpha: float) -> float | None:
 
 def _scale(a: Side, b: Side) -> float:
     return max(abs(a.replicates.value), abs(b.replicates.value))
+
+
+def _identical(a: Side, b: Side) -> bool:
+    same_draws = np.array_equal(a.replicates.draws, b.replicates.draws, equal_nan=True)
+    return (same_draws or _tied_throughout(a, b)) and np.array_equal(a.score, b.score)
 
 
 def _tied_throughout(a: Side, b: Side) -> bool:

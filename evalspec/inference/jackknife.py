@@ -16,24 +16,25 @@ from evalspec.inference.method import (
 )
 from evalspec.inference.sample import Sample, Settings
 from evalspec.metrics.counts import LANES, Counts, all_ones
-from evalspec.metrics.table import Metric
+from evalspec.metrics.metric import Metric
 from evalspec.seeds import derive_seed
 
 
-def deletion_budget(n_rows: int) -> int:
+def deletion_budget(n_rows: int, settings: Settings) -> int:
     """More deletions make the standard error steadier, and on few rows they cost nothing."""
-    return int(np.clip(2**25 // n_rows // LANES * LANES, 256, 2048))
+    return int(np.clip(2**25 // n_rows // LANES * LANES, 256, settings.most_deletions))
 
 
-def assign_blocks(sample: Sample, seed: int) -> tuple[Ints, int]:
+def assign_blocks(sample: Sample, settings: Settings) -> tuple[Ints, int]:
     """Each unit's block, and how many of the first blocks hold a single unit."""
-    budget = deletion_budget(len(sample.y))
+    budget = deletion_budget(len(sample.y), settings)
     if sample.n_units <= budget:
         return np.arange(sample.n_units), sample.n_units
     # A unit stands alone if it holds a large share of the rows or of a class.
     shares = [sizes / max(sizes.sum(), 1) for sizes in (sample.sizes, *sample.class_sizes.values())]
     share = np.max(shares, axis=0)
-    shuffled = np.random.default_rng(derive_seed(seed, "jackknife")).permutation(sample.n_units)
+    random = np.random.default_rng(derive_seed(settings.seed, "jackknife"))
+    shuffled = random.permutation(sample.n_units)
     large = shuffled[share[shuffled] >= 2 / budget]
     alone = large[np.argsort(-share[large], kind="stable")][: budget // 2]
     rest = shuffled[~np.isin(shuffled, alone)]
@@ -46,17 +47,19 @@ def assign_blocks(sample: Sample, seed: int) -> tuple[Ints, int]:
 class Jackknife:
     def __init__(self, sample: Sample, settings: Settings) -> None:
         self.sample, self.settings = sample, settings
-        self.block, self.n_alone = assign_blocks(sample, settings.seed)
+        self.block, self.n_alone = assign_blocks(sample, settings)
         self.n_blocks = int(self.block.max()) + 1
 
     def replicate(
         self, scores: Mapping[str, Floats], metrics: Sequence[Metric]
     ) -> ByModelAndMetric:
-        slot = self.block[self.sample.unit]
-        deletions = Resamples(slot, self.n_blocks, self.n_blocks, self._without_each)
-        return resample(self.sample, scores, metrics, deletions, self.settings.jobs)
+        return resample(self.sample, scores, metrics, self.deletions(), self.settings.jobs)
 
-    def interval(self, replicates: Replicates, link: Link) -> Interval:
+    def deletions(self) -> Resamples:
+        slot = self.block[self.sample.unit]
+        return Resamples(slot, self.n_blocks, self.n_blocks, self._without_each, deleting=True)
+
+    def interval(self, replicates: Replicates, link: Link, metric: Metric | None) -> Interval:
         value, left_out = replicates.value, replicates.draws
         if np.isnan(left_out).any():
             return Interval(note="No interval: without one of its units the metric is undefined.")

@@ -5,14 +5,13 @@ from dataclasses import dataclass
 from typing import Protocol
 
 import numpy as np
-from scipy.special import stdtrit
+from scipy.special import stdtr, stdtrit
 
 from evalspec.arrays import Floats, Ints
 from evalspec.inference.links import Link
 from evalspec.inference.sample import Sample
 from evalspec.metrics.counts import LANES, Counts, all_ones
-from evalspec.metrics.statistic import prepare
-from evalspec.metrics.table import Metric
+from evalspec.metrics.metric import Metric
 from evalspec.threads import thread_map
 
 # Below this many rows, starting threads costs more than they save.
@@ -27,6 +26,10 @@ class Replicates:
 
     value: float
     draws: Floats
+    # What noise alone would make the value, for one that noise can only raise.
+    floor: float | None = None
+    # Whether to swap two models' scores tests their difference.
+    swappable: bool = True
 
     def __sub__(self, other: "Replicates") -> "Replicates":
         return Replicates(self.value - other.value, self.draws - other.draws)
@@ -44,9 +47,11 @@ class Interval:
     se: float | None = None
     df: float = np.inf
     note: str | None = None
+    # Of the value being 0, from a method that has a test of its own.
+    p: float | None = None
 
 
-ByModelAndMetric = dict[tuple[str, str], Replicates]
+ByModelAndMetric = dict[tuple[str, Metric], Replicates]
 
 
 class Method(Protocol):
@@ -54,7 +59,8 @@ class Method(Protocol):
         self, scores: Mapping[str, Floats], metrics: Sequence[Metric]
     ) -> ByModelAndMetric: ...
 
-    def interval(self, replicates: Replicates, link: Link) -> Interval: ...
+    def interval(self, replicates: Replicates, link: Link, metric: Metric | None) -> Interval:
+        """`metric` is None for a difference."""
 
 
 @dataclass(frozen=True)
@@ -64,10 +70,15 @@ class Resamples:
     total: int
     # The counts of 64 resamples, from the number of the first.
     batch: Callable[[int], Counts]
+    deleting: bool = False
 
 
 def t_quantile(probability: float, df: float) -> float:
     return float(stdtrit(min(df, 1e12), probability))
+
+
+def two_sided_p(value: float, se: float, df: float) -> float:
+    return 2 * float(stdtr(min(df, 1e12), -abs(value) / se))
 
 
 def thread_count(n_rows: int, jobs: int) -> int:
@@ -84,7 +95,7 @@ def resample(
     """Every model's metrics on the same resamples."""
     jobs = thread_count(len(sample.y), jobs)
     statistics = thread_map(
-        lambda score: prepare(metrics, sample.y, score, resamples.slot, sample.fold),
+        lambda score: sample.statistic(metrics, score, resamples.slot, resamples.deleting),
         list(scores.values()),
         jobs,
     )
@@ -95,7 +106,7 @@ def resample(
 
     whole, *batches = thread_map(evaluate, [None, *range(0, resamples.total, LANES)], jobs)
     return {
-        (model, metric.name): Replicates(
+        (model, metric): Replicates(
             float(whole[index][metric.name][0]),
             np.ravel([batch[index][metric.name] for batch in batches])[: resamples.total],
         )

@@ -7,8 +7,7 @@ from evalspec.inference.method import thread_count
 from evalspec.inference.sample import Sample, Settings
 from evalspec.metrics.counts import LANES, Counts, empty_counts
 from evalspec.metrics.folds import fold_rows, percentiles_within
-from evalspec.metrics.statistic import prepare
-from evalspec.metrics.table import Metric
+from evalspec.metrics.metric import Metric
 from evalspec.seeds import derive_seed
 from evalspec.threads import thread_map
 
@@ -17,7 +16,7 @@ FEW_DIFFERING_UNITS = 10
 
 
 def differing_units(sample: Sample, a: Floats, b: Floats) -> Ints:
-    return np.flatnonzero(np.bincount(sample.unit[a != b]))
+    return np.flatnonzero(np.bincount(sample.unit[(a != b).reshape(len(a), -1).any(axis=1)]))
 
 
 def permutation_test(
@@ -33,14 +32,8 @@ def permutation_test(
     total = 2 ** len(units) if exact else settings.resamples + 1
 
     # Every row stands twice, once with each score. A swap chooses which copy counts.
-    n = sample.n_units
-    statistic = prepare(
-        [metric],
-        np.tile(sample.y, 2),
-        np.concatenate([a, b]),
-        np.concatenate([sample.unit, sample.unit + n]),
-        None if sample.fold is None else np.tile(sample.fold, 2),
-    )
+    n, both = sample.n_units, sample.twice()
+    statistic = both.statistic([metric], np.concatenate([a, b]), both.unit)
 
     def swaps(first: int) -> Counts:
         """The first swap of all is none: the observed difference."""
@@ -64,6 +57,8 @@ def permutation_test(
 
     jobs = thread_count(2 * len(a), settings.jobs)
     gaps = np.abs(np.concatenate(thread_map(differences, range(0, total, LANES), jobs))[:total])
+    if np.isnan(gaps[0]):
+        return 1.0, exact
     rounding = 1e-9 * np.nanmax(gaps) + (0.0 if metric.reads == "value" else 1e-14)
     # A swap under which the metric is undefined counts against significance.
     return float(np.mean(~(gaps < gaps[0] - rounding))), exact
@@ -71,6 +66,8 @@ def permutation_test(
 
 def _common_scale(sample: Sample, metric: Metric, score: Floats) -> Floats:
     """Remove what the metric ignores, or a swap would mix scores in different units."""
+    if score.ndim == 2:
+        return np.column_stack([_common_scale(sample, metric, column) for column in score.T])
     fold = np.zeros(len(score), np.intp) if sample.fold is None else sample.fold
     if metric.reads == "order":
         return percentiles_within(score, fold)

@@ -1,71 +1,40 @@
-"""Which test rows stand behind each estimate, and how its folds are combined."""
+"""Which test rows stand behind each estimate."""
 
-from collections.abc import Sequence
-from dataclasses import dataclass, field
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 
 import numpy as np
 
-from evalspec.arrays import Floats, Ints, Mask, renumber
-from evalspec.inference.sample import Sample
-from evalspec.metrics.folds import fold_rule, in_varying_folds, mean_runs_high, percentiles_within
-from evalspec.metrics.table import FoldRule, Metric
-from evalspec.results.records import Aggregation
+from evalspec.arrays import Floats, Ints, Mask, has_value, renumber
+from evalspec.inference.sample import BINARY, Sample
+from evalspec.metrics.folds import fold_rule, in_varying_folds
+from evalspec.metrics.metric import Metric, View
+from evalspec.metrics.separation import moves
+from evalspec.metrics.statistic import Scored
+from evalspec.metrics.thresholds import Choice
+from evalspec.metrics.within import group_values
+from evalspec.results.summaries import Aggregation
+
+_RULE_NOTES = {
+    "percentiles": "Percentiles within folds are pooled.",
+    "placements": "Rows are pooled by their place among their fold's negatives.",
+}
 
 
 @dataclass(frozen=True)
-class HeldOut:
-    """Test rows and the models' scores for them: NaN where there is none."""
+class Outputs:
+    """One model's views of every row of the data: NaN for a row that it does not score."""
 
-    y: Floats
-    binary: bool
-    unit: Ints
-    scores: dict[str, Floats]
-    # Given where the scores of different folds come from different fits.
-    fold: Ints | None = None
-    # Further units, from axes that cross the first.
-    crossed: Sequence[Ints] = ()
-    _selections: dict[tuple[object, ...], "Selection"] = field(
-        default_factory=dict, init=False, repr=False
-    )
-    # One copy of each subset, however many pairs of models share it.
-    _subsets: dict["Rows", "Rows"] = field(default_factory=dict, init=False, repr=False)
-
-    @property
-    def aggregation(self) -> Aggregation:
-        return "pooled" if self.fold is None else "within_folds"
+    views: Mapping[View, Floats]
+    # Why it has no other view.
+    lacks: Mapping[View, str] = field(default_factory=dict)
+    # How its thresholds were chosen, if they were.
+    choice: Choice | None = None
 
     @cached_property
-    def scored(self) -> dict[str, Mask]:
-        return {model: ~np.isnan(score) for model, score in self.scores.items()}
-
-    def select(self, metric: Metric, *models: str) -> "Selection":
-        """The rows that all `models` score, in the folds where the metric is defined for all."""
-        key = (metric.name, *models)
-        if key not in self._selections:
-            self._selections[key] = self._select(metric, models)
-        return self._selections[key]
-
-    def _select(self, metric: Metric, models: tuple[str, ...]) -> "Selection":
-        scored = np.logical_and.reduce([self.scored[model] for model in models])
-        rows, notes = scored, []
-        if not scored.all():
-            who = "the model scores" if len(models) == 1 else "both models score"
-            notes.append(f"Only the test rows that {who} are used.")
-        rule = "pool" if self.fold is None else fold_rule(metric, self.y[rows], self.fold[rows])
-        if rule == "mean" and self.fold is not None:
-            usable = in_varying_folds(self.y, self.fold, scored)
-            # With no usable fold the value is undefined, and the rows stay to show why.
-            if usable.any() and usable.sum() < scored.sum():
-                rows = usable
-                used, held = (len(np.unique(self.fold[mask])) for mask in (usable, scored))
-                notes.append(f"Defined in only {used} of {held} folds; the rest are left out.")
-            if usable.any() and mean_runs_high(metric, self.y[rows], self.fold[rows]):
-                notes.append("Positives are rare and unevenly spread: the folds' mean runs high.")
-        if rule == "ranks":
-            notes.append("Positives are rare, so percentiles within folds are pooled.")
-        subset = Rows(np.packbits(rows).tobytes(), rule)
-        return Selection(self._subsets.setdefault(subset, subset), " ".join(notes) or None)
+    def scored(self) -> Mask:
+        return has_value(next(iter(self.views.values())))
 
 
 @dataclass(frozen=True)
@@ -73,26 +42,125 @@ class Rows:
     """A subset of the test rows. Equal subsets share their resamples."""
 
     packed: bytes
-    rule: FoldRule
-
-    def mask(self, held_out: HeldOut) -> Mask:
-        bits = np.unpackbits(np.frombuffer(self.packed, np.uint8), count=len(held_out.y))
-        return bits.view(np.bool_)
-
-    def sample(self, held_out: HeldOut) -> Sample:
-        rows = self.mask(held_out)
-        fold = held_out.fold[rows] if self.rule == "mean" and held_out.fold is not None else None
-        return Sample(held_out.y[rows], held_out.binary, renumber(held_out.unit[rows]), fold)
-
-    def score(self, held_out: HeldOut, model: str) -> Floats:
-        rows = self.mask(held_out)
-        score = held_out.scores[model] if rows.all() else held_out.scores[model][rows]
-        if self.rule == "ranks" and held_out.fold is not None:
-            return percentiles_within(score, held_out.fold[rows])
-        return score
+    within: str | None
 
 
 @dataclass(frozen=True)
 class Selection:
     rows: Rows
     note: str | None
+    n: int
+
+
+@dataclass(frozen=True)
+class HeldOut:
+    """Its arrays cover every row of the data, and `tested` lists those that are evaluated."""
+
+    y: Floats
+    classes: Sequence[str]
+    unit: Ints
+    outputs: Mapping[str, Outputs]
+    tested: Ints
+    # Given where the scores of different folds come from different fits.
+    fold: Ints | None = None
+    # Further units, from axes that cross the first.
+    crossed: Sequence[Ints] = ()
+    # Each row's group, or -1, on the axes that metrics are taken within.
+    groups: Mapping[str, Ints] = field(default_factory=dict)
+    _selections: dict[tuple[object, ...], Selection] = field(
+        default_factory=dict, init=False, repr=False
+    )
+    # One copy of each subset, however many pairs of models share it.
+    _subsets: dict[Rows, Rows] = field(default_factory=dict, init=False, repr=False)
+
+    @property
+    def aggregation(self) -> Aggregation:
+        return "pooled" if self.fold is None else "within_folds"
+
+    def one_against_rest(self, number: int) -> "HeldOut":
+        outputs = {
+            name: replace(found, views={v: x[:, number].copy() for v, x in found.views.items()})
+            for name, found in self.outputs.items()
+        }
+        return replace(self, y=1.0 * (self.y == number), classes=BINARY, outputs=outputs)
+
+    def select(self, metric: Metric, *models: str) -> Selection:
+        """The rows that all `models` score, in the folds or groups where the metric is defined."""
+        by_folds = self.fold is not None and metric.view == "score"
+        key = (metric if metric.within or by_folds else metric.kernel == "top", *models)
+        if key not in self._selections:
+            rows, notes = self._select(metric, models)
+            subset = Rows(np.packbits(rows).tobytes(), metric.within)
+            subset, note = self._subsets.setdefault(subset, subset), " ".join(notes) or None
+            self._selections[key] = Selection(subset, note, int(np.count_nonzero(rows)))
+        return self._selections[key]
+
+    def positions(self, rows: Rows) -> Ints:
+        bits = np.unpackbits(np.frombuffer(rows.packed, np.uint8), count=len(self.tested))
+        return self.tested if bits.all() else self.tested[bits.view(np.bool_)]
+
+    def sample(self, positions: Ints, within: str | None = None) -> Sample:
+        fold = None if self.fold is None else self.fold[positions]
+        group = renumber(self.groups[within][positions]) if within else None
+        return Sample(self.y[positions], self.classes, renumber(self.unit[positions]), fold, group)
+
+    def values(self, model: str, view: View, positions: Ints) -> Floats:
+        values = self.outputs[model].views[view]
+        values = values if len(positions) == len(values) else values[positions]
+        # Only metrics of the top rows keep those with no score, which they rank last.
+        return values if self.outputs[model].scored.all() else np.fmax(values, -np.inf)
+
+    def constant_in_folds(self, model: str) -> bool:
+        assert self.fold is not None
+        outputs = self.outputs[model]
+        score = outputs.views["score"][self.tested].reshape(len(self.tested), -1)[:, 0]
+        return not in_varying_folds(
+            score, self.fold[self.tested], outputs.scored[self.tested]
+        ).any()
+
+    def moves(self, metric: Metric, models: Sequence[str], positions: Ints) -> Floats:
+        new, old = (self.values(model, metric.view, positions) for model in models)
+        return moves(new, old, metric.cuts)
+
+    def _select(self, metric: Metric, models: tuple[str, ...]) -> tuple[Mask, list[str]]:
+        rows = np.logical_and.reduce([self.outputs[model].scored[self.tested] for model in models])
+        notes = []
+        if metric.kernel == "top" and not rows.all():
+            rows, notes = np.ones_like(rows), ["Rows with no score rank last."]
+        elif not rows.all():
+            who = "the model scores" if len(models) == 1 else "both models score"
+            notes.append(f"Only the test rows that {who} are used.")
+        if metric.within:
+            return self._in_defined_groups(metric, metric.within, models, rows, notes)
+        if self.fold is None or metric.view != "score":
+            return rows, notes
+        y, fold = self.y[self.tested], self.fold[self.tested]
+        several = len(self.classes) > 0 and self.classes != BINARY
+        rule = "mean" if several else fold_rule(metric, y[rows], fold[rows])
+        if rule == "mean":
+            usable = in_varying_folds(y, fold, rows)
+            # With no usable fold the value is undefined, and the rows stay to show why.
+            if usable.any() and usable.sum() < rows.sum():
+                used, held = (len(np.unique(fold[mask])) for mask in (usable, rows))
+                notes.append(f"Defined in only {used} of {held} folds; the rest are left out.")
+                rows = usable
+        return rows, notes + ([_RULE_NOTES[rule]] if rule in _RULE_NOTES else [])
+
+    def _in_defined_groups(
+        self, metric: Metric, axis: str, models: tuple[str, ...], rows: Mask, notes: list[str]
+    ) -> tuple[Mask, list[str]]:
+        group = self.groups[axis][self.tested]
+        sizes = np.bincount(group[group >= 0], rows[group >= 0], minlength=1)
+        held = len(np.unique(group[group >= 0]))
+        rows = rows & (group >= 0) & (sizes[group] >= metric.min_rows)
+        if rows.any():
+            positions, group = self.tested[rows], renumber(group[rows])
+            fold = None if self.fold is None else self.fold[positions]
+            defined = np.ones(group.max() + 1, np.bool_)
+            for model in models:
+                score = self.values(model, metric.view, positions)
+                data = Scored(self.y[positions], score, group, fold)
+                defined &= ~np.isnan(group_values(metric, data, group))
+            rows[rows] = defined[group]
+            notes.append(f"The mean over {int(defined.sum()):,} of {held:,} groups.")
+        return rows, notes

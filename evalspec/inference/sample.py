@@ -1,16 +1,19 @@
-"""The rows behind one number, and whether they can bear an interval."""
+"""The rows behind one number."""
 
-from dataclasses import dataclass
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
 from functools import cached_property
 
 import numpy as np
 
-from evalspec.arrays import Floats, Ints, effective_number
-from evalspec.prose import count
+from evalspec.arrays import Floats, Ints, Mask, effective_number, nests_in, renumber
+from evalspec.metrics import statistic, within
+from evalspec.metrics.counts import Statistic
+from evalspec.metrics.metric import Metric
+from evalspec.metrics.statistic import Scored
 
-LEAST_UNITS = 5
-FEW_UNITS = 20
-FEW_MINORITY_ROWS = 30
+# A tuple, which no list of the names of several classes equals.
+BINARY = ("negative", "positive")
 
 
 @dataclass(frozen=True)
@@ -22,16 +25,24 @@ class Settings:
     alpha: float = 0.05
     seed: int = 0
     jobs: int = 1
+    most_deletions: int = 2048
 
 
 @dataclass(frozen=True)
 class Sample:
     y: Floats
-    binary: bool
-    # Numbered from 0 without gaps.
+    # The name of each value of y, and none for a continuous outcome.
+    classes: Sequence[str]
+    # Numbered from 0 without gaps, as are the groups.
     unit: Ints
-    # Set where the metric is a mean over folds.
+    # Given where the scores of different folds come from different fits.
     fold: Ints | None = None
+    # Given where the metric is a mean over groups.
+    group: Ints | None = None
+
+    @property
+    def binary(self) -> bool:
+        return self.classes == BINARY
 
     @cached_property
     def sizes(self) -> Ints:
@@ -56,29 +67,33 @@ class Sample:
     @cached_property
     def class_sizes(self) -> dict[str, Ints]:
         """Each unit's rows of each class."""
-        if not self.binary:
-            return {}
-        positives = np.bincount(self.unit[self.y == 1], minlength=self.n_units)
-        return {"positive": positives, "negative": self.sizes - positives}
+        return {name: self.held(self.y == k) for k, name in enumerate(self.classes)}
 
     @cached_property
-    def obstacle(self) -> str | None:
-        """Why there can be no interval."""
-        if self.n_units < LEAST_UNITS:
-            units = count(self.n_units, "independent unit")
-            return f"No interval: only {units}, and it takes {LEAST_UNITS}."
-        for name, sizes in self.class_sizes.items():
-            if np.count_nonzero(sizes) < 2:
-                return f"No interval: every {name} is in one unit."
-        return None
+    def groups_are_sampled(self) -> bool:
+        return self.group is not None and nests_in(self.group, self.unit)
 
-    @cached_property
-    def caution(self) -> str | None:
-        """Why an interval is less sure than its level says."""
-        scarce = [count(self.n_units, "independent unit")] if self.n_units < FEW_UNITS else []
-        if not scarce and self.n_effective < FEW_UNITS / 2:
-            scarce.append(f"{self.n_effective:.1f} effective units")
-        for name, sizes in self.class_sizes.items():
-            if sizes.sum() < FEW_MINORITY_ROWS:
-                scarce.append(count(int(sizes.sum()), name))
-        return f"Only {' and '.join(scarce)}: the interval is approximate." if scarce else None
+    def held(self, rows: Mask) -> Ints:
+        return np.bincount(self.unit[rows], minlength=self.n_units)
+
+    def statistic(
+        self, metrics: Sequence[Metric], score: Floats, slot: Ints, deleting: bool = False
+    ) -> Statistic:
+        data = Scored(self.y, score, slot, self.fold, deleting)
+        if self.group is None:
+            return statistic.prepare(metrics, data)
+        parts = [within.prepare(m, data, self.group, self.groups_are_sampled) for m in metrics]
+        return statistic.together(parts)
+
+    def take(self, rows: Ints) -> "Sample":
+        fold = None if self.fold is None else self.fold[rows]
+        group = None if self.group is None else renumber(self.group[rows])
+        return Sample(self.y[rows], self.classes, renumber(self.unit[rows]), fold, group)
+
+    def twice(self) -> "Sample":
+        """Every row twice, with its copy in a unit of its own."""
+        fold, group = (None if c is None else np.tile(c, 2) for c in (self.fold, self.group))
+        if self.group is not None and self.groups_are_sampled:
+            group = np.append(self.group, self.group + self.group.max() + 1)
+        unit = np.append(self.unit, self.unit + self.n_units)
+        return replace(self, y=np.tile(self.y, 2), unit=unit, fold=fold, group=group)

@@ -38,3 +38,11 @@ def ratio(numerator: Floats, denominator: Floats) -> Floats:
     """NaN unless the denominator is positive."""
     quotient: Floats = numerator / np.where(denominator > 0, denominator, np.nan)
     return quotient
+
+
+def negative_weight(positives: Floats, negatives: Floats, prevalence: float | None) -> Floats:
+    """How much each negative must count for the positives to have this share."""
+    if prevalence is None:
+        return np.ones_like(positives)
+    weight = ratio(positives * (1 - prevalence), negatives * prevalence)
+    return np.where(positives > 0, weight, np.nan)

@@ -3,7 +3,8 @@
 import numpy as np
 
 from evalspec.arrays import Floats, Ints, percentiles, sort_with_ties
-from evalspec.metrics.folds import fold_rows, percentiles_within
+from evalspec.metrics.folds import fold_rows, fold_rule, on_one_scale, percentiles_within
+from evalspec.metrics.table import METRICS
 from evalspec.results.records import CurveKind
 
 # Denser near 0, where both curves change fastest.
@@ -47,10 +48,12 @@ def trend(y: Floats, score: Floats, fold: Ints | None) -> tuple[Floats, Floats]:
 def trace(
     kind: CurveKind, y: Floats, score: Floats, fold: Ints | None
 ) -> tuple[Floats, Floats] | None:
-    """With `fold`, the folds' curves are averaged by rows, so that the area is the metric."""
+    """Folds are combined as they are for the curve's metric, so that its area is that metric."""
     if kind == "trend":
         return trend(y, score, fold)
-    folds = [np.arange(len(y))] if fold is None else fold_rows(fold)
+    rule = fold_rule(METRICS[BINARY_CURVES[kind]], y, fold)
+    score = on_one_scale(rule, y, score, fold)
+    folds = fold_rows(fold) if fold is not None and rule == "mean" else [np.arange(len(y))]
     if any(np.ptp(y[rows]) == 0 for rows in folds):
         return None
     curve = roc if kind == "roc" else precision_recall

@@ -1,39 +1,56 @@
 """How folds make one number.
 
 Each fold's model has its own scale, so pooling their scores compares unlike things: a constant
-baseline then falls well below chance. The rules are
+baseline then falls well below chance. docs/methods.md has the figures behind these rules.
 
-- `pool`: take the rows together. For fixed scores, and for errors, which are on the outcome's scale
+- `pool`: take the rows together. For calls, probabilities and errors, which share a scale
 - `mean`: the mean of the folds' values, weighted by rows
-- `ranks`: pool each row's percentile within its fold
+- `percentiles`: pool each row's percentile within its fold
+- `placements`: pool the share of its fold's negatives that each row outscores
 """
+
+from typing import Literal
 
 import numpy as np
 
 from evalspec.arrays import Floats, Ints, Mask, members, percentiles
-from evalspec.metrics.table import FoldRule, Metric
+from evalspec.metrics.metric import Metric
 
-# With rare positives the mean of auPRCs runs high even after luck is discounted. Pooled percentiles
-# do better, unless the share of positives differs between folds. docs/methods.md has the figures.
+FoldRule = Literal["pool", "mean", "percentiles", "placements"]
+
+# With rare positives the mean of auPRCs runs high even after luck is discounted.
 FEW_POSITIVES_PER_FOLD = 50
 RARE = 0.1
+# Pooled percentiles understate a good model where the share of positives differs between folds.
 EVEN_SHARES = 1.3
 
 
-def fold_rule(metric: Metric, y: Floats, fold: Ints) -> FoldRule:
-    if not len(fold) or fold.min() == fold.max() or metric.reads == "value":
+def fold_rule(metric: Metric, y: Floats, fold: Ints | None) -> FoldRule:
+    if fold is None or metric.view != "score" or not len(fold) or fold.min() == fold.max():
         return "pool"
-    if mean_runs_high(metric, y, fold):
-        shares = [y[rows].mean() for rows in fold_rows(fold)]
-        if max(shares) <= EVEN_SHARES * min(shares):
-            return "ranks"
-    return "mean"
+    if metric.kernel == "top":
+        return "percentiles"
+    if metric.kind not in ("auprc", "partial_auroc@"):
+        return "mean"
+    shares = [y[rows].mean() for rows in fold_rows(fold)]
+    if metric.kind != "auprc":
+        return "percentiles" if 0 < max(shares) <= EVEN_SHARES * min(shares) < 1 else "mean"
+    rare = y.mean() < RARE and y.sum() < FEW_POSITIVES_PER_FOLD * len(shares)
+    return "placements" if (rare or metric.prevalence) and max(shares) < 1 else "mean"
 
 
-def mean_runs_high(metric: Metric, y: Floats, fold: Ints) -> bool:
-    if not metric.inflated_in_small_folds or y.mean() >= RARE:
-        return False
-    return bool(y.sum() < FEW_POSITIVES_PER_FOLD * np.count_nonzero(np.bincount(fold)))
+def on_one_scale(rule: FoldRule, y: Floats, score: Floats, fold: Ints | None) -> Floats:
+    if fold is None or rule in ("pool", "mean"):
+        return score
+    if rule == "percentiles":
+        # Rows with no score stay last in every fold.
+        return np.where(score == -np.inf, score, percentiles_within(score, fold))
+    placed = np.empty(len(score))
+    for rows in fold_rows(fold):
+        negatives = np.sort(score[rows][y[rows] == 0])
+        below, through = (np.searchsorted(negatives, score[rows], s) for s in ("left", "right"))
+        placed[rows] = (below + through) / (2 * len(negatives))
+    return placed
 
 
 def fold_rows(fold: Ints) -> list[Ints]:

@@ -13,7 +13,7 @@ from evalspec.metrics.counts import LANES, Counts, Statistic, ratio
 from evalspec.metrics.tally import add_rows
 
 
-def discounted(statistic: Statistic, score: Floats, slot: Ints) -> Statistic:
+def discounted(statistic: Statistic, names: list[str], score: Floats, slot: Ints) -> Statistic:
     """Rescales auPRC so that luck gives the share of positives, and perfection still gives 1."""
     order, ends = sort_with_ties(-score)
     slots = slot[order].astype(np.uint32)
@@ -24,9 +24,15 @@ def discounted(statistic: Statistic, score: Floats, slot: Ints) -> Statistic:
         # Over all orders of the outcomes, with these ties, the mean of 1 - auPRC is
         # (1 - share) (n - H) / (n - 1), where H is 1 for a constant score.
         stretch = ratio(n - 1, n - _harmonic(slots, ends, counts))
-        return found | {"auprc": 1 - (1 - found["auprc"]) * stretch}
+        return found | {name: 1 - (1 - found[name]) * stretch for name in names}
 
     return without_luck
+
+
+def expected(positives: Floats, n: Floats) -> Floats:
+    """The mean auPRC of untied noise."""
+    harmonic = np.append(0, np.cumsum(1 / np.arange(1, n.max() + 1)))[n.astype(np.intp)]
+    return 1 - (1 - positives / n) * ratio(n - harmonic, n - 1)
 
 
 @kernel

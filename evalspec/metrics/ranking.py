@@ -1,37 +1,29 @@
 """auROC and auPRC: one sort, then one sweep of the sorted rows for each 64 resamples."""
 
+from collections.abc import Sequence
+
 import numpy as np
 
-from evalspec.arrays import Floats, Ints, sort_with_ties
+from evalspec.arrays import Floats, Ints
 from evalspec.compiled import kernel
 from evalspec.metrics.counts import LANES, Counts, Statistic, ratio
+from evalspec.metrics.metric import Metric
+from evalspec.metrics.steps import roc_steps
 from evalspec.metrics.tally import add_rows
 
 
-def prepare(y: Floats, score: Floats, slot: Ints) -> Statistic:
-    order, ends = sort_with_ties(-score)
-    positive = y[order] == 1
-    slots = slot[order].astype(np.uint32)
-    # Both metrics move only at scores that a positive holds. Those are the sweep's steps.
-    positives_through = np.cumsum(positive)[ends - 1]
-    negatives_through = ends - positives_through
-    is_step = np.diff(positives_through, prepend=0) > 0
-    negatives_above = np.append(0, negatives_through[:-1])
-    steps = np.column_stack(
-        [total[is_step] for total in (negatives_above, negatives_through, positives_through)]
-    ).astype(np.uint32)
-    positive_slots, negative_slots = slots[positive], slots[~positive]
+def prepare(metrics: Sequence[Metric], y: Floats, score: Floats, slot: Ints) -> Statistic:
+    steps = roc_steps(y, score, slot)
 
     def statistic(counts: Counts) -> dict[str, Floats]:
-        positives, negatives, twice_lost, precisions = _sweep(
-            positive_slots, negative_slots, steps, counts
-        )
+        positives, negatives, twice_lost, precisions = _sweep(*steps, counts)
         pairs = positives * negatives
-        return {
-            "informative_rows": (positives + negatives) * (pairs > 0),
+        found = {
             "auroc": ratio(pairs - twice_lost / 2, pairs),
             "auprc": ratio(precisions, positives * (negatives > 0)),
         }
+        informative = {"informative_rows": (positives + negatives) * (pairs > 0)}
+        return informative | {metric.name: found[metric.kind] for metric in metrics}
 
     return statistic
 

@@ -1,15 +1,18 @@
 """Spearman's correlation, with both variables ranked afresh in each resample."""
 
+from collections.abc import Sequence
+
 import numpy as np
 
 from evalspec.arrays import Floats, Ints, sort_with_ties
 from evalspec.compiled import kernel
 from evalspec.metrics.counts import LANES, Counts, Statistic
+from evalspec.metrics.metric import Metric
 from evalspec.metrics.moments import correlation
 from evalspec.metrics.tally import add_rows
 
 
-def prepare(y: Floats, score: Floats, slot: Ints) -> Statistic:
+def prepare(metrics: Sequence[Metric], y: Floats, score: Floats, slot: Ints) -> Statistic:
     y_order, y_ends = sort_with_ties(y)
     score_order, score_ends = sort_with_ties(score)
     y_run = np.empty(len(y), np.uint32)
@@ -24,10 +27,8 @@ def prepare(y: Floats, score: Floats, slot: Ints) -> Statistic:
         covariation, score_spread = _correlate(
             by_score, score_ends, y_run_by_score, counts, y_ranks, n
         )
-        return {
-            "informative_rows": n * (y_spread > 0),
-            "spearman": correlation(covariation, y_spread, score_spread),
-        }
+        rho = correlation(covariation, y_spread, score_spread)
+        return {"informative_rows": n * (y_spread > 0)} | {metric.name: rho for metric in metrics}
 
     return statistic
 

@@ -1,81 +1,220 @@
-"""Every metric, declared once. Light to import: kernels are named here, not loaded."""
+"""Every metric, declared once. The manual and the report take their definitions from here."""
 
-from collections.abc import Callable
-from dataclasses import dataclass
-from typing import Literal
+from evalspec.metrics.metric import Metric, OutcomeKind
 
-import numpy as np
-
-from evalspec.arrays import Floats
-
-OutcomeKind = Literal["binary", "continuous"]
-LinkName = Literal["logit", "atanh", "log", "unexplained"]
-# How folds with differently fitted models make one number: see `metrics.folds`.
-FoldRule = Literal["pool", "mean", "ranks"]
-
-
-@dataclass(frozen=True)
-class Metric:
-    name: str
-    label: str
-    outcome: OutcomeKind
-    kernel: Literal["ranking", "spearman", "moments"]
-    link: LinkName
-    # The part of a score that the metric reads: its order, its shape up to a line, or its value.
-    reads: Literal["order", "shape", "value"]
-    chance: Callable[[Floats], float]
-    higher_is_better: bool = True
-    # Noise earns more than chance on few rows: see `metrics.luck`.
-    inflated_in_small_folds: bool = False
-    aliases: tuple[str, ...] = ()
-
-
-_DECLARED = (
+# fmt: off
+_RANKING = (
     Metric(
-        "auroc", "auROC", "binary", "ranking", "logit", "order",
-        chance=lambda y: 0.5,
-        aliases=("auc", "roc_auc", "c_statistic"),
+        "auroc", "auROC", "ranking", "ranking", "logit", "order", 0.5,
+        "the probability that a positive outscores a negative, with ties as half",
+        "Hanley and McNeil 1982", aliases=("auc", "roc_auc", "c_statistic"),
     ),
     Metric(
-        "auprc", "auPRC", "binary", "ranking", "logit", "order",
-        chance=lambda y: float(y.mean()),
-        inflated_in_small_folds=True,
+        "auprc", "auPRC", "ranking", "ranking", "logit", "order", "mean",
+        "Σ precision × gain in recall, over distinct scores: steps, not trapezoids",
+        "Boyd, Eng and Page 2013", deployable=True,
         aliases=("average_precision", "ap", "aupr", "pr_auc"),
     ),
     Metric(
-        "spearman", "Spearman ρ", "continuous", "spearman", "atanh", "order",
-        chance=lambda y: 0.0,
+        "partial_auroc@", "Partial auROC", "ranking", "region", "partial", "order", 0.5,
+        "(1 + (A − f²/2) / (f − f²/2)) / 2, with A the area up to a false positive rate of f",
+        "McClish 1989", takes="rate", aliases=("pauc@", "partial_auc@"),
     ),
     Metric(
-        "pearson", "Pearson r", "continuous", "moments", "atanh", "shape",
-        chance=lambda y: 0.0,
+        "recall@", "Recall", "ranking", "top", "logit", "order", "mean",
+        "positives among the top k / all positives",
+        "Manning, Raghavan and Schütze 2008", among="positives", takes="k",
+        aliases=("sensitivity@",),
     ),
     Metric(
-        "r2", "R²", "continuous", "moments", "unexplained", "value",
-        chance=lambda y: 0.0,
-        aliases=("r_squared",),
+        "precision@", "Precision", "ranking", "top", "logit", "order", "mean",
+        "the share of positives among the top k, or among all rows if there are fewer",
+        "Manning, Raghavan and Schütze 2008", among="top", takes="k", aliases=("ppv@",),
     ),
     Metric(
-        "rmse", "RMSE", "continuous", "moments", "log", "value",
-        chance=lambda y: float(y.std()),
-        higher_is_better=False,
-        aliases=("root_mean_squared_error",),
+        "enrichment@", "Enrichment", "ranking", "top", "log", "order", 1.0,
+        "the share of positives among the top k / their share among all rows",
+        "Truchon and Bayly 2007", takes="k", aliases=("lift@", "enrichment_factor@"),
     ),
     Metric(
-        "mae", "MAE", "continuous", "moments", "log", "value",
-        chance=lambda y: float(np.abs(y - np.median(y)).mean()),
-        higher_is_better=False,
-        aliases=("mean_absolute_error",),
+        "ndcg@", "NDCG", "ranking", "top", "logit", "order", "mean",
+        "Σ y / log₂(1 + rank) over the top k, as a share of the most that it could be",
+        "Järvelin and Kekäläinen 2002", among="top", takes="k",
     ),
-)  # fmt: skip
+)
 
-METRICS = {metric.name: metric for metric in _DECLARED}
+_THRESHOLD = (
+    Metric(
+        "sensitivity", "Sensitivity", "threshold", "confusion", "logit", "call", "random",
+        "TP / (TP + FN)", "Altman and Bland 1994", among="positives",
+        aliases=("recall", "tpr", "true_positive_rate"),
+    ),
+    Metric(
+        "specificity", "Specificity", "threshold", "confusion", "logit", "call", "random",
+        "TN / (TN + FP)", "Altman and Bland 1994", among="negatives",
+        aliases=("tnr", "true_negative_rate"),
+    ),
+    Metric(
+        "ppv", "PPV", "threshold", "confusion", "logit", "call", "mean",
+        "TP / (TP + FP), which is undefined with no positive call", "Altman and Bland 1994",
+        among="called", deployable=True, aliases=("precision", "positive_predictive_value"),
+    ),
+    Metric(
+        "npv", "NPV", "threshold", "confusion", "logit", "call", "mean",
+        "TN / (TN + FN)", "Altman and Bland 1994", among="uncalled", deployable=True,
+        aliases=("negative_predictive_value",),
+    ),
+    Metric(
+        "f1", "F1", "threshold", "confusion", "logit", "call", "random",
+        "2 TP / (2 TP + FP + FN)", "van Rijsbergen 1979", aliases=("f1_score", "f_measure"),
+    ),
+    Metric(
+        "mcc", "MCC", "threshold", "confusion", "atanh", "call", 0.0,
+        "the correlation of calls with outcomes, and 0 if all calls are alike",
+        "Matthews 1975; Gorodkin 2004", joint=True, aliases=("matthews", "matthews_corrcoef"),
+    ),
+    Metric(
+        "accuracy", "Accuracy", "threshold", "confusion", "logit", "call", "commonest",
+        "the share of calls that are right", "Sokolova and Lapalme 2009", among="rows", joint=True,
+    ),
+    Metric(
+        "balanced_accuracy", "Balanced accuracy", "threshold", "confusion", "logit", "call",
+        "random", "the mean over classes of the share that is called right",
+        "Brodersen et al. 2010", joint=True,
+    ),
+    Metric(
+        "odds_ratio", "Odds ratio", "threshold", "confusion", "log", "call", 1.0,
+        "(TP × TN) / (FP × FN)", "Glas et al. 2003", aliases=("dor", "diagnostic_odds_ratio"),
+    ),
+    Metric(
+        "lr_positive", "LR+", "threshold", "confusion", "log", "call", 1.0,
+        "sensitivity / (1 − specificity)", "Deeks and Altman 2004",
+        aliases=("lr+", "positive_likelihood_ratio"),
+    ),
+    Metric(
+        "lr_negative", "LR−", "threshold", "confusion", "log", "call", 1.0,
+        "(1 − sensitivity) / specificity", "Deeks and Altman 2004", best="lower",
+        aliases=("lr-", "negative_likelihood_ratio"),
+    ),
+)
+
+_PROBABILITY = (
+    Metric(
+        "brier", "Brier score", "calibration", "probability", "log", "probability", "mean",
+        "the mean of (y − p)², summed over the classes of a multiclass outcome", "Brier 1950",
+        best="lower", joint=True, aliases=("brier_score",),
+    ),
+    Metric(
+        "log_loss", "Log loss", "calibration", "probability", "log", "probability", "mean",
+        "the mean of −ln(the probability given to the outcome)", "Good 1952",
+        best="lower", joint=True, aliases=("logloss", "cross_entropy", "nll"),
+    ),
+    Metric(
+        "ece", "ECE", "calibration", "miscalibration", "logit", "probability", 0.0,
+        "the mean gap between observed and predicted risk in bins of p, weighted by rows",
+        "Naeini, Cooper and Hauskrecht 2015", best="lower",
+        aliases=("expected_calibration_error",),
+    ),
+    Metric(
+        "ici", "ICI", "calibration", "miscalibration", "logit", "probability", 0.0,
+        "the mean gap between p and a lowess of y on p (span 2/3, no robustness steps)",
+        "Austin and Steyerberg 2019", best="lower",
+        aliases=("integrated_calibration_index", "eavg"),
+    ),
+    Metric(
+        "calibration_intercept", "Calibration intercept", "calibration", "logistic", "none",
+        "probability", 0.0, "a in the unpenalised fit of logit P(y) = a + logit p",
+        "Van Calster et al. 2016", best=0.0, aliases=("calibration_in_the_large", "citl"),
+    ),
+    Metric(
+        "calibration_slope", "Calibration slope", "calibration", "logistic", "none",
+        "probability", 0.0, "b in the unpenalised fit of logit P(y) = a + b logit p",
+        "Cox 1958", best=1.0,
+    ),
+    Metric(
+        "oe_ratio", "O/E ratio", "calibration", "probability", "log", "probability", 1.0,
+        "Σ y / Σ p", "Debray et al. 2017", best=1.0, aliases=("o/e", "oe", "observed_expected"),
+    ),
+    Metric(
+        "net_benefit@", "Net benefit", "utility", "benefit", "benefit", "probability", "mean",
+        "(TP − FP × t / (1 − t)) / n, treating where p ≥ t", "Vickers and Elkin 2006",
+        takes="risk", deployable=True,
+    ),
+    Metric(
+        "nri", "NRI", "utility", "separation", "none", "probability", 0.0,
+        "the net share of events that move up, plus the net share of non-events that move down",
+        "Pencina et al. 2008", paired=True, aliases=("net_reclassification_improvement",),
+    ),
+    Metric(
+        "nri_events", "NRI of events", "utility", "separation", "none", "probability", 0.0,
+        "the share of events that move up, less the share that move down",
+        "Pencina et al. 2008", among="positives", paired=True,
+    ),
+    Metric(
+        "nri_nonevents", "NRI of non-events", "utility", "separation", "none", "probability", 0.0,
+        "the share of non-events that move down, less the share that move up",
+        "Pencina et al. 2008", among="negatives", paired=True,
+    ),
+)
+
+_EFFECTS = (
+    Metric(
+        "cohens_d", "Cohen's d", "effect", "separation", "none", "shape", 0.0,
+        "the gap between the classes' mean scores / their pooled standard deviation",
+        "Cohen 1988", aliases=("cohen_d", "cohen's_d"),
+    ),
+    Metric(
+        "odds_ratio_per_sd", "Odds ratio per SD", "effect", "logistic", "log", "shape", 1.0,
+        "exp(b × SD of the score), with b the slope of a logistic fit of y on the score",
+        "Wand et al. 2021", aliases=("or_per_sd",),
+    ),
+)
+
+_CONTINUOUS = (
+    Metric(
+        "spearman", "Spearman ρ", "continuous", "spearman", "atanh", "order", 0.0,
+        "Pearson's r of the mid-ranks", "Spearman 1904",
+    ),
+    Metric(
+        "pearson", "Pearson r", "continuous", "moments", "atanh", "shape", 0.0,
+        "the linear correlation", "Pearson 1895",
+    ),
+    Metric(
+        "r2", "R²", "continuous", "moments", "unexplained", "value", 0.0,
+        "1 − Σ(y − prediction)² / Σ(y − mean y)², which can be negative", "Kvålseth 1985",
+        skewed=True, aliases=("r_squared",),
+    ),
+    Metric(
+        "rmse", "RMSE", "continuous", "moments", "log", "value", "mean",
+        "the root of the mean squared error", "Willmott and Matsuura 2005",
+        best="lower", skewed=True, aliases=("root_mean_squared_error",),
+    ),
+    Metric(
+        "mae", "MAE", "continuous", "moments", "log", "value", "median",
+        "the mean absolute error", "Willmott and Matsuura 2005",
+        best="lower", skewed=True, aliases=("mean_absolute_error",),
+    ),
+)
+# For a model with `adjust`.
+ADJUSTED_ODDS = Metric(
+    "adjusted_odds_ratio_per_sd", "Adjusted odds ratio per SD", "effect", "logistic", "log",
+    "shape", 1.0, "exp(b × SD of the score), from a logistic fit on the score and the covariates",
+    "Wand et al. 2021",
+)
+ADJUSTED_SLOPE = Metric(
+    "adjusted_beta_per_sd", "Adjusted β per SD", "effect", "logistic", "none", "shape", 0.0,
+    "b × SD of the score, from a linear fit on the score and the covariates", "Wand et al. 2021",
+)
+# fmt: on
+
+METRICS = {
+    metric.kind: metric
+    for metric in (*_RANKING, *_THRESHOLD, *_PROBABILITY, *_EFFECTS, *_CONTINUOUS)
+}
 DEFAULT_METRICS: dict[OutcomeKind, list[str]] = {
     "binary": ["auroc", "auprc"],
     "continuous": ["spearman", "pearson"],
+    "multiclass": ["mcc", "auroc"],
 }
-_BY_ANY_NAME = {name: metric for metric in _DECLARED for name in (metric.name, *metric.aliases)}
-
-
-def find_metric(name: str) -> Metric | None:
-    return _BY_ANY_NAME.get(name.strip().casefold().replace("-", "_").replace(" ", "_"))
+# Where every model gives labels, and so has no ranking.
+DEFAULT_FOR_LABELS = ["mcc", "balanced_accuracy"]

@@ -7,7 +7,7 @@ from evalspec.errors import Key, Problem, Problems, error
 from evalspec.prose import quote, suggest
 from evalspec.spec.models import EstimatorModel
 
-# For a binary and for a continuous outcome: the class, and where we depart from its defaults.
+# For classes and for a continuous outcome: the class, and where we depart from its defaults.
 _BUILT_IN: dict[str, tuple[tuple[str, dict[str, Any]], ...]] = {
     "linear": (
         ("sklearn.linear_model.LogisticRegression", {"max_iter": 1000}),
@@ -39,21 +39,27 @@ def _beyond_json(value: Any) -> Any:
     return float("inf") if value in (".inf", ".Inf", ".INF") else value
 
 
-def build_estimator(model: EstimatorModel, binary: bool, key: Key) -> Any:
+def plain_glm(classes: bool) -> Any:
+    return build_estimator(
+        EstimatorModel(kind="estimator", estimator="glm", features=["*"]), classes, ()
+    )
+
+
+def build_estimator(model: EstimatorModel, classes: bool, key: Key) -> Any:
     """The spec's check on the name has made sure that only scikit-learn is imported."""
     from sklearn.base import BaseEstimator, is_classifier, is_regressor
 
     path, defaults = model.estimator, dict[str, Any]()
     if path in _BUILT_IN:
-        path, defaults = _BUILT_IN[path][0 if binary else 1]
+        path, defaults = _BUILT_IN[path][0 if classes else 1]
     module, _, name = path.rpartition(".")
     found = getattr(import_module(module), name)
     try:
         estimator = found(**defaults) if issubclass(found, BaseEstimator) else None
     except TypeError:
         estimator = None
-    if estimator is None or not (is_classifier if binary else is_regressor)(estimator):
-        need = "classifier" if binary else "regressor"
+    if estimator is None or not (is_classifier if classes else is_regressor)(estimator):
+        need = "classifier" if classes else "regressor"
         message = f"the outcome needs a {need} that stands alone, and {name} is none. Choose one."
         raise error(message, (*key, "estimator"))
 

@@ -5,9 +5,9 @@ from typing import Any
 
 import numpy as np
 
-from evalspec.arrays import Floats, Ints, renumber
+from evalspec.arrays import Floats, Ints, one_hot, renumber
 from evalspec.models.features import Features
-from evalspec.splits.packing import pack
+from evalspec.splits.packing import deal_evenly
 
 INNER_FOLDS = 3
 # From strong to weak, so that a tie goes to the simpler model.
@@ -20,7 +20,10 @@ class Learner:
     estimator: Any
     features: Features
     y: Floats
-    binary: bool
+    # 0 for a continuous outcome.
+    n_classes: int
+    # Each class has a column of scores, even if there are two.
+    by_class: bool
     # The parameter that inner folds choose, if any: C or alpha.
     penalty: str | None
 
@@ -48,8 +51,8 @@ class Learner:
 
     def _tune(self, train: Ints, groups: Ints, seed: int) -> float:
         """The penalty with the least inner log loss or squared error; 1 if none can be tried."""
-        shares = np.full(INNER_FOLDS, 1 / INNER_FOLDS)
-        part = pack(renumber(groups[train]), self.y[train], self.binary, shares, seed)
+        categorical = self.n_classes > 0
+        part = deal_evenly(renumber(groups[train]), self.y[train], categorical, INNER_FOLDS, seed)
         losses = []
         for fold in range(INNER_FOLDS):
             inner, held = train[part != fold], train[part == fold]
@@ -63,9 +66,12 @@ class Learner:
         return PENALTIES[int(np.argmin(np.sum(losses, axis=0)))] if losses else 1.0
 
     def _loss(self, y: Floats, score: Floats) -> float:
-        if self.binary:
-            return float(-np.log(np.maximum(np.where(y == 1, score, 1 - score), 1e-15)).sum())
-        return float(np.square(y - score).sum())
+        if not self.n_classes:
+            return float(np.square(y - score).sum())
+        by_class = score if self.by_class else np.column_stack([1 - score, score])
+        return float(
+            -np.log(np.maximum(by_class[np.arange(len(y)), y.astype(np.intp)], 1e-15)).sum()
+        )
 
     def _fit_and_score(
         self, training: Any, y: Floats, testing: Any, strength: float | None, seed: int
@@ -76,12 +82,28 @@ class Learner:
         if estimator.get_params(deep=False).get("random_state", 0) is None:
             estimator.set_params(random_state=seed)
         if self.penalty and strength:
-            estimator.set_params(**{self.penalty: 1 / strength if self.binary else strength})
-        estimator.fit(training, y.astype(np.intp) if self.binary else y)
-        if not self.binary:
+            estimator.set_params(**{self.penalty: 1 / strength if self.n_classes else strength})
+        estimator.fit(training, y.astype(np.intp) if self.n_classes else y)
+        if self.by_class:
+            return self._class_scores(estimator, testing)
+        if not self.n_classes:
             scores = estimator.predict(testing)
         elif hasattr(estimator, "predict_proba"):
             scores = estimator.predict_proba(testing)[:, 1]
         else:
             scores = getattr(estimator, "decision_function", estimator.predict)(testing)
         return np.ravel(scores).astype(np.float64)
+
+    def _class_scores(self, estimator: Any, testing: Any) -> Floats:
+        """A class that no training row has gets the least that a score can be."""
+        if hasattr(estimator, "predict_proba"):
+            found, least = estimator.predict_proba(testing), 0.0
+        elif hasattr(estimator, "decision_function"):
+            found, least = estimator.decision_function(testing), -np.inf
+        else:
+            return one_hot(estimator.predict(testing), self.n_classes)
+        scores = np.full((len(found), self.n_classes), least)
+        scores[:, estimator.classes_] = (
+            found if found.ndim == 2 else np.column_stack([-found, found])
+        )
+        return scores

@@ -7,22 +7,25 @@ from pathlib import Path
 import numpy as np
 import pyarrow as pa
 
-from evalspec.arrays import Floats, Ints, Mask
+from evalspec.arrays import Floats, Ints, Mask, has_value
 from evalspec.data.cells import Cells
-from evalspec.data.dataset import ROW_NUMBER, Dataset
+from evalspec.data.dataset import ROW_NUMBER
 from evalspec.data.keys import look_up, row_keys, show_key
-from evalspec.data.names import find_column
+from evalspec.data.names import by_wildcard, find_column
 from evalspec.data.numbers import read_numbers
 from evalspec.data.sources import read_table, require_column
 from evalspec.data.tables import Table, open_table
-from evalspec.errors import EvalspecError, Key, Problems, error
-from evalspec.models.scores import read_scores
+from evalspec.errors import EvalspecError, Key, Problem, Problems, error
+from evalspec.models.lessons import ON_VALIDATION, HeldOutScores, Tuning
+from evalspec.models.scores import ScoreReader
 from evalspec.prose import count, listing, quote, suggest
 from evalspec.results.csv import unguard
 from evalspec.spec.models import PredictionsModel
 from evalspec.spec.study import Task
 from evalspec.splits.folds import ROLES, TEST, VALIDATION, Folds
 
+CLASS_PREFIX = "prediction_"
+_ONE_EACH = "Keep one prediction a row. Give each seed or model a file of its own."
 _USE_OUR_FOLDS = "Train on the folds that `evalspec split` writes for this spec."
 
 
@@ -32,7 +35,8 @@ class PredictionsFile:
     key: Key
     table: Table
     ids: list[int]
-    prediction: int
+    # By class, or under "" where there is one column.
+    predictions: dict[str, int]
     split: int | None
     fold: int | None
 
@@ -44,33 +48,45 @@ def open_predictions(
     key, id_names = task.key_of(name), task.data.id or [ROW_NUMBER]
     table = open_table(folder, model.path, model, [*id_names, "prediction", "split", "fold"], key)
     at_path, problems = (*key, "path"), Problems()
+    by_class = {"": "prediction"}
+    if task.data.outcome.kind == "multiclass" and model.output != "label":
+        by_class = by_wildcard(f"{CLASS_PREFIX}*", table.header)
     required = []
-    for column in (*id_names, "prediction"):
+    for column in (*id_names, *by_class.values()):
         with problems.gather():
             required.append(require_column(column, table, at_path))
+    if not by_class:
+        message = f"{table.name} needs a column {CLASS_PREFIX}CLASS for each class."
+        problems.append(Problem(f"{message} Add them, or set `output: label`.", at_path))
     split, fold = (find_column(c, table.header, table.name, at_path) for c in ("split", "fold"))
     with problems.gather():
         if split is None and len(task.splits) > 1:
             message = f'{table.name} needs a column "split", to tell {listing(task.splits)} apart.'
             raise error(f"{message} Add it.", at_path)
     problems.raise_any()
-    return PredictionsFile(model, key, table, required[:-1], required[-1], split, fold)
+    predictions = dict(zip(by_class, required[len(id_names) :], strict=True))
+    return PredictionsFile(model, key, table, required[: len(id_names)], predictions, split, fold)
 
 
 def read_predictions(
-    file: PredictionsFile, dataset: Dataset, splits: Mapping[str, Folds]
-) -> dict[str, Floats]:
-    """The test rows' scores, for each split that the file covers."""
+    file: PredictionsFile, reader: ScoreReader, splits: Mapping[str, Folds]
+) -> dict[str, HeldOutScores]:
+    """The scores for each split that the file covers."""
+    dataset, predictions = reader.dataset, file.predictions
     optional = [column for column in (file.split, file.fold) if column is not None]
-    cells, record = read_table(file.table, [*file.ids, file.prediction, *optional], file.key)
+    cells, record = read_table(file.table, [*file.ids, *predictions.values(), *optional], file.key)
     dataset.ledger.inputs.append(record)
     id_cells = [cells[column] for column in file.ids]
     ids = row_keys(id_cells, [unguard(column.text()) for column in id_cells])
-    score = read_scores(cells[file.prediction], file.model)
+    if "" in predictions:
+        score = reader.column(cells[predictions[""]], file.model)
+    else:
+        by_class = {name: cells[column] for name, column in predictions.items()}
+        score = reader.columns(by_class, file.model, (*file.key, "path"))
     known = dataset.all_ids()
     lines = _Lines(id_cells[0], ids, look_up(ids, known.take(dataset.rows)), score)
 
-    given = ~np.isnan(score)
+    given = has_value(score)
     unknown = given & (lines.row < 0)
     unknown[unknown] = look_up(ids.filter(unknown), known) < 0
     if unknown.any():
@@ -91,7 +107,7 @@ def read_predictions(
     for name, chosen in _by_split(split_cells, given, splits).items():
         fold = _fold_numbers(fold_cells, chosen, name, splits[name], file)
         scores[name] = lines.held_out(chosen, fold, name, splits[name])
-        if gaps := int(np.isnan(scores[name][splits[name].tested]).sum()):
+        if gaps := int(np.sum(splits[name].tested & ~has_value(scores[name].score))):
             dataset.ledger.warnings.append(
                 f"{file.table.name} has no prediction for {count(gaps, 'test row')} of split "
                 f"{name}. The model is judged on the rest."
@@ -149,21 +165,28 @@ class _Lines:
         tally = f"({count(int(bad.sum()), 'line')} of this kind)"
         return error(f"{message} {tally}. {remedy}", place=self.cells.place(first))
 
-    def held_out(self, chosen: Mask, fold: Ints, split: str, folds: Folds) -> Floats:
+    def held_out(self, chosen: Mask, fold: Ints, split: str, folds: Folds) -> HeldOutScores:
         role = np.where(folds.test_fold[self.row] == fold, TEST, folds.otherwise[self.row])
         if (seen := chosen & (role != TEST) & (role != VALIDATION)).any():
-            first = int(np.argmax(seen))
+            line = int(np.argmax(seen))
             complaint = (
-                f"is predicted in fold {fold[first]} of split {quote(split)}, where it is no "
-                f"test row: its role is {ROLES[role[first]]}"
+                f"is predicted in fold {fold[line]} of split {quote(split)}, where it is no "
+                f"test row: its role is {ROLES[role[line]]}"
             )
             raise self.refuse(seen, complaint, f"{_USE_OUR_FOLDS} Predict only held-out rows.")
         tested = chosen & (role == TEST)
         times = np.bincount(self.row[tested], minlength=len(folds.test_fold))
         if (repeated := tested & (times[self.row] > 1)).any():
             complaint = f"is predicted more than once in split {quote(split)}"
-            remedy = "Keep one prediction a row. Give each seed or model a file of its own."
-            raise self.refuse(repeated, complaint, remedy)
-        scores = np.full(len(times), np.nan)
+            raise self.refuse(repeated, complaint, _ONE_EACH)
+        scores = np.full((len(times), *self.score.shape[1:]), np.nan)
         scores[self.row[tested]] = self.score[tested]
-        return scores
+        spare, tuning = chosen & (role == VALIDATION), {}
+        for number in np.unique(fold[spare]).tolist():
+            lines = np.flatnonzero(spare & (fold == number))
+            rows, first = np.unique(self.row[lines], return_index=True)
+            if len(rows) < len(lines):
+                repeated = np.isin(np.arange(len(chosen)), np.delete(lines, first))
+                raise self.refuse(repeated, f"is predicted twice in fold {number}", _ONE_EACH)
+            tuning[number] = Tuning(rows, self.score[lines[first]], ON_VALIDATION)
+        return HeldOutScores(scores, tuning)

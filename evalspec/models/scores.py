@@ -1,13 +1,108 @@
-"""Scores that were computed elsewhere, turned so that higher means more."""
+"""Predictions that were computed elsewhere, turned so that higher means more."""
 
-from evalspec.arrays import Floats
-from evalspec.data.cells import Cells
+from collections.abc import Mapping
+from dataclasses import dataclass
+
+import numpy as np
+
+from evalspec.arrays import Floats, one_hot
+from evalspec.data.cells import Cells, plain
+from evalspec.data.dataset import Dataset
 from evalspec.data.numbers import read_numbers
+from evalspec.data.outcome import MOST_CLASSES
+from evalspec.errors import Key, error
+from evalspec.prose import listing, quote
 from evalspec.spec.models import Scores
 
+# Probabilities that were rounded for printing miss 1 by this much a class.
+ROUNDING = 0.005
 
-def read_scores(cells: Cells, model: Scores) -> Floats:
-    scores = read_numbers(cells)
-    if model.output == "probability" and (outside := (scores < 0) | (scores > 1)).any():
-        raise cells.refuse(outside, "is no probability", "Correct it, or set `output: score`.")
-    return -scores if model.direction == "lower" else scores
+
+@dataclass(frozen=True)
+class ScoreReader:
+    dataset: Dataset
+    # The outcome's classes, then any that only a model names. Reading adds those.
+    classes: list[str]
+
+    def column(self, cells: Cells, model: Scores) -> Floats:
+        if model.output == "label":
+            return self._binary_labels(cells) if self.dataset.binary else self._labels(cells)
+        scores = read_numbers(cells)
+        if model.output == "probability" and (outside := (scores < 0) | (scores > 1)).any():
+            raise cells.refuse(outside, "is no probability", "Correct it, or set `output: score`.")
+        return -scores if model.direction == "lower" else scores
+
+    def columns(self, by_class: Mapping[str, Cells], model: Scores, key: Key) -> Floats:
+        """A row that lacks one class's score has none."""
+        numbers = [self._number(name, key) for name in by_class]
+        if absent := [c for k, c in enumerate(self.dataset.classes) if k not in numbers]:
+            message = f"there is no column for the class {listing(map(quote, absent), 'or')}."
+            raise error(f"{message} Give one for each class.", key)
+        if len(set(numbers)) < len(numbers):
+            raise error("two columns stand for one class. Keep one.", key)
+        first = next(iter(by_class.values()))
+        scores = np.full((len(first), len(self.classes)), nothing(model.output))
+        scores[:, numbers] = np.column_stack([self.column(c, model) for c in by_class.values()])
+        scores[np.isnan(scores).any(axis=1)] = np.nan
+        off = np.abs(scores.sum(axis=1) - 1) > ROUNDING * len(numbers) + 1e-9
+        if model.output == "probability" and off.any():
+            remedy = "Correct them, or set `output: score`."
+            raise first.refuse(off, "is among probabilities that do not sum to 1", remedy)
+        return scores
+
+    def _number(self, name: str, key: Key) -> int:
+        known = [plain(other) for other in self.classes]
+        if plain(name) not in known:
+            if len(known) >= MOST_CLASSES:
+                message = f"this names over {MOST_CLASSES} classes. Spell them as the outcome does."
+                raise error(message, key)
+            self.classes.append(name)
+            self.dataset.ledger.warnings.append(
+                f"A model predicts the class {quote(name)}, which no row has. Check its spelling."
+            )
+        return [*known, plain(name)].index(plain(name))
+
+    def _labels(self, cells: Cells) -> Floats:
+        found = cells.categories()
+        named = found.among(self.dataset.classes)
+        gap = found.among(self._abstentions(cells)) & ~named
+        if (not named.any() or len(found.values) > MOST_CLASSES) and not (named | gap).all():
+            remedy = f"Use {listing(map(quote, self.dataset.classes), 'or', most=5)}."
+            raise cells.refuse(~(named | gap)[found.codes], "is no class of the outcome", remedy)
+        numbers = [-1 if g else self._number(v, ()) for v, g in zip(found.values, gap, strict=True)]
+        calls = one_hot(np.array(numbers)[found.codes], len(self.classes))
+        calls[gap[found.codes]] = np.nan
+        return calls
+
+    def _binary_labels(self, cells: Cells) -> Floats:
+        """In the outcome's own words, or else as 0 and 1."""
+        dataset, found = self.dataset, cells.categories()
+        outcome = dataset.sources.data.outcome
+        held = dataset.cells(outcome.column).categories()
+        words = [
+            [*listed, *(held.values[code] for code in np.unique(held.codes[dataset.y == value]))]
+            for value, listed in enumerate((outcome.negative, outcome.positive))
+        ]
+        gap = found.among(self._abstentions(cells))
+        for negatives, positives in (words, (["0", "false"], ["1", "true"])):
+            no, yes = found.among(negatives), found.among(positives)
+            if (no | yes | gap).all():
+                return np.select([yes, no], [1.0, 0.0], np.nan)[found.codes]
+        unknown = ~(found.among(words[0] + words[1]) | gap)
+        remedy = "Use the outcome's values, or 0 and 1."
+        raise cells.refuse(unknown[found.codes], "is no class of the outcome", remedy)
+
+    def _abstentions(self, cells: Cells) -> list[str]:
+        return [*cells.gaps, *self.dataset.sources.data.outcome.exclude]
+
+
+def nothing(output: str | None) -> float:
+    """What a model gives to a class that it does not know."""
+    return 0.0 if output in ("probability", "label") else -np.inf
+
+
+def widened(scores: Floats, n_classes: int, output: str | None) -> Floats:
+    if scores.ndim == 1 or scores.shape[1] == n_classes:
+        return scores
+    extra = np.where(np.isnan(scores[:, :1]), np.nan, nothing(output))
+    return np.hstack([scores, np.repeat(extra, n_classes - scores.shape[1], axis=1)])

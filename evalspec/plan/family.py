@@ -3,6 +3,8 @@
 from itertools import combinations, product
 from typing import NamedTuple
 
+from evalspec.plan.metrics import task_metrics
+from evalspec.spec.metrics import listed_metrics
 from evalspec.spec.study import Task
 
 
@@ -27,7 +29,9 @@ def compared_pairs(task: Task) -> list[tuple[str, str]]:
 
 def declared_tests(task: Task) -> list[Test]:
     splits = _chosen(task.comparisons.splits, task.split_names)
-    metrics = _chosen(task.comparisons.metrics, task.metrics)
+    declared = task.comparisons.metrics
+    known = task_metrics(task) if isinstance(declared, list) else listed_metrics(task.metrics)
+    metrics = _chosen(declared, [metric.name for metric in known])
     return [Test(s, m, *pair) for s, m, pair in product(splits, metrics, compared_pairs(task))]
 
 

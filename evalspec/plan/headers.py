@@ -4,7 +4,7 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from evalspec.data.names import matching
+from evalspec.data.names import by_wildcard, matching
 from evalspec.data.sources import Address, Sources, open_sources
 from evalspec.errors import EvalspecError, Key, Problem, Problems, error
 from evalspec.prose import quote, suggest
@@ -18,21 +18,35 @@ if TYPE_CHECKING:
 
 @dataclass(frozen=True)
 class Columns:
-    """A task's tables, all the columns to read from them, and each estimator's features."""
+    """A task's tables, all the columns to read from them, and those of each model."""
 
     sources: Sources
     needed: list[ColumnName]
     features: dict[str, list[str]]
+    covariates: dict[str, list[str]]
+    class_columns: dict[str, dict[str, str]]
 
 
 def find_columns(
     task: Task, folder: Path, frame: "pd.DataFrame | None", splits_only: bool, problems: Problems
 ) -> Columns | None:
     uses = _data_columns(task)
-    scores = {
-        (*task.key_of(name), "column"): model.column
-        for name, model in task.entries.items()
-        if isinstance(model, ColumnModel)
+    scores: dict[Key, ColumnName] = {}
+    by_class: dict[str, str | dict[str, str]] = {}
+    for name, model in task.entries.items():
+        if isinstance(model, ColumnModel):
+            several = task.data.outcome.kind == "multiclass" and model.output != "label"
+            if isinstance(model.column, dict) or (several and "*" in str(model.column)):
+                by_class[name] = (
+                    model.column if isinstance(model.column, dict) else str(model.column)
+                )
+            else:
+                scores[(*task.key_of(name), "column")] = model.column
+    adjusted = {name: model.adjust for name, model in task.entries.items() if model.adjust}
+    strata: dict[Key, ColumnName] = {
+        ("subgroups", index, "column"): part.column
+        for index, part in enumerate(task.subgroups)
+        if part.column and part.column not in task.axes
     }
     estimators = {n: m for n, m in task.entries.items() if isinstance(m, EstimatorModel)}
     bare_axes = [(axis, key) for axis, key in task.axis_uses() if axis not in task.axes]
@@ -40,15 +54,23 @@ def find_columns(
     expected += [feature for model in estimators.values() for feature in model.features]
     try:
         sources = open_sources(task.data, folder, [str(name) for name in expected], frame)
-    except EvalspecError as found:
-        problems += found.problems
+    except EvalspecError as refused:
+        problems += refused.problems
         return None
     if splits_only:
-        scores, estimators = {}, {}
+        scores, estimators, by_class, adjusted, strata = {}, {}, {}, {}, {}
         bare_axes = [(axis, key) for axis, key in bare_axes if key[0] == "splits"]
 
-    before = len(problems)
-    for key, column in (uses | scores).items():
+    before, class_columns = len(problems), {}
+    for name, given in by_class.items():
+        key = (*task.key_of(name), "column")
+        class_columns[name] = (
+            given if isinstance(given, dict) else by_wildcard(given, sources.header)
+        )
+        scores |= {(*key, label): column for label, column in class_columns[name].items()}
+        if not class_columns[name]:
+            problems.append(Problem(f"no column matches {quote(given)}. Check the header.", key))
+    for key, column in (uses | scores | strata).items():
         with problems.gather():
             # A join's key comes from the tables before it.
             sources.require(column, key, int(key[2]) + 1 if key[:2] == ("data", "join") else None)
@@ -59,14 +81,22 @@ def find_columns(
     for key, column in scores.items():
         if outcome and _address(sources, column) == outcome:
             problems.append(Problem("this is the outcome itself. Name the scores' column.", key))
-    features = {name: _features(task, name, m, sources, problems) for name, m in estimators.items()}
+    features = {
+        name: _features(task, (*task.key_of(name), "features"), m.features, sources, problems)
+        for name, m in estimators.items()
+    }
+    covariates = {
+        name: _features(task, (*task.key_of(name), "adjust"), names, sources, problems)
+        for name, names in adjusted.items()
+    }
     # A refused join may be where a missing column was.
     problems[before:] = [
         replace(p, relies_on=p.relies_on or ("data", "join")) for p in problems[before:]
     ]
 
     needed = [*uses.values(), *scores.values(), *(axis for axis, _ in bare_axes)]
-    return Columns(sources, needed + [c for names in features.values() for c in names], features)
+    needed += [c for names in (*features.values(), *covariates.values()) for c in names]
+    return Columns(sources, [*needed, *strata.values()], features, covariates, class_columns)
 
 
 def _data_columns(task: Task) -> dict[Key, ColumnName]:
@@ -97,15 +127,15 @@ def _address(sources: Sources, column: ColumnName) -> Address | None:
 
 
 def _features(
-    task: Task, name: str, model: EstimatorModel, sources: Sources, problems: Problems
+    task: Task, at: Key, patterns: list[str], sources: Sources, problems: Problems
 ) -> list[str]:
     """A pattern never takes the outcome, the id or a given split, which would leak."""
     given = [split.given for split in task.splits.values() if split.given]
     outcome = _address(sources, task.data.outcome.column)
     barred = {outcome, *(_address(sources, column) for column in (*task.data.id, *given))}
     chosen: dict[Address, str] = {}
-    for index, feature in enumerate(model.features):
-        key = (*task.key_of(name), "features", index)
+    for index, feature in enumerate(patterns):
+        key = (*at, index)
         with problems.gather():
             if sources.find(feature, key) or not set(feature) & set("*?["):
                 address = sources.require(feature, key)

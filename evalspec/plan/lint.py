@@ -35,6 +35,19 @@ def lint_design(document: Document) -> list[Caution]:
 
 
 def _lint_task(task: Task) -> Iterator[str]:
+    if not task.baselines:
+        yield "There is no baseline, so nothing shows whether a simpler method would do as well."
+    risks = [
+        name
+        for name, model in task.models.items()
+        if model.output in ("probability", "logit") or model.recalibrate
+    ]
+    calibration = any(choice.metric.topic == "calibration" for choice in task.metrics)
+    if risks and not calibration and task.data.outcome.kind != "continuous":
+        yield (
+            f"No metric checks the calibration of the probabilities of {listing(risks)}. "
+            "Add `calibration_slope` and `oe_ratio`."
+        )
     dependence = dependence_axes(task)
     if dependence and task.inference.method == "delong":
         yield (

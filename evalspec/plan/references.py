@@ -3,8 +3,9 @@
 from collections.abc import Iterable, Iterator
 
 from evalspec.errors import Key, Problem
-from evalspec.metrics.table import METRICS
-from evalspec.prose import listing, quote, suggest
+from evalspec.plan.decisions import check_decisions
+from evalspec.plan.metrics import check_metrics, task_metrics
+from evalspec.prose import quote, suggest
 from evalspec.spec.models import ColumnModel, PredictionsModel
 from evalspec.spec.study import Task
 
@@ -32,7 +33,8 @@ def check_distinct_files(names: list[str], key: Key) -> Iterator[Problem]:
 
 def check_evaluation(task: Task) -> Iterator[Problem]:
     yield from _check_models(task)
-    yield from _check_metrics(task)
+    yield from check_metrics(task)
+    yield from check_decisions(task)
     yield from _check_comparisons(task)
 
 
@@ -61,21 +63,6 @@ def _check_models(task: Task) -> Iterator[Problem]:
             yield Problem(message, (*key, "path"), relies_on=("data",))
 
 
-def _check_metrics(task: Task) -> Iterator[Problem]:
-    kind = task.data.outcome.kind
-    fitting = [name for name, metric in METRICS.items() if metric.outcome == kind]
-    for index, name in enumerate(task.metrics):
-        if name not in fitting:
-            message = (
-                f"{name} needs a {METRICS[name].outcome} outcome, and this one is {kind}. "
-                f"Choose {listing(fitting, 'or')}, or set the outcome's `kind`."
-            )
-            yield Problem(message, ("metrics", index), relies_on=("data", "outcome"))
-    if task.inference.method == "delong" and "auroc" not in task.metrics:
-        message = "DeLong's method is for auroc, which is not among the metrics. Use jackknife."
-        yield Problem(message, ("inference", "method"), relies_on=("metrics",))
-
-
 def _check_comparisons(task: Task) -> Iterator[Problem]:
     declared = task.comparisons
     for index, pair in enumerate(declared.pairs if isinstance(declared.pairs, list) else []):
@@ -84,7 +71,8 @@ def _check_comparisons(task: Task) -> Iterator[Problem]:
                 yield _unknown("model", name, task.entries, ("comparisons", "pairs", index, side))
         if pair[0] == pair[1]:
             yield Problem("name two different models.", ("comparisons", "pairs", index))
-    for noun, known in (("metric", task.metrics), ("split", task.split_names)):
+    metrics = [metric.name for metric in task_metrics(task) if not metric.uncalibrated]
+    for noun, known in (("metric", metrics), ("split", task.split_names)):
         listed = getattr(declared, f"{noun}s")
         for index, name in enumerate(listed if isinstance(listed, list) else []):
             if name not in known:

@@ -4,8 +4,8 @@ import hashlib
 import json
 from typing import Any
 
-from evalspec.metrics.table import DEFAULT_METRICS
 from evalspec.plan.family import declared_tests
+from evalspec.plan.metrics import with_default_metrics
 from evalspec.plan.references import check_data, check_distinct_files, check_evaluation
 from evalspec.spec.block import Block
 from evalspec.spec.document import Document, SpecInput, load_document
@@ -15,8 +15,7 @@ def resolve(spec: SpecInput, splits_only: bool = False) -> Document:
     """Problems are gathered in the document, so that the headers' can join them."""
     document = load_document(spec)
     for name, task in document.tasks.items():
-        metrics = task.metrics or DEFAULT_METRICS[task.data.outcome.kind]
-        document.tasks[name] = task = task.model_copy(update={"metrics": metrics})
+        document.tasks[name] = task = with_default_metrics(task)
         document.add(name, check_data(task))
         if not splits_only:
             document.add(name, check_evaluation(task))

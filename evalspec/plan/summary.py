@@ -1,17 +1,21 @@
 """A plan as plain data: for `evalspec plan`, and for the results."""
 
-from typing import Any
+from typing import Any, Literal
 
 import numpy as np
 
-from evalspec.plan.bind import Plan, TaskPlan
+from evalspec.metrics.metric import Metric
+from evalspec.metrics.table import ADJUSTED_ODDS, ADJUSTED_SLOPE
+from evalspec.plan.plan import Plan, TaskPlan
 from evalspec.plan.resolve import plan_hash, resolved_spec
 from evalspec.prose import listing, quote
-from evalspec.results.records import (
+from evalspec.results.summaries import (
     Aggregation,
     AxisSummary,
+    MetricSummary,
     ModelSummary,
     SplitSummary,
+    SubgroupsSummary,
     TaskSummary,
 )
 from evalspec.spec.data import Outcome
@@ -42,6 +46,7 @@ def aggregation(task: TaskPlan, split: str) -> Aggregation:
 
 def summarise_task(task: TaskPlan) -> TaskSummary:
     spec, dataset, ledger = task.spec, task.dataset, task.dataset.ledger
+    adjusted = [ADJUSTED_ODDS if dataset.binary else ADJUSTED_SLOPE] if task.covariates else []
     return TaskSummary(
         name=task.name,
         label=spec.label or task.name,
@@ -64,13 +69,47 @@ def summarise_task(task: TaskPlan) -> TaskSummary:
                 role="model" if name in spec.models else "baseline",
                 description=model.description,
                 fitted=not model.fixed,
+                adjusted_for=spec.entries[name].adjust,
             )
             for name, model in task.models.items()
         ],
-        metrics=spec.metrics,
+        metrics=[_summarise_metric(metric) for metric in (*task.metrics, *adjusted)],
+        deployment_prevalence=spec.deployment.prevalence if spec.deployment else None,
+        classes={name: int(np.sum(dataset.y == k)) for k, name in enumerate(dataset.classes)},
         level=spec.inference.level,
         resamples=spec.inference.resamples,
     )
+
+
+def _summarise_metric(metric: Metric) -> MetricSummary:
+    details = [metric.formula]
+    if metric.kind == "ece":
+        details.append(f"in {metric.bins} bins of equal {metric.binning}")
+    if metric.paired:
+        cuts = listing(f"{cut:g}" for cut in metric.cuts)
+        details.append(f"across a risk of {cuts}" if cuts else "by any amount")
+    if metric.within:
+        weighted = "weighted by pairs" if metric.weights == "pairs" else "unweighted"
+        least = f" of {metric.min_rows} rows or more" if metric.min_rows > 1 else ""
+        details.append(f"the {weighted} mean over groups{least}")
+    if metric.prevalence:
+        details.append(f"with negatives weighted to a prevalence of {metric.prevalence:g}")
+    return MetricSummary(
+        name=metric.name,
+        label=metric.label,
+        topic=metric.topic,
+        best=metric.best,
+        paired=metric.paired,
+        form=_form(metric),
+        definition="; ".join(details),
+        source=metric.source,
+    )
+
+
+def _form(metric: Metric) -> Literal["listed", "deployed", "uncalibrated", "adjusted"]:
+    if metric in (ADJUSTED_ODDS, ADJUSTED_SLOPE):
+        return "adjusted"
+    return "deployed" if metric.prevalence else "uncalibrated" if metric.uncalibrated else "listed"
 
 
 def _describe_outcome(outcome: Outcome) -> str:
@@ -99,5 +138,9 @@ def _summarise_split(task: TaskPlan, name: str) -> SplitSummary:
         label=(spec and spec.label) or name,
         description=describe_split(spec, folds),
         aggregation=aggregation(task, name),
+        subgroups=[
+            SubgroupsSummary(name=part.name, label=part.label, groups=list(part.rows))
+            for part in task.groupings_of(name)
+        ],
         folds=folds.summarise(task.dataset.y, task.dataset.binary),
     )

@@ -21,7 +21,7 @@ _AXES = {
 
 def curve_figures(view: TaskView, pens: Mapping[str, Pen]) -> Iterator[Figure]:
     for split in view.task.splits:
-        curves = [curve for curve in view.curves if curve.split == split.name]
+        curves = [c for c in view.curves if c.split == split.name and c.kind in _AXES]
         models = list(dict.fromkeys(curve.model for curve in curves))
         drawn = {model.name for model in view.drawn(MOST_CURVES)}
         shown = [curve for curve in curves if curve.model in drawn]
@@ -39,10 +39,10 @@ def curve_figures(view: TaskView, pens: Mapping[str, Pen]) -> Iterator[Figure]:
             caption += " Each curve uses the rows that its model scores."
         if len(shown) < len(curves):
             caption += f" Only {len(drawn.intersection(models))} of {len(models)} models are drawn."
-        if len(view.task.splits) > 1:
-            title += f", {split.label}"
         svg = _draw(view, shown, pens)
-        yield Figure(view.file_name(f"curves-{split.name}"), view.titled(title), caption, svg)
+        yield Figure(
+            view.file_name(f"curves-{split.name}"), view.titled(title, split), caption, svg
+        )
 
 
 def _draw(view: TaskView, curves: Sequence[Curve], pens: Mapping[str, Pen]) -> bytes:

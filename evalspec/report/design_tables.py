@@ -6,7 +6,7 @@ from evalspec.prose import count
 from evalspec.report import formats
 from evalspec.report.exhibits import Cell, Table
 from evalspec.report.view import TaskView
-from evalspec.results.records import FoldSummary
+from evalspec.results.summaries import FoldSummary
 
 MOST_FOLDS_LISTED = 6
 
@@ -23,7 +23,10 @@ def rows_table(views: Sequence[TaskView]) -> Table:
         for exclusion in task.excluded:
             table.add(f"Left out: {exclusion.reason}", f"−{exclusion.n:,}")
         table.add(Cell("Evaluated", strong=True), Cell(f"{task.n:,}", strong=True))
-        if task.n_positive is None:
+        if task.classes:
+            for name, size in task.classes.items():
+                table.add(f"{task.outcome}: {name}", _share(size, task.n))
+        elif task.n_positive is None:
             moments = f"{task.outcome_mean:.3g}".replace("-", "−"), f"{task.outcome_sd:.3g}"
             table.add(f"Mean (SD) of the outcome, {task.outcome}", Cell(*moments))
         else:
@@ -89,6 +92,22 @@ def models_table(views: Sequence[TaskView]) -> Table:
             _name(table, view)
         for model in view.task.models:
             table.add(model.label, model.role, model.description)
+    return table
+
+
+def metrics_table(views: Sequence[TaskView]) -> Table:
+    table = Table(
+        "The metrics",
+        "y is the outcome and p a predicted probability. TP, FP, FN and TN count true and false "
+        "positive and negative calls.",
+        ["Metric", "Definition", "Source"],
+        text_columns=3,
+    )
+    metrics = (m for view in views for m in view.task.metrics if m.form != "uncalibrated")
+    for row in dict.fromkeys(
+        (metric.label, metric.definition, metric.source) for metric in metrics
+    ):
+        table.add(*row)
     return table
 
 

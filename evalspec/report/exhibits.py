@@ -1,11 +1,18 @@
 """Tables and figures as data, which the templates lay out."""
 
 from base64 import b64encode
+from collections.abc import Iterable
 from dataclasses import dataclass, field
 from string import ascii_lowercase
 
+from evalspec.report import formats
+from evalspec.results.records import Comparison, Estimate
+
 # A long table costs the PDF seconds and the reader more. The CSV has every row.
 MOST_ROWS = 120
+ESTIMATES_CSV = "tables/estimates.csv"
+COMPARISONS_CSV = "tables/comparisons.csv"
+GAPS_CSV = "tables/gaps.csv"
 
 
 @dataclass(frozen=True)
@@ -15,6 +22,20 @@ class Cell:
     aside: str = ""
     note: str | None = None
     strong: bool = False
+    faint: bool = False
+
+
+def value_cell(record: Estimate | Comparison | None) -> Cell:
+    return Cell(formats.point(record), formats.limits(record), record.note) if record else Cell("")
+
+
+def chance_cell(estimates: Iterable[Estimate | None]) -> Cell:
+    """A range, where it differs between the models."""
+    known = [e for e in estimates if e and e.chance is not None and e.value is not None]
+    levels = sorted(found.chance or 0.0 for found in known)
+    places = min(map(formats.decimals, known), default=3)
+    ends = dict.fromkeys(formats.number(round(x, places), places) for x in levels[:1] + levels[-1:])
+    return Cell(" to ".join(ends), faint=True)
 
 
 @dataclass(frozen=True)

@@ -1,5 +1,6 @@
 """Forest plots of estimates and of differences."""
 
+import re
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
@@ -7,12 +8,13 @@ from typing import Any
 from matplotlib.axes import Axes
 from matplotlib.lines import Line2D
 
-from evalspec.metrics.table import METRICS
 from evalspec.report import formats, wording
 from evalspec.report.canvas import FAINT, INK, WIDTH, Canvas, Pen, legend_shape, shorten, text_width
 from evalspec.report.exhibits import Figure
+from evalspec.report.subgroup_tables import short_name
 from evalspec.report.view import TaskView
 from evalspec.results.records import Comparison, Estimate
+from evalspec.results.summaries import MetricSummary
 
 MOST_MARKS = 60
 MOST_PANELS = 3
@@ -28,6 +30,8 @@ class Mark:
     record: Estimate | Comparison
     colour: str
     filled: bool
+    # Where the dashes pass its line.
+    reference: float | None = 0.0
 
 
 def estimate_forests(view: TaskView, pens: Mapping[str, Pen]) -> Iterator[Figure]:
@@ -39,52 +43,63 @@ def estimate_forests(view: TaskView, pens: Mapping[str, Pen]) -> Iterator[Figure
         caption += f" {wording.DIFFERENT_ROWS}"
     if (len(models), len(splits)) != (len(task.models), len(task.splits)):
         caption += f" Only {len(models)} models and {len(splits)} splits are drawn."
-    for first in range(0, len(task.metrics), MOST_PANELS):
-        panels = {
-            METRICS[metric].label: [
-                Mark(row, line, view.estimate(split, m.name, metric), pens[m.name].colour, not line)
-                for row, m in enumerate(models)
-                for line, split in enumerate(splits)
-            ]
-            for metric in task.metrics[first : first + MOST_PANELS]
-        }
-        panels = {
-            label: marks
-            for label, marks in panels.items()
-            if any(formats.centre(mark.record) is not None for mark in marks)
-        }
-        if not panels:
-            continue
+    panels = {
+        metric.label: [
+            Mark(row, line, found, pens[model.name].colour, not line, _reference(metric, found))
+            for row, model in enumerate(models)
+            for line, split in enumerate(splits)
+            for found in [view.estimate(split, model.name, metric.name)]
+        ]
+        for metric in view.listed[:MOST_PANELS]
+    }
+    if panels := _with_values(panels):
         lines = [split.label for split in splits] if len(splits) > 1 else []
         svg = _draw([model.label for model in models], lines, panels)
-        name = view.file_name(f"estimates{f'-{first // MOST_PANELS + 1}' if first else ''}")
-        yield Figure(name, view.titled("estimates for each model"), caption, svg)
+        yield Figure(
+            view.file_name("estimates"), view.titled("estimates for each model"), caption, svg
+        )
 
 
-def group_forests(view: TaskView, pens: Mapping[str, Pen]) -> Iterator[Figure]:
-    metric, models = METRICS[view.task.metrics[0]], view.drawn(MOST_PANELS)
-    for split, estimates in view.by_group.items():
-        found = {(e.subgroup, e.model): e for e in estimates if e.metric == metric.name}
-        groups = list(dict.fromkeys(str(e.subgroup) for e in found.values() if e.value is not None))
-        if not groups:
-            continue
-        shown = groups[: MOST_MARKS * 2 // 3]
-        panels = {
-            f"{metric.label}, {shorten(model.label, 22)}": [
-                Mark(row, 0, found[group, model.name], pens[model.name].colour, True)
-                for row, group in enumerate(shown)
+def _reference(metric: MetricSummary, found: Estimate) -> float | None:
+    return metric.best if isinstance(metric.best, float) else found.chance
+
+
+def _with_values(panels: Mapping[str, list[Mark]]) -> dict[str, list[Mark]]:
+    return {
+        label: marks
+        for label, marks in panels.items()
+        if any(formats.centre(mark.record) is not None for mark in marks)
+    }
+
+
+def subgroup_forests(view: TaskView, pens: Mapping[str, Pen]) -> Iterator[Figure]:
+    metric, models = view.primary, view.drawn(MOST_PANELS)
+    for number, (split, part, groups) in enumerate(view.subgroups(), start=1):
+        shown, panels = groups[: MOST_MARKS * 2 // 3], {}
+        for index, model in enumerate(models):
+            whole, colour = view.estimate(split, model.name, metric.name), pens[model.name].colour
+            found = [view.estimate(split, model.name, metric.name, group) for group in shown]
+            # The spaces keep apart two labels that shorten alike.
+            panels[f"{shorten(metric.label, 18)}, {shorten(model.label, 22)}{' ' * index}"] = [
+                Mark(row, 0, estimate, colour, not estimate.small, whole.value)
+                for row, estimate in enumerate(found)
             ]
-            for model in models
-        }
-        caption = _bars(view)
+        caption = (
+            f"Bars are {formats.level(view.task.level)} confidence intervals, and dashes mark the "
+            "value on all test rows. Hollow points are small groups."
+        )
         if (len(shown), len(models)) != (len(groups), len(view.task.models)):
             caption += f" Only {len(shown)} groups and {len(models)} models are drawn."
-        title = view.titled(f"each group left out by {view.split_label(split)}")
-        yield Figure(view.file_name(f"groups-{split}"), title, caption, _draw(shown, [], panels))
+        if panels := _with_values(panels):
+            svg = _draw([short_name(part, group) for group in shown], [], panels)
+            title = view.titled(f"the {metric.label} by {part.label}", split)
+            yield Figure(view.file_name(f"subgroups-{number}"), title, caption, svg)
 
 
 def _bars(view: TaskView) -> str:
-    return f"Bars are {formats.level(view.task.level)} confidence intervals; dashes mark chance."
+    ideals = any(isinstance(metric.best, float) for metric in view.listed[:MOST_PANELS])
+    dashes = "chance, or a calibration's ideal" if ideals else "chance"
+    return f"Bars are {formats.level(view.task.level)} confidence intervals; dashes mark {dashes}."
 
 
 def difference_forests(view: TaskView, pens: Mapping[str, Pen]) -> Iterator[Figure]:
@@ -92,8 +107,8 @@ def difference_forests(view: TaskView, pens: Mapping[str, Pen]) -> Iterator[Figu
     for found in view.comparisons:
         if found.in_family and found.difference is not None:
             by_metric.setdefault(found.metric, []).append(found)
-    for name, tested in by_metric.items():
-        metric, shown = METRICS[name], tested[: MOST_MARKS * 2 // 3]
+    for name, tested in list(by_metric.items())[:MOST_PANELS]:
+        metric, shown = view.metric(name), tested[: MOST_MARKS * 2 // 3]
         several_splits = len({found.split for found in shown}) > 1
         labels = [
             f"{shorten(view.label(found.model), 24)} − {shorten(view.label(found.reference), 24)}"
@@ -104,9 +119,10 @@ def difference_forests(view: TaskView, pens: Mapping[str, Pen]) -> Iterator[Figu
             Mark(row, 0, found, pens[found.reference].colour, bool(found.significant))
             for row, found in enumerate(shown)
         ]
-        side = "right" if metric.higher_is_better else "left"
+        side = "left" if metric.best == "lower" else "right"
+        way = "better" if isinstance(metric.best, str) else "higher"
         caption = (
-            f"The first-named model is better to the {side} of the dashes. Bars are unadjusted "
+            f"The first-named model is {way} to the {side} of the dashes. Bars are unadjusted "
             f"{formats.level(view.task.level)} intervals; filled points are significant after "
             "any adjustment."
         )
@@ -114,7 +130,12 @@ def difference_forests(view: TaskView, pens: Mapping[str, Pen]) -> Iterator[Figu
             caption += f" The first {len(shown)} of {len(tested):,} are drawn."
         svg = _draw(labels, [], {f"Difference in {metric.label}": marks}, longest=68)
         title = view.titled(f"paired differences in {metric.label}")
-        yield Figure(view.file_name(f"differences-{name}"), title, caption, svg)
+        yield Figure(
+            view.file_name(f"differences-{re.sub(r'[^A-Za-z0-9.]+', '_', name)[:80]}"),
+            title,
+            caption,
+            svg,
+        )
 
 
 def _draw(
@@ -150,14 +171,15 @@ def _draw_marks(axes: Axes, marks: Sequence[Mark], n_lines: int) -> None:
         record, y = mark.record, mark.row - 0.5 + step * (mark.line + 1)
         if (value := formats.centre(record)) is None:
             continue
-        nulls.append((record.chance if isinstance(record, Estimate) else 0.0, y))
+        if mark.reference is not None:
+            nulls.append((mark.reference, y))
         if record.low is not None and record.high is not None:
             axes.add_line(Line2D([record.low, record.high], [y, y], color=mark.colour, lw=1.2))
         style = _marker(mark.line, mark.filled, mark.colour)
         axes.add_line(Line2D([value], [y], color=mark.colour, clip_on=False, **style))
     if nulls:
         # Chance differs between rows only where the models score different rows.
-        xs = [x or 0.0 for x, _ in nulls for _ in range(2)]
+        xs = [x for x, _ in nulls for _ in range(2)]
         ys = [y + side * step for _, y in nulls for side in (-0.5, 0.5)]
         ys[0], ys[-1] = -0.5, marks[-1].row + 0.5
         axes.add_line(Line2D(xs, ys, color=FAINT, linestyle="--", lw=0.7, zorder=1))

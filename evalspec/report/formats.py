@@ -2,9 +2,9 @@
 
 from math import floor, log10
 
-from evalspec.metrics.table import METRICS
-from evalspec.results.records import Comparison, Estimate
+from evalspec.results.records import Comparison, Estimate, Gap
 
+Valued = Estimate | Comparison | Gap
 NOTHING = "–"
 CORRECTIONS = {
     "holm": "Holm's method",
@@ -14,14 +14,14 @@ CORRECTIONS = {
 }
 
 
-def centre(record: Estimate | Comparison) -> float | None:
+def centre(record: Valued) -> float | None:
     return record.value if isinstance(record, Estimate) else record.difference
 
 
-def decimals(record: Estimate | Comparison) -> int:
+def decimals(record: Valued) -> int:
     """Three, or three digits on the outcome's scale; more where the interval needs them."""
     size = max(abs(part or 0) for part in (centre(record), record.low, record.high))
-    in_outcome_units = METRICS[record.metric].link == "log"
+    in_outcome_units = record.metric.startswith(("rmse", "mae", "adjusted_beta"))
     places = 2 - floor(log10(size)) if size and (in_outcome_units or size >= 10) else 3
     if record.low is not None and record.high is not None and record.high > record.low:
         places = max(places, min(-floor(log10((record.high - record.low) / 2)), places + 3))
@@ -33,20 +33,21 @@ def number(value: float | None, places: int = 3, signed: bool = False) -> str:
         return NOTHING
     extreme = places > 8 or abs(value) >= 1e9
     digits = f"{abs(value):.2e}" if extreme else f"{abs(value):,.{places}f}"
-    return ("−" if value < 0 else "+" if signed and value > 0 else "") + digits
+    sign = "−" if value < 0 else "+" if signed else ""
+    return digits if not digits.strip("0.,e+") else sign + digits
 
 
-def point(record: Estimate | Comparison) -> str:
-    return number(centre(record), decimals(record), signed=isinstance(record, Comparison))
+def point(record: Valued) -> str:
+    return number(centre(record), decimals(record), signed=not isinstance(record, Estimate))
 
 
-def limits(record: Estimate | Comparison) -> str:
+def limits(record: Valued) -> str:
     if record.low is None:
         return ""
     return " to ".join(number(limit, decimals(record)) for limit in (record.low, record.high))
 
 
-def with_limits(record: Estimate | Comparison) -> str:
+def with_limits(record: Valued) -> str:
     return f"{point(record)} ({limits(record)})" if limits(record) else point(record)
 
 

@@ -2,7 +2,6 @@
 
 import re
 from collections.abc import Sequence
-from dataclasses import dataclass
 from importlib.resources import files
 from itertools import count
 from typing import Any
@@ -11,27 +10,50 @@ import yaml
 from jinja2 import Environment, FunctionLoader, StrictUndefined
 from markupsafe import Markup, escape
 
-from evalspec.report import design_tables, result_tables, wording
+from evalspec.report import (
+    comparison_tables,
+    decision_tables,
+    design_tables,
+    estimate_tables,
+    subgroup_tables,
+    wording,
+)
 from evalspec.report.exhibits import Figure
 from evalspec.report.view import TaskView, task_views
 from evalspec.results.records import Records
 
-
-@dataclass(frozen=True)
-class TaskFigures:
-    estimates: list[Figure]
-    curves: list[Figure]
-    differences: list[Figure]
-
-    def all(self) -> list[Figure]:
-        return [*self.estimates, *self.curves, *self.differences]
+# By task, then by the place in the report.
+Figures = dict[str, dict[str, list[Figure]]]
 
 
 def render_report(records: Records) -> tuple[str, list[Figure]]:
     views = task_views(records)
     figures = _draw(views)
-    html = _render("report.html", records, views, figures=figures)
-    return html, [figure for drawn in figures.values() for figure in drawn.all()]
+    html = _render(
+        "report.html", records, views, figures=figures, sections=_sections(records, figures)
+    )
+    return html, [
+        figure for places in figures.values() for drawn in places.values() for figure in drawn
+    ]
+
+
+def _sections(records: Records, figures: Figures) -> dict[str, str]:
+    """The title of each section that has something to show, by the name of its template."""
+    drawn = {place for places in figures.values() for place, some in places.items() if some}
+    sections = (
+        ("summary", "Summary", True),
+        ("data", "Data and splits", True),
+        ("models", "Models", True),
+        ("estimates", "Estimates", True),
+        ("calls", "Calls", records.confusions),
+        ("calibration", "Calibration", "reliability" in drawn),
+        ("utility", "Clinical utility", "decisions" in drawn),
+        ("subgroups", "Subgroups", records.gaps),
+        ("comparisons", "Comparisons", True),
+        ("definitions", "Definitions", True),
+        ("provenance", "Provenance", True),
+    )
+    return {name: title for name, title, shown in sections if shown}
 
 
 def render_notebook(records: Records) -> str:
@@ -44,20 +66,26 @@ def as_yaml(spec: dict[str, Any]) -> str:
     )
 
 
-def _draw(views: Sequence[TaskView]) -> dict[str, TaskFigures]:
+def _draw(views: Sequence[TaskView]) -> Figures:
     # matplotlib is slow to import, and a notebook's summary does without it.
+    from evalspec.report import curves, forests, risk_curves
     from evalspec.report.canvas import house_style, pens
-    from evalspec.report.curves import curve_figures
-    from evalspec.report.forests import difference_forests, estimate_forests, group_forests
 
+    places = {
+        "estimates": [forests.estimate_forests],
+        "curves": [curves.curve_figures],
+        "reliability": [risk_curves.reliability_figures],
+        "decisions": [risk_curves.decision_figures],
+        "subgroups": [forests.subgroup_forests, risk_curves.subgroup_reliability_figures],
+        "differences": [forests.difference_forests],
+    }
     pen = pens(model.name for view in views for model in view.task.models)
     with house_style():
         return {
-            view.task.name: TaskFigures(
-                [*estimate_forests(view, pen), *group_forests(view, pen)],
-                list(curve_figures(view, pen)),
-                list(difference_forests(view, pen)),
-            )
+            view.task.name: {
+                place: [figure for draw in drawings for figure in draw(view, pen)]
+                for place, drawings in places.items()
+            }
             for view in views
         }
 
@@ -82,7 +110,10 @@ def _render(template: str, records: Records, views: Sequence[TaskView], **more: 
         records=records,
         views=views,
         design=design_tables,
-        results=result_tables,
+        estimates=estimate_tables,
+        decisions=decision_tables,
+        subgroups=subgroup_tables,
+        comparisons=comparison_tables,
         wording=wording,
         as_yaml=as_yaml,
         **more,

@@ -1,10 +1,12 @@
 """The sentences that state results, for the report's summary and the terminal's."""
 
-from evalspec.metrics.table import METRICS
+from collections.abc import Sequence
+
 from evalspec.prose import count, listing
 from evalspec.report import formats
 from evalspec.report.view import TaskView
-from evalspec.results.records import Comparison, Family, UnitSummary
+from evalspec.results.records import Comparison, Family
+from evalspec.results.summaries import MetricSummary, UnitSummary
 
 MOST_MODELS_IN_WORDS = 3
 WITHIN_FOLDS = "Beside fitted models, every model is evaluated within folds."
@@ -37,7 +39,7 @@ def describe_family(family: Family) -> str:
 def headline(view: TaskView, family: Family) -> list[str]:
     """The first models as the spec lists them, not the best: picking the best would flatter it."""
     task = view.task
-    split, metric = task.splits[0], METRICS[task.metrics[0]]
+    split, metric = task.splits[0], view.primary
     leads = [model for model in task.models if model.role == "model"] or task.models
     sentences = []
     for model in leads[: 1 if len(leads) > MOST_MODELS_IN_WORDS else None]:
@@ -60,7 +62,7 @@ def headline(view: TaskView, family: Family) -> list[str]:
 
 def _against_strongest(view: TaskView, model: str, family: Family) -> list[str]:
     task = view.task
-    wanted = (task.splits[0].name, task.metrics[0], model)
+    wanted = (task.splits[0].name, view.primary.name, model)
     rivals = [
         found
         for found in view.comparisons
@@ -68,9 +70,9 @@ def _against_strongest(view: TaskView, model: str, family: Family) -> list[str]:
     ]
     if not rivals:
         return []
-    closest = min(rivals, key=gain)
+    closest = min(rivals, key=lambda found: gain(view, found))
     rival = view.label(closest.reference)
-    if len(rivals) > 1:
+    if len(rivals) > 1 and isinstance(view.primary.best, str):
         rival = f"{rival}, the strongest of its {len(rivals)} references"
     sentence = f"Against {rival}, the paired difference is {formats.with_limits(closest)}"
     if closest.p_adjusted is None:
@@ -78,32 +80,61 @@ def _against_strongest(view: TaskView, model: str, family: Family) -> list[str]:
     p = formats.p_value(closest.p_adjusted, family.alpha)
     p = (f"p < {p[1:]}" if p.startswith("<") else f"p = {p}").replace(" ", "\N{NO-BREAK SPACE}")
     adjusted = "adjusted " if family.n_tests > 1 and family.method != "none" else ""
-    outcome = f"significantly {verdict(closest)}" if closest.significant else "not significant"
+    outcome = (
+        f"significantly {verdict(view, closest)}" if closest.significant else "not significant"
+    )
     return [f"{sentence}: {outcome} ({adjusted}{p})."]
 
 
-def gain(comparison: Comparison) -> float:
+def gain(view: TaskView, comparison: Comparison) -> float:
     """Positive where the model does better than its reference."""
-    sign = 1 if METRICS[comparison.metric].higher_is_better else -1
+    sign = -1 if view.metric(comparison.metric).best == "lower" else 1
     return sign * (comparison.difference or 0.0)
 
 
-def verdict(comparison: Comparison) -> str:
+def verdict(view: TaskView, comparison: Comparison) -> str:
     if comparison.significant is None:
         return "not testable"
     if not comparison.significant:
         return "not significant"
-    return "better" if gain(comparison) > 0 else "worse"
+    if isinstance(view.metric(comparison.metric).best, float):
+        return "higher" if gain(view, comparison) > 0 else "lower"
+    return "better" if gain(view, comparison) > 0 else "worse"
 
 
-def describe_methods(view: TaskView) -> str:
-    task = view.task
-    used = {found.method for found in view.estimates.values()}
+def describe_methods(view: TaskView, metrics: Sequence[MetricSummary]) -> str:
+    task, names = view.task, {metric.name for metric in metrics}
+    used = {found.method for found in view.estimates.values() if found.metric in names}
     unit = f"whole groups by {listing(task.unit.axes)}" if task.unit.axes else "rows"
     methods = {
         "delong": "DeLong's method for the auROC, which takes rows to be independent",
         "bootstrap": f"a percentile bootstrap of {unit} ({task.resamples:,} resamples)",
         "jackknife": f"a jackknife over {unit}",
+        "residual_bootstrap": f"a bootstrap of the residuals of {unit} for ECE and ICI",
     }
     how = listing(text for name, text in methods.items() if name in used)
     return f"{formats.level(task.level)} confidence intervals are from {how}."
+
+
+def deployment(view: TaskView) -> str:
+    if (share := view.task.deployment_prevalence) is None:
+        return ""
+    return (
+        f" At deployment {formats.level(share)} of rows are positive, and each class is taken to "
+        "score as it does here."
+    )
+
+
+def recalibrations(view: TaskView) -> list[str]:
+    methods = {
+        "platt": "Platt scaling",
+        "isotonic": "isotonic regression",
+        "temperature": "temperature scaling",
+        "prevalence": "a shift to the prevalence",
+    }
+    sentences = (
+        f"{view.label(found.model)} is recalibrated by {methods[found.method]}, fitted on "
+        f"{found.fitted_on}."
+        for found in view.recalibrations
+    )
+    return list(dict.fromkeys(sentences))

@@ -3,11 +3,11 @@
 import contextlib
 import io
 
+from evalspec.report.exhibits import COMPARISONS_CSV, ESTIMATES_CSV, GAPS_CSV
 from evalspec.report.page import render_report
-from evalspec.report.result_tables import COMPARISONS_CSV, ESTIMATES_CSV
 from evalspec.results.csv import write_records
 from evalspec.results.folder import Stage
-from evalspec.results.records import Comparison, Estimate, Records
+from evalspec.results.records import Comparison, Estimate, Gap, Records
 
 REPORT_FILES = ("report.", "tables/", "figures/")
 NO_PANGO = (
@@ -22,6 +22,8 @@ def write_report(records: Records, stage: Stage, pdf: bool) -> str | None:
     stage("report.html").write_text(html, encoding="utf-8")
     write_records(stage(ESTIMATES_CSV), Estimate, records.estimates)
     write_records(stage(COMPARISONS_CSV), Comparison, records.comparisons)
+    if records.gaps:
+        write_records(stage(GAPS_CSV), Gap, records.gaps)
     for figure in figures:
         stage(f"figures/{figure.name}.svg").write_bytes(figure.svg)
     if not pdf:

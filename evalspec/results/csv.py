@@ -9,7 +9,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 import pyarrow.csv
 
-from evalspec.results.records import Record
+from evalspec.results.summaries import Record
 
 # An id such as -12A>G or - is left alone, so that it still joins to the user's table. It can
 # call nothing without a bracket, a bar or an exclamation mark.

@@ -3,15 +3,18 @@
 from collections.abc import Sequence
 from typing import Any, Final, Literal
 
-from pydantic import BaseModel, ConfigDict
+from evalspec.results.summaries import Aggregation, Record, TaskSummary
 
 FORMAT: Final = 1
-Aggregation = Literal["pooled", "within_folds"]
-CurveKind = Literal["roc", "precision_recall", "trend"]
-
-
-class Record(BaseModel):
-    model_config = ConfigDict(frozen=True, defer_build=True, allow_inf_nan=False)
+CurveKind = Literal[
+    "roc",
+    "precision_recall",
+    "trend",
+    "reliability",
+    "reliability_before",
+    "decision",
+    "decision_at_deployment",
+]
 
 
 class Estimate(Record):
@@ -30,6 +33,9 @@ class Estimate(Record):
     n_positive: int | None = None
     n_units: int = 0
     n_effective: float = 0.0
+    n_groups: int | None = None
+    # Too few units, or rows of a class, for a sure interval.
+    small: bool = False
     method: str
     note: str | None = None
 
@@ -53,9 +59,61 @@ class Comparison(Record):
     n: int = 0
     coverage: float = 0.0
     n_units: int = 0
+    n_groups: int | None = None
     method: str
     test: str | None = None
     note: str | None = None
+
+
+class Gap(Record):
+    """A subgroup's value less that of all test rows."""
+
+    task: str
+    split: str
+    model: str
+    metric: str
+    subgroup: str
+    difference: float | None = None
+    low: float | None = None
+    high: float | None = None
+
+
+class Confusion(Record):
+    task: str
+    split: str
+    model: str
+    rule: str
+    # One for each fold or part that chose its own. None calls no row.
+    thresholds: list[float | None]
+    classes: list[str]
+    # A list for each true class, of its rows called each class.
+    counts: list[list[int]]
+    false_alarms_per_true_call: float | None = None
+    false_alarms_at_deployment: float | None = None
+
+
+class Recalibration(Record):
+    task: str
+    split: str
+    model: str
+    method: str
+    fitted_on: str
+
+
+class Reclassification(Record):
+    task: str
+    split: str
+    model: str
+    reference: str
+    cuts: list[float]
+    # A list for each of the reference's risk categories, of its rows in each of the model's.
+    events: list[list[int]]
+    nonevents: list[list[int]]
+
+
+def adjusted_names(model: str) -> tuple[str, str]:
+    """For the fits with and without a model's score. No model's own name has a space."""
+    return f"{model} with covariates", f"covariates of {model}"
 
 
 class Family(Record):
@@ -68,96 +126,15 @@ class Curve(Record):
     task: str
     split: str
     model: str
+    subgroup: str | None = None
     kind: CurveKind
-    # Of the metric that the curve shows, on the rows that the model scores.
+    # Of the ranking metric that the curve shows, or else the share of positives.
     chance: float
     x: list[float]
     y: list[float]
-
-
-class Exclusion(Record):
-    reason: str
-    n: int
-
-
-class JoinSummary(Record):
-    file: str
-    n_matched: int
-    n_unmatched: int
-
-
-class AxisSummary(Record):
-    name: str
-    label: str
-    column: str
-    role: str
-    n_groups: int
-    n_missing: int
-    largest: int
-
-
-class UnitSummary(Record):
-    """What is resampled. With no axes, it is the row."""
-
-    axes: list[str]
-    n_units: int
-    n_effective: float
-    largest_share: float
-    note: str | None = None
-
-
-class FoldSummary(Record):
-    fold: int
-    name: str | None
-    n_train: int
-    n_validation: int
-    n_test: int
-    n_dropped: int
-    n_test_positive: int | None
-
-
-class SplitSummary(Record):
-    name: str
-    label: str
-    description: str
-    # The aggregation on which the split's models are compared.
-    aggregation: Aggregation
-    folds: list[FoldSummary]
-
-    @property
-    def combines_fits(self) -> bool:
-        return self.aggregation == "within_folds" and len(self.folds) > 1
-
-
-class ModelSummary(Record):
-    name: str
-    label: str
-    role: Literal["model", "baseline"]
-    description: str
-    fitted: bool
-
-
-class TaskSummary(Record):
-    """The first split and the first metric are primary."""
-
-    name: str
-    label: str
-    outcome: str
-    outcome_kind: Literal["binary", "continuous"]
-    n_read: int
-    excluded: list[Exclusion]
-    n: int
-    n_positive: int | None
-    outcome_mean: float
-    outcome_sd: float
-    joins: list[JoinSummary]
-    axes: list[AxisSummary]
-    unit: UnitSummary
-    splits: list[SplitSummary]
-    models: list[ModelSummary]
-    metrics: list[str]
-    level: float
-    resamples: int
+    low: tuple[float | None, ...] = ()
+    high: tuple[float | None, ...] = ()
+    n: tuple[int, ...] = ()
 
 
 class Caution(Record):
@@ -192,7 +169,11 @@ class Records(Record):
     warnings: list[Caution]
     estimates: list[Estimate]
     comparisons: list[Comparison]
+    gaps: list[Gap]
     curves: list[Curve]
+    confusions: list[Confusion]
+    recalibrations: list[Recalibration]
+    reclassifications: list[Reclassification]
     # Part of the format. No spec key fills them.
     findings: tuple[()] = ()
     claims: tuple[()] = ()

@@ -4,7 +4,7 @@ from typing import Annotated, Any, Self
 
 from pydantic import BeforeValidator, Field, model_validator
 
-from evalspec.metrics.table import OutcomeKind
+from evalspec.metrics.metric import OutcomeKind
 from evalspec.spec.block import Block, Text, Texts, as_list, refuse, short_for
 from evalspec.spec.files import Column, File, FileKeys
 
@@ -18,8 +18,8 @@ class Outcome(Block):
 
     @model_validator(mode="after")
     def _check(self) -> Self:
-        if self.kind == "continuous" and (self.positive or self.negative):
-            message = "a continuous outcome has no classes. Remove this, or `kind: continuous`."
+        if self.kind != "binary" and (self.positive or self.negative):
+            message = f"only a binary outcome has this. Remove it, or `kind: {self.kind}`."
             raise refuse(message, at="positive" if self.positive else "negative")
         if self.negative and not self.positive:
             raise refuse("`negative` needs `positive` beside it. Add that.", at="negative")

@@ -1,30 +1,17 @@
-"""The `metrics`, `inference`, `comparisons` and `multiple_testing` blocks."""
+"""The `inference`, `comparisons` and `multiple_testing` blocks."""
 
 from typing import Annotated, Any, Literal, get_args
 
 from pydantic import AfterValidator, BeforeValidator, Discriminator, Field, Tag
 
-from evalspec.metrics.table import METRICS, find_metric
-from evalspec.prose import quote, suggest
-from evalspec.spec.block import Block, Text, as_list, one_of, refuse, tag
+from evalspec.spec.block import Block, Text, as_list, one_of, tag
+from evalspec.spec.metrics import result_name
 
 Method = Literal["jackknife", "bootstrap", "delong"]
 Correction = Literal["holm", "bonferroni", "bh", "by", "none"]
 
 
-def _canonical(name: str) -> str:
-    if metric := find_metric(name):
-        return metric.name
-    raise refuse(f"there is no metric {quote(name)}. {suggest(name, METRICS)}")
-
-
-MetricName = Annotated[Text, AfterValidator(_canonical)]
-MetricNames = Annotated[
-    list[MetricName],
-    Field(min_length=1),
-    BeforeValidator(as_list, json_schema_input_type=str | list[str]),
-    AfterValidator(lambda names: list(dict.fromkeys(names))),
-]
+MetricName = Annotated[Text, AfterValidator(result_name)]
 
 
 class Inference(Block):

@@ -2,12 +2,13 @@
 
 import math
 import re
-from typing import Annotated, Any, ClassVar, Literal
+from typing import Annotated, Any, ClassVar, Literal, get_args
 
 from pydantic import AfterValidator, BeforeValidator, Discriminator, Field, JsonValue, Tag
 
 from evalspec.prose import quote, suggest
-from evalspec.spec.block import Block, Name, Text, Texts, refuse, tag
+from evalspec.spec.block import Block, Name, Text, Texts, one_of, refuse, tag
+from evalspec.spec.decisions import Threshold
 from evalspec.spec.estimators import why_not_an_estimator
 from evalspec.spec.files import Column, File
 from evalspec.spec.source import Unquoted
@@ -15,19 +16,35 @@ from evalspec.spec.source import Unquoted
 _CORE_SCHEMA_FLOAT = r"[-+]?(\.[0-9]+|[0-9]+(\.[0-9]*)?)([eE][-+]?[0-9]{1,2})?"
 
 
+Recalibrate = Literal["platt", "isotonic", "temperature", "prevalence"]
+
+
 class Entry(Block):
     label: Text | None = Field(None, description="The name shown in the report.")
+    threshold: Threshold | None = Field(None, description="In place of the task's threshold.")
+    recalibrate: (
+        Annotated[Recalibrate, BeforeValidator(one_of(get_args(Recalibrate), "a recalibration"))]
+        | None
+    ) = None
+    adjust: Texts = Field([], description="Covariates, for the score's gain over them.")
+
+
+class Fitted(Entry):
+    """A model that evalspec fits on each fold's training rows."""
+
+    output: Literal["score", "probability"] | None = Field(
+        None, description="Default: probability, where the model has one."
+    )
 
     @property
     def fitted(self) -> bool:
-        """Whether evalspec fits the model on each fold's training rows."""
         return True
 
 
 class Scores(Entry):
     """Scores that were computed elsewhere."""
 
-    output: Literal["score", "probability", "logit"] = "score"
+    output: Literal["score", "probability", "logit", "label"] = "score"
     direction: Literal["higher", "lower"] = Field(
         "higher", description="Which scores mean positive, or a higher outcome. Never guessed."
     )
@@ -35,6 +52,18 @@ class Scores(Entry):
     @property
     def fitted(self) -> bool:
         return False
+
+
+def _columns_form(value: Any) -> str:
+    by_class = isinstance(value, dict) and not {"name", "after"} & set(value)
+    return tag("classes" if by_class else "one")
+
+
+ScoreColumns = Annotated[
+    Annotated[Column, Tag(tag("one"))]
+    | Annotated[dict[Text, Text], Field(min_length=2), Tag(tag("classes"))],
+    Discriminator(_columns_form),
+]
 
 
 class ColumnModel(Scores):
@@ -45,7 +74,7 @@ class ColumnModel(Scores):
         "by": "For the mean outcome of each group, add `kind: group_mean`.",
     }
     kind: Literal["column"] = "column"
-    column: Column = Field(description="The column of scores.")
+    column: ScoreColumns = Field(description="The column of scores, or one for each class.")
     trained_in: Name | None = Field(
         None, description="The split on whose folds these scores were held out."
     )
@@ -78,7 +107,7 @@ def _check_estimator(name: str) -> str:
     return name
 
 
-class EstimatorModel(Entry):
+class EstimatorModel(Fitted):
     kind: Literal["estimator"]
     estimator: Annotated[Text, AfterValidator(_check_estimator)] = Field(
         description="One of linear, glm, random_forest, gradient_boosting, or a scikit-learn class."
@@ -89,13 +118,13 @@ class EstimatorModel(Entry):
     )
 
 
-class ConstantModel(Entry):
+class ConstantModel(Fitted):
     """The mean outcome of the training rows."""
 
     kind: Literal["constant"]
 
 
-class GroupMeanModel(Entry):
+class GroupMeanModel(Fitted):
     """The mean outcome of the training rows in the same group."""
 
     kind: Literal["group_mean"]

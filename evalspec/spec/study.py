@@ -9,9 +9,13 @@ from evalspec.prose import quote
 from evalspec.spec.axes import GroupAxis
 from evalspec.spec.block import Block, Name, Text, refuse
 from evalspec.spec.data import Data
-from evalspec.spec.inference import Comparisons, Inference, MetricNames, MultipleTesting
+from evalspec.spec.decisions import Deployment, Threshold
+from evalspec.spec.files import ColumnName
+from evalspec.spec.inference import Comparisons, Inference, MultipleTesting
+from evalspec.spec.metrics import MetricChoices
 from evalspec.spec.models import GroupMeanModel, Model
 from evalspec.spec.splits import Split
+from evalspec.spec.subgroups import SubgroupList
 
 VERSION = 1
 MAIN_TASK = "main"
@@ -47,7 +51,10 @@ class Task(Block):
     splits: dict[Name, Split] = Field({}, description="The first is primary.")
     models: dict[Name, Model] = Field({}, description="The models under study.")
     baselines: dict[Name, Model] = Field({}, description="What the models must beat.")
-    metrics: MetricNames = Field([], description="The first is primary.")
+    metrics: MetricChoices = Field([], description="The first is primary.")
+    threshold: Threshold | None = Field(None, description="For models that set none of their own.")
+    deployment: Deployment | None = None
+    subgroups: SubgroupList = Field([], description="Parts of the rows to report on.")
     inference: Inference = Field(default_factory=Inference)
     comparisons: Comparisons = Field(default_factory=Comparisons)
 
@@ -62,6 +69,14 @@ class Task(Block):
     def key_of(self, model: str) -> Key:
         return ("models" if model in self.models else "baselines", model)
 
+    def threshold_of(self, model: str) -> Threshold | None:
+        own = self.entries[model].threshold
+        return self.threshold if own is None else own
+
+    def column_of(self, name: str) -> ColumnName:
+        """For a name that may be an axis or a column."""
+        return self.axes[name].column if name in self.axes else name
+
     def axis_uses(self) -> list[tuple[str, Key]]:
         """Every mention of an axis, with its place."""
         uses: list[tuple[str, Key]] = [
@@ -73,6 +88,14 @@ class Task(Block):
             (model.by, (*self.key_of(name), "by"))
             for name, model in self.entries.items()
             if isinstance(model, GroupMeanModel)
+        ]
+        uses += [
+            (m.within, ("metrics", i, "within")) for i, m in enumerate(self.metrics) if m.within
+        ]
+        uses += [
+            (part.purity, ("subgroups", index, "purity"))
+            for index, part in enumerate(self.subgroups)
+            if part.purity
         ]
         if self.inference.cluster and self.inference.cluster != ROWS:
             uses.append((self.inference.cluster, ("inference", "cluster")))

@@ -41,7 +41,7 @@ def build_folds(
     n_parts = split.folds or 2
     shares = np.array([split.test, 1 - split.test] if split.test else [1 / n_parts] * n_parts)
     key = (*key, "test" if split.test else "folds")
-    part = pack(groups, dataset.y, dataset.binary, shares, derive_seed(seed, "split", name))
+    part = pack(groups, dataset.y, dataset.categorical, shares, derive_seed(seed, "split", name))
     if split.test:
         _check_share(split.test, part == 0, groups, used, key)
     _check_parts(part, n_parts, groups, dataset, "group" if used else "row", key)

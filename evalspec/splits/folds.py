@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from evalspec.arrays import Floats, Ints, Mask
-from evalspec.results.records import FoldSummary
+from evalspec.results.summaries import FoldSummary
 
 ROLES = ("train", "validation", "test", "dropped")
 TRAIN, VALIDATION, TEST, DROPPED = range(len(ROLES))

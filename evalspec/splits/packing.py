@@ -11,17 +11,21 @@ MOST_DEALS = 32
 GROUPS_DEALT = 20_000
 
 
-def pack(groups: Ints, y: Floats, binary: bool, shares: Floats, seed: int) -> Ints:
+def deal_evenly(groups: Ints, y: Floats, categorical: bool, n_parts: int, seed: int) -> Ints:
+    return pack(groups, y, categorical, np.full(n_parts, 1 / n_parts), seed)
+
+
+def pack(groups: Ints, y: Floats, categorical: bool, shares: Floats, seed: int) -> Ints:
     """Each row's part. Groups are numbered from 0 without gaps."""
-    strata = y if binary else percentiles(y) * OUTCOME_BINS
-    n_groups, n_strata = int(groups.max()) + 1, 2 if binary else OUTCOME_BINS
+    strata = y if categorical else percentiles(y) * OUTCOME_BINS
+    n_groups, n_strata = int(groups.max()) + 1, int(strata.max()) + 1
     cells = groups.astype(np.intp) * n_strata + strata.astype(np.intp)
     held = np.bincount(cells, minlength=n_groups * n_strata).reshape(n_groups, n_strata)
     sizes = held.sum(axis=1)
     contents = np.column_stack([sizes, held[:, held.any(axis=0)]]).astype(np.float64)
     targets = np.outer(shares, contents.sum(axis=0))
     # Every part needs a row, and a row of each class.
-    n_needed = contents.shape[1] if binary else 1
+    n_needed = contents.shape[1] if categorical else 1
 
     random = np.random.default_rng(seed)
     deals = []

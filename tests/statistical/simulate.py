@@ -1,16 +1,18 @@
 """Simulated studies of genes, and how often intervals cover and tests reject in them."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cache
 
 import numpy as np
 from scipy.special import expit
 
-from evalspec.inference.analysis import Question, Scope, analyse
-from evalspec.inference.rows import HeldOut
-from evalspec.inference.sample import Settings
+from evalspec.metrics.names import find_metric
+from evalspec.metrics.newton import fit_line
 from evalspec.metrics.table import METRICS
-from evalspec.splits.packing import pack
+from evalspec.splits.packing import deal_evenly
+from tests.helpers import infer
+
+TRUTH_GENES = 60_000
 
 
 @dataclass(frozen=True)
@@ -52,29 +54,78 @@ BINARY = World()
 CONTINUOUS = World(binary=False, skill=0.7)
 
 
+_ARGUMENTS = {
+    "partial_auroc@": "0.1",
+    "recall@": "100",
+    "precision@": "100",
+    "enrichment@": "10%",
+    "ndcg@": "100",
+    "net_benefit@": "0.2",
+}
+EVERY_METRIC = [
+    replace(find_metric(kind + _ARGUMENTS.get(kind, "")), cuts=(0.2, 0.5) * metric.paired)
+    for kind, metric in METRICS.items()
+]
+OTHER_FORMS = [
+    *(replace(metric, prevalence=0.05) for metric in EVERY_METRIC if metric.deployable),
+    *(replace(find_metric(name), within="gene") for name in ("auroc", "recall@5", "spearman")),
+]
+
+
 def world_for(metric):
-    return BINARY if METRICS[metric].outcome == "binary" else CONTINUOUS
+    return CONTINUOUS if metric.continuous else BINARY
 
 
 @cache
-def truth(world, metric):
-    y, gene, scores = world.draw(np.random.default_rng(0), 100_000)
-    held_out = HeldOut(y, world.binary, gene, scores)
-    return analyse(held_out, [Question(METRICS[metric], "a")], Settings(), Scope())[0][0].value
+def population(world):
+    return world.draw(np.random.default_rng(0), TRUTH_GENES)
+
+
+@cache
+def calibration(world):
+    y, _, scores = population(world)
+    return fit_line(scores["a"], y)
+
+
+def predictions(world, metric, scores):
+    """Scores, or nearly calibrated risks, or calls of the risks above the share of positives."""
+    if metric.reads not in ("probability", "call"):
+        return list(scores.values())
+    intercept, slope = calibration(world)
+    risks = [expit(intercept + slope * score) for score in scores.values()]
+    share = population(world)[0].mean() if metric.reads == "call" else None
+    return risks if share is None else [risk >= share for risk in risks]
+
+
+@cache
+def truth(world, metric, genes):
+    """The top k of a study stand for the same share of the population."""
+    if metric.takes == "k" and not (metric.in_percent or metric.within):
+        return _in_population(world, replace(metric, at=metric.at * TRUTH_GENES / genes))
+    return _in_population(world, metric)
+
+
+@cache
+def _in_population(world, metric):
+    y, gene, scores = population(world)
+    both = predictions(world, metric, scores)
+    if metric.paired:
+        return infer(y, both, metric, gene)[1].difference
+    return infer(y, both[:1], metric, gene)[0].value
 
 
 def rates(world, metric, genes, runs, folds=0, **settings):
     """The share of intervals that cover the truth, and of paired tests with p ≤ 0.05."""
+    metric = find_metric(metric) if isinstance(metric, str) else metric
     random = np.random.default_rng([genes, runs])
-    questions = [Question(METRICS[metric], "a"), Question(METRICS[metric], "a", "b", True)]
     covered, rejected = [], []
     for seed in range(runs):
         y, gene, scores = world.draw(random, genes)
-        fold = pack(gene, y, world.binary, np.full(folds, 1 / folds), seed) if folds else None
-        held_out = HeldOut(y, world.binary, gene, scores, fold)
-        [found], [compared] = analyse(held_out, questions, Settings(seed=seed, **settings), Scope())
-        if found.low is not None:
-            covered.append(found.low <= truth(world, metric) <= found.high)
+        fold = deal_evenly(gene, y, world.binary, folds, seed) if folds else None
+        both = predictions(world, metric, scores)
+        found, compared = infer(y, both, metric, gene, fold, seed=seed, **settings)
+        if (found := found or compared).low is not None:
+            covered.append(found.low <= truth(world, metric, genes) <= found.high)
         rejected.append(compared.p is not None and compared.p <= 0.05)
     assert len(covered) > 0.95 * runs
     return np.mean(covered), np.mean(rejected)

@@ -1,0 +1,67 @@
+"""Subgroups: parts of the rows that each get their own estimates."""
+
+from dataclasses import dataclass
+from itertools import pairwise
+
+import numpy as np
+
+from evalspec.arrays import Floats, Ints, members, renumber
+from evalspec.axes.relation import Relation
+from evalspec.data.cells import Cells
+from evalspec.data.numbers import read_numbers
+from evalspec.errors import Key, error
+from evalspec.metrics.folds import in_varying_folds
+
+MOST_SUBGROUPS = 200
+NO_VALUE = "(no value)"
+
+
+@dataclass(frozen=True)
+class Grouping:
+    name: str
+    label: str
+    # The rows of each subgroup, by its full name, such as `ancestry=AFR`.
+    rows: dict[str, Ints]
+    # The axes that are constant in a subgroup, and so give it no units.
+    axes: tuple[str, ...] = ()
+
+
+def parts(name: str, codes: Ints, values: list[str]) -> dict[str, Ints]:
+    """Rows with the code −1 are a subgroup too: none is passed over."""
+    codes = np.where(codes < 0, len(values), codes)
+    named = zip([*values, NO_VALUE], members(codes), strict=False)
+    return {f"{name}={value}": rows for value, rows in named if len(rows)}
+
+
+def by_value(relation: Relation, key: Key) -> tuple[Ints, list[str]]:
+    if len(relation.names) > MOST_SUBGROUPS:
+        raise error(
+            f"this has {len(relation.names):,} values, and {MOST_SUBGROUPS} is the most. "
+            "Give `cuts` or `quantiles`, or take a metric `within` it.",
+            key,
+        )
+    return relation.key_of_rows(), relation.names
+
+
+def by_range(cells: Cells, cuts: list[float] | None, quantiles: int) -> tuple[Ints, list[str]]:
+    """A value that equals a cut is in the range above it."""
+    numbers = read_numbers(cells)
+    known = numbers[~np.isnan(numbers)]
+    if cuts is None and len(known):
+        found = np.quantile(known, np.arange(1, quantiles) / quantiles, method="higher")
+        # A cut at the lowest value would part nothing, so it moves to the next one.
+        above = known[known > known.min()]
+        cuts = sorted(set(np.maximum(found, above.min()).tolist())) if len(above) else None
+    if cuts is None:
+        return np.where(np.isnan(numbers), -1, 0), ["all"]
+    digits = next(d for d in range(4, 18) if len({f"{cut:.{d}g}" for cut in cuts}) == len(cuts))
+    texts = [f"{cut:.{digits if quantiles else 15}g}" for cut in cuts]
+    names = [f"under {texts[0]}", *(f"{a} to under {b}" for a, b in pairwise(texts))]
+    codes = np.searchsorted([cells.as_stored(cut) for cut in cuts], numbers, side="right")
+    return np.where(np.isnan(numbers), -1, codes), [*names, f"{texts[-1]} or more"]
+
+
+def by_purity(relation: Relation, y: Floats) -> tuple[Ints, list[str]]:
+    key = relation.key_of_rows()
+    mixed = in_varying_folds(y, renumber(key + 1), key >= 0)
+    return np.where(key < 0, -1, mixed), ["pure", "mixed"]

@@ -1,0 +1,79 @@
+"""The gain of a score over covariates, and its effect with them held fixed."""
+
+from dataclasses import replace
+
+import numpy as np
+
+from evalspec.arrays import Floats, has_value
+from evalspec.execute.evaluation import Evaluation
+from evalspec.execute.fits import fitting
+from evalspec.execute.outputs import NOTHING_TO_LEARN_FROM
+from evalspec.inference.analysis import analyse
+from evalspec.inference.association import effect_per_sd
+from evalspec.inference.crossed import widen
+from evalspec.inference.questions import Question, Scope
+from evalspec.inference.rows import HeldOut, Outputs
+from evalspec.inference.sample import Settings
+from evalspec.metrics.table import ADJUSTED_ODDS, ADJUSTED_SLOPE
+from evalspec.models.adjustment import design_and_fit, held_out_fits
+from evalspec.models.lessons import Teacher
+from evalspec.plan.plan import TaskPlan
+from evalspec.results.records import Estimate, adjusted_names
+
+
+def add_adjusted(
+    task: TaskPlan,
+    name: str,
+    teacher: Teacher,
+    held_out: HeldOut,
+    settings: Settings,
+    scope: Scope,
+    into: Evaluation,
+    said: list[str],
+) -> None:
+    if not teacher.lessons:
+        said.append(NOTHING_TO_LEARN_FROM.format(model=name))
+        return
+    with fitting(said, f"Adjusting {name} on split {scope.split}"):
+        *predictions, fit = held_out_fits(task.covariates[name], teacher)
+        into.estimates.append(_effect(task, name, teacher.scores.score, held_out, settings, scope))
+    names = adjusted_names(name)
+    outputs = {
+        model: Outputs({"score": p, "value": p, "probability": p, "deployed": p})
+        for model, p in zip(names, predictions, strict=True)
+    }
+    metrics = [m for m in task.metrics if m.view in outputs[names[0]].views]
+    questions = [Question(m, model) for model in names for m in metrics if not m.paired]
+    questions += [Question(metric, *names) for metric in metrics]
+    into.add(analyse(replace(held_out, outputs=outputs, fold=fit), questions, settings, scope))
+
+
+def _effect(
+    task: TaskPlan, name: str, score: Floats, held_out: HeldOut, settings: Settings, scope: Scope
+) -> Estimate:
+    binary, rows = task.dataset.binary, held_out.tested[has_value(score)[held_out.tested]]
+    metric = ADJUSTED_ODDS if binary else ADJUSTED_SLOPE
+    fields = vars(scope) | {"model": name, "metric": metric.name, "aggregation": "pooled"}
+    if np.ptp(held_out.y[rows]) == 0:
+        return Estimate(**fields, method="jackknife", note="Undefined: the outcome is constant.")
+    design, fitted = design_and_fit(task.covariates[name], held_out.y, binary, score, rows)
+    records: list[Estimate] = []
+    for unit in (held_out.unit, *held_out.crossed):
+        sample = replace(held_out, unit=unit).sample(rows)
+        value, interval = effect_per_sd(sample, metric, design, fitted, settings)
+        found = Estimate(
+            **fields,
+            value=value,
+            low=interval.low,
+            high=interval.high,
+            chance=float(binary),
+            n=len(rows),
+            coverage=len(rows) / len(held_out.tested),
+            n_positive=sample.n_positive,
+            n_units=sample.n_units,
+            n_effective=sample.n_effective,
+            method="jackknife",
+            note=interval.note,
+        )
+        records.append(widen(records[-1], found) if records else found)
+    return records[-1]

@@ -1,0 +1,28 @@
+"""The records that a run gathers."""
+
+from dataclasses import dataclass, field
+
+from evalspec.results.records import (
+    Comparison,
+    Confusion,
+    Curve,
+    Estimate,
+    Gap,
+    Recalibration,
+    Reclassification,
+)
+
+
+@dataclass
+class Evaluation:
+    estimates: list[Estimate] = field(default_factory=list)
+    comparisons: list[Comparison] = field(default_factory=list)
+    gaps: list[Gap] = field(default_factory=list)
+    curves: list[Curve] = field(default_factory=list)
+    confusions: list[Confusion] = field(default_factory=list)
+    recalibrations: list[Recalibration] = field(default_factory=list)
+    reclassifications: list[Reclassification] = field(default_factory=list)
+
+    def add(self, answers: tuple[list[Estimate], list[Comparison]]) -> None:
+        self.estimates += answers[0]
+        self.comparisons += answers[1]

@@ -1,0 +1,128 @@
+"""Tables of counts: calls against outcomes, and one model's risk categories against another's."""
+
+from collections.abc import Iterator, Mapping, Sequence
+
+import numpy as np
+
+from evalspec.arrays import Floats, Ints
+from evalspec.execute.outputs import Prepared
+from evalspec.inference.questions import Question, Scope
+from evalspec.inference.rows import HeldOut
+from evalspec.metrics.counts import negative_weight, ratio
+from evalspec.metrics.separation import risk_category
+from evalspec.metrics.table import METRICS
+from evalspec.prose import listing
+from evalspec.results.records import Confusion, Recalibration, Reclassification
+
+_FIXED = "Fixed by the spec."
+_AIMS = {
+    "youden": "the largest sum of sensitivity and specificity",
+    "sensitivity": "the highest PPV at a sensitivity of at least {:g}",
+    "specificity": "the highest sensitivity at a specificity of at least {:g}",
+    "ppv": "the highest sensitivity at a PPV of at least {:g}",
+    "cost_ratio": "the least cost, with a miss as costly as {:g} false alarms",
+}
+
+
+def confusions(
+    held_out: HeldOut, models: Mapping[str, Prepared], scope: Scope
+) -> Iterator[Confusion]:
+    for name, model in models.items():
+        if "call" not in model.views.of:
+            continue
+        rows = held_out.positions(held_out.select(METRICS["accuracy"], name).rows)
+        calls, size = held_out.values(name, "call", rows), len(held_out.classes)
+        counts = _crossed(
+            held_out.y[rows], calls if calls.ndim == 1 else calls.argmax(axis=1), size
+        )
+        alarms = {}
+        if calls.ndim == 1:
+            (tn, fp), (fn, tp) = counts.astype(np.float64)
+            alarms["false_alarms_per_true_call"] = ratio(fp, tp)
+            if prevalence := model.recipe.prevalence:
+                weight = negative_weight(tp + fn, fp + tn, prevalence)
+                alarms["false_alarms_at_deployment"] = ratio(weight * fp, tp)
+        yield Confusion(
+            task=scope.task,
+            split=scope.split,
+            model=name,
+            rule=_describe_rule(model),
+            thresholds=model.views.thresholds,
+            classes=list(held_out.classes),
+            counts=counts.tolist(),
+            **{key: float(value) for key, value in alarms.items() if np.isfinite(value)},
+        )
+
+
+def _describe_rule(model: Prepared) -> str:
+    recipe, rule = model.recipe, model.recipe.rule
+    if recipe.output == "label":
+        return "The model's own labels."
+    if not model.views.thresholds:
+        return "The class with the highest score."
+    if rule is None:
+        return "The default for a probability." if recipe.threshold is None else _FIXED
+    there = " at deployment" if rule.prevalence and rule.aim in ("ppv", "cost_ratio") else ""
+    aim = _AIMS[rule.aim].format(rule.target)
+    return f"Chosen on {listing(model.teacher.sources)}, for {aim}{there}."
+
+
+def idle_thresholds(found: Sequence[Confusion], scope: Scope) -> Iterator[str]:
+    for confusion in found:
+        where = f"On split {scope.split}, "
+        called = np.sum(confusion.counts, axis=0)
+        if None in confusion.thresholds:
+            yield (
+                f"{where}no threshold of {confusion.model} does what is asked in some folds, so "
+                "there it calls no row positive."
+            )
+        elif confusion.rule == _FIXED and not called.all():
+            how_many = "no" if called[0] else "every"
+            yield (
+                f"{where}the threshold {confusion.thresholds[0]:g} calls {how_many} row of "
+                f"{confusion.model} positive. Check that it is on that model's scale."
+            )
+
+
+def recalibrations(models: Mapping[str, Prepared], scope: Scope) -> Iterator[Recalibration]:
+    for name, model in models.items():
+        if model.recipe.recalibrate and "probability" in model.views.of:
+            yield Recalibration(
+                task=scope.task,
+                split=scope.split,
+                model=name,
+                method=model.recipe.recalibrate,
+                fitted_on=listing(model.teacher.sources),
+            )
+
+
+def reclassifications(
+    held_out: HeldOut, questions: Sequence[Question], scope: Scope
+) -> Iterator[Reclassification]:
+    for question in questions:
+        metric, models = question.metric, question.models
+        if metric.kind != "nri" or not metric.cuts:
+            continue
+        if not all(
+            m in held_out.outputs and metric.view in held_out.outputs[m].views for m in models
+        ):
+            continue
+        rows = held_out.positions(held_out.select(metric, *models).rows)
+        new, old = (
+            risk_category(held_out.values(m, metric.view, rows), metric.cuts) for m in models
+        )
+        event, size = held_out.y[rows] == 1, len(metric.cuts) + 1
+        yield Reclassification(
+            task=scope.task,
+            split=scope.split,
+            model=models[0],
+            reference=models[1],
+            cuts=list(metric.cuts),
+            events=_crossed(old[event], new[event], size).tolist(),
+            nonevents=_crossed(old[~event], new[~event], size).tolist(),
+        )
+
+
+def _crossed(down: Floats | Ints, across: Floats | Ints, size: int) -> Ints:
+    cells = (down * size + across).astype(np.intp)
+    return np.bincount(cells, minlength=size * size).reshape(size, size)

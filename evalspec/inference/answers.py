@@ -1,0 +1,157 @@
+"""Answers all the questions about the same rows from one pass of resampling."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+from math import isfinite
+from typing import NamedTuple
+
+import numpy as np
+
+from evalspec.arrays import Floats
+from evalspec.inference import remarks
+from evalspec.inference.bootstrap import Bootstrap
+from evalspec.inference.delong import DeLong
+from evalspec.inference.differences import (
+    PValue,
+    detectable_difference,
+    difference_interval,
+    difference_test,
+)
+from evalspec.inference.intervals import Side, estimate_interval, join_notes
+from evalspec.inference.jackknife import Jackknife
+from evalspec.inference.method import Method, Replicates
+from evalspec.inference.questions import Question
+from evalspec.inference.residuals import ResidualBootstrap
+from evalspec.inference.rethreshold import ThresholdBootstrap
+from evalspec.inference.rows import HeldOut, Rows
+from evalspec.inference.sample import Settings
+from evalspec.inference.support import Support, find_support
+from evalspec.metrics.chance import chances
+from evalspec.metrics.metric import Metric, View
+
+
+class Batch(NamedTuple):
+    """What questions must have in common to share their resamples."""
+
+    rows: Rows
+    view: View
+    method: str
+    stratified: bool
+    paired: bool
+
+
+class SharedResamples:
+    def __init__(
+        self, held_out: HeldOut, batch: Batch, questions: Sequence[Question], settings: Settings
+    ) -> None:
+        self.held_out, self.batch, self.settings = held_out, batch, settings
+        self.positions = held_out.positions(batch.rows)
+        self.sample = self.tested = held_out.sample(self.positions, batch.rows.within)
+        if batch.method == "delong":
+            self.sample = replace(self.sample, unit=np.arange(len(self.sample.y)))
+            if settings.test != "permutation":
+                self.tested = self.sample
+        self.metrics = list(dict.fromkeys(question.metric for question in questions))
+        self.scores: dict[str, Floats] = {}
+        for question in questions:
+            if (key := _key(question)) not in self.scores and batch.paired:
+                self.scores[key] = held_out.moves(question.metric, question.models, self.positions)
+            for model in () if batch.paired else set(question.models) - set(self.scores):
+                self.scores[model] = held_out.values(model, batch.view, self.positions)
+        self.method = self._method()
+        self.replicates = self.method.replicate(self.scores, self.metrics)
+        self._supports: dict[object, Support] = {}
+        self._chances: dict[object, dict[Metric, float]] = {}
+
+    def estimate(self, question: Question) -> dict[str, object]:
+        sample, metric = self.sample, question.metric
+        side = self._side(question.model, metric)
+        value = side.replicates.value
+        interval = estimate_interval(self.method, metric, side, self.settings.level)
+        chance = side.replicates.floor or self._chance(question.model, metric)
+        notes = [interval.note, remarks.below_chance(metric, value, interval, chance)]
+        if interval.low is not None:
+            chosen = self.held_out.outputs[question.model].choice is not None
+            fixed_share = self.batch.stratified and sample.units_are_rows
+            notes.append(remarks.what_is_held_fixed(metric, chosen, fixed_share))
+        return self._common(question, [side], *notes) | {
+            "value": _finite(value),
+            "low": interval.low,
+            "high": interval.high,
+            "chance": _finite(chance),
+            "n_positive": sample.n_positive,
+            "n_effective": sample.n_effective,
+            "small": bool(side.support.obstacle or side.support.scarce_rows),
+        }
+
+    def compare(self, question: Question) -> dict[str, object]:
+        metric = question.metric
+        if metric.paired:
+            # Half of the moves each way: to swap the models on a unit then reverses its moves.
+            a, b = (self._side(_key(question), metric).times(share) for share in (0.5, -0.5))
+        else:
+            a, b = (self._side(model, metric) for model in question.models)
+        interval = difference_interval(self.method, metric, a, b)
+        tested = PValue()
+        if question.in_family:
+            tested = difference_test(self.tested, metric, a, b, interval, self.settings)
+        return self._common(question, [a, b], interval.note, tested.note) | {
+            "difference": _finite(a.replicates.value - b.replicates.value),
+            "low": interval.low,
+            "high": interval.high,
+            "p": tested.p,
+            "test": tested.test,
+            "detectable": detectable_difference(interval, self.settings.alpha),
+        }
+
+    def _method(self) -> Method:
+        sample, settings = self.sample, self.settings
+        match self.batch.method:
+            case "bootstrap":
+                return Bootstrap(sample, settings, self.batch.stratified)
+            case "delong":
+                return DeLong(sample, settings)
+            case "residual_bootstrap":
+                return ResidualBootstrap(sample, settings)
+            case "threshold_bootstrap":
+                return ThresholdBootstrap(self.held_out, self.positions, sample, settings)
+        return Jackknife(sample, settings)
+
+    def _side(self, name: str, metric: Metric) -> Side:
+        score, own = self.scores[name], metric.among in ("called", "uncalled", "top")
+        key = (metric, name) if own else metric.among
+        if key not in self._supports:
+            self._supports[key] = find_support(self.sample, metric, score)
+        replicates: Replicates = self.replicates[name, metric]
+        return Side(score, replicates, self._supports[key])
+
+    def _chance(self, model: str, metric: Metric) -> float:
+        key = model if self.batch.view == "call" else None
+        if key not in self._chances:
+            score, sample = self.scores[model], self.sample
+            self._chances[key] = chances(self.metrics, sample.y, score, sample.group)
+        return self._chances[key][metric]
+
+    def _common(
+        self, question: Question, sides: Sequence[Side], *notes: str | None
+    ) -> dict[str, object]:
+        sample, metric = self.sample, question.metric
+        selection = self.held_out.select(metric, *question.models)
+        return {
+            "n": len(sample.y),
+            "coverage": len(sample.y) / len(self.held_out.tested),
+            "n_units": sample.n_units,
+            "n_groups": None if sample.group is None else int(sample.group.max()) + 1,
+            "note": join_notes(
+                *notes, *(remarks.on_scores(metric, side.score) for side in sides), selection.note
+            ),
+        }
+
+
+def _key(question: Question) -> str:
+    """A name for a pair's moves, which no model can have."""
+    return f"{question.models} {question.metric.cuts}"
+
+
+def _finite(value: float) -> float | None:
+    return value if isfinite(value) else None

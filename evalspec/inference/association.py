@@ -1,0 +1,50 @@
+"""The effect of one standard deviation of a score, with covariates held fixed."""
+
+from math import exp
+
+import numpy as np
+from scipy.special import expit
+
+from evalspec.arrays import Floats, members
+from evalspec.inference.intervals import Side, estimate_interval
+from evalspec.inference.jackknife import Jackknife
+from evalspec.inference.method import Interval, Replicates
+from evalspec.inference.sample import Sample, Settings
+from evalspec.inference.support import find_support
+from evalspec.metrics.metric import Metric
+
+# The least share of the score's variance that the covariates must leave unexplained.
+OWN_VARIANCE = 1e-8
+# A log odds ratio per SD beyond which the classes are as good as separated.
+STEEPEST = 15
+
+
+def effect_per_sd(
+    sample: Sample, metric: Metric, design: Floats, fitted: Floats, settings: Settings
+) -> tuple[float | None, Interval]:
+    """The score is the design's first column. Each deletion takes one Newton step from the fit."""
+    score, linear = design[:, 0], design @ fitted
+    mean = expit(linear) if sample.binary else linear
+    weight = mean * (1 - mean) if sample.binary else np.ones(len(mean))
+    left = score - design[:, 1:] @ np.linalg.lstsq(design[:, 1:], score)[0]
+    if left.var() < OWN_VARIANCE or (sample.binary and abs(fitted[0]) > STEEPEST):
+        return None, Interval(note="Undefined: the score repeats the covariates, or is perfect.")
+    weighted, residual = design * weight[:, None], sample.y - mean
+    information, pull = weighted.T @ design, design.T @ residual
+    moments = np.array([len(score), score.sum(), np.square(score).sum()])
+
+    def effect(without: np.ndarray) -> float:
+        part = design[without]
+        inverse = np.linalg.pinv(information - weighted[without].T @ part, 1e-11, hermitian=True)
+        slope = fitted[0] + inverse[0] @ (pull - part.T @ residual[without])
+        n, total, squares = moments - (len(part), part[:, 0].sum(), np.square(part[:, 0]).sum())
+        per_sd = float(slope * np.sqrt(max(squares - total**2 / n, 0) / max(n - 1, 1)))
+        return exp(min(per_sd, 100)) if sample.binary else per_sd
+
+    value, support = effect(np.arange(0)), find_support(sample, metric, score)
+    if support.obstacle:
+        return value, Interval(note=support.obstacle)
+    jackknife = Jackknife(sample, settings)
+    draws = np.array([effect(rows) for rows in members(jackknife.deletions().slot)])
+    side = Side(score, Replicates(value, draws), support)
+    return value, estimate_interval(jackknife, metric, side, settings.level)

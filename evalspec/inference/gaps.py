@@ -1,0 +1,93 @@
+"""How far a subgroup's metric lies from that of all test rows."""
+
+from collections import defaultdict
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import replace
+from math import sqrt
+
+import numpy as np
+
+from evalspec.arrays import Floats, Ints
+from evalspec.inference.jackknife import Jackknife
+from evalspec.inference.method import resample
+from evalspec.inference.questions import Question
+from evalspec.inference.rows import HeldOut, Rows
+from evalspec.inference.sample import Settings
+from evalspec.metrics.metric import View
+from evalspec.results.records import Estimate, Gap
+
+DELETIONS = 256
+# By subgroup, model and metric.
+Correlations = dict[tuple[str, str, str], float]
+
+
+def gap(part: Estimate, whole: Estimate, correlation: float) -> Gap:
+    """Zou's interval for a difference, which keeps the skew of each side's own interval."""
+    fields = {
+        name: getattr(part, name) for name in ("task", "split", "model", "metric", "subgroup")
+    }
+    if part.value is None or whole.value is None:
+        return Gap(**fields)
+    difference = part.value - whole.value
+    if part.low is None or part.high is None or whole.low is None or whole.high is None:
+        return Gap(**fields, difference=difference)
+
+    def reach(a: float, b: float) -> float:
+        return sqrt(max(a * a + b * b - 2 * correlation * a * b, 0))
+
+    low = difference - reach(part.value - part.low, whole.high - whole.value)
+    high = difference + reach(part.high - part.value, whole.value - whole.low)
+    if part.n == whole.n:
+        return Gap(**fields, difference=difference)
+    return Gap(**fields, difference=difference, low=low, high=high)
+
+
+def correlations(
+    held_out: HeldOut, subgroups: Mapping[str, Ints], asked: Sequence[Question], settings: Settings
+) -> Correlations:
+    """Of each subgroup's estimate with the whole's, as the same units are deleted from both."""
+    batches: dict[tuple[Rows, View], list[Question]] = defaultdict(list)
+    for question in asked:
+        if question.metric.kernel != "miscalibration":
+            rows = held_out.select(question.metric, question.model).rows
+            batches[rows, question.metric.view].append(question)
+    settings = replace(settings, most_deletions=DELETIONS)
+    return {
+        key: value
+        for (rows, view), batch in batches.items()
+        for key, value in _on_same_rows(held_out, rows, view, subgroups, batch, settings)
+    }
+
+
+def _on_same_rows(
+    held_out: HeldOut,
+    rows: Rows,
+    view: View,
+    subgroups: Mapping[str, Ints],
+    asked: Sequence[Question],
+    settings: Settings,
+) -> Iterator[tuple[tuple[str, str, str], float]]:
+    positions = held_out.positions(rows)
+    sample = held_out.sample(positions, rows.within)
+    metrics = list(dict.fromkeys(question.metric for question in asked))
+    scores = {q.model: held_out.values(q.model, view, positions) for q in asked}
+    deletions = Jackknife(sample, settings).deletions()
+    whole = resample(sample, scores, metrics, deletions, settings.jobs)
+    place = np.full(len(held_out.y), -1)
+    place[positions] = np.arange(len(positions))
+    for name, members in subgroups.items():
+        if len(inside := place[members][place[members] >= 0]):
+            some = {model: score[inside] for model, score in scores.items()}
+            same = replace(deletions, slot=deletions.slot[inside])
+            part = resample(sample.take(inside), some, metrics, same, settings.jobs)
+            for (model, metric), found in part.items():
+                yield (
+                    (name, model, metric.name),
+                    _correlation(found.draws, whole[model, metric].draws),
+                )
+
+
+def _correlation(a: Floats, b: Floats) -> float:
+    a, b = a - a.mean(), b - b.mean()
+    spread = np.sqrt(np.square(a).sum() * np.square(b).sum())
+    return float((a * b).sum() / spread) if spread > 1e-24 else 0.0

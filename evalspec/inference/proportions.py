@@ -1,0 +1,29 @@
+"""Intervals for the share of positives in each bin of a reliability diagram."""
+
+import numpy as np
+from scipy.special import ndtri
+
+from evalspec.arrays import Floats, Ints
+
+
+def wilson(share: Floats, n: Floats, level: float) -> tuple[Floats, Floats]:
+    z = float(ndtri((1 + level) / 2))
+    centre = (share + z * z / (2 * n)) / (1 + z * z / n)
+    reach = z * np.sqrt(share * (1 - share) / n + z * z / (4 * n * n)) / (1 + z * z / n)
+    return np.clip(centre - reach, 0, share), np.clip(centre + reach, share, 1)
+
+
+def effective_sizes(y: Floats, bins: Ints, unit: Ints) -> Floats:
+    """How many independent rows would make each bin's share as sure. Bins have no gaps."""
+    n_units = int(unit.max()) + 1
+    cells, cell = np.unique(bins.astype(np.intp) * n_units + unit, return_inverse=True)
+    bin_of_cell, held = cells // n_units, np.bincount(cell)
+    sizes, units = np.bincount(bins), np.bincount(bin_of_cell)
+    share = np.bincount(bins, y) / sizes
+    squares = np.bincount(bin_of_cell, np.square(np.bincount(cell, y - share[bins])))
+    variance = squares / sizes**2 * units / np.maximum(units - 1, 1)
+    # Where the units show no spread, each counts as one row.
+    kish = sizes**2 / np.bincount(bin_of_cell, np.square(held))
+    implied = np.divide(share * (1 - share), variance, out=kish.copy(), where=variance > 1e-20)
+    effective: Floats = np.clip(implied, kish, sizes)
+    return effective

@@ -1,0 +1,63 @@
+"""What a record's note says about its number."""
+
+import numpy as np
+
+from evalspec.arrays import Floats
+from evalspec.inference.method import Interval
+from evalspec.inference.sample import Sample
+from evalspec.metrics.metric import Metric
+from evalspec.prose import count
+
+BELOW_CHANCE = "Below chance: the score's `direction` may be wrong."
+_SHOWS_DIRECTION = ("auroc", "auprc", "spearman", "pearson", "cohens_d", "odds_ratio_per_sd")
+_TAKES_LOGARITHMS = ("log_loss", "calibration_intercept", "calibration_slope")
+_WITH_BOTH_CLASSES = {
+    "ppv": "there is no positive call",
+    "npv": "there is no negative call",
+    "odds_ratio": "there is no false positive, or no false negative",
+    "lr_positive": "there is no false positive",
+    "lr_negative": "there is no true negative",
+    "oe_ratio": "every prediction is 0",
+    "calibration_slope": "the predictions are constant, or separate the classes",
+    "odds_ratio_per_sd": "the scores are constant, or separate the classes",
+}
+
+
+def why_undefined(sample: Sample, metric: Metric) -> str:
+    if sample.binary and metric.kind in _WITH_BOTH_CLASSES and np.ptp(sample.y) > 0:
+        return f"Undefined: {_WITH_BOTH_CLASSES[metric.kind]}."
+    if np.ptp(sample.y) == 0:
+        if sample.binary:
+            return f"Undefined: these rows hold no {'negative' if sample.y[0] else 'positive'}."
+        return "Undefined: the outcome is constant."
+    if metric.kind in _WITH_BOTH_CLASSES:
+        return f"Undefined: for one class at least, {_WITH_BOTH_CLASSES[metric.kind]}."
+    if sample.fold is None or metric.view != "score":
+        return "Undefined: the prediction is constant."
+    if metric.reads == "order" and sample.classes:
+        return "Undefined: no fold holds both classes, and different fits cannot be pooled."
+    return "Undefined: the prediction or the outcome is constant within folds."
+
+
+def below_chance(metric: Metric, value: float, interval: Interval, chance: float) -> str | None:
+    best_case = value if interval.high is None else interval.high
+    reversed_ = best_case < chance - 1e-9 and not (metric.kind == "auprc" and metric.within)
+    if metric.kind in _SHOWS_DIRECTION and (reversed_ or (value == 0 and metric.kind == "auroc")):
+        return BELOW_CHANCE
+    return None
+
+
+def what_is_held_fixed(metric: Metric, chosen_threshold: bool, fixed_share: bool) -> str | None:
+    if metric.view == "call" and chosen_threshold:
+        return "The interval describes the threshold that was chosen, and not its choice."
+    if metric.kind == "auprc" and fixed_share and not metric.prevalence:
+        return "The interval holds the share of positives fixed."
+    return None
+
+
+def on_scores(metric: Metric, score: Floats) -> str | None:
+    if metric.kind in _TAKES_LOGARITHMS and (sure := np.count_nonzero((score == 0) | (score == 1))):
+        return f"{count(int(sure), 'prediction')} of exactly 0 or 1, taken as 2.2e-16 from it."
+    if metric.kind == "auprc" and metric.within:
+        return "In small groups, untied noise earns a higher auPRC than a constant does."
+    return None

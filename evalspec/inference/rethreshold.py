@@ -1,0 +1,97 @@
+"""Comparisons at thresholds that were fitted: each resample chooses its thresholds afresh."""
+
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import replace
+
+import numpy as np
+
+from evalspec.arrays import Floats, Ints
+from evalspec.inference import bootstrap
+from evalspec.inference.jackknife import assign_blocks
+from evalspec.inference.links import Link
+from evalspec.inference.method import (
+    ByModelAndMetric,
+    Interval,
+    Replicates,
+    t_quantile,
+    thread_count,
+    two_sided_p,
+)
+from evalspec.inference.rows import HeldOut
+from evalspec.inference.sample import Sample, Settings
+from evalspec.metrics.confusion import of_cells
+from evalspec.metrics.counts import LANES, Counts, all_ones
+from evalspec.metrics.metric import Metric
+from evalspec.metrics.sums import summed
+from evalspec.metrics.thresholds import Chooser, count_calls
+from evalspec.threads import thread_map
+
+# Only a standard error is taken from them, and each costs a sweep of every fold's tuning rows.
+RESAMPLES = 512
+
+
+class ThresholdBootstrap:
+    """Resamples the units of all rows, since those that chose a threshold may not be tested."""
+
+    def __init__(self, held_out: HeldOut, rows: Ints, sample: Sample, settings: Settings) -> None:
+        self.held_out, self.rows, self.sample, self.settings = held_out, rows, sample, settings
+        everything = Sample(held_out.y, held_out.classes, held_out.unit)
+        block, _ = assign_blocks(everything, settings)
+        bounds = np.array([0, int(block.max()) + 1])
+        self.resamples = bootstrap.draws(
+            block[held_out.unit], bounds, replace(settings, resamples=RESAMPLES)
+        )
+
+    def replicate(
+        self, scores: Mapping[str, Floats], metrics: Sequence[Metric]
+    ) -> ByModelAndMetric:
+        jobs = thread_count(len(self.held_out.y), self.settings.jobs)
+        batches = [self.resamples.batch(first) for first in range(0, RESAMPLES, LANES)]
+        found = {}
+        for model, calls in scores.items():
+            ones = all_ones(self.resamples.n_slots)
+            whole, *drawn = thread_map(self._cells(model, calls), [ones, *batches], jobs)
+            for metric in metrics:
+                value = float(of_cells(metric, *whole)[0])
+                draws = of_cells(metric, *np.hstack(drawn))
+                found[model, metric] = Replicates(value, draws, swappable=False)
+        return found
+
+    def interval(self, replicates: Replicates, link: Link, metric: Metric | None) -> Interval:
+        defined = replicates.draws[~np.isnan(replicates.draws)]
+        if len(defined) < 0.9 * RESAMPLES:
+            return Interval(note="No interval: the metric is undefined in many resamples.")
+        value, se = replicates.value, float(defined.std(ddof=1))
+        df = max(self.sample.n_effective - 1, 1)
+        reach = t_quantile((1 + self.settings.level) / 2, df) * se
+        low, high = max(value - reach, link.lowest), min(value + reach, link.highest)
+        note = "The choice of the thresholds is resampled too."
+        return Interval(low, high, se, df, note, two_sided_p(value, se, df))
+
+    def _cells(self, model: str, calls: Floats) -> Callable[[Counts], Floats]:
+        y, slot, rows = self.held_out.y, self.resamples.slot, self.rows
+        outputs, classes = self.held_out.outputs[model], summed(slot[rows], (1 - y[rows], y[rows]))
+        parts: list[tuple[Ints, Floats, Callable[[Counts], Floats]]] = []
+        if outputs.choice is None:
+            parts.append((rows, calls, lambda counts: np.ones(LANES)))
+        else:
+            for lesson in outputs.choice.lessons:
+                tested = np.intersect1d(lesson.applies_to, rows, assume_unique=True)
+                if not len(tested):
+                    continue
+                chooser = Chooser(
+                    outputs.choice.rule, y[lesson.rows], lesson.score, slot[lesson.rows]
+                )
+                parts.append((tested, outputs.views["score"][tested], chooser))
+        ready = [(y[tested], score, slot[tested], choose) for tested, score, choose in parts]
+
+        def cells(counts: Counts) -> Floats:
+            called = np.zeros((2, LANES))
+            for outcomes, score, slots, choose in ready:
+                thresholds = choose(counts)
+                called += count_calls(outcomes, score, slots, thresholds, counts)
+                called[:, np.isnan(thresholds)] = np.nan
+            (fp, tp), (tn, fn) = called, classes(counts) - called
+            return np.array([tp, fp, fn, tn])
+
+        return cells

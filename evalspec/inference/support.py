@@ -1,0 +1,74 @@
+"""Whether the rows that a metric rests on can bear an interval."""
+
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+
+from evalspec.arrays import Floats, Ints, effective_number
+from evalspec.inference.sample import Sample
+from evalspec.metrics.metric import Metric
+from evalspec.metrics.top import top_size
+from evalspec.prose import count, listing, quote
+
+LEAST_UNITS = 5
+FEW_UNITS = 20
+FEW_MINORITY_ROWS = 30
+
+
+@dataclass(frozen=True)
+class Support:
+    sample: Sample
+    # Each unit's rows of each kind that the metric needs, by the name for one such row.
+    sizes: dict[str, Ints]
+
+    @cached_property
+    def n_effective(self) -> float:
+        return min(map(effective_number, self.sizes.values()), default=self.sample.n_effective)
+
+    @cached_property
+    def obstacle(self) -> str | None:
+        """Why there can be no interval."""
+        if self.sample.n_units < LEAST_UNITS:
+            units = count(self.sample.n_units, "independent unit")
+            return f"No interval: only {units}, and it takes {LEAST_UNITS}."
+        for name, sizes in self.sizes.items():
+            if np.count_nonzero(sizes) < 2:
+                held = f"every {name} is in one unit" if sizes.any() else f"there is no {name}"
+                return f"No interval: {held}."
+        return None
+
+    @cached_property
+    def scarce_rows(self) -> list[str]:
+        totals = {name: int(sizes.sum()) for name, sizes in self.sizes.items()}
+        return [count(n, name) for name, n in totals.items() if n < FEW_MINORITY_ROWS]
+
+    @cached_property
+    def caution(self) -> str | None:
+        """Why an interval is less sure than its level says."""
+        sample = self.sample
+        scarce = [count(sample.n_units, "independent unit")] if sample.n_units < FEW_UNITS else []
+        if not scarce and sample.n_effective < FEW_UNITS / 2:
+            scarce.append(f"{sample.n_effective:.1f} effective units")
+        scarce += self.scarce_rows
+        return f"Only {listing(scarce, most=3)}: the interval is approximate." if scarce else None
+
+
+def find_support(sample: Sample, metric: Metric, score: Floats) -> Support:
+    by_class = sample.class_sizes
+    if metric.among == "rows" or not by_class:
+        return Support(sample, {})
+    if not sample.binary:
+        held = {f"{quote(name)} row": sizes for name, sizes in by_class.items() if sizes.any()}
+        return Support(sample, held)
+    if metric.among in ("positives", "negatives"):
+        return Support(sample, {metric.among[:-1]: by_class[metric.among[:-1]]})
+    if metric.among == "top" and not metric.within:
+        k = int(np.ceil(top_size(metric, np.array(float(len(score))))))
+        top = score >= np.partition(score, -k)[-k]
+        return Support(sample, {"top row": sample.held(top)})
+    if metric.among in ("called", "uncalled"):
+        wanted = metric.among == "called"
+        calls = {f"{'positive' if wanted else 'negative'} call": sample.held(score == wanted)}
+        return Support(sample, calls | by_class if metric.prevalence else calls)
+    return Support(sample, by_class)

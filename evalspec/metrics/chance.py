@@ -1,0 +1,49 @@
+"""What a prediction without skill earns, from the metric's own kernel."""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from evalspec.arrays import Floats, Ints, one_hot
+from evalspec.metrics import luck, statistic, within
+from evalspec.metrics.counts import all_ones
+from evalspec.metrics.metric import Metric, NoSkill
+from evalspec.metrics.statistic import Scored
+
+
+def chances(
+    metrics: Sequence[Metric], y: Floats, score: Floats, group: Ints | None
+) -> dict[Metric, float]:
+    """`score` matters only for calls made at random, as often as the model makes them."""
+    found = {metric: metric.chance for metric in metrics if isinstance(metric.chance, float)}
+    for kind in {metric.chance for metric in metrics if isinstance(metric.chance, str)}:
+        some = [metric for metric in metrics if metric.chance == kind]
+        data = Scored(y, _without_skill(kind, y, score), np.zeros(len(y), np.intp))
+        if group is None:
+            values = statistic.prepare(some, data)(all_ones(1))
+            found |= {metric: float(values[metric.name][0]) for metric in some}
+        else:
+            found |= {metric: _in_groups(metric, data, group) for metric in some}
+    return found
+
+
+def _in_groups(metric: Metric, data: Scored, group: Ints) -> float:
+    if metric.kind == "auprc" and not metric.prevalence:
+        # In small groups, noise earns far more than a constant does.
+        positives, sizes = (np.bincount(group, side).astype(np.float64) for side in (data.y, None))
+        weights = within.group_weights(metric, data.y, group)
+        return float(np.average(luck.expected(positives, sizes), weights=weights))
+    return float(within.prepare(metric, data, group, sampled=True)(all_ones(1))[metric.name][0])
+
+
+def _without_skill(kind: NoSkill, y: Floats, score: Floats) -> Floats:
+    """One prediction for all rows. As a call, a fraction stands for calls made at random."""
+    outcomes = y if score.ndim == 1 else one_hot(y, score.shape[1])
+    if kind == "median":
+        level = np.median(outcomes)
+    elif kind == "commonest":
+        shares = outcomes.mean(axis=0)
+        level = shares.round() if score.ndim == 1 else np.arange(len(shares)) == shares.argmax()
+    else:
+        level = (score if kind == "random" else outcomes).mean(axis=0)
+    return np.full(score.shape, level, np.float64)

@@ -1,0 +1,104 @@
+"""ECE and ICI: sums of absolute gaps between observed and predicted risk.
+
+Noise only ever adds to such a sum, so resampling the sum itself misleads. Each comes instead with
+its `noise`: what each slot adds to each signed gap, less its even share.
+"""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from evalspec.arrays import Floats, Ints
+from evalspec.compiled import kernel
+from evalspec.metrics.metric import Metric
+
+SPAN = 2 / 3
+# The smoother is computed at knots about this share of the range apart, and is linear between.
+KNOT_SPACING = 0.01
+
+
+class Miscalibration(NamedTuple):
+    value: float
+    noise: Floats
+
+
+def measure(metric: Metric, y: Floats, p: Floats, slot: Ints) -> Miscalibration:
+    if p.ndim == 2:
+        each = [measure(metric, 1.0 * (y == k), p[:, int(k)], slot) for k in np.unique(y)]
+        noise = np.hstack([part.noise for part in each]) / len(each)
+        return Miscalibration(float(np.mean([part.value for part in each])), noise)
+    return _ece(metric, y, p, slot) if metric.kind == "ece" else _ici(y, p, slot)
+
+
+def risk_bins(metric: Metric, p: Floats) -> Ints:
+    """A bin holds its upper edge, so tied risks are never parted."""
+    edges: Floats = np.arange(1, metric.bins) / metric.bins
+    return np.searchsorted(np.quantile(p, edges) if metric.binning == "mass" else edges, p)
+
+
+def _ece(metric: Metric, y: Floats, p: Floats, slot: Ints) -> Miscalibration:
+    sizes = np.bincount(slot)
+    cells = slot.astype(np.intp) * metric.bins + risk_bins(metric, p)
+    gaps = np.bincount(cells, y - p, len(sizes) * metric.bins).reshape(-1, metric.bins) / len(y)
+    total = gaps.sum(axis=0)
+    return Miscalibration(float(np.abs(total).sum()), gaps - np.outer(sizes / len(y), total))
+
+
+def _ici(y: Floats, p: Floats, slot: Ints) -> Miscalibration:
+    order = np.argsort(p, kind="stable")
+    x, y, slot = p[order], y[order], slot[order].astype(np.intp)
+    knots = _knots(x)
+    fitted, influence = _lowess(x, y, slot, int(slot.max()) + 1, knots)
+    gaps = np.abs(np.interp(x, knots, fitted) - x)
+    # Each row's gap lies between those of the two knots around it.
+    place = np.interp(x, knots, np.arange(len(knots)))
+    lower, part = np.floor(place).astype(np.intp), place % 1
+    size = len(knots) + 1
+    mass = (np.bincount(lower, 1 - part, size) + np.bincount(lower + 1, part, size))[:-1] / len(x)
+    # Which risks are predicted is random too.
+    mix = np.bincount(slot, gaps - gaps.mean()) / len(x)
+    return Miscalibration(float(gaps.mean()), np.column_stack([influence.T * mass, mix]))
+
+
+def _knots(x: Floats) -> Floats:
+    knots, spacing = [x[0]], KNOT_SPACING * (x[-1] - x[0])
+    while knots[-1] < x[-1]:
+        next_value, beyond = np.searchsorted(x, [knots[-1], knots[-1] + spacing], side="right")
+        knots.append(x[max(next_value, beyond - 1)])
+    return np.array(knots)
+
+
+@kernel
+def _lowess(x: Floats, y: Floats, slot: Ints, n_slots: int, knots: Floats) -> tuple[Floats, Floats]:
+    """Cleveland's local lines at the knots, and what each slot's residuals add to them."""
+    n = len(x)
+    neighbours = min(max(int(SPAN * n + 1e-7), 2), n)
+    fitted, influence = np.empty(len(knots)), np.zeros((len(knots), n_slots))
+    weights, left = np.empty(n), 0
+    for index, knot in enumerate(knots):
+        while left + neighbours < n and knot - x[left] > x[left + neighbours] - knot:
+            left += 1
+        reach = max(knot - x[left], x[left + neighbours - 1] - knot)
+        end = np.searchsorted(x, knot + 0.999 * reach, side="right")
+        total = sum_d = sum_dd = sum_y = sum_dy = 0.0
+        for row in range(left, end):
+            d = x[row] - knot
+            distance = abs(d) / reach if reach > 0 else 0.0
+            weight = 1.0 if distance <= 0.001 else (1 - distance**3) ** 3 * (distance <= 0.999)
+            weights[row] = weight
+            total += weight
+            sum_d += weight * d
+            sum_dd += weight * d * d
+            sum_y += weight * y[row]
+            sum_dy += weight * d * y[row]
+        mean_d, mean_y = sum_d / total, sum_y / total
+        variance = sum_dd / total - mean_d**2
+        # Where the neighbours barely differ, their mean stands for the line.
+        inverse = 1 / variance if variance > (0.001 * (x[-1] - x[0])) ** 2 else 0.0
+        slope = (sum_dy / total - mean_d * mean_y) * inverse
+        fitted[index] = mean_y - slope * mean_d
+        for row in range(left, end):
+            d = x[row] - knot - mean_d
+            leverage = weights[row] / total * (1 - mean_d * d * inverse)
+            influence[index, slot[row]] += leverage * (y[row] - mean_y - slope * d)
+    return fitted, influence

@@ -1,0 +1,60 @@
+"""The mean of a metric over groups, such as genes."""
+
+from dataclasses import replace
+
+import numpy as np
+
+from evalspec.arrays import Floats, Ints, members, nests_in
+from evalspec.metrics import statistic
+from evalspec.metrics.counts import LANES, Counts, Statistic, empty_counts, ratio
+from evalspec.metrics.folds import on_one_scale
+from evalspec.metrics.metric import Metric
+from evalspec.metrics.statistic import Scored
+from evalspec.metrics.sums import summed
+
+
+def group_values(metric: Metric, data: Scored, group: Ints) -> Floats:
+    """NaN where the metric is undefined. Groups are numbered from 0 without gaps."""
+    data = replace(_comparable(metric, data, group), slot=group % LANES, deleting=False)
+    # Each lane holds one group, so that one sweep serves 64.
+    own_lane = empty_counts(LANES)
+    own_lane[:] = np.eye(LANES, dtype=np.uint8)
+    batches = (statistic.prepare([metric], data.take(rows)) for rows in members(group // LANES))
+    return np.concatenate([batch(own_lane)[metric.name] for batch in batches])[: group.max() + 1]
+
+
+def group_weights(metric: Metric, y: Floats, group: Ints) -> Floats:
+    pairs = (np.bincount(group, y) * np.bincount(group, 1 - y)).astype(np.float64)
+    return pairs if metric.weights == "pairs" else np.ones(len(pairs))
+
+
+def prepare(metric: Metric, data: Scored, group: Ints, sampled: bool) -> Statistic:
+    """If the groups are `sampled`, each lies in one slot and is counted or left out whole."""
+    weights = group_weights(metric, data.y, group)
+    if sampled:
+        values, slot = group_values(metric, data, group), np.empty(len(weights), np.intp)
+        slot[group] = data.slot
+        totals = summed(slot, (weights * np.nan_to_num(values), weights * ~np.isnan(values)))
+        return lambda counts: {metric.name: ratio(*totals(counts))}
+
+    data = _comparable(metric, data, group)
+    parts = [statistic.prepare([metric], data.take(rows)) for rows in members(group)]
+
+    def mean(counts: Counts) -> dict[str, Floats]:
+        values = np.array([part(counts)[metric.name] for part in parts])
+        used = weights[:, None] * ~np.isnan(values)
+        return {metric.name: ratio(np.nansum(used * values, axis=0), used.sum(axis=0))}
+
+    return mean
+
+
+def _comparable(metric: Metric, data: Scored, group: Ints) -> Scored:
+    """A group that several folds share has scores from several fits."""
+    if data.fold is None or metric.view != "score" or nests_in(group, data.fold):
+        return replace(data, fold=None)
+    if metric.kernel not in ("top", "region") and metric.kind != "auprc":
+        return data
+    # These change their meaning in a part of a group, so the parts are not averaged.
+    return replace(
+        data, score=on_one_scale("percentiles", data.y, data.score, data.fold), fold=None
+    )

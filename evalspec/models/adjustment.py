@@ -1,0 +1,39 @@
+"""What a score adds to covariates: unpenalised fits of the outcome with and without it."""
+
+from dataclasses import replace
+
+import numpy as np
+
+from evalspec.arrays import Floats, Ints
+from evalspec.models.estimators import plain_glm
+from evalspec.models.features import Features
+from evalspec.models.fitting import Learner
+from evalspec.models.lessons import Teacher
+
+
+def with_score(covariates: Features, score: Floats) -> Features:
+    """The score is the first column once encoded."""
+    numbers = np.column_stack([score, covariates.numbers])
+    return replace(covariates, numbers=numbers, numeric_names=["", *covariates.numeric_names])
+
+
+def held_out_fits(covariates: Features, teacher: Teacher) -> tuple[Floats, Floats, Ints]:
+    """Predictions with the score and without it, and which fit made each row's."""
+    y, binary = teacher.y, teacher.categorical
+    both, alone, fit = np.full(len(y), np.nan), np.full(len(y), np.nan), np.zeros(len(y), np.intp)
+    for number, lesson in enumerate(teacher.lessons):
+        score, rows = teacher.scores.score.copy(), lesson.applies_to
+        score[lesson.rows], fit[rows] = lesson.score, number
+        for predictions, features in ((both, with_score(covariates, score)), (alone, covariates)):
+            learner = Learner(plain_glm(binary), features, y, 2 * binary, False, None)
+            predictions[rows] = learner.predict_fold(lesson.rows, rows, teacher.unit, 0)
+    return both, alone, fit
+
+
+def design_and_fit(
+    covariates: Features, y: Floats, binary: bool, score: Floats, rows: Ints
+) -> tuple[Floats, Floats]:
+    """The encoded columns with a last one of ones, and their coefficients on these rows."""
+    design, _ = with_score(covariates, score).encode(rows, rows[:1], allow_sparse=False)
+    fitted = plain_glm(binary).fit(design, y[rows])
+    return np.column_stack([design, np.ones(len(rows))]), np.append(fitted.coef_, fitted.intercept_)

@@ -1,0 +1,118 @@
+"""From a model's held-out scores to its probabilities and its calls."""
+
+from dataclasses import dataclass, field
+from typing import cast
+
+import numpy as np
+from scipy.special import expit, logit, softmax
+
+from evalspec.arrays import Floats, has_value, one_hot
+from evalspec.metrics.counts import all_ones
+from evalspec.metrics.metric import View
+from evalspec.metrics.probability import EDGE, log_odds
+from evalspec.metrics.thresholds import Aim, Choice, Chooser, Rule
+from evalspec.models.lessons import Teacher
+from evalspec.models.recalibration import RECALIBRATIONS
+from evalspec.spec.decisions import Target, Threshold
+
+DEFAULT_RISK = 0.5
+
+
+@dataclass(frozen=True)
+class Recipe:
+    """How a model's scores are to be read, and what is to be learned about them."""
+
+    output: str
+    lower: bool = False
+    threshold: Threshold | None = None
+    recalibrate: str | None = None
+    prevalence: float | None = None
+
+    @property
+    def rule(self) -> Rule | None:
+        if self.output == "label" or self.threshold is None or isinstance(self.threshold, float):
+            return None
+        if isinstance(self.threshold, Target):
+            aim, target = next(item for item in self.threshold if item[1] is not None)
+            return Rule(cast(Aim, aim), target, self.prevalence)
+        return Rule("youden")
+
+    def probabilities(self, score: Floats) -> Floats:
+        if self.output == "logit":
+            p: Floats = softmax(score, axis=1) if score.ndim == 2 else expit(score)
+            return p
+        return 1 + score if self.lower else score
+
+    def linear(self, score: Floats) -> Floats:
+        """The scale on which recalibration works."""
+        if self.output != "probability":
+            return score
+        p = self.probabilities(score)
+        return log_odds(p) if p.ndim == 1 else np.log(np.maximum(p, EDGE))
+
+
+@dataclass
+class Views:
+    """A view is missing if the model cannot give it, or if there was nothing to learn it from."""
+
+    of: dict[View, Floats] = field(default_factory=dict)
+    choice: Choice | None = None
+    # On the scale of the model's own column, or of its probabilities. None calls no row.
+    thresholds: list[float | None] = field(default_factory=list)
+
+
+def derive_views(recipe: Recipe, teacher: Teacher, wanted: set[View]) -> Views:
+    score = teacher.scores.score
+    if recipe.output == "label":
+        return Views({"call": score})
+    views = Views({"score": score, "value": score})
+    if recipe.output != "score" and teacher.categorical:
+        p = views.of["uncalibrated"] = recipe.probabilities(score)
+        if score.ndim == 2:
+            # One class's logit means nothing without the others'.
+            views.of["score"] = p
+        if not recipe.recalibrate:
+            views.of["probability"] = views.of["deployed"] = p
+    if recipe.recalibrate and teacher.lessons:
+        views.of["probability"], views.of["deployed"] = _recalibrated(recipe, teacher)
+    if "call" in wanted:
+        _add_calls(recipe, teacher, views)
+    return views
+
+
+def _recalibrated(recipe: Recipe, teacher: Teacher) -> tuple[Floats, Floats]:
+    score, fit = teacher.scores.score, RECALIBRATIONS[str(recipe.recalibrate)]
+    p, deployed = np.full(score.shape, np.nan), np.full(score.shape, np.nan)
+    for lesson in teacher.lessons:
+        y, rows = teacher.y[lesson.rows], lesson.applies_to
+        p[rows] = deployed[rows] = fit(y, recipe.linear(lesson.score), recipe.linear(score[rows]))
+        if recipe.prevalence and recipe.recalibrate == "prevalence":
+            deployed[rows] = expit(log_odds(p[rows]) + logit(recipe.prevalence) - logit(y.mean()))
+    return p, deployed
+
+
+def _add_calls(recipe: Recipe, teacher: Teacher, views: Views) -> None:
+    score, sign = teacher.scores.score, -1 if recipe.lower else 1
+    if score.ndim == 2:
+        calls = one_hot(score.argmax(axis=1), score.shape[1])
+    elif rule := recipe.rule:
+        if not teacher.lessons:
+            return
+        calls, views.choice = np.full(len(score), np.nan), Choice(rule, teacher.lessons)
+        for lesson in teacher.lessons:
+            one_slot = np.zeros(len(lesson.rows), np.intp)
+            chosen = Chooser(rule, teacher.y[lesson.rows], lesson.score, one_slot)(all_ones(1))[0]
+            calls[lesson.applies_to] = score[lesson.applies_to] >= chosen
+            views.thresholds.append(sign * float(chosen) if np.isfinite(chosen) else None)
+    else:
+        given = recipe.threshold if isinstance(recipe.threshold, float) else None
+        as_risk = given is None or recipe.recalibrate or recipe.output == "logit"
+        if as_risk and "probability" not in views.of:
+            return
+        cut = DEFAULT_RISK if given is None else given
+        calls = np.where(
+            views.of["probability"] >= cut if as_risk else score >= sign * cut, 1.0, 0.0
+        )
+        views.thresholds = [cut]
+    calls[~has_value(score)] = np.nan
+    views.of["call"] = calls

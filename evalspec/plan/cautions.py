@@ -1,0 +1,54 @@
+"""Warnings about a design that only its data reveal."""
+
+from collections.abc import Iterator
+
+import numpy as np
+
+from evalspec.axes.unit import Unit
+from evalspec.inference.support import FEW_UNITS, LEAST_UNITS
+from evalspec.metrics.folds import RARE
+from evalspec.plan.plan import TaskPlan
+from evalspec.prose import count, listing
+from evalspec.splits.folds import DROPPED, Folds
+
+
+def lint_folds(split: str, folds: Folds) -> Iterator[str]:
+    if dropped := int(np.count_nonzero(folds.otherwise == DROPPED)):
+        yield f"Split {split} drops {count(dropped, 'row')} with no value in its column."
+    sizes = np.bincount(folds.test_fold[folds.tested])
+    if not folds.names and sizes.max() > 3 * sizes.min():
+        yield (
+            f"The folds of split {split} are uneven: they test {sizes.min():,} to "
+            f"{sizes.max():,} rows."
+        )
+
+
+def lint_rare(task: TaskPlan) -> Iterator[str]:
+    share, kinds = float(task.dataset.y.mean()), {metric.kind for metric in task.metrics}
+    if not task.dataset.binary or share >= RARE:
+        return
+    if kinds <= {"auroc", "accuracy"} or task.metrics[0].kind == "accuracy":
+        yield (
+            f"Only {share:.2%} of the rows are positive. To call none positive has an accuracy "
+            f"of {1 - share:.2%}, and a high auROC can go with mostly false alarms. Lead with "
+            "`auprc` or `ppv`."
+        )
+
+
+def lint_unit(unit: Unit) -> Iterator[str]:
+    summary = unit.summary
+    if summary.note:
+        yield summary.note
+    if not summary.axes:
+        return
+    units = f"{count(summary.n_units, 'unit')} by {listing(summary.axes)}"
+    if summary.n_units < LEAST_UNITS:
+        yield (
+            f"The rows form only {units}, too few for an interval. If these are populations to "
+            "report on, and not a source of dependence, declare the axis with `role: stratum`."
+        )
+    elif summary.n_effective < FEW_UNITS:
+        yield (
+            f"The rows form {units}, which weigh like {summary.n_effective:.1f} of equal size: "
+            "intervals are wide and approximate."
+        )

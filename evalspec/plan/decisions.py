@@ -1,0 +1,69 @@
+"""Checks that thresholds, recalibration and adjustment suit the outcome and the model."""
+
+from collections.abc import Iterator
+
+from evalspec.errors import Key, Problem
+from evalspec.spec.models import ColumnModel, Model, Scores
+from evalspec.spec.study import Task
+
+_OUTCOME: Key = ("data", "outcome")
+_ONLY_JOINT_METHOD = ("multiclass", "temperature")
+
+
+def check_decisions(task: Task) -> Iterator[Problem]:
+    kind = task.data.outcome.kind
+    for key in ("threshold", "deployment"):
+        if getattr(task, key) is not None and kind != "binary":
+            yield Problem(_only_binary(kind), (key,), relies_on=_OUTCOME)
+    for index, subgroups in enumerate(task.subgroups):
+        if subgroups.purity and kind == "continuous":
+            message = "a continuous outcome has no pure groups. Remove this."
+            yield Problem(message, ("subgroups", index, "purity"), relies_on=_OUTCOME)
+        if any(other.name == subgroups.name for other in task.subgroups[:index]):
+            yield Problem("these subgroups are already listed. Keep one.", ("subgroups", index))
+    for name, model in task.entries.items():
+        for key, message in _faults(model, kind):
+            yield Problem(message, (*task.key_of(name), key), relies_on=_OUTCOME)
+        threshold = task.threshold_of(name)
+        as_risk = model.recalibrate or model.output == "logit"
+        if isinstance(threshold, float) and as_risk and not 0 < threshold < 1:
+            message = f"the threshold of {name} is compared with its probabilities. "
+            own = task.key_of(name) if model.threshold is not None else ()
+            yield Problem(f"{message}Give one between 0 and 1.", (*own, "threshold"))
+
+
+def _only_binary(kind: str) -> str:
+    return f"this needs a binary outcome, and this one is {kind}. Remove it."
+
+
+def _faults(model: Model, kind: str) -> Iterator[tuple[str, str]]:
+    if model.output == "label":
+        if kind == "continuous":
+            yield "output", "a continuous outcome has no labels. Remove this."
+        for key in ("threshold", "recalibrate", "adjust"):
+            if getattr(model, key) not in (None, []):
+                yield key, "labels have no score to work on. Remove this."
+        if isinstance(model, Scores) and model.direction == "lower":
+            yield "direction", "labels have no direction. Remove this."
+        return
+    if kind != "binary" and model.threshold is not None:
+        yield "threshold", _only_binary(kind)
+    if model.recalibrate and kind != "binary" and (kind, model.recalibrate) != _ONLY_JOINT_METHOD:
+        other = " Or use temperature." if kind == "multiclass" else ""
+        yield "recalibrate", _only_binary(kind) + other
+    if model.recalibrate in ("temperature", "prevalence") and model.output == "score":
+        yield "recalibrate", "this corrects probabilities or logits. Set `output`, or use platt."
+    if kind == "multiclass" and model.adjust:
+        yield "adjust", "one score is added to the covariates, and classes have several. Remove it."
+    if isinstance(model, ColumnModel):
+        several = isinstance(model.column, dict) or "*" in str(model.column)
+        if kind == "multiclass" and not several:
+            yield (
+                "column",
+                (
+                    'give a column for each class, as {class: column} or a pattern like "p_*". '
+                    "For one column of predicted classes, set `output: label`."
+                ),
+            )
+        if kind != "multiclass" and isinstance(model.column, dict):
+            yield "column", "only a multiclass outcome has a column for each class. Name one."

@@ -1,0 +1,135 @@
+"""A plan: the rows, the unit, the folds, the fits and the tests."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+from functools import cached_property
+from typing import Literal
+
+from evalspec.arrays import Ints
+from evalspec.axes.relation import Relation, connected_groups
+from evalspec.axes.subgroups import Grouping, parts
+from evalspec.axes.unit import Unit
+from evalspec.data.dataset import Dataset
+from evalspec.metrics.metric import Metric, View
+from evalspec.models.bound import BoundModel
+from evalspec.models.features import Features
+from evalspec.models.lessons import CROSS_FITS
+from evalspec.models.views import Recipe
+from evalspec.plan.family import Test, declared_tests
+from evalspec.plan.lint import dependence_axes
+from evalspec.plan.metrics import task_metrics
+from evalspec.results.records import Caution
+from evalspec.spec.document import Document
+from evalspec.spec.models import Scores
+from evalspec.spec.study import ROWS, Task
+from evalspec.splits.folds import VALIDATION, Folds
+
+
+@dataclass(frozen=True)
+class Step:
+    action: Literal["fit", "evaluate"]
+    task: str
+    split: str
+    model: str | None = None
+    fits: int = 0
+
+    def __str__(self) -> str:
+        what = f"fit {self.model}" if self.model else "estimate and compare"
+        return f"{self.task}, {self.split}: {what}"
+
+
+@dataclass(frozen=True)
+class SplitTask:
+    """A task's rows and folds, which need no model."""
+
+    name: str
+    spec: Task
+    dataset: Dataset
+    relations: dict[str, Relation]
+    splits: dict[str, Folds]
+
+
+@dataclass(frozen=True)
+class TaskPlan(SplitTask):
+    unit: Unit
+    # Of a multiclass outcome: its own, then any that only a model predicts.
+    classes: list[str]
+    groupings: list[Grouping] = field(default_factory=list)
+    models: dict[str, BoundModel] = field(default_factory=dict)
+    covariates: dict[str, Features] = field(default_factory=dict)
+
+    @cached_property
+    def metrics(self) -> list[Metric]:
+        return task_metrics(self.spec)
+
+    def recipe(self, name: str) -> Recipe:
+        spec, model = self.spec, self.spec.entries[name]
+        return Recipe(
+            self.models[name].output,
+            isinstance(model, Scores) and model.direction == "lower",
+            spec.threshold_of(name),
+            model.recalibrate,
+            spec.deployment.prevalence if spec.deployment else None,
+        )
+
+    def views_wanted(self, name: str) -> set[View]:
+        wanted = {metric.view for metric in self.metrics}
+        calls = self.spec.threshold_of(name) is not None or bool(self.classes)
+        return wanted | {"call"} if calls else wanted
+
+    def learns_more(self, name: str) -> bool:
+        """Whether something is learned from the model's predictions."""
+        recipe = self.recipe(name)
+        return bool(recipe.rule or recipe.recalibrate or name in self.covariates)
+
+    def groupings_of(self, split: str) -> list[Grouping]:
+        """The groups that a split leaves out one by one are subgroups too."""
+        folds = self.splits[split]
+        if not folds.names:
+            return self.groupings
+        axis = self.spec.splits[split].by[0]
+        label = self.spec.all_axes()[axis].label or axis
+        left_out = Grouping(axis, label, parts(axis, folds.test_fold, folds.names), (axis,))
+        return [left_out, *(grouping for grouping in self.groupings if grouping.name != axis)]
+
+    @property
+    def tests(self) -> list[Test]:
+        return declared_tests(self.spec)
+
+    def kept_together(self, split: str) -> Ints:
+        """The groups of a fit's inner folds: the split's own, or for a given split the units."""
+        spec = self.spec.splits[split]
+        if spec.given:
+            return self.unit.of_rows
+        return connected_groups([self.relations[a] for a in sorted(spec.by)], len(self.dataset))
+
+    def steps(self) -> Iterator[Step]:
+        for split, folds in self.splits.items():
+            for name, model in self.models.items():
+                if model.fits_per_fold:
+                    inner = self.learns_more(name) and not len(folds.rows(0, VALIDATION))
+                    fits = model.fits_per_fold * folds.n_folds * (1 + inner * CROSS_FITS)
+                    yield Step("fit", self.name, split, name, fits)
+            yield Step("evaluate", self.name, split)
+
+
+@dataclass(frozen=True)
+class Plan:
+    document: Document
+    tasks: dict[str, TaskPlan]
+    warnings: list[Caution]
+
+    @property
+    def steps(self) -> list[Step]:
+        return [step for task in self.tasks.values() for step in task.steps()]
+
+    @property
+    def n_tests(self) -> int:
+        return sum(len(task.tests) for task in self.tasks.values())
+
+
+def unit_axes(task: Task) -> list[str]:
+    cluster = task.inference.cluster
+    if cluster is None:
+        return dependence_axes(task)
+    return [] if cluster == ROWS else [cluster]

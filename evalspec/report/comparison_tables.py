@@ -1,0 +1,98 @@
+"""Tables of paired differences."""
+
+from itertools import groupby
+
+from evalspec.prose import listing
+from evalspec.report import formats, wording
+from evalspec.report.estimate_tables import MOST_COLUMNS
+from evalspec.report.exhibits import COMPARISONS_CSV, Cell, Table, value_cell
+from evalspec.report.view import TaskView, in_chunks
+from evalspec.results.records import Comparison, Family
+
+
+def tests_table(view: TaskView, family: Family) -> Table:
+    tested = [found for found in view.comparisons if found.in_family]
+    names = {
+        "t": "a t test on the same standard error",
+        "z": "DeLong's test",
+        "permutation": "a permutation test that swaps whole units",
+        "bootstrap": "the same resamples as the interval",
+        "exact": "exact sign flips of whole units",
+    }
+    tests = listing(text for name, text in names.items() if any(c.test == name for c in tested))
+    table = Table(
+        view.titled("declared tests"),
+        f"{_DIFFERENCES} {f'P-values are two-sided, from {tests}. ' if tests else ''}"
+        "Detectable is the smallest true difference that one unadjusted test would find with "
+        "80% power.",
+        ["Reference", "Rows", _difference_heading(view), "Detectable", "p", "Adjusted p", "Result"],
+        csv=COMPARISONS_CSV,
+    )
+    for heading, block in groupby(tested, lambda found: _comparison_heading(view, found)):
+        table.add_heading(*heading)
+        for found in block:
+            table.add(
+                view.label(found.reference),
+                f"{found.n:,}",
+                value_cell(found),
+                formats.number(found.detectable, formats.decimals(found)),
+                formats.p_value(found.p, family.alpha),
+                formats.p_value(found.p_adjusted, family.alpha),
+                Cell(wording.verdict(view, found), strong=bool(found.significant)),
+            )
+    return table
+
+
+def difference_tables(view: TaskView) -> list[Table]:
+    """The longer of the two lists, references or metrics, runs down the page."""
+    found = [c for c in view.comparisons if not view.metric(c.metric).paired]
+    metrics = {c.metric: view.metric(c.metric).label for c in found}
+    references = {c.reference: view.label(c.reference) for c in found}
+    by_metric = len(metrics) > max(len(references), MOST_COLUMNS)
+    across, down = (references, metrics) if by_metric else (metrics, references)
+    blocks: dict[tuple[str, str], dict[tuple[str, str], Comparison]] = {}
+    for c in found:
+        place = (c.metric, c.reference) if by_metric else (c.reference, c.metric)
+        blocks.setdefault((c.split, c.model), {})[place] = c
+    tables = []
+    for columns in in_chunks(list(across), MOST_COLUMNS):
+        table = Table(
+            view.titled("other differences"),
+            f"{_DIFFERENCES} They are outside the declared family, so they have no p-value.",
+            ["" if by_metric else "Reference", *(across[column] for column in columns)],
+            stacked=len(columns) > 3,
+            csv=COMPARISONS_CSV,
+        )
+        for (split, model), block in blocks.items():
+            rows = {name: [block.get((name, column)) for column in columns] for name in down}
+            rows = {name: row for name, row in rows.items() if any(map(_is_news, row))}
+            if rows:
+                table.add_heading(
+                    f"{view.label(model)} minus each reference", view.split_label(split)
+                )
+            for name, row in rows.items():
+                cells = (
+                    Cell("", "declared test") if c and c.in_family else value_cell(c) for c in row
+                )
+                table.add(down[name], *cells)
+        tables.append(table)
+    return tables
+
+
+def _is_news(found: Comparison | None) -> bool:
+    return found is not None and not found.in_family and found.difference is not None
+
+
+_DIFFERENCES = (
+    "Each difference is the model's value minus the reference's, on the rows that both score. "
+    "Intervals are not adjusted for their number."
+)
+
+
+def _difference_heading(view: TaskView) -> str:
+    return f"Difference ({formats.level(view.task.level)} CI)"
+
+
+def _comparison_heading(view: TaskView, found: Comparison) -> tuple[str, str]:
+    where = f"{view.metric(found.metric).label}, {view.split_label(found.split)}"
+    return f"{view.label(found.model)} minus each reference", where

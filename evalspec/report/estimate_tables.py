@@ -1,0 +1,152 @@
+"""Tables of estimates."""
+
+from collections.abc import Sequence
+
+from evalspec.report import formats, wording
+from evalspec.report.exhibits import ESTIMATES_CSV, Cell, Table, chance_cell, value_cell
+from evalspec.report.view import TaskView, in_chunks
+from evalspec.results.records import Estimate
+from evalspec.results.summaries import MetricSummary
+
+MOST_COLUMNS = 4
+
+
+def summary_table(view: TaskView) -> Table:
+    task = view.task
+    metric, splits = view.primary, task.splits[:MOST_COLUMNS]
+    caption = wording.describe_methods(view, [metric])
+    if any(split.combines_fits for split in splits):
+        caption += f" {wording.WITHIN_FOLDS}"
+    if any(map(view.on_different_rows, splits)):
+        caption += f" {wording.DIFFERENT_ROWS}"
+    headings = [split.label for split in splits]
+    if len(splits) > 1:
+        headings[0] += " (primary)"
+    title = f"the primary metric, {metric.label}{', on each split' if len(splits) > 1 else ''}"
+    table = Table(
+        view.titled(title),
+        caption,
+        ["Model", "Role", *(headings if len(splits) > 1 else [metric.label])],
+        text_columns=2,
+        stacked=len(splits) > 3,
+        csv=ESTIMATES_CSV,
+    )
+    for model in task.models:
+        cells = (value_cell(view.estimate(split, model.name, metric.name)) for split in splits)
+        table.add(model.label, model.role, *cells)
+    return table
+
+
+def ranking_tables(view: TaskView) -> list[Table]:
+    metrics = view.on_topic("ranking", "continuous", "effect")
+    return [_by_model(view, some) for some in in_chunks(metrics, MOST_COLUMNS)]
+
+
+def _by_model(view: TaskView, metrics: Sequence[MetricSummary]) -> Table:
+    task = view.task
+    caption = wording.describe_methods(view, metrics)
+    if any(split.combines_fits for split in task.splits):
+        caption += (
+            " Each fold has its own fit, so scores are compared only within folds, for every model "
+            "alike. Unless a note says otherwise, folds are averaged by size; errors are pooled."
+        )
+        if any(metric.name == "auprc" for metric in metrics):
+            caption += " Averaged auPRCs are discounted by what a random ranking would earn."
+    if any(map(view.on_different_rows, task.splits)):
+        caption += f" {wording.DIFFERENT_ROWS}"
+    columns = ["Model", "Rows", "Units", *(metric.label for metric in metrics)]
+    table = Table(
+        view.titled("estimates"), caption, columns, stacked=len(metrics) > 2, csv=ESTIMATES_CSV
+    )
+    fixed = [model for model in task.models if not model.fitted]
+    shown: list[list[list[Cell]]] = []
+    for split in task.splits:
+        folded = split.combines_fits
+        if len(task.splits) > 1 or folded:
+            table.add_heading(split.label, "Within folds" if folded else "")
+        found = [[view.estimate(split, m.name, k.name) for k in metrics] for m in task.models]
+        for model, estimates in zip(task.models, found, strict=True):
+            table.add(model.label, *sized_cells(estimates))
+        table.add(Cell("Chance", faint=True), "", "", *map(chance_cell, zip(*found, strict=True)))
+        if not folded or not fixed:
+            continue
+        pooled = [
+            [view.estimates[split.name, model.name, k.name, "pooled", None] for k in metrics]
+            for model in fixed
+        ]
+        if (block := [sized_cells(estimates) for estimates in pooled]) not in shown:
+            shown.append(block)
+            table.add_heading(split.label, "Fixed scores, with all test rows pooled")
+            for model, cells in zip(fixed, block, strict=True):
+                table.add(model.label, *cells)
+    return table
+
+
+def topic_tables(view: TaskView, topic: str, title: str, caption: str = "") -> list[Table]:
+    """A row for each metric, and a column for each model that has any of them."""
+    task, metrics, tables = view.task, view.on_topic(topic), []
+    valued = {
+        e.model
+        for e in view.estimates.values()
+        if e.value is not None and view.metric(e.metric) in metrics
+    }
+    lacking = [model for model in task.models if model.name not in valued]
+    reasons = (
+        view.estimate(task.splits[0], m.name, metrics[0].name).note for m in lacking if metrics
+    )
+    if lacking and metrics:
+        caption += " Not shown: " + " ".join(dict.fromkeys(filter(None, reasons)))
+    for models in in_chunks([m for m in task.models if m.name in valued], MOST_COLUMNS):
+        table = Table(
+            view.titled(title),
+            f"{wording.describe_methods(view, metrics)} {caption}",
+            ["", "Ideal" if topic == "calibration" else "", "Chance", *(m.label for m in models)],
+            stacked=len(models) > 2,
+            csv=ESTIMATES_CSV,
+        )
+        for split in task.splits:
+            if len(task.splits) > 1:
+                table.add_heading(split.label)
+            sizes = (view.estimate(split, model.name, metrics[0].name) for model in models)
+            table.add("Rows", "", "", *map(rows_cell, sizes))
+            for metric in metrics:
+                found = [view.find(split, model.name, metric.name) for model in models]
+                if metric.form == "uncalibrated" and not any(e and e.value is not None for e in found):
+                    continue
+                ideal = f"{0 if isinstance(metric.best, str) else metric.best:g}"
+                ideal = ideal if topic == "calibration" else ""
+                table.add(metric.label, ideal, chance_cell(found), *map(value_cell, found))
+        tables.append(table)
+    return tables
+
+
+def class_tables(view: TaskView) -> list[Table]:
+    task, tables = view.task, []
+    split = task.splits[0]
+    for metrics in in_chunks(view.listed, MOST_COLUMNS) if task.classes else ():
+        table = Table(
+            view.titled("each class against the rest", split),
+            "The overall MCC, accuracy, balanced accuracy, Brier score and log loss take all "
+            "classes at once. Any other overall metric is the unweighted mean of these.",
+            ["Class", "Rows", *(metric.label for metric in metrics)],
+            stacked=len(metrics) > 2,
+            csv=ESTIMATES_CSV,
+        )
+        for model in task.models:
+            table.add_heading(model.label)
+            for name in task.classes:
+                found = [view.estimate(split, model.name, m.name, f"class={name}") for m in metrics]
+                table.add(
+                    name, f"{max(e.n_positive or 0 for e in found):,}", *map(value_cell, found)
+                )
+        tables.append(table)
+    return tables
+
+
+def sized_cells(estimates: Sequence[Estimate]) -> list[Cell]:
+    most = max(estimates, key=lambda found: found.n)
+    return [rows_cell(most), Cell(f"{most.n_units:,}"), *map(value_cell, estimates)]
+
+
+def rows_cell(found: Estimate) -> Cell:
+    return Cell(f"{found.n:,}", formats.percent(found.coverage) if found.coverage < 1 else "")

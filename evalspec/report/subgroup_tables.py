@@ -1,0 +1,96 @@
+"""Tables and sentences about subgroups."""
+
+from collections.abc import Iterator, Sequence
+
+from evalspec.report import formats
+from evalspec.report.estimate_tables import MOST_COLUMNS
+from evalspec.report.exhibits import ESTIMATES_CSV, Cell, Table, value_cell
+from evalspec.report.view import TaskView
+from evalspec.results.records import Estimate
+from evalspec.results.summaries import MetricSummary, SplitSummary, SubgroupsSummary
+
+MOST_MODELS = 3
+SMALL = "†"
+_SMALL_MEANS = f"{SMALL} marks a group with too few units, or rows of a class, for a sure interval."
+
+
+def short_name(part: SubgroupsSummary, group: str) -> str:
+    return group.removeprefix(f"{part.name}=")
+
+
+def worst_groups(view: TaskView) -> Iterator[str]:
+    metric, model = view.primary, view.task.models[0]
+    for split, part, groups in view.subgroups():
+        found = [view.estimate(split, model.name, metric.name, group) for group in groups]
+        valued = [estimate for estimate in found if estimate.value is not None]
+        if len(valued) < 2:
+            continue
+        worst = max(valued, key=lambda estimate: _shortfall(metric, estimate))
+        name = str(worst.subgroup)
+        gap = view.gaps[split.name, model.name, metric.name, name]
+        sentence = (
+            f"{model.label} does worst where {part.label} is {short_name(part, name)}: "
+            f"{metric.label} {formats.with_limits(worst)}, a gap of {formats.with_limits(gap)} "
+            "from the whole."
+        )
+        if worst.small:
+            sentence += " That group is small."
+        if len(valued) > 2:
+            sentence += f" Chance alone makes the worst of {len(valued)} groups look poor."
+        if len(valued) < len(found):
+            sentence += f" The metric is undefined in {len(found) - len(valued)} of {len(found)}."
+        yield sentence
+
+
+def _shortfall(metric: MetricSummary, found: Estimate) -> float:
+    value = found.value or 0.0
+    if isinstance(metric.best, float):
+        return abs(value - metric.best)
+    return -value if metric.best == "higher" else value
+
+
+def subgroup_tables(view: TaskView) -> Iterator[Table]:
+    calibration = [m for m in view.listed[1:] if m.topic == "calibration"]
+    # Those that show which way a group is miscalibrated come first.
+    calibration = sorted(calibration, key=lambda m: isinstance(m.best, str))[:MOST_COLUMNS]
+    others = [m for m in view.listed[1:] if m.topic != "calibration"][:2]
+    for split, part, groups in view.subgroups():
+        yield _table(view, split, part, groups, [view.primary, *others], with_gap=True)
+        if calibration:
+            yield _table(view, split, part, groups, calibration, with_gap=False)
+
+
+def _table(
+    view: TaskView,
+    split: SplitSummary,
+    part: SubgroupsSummary,
+    groups: Sequence[str],
+    metrics: Sequence[MetricSummary],
+    with_gap: bool,
+) -> Table:
+    models, binary = view.drawn(MOST_MODELS), view.task.outcome_kind == "binary"
+    caption = f"{_SMALL_MEANS} Intervals are not adjusted for their number."
+    if len(models) < len(view.task.models) or len(metrics) < len(view.listed):
+        caption += f" {ESTIMATES_CSV} has every model and metric."
+    labels = [metric.label for metric in metrics]
+    table = Table(
+        view.titled(f"{'estimates' if with_gap else 'calibration'} by {part.label}", split),
+        caption,
+        [part.label, "Rows", *["Positive"] * binary, labels[0],
+         *["Gap from the whole"] * with_gap, *labels[1:]],
+        stacked=len(metrics) + with_gap > 2,
+        csv=ESTIMATES_CSV,
+    )  # fmt: skip
+    for model in models:
+        found = [[view.estimate(split, model.name, m.name, g) for m in metrics] for g in groups]
+        if all(estimate.value is None for row in found for estimate in row):
+            continue
+        table.add_heading(model.label)
+        for group, row in zip(groups, found, strict=True):
+            most, cells = max(row, key=lambda estimate: estimate.n), [*map(value_cell, row)]
+            if with_gap:
+                gap = view.gaps[split.name, model.name, metrics[0].name, group]
+                cells.insert(1, Cell(formats.point(gap), formats.limits(gap)))
+            name = short_name(part, group) + f" {SMALL}" * row[0].small
+            table.add(name, f"{most.n:,}", *[f"{most.n_positive or 0:,}"] * binary, *cells)
+    return table

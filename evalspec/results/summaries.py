@@ -1,0 +1,118 @@
+"""The records that say what was evaluated: rows, axes, splits, models and metrics."""
+
+from typing import Literal
+
+from pydantic import BaseModel, ConfigDict
+
+Aggregation = Literal["pooled", "within_folds"]
+
+
+class Record(BaseModel):
+    model_config = ConfigDict(frozen=True, defer_build=True, allow_inf_nan=False)
+
+
+class Exclusion(Record):
+    reason: str
+    n: int
+
+
+class JoinSummary(Record):
+    file: str
+    n_matched: int
+    n_unmatched: int
+
+
+class AxisSummary(Record):
+    name: str
+    label: str
+    column: str
+    role: str
+    n_groups: int
+    n_missing: int
+    largest: int
+
+
+class UnitSummary(Record):
+    """What is resampled. With no axes, it is the row."""
+
+    axes: list[str]
+    n_units: int
+    n_effective: float
+    largest_share: float
+    note: str | None = None
+
+
+class FoldSummary(Record):
+    fold: int
+    name: str | None
+    n_train: int
+    n_validation: int
+    n_test: int
+    n_dropped: int
+    n_test_positive: int | None
+
+
+class SubgroupsSummary(Record):
+    name: str
+    label: str
+    groups: list[str]
+
+
+class MetricSummary(Record):
+    name: str
+    label: str
+    topic: str
+    # The better direction, or the ideal value.
+    best: Literal["higher", "lower"] | float
+    paired: bool
+    form: Literal["listed", "deployed", "uncalibrated", "adjusted"]
+    definition: str
+    source: str
+
+
+class SplitSummary(Record):
+    name: str
+    label: str
+    description: str
+    # The aggregation on which the split's models are compared.
+    aggregation: Aggregation
+    subgroups: list[SubgroupsSummary]
+    folds: list[FoldSummary]
+
+    @property
+    def combines_fits(self) -> bool:
+        return self.aggregation == "within_folds" and len(self.folds) > 1
+
+
+class ModelSummary(Record):
+    name: str
+    label: str
+    role: Literal["model", "baseline"]
+    description: str
+    fitted: bool
+    adjusted_for: list[str]
+
+
+class TaskSummary(Record):
+    """The first split and the first metric are primary."""
+
+    name: str
+    label: str
+    outcome: str
+    outcome_kind: Literal["binary", "continuous", "multiclass"]
+    n_read: int
+    excluded: list[Exclusion]
+    n: int
+    n_positive: int | None
+    outcome_mean: float
+    outcome_sd: float
+    joins: list[JoinSummary]
+    axes: list[AxisSummary]
+    unit: UnitSummary
+    splits: list[SplitSummary]
+    models: list[ModelSummary]
+    metrics: list[MetricSummary]
+    deployment_prevalence: float | None
+    classes: dict[str, int]
+    level: float
+    resamples: int
