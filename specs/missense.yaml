@@ -31,4 +31,4 @@ baselines:
     features: [conservation, burial, substitution]
   gene_prior: {kind: group_mean, by: gene, label: Gene's training rate}
 
-metrics: [auroc, auprc] # the first is primary
+metrics: [auroc, auprc, calibration_slope] # the first is primary

@@ -1,5 +1,6 @@
-"""Known values on the data of Grimm et al. 2015 and of Meier et al. 2021."""
+"""Known values on the data of Grimm et al. 2015, Meier et al. 2021 and the GUSTO-I trial."""
 
+import numpy as np
 import pytest
 
 import evalspec
@@ -70,3 +71,36 @@ def test_tem1_published_correlations():
         }
     ).estimates
     assert dict(zip(found.model, found.value, strict=True)) == pytest.approx(published, abs=5e-7)
+
+
+def test_gusto_by_region():
+    small = {"kind": "estimator", "estimator": "glm", "features": ["age", "sysbp", "pulse"]}
+    results = evalspec.run(
+        {
+            "evalspec": 1,
+            "data": {"path": DATA / "gusto/gusto.csv.gz", "outcome": "day30"},
+            "splits": {"regions": {"by": "regl", "folds": "each"}},
+            "models": {"killip": small | {"features": [*small["features"], "Killip"]}},
+            "baselines": {"small": small},
+            "metrics": [
+                "auroc",
+                "oe_ratio",
+                "net_benefit@0.1",
+                {"name": "nri", "cuts": [0.05, 0.2]},
+            ],
+        }
+    )
+    regions = results.estimates.query("model == 'killip' and metric == 'oe_ratio'").dropna(
+        subset="subgroup"
+    )
+    assert (len(regions), regions.n_positive.sum()) == (16, 2851)
+    assert regions.value.between(0.75, 1.3).all()
+    assert one(results.comparisons, metric="nri").low > 0
+    [table] = results.records.reclassifications
+    up, down = np.triu(table.events, 1).sum(), np.tril(table.events, -1).sum()
+    assert one(results.comparisons, metric="nri_events").difference == pytest.approx(
+        (up - down) / 2851
+    )
+    curve = next(c for c in results.records.curves if (c.kind, c.model) == ("decision", "killip"))
+    benefit = results.estimates.query("model == 'killip' and metric == 'net_benefit@0.1'").iloc[0]
+    assert np.interp(0.1, curve.x, curve.y) == pytest.approx(benefit.value, abs=5e-4)

@@ -24,7 +24,8 @@ from evalspec.inference.rows import HeldOut, Outputs
 from evalspec.inference.sample import BINARY, Settings
 from evalspec.metrics.metric import Metric
 from evalspec.metrics.table import DEFAULT_METRICS, METRICS
-from evalspec.models.lessons import HeldOutScores, Teacher
+from evalspec.models.held_out import HeldOutScores
+from evalspec.models.lessons import Teacher
 from evalspec.models.views import Recipe, derive_views
 from evalspec.prose import count, listing
 from evalspec.results.records import Estimate

@@ -9,7 +9,8 @@ from threadpoolctl import ThreadpoolController
 
 from evalspec.arrays import Floats, Ints, renumber
 from evalspec.errors import error
-from evalspec.models.lessons import CROSS_FITS, ON_VALIDATION, HeldOutScores, Tuning
+from evalspec.models.held_out import ON_VALIDATION, HeldOutScores, Tuning
+from evalspec.models.lessons import CROSS_FITS
 from evalspec.plan.plan import TaskPlan
 from evalspec.prose import quote
 from evalspec.seeds import derive_seed

@@ -5,7 +5,8 @@ from typing import get_args
 
 from evalspec.inference.rows import Outputs
 from evalspec.metrics.metric import View
-from evalspec.models.lessons import HeldOutScores, Teacher
+from evalspec.models.held_out import HeldOutScores
+from evalspec.models.lessons import Teacher
 from evalspec.models.scores import widened
 from evalspec.models.views import Recipe, Views, derive_views
 from evalspec.plan.metrics import why_no_view

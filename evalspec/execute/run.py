@@ -13,7 +13,7 @@ from evalspec.execute.rows import RowFiles
 from evalspec.inference.multiplicity import adjust_family
 from evalspec.inference.remarks import BELOW_CHANCE
 from evalspec.inference.sample import Settings
-from evalspec.models.lessons import HeldOutScores
+from evalspec.models.held_out import HeldOutScores
 from evalspec.plan.plan import Plan, Step, TaskPlan
 from evalspec.plan.resolve import plan_hash, resolved_spec
 from evalspec.plan.summary import summarise_task
@@ -61,7 +61,7 @@ def execute(
         provenance=_provenance(plan),
         tasks=[summarise_task(task) for task in plan.tasks.values()],
         family=Family(method=policy.method, alpha=policy.alpha, n_tests=plan.n_tests),
-        warnings=list(dict.fromkeys([*warnings, *_below_chance(found.estimates)])),
+        warnings=list(dict.fromkeys([*_below_chance(found.estimates), *warnings])),
         **vars(found),
     )
     return records, list(row_files.values())

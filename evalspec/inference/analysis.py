@@ -92,4 +92,4 @@ def _refusal(question: Question, held_out: HeldOut, method: str) -> str | None:
         return None
     if metric.within:
         return f"Undefined in every {metric.within} that has enough scored rows."
-    return f"Undefined: no test row is scored by {'both models' if question.reference else 'it'}."
+    return f"Undefined: no test row is scored by {'both' if question.reference else 'the model'}."

@@ -66,6 +66,9 @@ class Bootstrap:
     def replicate(
         self, scores: Mapping[str, Floats], metrics: Sequence[Metric]
     ) -> ByModelAndMetric:
+        return resample(self.sample, scores, metrics, self.resamples(), self.settings.jobs)
+
+    def resamples(self) -> Resamples:
         slot, n = self.sample.unit, self.sample.n_units
         bounds = np.array([0, n])
         if self.stratified:
@@ -73,10 +76,9 @@ class Bootstrap:
             n_negative = n - int(positive.sum())
             slot = np.where(positive, n_negative + np.cumsum(positive), np.cumsum(~positive)) - 1
             bounds = np.array([0, n_negative, n])
-        resamples = draws(slot, bounds, self.settings)
-        return resample(self.sample, scores, metrics, resamples, self.settings.jobs)
+        return draws(slot, bounds, self.settings)
 
-    def interval(self, replicates: Replicates, link: Link, metric: Metric | None) -> Interval:
+    def interval(self, replicates: Replicates, link: Link, metric: Metric) -> Interval:
         total = len(replicates.draws)
         defined = replicates.draws[~np.isnan(replicates.draws)]
         note = None

@@ -36,7 +36,7 @@ class DeLong:
             for (model, metric), found in values.items()
         }
 
-    def interval(self, replicates: Replicates, link: Link, metric: Metric | None) -> Interval:
+    def interval(self, replicates: Replicates, link: Link, metric: Metric) -> Interval:
         se = float(np.sqrt(np.square(replicates.draws).sum()))
         if np.isnan(se):
             return Interval(note="No interval: DeLong's method needs 2 rows of each class a fold.")

@@ -35,7 +35,7 @@ def difference_interval(method: Method, metric: Metric, a: Side, b: Side) -> Int
         return Interval(0.0, 0.0, note=f"The {same} are identical.")
     if difference.never_varies(_scale(a, b)):
         return Interval(note="No interval: no unit moves the difference.")
-    interval = method.interval(difference, link_of(metric).of_difference(), None)
+    interval = method.interval(difference, link_of(metric).of_difference(), metric)
     if interval.low is None:
         return interval
     return replace(interval, note=join_notes(interval.note, a.support.caution or b.support.caution))

@@ -59,7 +59,7 @@ class Jackknife:
         slot = self.block[self.sample.unit]
         return Resamples(slot, self.n_blocks, self.n_blocks, self._without_each, deleting=True)
 
-    def interval(self, replicates: Replicates, link: Link, metric: Metric | None) -> Interval:
+    def interval(self, replicates: Replicates, link: Link, metric: Metric) -> Interval:
         value, left_out = replicates.value, replicates.draws
         if np.isnan(left_out).any():
             return Interval(note="No interval: without one of its units the metric is undefined.")
@@ -68,6 +68,9 @@ class Jackknife:
             se, df = self.spread(left_out * link.slope(value))
         else:
             se, df = self.spread(link.forward(left_out))
+        if metric.skewed:
+            # Few units seldom include the rare one that would show how heavy the tail is.
+            df = min(df, (self.sample.n_effective + 1) / 2)
         reach = t_quantile((1 + self.settings.level) / 2, df) * se
         with np.errstate(over="ignore"):
             limits = link.back(link.forward(value) + np.array([-reach, reach]))

@@ -59,8 +59,7 @@ class Method(Protocol):
         self, scores: Mapping[str, Floats], metrics: Sequence[Metric]
     ) -> ByModelAndMetric: ...
 
-    def interval(self, replicates: Replicates, link: Link, metric: Metric | None) -> Interval:
-        """`metric` is None for a difference."""
+    def interval(self, replicates: Replicates, link: Link, metric: Metric) -> Interval: ...
 
 
 @dataclass(frozen=True)

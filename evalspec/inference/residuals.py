@@ -61,7 +61,7 @@ class ResidualBootstrap:
         found = thread_map(lambda key: self._bounds(key[1], scores[key[0]]), keys, jobs)
         return dict(zip(keys, found, strict=True))
 
-    def interval(self, replicates: Replicates, link: Link, metric: Metric | None) -> Interval:
+    def interval(self, replicates: Replicates, link: Link, metric: Metric) -> Interval:
         value, errors = replicates.value, replicates.draws
         reach = float(np.quantile(errors, self.settings.level))
         p = (1 + np.count_nonzero(errors >= abs(value))) / (len(errors) + 1)

@@ -57,12 +57,14 @@ class ThresholdBootstrap:
                 found[model, metric] = Replicates(value, draws, swappable=False)
         return found
 
-    def interval(self, replicates: Replicates, link: Link, metric: Metric | None) -> Interval:
+    def interval(self, replicates: Replicates, link: Link, metric: Metric) -> Interval:
         defined = replicates.draws[~np.isnan(replicates.draws)]
         if len(defined) < 0.9 * RESAMPLES:
             return Interval(note="No interval: the metric is undefined in many resamples.")
-        value, se = replicates.value, float(defined.std(ddof=1))
-        df = max(self.sample.n_effective - 1, 1)
+        # With few units, a bootstrap varies too little and its own spread is unsure.
+        units = max(self.sample.n_effective, 2)
+        value, se = replicates.value, float(defined.std(ddof=1) * np.sqrt(units / (units - 1)))
+        df = (units + 1) / 2
         reach = t_quantile((1 + self.settings.level) / 2, df) * se
         low, high = max(value - reach, link.lowest), min(value + reach, link.highest)
         note = "The choice of the thresholds is resampled too."

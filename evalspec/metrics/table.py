@@ -29,7 +29,8 @@ _RANKING = (
     Metric(
         "precision@", "Precision", "ranking", "top", "logit", "order", "mean",
         "the share of positives among the top k, or among all rows if there are fewer",
-        "Manning, Raghavan and Schütze 2008", among="top", takes="k", aliases=("ppv@",),
+        "Manning, Raghavan and Schütze 2008", among="top", takes="k", skewed=True,
+        aliases=("ppv@",),
     ),
     Metric(
         "enrichment@", "Enrichment", "ranking", "top", "log", "order", 1.0,
@@ -39,7 +40,7 @@ _RANKING = (
     Metric(
         "ndcg@", "NDCG", "ranking", "top", "logit", "order", "mean",
         "Σ y / log₂(1 + rank) over the top k, as a share of the most that it could be",
-        "Järvelin and Kekäläinen 2002", among="top", takes="k",
+        "Järvelin and Kekäläinen 2002", among="top", takes="k", skewed=True,
     ),
 )
 
@@ -102,12 +103,12 @@ _PROBABILITY = (
     Metric(
         "brier", "Brier score", "calibration", "probability", "log", "probability", "mean",
         "the mean of (y − p)², summed over the classes of a multiclass outcome", "Brier 1950",
-        best="lower", joint=True, aliases=("brier_score",),
+        best="lower", joint=True, skewed=True, aliases=("brier_score",),
     ),
     Metric(
         "log_loss", "Log loss", "calibration", "probability", "log", "probability", "mean",
         "the mean of −ln(the probability given to the outcome)", "Good 1952",
-        best="lower", joint=True, aliases=("logloss", "cross_entropy", "nll"),
+        best="lower", joint=True, skewed=True, aliases=("logloss", "cross_entropy", "nll"),
     ),
     Metric(
         "ece", "ECE", "calibration", "miscalibration", "logit", "probability", 0.0,
@@ -138,7 +139,7 @@ _PROBABILITY = (
     Metric(
         "net_benefit@", "Net benefit", "utility", "benefit", "benefit", "probability", "mean",
         "(TP − FP × t / (1 − t)) / n, treating where p ≥ t", "Vickers and Elkin 2006",
-        takes="risk", deployable=True,
+        takes="risk", deployable=True, skewed=True,
     ),
     Metric(
         "nri", "NRI", "utility", "separation", "none", "probability", 0.0,

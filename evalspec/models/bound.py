@@ -1,7 +1,7 @@
 """A model with its data: scores already held out, or a way to make them fold by fold."""
 
 from collections.abc import Callable, Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 from evalspec.arrays import Floats, Ints, one_hot
@@ -12,7 +12,7 @@ from evalspec.models import means
 from evalspec.models.estimators import build_estimator
 from evalspec.models.features import read_features
 from evalspec.models.fitting import INNER_FOLDS, MOST_DENSE_CELLS, Learner
-from evalspec.models.lessons import HeldOutScores
+from evalspec.models.held_out import HeldOutScores
 from evalspec.models.predictions import open_predictions, read_predictions
 from evalspec.models.scores import ScoreReader
 from evalspec.prose import listing, quote
@@ -110,6 +110,7 @@ class Binder:
     def _estimator(self, name: str, model: EstimatorModel) -> BoundModel:
         dataset, key = self.dataset, self.task.key_of(name)
         features = read_features([dataset.cells(column) for column in self.features[name]])
+        features = replace(features, scaled=model.scale)
         dataset.ledger.warnings += features.warnings
         estimator = build_estimator(model, dataset.categorical, key)
         has_risks = hasattr(estimator, "predict_proba")

@@ -25,6 +25,7 @@ class Features:
     numeric_names: list[str]
     categorical_names: list[str]
     warnings: list[str]
+    scaled: bool = True
 
     @property
     def width(self) -> int:
@@ -43,7 +44,7 @@ class Features:
         )
         imputer = SimpleImputer(strategy="median", add_indicator=True, keep_empty_features=True)
         encoders: list[tuple[Any, Any]] = [
-            (self.numbers, make_pipeline(imputer, StandardScaler())),
+            (self.numbers, make_pipeline(imputer, StandardScaler()) if self.scaled else imputer),
             (self.categories, OneHotEncoder(handle_unknown="ignore", sparse_output=as_sparse)),
         ]
         blocks = [

@@ -1,35 +1,18 @@
 """The rows from which a threshold, a recalibration or an adjustment may be learned."""
 
-from collections.abc import Iterator, Mapping
-from dataclasses import dataclass, field
+from collections.abc import Iterator
+from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
 
 from evalspec.arrays import Floats, Ints, has_value, renumber
 from evalspec.metrics.thresholds import Lesson
+from evalspec.models.held_out import ON_VALIDATION, HeldOutScores, Tuning
 from evalspec.splits.folds import TEST, TRAIN, VALIDATION, Folds
 from evalspec.splits.packing import deal_evenly
 
 CROSS_FITS = 5
-ON_VALIDATION = "validation rows"
-
-
-@dataclass(frozen=True)
-class Tuning:
-    """A fold's predictions for rows that it does not test, from fits that did not see them."""
-
-    rows: Ints
-    score: Floats
-    source: str
-
-
-@dataclass(frozen=True)
-class HeldOutScores:
-    """A model's scores on one split."""
-
-    score: Floats
-    tuning: Mapping[int, Tuning] = field(default_factory=dict)
 
 
 @dataclass(frozen=True)

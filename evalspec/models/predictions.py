@@ -16,7 +16,7 @@ from evalspec.data.numbers import read_numbers
 from evalspec.data.sources import read_table, require_column
 from evalspec.data.tables import Table, open_table
 from evalspec.errors import EvalspecError, Key, Problem, Problems, error
-from evalspec.models.lessons import ON_VALIDATION, HeldOutScores, Tuning
+from evalspec.models.held_out import ON_VALIDATION, HeldOutScores, Tuning
 from evalspec.models.scores import ScoreReader
 from evalspec.prose import count, listing, quote, suggest
 from evalspec.results.csv import unguard

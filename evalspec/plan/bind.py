@@ -31,7 +31,7 @@ def bind(validated: Validated) -> Plan:
         for name, task in tasks.items()
         for message in (*task.dataset.ledger.warnings, *lint_unit(task.unit), *lint_rare(task))
     ]
-    return Plan(validated.document, tasks, validated.warnings + warnings)
+    return Plan(validated.document, tasks, warnings + validated.warnings)
 
 
 def split_task(validated: Validated, name: str) -> SplitTask:

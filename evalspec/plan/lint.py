@@ -27,6 +27,8 @@ def lint_design(document: Document) -> list[Caution]:
                 f"With {task.inference.resamples:,} permutations, even the smallest p-value may "
                 f"not survive the correction for {n_tests:,} tests. Raise `inference.resamples`."
             )
+        if not task.baselines:
+            messages.append("There is no baseline to show whether a simpler method does as well.")
         warnings += [Caution(task=name, message=message) for message in messages]
     if policy.method == "none" and n_tests > 1:
         message = f"The {n_tests:,} tests are not corrected for their number: some may be chance."
@@ -35,8 +37,6 @@ def lint_design(document: Document) -> list[Caution]:
 
 
 def _lint_task(task: Task) -> Iterator[str]:
-    if not task.baselines:
-        yield "There is no baseline, so nothing shows whether a simpler method would do as well."
     risks = [
         name
         for name, model in task.models.items()

@@ -111,7 +111,9 @@ def topic_tables(view: TaskView, topic: str, title: str, caption: str = "") -> l
             table.add("Rows", "", "", *map(rows_cell, sizes))
             for metric in metrics:
                 found = [view.find(split, model.name, metric.name) for model in models]
-                if metric.form == "uncalibrated" and not any(e and e.value is not None for e in found):
+                if metric.form == "uncalibrated" and not any(
+                    e and e.value is not None for e in found
+                ):
                     continue
                 ideal = f"{0 if isinstance(metric.best, str) else metric.best:g}"
                 ideal = ideal if topic == "calibration" else ""

@@ -127,7 +127,7 @@ def _salvage(
             return block.model_validate(content), problems, refused
         except ValidationError as found:
             errors = [
-                Problem(e["msg"], _key(e["loc"]), on_name=e["type"] == "bad_name")
+                Problem(e["msg"], _key(e["loc"]) or e["loc"], on_name=e["type"] == "bad_name")
                 for e in found.errors()
             ]
         # Later rounds only show the gaps that the cuts left.

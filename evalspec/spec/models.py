@@ -113,6 +113,7 @@ class EstimatorModel(Fitted):
         description="One of linear, glm, random_forest, gradient_boosting, or a scikit-learn class."
     )
     features: Texts = Field(min_length=1, description='Columns, or patterns such as "phylop_*".')
+    scale: bool = Field(True, description="Whether numbers get mean 0 and variance 1.")
     params: Annotated[dict[str, JsonValue], BeforeValidator(_typed)] = Field(
         {}, description="Arguments of the scikit-learn class."
     )

@@ -1,3 +1,4 @@
+from functools import partial
 from itertools import product
 
 import numpy as np
@@ -5,17 +6,19 @@ import pytest
 from scipy import stats
 
 from evalspec.inference.multiplicity import adjust_family
+from evalspec.metrics.table import METRICS
 from tests.helpers import infer
-from tests.metrics.test_kernels import REFERENCE, draw
+from tests.metrics.reference import SMOOTH, draw
+from tests.metrics.reference import expected as reference
 
 
 def pair(name, n, seed=0):
     random = np.random.default_rng(seed)
-    y, a = draw(name, random, n, 3)
+    y, a = draw(METRICS[name], random, n, 3)
     return y, a, y + 2 * random.normal(size=n)
 
 
-@pytest.mark.parametrize("name", REFERENCE)
+@pytest.mark.parametrize("name", SMOOTH)
 def test_exact_swaps_equal_a_plain_loop(name):
     y, a, b = pair(name, 70)
     unit = np.arange(70) % 7
@@ -24,7 +27,7 @@ def test_exact_swaps_equal_a_plain_loop(name):
     gaps = []
     for flips in product([False, True], repeat=7):
         swap = np.array(flips)[unit]
-        metric = REFERENCE[name]
+        metric = partial(reference, METRICS[name])
         gaps.append(abs(metric(y, np.where(swap, v, u)) - metric(y, np.where(swap, u, v))))
     _, found = infer(y, [a, b], name, unit)
     assert found.test == "exact"

@@ -3,10 +3,11 @@ import pytest
 from scipy import special, stats
 
 from evalspec.inference import bootstrap, jackknife
-from evalspec.inference.sample import Sample, Settings
+from evalspec.inference.sample import BINARY, Sample, Settings
 from evalspec.metrics.table import METRICS
 from tests.helpers import infer
-from tests.metrics.test_kernels import REFERENCE, draw
+from tests.metrics.reference import SMOOTH, draw
+from tests.metrics.reference import expected as reference
 
 METHODS = ["jackknife", "bootstrap", "delong"]
 SCALES = {
@@ -17,19 +18,21 @@ SCALES = {
 }
 
 
-@pytest.mark.parametrize("name", REFERENCE)
+@pytest.mark.parametrize("name", SMOOTH)
 def test_the_jackknife_equals_a_plain_loop(name):
     random = np.random.default_rng(3)
-    y, score = draw(name, random, 400)
+    y, score = draw(METRICS[name], random, 400)
     unit = np.arange(400) % 70
     forward, back = SCALES[METRICS[name].link]
     left_out = np.array(
-        [forward(REFERENCE[name](y[unit != u], score[unit != u])) for u in range(70)]
+        [forward(reference(METRICS[name], y[unit != u], score[unit != u])) for u in range(70)]
     )
     e = left_out - left_out.mean()
     df = np.clip(2 / ((e**4).sum() / (e**2).sum() ** 2 - 1 / 70), 1, 69)
+    sizes = np.bincount(unit)
+    df = min(df, (400**2 / (sizes**2).sum() + 1) / 2) if METRICS[name].skewed else df
     reach = stats.t.ppf(0.95, df) * np.sqrt(69 / 70 * (e**2).sum())
-    centre = forward(REFERENCE[name](y, score))
+    centre = forward(reference(METRICS[name], y, score))
     found, _ = infer(y, [score], name, unit, level=0.9)
     assert (found.low, found.high) == pytest.approx((back(centre - reach), back(centre + reach)))
 
@@ -40,7 +43,7 @@ def test_deleting_blocks_agrees_with_deleting_units(monkeypatch, positives, name
     score = np.random.default_rng(0).normal(size=8000) + 2 * y
     widths = {}
     for budget in (256, 8000):
-        monkeypatch.setattr(jackknife, "deletion_budget", lambda n, budget=budget: budget)
+        monkeypatch.setattr(jackknife, "deletion_budget", lambda *_, budget=budget: budget)
         found = [infer(y, [score], name, seed=seed)[0] for seed in range(20 if budget < 999 else 1)]
         widths[budget] = np.mean([estimate.high - estimate.low for estimate in found])
     assert widths[256] == pytest.approx(widths[8000], rel=0.03)
@@ -49,13 +52,15 @@ def test_deleting_blocks_agrees_with_deleting_units(monkeypatch, positives, name
 def test_a_huge_unit_and_rare_positives_are_deleted_alone():
     unit = np.concatenate([np.zeros(5000, int), np.arange(1, 20_001)])
     y = np.isin(unit, [7, 8, 9]).astype(float)
-    block, _ = jackknife.assign_blocks(Sample(y, True, unit), 0)
+    block, _ = jackknife.assign_blocks(Sample(y, BINARY, unit), Settings())
     assert (np.bincount(block)[block[[0, 7, 8, 9]]] == 1).all()
 
 
 def test_bootstrap_draws_are_multinomial_within_each_class():
     y = (np.arange(1001) % 10 == 0).astype(float)
-    resamples = bootstrap.draws(Sample(y, True, np.arange(1001)), Settings())
+    resamples = bootstrap.Bootstrap(
+        Sample(y, BINARY, np.arange(1001)), Settings(), True
+    ).resamples()
     counts = np.hstack([resamples.batch(first) for first in range(0, 640, 64)])[resamples.slot]
     assert (counts[y == 1].sum(axis=0) == 101).all()
     assert (counts[y == 0].sum(axis=0) == 900).all()
@@ -66,7 +71,7 @@ def test_bootstrap_draws_are_multinomial_within_each_class():
 
 def test_the_cluster_bootstrap_agrees_with_a_plain_loop():
     random = np.random.default_rng(5)
-    y, score = draw("spearman", random, 300)
+    y, score = draw(METRICS["spearman"], random, 300)
     rows = np.arange(300).reshape(30, 10)
     picks = (rows[random.integers(30, size=30)].ravel() for _ in range(3000))
     limits = np.quantile([stats.spearmanr(y[p], score[p])[0] for p in picks], [0.025, 0.975])
@@ -118,7 +123,7 @@ def test_dropped_resamples_are_counted():
 
 @pytest.mark.parametrize("method", ["jackknife", "bootstrap"])
 def test_repeating_rows_within_genes_shrinks_nothing(method):
-    y, score = draw("auroc", np.random.default_rng(0), 300)
+    y, score = draw(METRICS["auroc"], np.random.default_rng(0), 300)
     unit = np.arange(300) % 30
     once, _ = infer(y, [score], unit=unit, method=method)
     tenfold, _ = infer(np.tile(y, 10), [np.tile(score, 10)], unit=np.tile(unit, 10), method=method)

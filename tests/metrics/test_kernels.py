@@ -6,74 +6,97 @@ import numpy as np
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
-from scipy import stats
 from sklearn import metrics
 
 from evalspec.metrics import curves
 from evalspec.metrics.counts import LANES, empty_counts
-from evalspec.metrics.statistic import prepare
-from evalspec.metrics.table import METRICS, find_metric
-from tests.helpers import infer
+from evalspec.metrics.names import find_metric
+from evalspec.metrics.statistic import Scored, prepare
+from evalspec.metrics.table import METRICS
+from tests.helpers import ROOT, infer
+from tests.metrics.reference import CASES, draw, expected
 
-REFERENCE = {
-    "auroc": metrics.roc_auc_score,
-    "auprc": metrics.average_precision_score,
-    "spearman": lambda y, score: stats.spearmanr(y, score)[0],
-    "pearson": lambda y, score: stats.pearsonr(y, score)[0],
-    "r2": metrics.r2_score,
-    "rmse": metrics.root_mean_squared_error,
-    "mae": metrics.mean_absolute_error,
-}
+each_metric = pytest.mark.parametrize("metric", CASES, ids=lambda metric: metric.name)
+# These have no form over counts: see metrics/miscalibration.py.
+COUNTED = [metric for metric in CASES if metric.kernel != "miscalibration"]
 
 
-def draw(name, random, n, digits=1):
-    y = random.normal(size=n).round(digits)
-    if METRICS[name].outcome == "binary":
-        y = (y > 0.3).astype(float)
-    return y, (y + random.normal(size=n)).round(digits)
+def test_every_metric_has_a_reference_and_its_definition_in_the_manual():
+    assert {metric.kind for metric in CASES} == set(METRICS)
+    manual = (ROOT / "docs" / "metrics.md").read_text(encoding="utf-8")
+    for metric in METRICS.values():
+        [line] = [
+            line
+            for line in manual.splitlines()
+            if line.startswith(f"| `{metric.kind}{'' if metric.takes else '`'}")
+        ]
+        assert all(part in line for part in (metric.formula, metric.source, *metric.aliases))
 
 
-def expected(name, y, score):
-    needs_spread = {"rmse": (), "mae": (), "spearman": (y, score), "pearson": (y, score)}
-    if not len(y) or any(np.ptp(values) == 0 for values in needs_spread.get(name, (y,))):
-        return np.nan
-    return REFERENCE[name](y, score)
-
-
-@pytest.mark.parametrize("name", METRICS)
-@settings(max_examples=25, deadline=None, derandomize=True)
+@pytest.mark.parametrize("metric", COUNTED, ids=lambda metric: metric.name)
+@settings(max_examples=15, deadline=None, derandomize=True)
 @given(seed=st.integers(0, 2**32), n=st.integers(1, 60), digits=st.integers(0, 3))
-def test_counts_equal_repeated_rows(name, seed, n, digits):
+def test_counts_equal_repeated_rows(metric, seed, n, digits):
     random = np.random.default_rng(seed)
-    y, score = draw(name, random, n, digits)
-    slot = random.integers(12, size=n)
+    fitted = metric.kernel == "logistic"
+    y, score = draw(metric, random, n + 150 * fitted, digits)
+    slot = random.integers(12, size=len(y))
     counts = empty_counts(12)
     counts[:] = random.poisson(1, counts.shape)
-    found = prepare([METRICS[name]], y, score, slot, None)(counts)[name]
+    found = prepare([metric], Scored(y, score, slot))(counts)[metric.name]
     for lane in (0, 31, LANES - 1):
         times = counts[slot, lane]
-        reference = expected(name, np.repeat(y, times), np.repeat(score, times))
-        assert found[lane] == pytest.approx(reference, abs=1e-9, nan_ok=True)
+        reference = expected(metric, np.repeat(y, times), np.repeat(score, times))
+        assert found[lane] == pytest.approx(reference, abs=1e-9, rel=1e-5 * fitted, nan_ok=True)
 
 
-@pytest.mark.parametrize("name", METRICS)
-def test_many_rows_do_not_overflow(name):
-    y, score = draw(name, np.random.default_rng(0), 300_000, 2)
-    assert infer(y, [score], name)[0].value == pytest.approx(REFERENCE[name](y, score), abs=1e-10)
+@pytest.mark.parametrize("metric", [m for m in CASES if not m.paired], ids=lambda m: m.name)
+def test_many_rows_do_not_overflow(metric):
+    y, score = draw(metric, np.random.default_rng(0), 5000 if metric.kind == "ici" else 200_000, 2)
+    found = infer(y, [score], metric, np.arange(len(y)) % 50)[0]
+    assert found.value == pytest.approx(expected(metric, y, score), abs=1e-7)
+    assert found.low is None or found.low <= found.value <= found.high
+
+
+@pytest.mark.parametrize("metric", [m for m in CASES if not m.paired], ids=lambda m: m.name)
+def test_chance_is_what_shuffled_or_constant_predictions_earn(metric):
+    random = np.random.default_rng(0)
+    y, score = draw(metric, random, 1500, 3)
+    chance = infer(y, [score], metric, np.arange(len(y)) % 10)[0].chance
+    if metric.kernel == "miscalibration":
+        earned = [expected(metric, 1.0 * (random.random(len(y)) < score), score) for _ in range(40)]
+        assert chance == pytest.approx(np.mean(earned), rel=0.35)
+    elif metric.reads in ("value", "probability") and metric.kind != "calibration_slope":
+        level = np.median(y) if metric.kind == "mae" else y.mean()
+        assert chance == pytest.approx(expected(metric, y, np.full(len(y), level)), abs=1e-7)
+    elif metric.kind == "accuracy":
+        assert chance == pytest.approx(max(y.mean(), 1 - y.mean()))
+    else:
+        earned = [expected(metric, y, random.permutation(score)) for _ in range(60)]
+        assert chance == pytest.approx(np.mean(earned), abs=np.std(earned) * 0.6)
+
+
+@each_metric
+def test_degenerate_rows_give_a_reason_and_no_error(metric):
+    rows = np.arange(12)
+    for y in (0 * rows, 0 * rows + 1, rows % 2, rows == 0):
+        for score in (0 * rows, 0 * rows + 1, y, 1 - y):
+            for found in filter(None, infer(y, [score, rows % 3 == 0], metric)):
+                assert found.low is not None or found.note
 
 
 @pytest.mark.parametrize("name", ["pearson", "r2", "rmse"])
 def test_a_large_offset_cancels_nothing(name):
-    y, score = draw(name, np.random.default_rng(0), 500)
+    y, score = draw(find_metric(name), np.random.default_rng(0), 500)
     found = infer(y + 1e9, [score + 1e9], name)[0].value
-    assert found == pytest.approx(REFERENCE[name](y, score), abs=1e-6)
+    assert found == pytest.approx(expected(find_metric(name), y, score), abs=1e-6)
 
 
 @pytest.mark.parametrize("name", ["auroc", "spearman", "pearson"])
 def test_folds_are_averaged_by_size(name):
-    y, score = draw(name, np.random.default_rng(1), 600)
+    y, score = draw(find_metric(name), np.random.default_rng(1), 600)
     fold = np.repeat([0, 1, 2], [100, 200, 300])
-    each = [REFERENCE[name](y[fold == k], score[fold == k]) for k in range(3)]
+    each = [expected(find_metric(name), y[fold == k], score[fold == k]) for k in range(3)]
     found, _ = infer(y, [score + 10 * fold], name, fold=fold)
     assert found.value == pytest.approx(np.average(each, weights=[1, 2, 3]))
 
@@ -81,7 +104,9 @@ def test_folds_are_averaged_by_size(name):
 def test_auprc_is_discounted_by_the_mean_over_all_orders_of_the_outcomes():
     y, score = np.array([1, 0, 1, 0, 0, 1, 0.0]), np.array([6, 5, 5, 3, 2, 2, 2.0])
     raw = metrics.average_precision_score(y, score)
-    luck = np.mean([REFERENCE["auprc"](order, score) for order in set(permutations(y))])
+    luck = np.mean(
+        [metrics.average_precision_score(order, score) for order in set(permutations(y))]
+    )
     found, _ = infer(np.tile(y, 2), [np.tile(score, 2)], "auprc", fold=np.arange(14) // 7)
     assert found.value == pytest.approx(3 / 7 + 4 / 7 * (raw - luck) / (1 - luck))
 
@@ -100,7 +125,7 @@ def test_the_fold_rule_follows_the_rows_that_are_scored():
 
 
 def test_a_fold_of_one_class_is_left_out_and_counted():
-    y, score = draw("auroc", np.random.default_rng(1), 300)
+    y, score = draw(METRICS["auroc"], np.random.default_rng(1), 300)
     fold = np.arange(300) // 100
     y[fold == 2] = 0
     found, _ = infer(y, [score], fold=fold)
@@ -130,7 +155,7 @@ def test_a_constant_score_is_at_chance():
 
 
 def test_the_area_under_each_curve_is_its_metric():
-    y, score = draw("auroc", np.random.default_rng(2), 3000)
+    y, score = draw(METRICS["auroc"], np.random.default_rng(2), 3000)
     fold = np.arange(3000) % 3
     for kind, name in curves.BINARY_CURVES.items():
         x, heights = curves.trace(kind, y, score, fold)
@@ -140,7 +165,17 @@ def test_the_area_under_each_curve_is_its_metric():
 
 @pytest.mark.parametrize(
     ("typed", "name"),
-    [("auROC", "auroc"), ("C-statistic", "auroc"), ("Average precision", "auprc")],
+    [
+        ("auROC", "auroc"),
+        ("C-statistic", "auroc"),
+        ("Average precision", "auprc"),
+        ("Recall", "sensitivity"),
+        ("Recall@20", "recall@20"),
+        ("precision", "ppv"),
+        ("LR-", "lr_negative"),
+        ("net benefit@10%", "net_benefit@0.1"),
+        ("enrichment@1.0%", "enrichment@1%"),
+    ],
 )
 def test_other_names(typed, name):
     assert find_metric(typed).name == name

@@ -57,7 +57,7 @@ def test_without_pango_the_html_is_still_written(tmp_path, monkeypatch):
     result = command("run", write_study(tmp_path), "-o", tmp_path / "out")
     assert result.exit_code == 0
     assert (tmp_path / "out/report.html").exists()
-    [line] = result.stderr.splitlines()
+    [line] = [line for line in result.stderr.splitlines() if "baseline" not in line]
     assert "libpango" in line
 
 

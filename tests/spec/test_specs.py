@@ -71,8 +71,9 @@ def test_values_take_the_type_of_their_field():
 
 def test_tasks_merge_deeply():
     tasks = resolve(SPECS / "valid/tasks.yaml").tasks
-    assert (tasks["classes"].metrics, list(tasks["classes"].axes)) == (["auprc", "auroc"], ["gene"])
-    assert (tasks["effects"].metrics, tasks["effects"].axes) == (["spearman"], {})
+    names = {name: [metric.name for metric in task.metrics] for name, task in tasks.items()}
+    assert (names["classes"], list(tasks["classes"].axes)) == (["auprc", "auroc"], ["gene"])
+    assert (names["effects"], tasks["effects"].axes) == (["spearman"], {})
     assert tasks["effects"].data.id == ["id"]
 
 

@@ -6,11 +6,22 @@ from functools import cache
 import numpy as np
 from scipy.special import expit
 
+from evalspec.inference.analysis import analyse
+from evalspec.inference.gaps import correlations, gap
+from evalspec.inference.questions import Question, Scope
+from evalspec.inference.rows import HeldOut, Outputs
+from evalspec.inference.sample import BINARY as TWO_CLASSES
+from evalspec.inference.sample import Settings
 from evalspec.metrics.names import find_metric
 from evalspec.metrics.newton import fit_line
 from evalspec.metrics.table import METRICS
+from evalspec.models.held_out import HeldOutScores
+from evalspec.models.lessons import Teacher
+from evalspec.models.views import Recipe, derive_views
+from evalspec.spec.decisions import Target
+from evalspec.splits.folds import TEST, TRAIN, Folds
 from evalspec.splits.packing import deal_evenly
-from tests.helpers import infer
+from tests.helpers import held_out, infer
 
 TRUTH_GENES = 60_000
 
@@ -129,3 +140,37 @@ def rates(world, metric, genes, runs, folds=0, **settings):
         rejected.append(compared.p is not None and compared.p <= 0.05)
     assert len(covered) > 0.95 * runs
     return np.mean(covered), np.mean(rejected)
+
+
+def threshold_alarms(world, threshold, metric, genes, runs, halved, resampled=True):
+    """How often a test at fitted thresholds rejects. They are chosen on half, or cross-fitted."""
+    random = np.random.default_rng([genes, runs])
+    recipe = Recipe("score", threshold=threshold if threshold == "youden" else Target(**threshold))
+    question, rejected = Question(find_metric(metric), "a", "b", in_family=True), []
+    for seed in range(runs):
+        y, gene, scores = world.draw(random, genes)
+        folds, outputs = Folds.holding_out(np.where(halved * gene % 2, TRAIN, TEST)), {}
+        for name, score in scores.items():
+            teacher = Teacher(y, True, gene, folds, HeldOutScores(score), True, seed)
+            views = derive_views(recipe, teacher, {"call"})
+            outputs[name] = Outputs(views.of, {}, views.choice if resampled else None)
+        rows = HeldOut(y, TWO_CLASSES, gene, outputs, np.flatnonzero(folds.tested))
+        [found] = analyse(rows, [question], Settings(seed=seed), Scope())[1]
+        rejected.append(found.p is not None and found.p <= 0.05)
+    return np.mean(rejected)
+
+
+def gap_coverage(world, name, genes, runs, share):
+    """The subgroup is random rows, so its true gap from the whole is 0."""
+    random, metric, covered = np.random.default_rng([genes, runs]), find_metric(name), []
+    asked = [Question(metric, "0")]
+    for _ in range(runs):
+        y, gene, scores = world.draw(random, genes)
+        rows = held_out(y, predictions(world, metric, scores), metric, gene)
+        some = np.flatnonzero(random.random(len(y)) < share)
+        [whole], _ = analyse(rows, asked, Settings(), Scope())
+        [part], _ = analyse(replace(rows, tested=some), asked, Settings(), Scope(subgroup="some"))
+        [related] = correlations(rows, {"some": some}, asked, Settings()).values()
+        found = gap(part, whole, related)
+        covered.append(found.low <= 0 <= found.high)
+    return np.mean(covered)

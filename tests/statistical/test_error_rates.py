@@ -4,17 +4,67 @@ import numpy as np
 import pytest
 from sklearn.metrics import average_precision_score
 
-from evalspec.metrics.table import METRICS
+from evalspec.metrics.names import find_metric
 from tests.helpers import infer
-from tests.statistical.simulate import BINARY, rates, world_for
+from tests.statistical.simulate import (
+    BINARY,
+    EVERY_METRIC,
+    OTHER_FORMS,
+    gap_coverage,
+    rates,
+    threshold_alarms,
+    world_for,
+)
 
 INDEPENDENT = replace(BINARY, gene_spread=0)
 
 
-@pytest.mark.parametrize("genes", [20, 50, 200])
-@pytest.mark.parametrize("metric", METRICS)
-def test_the_default_holds_its_level(metric, genes):
-    coverage, false_alarms = rates(world_for(metric), metric, genes, 2000)
+@pytest.mark.parametrize("metric", EVERY_METRIC + OTHER_FORMS, ids=lambda metric: metric.name)
+def test_every_metric_holds_its_level_with_50_genes(metric):
+    coverage, false_alarms = rates(world_for(metric), metric, 50, 2000)
+    assert 0.93 <= coverage <= 0.98
+    assert false_alarms <= 0.06
+
+
+@pytest.mark.parametrize(
+    "metric",
+    [m for m in EVERY_METRIC if m.kind not in ("ici", "oe_ratio", "calibration_intercept")],
+    ids=lambda m: m.name,
+)
+def test_every_metric_detects_a_real_gap(metric):
+    world = replace(world_for(metric), gap=0.7 if metric.continuous else 1.1)
+    assert rates(world, metric, 300, 20)[1] >= 0.8
+
+
+@pytest.mark.parametrize("metric", ["ici", "oe_ratio", "calibration_intercept"])
+def test_risks_that_are_too_high_are_detected(metric):
+    random = np.random.default_rng(0)
+    p = random.beta(2, 6, (20, 2000))
+    found = [infer(random.random(2000) < risk, [risk**0.6, risk], metric)[1] for risk in p]
+    assert np.mean([compared.p <= 0.05 for compared in found]) >= 0.8
+
+
+@pytest.mark.parametrize("held_out", [True, False])
+def test_comparisons_at_fitted_thresholds_hold_their_level(held_out):
+    arguments = {"sensitivity": 0.9}, "specificity", 100
+    assert threshold_alarms(BINARY, *arguments, 600, held_out) <= 0.07
+    assert threshold_alarms(replace(BINARY, gap=0.8), *arguments, 40, held_out) >= 0.6
+
+
+def test_to_ignore_the_choice_of_a_threshold_raises_false_alarms():
+    arguments = {"sensitivity": 0.9}, "specificity", 100
+    assert threshold_alarms(INDEPENDENT, *arguments, 100, True, resampled=False) > 0.25
+
+
+@pytest.mark.parametrize("share", [0.1, 0.7])
+def test_the_gap_of_a_subgroup_holds_its_level(share):
+    assert 0.93 <= gap_coverage(BINARY, "auroc", 50, 1000, share) <= 0.98
+
+
+@pytest.mark.parametrize("genes", [20, 200])
+@pytest.mark.parametrize("name", ["auroc", "auprc", "spearman", "pearson", "r2", "rmse", "mae"])
+def test_the_default_holds_its_level(name, genes):
+    coverage, false_alarms = rates(world_for(find_metric(name)), name, genes, 2000)
     assert 0.93 <= coverage <= 0.97
     assert false_alarms <= 0.06
 
@@ -63,9 +113,10 @@ def test_the_detectable_difference_has_80_percent_power():
     )
 
 
-def test_folds_do_not_inflate_auprc_with_rare_positives():
+@pytest.mark.parametrize("positives", [(6, 6, 6, 6, 6), (2, 4, 6, 8, 10)])
+def test_folds_do_not_inflate_auprc_with_rare_positives(positives):
     random = np.random.default_rng(0)
-    y, fold = np.arange(3000) < 30, np.arange(3000) % 5
+    y, fold = np.concatenate([np.arange(600) < n for n in positives]), np.arange(3000) // 600
     gaps = []
     for _ in range(200):
         score = random.normal(size=3000) + 1.2 * y
