@@ -18,7 +18,7 @@ from evalspec.results.summaries import Aggregation
 
 _RULE_NOTES = {
     "percentiles": "Percentiles within folds are pooled.",
-    "placements": "Rows are pooled by their place among their fold's negatives.",
+    "placements": "Rows are pooled by their place among their fold's negatives, which can run high.",
 }
 
 

@@ -33,10 +33,12 @@ def fold_rule(metric: Metric, y: Floats, fold: Ints | None) -> FoldRule:
     if metric.kind not in ("auprc", "partial_auroc@"):
         return "mean"
     shares = [y[rows].mean() for rows in fold_rows(fold)]
-    if metric.kind != "auprc":
-        return "percentiles" if 0 < max(shares) <= EVEN_SHARES * min(shares) < 1 else "mean"
+    even = min(shares) > 0 and max(shares) <= min(EVEN_SHARES * min(shares), 1 - 1e-12)
     rare = y.mean() < RARE and y.sum() < FEW_POSITIVES_PER_FOLD * len(shares)
-    return "placements" if (rare or metric.prevalence) and max(shares) < 1 else "mean"
+    if even and not metric.prevalence and (rare or metric.kind != "auprc"):
+        return "percentiles"
+    by_negatives = metric.kind == "auprc" and (rare or metric.prevalence) and max(shares) < 1
+    return "placements" if by_negatives else "mean"
 
 
 def on_one_scale(rule: FoldRule, y: Floats, score: Floats, fold: Ints | None) -> Floats:

@@ -183,7 +183,7 @@ _CONTINUOUS = (
     Metric(
         "r2", "R²", "continuous", "moments", "unexplained", "value", 0.0,
         "1 − Σ(y − prediction)² / Σ(y − mean y)², which can be negative", "Kvålseth 1985",
-        skewed=True, aliases=("r_squared",),
+        aliases=("r_squared",),
     ),
     Metric(
         "rmse", "RMSE", "continuous", "moments", "log", "value", "mean",
