@@ -6,9 +6,9 @@ from evalspec.errors import EvalspecError
 from evalspec.version import __version__
 
 if TYPE_CHECKING:
-    from evalspec.api import Results, estimate, load_results, run
+    from evalspec.api import Results, estimate, load_results, run, splitter
 
-__all__ = ["EvalspecError", "Results", "__version__", "estimate", "load_results", "run"]
+__all__ = ["EvalspecError", "Results", "__version__", "estimate", "load_results", "run", "splitter"]
 
 
 def __getattr__(name: str) -> Any:

@@ -10,6 +10,7 @@ from typing import Any
 import pandas as pd
 from numpy.typing import ArrayLike
 
+from evalspec.crossvalidation import Splitter, make_splitter
 from evalspec.errors import error
 from evalspec.execute.arrays import estimate_arrays
 from evalspec.execute.rows import RowFiles
@@ -18,7 +19,7 @@ from evalspec.output import write_results
 from evalspec.plan.bind import bind
 from evalspec.plan.validate import validate
 from evalspec.report.page import render_notebook
-from evalspec.results.records import Comparison, Estimate, Gap, Records
+from evalspec.results.records import Comparison, Estimate, Finding, Gap, Records
 from evalspec.results.store import load_records
 from evalspec.results.summaries import Record
 from evalspec.spec.document import SpecInput
@@ -39,6 +40,10 @@ class Results:
     @property
     def comparisons(self) -> pd.DataFrame:
         return _frame(Comparison, self.records.comparisons)
+
+    @property
+    def findings(self) -> pd.DataFrame:
+        return _frame(Finding, self.records.findings)
 
     @property
     def gaps(self) -> pd.DataFrame:
@@ -65,9 +70,24 @@ class Results:
 
 def run(spec: SpecInput, *, data: pd.DataFrame | None = None, jobs: int | None = None) -> Results:
     """Evaluate a spec, given as a path or a dict. `data` takes the place of `data.path`."""
+    return Results(*execute(bind(validate(spec, _checked(data))), _threads(jobs)))
+
+
+def splitter(
+    spec: SpecInput,
+    split: str | None = None,
+    *,
+    task: str | None = None,
+    data: pd.DataFrame | None = None,
+) -> Splitter:
+    """A split of the spec, by default the first, to pass as `cv=` in scikit-learn."""
+    return make_splitter(spec, split, task, _checked(data))
+
+
+def _checked(data: pd.DataFrame | None) -> pd.DataFrame | None:
     if data is not None and not isinstance(data, pd.DataFrame):
         raise error("`data` must be a pandas DataFrame. Name a file in the spec's `data.path`.")
-    return Results(*execute(bind(validate(spec, data)), _threads(jobs)))
+    return data
 
 
 def load_results(folder: str | PathLike[str]) -> Results:

@@ -13,6 +13,7 @@ from evalspec.prose import count, printable
 from evalspec.threads import available_cores
 from evalspec.version import __version__
 
+VIOLATION = 1
 BAD_INPUT = 2
 
 app = typer.Typer(
@@ -105,6 +106,9 @@ def run(
     spec: Spec,
     output: Output,
     no_pdf: NoPdf = False,
+    strict: Annotated[
+        bool, typer.Option("--strict", help="Exit with 1 on a violation that is not accepted.")
+    ] = False,
     jobs: Annotated[
         int | None, typer.Option(min=1, metavar="N", help="Threads. Default: all cores.")
     ] = None,
@@ -130,6 +134,8 @@ def run(
     print_summary(records)
     _warn(records.warning_lines())
     _announce(output, not no_pdf, why_no_pdf)
+    if strict and any(finding.fails_strict for finding in records.findings):
+        raise typer.Exit(VIOLATION)
 
 
 @app.command()

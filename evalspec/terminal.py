@@ -11,6 +11,7 @@ from rich.text import Text
 
 from evalspec.prose import count, printable
 from evalspec.report import formats, wording
+from evalspec.report.leakage_tables import serious_lines
 from evalspec.report.view import TaskView, task_views
 from evalspec.results.records import Family, Records
 from evalspec.results.summaries import UnitSummary
@@ -46,7 +47,7 @@ def print_summary(records: Records) -> None:
         if any(map(view.on_different_rows, task.splits)):
             _say(console, wording.DIFFERENT_ROWS)
         _say(console, *wording.headline(view, records.family))
-    _say(console, "", wording.describe_family(records.family))
+    _say(console, "", wording.describe_family(records.family), *serious_lines(records))
 
 
 def plan_lines(plan: dict[str, Any]) -> Iterable[str]:

@@ -17,6 +17,9 @@ from evalspec.inference.rows import HeldOut, Outputs
 from evalspec.inference.sample import BINARY, Settings
 from evalspec.metrics.metric import Metric
 from evalspec.metrics.names import find_metric
+from evalspec.plan.bind import split_task
+from evalspec.plan.validate import validate
+from evalspec.splits.folds import ROLES
 
 ROOT = Path(__file__).parent.parent
 SHARED = ROOT.parent / "shared"
@@ -85,7 +88,9 @@ def held_out(y, scores, metric, unit=None, fold=None):
     y = np.asarray(y, float)
     unit = np.arange(len(y)) if unit is None else np.asarray(unit)
     outputs = {
-        str(index): Outputs(dict.fromkeys(("score", metric.view), np.asarray(score, float)))
+        str(index): Outputs(
+            dict.fromkeys(("score", "value", metric.view), np.asarray(score, float))
+        )
         for index, score in enumerate(scores)
     }
     classes = () if metric.continuous else BINARY
@@ -101,3 +106,14 @@ def infer(y, scores, metric="auroc", unit=None, fold=None, **settings):
     rows = held_out(y, scores, declared, unit, fold)
     estimates, comparisons = analyse(rows, questions, Settings(**settings), Scope())
     return next(iter(estimates), None), next(iter(comparisons), None)
+
+
+def roles(table, split, data=None, **blocks):
+    """Each fold's role for each of the table's rows, as a column."""
+    content = spec(data, splits={"s": split}, **blocks)
+    validated = validate(content, table, splits_only=True)
+    with validated.document.locating("main"):
+        task = split_task(validated, "main")
+    folds = task.splits["s"]
+    found = {fold: np.array(ROLES)[folds.roles(fold)] for fold in range(folds.n_folds)}
+    return pd.DataFrame(found, table.index[task.dataset.rows]).sort_index()

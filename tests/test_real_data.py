@@ -104,3 +104,100 @@ def test_gusto_by_region():
     curve = next(c for c in results.records.curves if (c.kind, c.model) == ("decision", "killip"))
     benefit = results.estimates.query("model == 'killip' and metric == 'net_benefit@0.1'").iloc[0]
     assert np.interp(0.1, curve.x, curve.y) == pytest.approx(benefit.value, abs=5e-4)
+
+
+def study(data, outcome, **blocks):
+    models = {"mean": {"kind": "constant"}}
+    return evalspec.run(
+        {"evalspec": 1, "data": data | {"outcome": outcome}, "models": models, **blocks}
+    )
+
+
+def sizes(results, role):
+    return {
+        s.name: [getattr(f, f"n_{role}") for f in s.folds] for s in results.records.tasks[0].splits
+    }
+
+
+def test_clingen_forward_in_time():
+    later = {"test": {"from": "2022-01-01"}}
+    results = study(
+        {"path": DATA / "clingen/clingen_dated.csv"},
+        "label",
+        axes={"date": {"kind": "time", "column": "approval_date"}},
+        splits={"later": {"by": "date", **later}, "new": {"by": ["date", "gene"], **later}},
+    )
+    assert sizes(results, "train") == {"later": [1827], "new": [1827]}
+    assert sizes(results, "test") == {"later": [2940], "new": [1478]}
+
+
+def test_hapmap_families_leak_and_kinship_does_not():
+    folder = DATA / "hapmap"
+    pairs = [folder / "MXL_ASW.kin", folder / "MXL_ASW.kin0"]
+    found = study(
+        {
+            "path": folder / "HapMapIII_sample_info.txt",
+            "id": "IID",
+            "where": {"population": ["MXL", "MEX", "ASW"]},
+        },
+        {"column": "sex", "positive": 2},
+        axes={"kin": {"kind": "kinship", "column": "IID", "pairs": pairs, "degree": 1}},
+        splits={"families": {"by": "FID"}, "kinship": {"by": "kin"}},
+    ).findings
+    leak = one(found, split="families", axis="kin")
+    assert (leak.severity, leak.n >= 5) == ("violation", True)
+    assert one(found, split="kinship", axis="kin").value == 0
+
+
+def test_the_promoters_published_split_overlaps():
+    files = {
+        side: [DATA / f"promoters/{side}_{kind}.coords.csv.gz" for kind in ("positive", "negative")]
+        for side in ("train", "test")
+    }
+    found = study(
+        {"path": files, "extract": {"label": {"column": "file", "pattern": r"_(\w+)\.coords"}}},
+        {"column": "label", "positive": "positive"},
+        axes={"locus": {"kind": "region", "chromosome": "region", "start": "start", "end": "end"}},
+        splits={"published": {"given": "source"}, "windows": {"by": "locus"}},
+    ).findings
+    assert "4,101 of 4,119 negatives" in one(found, split="published", axis="locus").message
+    assert one(found, split="windows", axis="locus").value == 0
+
+
+def test_tem1_by_position():
+    results = study(
+        {"path": DATA / "tem1/BLAT_ECOLX_Ranganathan2015_labeled.csv", "id": "mutant"},
+        {"column": 2500, "kind": "continuous"},
+        axes={"residue": {"kind": "position", "column": "mutant"}},
+        splits={s: {"by": "residue", "scheme": s} for s in ("random", "modulo", "contiguous")},
+    )
+    assert all(sum(folds) == 4996 and min(folds) > 980 for folds in sizes(results, "test").values())
+    assert set(results.findings.value) == {0}
+
+
+def test_gfp_by_position_and_by_mutation_count():
+    counts = {
+        "train": {"num_mutations": {"at_most": 2}},
+        "test": {"num_mutations": {"at_least": 3}},
+    }
+    results = study(
+        {"path": DATA / "gfp/avgfp_eve.csv.gz", "id": "variant"},
+        {"column": "score", "kind": "continuous"},
+        axes={"residue": {"kind": "position", "column": "variant"}},
+        splits={"positions": {"by": "residue"}, "counts": counts},
+    )
+    [dropped] = results.records.tasks[0].splits[0].dropped
+    assert dropped.n + sum(sizes(results, "test")["positions"]) == 51_714
+    assert one(results.findings, split="positions", axis="residue").value == 0
+    assert sizes(results, "train")["counts"][0] + sizes(results, "test")["counts"][0] == 51_714
+
+
+def test_flips_splits_load_from_the_zip():
+    sides = {"validation": {"validation": True}, "test": {"set": "test"}}
+    results = study(
+        {"path": DATA / "flip_gb1/splits.zip", "member": "two_vs_rest.csv", "id": "sequence"},
+        {"column": "target", "kind": "continuous"},
+        splits={"given": {"given": "set"}, "validated": sides},
+    )
+    assert sizes(results, "train") == {"given": [424], "validated": [381]}
+    assert sizes(results, "test") == {"given": [8309], "validated": [8309]}

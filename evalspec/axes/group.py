@@ -1,6 +1,7 @@
 """The group axis: rows are related when they share a value."""
 
 import re
+from collections.abc import Callable
 
 import numpy as np
 
@@ -14,32 +15,35 @@ _SPREADSHEET_DATE = re.compile(rf"\d\d?-({_MONTHS})|({_MONTHS})-\d\d?")
 _WORDS_FOR_GAPS = ("na", "n/a", "#n/a", "nan", "none", "null", "unknown")
 
 
-def group_relation(cells: Cells) -> tuple[Relation, list[str]]:
+def group_relation(
+    cells: Cells, separator: str | None = None, spell: Callable[[str], str] = str.casefold
+) -> tuple[Relation, list[str]]:
     """The relation, and warnings about its values.
 
     Letter case is ignored: to split BRCA1 from brca1 would leak, and to join two names never can.
     """
     found = cells.categories()
     gaps = {*NO_NAME, *(gap.casefold() for gap in cells.table.keys.missing)}
-    spellings: dict[str, list[str]] = {}
+    spellings: dict[str, set[str]] = {}
+    listed = []
     for value in found.values:
-        spellings.setdefault(value.casefold(), []).append(value)
-    number = {
-        key: index for index, key in enumerate(sorted(spellings.keys() - gaps, key=natural_order))
-    }
-    keys = np.array([number.get(value.casefold(), -1) for value in found.values])[found.codes]
-    rows = np.flatnonzero(keys >= 0)
-    relation = Relation(len(cells), rows, keys[rows], [min(spellings[key]) for key in number])
+        names = [part.strip() for part in value.split(separator)] if separator else [value]
+        listed.append({spell(name): name for name in names if name.casefold() not in gaps})
+        for key, name in listed[-1].items():
+            spellings.setdefault(key, set()).add(name)
+    number = {key: index for index, key in enumerate(sorted(spellings, key=natural_order))}
+    held = [[number[key] for key in keys] for keys in listed]
+    relation = Relation.of_values(found.codes, held, [min(spellings[key]) for key in number])
 
     column, warnings = quote(cells.name), []
-    if (unnamed := len(cells) - len(rows)) > MANY_GAPS * len(cells):
+    if (unnamed := int(np.count_nonzero(~relation.has_key))) > MANY_GAPS * len(cells):
         warnings.append(
             f"Column {column} is empty in {unnamed:,} of {len(cells):,} rows, which are taken to "
             "be related to no other."
         )
     if varied := sum(len(spellings[key]) > 1 for key in number):
         warnings.append(
-            f"Column {column} spells {count(varied, 'name')} in more than one letter case. "
+            f"Column {column} spells {count(varied, 'name')} in more than one way. "
             "Each is taken as one group."
         )
     if dates := [min(spellings[key]) for key in number if _SPREADSHEET_DATE.fullmatch(key)]:

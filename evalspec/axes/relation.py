@@ -1,42 +1,102 @@
 """Every axis becomes one relation: which rows hold which keys. Never pairs of rows."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
+from functools import cached_property
 
 import numpy as np
 
-from evalspec.arrays import Ints
+from evalspec.arrays import Ints, Mask, renumber
 
 
 @dataclass(frozen=True)
 class Relation:
-    """Row `rows[i]` holds key `keys[i]`. Rows that hold the same key are related."""
+    """Row `rows[i]` holds key `keys[i]`. Rows with the same or linked keys are related."""
 
     n_rows: int
     rows: Ints
     keys: Ints
     # Sorted, so that the keys' numbers do not depend on the order of the rows.
-    names: list[str]
+    names: Sequence[str]
+    # Two rows of keys: each column is a link.
+    links: Ints = field(default_factory=lambda: np.empty((2, 0), np.intp))
+
+    @cached_property
+    def has_key(self) -> Mask:
+        return np.bincount(self.rows, minlength=self.n_rows) > 0
+
+    @cached_property
+    def is_partition(self) -> bool:
+        return not self.links.size and len(self.rows) == np.count_nonzero(self.has_key)
 
     def key_of_rows(self) -> Ints:
-        """A key that each row holds, or -1."""
-        keys = np.full(self.n_rows, -1)
-        keys[self.rows] = self.keys
-        return keys
+        """The first key that each row holds, or -1."""
+        keys = np.full(self.n_rows, len(self.names))
+        np.minimum.at(keys, self.rows, self.keys)
+        return np.where(self.has_key, keys, -1)
+
+    def group_of_rows(self) -> Ints:
+        """Each row's connected group, or -1 if it holds no key."""
+        if self.is_partition:
+            return self.key_of_rows()
+        return np.where(self.has_key, connected_groups([self], self.n_rows), -1)
+
+    def touching(self, others: Mask) -> Mask:
+        """The rows that are directly related to one of `others`."""
+        held = np.zeros(len(self.names), np.bool_)
+        held[self.keys[others[self.rows]]] = True
+        reached = held.copy()
+        for one, other in (self.links, self.links[::-1]):
+            reached[other[held[one]]] = True
+        found = np.zeros(self.n_rows, np.bool_)
+        found[self.rows[reached[self.keys]]] = True
+        return found
+
+    @classmethod
+    def of_codes(cls, codes: Ints, names: Sequence[str]) -> "Relation":
+        rows = np.flatnonzero(codes >= 0)
+        return cls(len(codes), rows, codes[rows], names)
+
+    @classmethod
+    def of_values(
+        cls, codes: Ints, held: Sequence[Sequence[int]], names: Sequence[str]
+    ) -> "Relation":
+        """From each row's value, and the keys that each value holds."""
+        lengths = np.array([len(keys) for keys in held], np.intp)
+        flat = np.array([key for keys in held for key in keys], np.intp)
+        rows = np.repeat(np.arange(len(codes)), lengths[codes])
+        row_starts = np.cumsum(lengths[codes]) - lengths[codes]
+        value_starts = np.cumsum(lengths) - lengths
+        keys = flat[(value_starts[codes] - row_starts)[rows] + np.arange(len(rows))]
+        return cls(len(codes), rows, keys, names)
+
+
+def components(n_nodes: int, first: Ints, second: Ints) -> Ints:
+    """Numbered in the order of their first nodes."""
+    from scipy.sparse import coo_array  # slow to import
+    from scipy.sparse.csgraph import connected_components
+
+    graph = coo_array((np.ones(len(first)), (first, second)), shape=(n_nodes, n_nodes))
+    labels: Ints = connected_components(graph, directed=False)[1]
+    return labels
 
 
 def connected_groups(relations: Sequence[Relation], n_rows: int) -> Ints:
     """Each row's group under all relations, transitively. An unrelated row is its own group."""
     if not relations:
         return np.arange(n_rows)
-    from scipy.sparse import coo_array  # slow to import
-    from scipy.sparse.csgraph import connected_components
-
     # Keys are the first nodes, so that groups are numbered in the order of their keys.
     offsets = np.cumsum([0, *(len(relation.names) for relation in relations)])
     n_keys = int(offsets[-1])
-    rows = np.concatenate([relation.rows for relation in relations]) + n_keys
-    keys = np.concatenate([r.keys + offset for r, offset in zip(relations, offsets, strict=False)])
-    graph = coo_array((np.ones(len(rows)), (rows, keys)), shape=(n_keys + n_rows,) * 2)
-    groups: Ints = connected_components(graph, directed=False)[1][n_keys:]
-    return groups
+    if len(relations) == 1 and relations[0].is_partition:
+        keys = relations[0].key_of_rows()
+        return renumber(np.where(keys >= 0, keys, n_keys + np.arange(n_rows)))
+    edges = [
+        edge
+        for relation, offset in zip(relations, offsets, strict=False)
+        for edge in (
+            np.array([relation.rows + n_keys, relation.keys + offset]),
+            relation.links + offset,
+        )
+    ]
+    return renumber(components(n_keys + n_rows, *np.hstack(edges))[n_keys:])

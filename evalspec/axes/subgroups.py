@@ -1,5 +1,6 @@
 """Subgroups: parts of the rows that each get their own estimates."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from itertools import pairwise
 
@@ -26,21 +27,24 @@ class Grouping:
     axes: tuple[str, ...] = ()
 
 
-def parts(name: str, codes: Ints, values: list[str]) -> dict[str, Ints]:
+def parts(name: str, codes: Ints, values: Sequence[str]) -> dict[str, Ints]:
     """Rows with the code −1 are a subgroup too: none is passed over."""
     codes = np.where(codes < 0, len(values), codes)
     named = zip([*values, NO_VALUE], members(codes), strict=False)
     return {f"{name}={value}": rows for value, rows in named if len(rows)}
 
 
-def by_value(relation: Relation, key: Key) -> tuple[Ints, list[str]]:
+def by_value(name: str, relation: Relation, key: Key) -> dict[str, Ints]:
+    """A row with several values is in the subgroup of each."""
     if len(relation.names) > MOST_SUBGROUPS:
         raise error(
             f"this has {len(relation.names):,} values, and {MOST_SUBGROUPS} is the most. "
             "Give `cuts` or `quantiles`, or take a metric `within` it.",
             key,
         )
-    return relation.key_of_rows(), relation.names
+    rows = np.append(relation.rows, np.flatnonzero(~relation.has_key))
+    codes = np.append(relation.keys, np.full(len(rows) - len(relation.keys), -1))
+    return {group: rows[places] for group, places in parts(name, codes, relation.names).items()}
 
 
 def by_range(cells: Cells, cuts: list[float] | None, quantiles: int) -> tuple[Ints, list[str]]:
@@ -62,6 +66,6 @@ def by_range(cells: Cells, cuts: list[float] | None, quantiles: int) -> tuple[In
 
 
 def by_purity(relation: Relation, y: Floats) -> tuple[Ints, list[str]]:
-    key = relation.key_of_rows()
+    key = relation.group_of_rows()
     mixed = in_varying_folds(y, renumber(key + 1), key >= 0)
     return np.where(key < 0, -1, mixed), ["pure", "mixed"]

@@ -21,13 +21,15 @@ class Unit:
     crossed: tuple[Ints, ...] = ()
 
 
-def find_unit(dependence: Mapping[str, Relation], n_rows: int) -> Unit:
+def find_unit(
+    dependence: Mapping[str, Relation], n_rows: int, copies: Relation | None = None
+) -> Unit:
     """The connected groups of the dependence axes, or with none the rows."""
     names = sorted(dependence)
-    merged = _unit(names, dependence, n_rows)
+    merged = _unit(names, dependence, n_rows, copies)
     if len(names) < 2 or merged.summary.n_units >= LEAST_MERGED_GROUPS:
         return merged
-    singles = [_unit([name], dependence, n_rows) for name in names]
+    singles = [_unit([name], dependence, n_rows, copies) for name in names]
     coarsest = min(singles, key=lambda unit: unit.summary.n_effective)
     note = (
         f"The axes {listing(names)} merge into {count(merged.summary.n_units, 'group')}, so the "
@@ -38,11 +40,15 @@ def find_unit(dependence: Mapping[str, Relation], n_rows: int) -> Unit:
     return Unit(coarsest.of_rows, coarsest.summary.model_copy(update={"note": note}), others)
 
 
-def _unit(names: list[str], relations: Mapping[str, Relation], n_rows: int) -> Unit:
-    groups = connected_groups([relations[name] for name in names], n_rows)
+def _unit(
+    names: list[str], relations: Mapping[str, Relation], n_rows: int, copies: Relation | None
+) -> Unit:
+    groups = connected_groups(
+        [*(relations[name] for name in names), *filter(None, [copies])], n_rows
+    )
     sizes = np.bincount(groups)
     summary = UnitSummary(
-        axes=names,
+        axes=names if names or not copies else ["id"],
         n_units=len(sizes),
         n_effective=effective_number(sizes),
         largest_share=float(sizes.max() / n_rows),

@@ -1,7 +1,7 @@
 """A task's rows: joined, filtered and put in the order of their ids."""
 
-from collections.abc import Iterable
-from dataclasses import dataclass, field
+from collections.abc import Sequence
+from dataclasses import dataclass
 
 import numpy as np
 import pyarrow as pa
@@ -11,26 +11,15 @@ from evalspec.arrays import Floats, Ints, Mask
 from evalspec.data import where
 from evalspec.data.cells import Cells, as_mask
 from evalspec.data.keys import look_up, refuse_repeats, row_keys, show_key
+from evalspec.data.ledger import Ledger
 from evalspec.data.outcome import read_outcome
 from evalspec.data.sources import Address, Sources, read_table
 from evalspec.errors import Key, error
-from evalspec.prose import count, listing, quote
-from evalspec.results.records import Input
+from evalspec.prose import count
 from evalspec.results.summaries import Exclusion, JoinSummary
 from evalspec.spec.files import ColumnName
 
 ROW_NUMBER = "row"
-
-
-@dataclass
-class Ledger:
-    """What was read, and what became of the rows."""
-
-    n_read: int = 0
-    inputs: list[Input] = field(default_factory=list)
-    joins: list[JoinSummary] = field(default_factory=list)
-    excluded: list[Exclusion] = field(default_factory=list)
-    warnings: list[str] = field(default_factory=list)
 
 
 @dataclass(frozen=True)
@@ -43,6 +32,8 @@ class Dataset:
     ledger: Ledger
     # Of a multiclass outcome, whose y is a position among them.
     classes: list[str]
+    # One number for the rows that share an id, if there are ids.
+    same_id: Ints | None
 
     @property
     def categorical(self) -> bool:
@@ -75,7 +66,8 @@ class Dataset:
         return pa.array(np.arange(1, self.ledger.n_read + 1)).cast(pa.large_string())
 
 
-def load_dataset(sources: Sources, columns: Iterable[ColumnName]) -> Dataset:
+def load_dataset(sources: Sources, columns: Sequence[ColumnName]) -> Dataset:
+    """Rows that share an id are ordered by their `columns`, from the first."""
     data, ledger = sources.data, Ledger()
     cells = _read_joined(sources, {sources.require(column) for column in columns}, ledger)
     rows: Ints = np.arange(ledger.n_read)
@@ -97,9 +89,7 @@ def load_dataset(sources: Sources, columns: Iterable[ColumnName]) -> Dataset:
     if not ledger.n_read:
         raise error("the table has a header and no rows. Check the file.", ("data", "path"))
     for name, condition in data.where.items():
-        if absent := where.absent_values(cells[sources.require(name)], condition):
-            values = listing(map(quote, absent), "or")
-            ledger.warnings.append(f"No row has {values} in {quote(name)}, which `where` names.")
+        ledger.warnings += where.absent_values(cells[sources.require(name)], name, condition)
         met = where.meets(column(name), condition)
         rows = rows[leave_out(~met, where.describe(name, condition), ("data", "where", name))]
 
@@ -108,15 +98,23 @@ def load_dataset(sources: Sources, columns: Iterable[ColumnName]) -> Dataset:
     leave_out(np.isnan(y) & ~excluded, "the outcome is missing", ("data", "outcome"))
     rows, y = rows[~np.isnan(y)], y[~np.isnan(y)]
 
+    same_id = None
     if data.id:
         ids = row_keys([column(name) for name in data.id])
-        remedy = "Remove the repeats, or add columns to `id` that tell the rows apart."
-        refuse_repeats(ids, column(data.id[0]), "id", remedy)
         named = leave_out(as_mask(ids.is_null()), "the id is missing", ("data", "id"))
         if not named.all():
             lost = count(int((~named).sum()), "row")
             ledger.warnings.append(f"Left out for having no id: {lost}. Check `id`.")
         order = pc.array_sort_indices(ids).to_numpy()[: named.sum()]
+        ordered = ids.take(order)
+        same_id = np.cumsum(np.append(False, as_mask(pc.not_equal(ordered[1:], ordered[:-1]))))
+        if repeats := len(order) - 1 - int(same_id[-1]):
+            first = int(order[np.argmin(np.diff(same_id))])
+            ledger.warnings.append(
+                f"{count(repeats, 'row')} repeat an id, such as {show_key(ids, first)}. Intervals "
+                "take the copies together. If they are different rows, add columns to `id`."
+            )
+            order = order[_by_content(same_id, [column(name).take(order) for name in columns])]
         rows, y = rows[order], y[order]
     if not len(y) or y.min() == y.max():
         held = "values" if data.outcome.kind == "continuous" else "classes"
@@ -125,7 +123,18 @@ def load_dataset(sources: Sources, columns: Iterable[ColumnName]) -> Dataset:
             f"two {held}. Check the outcome's column and lists, and `where`.",
             ("data", "outcome"),
         )
-    return Dataset(sources, cells, rows, y, ledger, classes)
+    return Dataset(sources, cells, rows, y, ledger, classes, same_id)
+
+
+def _by_content(same_id: Ints, columns: list[Cells]) -> Ints:
+    """An order for rows that share an id, which does not depend on their order in the file."""
+    table = pa.table(
+        {str(i): column for i, column in enumerate([same_id, *(c.text() for c in columns)])}
+    )
+    order: Ints = pc.sort_indices(
+        table, [(name, "ascending") for name in table.column_names]
+    ).to_numpy()
+    return order
 
 
 def _read_joined(sources: Sources, wanted: set[Address], ledger: Ledger) -> dict[Address, Cells]:
@@ -135,10 +144,9 @@ def _read_joined(sources: Sources, wanted: set[Address], ledger: Ledger) -> dict
         own_key = sources.join_key(number)
         positions = [position for source, position in wanted if source == number]
         # Even a main table that gives no column gives the rows.
-        own, record = read_table(table, [*positions, *own_key] or [0], key)
-        ledger.inputs.append(record)
+        own = read_table(table, [*positions, *own_key] or [0], key, ledger)
         if number == 0:
-            ledger.n_read = record.n_rows
+            ledger.n_read = len(next(iter(own.values())))
         else:
             names = sources.data.join[number - 1].key
             left = [cells[sources.require(name, before=number)] for name in names]

@@ -37,7 +37,8 @@ class Delimited:
     def describe(self) -> str:
         separator = SEPARATORS.get(self.layout.separator) or quote(self.layout.separator)
         encoding = self.encoding.replace("_", "-").upper()
-        return f"{encoding} text separated by {separator}, header on line {self.layout.line}"
+        text = f"{encoding} text separated by {separator}, header on line {self.layout.line}"
+        return f"member {quote(self.keys.member)}, {text}" if self.keys.member else text
 
     def checksum(self) -> str:
         return checksum(self.path)
@@ -58,7 +59,7 @@ class Delimited:
         return Place(self.name, next(islice(self._records(), record, None))[0], column + 1)
 
     def _encoding(self) -> str:
-        with open_bytes(self.path, self.name) as stream:
+        with open_bytes(self.path, self.name, self.keys.member) as stream:
             # The sample must not end within a character.
             head = stream.read(1 << 16).rstrip(_NON_ASCII)
         match = charset_normalizer.from_bytes(head, cp_isolation=_ENCODINGS, threshold=1).best()
@@ -69,7 +70,7 @@ class Delimited:
 
     @contextmanager
     def _text(self) -> Iterator[Iterator[str]]:
-        with open_bytes(self.path, self.name) as stream:
+        with open_bytes(self.path, self.name, self.keys.member) as stream:
             lines = io.TextIOWrapper(stream, self.encoding, errors="replace", newline="")
             try:
                 yield (line.lstrip("\ufeff") for line in lines)
@@ -77,7 +78,7 @@ class Delimited:
                 raise self._unreadable(cause, 1) from None
 
     def _read_in_place(self, columns: Sequence[int]) -> pa.Table:
-        with open_bytes(self.path, self.name) as stream:
+        with open_bytes(self.path, self.name, self.keys.member) as stream:
             watched = _Watched(stream)
             layout = self.layout
             table = self._parse(watched, columns, layout.separator, self.encoding, layout.line)

@@ -3,13 +3,16 @@
 from collections.abc import Collection, Iterable
 from dataclasses import dataclass
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, cast
 
 from evalspec.data.cells import Cells
+from evalspec.data.extract import Extracted, check_pattern
+from evalspec.data.ledger import Ledger
 from evalspec.data.names import find_column
-from evalspec.data.tables import Table, open_table
+from evalspec.data.stacked import Stacked
+from evalspec.data.tables import FileTable, Table, open_table, verify_checksum
 from evalspec.data.typed import Frame
-from evalspec.errors import Key, Problems, error
+from evalspec.errors import EvalspecError, Key, Problem, Problems, error
 from evalspec.prose import listing, quote, suggest
 from evalspec.results.records import Input
 from evalspec.spec.data import Data
@@ -74,14 +77,9 @@ def open_sources(
     data: Data, folder: Path, names: Collection[str], frame: "pd.DataFrame | None"
 ) -> Sources:
     tables: list[Table] = []
-    problems = Problems()
+    problems, names = Problems(), [*names, *(extract.column for extract in data.extract.values())]
     with problems.gather():
-        if frame is not None:
-            tables.append(Frame(frame, data))
-        elif data.path is None:
-            raise error('"path" is missing. Add it: the file of the table.', ("data", "path"))
-        else:
-            tables.append(open_table(folder, data.path, data, names, ("data",)))
+        tables.append(_open_main(data, folder, names) if frame is None else Frame(frame, data))
     for index, join in enumerate(data.join):
         with problems.gather():
             table = open_table(folder, join.path, join, names, ("data", "join", index))
@@ -89,26 +87,61 @@ def open_sources(
                 require_column(name, table, ("data", "join", index, "key"))
             tables.append(table)
     problems.raise_any()
-    return Sources(data, tables)
+    sources = Sources(data, tables)
+    _add_extracted(sources)
+    return sources
 
 
-def read_table(table: Table, columns: Iterable[int], key: Key) -> tuple[dict[int, Cells], Input]:
-    """The cells of some columns, and the record of what was read."""
-    positions = sorted(set(columns))
-    pinned = table.keys.sha256
+def _open_main(data: Data, folder: Path, names: Collection[str]) -> Table:
+    if isinstance(data.path, str):
+        return open_table(folder, data.path, data, names, ("data",))
+    if data.path is None:
+        raise error('"path" is missing. Add it: the file of the table.', ("data", "path"))
+    parts, problems = [], Problems()
+    shared = {key: getattr(data, key) for key in ("header", "separator", "encoding", "member")}
+    for at, _, file in data.stacked:
+        keys = file.model_copy(update={k: getattr(file, k) or value for k, value in shared.items()})
+        with problems.gather():
+            parts.append(open_table(folder, file.path, keys, names, ("data", "path", *at)))
+    problems.raise_any()
+    return Stacked(parts, [source for _, source, _ in data.stacked], data)
+
+
+def _add_extracted(sources: Sources) -> None:
+    for name, extract in sources.data.extract.items():
+        key = ("data", "extract", name)
+        check_pattern(extract.pattern, (*key, "pattern"))
+        if name in sources.header:
+            raise EvalspecError(
+                [
+                    Problem(
+                        "the table has this column already. Choose a new name.", key, on_name=True
+                    )
+                ]
+            )
+        number, position = sources.require(extract.column, (*key, "column"))
+        sources.tables[number] = Extracted(sources.tables[number], name, position, extract.pattern)
+
+
+def read_table(table: Table, columns: Iterable[int], key: Key, ledger: Ledger) -> dict[int, Cells]:
+    """The cells of some columns. The ledger gets the record of what was read."""
+    layers = [table]
+    while isinstance(layers[-1], Extracted):
+        layers.append(layers[-1].table)
+    base = layers[-1]
+    files = cast(list[FileTable], base.parts if isinstance(base, Stacked) else [base])
     # A pinned file that differs is refused before its content can raise a misleading error.
-    digest = table.checksum() if pinned else None
-    if digest != pinned:
-        raise error(
-            f"{table.name} has the checksum {digest}, so it is not the file that the spec pins. "
-            "Get the right file, or correct `sha256`.",
-            (*key, "sha256"),
-        )
+    digests = [file.checksum() if file.keys.sha256 else None for file in files]
+    for file, digest in zip(files, digests, strict=True):
+        verify_checksum(file.name, digest, file.keys, key)
+    positions = sorted(set(columns))
     arrays = table.read(positions)
-    cells = {p: Cells(table, p, array) for p, array in zip(positions, arrays, strict=True)}
-    return cells, Input(
-        path=table.name,
-        sha256=digest or table.checksum(),
-        n_rows=len(arrays[0]),
-        read_as=table.describe(),
-    )
+    sizes = base.sizes if isinstance(base, Stacked) else [len(arrays[0])]
+    for file, digest, size in zip(files, digests, sizes, strict=True):
+        sha256 = digest or file.checksum()
+        ledger.inputs.append(
+            Input(path=file.name, sha256=sha256, n_rows=size, read_as=file.describe())
+        )
+    for layer in layers:
+        ledger.warnings += layer.warnings if isinstance(layer, Stacked | Extracted) else []
+    return {p: Cells(table, p, array) for p, array in zip(positions, arrays, strict=True)}

@@ -12,7 +12,7 @@ from evalspec.errors import Key, Place, error
 from evalspec.prose import closest, quote
 from evalspec.spec.files import FileKeys
 
-_OTHER_FORMATS = (".xlsx", ".xls", ".ods", ".zip", ".json", ".jsonl", ".rds", ".rda", ".pkl")
+_OTHER_FORMATS = (".xlsx", ".xls", ".ods", ".json", ".jsonl", ".rds", ".rda", ".pkl")
 
 
 class Table(Protocol):
@@ -21,13 +21,31 @@ class Table(Protocol):
     keys: FileKeys
     decimal_commas: bool
 
+    def read(self, columns: Sequence[int]) -> list[pa.Array]: ...
+
+    def place(self, record: int, column: int) -> Place: ...
+
+
+class FileTable(Table, Protocol):
     def describe(self) -> str: ...
 
     def checksum(self) -> str: ...
 
-    def read(self, columns: Sequence[int]) -> list[pa.Array]: ...
 
-    def place(self, record: int, column: int) -> Place: ...
+def verify_checksum(name: str, digest: str | None, keys: FileKeys, key: Key) -> None:
+    if digest != keys.sha256:
+        raise error(
+            f"{name} has the checksum {digest}, so it is not the file that the spec pins. "
+            "Get the right file, or correct `sha256`.",
+            (*key, "sha256"),
+        )
+
+
+def existing_file(folder: Path, name: str, key: Key) -> Path:
+    path = folder / name
+    if not is_file(path):
+        raise error(f"there is no file {quote(name)}. {_remedy(path, name)}", (*key, "path"))
+    return path
 
 
 def is_file(path: Path) -> bool:
@@ -37,11 +55,13 @@ def is_file(path: Path) -> bool:
         return False
 
 
-def open_table(folder: Path, name: str, keys: FileKeys, names: Collection[str], key: Key) -> Table:
+def open_table(
+    folder: Path, name: str, keys: FileKeys, names: Collection[str], key: Key
+) -> FileTable:
     """`names` are columns that the spec expects there. `key` is the block that names the file."""
-    path = folder / name
-    if not is_file(path):
-        raise error(f"there is no file {quote(name)}. {_remedy(path, name)}", (*key, "path"))
+    path = existing_file(folder, name, key)
+    if keys.member and path.suffix.lower() != ".zip":
+        raise error("only a .zip file has members. Remove this.", (*key, "member"))
     if path.suffix.lower() in _OTHER_FORMATS:
         message = f"{path.suffix} files cannot be read. Save the table as CSV, TSV or Parquet."
         raise error(message, (*key, "path"))

@@ -27,16 +27,15 @@ def meets(cells: Cells, condition: Condition) -> Mask:
     return kept
 
 
-def absent_values(cells: Cells, condition: Condition) -> list[str]:
-    """Values that the condition names and no row holds: most often a slip."""
+def absent_values(cells: Cells, column: str, condition: Condition) -> list[str]:
+    """A warning of values that the condition names and no row holds: most often a slip."""
     named = [*(condition.one_of or ()), *(condition.not_ or ())]
-    if not named:
-        return []
-    found = cells.categories()
-    return [value for value in named if not found.among([value]).any()]
+    found = cells.categories() if named else None
+    absent = listing((quote(v) for v in named if found and not found.among([v]).any()), "or")
+    return [f"No row has {absent} in {quote(column)}, which a condition names."] if absent else []
 
 
-def describe(column: str, condition: Condition) -> str:
+def describe(column: str, condition: Condition, verb: str = "must be") -> str:
     parts = []
     if condition.one_of is not None:
         parts.append(listing(map(quote, condition.one_of), "or"))
@@ -48,4 +47,4 @@ def describe(column: str, condition: Condition) -> str:
         parts.append(f"at most {condition.at_most:.15g}")
     if condition.present is not None:
         parts.append("present" if condition.present else "absent")
-    return f"{column} must be {' and '.join(parts)}"
+    return f"{column} {verb} {' and '.join(parts)}"

@@ -8,6 +8,7 @@ from evalspec.arrays import Floats, has_value
 from evalspec.execute.evaluation import Evaluation
 from evalspec.execute.fits import fitting
 from evalspec.execute.outputs import NOTHING_TO_LEARN_FROM
+from evalspec.execute.subgroups import add_subgroups, partition
 from evalspec.inference.analysis import analyse
 from evalspec.inference.association import effect_per_sd
 from evalspec.inference.crossed import widen
@@ -36,16 +37,26 @@ def add_adjusted(
         return
     with fitting(said, f"Adjusting {name} on split {scope.split}"):
         *predictions, fit = held_out_fits(task.covariates[name], teacher)
-        into.estimates.append(_effect(task, name, teacher.scores.score, held_out, settings, scope))
+        groupings = (
+            partition(task, g, replace(held_out, fold=None)) for g in task.groupings_of(scope.split)
+        )
+        for part, place in [
+            (held_out, scope),
+            *(pair for g in groupings for pair in g.parts(scope)),
+        ]:
+            into.estimates.append(_effect(task, name, teacher.scores.score, part, settings, place))
     names = adjusted_names(name)
     outputs = {
-        model: Outputs({"score": p, "value": p, "probability": p, "deployed": p})
+        model: Outputs({"score": p, "shape": p, "value": p, "probability": p, "deployed": p})
         for model, p in zip(names, predictions, strict=True)
     }
     metrics = [m for m in task.metrics if m.view in outputs[names[0]].views]
     questions = [Question(m, model) for model in names for m in metrics if not m.paired]
     questions += [Question(metric, *names) for metric in metrics]
-    into.add(analyse(replace(held_out, outputs=outputs, fold=fit), questions, settings, scope))
+    fitted = replace(held_out, outputs=outputs, fold=fit)
+    into.add(analyse(fitted, questions, settings, scope))
+    first = [question for question in questions if question.metric == metrics[0]]
+    add_subgroups(task, fitted, first, settings, scope, into)
 
 
 def _effect(
@@ -54,7 +65,7 @@ def _effect(
     binary, rows = task.dataset.binary, held_out.tested[has_value(score)[held_out.tested]]
     metric = ADJUSTED_ODDS if binary else ADJUSTED_SLOPE
     fields = vars(scope) | {"model": name, "metric": metric.name, "aggregation": "pooled"}
-    if np.ptp(held_out.y[rows]) == 0:
+    if not len(rows) or np.ptp(held_out.y[rows]) == 0:
         return Estimate(**fields, method="jackknife", note="Undefined: the outcome is constant.")
     design, fitted = design_and_fit(task.covariates[name], held_out.y, binary, score, rows)
     records: list[Estimate] = []

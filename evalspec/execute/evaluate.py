@@ -28,7 +28,7 @@ class SplitEvaluator:
     settings: Settings
 
     def evaluate(self, into: Evaluation, said: list[str]) -> None:
-        task, held_out, settings = self.task, self._held_out, self.settings
+        task, held_out, settings = self.task, self.held_out, self.settings
         scope = Scope(task.name, self.split)
         questions = self._estimates(list(task.models)) + self._comparisons()
         if held_out.fold is not None:
@@ -52,7 +52,7 @@ class SplitEvaluator:
                 add_adjusted(task, name, model.teacher, held_out, settings, scope, into, said)
 
     @cached_property
-    def _held_out(self) -> HeldOut:
+    def held_out(self) -> HeldOut:
         task, folds = self.task, self.task.splits[self.split]
         axes = {metric.within for metric in task.metrics if metric.within}
         return HeldOut(
@@ -63,7 +63,7 @@ class SplitEvaluator:
             np.flatnonzero(folds.tested),
             folds.test_fold if aggregation(task, self.split) == "within_folds" else None,
             task.unit.crossed,
-            {axis: task.relations[axis].key_of_rows() for axis in axes},
+            {axis: task.relations[axis].group_of_rows() for axis in axes},
         )
 
     def _estimates(self, models: list[str]) -> list[Question]:

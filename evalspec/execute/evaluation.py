@@ -6,7 +6,9 @@ from evalspec.results.records import (
     Comparison,
     Confusion,
     Curve,
+    Drop,
     Estimate,
+    Finding,
     Gap,
     Recalibration,
     Reclassification,
@@ -22,6 +24,8 @@ class Evaluation:
     confusions: list[Confusion] = field(default_factory=list)
     recalibrations: list[Recalibration] = field(default_factory=list)
     reclassifications: list[Reclassification] = field(default_factory=list)
+    drops: list[Drop] = field(default_factory=list)
+    findings: list[Finding] = field(default_factory=list)
 
     def add(self, answers: tuple[list[Estimate], list[Comparison]]) -> None:
         self.estimates += answers[0]

@@ -7,11 +7,12 @@ from pathlib import Path
 import numpy as np
 import pyarrow as pa
 
-from evalspec.arrays import Floats
+from evalspec.arrays import Floats, Ints
 from evalspec.models.predictions import CLASS_PREFIX
 from evalspec.plan.plan import SplitTask
 from evalspec.results.csv import guard, write_batches
 from evalspec.results.folder import Stage
+from evalspec.results.records import Finding
 from evalspec.spec.document import Document
 from evalspec.splits.folds import ROLES, Folds
 
@@ -30,6 +31,7 @@ class RowFiles:
     classes: list[str]
     # By model, then by split.
     predictions: dict[str, dict[str, Floats]] = field(default_factory=dict)
+    flagged: list[tuple[Finding, Ints]] = field(default_factory=list)
 
     @classmethod
     def of(cls, task: SplitTask, document: Document) -> "RowFiles":
@@ -48,6 +50,10 @@ class RowFiles:
             path = stage(f"rows/predictions/{self.subfolder}{model}.csv")
             write_batches(path, (self._scored(ids, *item) for item in scores.items()))
 
+        if self.flagged:
+            path = stage(f"rows/leakage/{self.subfolder}flagged.csv")
+            write_batches(path, (_flagged(ids, *item) for item in self.flagged))
+
     def _scored(self, ids: Columns, split: str, scores: Floats) -> Columns:
         """In the form that `kind: predictions` reads."""
         folds = self.splits[split]
@@ -59,6 +65,14 @@ class RowFiles:
             "fold": pa.array(folds.test_fold[rows]),
             **{name: pa.array(column) for name, column in zip(names, columns, strict=True)},
         }
+
+
+def _flagged(ids: Columns, finding: Finding, rows: Ints) -> Columns:
+    cause = ": ".join(filter(None, (finding.check, finding.axis)))
+    return {name: column.take(rows) for name, column in ids.items()} | {
+        "split": pa.repeat(finding.split, len(rows)),
+        "finding": guard(pa.repeat(pa.scalar(cause, pa.large_string()), len(rows))),
+    }
 
 
 def _roles(ids: Columns, folds: Folds) -> Iterator[Columns]:

@@ -10,13 +10,15 @@ from evalspec.execute.evaluation import Evaluation
 from evalspec.execute.fits import fit_folds
 from evalspec.execute.outputs import prepare_model
 from evalspec.execute.rows import RowFiles
+from evalspec.execute.strictness import drops
 from evalspec.inference.multiplicity import adjust_family
 from evalspec.inference.remarks import BELOW_CHANCE
 from evalspec.inference.sample import Settings
-from evalspec.models.held_out import HeldOutScores
+from evalspec.leakage.audit import Audit
+from evalspec.leakage.checks import run_checks
 from evalspec.plan.plan import Plan, Step, TaskPlan
 from evalspec.plan.resolve import plan_hash, resolved_spec
-from evalspec.plan.summary import summarise_task
+from evalspec.plan.summary import aggregation, summarise_task
 from evalspec.prose import listing
 from evalspec.results.records import FORMAT, Caution, Estimate, Family, Provenance, Records
 from evalspec.spec.study import Study
@@ -29,28 +31,12 @@ def execute(
     plan: Plan, jobs: int, on_step: Callable[[Step], None] = lambda step: None
 ) -> tuple[Records, list[RowFiles]]:
     document, study = plan.document, plan.document.study
-    found, warnings = Evaluation(), list(plan.warnings)
-    row_files = {name: RowFiles.of(task, document) for name, task in plan.tasks.items()}
-    fitted: dict[str, HeldOutScores] = {}
-    for step in plan.steps:
-        on_step(step)
-        task, split, said = plan.tasks[step.task], step.split, list[str]()
-        with document.locating(step.task):
-            if name := step.model:
-                fitted[name] = fit_folds(task, split, name, study.seed, jobs, said)
-                row_files[step.task].predictions.setdefault(name, {})[split] = fitted[name].score
-            else:
-                models = {
-                    name: prepare_model(
-                        task, split, name, (model.scores.get(split) or fitted[name]), study.seed
-                    )
-                    for name, model in task.models.items()
-                    if model.covers(split)
-                }
-                SplitEvaluator(task, split, models, _settings(study, task, jobs)).evaluate(
-                    found, said
-                )
-        warnings += [Caution(task=step.task, message=message) for message in said]
+    found, warnings, row_files = Evaluation(), list(plan.warnings), []
+    for name, task in plan.tasks.items():
+        row_files.append(RowFiles.of(task, document))
+        with document.locating(name):
+            said = _run_task(task, _settings(study, task, jobs), found, row_files[-1], on_step)
+        warnings += [Caution(task=name, message=message) for message in said]
 
     policy = study.multiple_testing
     found.comparisons = adjust_family(found.comparisons, policy.method, policy.alpha)
@@ -64,7 +50,43 @@ def execute(
         warnings=list(dict.fromkeys([*_below_chance(found.estimates), *warnings])),
         **vars(found),
     )
-    return records, list(row_files.values())
+    return records, row_files
+
+
+def _run_task(
+    task: TaskPlan,
+    settings: Settings,
+    found: Evaluation,
+    files: RowFiles,
+    on_step: Callable[[Step], None],
+) -> list[str]:
+    """Returns its warnings."""
+    fitted, held_out, said = {}, {}, list[str]()
+    for step in task.steps():
+        on_step(step)
+        split, seed = step.split, settings.seed
+        if name := step.model:
+            fitted[name] = fit_folds(task, split, name, seed, settings.jobs, said)
+            files.predictions.setdefault(name, {})[split] = fitted[name].score
+            continue
+        models = {
+            name: prepare_model(task, split, name, model.scores.get(split) or fitted[name], seed)
+            for name, model in task.models.items()
+            if model.covers(split)
+        }
+        evaluator = SplitEvaluator(task, split, models, settings)
+        evaluator.evaluate(found, said)
+        held_out[split] = evaluator.held_out
+        trained = aggregation(task, split) == "within_folds"
+        audit = Audit(
+            task.name, split, task.spec, task.dataset, task.axes, task.splits[split], trained
+        )
+        for result in run_checks(audit):
+            found.findings.append(result.finding)
+            if result.rows is not None and len(result.rows):
+                files.flagged.append((result.finding, result.rows))
+    found.drops += drops(task, held_out, found.findings, found.estimates, settings)
+    return said
 
 
 def _settings(study: Study, task: TaskPlan, jobs: int) -> Settings:

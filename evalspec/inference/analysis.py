@@ -45,7 +45,9 @@ def _analyse_by_unit(
         if not refusal:
             rows = held_out.select(metric, *question.models).rows
             stratified = method == "bootstrap" and metric.kernel == "ranking"
-            batches[Batch(rows, metric.view, method, stratified, metric.paired)].append(question)
+            batches[
+                Batch(rows, metric.view, method, stratified, metric.paired, metric.kernel == "top")
+            ].append(question)
     for batch, asked in batches.items():
         shared = SharedResamples(held_out, batch, asked, settings)
         for question in asked:

@@ -17,9 +17,14 @@ from evalspec.inference.differences import (
     difference_interval,
     difference_test,
 )
-from evalspec.inference.intervals import Side, estimate_interval, join_notes
+from evalspec.inference.intervals import (
+    Side,
+    allow_for_unseen_negatives,
+    estimate_interval,
+    join_notes,
+)
 from evalspec.inference.jackknife import Jackknife
-from evalspec.inference.method import Method, Replicates
+from evalspec.inference.method import Interval, Method, Replicates
 from evalspec.inference.questions import Question
 from evalspec.inference.residuals import ResidualBootstrap
 from evalspec.inference.rethreshold import ThresholdBootstrap
@@ -27,6 +32,7 @@ from evalspec.inference.rows import HeldOut, Rows
 from evalspec.inference.sample import Settings
 from evalspec.inference.support import Support, find_support
 from evalspec.metrics.chance import chances
+from evalspec.metrics.counts import all_ones
 from evalspec.metrics.metric import Metric, View
 
 
@@ -38,6 +44,7 @@ class Batch(NamedTuple):
     method: str
     stratified: bool
     paired: bool
+    ranks_unscored: bool
 
 
 class SharedResamples:
@@ -68,6 +75,8 @@ class SharedResamples:
         side = self._side(question.model, metric)
         value = side.replicates.value
         interval = estimate_interval(self.method, metric, side, self.settings.level)
+        if metric.prevalence and interval.low is not None:
+            interval = self._at_deployment(metric, side, interval)
         chance = side.replicates.floor or self._chance(question.model, metric)
         notes = [interval.note, remarks.below_chance(metric, value, interval, chance)]
         if interval.low is not None:
@@ -91,7 +100,7 @@ class SharedResamples:
             a, b = (self._side(_key(question), metric).times(share) for share in (0.5, -0.5))
         else:
             a, b = (self._side(model, metric) for model in question.models)
-        interval = difference_interval(self.method, metric, a, b)
+        interval = difference_interval(self.method, metric, a, b, self.settings.level)
         tested = PValue()
         if question.in_family:
             tested = difference_test(self.tested, metric, a, b, interval, self.settings)
@@ -103,6 +112,15 @@ class SharedResamples:
             "test": tested.test,
             "detectable": detectable_difference(interval, self.settings.alpha),
         }
+
+    def _at_deployment(self, metric: Metric, side: Side, interval: Interval) -> Interval:
+        if metric.kernel == "benefit":
+            return replace(interval, high=min(interval.high or 0.0, metric.prevalence or 1.0))
+        if metric.kind != "auprc":
+            return interval
+        wary, one_slot = replace(metric, extra_false=1.0), np.zeros(len(side.score), np.intp)
+        least = self.sample.statistic([wary], side.score, one_slot)(all_ones(1))[metric.name][0]
+        return allow_for_unseen_negatives(interval, side.replicates.value, float(least))
 
     def _method(self) -> Method:
         sample, settings = self.sample, self.settings

@@ -11,12 +11,11 @@ from evalspec.inference.jackknife import Jackknife
 from evalspec.inference.method import Interval, Replicates
 from evalspec.inference.sample import Sample, Settings
 from evalspec.inference.support import find_support
+from evalspec.metrics.logistic import STEEPEST
 from evalspec.metrics.metric import Metric
 
 # The least share of the score's variance that the covariates must leave unexplained.
 OWN_VARIANCE = 1e-8
-# A log odds ratio per SD beyond which the classes are as good as separated.
-STEEPEST = 15
 
 
 def effect_per_sd(

@@ -3,9 +3,9 @@
 from collections.abc import Callable
 from typing import TypeVar
 
-from evalspec.results.records import Comparison, Estimate
+from evalspec.results.records import Comparison, Drop, Estimate
 
-Answer = TypeVar("Answer", Estimate, Comparison)
+Answer = TypeVar("Answer", Estimate, Comparison, Drop)
 _LEAST_SURE: dict[str, Callable[..., float]] = {
     "low": min,
     "high": max,

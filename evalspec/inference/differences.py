@@ -1,11 +1,11 @@
 """The interval and the test of a paired difference."""
 
 from dataclasses import dataclass, replace
-from math import isfinite
+from math import hypot, isfinite
 
 import numpy as np
 
-from evalspec.inference.intervals import Side, join_notes
+from evalspec.inference.intervals import Side, join_notes, reach_at_limit
 from evalspec.inference.links import link_of
 from evalspec.inference.method import Interval, Method, t_quantile, two_sided_p
 from evalspec.inference.permutation import FEW_DIFFERING_UNITS, differing_units, permutation_test
@@ -24,7 +24,7 @@ class PValue:
     note: str | None = None
 
 
-def difference_interval(method: Method, metric: Metric, a: Side, b: Side) -> Interval:
+def difference_interval(method: Method, metric: Metric, a: Side, b: Side, level: float) -> Interval:
     difference = a.replicates - b.replicates
     if not isfinite(difference.value):
         return Interval(note=why_undefined(a.support.sample, metric))
@@ -38,7 +38,27 @@ def difference_interval(method: Method, metric: Metric, a: Side, b: Side) -> Int
     interval = method.interval(difference, link_of(metric).of_difference(), metric)
     if interval.low is None:
         return interval
+    if metric.is_share and interval.p is None:
+        interval = _allow_for_limits(interval, a, b, level)
     return replace(interval, note=join_notes(interval.note, a.support.caution or b.support.caution))
+
+
+def _allow_for_limits(interval: Interval, a: Side, b: Side, level: float) -> Interval:
+    """A share of exactly 0 or 1 does not vary in resamples, and yet is not sure."""
+    assert interval.low is not None
+    assert interval.high is not None
+    value = a.replicates.value - b.replicates.value
+    below, above = value - interval.low, interval.high - value
+    for side, lowers_at in ((a, 1), (b, 0)):
+        reach = reach_at_limit(side.support, level)
+        below = hypot(below, reach * (side.replicates.value == lowers_at))
+        above = hypot(above, reach * (side.replicates.value == 1 - lowers_at))
+    # The test keeps to the interval's side that faces 0.
+    widening = (
+        below / (value - interval.low or 1) if value > 0 else above / (interval.high - value or 1)
+    )
+    se = interval.se and interval.se * max(widening, 1)
+    return replace(interval, low=max(value - below, -1), high=min(value + above, 1), se=se)
 
 
 def difference_test(

@@ -21,12 +21,12 @@ DELETIONS = 256
 Correlations = dict[tuple[str, str, str], float]
 
 
-def gap(part: Estimate, whole: Estimate, correlation: float) -> Gap:
+def gap(part: Estimate, whole: Estimate | None, correlation: float) -> Gap:
     """Zou's interval for a difference, which keeps the skew of each side's own interval."""
     fields = {
         name: getattr(part, name) for name in ("task", "split", "model", "metric", "subgroup")
     }
-    if part.value is None or whole.value is None:
+    if whole is None or part.value is None or whole.value is None:
         return Gap(**fields)
     difference = part.value - whole.value
     if part.low is None or part.high is None or whole.low is None or whole.high is None:

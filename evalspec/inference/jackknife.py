@@ -68,6 +68,8 @@ class Jackknife:
             se, df = self.spread(left_out * link.slope(value))
         else:
             se, df = self.spread(link.forward(left_out))
+        if not se:
+            return Interval(note="No interval: no unit moves the value.")
         if metric.skewed:
             # Few units seldom include the rare one that would show how heavy the tail is.
             df = min(df, (self.sample.n_effective + 1) / 2)
@@ -89,6 +91,8 @@ class Jackknife:
             per_block = (self.sample.n_units - self.n_alone) / (blocks - self.n_alone)
             deviations[self.n_alone :] -= deviations[self.n_alone :].mean() * (1 - per_block**-0.5)
         squares = deviations**2
+        if not squares.any():
+            return 0.0, 1.0
         excess = np.sum((squares / squares.sum()) ** 2) - 1 / blocks
         df = np.clip(2 / max(excess, 1e-300), 1, blocks - 1)
         return float(np.sqrt((blocks - 1) / blocks * squares.sum())), float(df)

@@ -32,7 +32,7 @@ def why_undefined(sample: Sample, metric: Metric) -> str:
         return "Undefined: the outcome is constant."
     if metric.kind in _WITH_BOTH_CLASSES:
         return f"Undefined: for one class at least, {_WITH_BOTH_CLASSES[metric.kind]}."
-    if sample.fold is None or metric.view != "score":
+    if sample.fold is None or not metric.by_fold:
         return "Undefined: the prediction is constant."
     if metric.reads == "order" and sample.classes:
         return "Undefined: no fold holds both classes, and different fits cannot be pooled."

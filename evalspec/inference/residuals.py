@@ -32,12 +32,22 @@ MOST_BLOCKS = 256
 FLIPS = 256
 
 
-@dataclass(frozen=True)
+# A gap this many standard errors from 0 keeps its sign.
+CLEAR = 2.5
+
+
+@dataclass(frozen=True, kw_only=True)
 class Bounds(Replicates):
-    """Its draws bound the value's error, so those of a difference add up."""
+    """Its draws bound the value's error."""
+
+    # The error from gaps of a clear sign, which cancels in a pair, and the most from the others.
+    signed: Floats
+    doubtful: Floats
 
     def __sub__(self, other: Replicates) -> Replicates:
-        return Bounds(self.value - other.value, self.draws + other.draws, swappable=False)
+        assert isinstance(other, Bounds)
+        errors = np.abs(self.signed - other.signed) + self.doubtful + other.doubtful
+        return Replicates(self.value - other.value, errors, swappable=False)
 
 
 class ResidualBootstrap:
@@ -70,14 +80,22 @@ class ResidualBootstrap:
         )
 
     def _bounds(self, metric: Metric, p: Floats) -> Bounds:
-        value, noise = measure(metric, self.sample.y, p, self.slot)
+        value, gaps, noise = measure(metric, self.sample.y, p, self.slot)
         slots, noise = np.arange(len(noise)), np.ascontiguousarray(noise - noise.mean(axis=0))
 
-        def distances(batches: list[Counts]) -> Floats:
-            return np.ravel([np.abs(weighted_sums(slots, noise, c)).sum(axis=0) for c in batches])
+        def shifts(batches: list[Counts]) -> Floats:
+            return np.hstack([weighted_sums(slots, noise, counts) for counts in batches])
 
         # With few units the resamples vary too little, as a normal quantile falls short of a t.
         upper, df = (1 + self.settings.level) / 2, max(self.sample.n_effective - 1, 1)
         widening = t_quantile(upper, df) / t_quantile(upper, np.inf)
-        errors = widening * distances(self.drawn)[: self.settings.resamples]
-        return Bounds(value, errors, float(distances(self.flipped).mean()), swappable=False)
+        errors = widening * shifts(self.drawn)[:, : self.settings.resamples]
+        clear = np.abs(gaps) > CLEAR * errors.std(axis=1)
+        return Bounds(
+            value,
+            np.abs(errors).sum(axis=0),
+            floor=float(np.abs(shifts(self.flipped)).sum(axis=0).mean()),
+            swappable=False,
+            signed=(np.sign(gaps[clear])[:, None] * errors[clear]).sum(axis=0),
+            doubtful=np.abs(errors[~clear]).sum(axis=0),
+        )

@@ -84,7 +84,7 @@ class ThresholdBootstrap:
                 chooser = Chooser(
                     outputs.choice.rule, y[lesson.rows], lesson.score, slot[lesson.rows]
                 )
-                parts.append((tested, outputs.views["score"][tested], chooser))
+                parts.append((tested, outputs.views["value"][tested], chooser))
         ready = [(y[tested], score, slot[tested], choose) for tested, score, choose in parts]
 
         def cells(counts: Counts) -> Floats:

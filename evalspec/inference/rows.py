@@ -8,7 +8,7 @@ import numpy as np
 
 from evalspec.arrays import Floats, Ints, Mask, has_value, renumber
 from evalspec.inference.sample import BINARY, Sample
-from evalspec.metrics.folds import fold_rule, in_varying_folds
+from evalspec.metrics.folds import fold_rule, for_subgroups, in_varying_folds
 from evalspec.metrics.metric import Metric, View
 from evalspec.metrics.separation import moves
 from evalspec.metrics.statistic import Scored
@@ -18,7 +18,7 @@ from evalspec.results.summaries import Aggregation
 
 _RULE_NOTES = {
     "percentiles": "Percentiles within folds are pooled.",
-    "placements": "Rows are pooled by their place among their fold's negatives, which can run high.",
+    "placements": "Rows are pooled by rank among their fold's negatives: this can run high.",
 }
 
 
@@ -67,6 +67,8 @@ class HeldOut:
     crossed: Sequence[Ints] = ()
     # Each row's group, or -1, on the axes that metrics are taken within.
     groups: Mapping[str, Ints] = field(default_factory=dict)
+    # The folds' scores have been put on one scale, and can be pooled.
+    rescaled: bool = False
     _selections: dict[tuple[object, ...], Selection] = field(
         default_factory=dict, init=False, repr=False
     )
@@ -84,10 +86,40 @@ class HeldOut:
         }
         return replace(self, y=1.0 * (self.y == number), classes=BINARY, outputs=outputs)
 
+    def on_one_scale(self) -> "HeldOut":
+        """For an outcome of classes."""
+        assert self.fold is not None
+        outputs = dict(self.outputs)
+        for name, found in self.outputs.items():
+            rows = self.tested[found.scored[self.tested]]
+            if "score" not in found.views or not len(rows):
+                continue
+            score = found.views["score"].reshape(len(self.y), -1)
+            ranks, standard = np.full((2, *score.shape), np.nan)
+            for k in range(score.shape[1]):
+                y = self.y[rows] if self.classes == BINARY else 1.0 * (self.y[rows] == k)
+                own = np.nan_to_num(score[rows, k], neginf=-1e100)
+                ranks[rows, k], standard[rows, k] = for_subgroups(y, own, self.fold[rows])
+            shape = found.views["score"].shape
+            views: dict[View, Floats] = {
+                "score": ranks.reshape(shape),
+                "shape": standard.reshape(shape),
+            }
+            outputs[name] = replace(found, views={**found.views, **views})
+        return replace(self, outputs=outputs, rescaled=True)
+
+    @property
+    def scales(self) -> Ints | None:
+        """Each row's fold, if scores cannot be compared across folds."""
+        return None if self.rescaled else self.fold
+
     def select(self, metric: Metric, *models: str) -> Selection:
         """The rows that all `models` score, in the folds or groups where the metric is defined."""
-        by_folds = self.fold is not None and metric.view == "score"
-        key = (metric if metric.within or by_folds else metric.kernel == "top", *models)
+        by_folds = self.scales is not None and metric.by_fold
+        key = (
+            metric if metric.within or by_folds else (metric.kernel == "top", metric.by_fold),
+            *models,
+        )
         if key not in self._selections:
             rows, notes = self._select(metric, models)
             subset = Rows(np.packbits(rows).tobytes(), metric.within)
@@ -100,7 +132,7 @@ class HeldOut:
         return self.tested if bits.all() else self.tested[bits.view(np.bool_)]
 
     def sample(self, positions: Ints, within: str | None = None) -> Sample:
-        fold = None if self.fold is None else self.fold[positions]
+        fold = None if self.scales is None else self.scales[positions]
         group = renumber(self.groups[within][positions]) if within else None
         return Sample(self.y[positions], self.classes, renumber(self.unit[positions]), fold, group)
 
@@ -113,7 +145,7 @@ class HeldOut:
     def constant_in_folds(self, model: str) -> bool:
         assert self.fold is not None
         outputs = self.outputs[model]
-        score = outputs.views["score"][self.tested].reshape(len(self.tested), -1)[:, 0]
+        score = outputs.views["value"][self.tested].reshape(len(self.tested), -1)[:, 0]
         return not in_varying_folds(
             score, self.fold[self.tested], outputs.scored[self.tested]
         ).any()
@@ -132,7 +164,9 @@ class HeldOut:
             notes.append(f"Only the test rows that {who} are used.")
         if metric.within:
             return self._in_defined_groups(metric, metric.within, models, rows, notes)
-        if self.fold is None or metric.view != "score":
+        if self.rescaled and metric.by_fold:
+            notes.append("Scores are put on one scale within whole folds, and then pooled.")
+        if self.fold is None or self.rescaled or not metric.by_fold:
             return rows, notes
         y, fold = self.y[self.tested], self.fold[self.tested]
         several = len(self.classes) > 0 and self.classes != BINARY
@@ -155,7 +189,7 @@ class HeldOut:
         rows = rows & (group >= 0) & (sizes[group] >= metric.min_rows)
         if rows.any():
             positions, group = self.tested[rows], renumber(group[rows])
-            fold = None if self.fold is None else self.fold[positions]
+            fold = None if self.scales is None else self.scales[positions]
             defined = np.ones(group.max() + 1, np.bool_)
             for model in models:
                 score = self.values(model, metric.view, positions)

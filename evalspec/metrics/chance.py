@@ -16,9 +16,10 @@ def chances(
 ) -> dict[Metric, float]:
     """`score` matters only for calls made at random, as often as the model makes them."""
     found = {metric: metric.chance for metric in metrics if isinstance(metric.chance, float)}
-    for kind in {metric.chance for metric in metrics if isinstance(metric.chance, str)}:
-        some = [metric for metric in metrics if metric.chance == kind]
-        data = Scored(y, _without_skill(kind, y, score), np.zeros(len(y), np.intp))
+    for kind, share in {(m.chance, m.prevalence) for m in metrics if isinstance(m.chance, str)}:
+        some = [metric for metric in metrics if (metric.chance, metric.prevalence) == (kind, share)]
+        constant = np.full(len(y), share) if share else _without_skill(kind, y, score)
+        data = Scored(y, constant, np.zeros(len(y), np.intp))
         if group is None:
             values = statistic.prepare(some, data)(all_ones(1))
             found |= {metric: float(values[metric.name][0]) for metric in some}

@@ -26,19 +26,34 @@ EVEN_SHARES = 1.3
 
 
 def fold_rule(metric: Metric, y: Floats, fold: Ints | None) -> FoldRule:
-    if fold is None or metric.view != "score" or not len(fold) or fold.min() == fold.max():
+    if fold is None or not metric.by_fold or not len(fold) or fold.min() == fold.max():
         return "pool"
     if metric.kernel == "top":
         return "percentiles"
     if metric.kind not in ("auprc", "partial_auroc@"):
         return "mean"
     shares = [y[rows].mean() for rows in fold_rows(fold)]
-    even = min(shares) > 0 and max(shares) <= min(EVEN_SHARES * min(shares), 1 - 1e-12)
     rare = y.mean() < RARE and y.sum() < FEW_POSITIVES_PER_FOLD * len(shares)
-    if even and not metric.prevalence and (rare or metric.kind != "auprc"):
+    if _even(shares) and not metric.prevalence and (rare or metric.kind != "auprc"):
         return "percentiles"
     by_negatives = metric.kind == "auprc" and (rare or metric.prevalence) and max(shares) < 1
     return "placements" if by_negatives else "mean"
+
+
+def _even(shares: list[float]) -> bool:
+    return min(shares) > 0 and max(shares) < 1 and max(shares) <= EVEN_SHARES * min(shares)
+
+
+def for_subgroups(y: Floats, score: Floats, fold: Ints) -> tuple[Floats, Floats]:
+    """Ranks and standard scores from whole folds, since a subgroup's part of one may be tiny."""
+    shares = [y[rows].mean() for rows in fold_rows(fold)]
+    rule: FoldRule = "percentiles" if _even(shares) or max(shares) == 1 else "placements"
+    standard = np.empty(len(score))
+    for rows in fold_rows(fold):
+        own = score[rows]
+        usual = own if rule == "percentiles" else own[y[rows] == 0]
+        standard[rows] = (own - usual.mean()) / usual.std() if np.ptp(usual) > 0 else 0.0
+    return on_one_scale(rule, y, score, fold), standard
 
 
 def on_one_scale(rule: FoldRule, y: Floats, score: Floats, fold: Ints | None) -> Floats:

@@ -18,6 +18,8 @@ from evalspec.metrics.probability import log_odds
 from evalspec.metrics.sums import Sums, binned, summed
 
 KNOTS_A_LOGIT = 8
+# A log odds ratio per SD beyond which the classes are as good as separated.
+STEEPEST = 15
 _NEAR = np.arange(-2, 4)
 
 
@@ -51,7 +53,7 @@ def prepare(metrics: Sequence[Metric], y: Floats, score: Floats, slot: Ints) -> 
 
         def per_sd() -> Floats:
             log_ratio = slope() * np.sqrt(ratio(spread(n, sum_x, squares), n - 1))
-            return np.exp(np.where(np.abs(log_ratio) < 100, log_ratio, np.nan))
+            return np.exp(np.where(np.abs(log_ratio) < STEEPEST, log_ratio, np.nan))
 
         ways: dict[str, Callable[[], Floats]] = {
             "calibration_slope": slope,

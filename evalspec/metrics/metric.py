@@ -12,7 +12,7 @@ Kernel = Literal[
 LinkName = Literal["none", "logit", "atanh", "log", "unexplained", "partial", "benefit"]
 # What a model gives. `uncalibrated` and `deployed` are its probability before recalibration, and
 # for the population in which it would be used.
-View = Literal["score", "value", "probability", "call", "uncalibrated", "deployed"]
+View = Literal["score", "shape", "value", "probability", "call", "uncalibrated", "deployed"]
 # A prediction without skill: the mean or the median outcome, as many calls at random, or always
 # the commonest class.
 NoSkill = Literal["mean", "median", "random", "commonest"]
@@ -58,6 +58,8 @@ class Metric:
     cuts: tuple[float, ...] = ()
     prevalence: float | None = None
     uncalibrated: bool = False
+    # Added to every count of false calls, to see how much one more negative would matter.
+    extra_false: float = 0.0
     # Tells apart two metrics that differ only in options which their names do not show.
     variant: str = ""
 
@@ -75,11 +77,22 @@ class Metric:
 
     @property
     def view(self) -> View:
-        if self.reads in ("order", "shape"):
+        if self.reads == "order":
             return "score"
         if self.uncalibrated:
             return "uncalibrated"
         return "deployed" if self.reads == "probability" and self.prevalence else self.reads
+
+    @property
+    def by_fold(self) -> bool:
+        """Whether what it reads has another scale in each fold's fit."""
+        return self.reads in ("order", "shape")
+
+    @property
+    def is_share(self) -> bool:
+        """A count of rows over a count of rows."""
+        plain = not (self.within or self.prevalence) and self.kind != "ndcg@"
+        return plain and self.link == "logit" and self.among != "classes"
 
     @property
     def groupable(self) -> bool:

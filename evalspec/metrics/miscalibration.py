@@ -19,6 +19,7 @@ KNOT_SPACING = 0.01
 
 class Miscalibration(NamedTuple):
     value: float
+    gaps: Floats
     noise: Floats
 
 
@@ -26,7 +27,8 @@ def measure(metric: Metric, y: Floats, p: Floats, slot: Ints) -> Miscalibration:
     if p.ndim == 2:
         each = [measure(metric, 1.0 * (y == k), p[:, int(k)], slot) for k in np.unique(y)]
         noise = np.hstack([part.noise for part in each]) / len(each)
-        return Miscalibration(float(np.mean([part.value for part in each])), noise)
+        gaps = np.concatenate([part.gaps for part in each]) / len(each)
+        return Miscalibration(float(np.mean([part.value for part in each])), gaps, noise)
     return _ece(metric, y, p, slot) if metric.kind == "ece" else _ici(y, p, slot)
 
 
@@ -41,7 +43,7 @@ def _ece(metric: Metric, y: Floats, p: Floats, slot: Ints) -> Miscalibration:
     cells = slot.astype(np.intp) * metric.bins + risk_bins(metric, p)
     gaps = np.bincount(cells, y - p, len(sizes) * metric.bins).reshape(-1, metric.bins) / len(y)
     total = gaps.sum(axis=0)
-    return Miscalibration(float(np.abs(total).sum()), gaps - np.outer(sizes / len(y), total))
+    return Miscalibration(float(np.abs(total).sum()), total, gaps - np.outer(sizes / len(y), total))
 
 
 def _ici(y: Floats, p: Floats, slot: Ints) -> Miscalibration:
@@ -55,9 +57,10 @@ def _ici(y: Floats, p: Floats, slot: Ints) -> Miscalibration:
     lower, part = np.floor(place).astype(np.intp), place % 1
     size = len(knots) + 1
     mass = (np.bincount(lower, 1 - part, size) + np.bincount(lower + 1, part, size))[:-1] / len(x)
-    # Which risks are predicted is random too.
+    # Which risks are predicted is random too. That adds a term whose sign is never in doubt.
+    signed = np.append((fitted - knots) * mass, np.inf)
     mix = np.bincount(slot, gaps - gaps.mean()) / len(x)
-    return Miscalibration(float(gaps.mean()), np.column_stack([influence.T * mass, mix]))
+    return Miscalibration(float(gaps.mean()), signed, np.column_stack([influence.T * mass, mix]))
 
 
 def _knots(x: Floats) -> Floats:

@@ -22,7 +22,9 @@ def prepare(metrics: Sequence[Metric], y: Floats, score: Floats, slot: Ints) -> 
         found = {"informative_rows": (positives + negatives) * (pairs > 0)}
         for metric in metrics:
             weight = negative_weight(positives, negatives, metric.prevalence)
-            lost, precisions = _sweep(*steps, counts, metric.at * negatives, weight)
+            lost, precisions = _sweep(
+                *steps, counts, metric.at * negatives, weight, metric.extra_false
+            )
             if metric.prevalence:
                 found[metric.name] = ratio(precisions, positives * (negatives > 0))
             else:
@@ -46,6 +48,7 @@ def _sweep(
     counts: Counts,
     limit: Floats,
     weight: Floats,
+    extra_false: float,
 ) -> tuple[Floats, Floats]:
     """The area above the curve, up to `limit` false calls, and the sum of weighted precisions."""
     true, false = np.zeros(LANES), np.zeros(LANES)
@@ -66,6 +69,6 @@ def _sweep(
             low, high = min(false_before[lane], limit[lane]), min(false[lane], limit[lane])
             inside = (high - low) / max(false[lane] - false_before[lane], 1.0)
             lost[lane] += gained * (high - inside * (high - low) / 2)
-            called = max(true[lane] + weight[lane] * false[lane], 1.0)
+            called = max(true[lane] + weight[lane] * (false[lane] + extra_false), 1.0)
             precisions[lane] += gained * true[lane] / called
     return lost, precisions

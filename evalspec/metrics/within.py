@@ -50,7 +50,7 @@ def prepare(metric: Metric, data: Scored, group: Ints, sampled: bool) -> Statist
 
 def _comparable(metric: Metric, data: Scored, group: Ints) -> Scored:
     """A group that several folds share has scores from several fits."""
-    if data.fold is None or metric.view != "score" or nests_in(group, data.fold):
+    if data.fold is None or not metric.by_fold or nests_in(group, data.fold):
         return replace(data, fold=None)
     if metric.kernel not in ("top", "region") and metric.kind != "auprc":
         return data

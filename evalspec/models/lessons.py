@@ -13,6 +13,8 @@ from evalspec.splits.folds import TEST, TRAIN, VALIDATION, Folds
 from evalspec.splits.packing import deal_evenly
 
 CROSS_FITS = 5
+# The last resort, for a fold that is one unit.
+ON_OTHER_FOLDS = "other folds' predictions, whose fits saw this fold"
 
 
 @dataclass(frozen=True)
@@ -47,24 +49,27 @@ class Teacher:
         if not len(test):
             return
         offers = [self.scores.tuning[fold]] if fold in self.scores.tuning else []
-        honest = scored if self.fixed else scored & self.folds.tested
-        training = "training rows" if self.fixed else "other folds' held-out predictions"
-        for rows, source in (
-            (scored & (roles == VALIDATION), ON_VALIDATION),
-            (honest & (roles == TRAIN), training),
-        ):
-            offers.append(Tuning(np.flatnonzero(rows), score[rows], source))
+        for role, source in ((VALIDATION, ON_VALIDATION), (TRAIN, "training rows"))[
+            : 1 + self.fixed
+        ]:
+            rows = np.flatnonzero(scored & (roles == role))
+            offers.append(Tuning(rows, score[rows], source))
         for offer in offers:
             if self._instructive(offer.rows):
                 yield Lesson(test, offer.rows, offer.score), offer.source
                 return
-        part = deal_evenly(
-            renumber(self.unit[test]), self.y[test], self.categorical, CROSS_FITS, self.seed
-        )
-        for number in np.unique(part):
-            others = test[part != number]
-            source = f"the other test units, in {CROSS_FITS} parts"
-            yield Lesson(test[part == number], others, score[others]), source
+        units = renumber(self.unit[test])
+        part = deal_evenly(units, self.y[test], self.categorical, CROSS_FITS, self.seed)
+        parts = [(test[part == number], test[part != number]) for number in np.unique(part)]
+        if all(self._instructive(others) for _, others in parts):
+            for own, others in parts:
+                yield (
+                    Lesson(own, others, score[others]),
+                    f"the other test units, in {CROSS_FITS} parts",
+                )
+        else:
+            others = np.flatnonzero(scored & self.folds.tested & (roles == TRAIN))
+            yield Lesson(test, others, score[others]), ON_OTHER_FOLDS
 
     def _instructive(self, rows: Ints) -> bool:
         return len(rows) > 0 and bool(np.ptp(self.y[rows]) > 0)

@@ -1,7 +1,7 @@
 """A file of predictions made elsewhere, checked against the folds."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 import numpy as np
@@ -74,8 +74,8 @@ def read_predictions(
     """The scores for each split that the file covers."""
     dataset, predictions = reader.dataset, file.predictions
     optional = [column for column in (file.split, file.fold) if column is not None]
-    cells, record = read_table(file.table, [*file.ids, *predictions.values(), *optional], file.key)
-    dataset.ledger.inputs.append(record)
+    columns = [*file.ids, *predictions.values(), *optional]
+    cells = read_table(file.table, columns, file.key, dataset.ledger)
     id_cells = [cells[column] for column in file.ids]
     ids = row_keys(id_cells, [unguard(column.text()) for column in id_cells])
     if "" in predictions:
@@ -106,7 +106,9 @@ def read_predictions(
     scores = {}
     for name, chosen in _by_split(split_cells, given, splits).items():
         fold = _fold_numbers(fold_cells, chosen, name, splits[name], file)
-        scores[name] = lines.held_out(chosen, fold, name, splits[name])
+        scores[name] = lines.among_copies(dataset.same_id, chosen, fold, splits[name]).held_out(
+            chosen, fold, name, splits[name]
+        )
         if gaps := int(np.sum(splits[name].tested & ~has_value(scores[name].score))):
             dataset.ledger.warnings.append(
                 f"{file.table.name} has no prediction for {count(gaps, 'test row')} of split "
@@ -165,8 +167,28 @@ class _Lines:
         tally = f"({count(int(bad.sum()), 'line')} of this kind)"
         return error(f"{message} {tally}. {remedy}", place=self.cells.place(first))
 
+    def among_copies(
+        self, same_id: Ints | None, chosen: Mask, fold: Ints, folds: Folds
+    ) -> "_Lines":
+        """Of rows that share an id, a line is for the one that its fold tests."""
+        if same_id is None or same_id[-1] + 1 == len(same_id):
+            return self
+        tested = np.flatnonzero(folds.tested)
+        places, first, copies = np.unique(
+            same_id[tested] * folds.n_folds + folds.test_fold[tested],
+            return_index=True,
+            return_counts=True,
+        )
+        wanted = same_id[self.row] * folds.n_folds + fold
+        at = np.minimum(np.searchsorted(places, wanted), len(places) - 1)
+        found = chosen & (places[at] == wanted)
+        if (unclear := found & (copies[at] > 1)).any():
+            remedy = "Add columns to `id` that tell the rows apart."
+            raise self.refuse(unclear, "is that of several test rows", remedy)
+        return replace(self, row=np.where(found, tested[first[at]], self.row))
+
     def held_out(self, chosen: Mask, fold: Ints, split: str, folds: Folds) -> HeldOutScores:
-        role = np.where(folds.test_fold[self.row] == fold, TEST, folds.otherwise[self.row])
+        role = folds.role_at(fold, self.row)
         if (seen := chosen & (role != TEST) & (role != VALIDATION)).any():
             line = int(np.argmax(seen))
             complaint = (

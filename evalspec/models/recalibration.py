@@ -13,13 +13,16 @@ from evalspec.metrics.newton import fit_line
 Recalibration = Callable[[Floats, Floats, Floats], Floats]
 
 
+def _targets(y: Floats) -> Floats:
+    """Platt's, a little inside 0 and 1, so that no fit is ever certain."""
+    positives, negatives = float(y.sum()), float((1 - y).sum())
+    return np.where(y == 1, (positives + 1) / (positives + 2), 1 / (negatives + 2))
+
+
 def platt(y: Floats, x: Floats, new: Floats) -> Floats:
-    """Platt's targets lie a little inside 0 and 1, so that even separated classes have a fit."""
-    positives, negatives = y.sum(), (1 - y).sum()
-    targets = np.where(y == 1, (positives + 1) / (positives + 2), 1 / (negatives + 2))
     if np.ptp(x) == 0:
         return np.full(len(new), y.mean())
-    intercept, slope = fit_line((x - x.mean()) / x.std(), targets)
+    intercept, slope = fit_line((x - x.mean()) / x.std(), _targets(y))
     p: Floats = expit(intercept + slope * (new - x.mean()) / x.std())
     return p
 
@@ -28,7 +31,7 @@ def isotonic(y: Floats, x: Floats, new: Floats) -> Floats:
     from scipy.optimize import isotonic_regression  # slow to import
 
     values, place, sizes = np.unique(x, return_inverse=True, return_counts=True)
-    fitted = isotonic_regression(np.bincount(place, y) / sizes, weights=sizes).x
+    fitted = isotonic_regression(np.bincount(place, _targets(y)) / sizes, weights=sizes).x
     p: Floats = np.clip(np.interp(new, values, fitted), 0, 1)
     return p
 

@@ -41,7 +41,8 @@ class Recipe:
         if self.output == "logit":
             p: Floats = softmax(score, axis=1) if score.ndim == 2 else expit(score)
             return p
-        return 1 + score if self.lower else score
+        # Rounded, or 1 − 0.9 would fall short of a cut at 0.1.
+        return np.round(1 + score, 15) if self.lower else score
 
     def linear(self, score: Floats) -> Floats:
         """The scale on which recalibration works."""
@@ -65,12 +66,12 @@ def derive_views(recipe: Recipe, teacher: Teacher, wanted: set[View]) -> Views:
     score = teacher.scores.score
     if recipe.output == "label":
         return Views({"call": score})
-    views = Views({"score": score, "value": score})
+    views = Views({"score": score, "shape": score, "value": score})
     if recipe.output != "score" and teacher.categorical:
         p = views.of["uncalibrated"] = recipe.probabilities(score)
         if score.ndim == 2:
             # One class's logit means nothing without the others'.
-            views.of["score"] = p
+            views.of["score"] = views.of["shape"] = p
         if not recipe.recalibrate:
             views.of["probability"] = views.of["deployed"] = p
     if recipe.recalibrate and teacher.lessons:
@@ -86,7 +87,7 @@ def _recalibrated(recipe: Recipe, teacher: Teacher) -> tuple[Floats, Floats]:
     for lesson in teacher.lessons:
         y, rows = teacher.y[lesson.rows], lesson.applies_to
         p[rows] = deployed[rows] = fit(y, recipe.linear(lesson.score), recipe.linear(score[rows]))
-        if recipe.prevalence and recipe.recalibrate == "prevalence":
+        if recipe.prevalence:
             deployed[rows] = expit(log_odds(p[rows]) + logit(recipe.prevalence) - logit(y.mean()))
     return p, deployed
 

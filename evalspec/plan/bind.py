@@ -1,23 +1,31 @@
 """Binds a validated spec to its data, which makes it a plan."""
 
+import numpy as np
+
+from evalspec.arrays import Ints
+from evalspec.axes.build import bind_axis
 from evalspec.axes.group import group_relation
-from evalspec.axes.unit import find_unit
+from evalspec.data.cells import Cells
 from evalspec.data.dataset import Dataset, load_dataset
+from evalspec.data.numbers import parse_numbers
 from evalspec.errors import Key, Problems, error
 from evalspec.models.bound import Binder
-from evalspec.models.features import Features, read_features
+from evalspec.models.features import MOST_NUMERIC_CATEGORIES, Features, read_features
 from evalspec.models.scores import ScoreReader
 from evalspec.plan.cautions import lint_folds, lint_rare, lint_unit
-from evalspec.plan.plan import Plan, SplitTask, TaskPlan, unit_axes
+from evalspec.plan.plan import Plan, SplitTask, TaskPlan
 from evalspec.plan.subgroups import bind_subgroups, lone_populations
 from evalspec.plan.validate import Validated
-from evalspec.prose import quote
+from evalspec.prose import listing, quote
 from evalspec.results.records import Caution
 from evalspec.spec.study import WHOLE_TABLE
-from evalspec.splits.build import build_folds, whole_table
+from evalspec.splits.build import build_folds, whole_table, without_unusable
 from evalspec.splits.folds import TRAIN, Folds
+from evalspec.splits.packing import QUANTILES, quantile_codes
+from evalspec.splits.request import Request
 
 MOST_COVARIATES = 200
+MOST_STRATA = 1000
 
 
 def bind(validated: Validated) -> Plan:
@@ -37,25 +45,50 @@ def bind(validated: Validated) -> Plan:
 def split_task(validated: Validated, name: str) -> SplitTask:
     task, columns = validated.document.tasks[name], validated.columns[name]
     dataset = load_dataset(columns.sources, columns.needed)
-    relations = {}
+    folder, seed = validated.document.source.folder, validated.document.study.seed
+    axes, splits, problems = {}, {}, Problems()
     for axis_name, axis in task.all_axes().items():
-        if axis.column in columns.needed:
-            relations[axis_name], warnings = group_relation(dataset.cells(axis.column))
-            dataset.ledger.warnings += warnings
-    splits, problems = {}, Problems()
+        with problems.gather():
+            if all(column in columns.needed for column in axis.columns.values()):
+                axes[axis_name] = bind_axis(axis, dataset, folder, ("axes", axis_name))
+    problems.raise_any()
+    dataset.ledger.warnings += [
+        f"Axis {key}: {axis.note}" for key, axis in axes.items() if axis.note
+    ]
     for split, spec in task.splits.items():
         with problems.gather():
-            seed = validated.document.study.seed
-            splits[split] = build_folds(split, spec, dataset, relations, seed)
-            dataset.ledger.warnings += lint_folds(split, splits[split])
+            strata = [
+                _strata(dataset.cells(task.column_of(column)), ("splits", split, "stratify", i))
+                for i, column in enumerate(spec.stratify)
+            ]
+            splits[split] = build_folds(Request(split, spec, dataset, axes, strata, seed))
     problems.raise_any()
-    splits = splits or {WHOLE_TABLE: whole_table(len(dataset))}
-    return SplitTask(name, task, dataset, relations, splits)
+    splits = splits or {WHOLE_TABLE: without_unusable(whole_table(len(dataset)), axes)}
+    for split, folds in splits.items():
+        if not folds.tested.any():
+            raise error(f"every row is dropped: {listing(folds.drops)}. Check the axes.", ("axes",))
+        dataset.ledger.warnings += lint_folds(split, folds, dataset)
+    return SplitTask(name, task, dataset, axes, splits)
+
+
+def _strata(cells: Cells, key: Key) -> Ints:
+    """A column's values, or the quartiles of one with many numbers."""
+    relation = group_relation(cells)[0]
+    if len(relation.names) > MOST_NUMERIC_CATEGORIES:
+        numbers, is_text = parse_numbers(cells)
+        if not is_text.any():
+            return np.where(
+                np.isnan(numbers), QUANTILES, quantile_codes(np.nan_to_num(numbers, nan=np.inf))
+            )
+    if len(relation.names) > MOST_STRATA:
+        message = f"this has {len(relation.names):,} values, and {MOST_STRATA:,} can be balanced."
+        raise error(f"{message} Use a coarser column.", key)
+    return relation.key_of_rows() + 1
 
 
 def _bind_task(validated: Validated, split: SplitTask) -> TaskPlan:
     task, dataset = split.spec, split.dataset
-    unit = find_unit({axis: split.relations[axis] for axis in unit_axes(task)}, len(dataset))
+    unit = split.unit_without()
     plan = TaskPlan(**vars(split), unit=unit, classes=list(dataset.classes))
     folder, columns = validated.document.source.folder, validated.columns[split.name]
     reader = ScoreReader(dataset, plan.classes)

@@ -5,16 +5,22 @@ from collections.abc import Iterator
 import numpy as np
 
 from evalspec.axes.unit import Unit
+from evalspec.data.dataset import Dataset
 from evalspec.inference.support import FEW_UNITS, LEAST_UNITS
-from evalspec.metrics.folds import RARE
+from evalspec.metrics.folds import RARE, in_varying_folds
 from evalspec.plan.plan import TaskPlan
 from evalspec.prose import count, listing
-from evalspec.splits.folds import DROPPED, Folds
+from evalspec.splits.folds import Folds
 
 
-def lint_folds(split: str, folds: Folds) -> Iterator[str]:
-    if dropped := int(np.count_nonzero(folds.otherwise == DROPPED)):
-        yield f"Split {split} drops {count(dropped, 'row')} with no value in its column."
+def lint_folds(split: str, folds: Folds, dataset: Dataset) -> Iterator[str]:
+    if folds.drops:
+        drops = listing(f"{count(n, 'row')} {reason}" for reason, n in folds.drops.items())
+        yield f"Split {split} drops {drops}."
+    mixed = in_varying_folds(dataset.y, folds.test_fold + 1, folds.tested)
+    if lacking := folds.n_folds - len(np.unique(folds.test_fold[mixed])):
+        where = f"{lacking} of its {folds.n_folds} folds" if folds.n_folds > 1 else "its test set"
+        yield f"Split {split} has one outcome only in {where}, where most metrics are undefined."
     sizes = np.bincount(folds.test_fold[folds.tested])
     if not folds.names and sizes.max() > 3 * sizes.min():
         yield (

@@ -6,9 +6,11 @@ from typing import TYPE_CHECKING
 
 from evalspec.data.names import by_wildcard, matching
 from evalspec.data.sources import Address, Sources, open_sources
+from evalspec.data.stacked import ORIGINS
 from evalspec.errors import EvalspecError, Key, Problem, Problems, error
 from evalspec.prose import quote, suggest
 from evalspec.spec.files import ColumnName
+from evalspec.spec.leakage import Duplicates
 from evalspec.spec.models import ColumnModel, EstimatorModel
 from evalspec.spec.study import Task
 
@@ -94,7 +96,8 @@ def find_columns(
         replace(p, relies_on=p.relies_on or ("data", "join")) for p in problems[before:]
     ]
 
-    needed = [*uses.values(), *scores.values(), *(axis for axis, _ in bare_axes)]
+    # What the folds depend on comes first: see `load_dataset`.
+    needed = [*uses.values(), *(axis for axis, _ in bare_axes), *scores.values()]
     needed += [c for names in (*features.values(), *covariates.values()) for c in names]
     return Columns(sources, [*needed, *strata.values()], features, covariates, class_columns)
 
@@ -106,7 +109,16 @@ def _data_columns(task: Task) -> dict[Key, ColumnName]:
     uses |= {("data", "where", name): name for name in data.where}
     for number, join in enumerate(data.join):
         uses |= {("data", "join", number, "key", i): name for i, name in enumerate(join.key)}
-    uses |= {("axes", name, "column"): axis.column for name, axis in task.axes.items()}
+    for name, axis in task.axes.items():
+        uses |= {("axes", name, key): column for key, column in axis.columns.items()}
+    for name, split in task.splits.items():
+        for side, part in split.parts.items():
+            uses |= {("splits", name, side, c): c for c in (part if isinstance(part, dict) else ())}
+        for index, column in enumerate(split.stratify):
+            uses["splits", name, "stratify", index] = task.column_of(column)
+    for number, entry in enumerate(task.leakage):
+        columns = entry.column if isinstance(entry, Duplicates) else []
+        uses |= {("leakage", number, "column", index): c for index, c in enumerate(columns)}
     uses |= {("splits", name, "given"): s.given for name, s in task.splits.items() if s.given}
     return uses
 
@@ -132,6 +144,8 @@ def _features(
     """A pattern never takes the outcome, the id or a given split, which would leak."""
     given = [split.given for split in task.splits.values() if split.given]
     outcome = _address(sources, task.data.outcome.column)
+    given += ORIGINS if task.data.stacked else ()
+    given += [e.column for name, e in task.data.extract.items() if name == task.data.outcome.column]
     barred = {outcome, *(_address(sources, column) for column in (*task.data.id, *given))}
     chosen: dict[Address, str] = {}
     for index, feature in enumerate(patterns):

@@ -57,7 +57,13 @@ def check_metrics(task: Task) -> Iterator[Problem]:
             yield Problem(message, key, relies_on=("data", "outcome"))
             continue
         reasons = [why_no_view(task, name, metric.view) for name in task.entries]
-        if reasons and all(reasons) and metric.view != "value":
+        adjusted = any(model.adjust for model in task.entries.values())
+        if metric.paired and len(task.entries) == 1 and not adjusted:
+            message = "the NRI compares two models. Add a baseline, or covariates under `adjust`."
+            yield Problem(message, key, relies_on=("baselines",))
+        elif adjusted and metric.view == "probability":
+            continue
+        elif reasons and all(reasons) and metric.view != "value":
             cause = (
                 ("threshold",)
                 if metric.view == "call"
@@ -85,7 +91,7 @@ def why_no_view(task: Task, name: str, view: View, output: str | None = None) ->
         return reason if against else None
     if output == "label":
         return None if view == "call" else f"{name} gives labels, and so no ranking or risk."
-    if view == "score" or output != "score":
+    if view in ("score", "shape") or output != "score":
         return None
     if view == "uncalibrated":
         return f"{name} gives no probabilities before it is recalibrated."

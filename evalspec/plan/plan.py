@@ -1,14 +1,15 @@
 """A plan: the rows, the unit, the folds, the fits and the tests."""
 
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Literal
 
 from evalspec.arrays import Ints
-from evalspec.axes.relation import Relation, connected_groups
+from evalspec.axes.axis import BoundAxis
+from evalspec.axes.relation import Relation
 from evalspec.axes.subgroups import Grouping, parts
-from evalspec.axes.unit import Unit
+from evalspec.axes.unit import Unit, find_unit
 from evalspec.data.dataset import Dataset
 from evalspec.metrics.metric import Metric, View
 from evalspec.models.bound import BoundModel
@@ -45,8 +46,24 @@ class SplitTask:
     name: str
     spec: Task
     dataset: Dataset
-    relations: dict[str, Relation]
+    axes: dict[str, BoundAxis]
     splits: dict[str, Folds]
+
+    @property
+    def relations(self) -> dict[str, Relation]:
+        return {name: axis.relation for name, axis in self.axes.items()}
+
+    def unit_without(self, constant: Collection[str] = ()) -> Unit:
+        """Rows that share an id are never independent, whatever the axes."""
+        related = {a: self.axes[a].relation for a in unit_axes(self.spec) if a not in constant}
+        same = self.dataset.same_id
+        copied = (
+            same is not None and same[-1] + 1 < len(same) and self.spec.inference.cluster != ROWS
+        )
+        copies = (
+            Relation.of_codes(same, [""] * (same[-1] + 1)) if copied and same is not None else None
+        )
+        return find_unit(related, len(self.dataset), copies)
 
 
 @dataclass(frozen=True)
@@ -97,11 +114,9 @@ class TaskPlan(SplitTask):
         return declared_tests(self.spec)
 
     def kept_together(self, split: str) -> Ints:
-        """The groups of a fit's inner folds: the split's own, or for a given split the units."""
-        spec = self.spec.splits[split]
-        if spec.given:
-            return self.unit.of_rows
-        return connected_groups([self.relations[a] for a in sorted(spec.by)], len(self.dataset))
+        """The groups of a fit's inner folds: those that the split deals, or else the units."""
+        groups = self.splits[split].groups
+        return self.unit.of_rows if groups is None else groups
 
     def steps(self) -> Iterator[Step]:
         for split, folds in self.splits.items():

@@ -5,12 +5,13 @@ from collections.abc import Iterable, Iterator
 from evalspec.errors import Key, Problem
 from evalspec.plan.decisions import check_decisions
 from evalspec.plan.metrics import check_metrics, task_metrics
+from evalspec.plan.splits import check_axis_uses, check_splits
 from evalspec.prose import quote, suggest
 from evalspec.spec.models import ColumnModel, PredictionsModel
 from evalspec.spec.study import Task
 
 # Columns of the files under rows/, which stand beside the id's.
-_RESERVED_IDS = ("fold", "role", "split", "prediction")
+_RESERVED_IDS = ("fold", "role", "split", "prediction", "finding")
 
 
 def check_data(task: Task) -> Iterator[Problem]:
@@ -18,6 +19,7 @@ def check_data(task: Task) -> Iterator[Problem]:
         if column.casefold() in _RESERVED_IDS:
             message = f"{quote(column)} is a column of the split files. Rename it in the table."
             yield Problem(message, ("data", "id", index))
+    yield from check_splits(task)
     for block in ("splits", "models", "baselines"):
         yield from check_distinct_files(list(getattr(task, block)), (block,))
 
@@ -35,6 +37,7 @@ def check_evaluation(task: Task) -> Iterator[Problem]:
     yield from _check_models(task)
     yield from check_metrics(task)
     yield from check_decisions(task)
+    yield from check_axis_uses(task)
     yield from _check_comparisons(task)
 
 

@@ -15,7 +15,8 @@ def resolve(spec: SpecInput, splits_only: bool = False) -> Document:
     """Problems are gathered in the document, so that the headers' can join them."""
     document = load_document(spec)
     for name, task in document.tasks.items():
-        document.tasks[name] = task = with_default_metrics(task)
+        axes = {key: axis for key, axis in task.all_axes().items() if key in task.axes}
+        document.tasks[name] = task = with_default_metrics(task.model_copy(update={"axes": axes}))
         document.add(name, check_data(task))
         if not splits_only:
             document.add(name, check_evaluation(task))

@@ -16,25 +16,28 @@ def bind_subgroups(
     for index, spec in enumerate(task.subgroups):
         constant: tuple[str, ...] = ()
         if spec.purity:
-            codes, values = by_purity(relations[spec.purity], dataset.y)
+            rows = parts(spec.name, *by_purity(relations[spec.purity], dataset.y))
         elif spec.cuts or spec.quantiles:
             cells = dataset.cells(task.column_of(spec.name))
-            codes, values = by_range(cells, spec.cuts, spec.quantiles or 0)
+            rows = parts(spec.name, *by_range(cells, spec.cuts, spec.quantiles or 0))
         else:
             column = task.column_of(spec.name)
             constant = tuple(
-                name for name, axis in task.all_axes().items() if axis.column == column
+                name
+                for name, axis in task.all_axes().items()
+                if axis.columns.get("column") == column and axis.kind != "kinship"
             )
             relation = relations.get(spec.name) or group_relation(dataset.cells(column))[0]
-            codes, values = by_value(relation, ("subgroups", index))
+            rows = by_value(spec.name, relation, ("subgroups", index))
         label = spec.label or (spec.name in task.axes and task.axes[spec.name].label) or spec.name
-        yield Grouping(spec.name, label, parts(spec.name, codes, values), constant)
+        yield Grouping(spec.name, label, rows, constant)
 
 
 def lone_populations(
     task: Task, groupings: list[Grouping], relations: Mapping[str, Relation]
 ) -> Iterator[str]:
-    values = {name: relations[name].names for name, a in task.axes.items() if a.role == "stratum"}
+    strata = (name for name, a in task.axes.items() if (a.kind, a.role) == ("group", "stratum"))
+    values = {name: list(relations[name].names) for name in strata}
     for spec, grouping in zip(task.subgroups, groupings, strict=True):
         if spec.column and not (spec.cuts or spec.quantiles):
             named = [name.removeprefix(f"{spec.name}=") for name in grouping.rows]

@@ -12,6 +12,8 @@ from evalspec.prose import listing, quote
 from evalspec.results.summaries import (
     Aggregation,
     AxisSummary,
+    Exclusion,
+    GroupSize,
     MetricSummary,
     ModelSummary,
     SplitSummary,
@@ -19,7 +21,10 @@ from evalspec.results.summaries import (
     TaskSummary,
 )
 from evalspec.spec.data import Outcome
-from evalspec.splits.build import describe_split
+from evalspec.splits.folds import DROPPED
+
+MOST_GROUPS = 5
+LEAST_NAMED = 20
 
 
 def describe_plan(plan: Plan) -> dict[str, Any]:
@@ -119,16 +124,42 @@ def _describe_outcome(outcome: Outcome) -> str:
 
 
 def _summarise_axis(task: TaskPlan, name: str) -> AxisSummary:
-    axis, relation = task.spec.all_axes()[name], task.relations[name]
+    axis, bound = task.spec.all_axes()[name], task.axes[name]
+    group = bound.relation.group_of_rows()
+    sizes = np.bincount(group[group >= 0], minlength=1)
     return AxisSummary(
         name=name,
         label=axis.label or name,
-        column=str(axis.column),
-        role=axis.role,
-        n_groups=len(relation.names),
-        n_missing=int(np.count_nonzero(relation.key_of_rows() < 0)),
-        largest=int(np.bincount(relation.keys).max(initial=0)),
+        kind=axis.kind,
+        column=listing(map(str, axis.columns.values())),
+        meaning=bound.meaning,
+        role=str(axis.role),
+        n_groups=None if bound.times else int(np.count_nonzero(sizes)),
+        n_missing=int(np.count_nonzero(group < 0)),
+        largest=None if bound.times else int(sizes.max()),
+        note=bound.note,
     )
+
+
+def _largest_groups(task: TaskPlan, split: str) -> list[GroupSize]:
+    """A small group's name might be a person's or a row's, which results must not hold."""
+    spec, folds = task.spec.splits.get(split), task.splits[split]
+    if not spec or not spec.by or folds.groups is None:
+        return []
+    used, axes = folds.tested | (folds.roles(0) != DROPPED), task.spec.all_axes()
+    sizes, largest = np.bincount(folds.groups[used]), []
+    named = [
+        task.axes[axis].relation for axis in spec.by if axes[axis].kind in ("group", "chromosome")
+    ]
+    for group in np.argsort(-sizes, kind="stable")[:MOST_GROUPS]:
+        name = None
+        for relation in named[:1]:
+            keys = np.bincount(relation.keys[folds.groups[relation.rows] == group], minlength=1)
+            if keys.max() >= max(LEAST_NAMED, len(used) / 100):
+                others = np.count_nonzero(keys) - 1
+                name = relation.names[int(keys.argmax())] + f" and {others:,} more" * bool(others)
+        largest.append(GroupSize(name=name, n=int(sizes[group])))
+    return largest
 
 
 def _summarise_split(task: TaskPlan, name: str) -> SplitSummary:
@@ -136,7 +167,9 @@ def _summarise_split(task: TaskPlan, name: str) -> SplitSummary:
     return SplitSummary(
         name=name,
         label=(spec and spec.label) or name,
-        description=describe_split(spec, folds),
+        description=folds.description,
+        largest=_largest_groups(task, name),
+        dropped=[Exclusion(reason=reason, n=n) for reason, n in folds.drops.items()],
         aggregation=aggregation(task, name),
         subgroups=[
             SubgroupsSummary(name=part.name, label=part.label, groups=list(part.rows))

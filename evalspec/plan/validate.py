@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
-from evalspec.data.tables import is_file
+from evalspec.data.tables import existing_file, is_file
 from evalspec.errors import Problems
 from evalspec.models.predictions import open_predictions
 from evalspec.plan.headers import Columns, find_columns
@@ -39,6 +39,10 @@ def validate(
         problems = Problems()
         if found := find_columns(task, folder, frame, splits_only, problems):
             columns[name] = found
+        for axis_name, axis in task.axes.items():
+            for at, file in axis.files.items():
+                with problems.gather():
+                    existing_file(folder, file.path, ("axes", axis_name, *at))
         for entry, model in ({} if splits_only else task.entries).items():
             if isinstance(model, PredictionsModel):
                 if await_predictions and not is_file(folder / model.path):

@@ -7,6 +7,7 @@ from evalspec.report import formats
 from evalspec.report.exhibits import COMPARISONS_CSV, Cell, Table, value_cell
 from evalspec.report.view import TaskView
 from evalspec.results.records import Confusion, adjusted_names
+from evalspec.results.summaries import ModelSummary
 
 MOST_MATRICES = 4
 MOST_CLASSES = 12
@@ -118,7 +119,11 @@ def adjustment_tables(view: TaskView) -> list[Table]:
             ["", "Covariates", "Covariates and score", "Gain"],
         )
         for split in view.task.splits:
-            gains = [c for c in view.all_comparisons if (c.split, c.model) == (split.name, both)]
+            gains = [
+                c
+                for c in view.all_comparisons
+                if (c.split, c.model, c.subgroup) == (split.name, both, None)
+            ]
             if gains and len(view.task.splits) > 1:
                 table.add_heading(split.label)
             for gain in (g for g in gains if isinstance(view.metric(g.metric).best, str)):
@@ -130,5 +135,26 @@ def adjustment_tables(view: TaskView) -> list[Table]:
                     (split.name, model.name, metric.name, "pooled", None)
                 ):
                     table.add(metric.label, "", value_cell(effect), "")
-        tables.append(table)
+        tables += [table, _adjusted_by_subgroup(view, model)]
     return tables
+
+
+def _adjusted_by_subgroup(view: TaskView, model: ModelSummary) -> Table:
+    effect = next(metric for metric in view.task.metrics if metric.form == "adjusted")
+    both = adjusted_names(model.name)[0]
+    gains = {
+        (c.split, c.subgroup): c for c in view.all_comparisons if c.model == both and c.subgroup
+    }
+    gained = view.metric(next(iter(gains.values())).metric).label if gains else view.primary.label
+    table = Table(
+        view.titled(f"what {model.label} adds in each subgroup"),
+        "The gain is that of the regressions above. The effect is fitted in each subgroup, per "
+        "standard deviation there.",
+        ["Subgroup", f"Gain in {gained}", effect.label],
+        csv=COMPARISONS_CSV,
+    )
+    for split, _, groups in view.subgroups():
+        for group in groups:
+            found = view.estimates.get((split.name, model.name, effect.name, "pooled", group))
+            table.add(group, value_cell(gains.get((split.name, group))), value_cell(found))
+    return table

@@ -39,16 +39,25 @@ def axes_table(views: Sequence[TaskView]) -> Table:
         "How the rows are related",
         "Intervals resample whole groups of the dependence axes, and ignore strata. "
         "A row with no value is a group of its own.",
-        ["Axis", "Column", "Role", "Groups", "Rows in the largest", "Rows with no value"],
+        [
+            "Axis",
+            "Rows are related when",
+            "Role",
+            "Groups",
+            "Rows in the largest",
+            "Rows with no value",
+        ],
         text_columns=3,
     )
     for view in views:
         if view.task.axes:
             _name(table, view)
         for axis in view.task.axes:
-            largest = _share(axis.largest, view.task.n)
-            groups, missing = f"{axis.n_groups:,}", f"{axis.n_missing:,}"
-            table.add(axis.label, axis.column, axis.role, groups, largest, missing)
+            name = Cell(axis.label, axis.column if axis.column != axis.label else "", axis.note)
+            sizes: list[Cell | str] = [formats.NOTHING, formats.NOTHING]
+            if axis.largest is not None:
+                sizes = [f"{axis.n_groups:,}", _share(axis.largest, view.task.n)]
+            table.add(name, axis.meaning, axis.role, *sizes, f"{axis.n_missing:,}")
     return table
 
 

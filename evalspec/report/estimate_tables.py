@@ -115,9 +115,10 @@ def topic_tables(view: TaskView, topic: str, title: str, caption: str = "") -> l
                     e and e.value is not None for e in found
                 ):
                     continue
+                chance = chance_cell(found if isinstance(metric.best, str) else [])
                 ideal = f"{0 if isinstance(metric.best, str) else metric.best:g}"
                 ideal = ideal if topic == "calibration" else ""
-                table.add(metric.label, ideal, chance_cell(found), *map(value_cell, found))
+                table.add(metric.label, ideal, chance, *map(value_cell, found))
         tables.append(table)
     return tables
 

@@ -6,12 +6,14 @@ from dataclasses import dataclass, field
 from string import ascii_lowercase
 
 from evalspec.report import formats
-from evalspec.results.records import Comparison, Estimate
+from evalspec.results.records import Comparison, Drop, Estimate
 
 # A long table costs the PDF seconds and the reader more. The CSV has every row.
 MOST_ROWS = 120
 ESTIMATES_CSV = "tables/estimates.csv"
 COMPARISONS_CSV = "tables/comparisons.csv"
+FINDINGS_CSV = "tables/findings.csv"
+DROPS_CSV = "tables/drops.csv"
 GAPS_CSV = "tables/gaps.csv"
 
 
@@ -23,9 +25,11 @@ class Cell:
     note: str | None = None
     strong: bool = False
     faint: bool = False
+    # From 0 to 1: how deeply the cell is shaded.
+    heat: float = 0.0
 
 
-def value_cell(record: Estimate | Comparison | None) -> Cell:
+def value_cell(record: Estimate | Comparison | Drop | None) -> Cell:
     return Cell(formats.point(record), formats.limits(record), record.note) if record else Cell("")
 
 

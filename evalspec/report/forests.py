@@ -27,7 +27,7 @@ class Mark:
 
     row: int
     line: int
-    record: Estimate | Comparison
+    record: formats.Valued
     colour: str
     filled: bool
     # Where the dashes pass its line.
@@ -94,6 +94,35 @@ def subgroup_forests(view: TaskView, pens: Mapping[str, Pen]) -> Iterator[Figure
             svg = _draw([short_name(part, group) for group in shown], [], panels)
             title = view.titled(f"the {metric.label} by {part.label}", split)
             yield Figure(view.file_name(f"subgroups-{number}"), title, caption, svg)
+
+
+def drop_forests(view: TaskView, pens: Mapping[str, Pen]) -> Iterator[Figure]:
+    stricter = list(dict.fromkeys(drop.split for drop in view.drops))[: len(_MARKERS)]
+    moved = {drop.model for drop in view.drops if drop.low is not None}
+    models = [
+        model for model in view.drawn(MOST_MARKS // max(len(stricter), 1)) if model.name in moved
+    ]
+    if not models:
+        return
+    row = {model.name: index for index, model in enumerate(models)}
+    marks = [
+        Mark(
+            row[drop.model],
+            stricter.index(drop.split),
+            drop,
+            pens[drop.model].colour,
+            drop.split == stricter[0],
+        )
+        for drop in sorted(view.drops, key=lambda drop: row.get(drop.model, 0))
+        if drop.model in row and drop.split in stricter
+    ]
+    metric, loosest = view.metric(view.drops[0].metric), view.split_label(view.drops[0].reference)
+    panel = {f"Change in {metric.label} from {shorten(loosest)}": marks}
+    svg = _draw([model.label for model in models], list(map(view.split_label, stricter)), panel)
+    caption = f"Bars are paired {formats.level(view.task.level)} intervals; dashes mark no change."
+    yield Figure(
+        view.file_name("drops"), view.titled("what stricter splits cost each model"), caption, svg
+    )
 
 
 def _bars(view: TaskView) -> str:

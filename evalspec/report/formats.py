@@ -2,9 +2,9 @@
 
 from math import floor, log10
 
-from evalspec.results.records import Comparison, Estimate, Gap
+from evalspec.results.records import Comparison, Drop, Estimate, Gap
 
-Valued = Estimate | Comparison | Gap
+Valued = Estimate | Comparison | Gap | Drop
 NOTHING = "–"
 CORRECTIONS = {
     "holm": "Holm's method",

@@ -15,6 +15,7 @@ from evalspec.report import (
     decision_tables,
     design_tables,
     estimate_tables,
+    leakage_tables,
     subgroup_tables,
     wording,
 )
@@ -43,6 +44,7 @@ def _sections(records: Records, figures: Figures) -> dict[str, str]:
     sections = (
         ("summary", "Summary", True),
         ("data", "Data and splits", True),
+        ("leakage", "Leakage", True),
         ("models", "Models", True),
         ("estimates", "Estimates", True),
         ("calls", "Calls", records.confusions),
@@ -73,6 +75,7 @@ def _draw(views: Sequence[TaskView]) -> Figures:
 
     places = {
         "estimates": [forests.estimate_forests],
+        "drops": [forests.drop_forests],
         "curves": [curves.curve_figures],
         "reliability": [risk_curves.reliability_figures],
         "decisions": [risk_curves.decision_figures],
@@ -112,6 +115,7 @@ def _render(template: str, records: Records, views: Sequence[TaskView], **more: 
         design=design_tables,
         estimates=estimate_tables,
         decisions=decision_tables,
+        leakage=leakage_tables,
         subgroups=subgroup_tables,
         comparisons=comparison_tables,
         wording=wording,

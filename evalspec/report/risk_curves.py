@@ -87,7 +87,9 @@ def _draw_diagrams(
         axes = canvas.axes(left, top, side, height)
         counts = canvas.axes(left, top + height + 0.05, side, _COUNTS_HEIGHT)
         _diagram(axes, counts, curves, pens[curves[0].model].colour, limit)
-        axes.set_title(shorten(label, int(side * 15)), pad=3, y=1)
+        axes.set_title(
+            shorten(label, int(side * 20)), pad=3, y=1, fontsize=min(8.5, 4 + 2.5 * side)
+        )
         if not column:
             axes.set_ylabel("Observed")
         if index >= len(panels) - columns:

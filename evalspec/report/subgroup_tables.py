@@ -22,12 +22,13 @@ def worst_groups(view: TaskView) -> Iterator[str]:
     metric, model = view.primary, view.task.models[0]
     for split, part, groups in view.subgroups():
         found = [view.estimate(split, model.name, metric.name, group) for group in groups]
-        valued = [estimate for estimate in found if estimate.value is not None]
+        gaps = {group: view.gaps[split.name, model.name, metric.name, group] for group in groups}
+        valued = [e for e in found if gaps[str(e.subgroup)].difference is not None]
         if len(valued) < 2:
             continue
         worst = max(valued, key=lambda estimate: _shortfall(metric, estimate))
         name = str(worst.subgroup)
-        gap = view.gaps[split.name, model.name, metric.name, name]
+        gap = gaps[name]
         sentence = (
             f"{model.label} does worst where {part.label} is {short_name(part, name)}: "
             f"{metric.label} {formats.with_limits(worst)}, a gap of {formats.with_limits(gap)} "
@@ -35,10 +36,18 @@ def worst_groups(view: TaskView) -> Iterator[str]:
         )
         if worst.small:
             sentence += " That group is small."
-        if len(valued) > 2:
-            sentence += f" Chance alone makes the worst of {len(valued)} groups look poor."
+        if gap.low is not None and gap.high is not None and gap.low <= 0 <= gap.high:
+            sentence += " That may be chance."
+        elif len(valued) > 2:
+            sentence += f" The interval does not allow for picking the worst of {len(valued)}."
+        if metric.topic == "ranking" and all(
+            (gaps[str(e.subgroup)].difference or 0) < 0 for e in valued
+        ):
+            sentence += " Every group is below the whole: some of the skill lies between them."
         if len(valued) < len(found):
-            sentence += f" The metric is undefined in {len(found) - len(valued)} of {len(found)}."
+            sentence += (
+                f" {len(found) - len(valued)} of the {len(found)} groups cannot be compared."
+            )
         yield sentence
 
 

@@ -9,7 +9,9 @@ from evalspec.results.records import (
     Comparison,
     Confusion,
     Curve,
+    Drop,
     Estimate,
+    Finding,
     Gap,
     Recalibration,
     Reclassification,
@@ -41,6 +43,8 @@ class TaskView:
     confusions: list[Confusion]
     recalibrations: list[Recalibration]
     reclassifications: list[Reclassification]
+    drops: list[Drop]
+    findings: list[Finding]
 
     @cached_property
     def comparisons(self) -> list[Comparison]:
@@ -133,6 +137,8 @@ def _view(records: Records, task: TaskSummary) -> TaskView:
         own(records.confusions),
         own(records.recalibrations),
         own(records.reclassifications),
+        own(records.drops),
+        own(records.findings),
     )
 
 

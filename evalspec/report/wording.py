@@ -125,6 +125,15 @@ def deployment(view: TaskView) -> str:
     )
 
 
+def risks_at_deployment(view: TaskView) -> str:
+    if view.task.deployment_prevalence is None:
+        return ""
+    return (
+        " There, the risks of a recalibrated model are shifted to that share. Others are used as "
+        "they are, and may overtreat: `recalibrate: prevalence` shifts them."
+    )
+
+
 def recalibrations(view: TaskView) -> list[str]:
     methods = {
         "platt": "Platt scaling",

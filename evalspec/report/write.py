@@ -3,11 +3,17 @@
 import contextlib
 import io
 
-from evalspec.report.exhibits import COMPARISONS_CSV, ESTIMATES_CSV, GAPS_CSV
+from evalspec.report.exhibits import (
+    COMPARISONS_CSV,
+    DROPS_CSV,
+    ESTIMATES_CSV,
+    FINDINGS_CSV,
+    GAPS_CSV,
+)
 from evalspec.report.page import render_report
 from evalspec.results.csv import write_records
 from evalspec.results.folder import Stage
-from evalspec.results.records import Comparison, Estimate, Gap, Records
+from evalspec.results.records import Comparison, Drop, Estimate, Finding, Gap, Records
 
 REPORT_FILES = ("report.", "tables/", "figures/")
 NO_PANGO = (
@@ -22,6 +28,9 @@ def write_report(records: Records, stage: Stage, pdf: bool) -> str | None:
     stage("report.html").write_text(html, encoding="utf-8")
     write_records(stage(ESTIMATES_CSV), Estimate, records.estimates)
     write_records(stage(COMPARISONS_CSV), Comparison, records.comparisons)
+    write_records(stage(FINDINGS_CSV), Finding, records.findings)
+    if records.drops:
+        write_records(stage(DROPS_CSV), Drop, records.drops)
     if records.gaps:
         write_records(stage(GAPS_CSV), Gap, records.gaps)
     for figure in figures:

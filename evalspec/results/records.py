@@ -6,6 +6,7 @@ from typing import Any, Final, Literal
 from evalspec.results.summaries import Aggregation, Record, TaskSummary
 
 FORMAT: Final = 1
+Severity = Literal["violation", "warning", "info"]
 CurveKind = Literal[
     "roc",
     "precision_recall",
@@ -76,6 +77,39 @@ class Gap(Record):
     difference: float | None = None
     low: float | None = None
     high: float | None = None
+
+
+class Drop(Record):
+    """A model's value on a split less that on the loosest split."""
+
+    task: str
+    split: str
+    reference: str
+    model: str
+    metric: str
+    difference: float
+    low: float | None = None
+    high: float | None = None
+    note: str | None = None
+
+
+class Finding(Record):
+    task: str
+    split: str | None = None
+    check: str
+    axis: str | None = None
+    model: str | None = None
+    status: Literal["flagged", "not_flagged", "not_assessable"]
+    severity: Severity
+    value: float | None = None
+    # The rows behind the value.
+    n: int | None = None
+    message: str
+    accepted: str | None = None
+
+    @property
+    def fails_strict(self) -> bool:
+        return (self.status, self.severity, self.accepted) == ("flagged", "violation", None)
 
 
 class Confusion(Record):
@@ -174,8 +208,9 @@ class Records(Record):
     confusions: list[Confusion]
     recalibrations: list[Recalibration]
     reclassifications: list[Reclassification]
+    drops: list[Drop]
+    findings: list[Finding]
     # Part of the format. No spec key fills them.
-    findings: tuple[()] = ()
     claims: tuple[()] = ()
     effects: tuple[()] = ()
 

@@ -25,11 +25,21 @@ class JoinSummary(Record):
 class AxisSummary(Record):
     name: str
     label: str
+    kind: str
     column: str
+    # It completes "rows are related when".
+    meaning: str
     role: str
-    n_groups: int
+    # Time has no groups.
+    n_groups: int | None
     n_missing: int
-    largest: int
+    largest: int | None
+    note: str | None
+
+
+class GroupSize(Record):
+    name: str | None
+    n: int
 
 
 class UnitSummary(Record):
@@ -76,6 +86,8 @@ class SplitSummary(Record):
     description: str
     # The aggregation on which the split's models are compared.
     aggregation: Aggregation
+    largest: list[GroupSize]
+    dropped: list[Exclusion]
     subgroups: list[SubgroupsSummary]
     folds: list[FoldSummary]
 

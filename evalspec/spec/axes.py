@@ -1,20 +1,135 @@
 """The `axes` block: how rows are related."""
 
-from typing import Literal
+import re
+from decimal import Decimal
+from typing import Annotated, Any, Literal, Self
 
-from pydantic import Field
+from pydantic import BeforeValidator, Discriminator, Field, Tag, model_validator
 
-from evalspec.spec.block import Block, Text
-from evalspec.spec.files import Column
+from evalspec.prose import quote
+from evalspec.spec.block import Block, Text, as_list, kind_of, known_kind, refuse, tag
+from evalspec.spec.files import AnyFile, Column, ColumnName, DateFormat, File
+
+Role = Literal["dependence", "stratum"]
+LONGEST_SEQUENCE = 10**11
+_BASES = {"": 1, "b": 1, "bp": 1, "kb": 10**3, "mb": 10**6, "gb": 10**9}
 
 
-class GroupAxis(Block):
+def _bases(value: Any) -> int:
+    match = re.fullmatch(
+        r"(\d{1,12}(?:\.\d{1,9})?) ?([a-z]*?)p?", str(value).lower().replace("_", "")
+    )
+    if not match or match[2] not in _BASES:
+        raise refuse(f"{quote(value)} is no length. Write bases, such as 500, 10kb or 1Mb.")
+    return int(Decimal(match[1]) * _BASES[match[2]])
+
+
+Bases = Annotated[
+    int, Field(le=LONGEST_SEQUENCE), BeforeValidator(_bases, json_schema_input_type=int | str)
+]
+
+
+class BaseAxis(Block):
+    role: Role | None = Field(
+        None, description="Intervals resample whole groups of a dependence axis, and not a stratum."
+    )
+    label: Text | None = None
+
+    @property
+    def columns(self) -> dict[str, ColumnName]:
+        """The table's columns that it reads, by their keys."""
+        keys = ("column", "chromosome", "start", "end", "protein")
+        return {key: value for key in keys if (value := getattr(self, key, None))}
+
+    @property
+    def files(self) -> dict[tuple[str | int, ...], File]:
+        return {}
+
+
+class GroupAxis(BaseAxis):
     """Rows are related when they share a value."""
 
     kind: Literal["group"] = "group"
     column: Column = Field(description="The column that names each row's group.")
-    role: Literal["dependence", "stratum"] = Field(
-        "dependence",
-        description="Intervals resample whole groups of a dependence axis, and ignore a stratum.",
+    separator: Text | None = Field(None, description="Between the values of a cell with several.")
+
+
+class ChromosomeAxis(BaseAxis):
+    """Rows are related when they are on one chromosome."""
+
+    kind: Literal["chromosome"]
+    column: Column = Field(description="The column that names each row's chromosome.")
+
+
+class RegionAxis(BaseAxis):
+    """Rows are related when their intervals overlap, or lie within the buffer."""
+
+    kind: Literal["region"]
+    chromosome: Column = Field(description="The column that names each row's chromosome.")
+    start: Column = Field(description="The column of each row's position, or its first base.")
+    end: Column | None = None
+    first_base: Annotated[int, Field(ge=0, le=1)] | None = Field(
+        None,
+        description="0 as in BED, the default with `end`; or 1 as in VCF, with `end` included.",
     )
-    label: Text | None = None
+    size: Annotated[Bases, Field(ge=1)] = Field(
+        10**6, description="Of the windows that splits deal."
+    )
+    buffer: Bases = 0
+    mask: AnyFile | None = Field(None, description="A BED file. Rows that overlap it are dropped.")
+
+    @model_validator(mode="after")
+    def _check(self) -> Self:
+        if 2 * self.buffer >= self.size:
+            raise refuse("the buffers would fill the windows. Raise `size`.", at="buffer")
+        return self
+
+    @property
+    def files(self) -> dict[tuple[str | int, ...], File]:
+        return {("mask",): self.mask} if self.mask else {}
+
+
+class KinshipAxis(BaseAxis):
+    """Rows are related when they are of one person, or of relatives."""
+
+    kind: Literal["kinship"]
+    column: Column = Field(description="The column that names each row's person.")
+    pairs: Annotated[
+        list[AnyFile], Field(min_length=1), BeforeValidator(as_list, json_schema_input_type=Any)
+    ] = Field(description="Tables of kinship from KING, PLINK or UK Biobank.")
+    degree: int = Field(3, ge=0, le=3, description="The most distant relatives that count.")
+    keep: Literal["all", "one"] = Field("all", description="How many of each set of relatives.")
+
+    @property
+    def files(self) -> dict[tuple[str | int, ...], File]:
+        return {("pairs", index): file for index, file in enumerate(self.pairs)}
+
+
+class PositionAxis(BaseAxis):
+    """Rows are related when they touch one residue."""
+
+    kind: Literal["position"]
+    column: Column = Field(description="A column of numbers, or of mutants such as A1P:D2N.")
+    protein: Column | None = Field(None, description="If the rows are of several proteins.")
+
+
+class TimeAxis(BaseAxis):
+    """An order of the rows."""
+
+    kind: Literal["time"]
+    column: Column = Field(description="A column of dates, or of numbers.")
+    date_format: DateFormat | None = None
+    role: Literal["stratum"] | None = None
+
+
+KINDS = ("group", "chromosome", "region", "kinship", "position", "time")
+Axis = Annotated[
+    Annotated[GroupAxis, Tag(tag("group"))]
+    | Annotated[ChromosomeAxis, Tag(tag("chromosome"))]
+    | Annotated[RegionAxis, Tag(tag("region"))]
+    | Annotated[KinshipAxis, Tag(tag("kinship"))]
+    | Annotated[PositionAxis, Tag(tag("position"))]
+    | Annotated[TimeAxis, Tag(tag("time"))],
+    Discriminator(lambda value: tag(kind_of(value, "group"))),
+    BeforeValidator(known_kind(KINDS, "an axis", "{column: gene}")),
+]

@@ -155,6 +155,25 @@ def one_of(choices: Iterable[str], what: str) -> Callable[[Any], Any]:
     return check
 
 
+def kind_of(value: Any, default: str) -> Any:
+    return value.get("kind", default) if isinstance(value, dict) else getattr(value, "kind", None)
+
+
+def known_kind(
+    kinds: tuple[str, ...], what: str, example: str, has_default: bool = True
+) -> Callable[[Any], Any]:
+    """Checks the `kind` of a block with variants. The first is the default."""
+
+    def check(value: Any) -> Any:
+        if not isinstance(value, dict | Block):
+            raise refuse(f"{what} takes keys and values. Write, for example, {example}.")
+        if (kind := kind_of(value, kinds[0] if has_default else "")) not in kinds:
+            raise refuse(f"there is no kind {quote(kind)}. {suggest(str(kind), kinds)}", at="kind")
+        return value
+
+    return check
+
+
 def tag(name: str) -> str:
     """The name of a union's variant, which no key of a spec can be mistaken for."""
     return f"<{name}>"

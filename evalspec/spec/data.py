@@ -2,11 +2,14 @@
 
 from typing import Annotated, Any, Self
 
-from pydantic import BeforeValidator, Field, model_validator
+from pydantic import BeforeValidator, Discriminator, Field, Tag, model_validator
 
+from evalspec.errors import Key
 from evalspec.metrics.metric import OutcomeKind
-from evalspec.spec.block import Block, Text, Texts, as_list, refuse, short_for
-from evalspec.spec.files import Column, File, FileKeys
+from evalspec.spec.block import Block, Text, Texts, as_list, refuse, short_for, tag
+from evalspec.spec.files import AnyFile, Column, File, FileKeys
+
+MOST_FILES = 1000
 
 
 class Outcome(Block):
@@ -56,13 +59,60 @@ class Join(File):
     key: Texts = Field(min_length=1, description="The column or columns that both tables hold.")
 
 
+class Extract(Block):
+    column: Text = Field(description="The column of text.")
+    pattern: Text = Field(description="A regular expression, whose first group is the new cell.")
+
+
+def _path_form(value: Any) -> str:
+    return tag(
+        "named" if isinstance(value, dict) else "list" if isinstance(value, list | tuple) else "one"
+    )
+
+
+_Files = Annotated[list[AnyFile], Field(min_length=1, max_length=MOST_FILES)]
+Paths = Annotated[
+    Annotated[Text, Tag(tag("one"))]
+    | Annotated[_Files, Tag(tag("list"))]
+    | Annotated[
+        dict[Text, Annotated[_Files, BeforeValidator(as_list, json_schema_input_type=Any)]],
+        Field(min_length=1),
+        Tag(tag("named")),
+    ],
+    Discriminator(_path_form),
+]
+
+
 class Data(FileKeys):
-    path: Text | None = Field(None, description="The table, relative to the spec or absolute.")
+    path: Paths | None = Field(
+        None, description="The table, or a list or mapping of files to stack."
+    )
     id: Texts = Field([], description="The columns that identify a row. Default: its number.")
     outcome: Annotated[
         Outcome, BeforeValidator(short_for("column"), json_schema_input_type=Text | Outcome)
     ] = Field(description="The column that the models predict.")
     where: Where = Field({}, description="Conditions that a row must meet to be kept.")
+    extract: dict[Text, Extract] = Field({}, description="New columns, from the text of others.")
     join: Annotated[
         list[Join], BeforeValidator(as_list, json_schema_input_type=Join | list[Join])
     ] = Field([], description="Further tables, each with at most one row for a key.")
+
+    @model_validator(mode="after")
+    def _check(self) -> Self:
+        if self.stacked and self.sha256:
+            raise refuse("each stacked file has its own. Write {path: ..., sha256: ...}.", "sha256")
+        for _, _, file in self.stacked:
+            if file.decimal or file.date_format:
+                message = "stacked files share `decimal` and `date_format`. Set them beside `path`."
+                raise refuse(message, at="path")
+        return self
+
+    @property
+    def stacked(self) -> list[tuple[Key, str, File]]:
+        """Each file's place below `path`, and its source."""
+        if isinstance(self.path, list):
+            return [((index,), file.path, file) for index, file in enumerate(self.path)]
+        named = self.path if isinstance(self.path, dict) else {}
+        return [
+            ((name, i), name, file) for name, files in named.items() for i, file in enumerate(files)
+        ]

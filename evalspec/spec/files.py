@@ -4,10 +4,10 @@ import codecs
 import re
 from typing import Annotated, Any, Literal
 
-from pydantic import AfterValidator, Discriminator, Field, Tag, model_validator
+from pydantic import AfterValidator, BeforeValidator, Discriminator, Field, Tag, model_validator
 
 from evalspec.prose import quote
-from evalspec.spec.block import Block, Text, Texts, refuse, tag
+from evalspec.spec.block import Block, Text, Texts, refuse, short_for, tag
 
 _SEPARATOR_WORDS = {"tab": "\t", "\\t": "\t", "space": " ", "comma": ",", "semicolon": ";"}
 
@@ -34,6 +34,15 @@ def _check_sha256(digest: str) -> str:
     return digest.lower()
 
 
+def _check_date_format(pattern: str) -> str:
+    if not re.search("%[Yy]", pattern):
+        raise refuse(f'{quote(pattern)} has no year. Write a format such as "%d/%m/%Y".')
+    return pattern
+
+
+DateFormat = Annotated[Text, AfterValidator(_check_date_format)]
+
+
 class FileKeys(Block):
     """How to read a table. Each is needed only where the file is ambiguous."""
 
@@ -44,6 +53,8 @@ class FileKeys(Block):
     separator: Annotated[Text, AfterValidator(_check_separator)] | None = None
     decimal: Literal[".", ","] | None = None
     encoding: Annotated[Text, AfterValidator(_check_encoding)] | None = None
+    member: Text | None = Field(None, description="The file to read in a zip archive.")
+    date_format: DateFormat | None = None
     missing: Texts = Field([], description="Further cell values that mean a gap.")
 
     @model_validator(mode="before")
@@ -57,6 +68,9 @@ class FileKeys(Block):
 
 class File(FileKeys):
     path: Text = Field(description="The file, relative to the spec or absolute.")
+
+
+AnyFile = Annotated[File, BeforeValidator(short_for("path"), json_schema_input_type=Text | File)]
 
 
 class RepeatedColumn(Block):

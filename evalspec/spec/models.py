@@ -6,8 +6,7 @@ from typing import Annotated, Any, ClassVar, Literal, get_args
 
 from pydantic import AfterValidator, BeforeValidator, Discriminator, Field, JsonValue, Tag
 
-from evalspec.prose import quote, suggest
-from evalspec.spec.block import Block, Name, Text, Texts, one_of, refuse, tag
+from evalspec.spec.block import Block, Name, Text, Texts, kind_of, known_kind, one_of, refuse, tag
 from evalspec.spec.decisions import Threshold
 from evalspec.spec.estimators import why_not_an_estimator
 from evalspec.spec.files import Column, File
@@ -135,24 +134,12 @@ class GroupMeanModel(Fitted):
 KINDS = ("column", "predictions", "estimator", "constant", "group_mean")
 
 
-def _kind(value: Any) -> Any:
-    return value.get("kind", "column") if isinstance(value, dict) else getattr(value, "kind", None)
-
-
-def _check_kind(value: Any) -> Any:
-    if not isinstance(value, dict | Entry):
-        raise refuse("a model takes keys and values. Write, for example, {column: score}.")
-    if (kind := _kind(value)) not in KINDS:
-        raise refuse(f"there is no kind {quote(kind)}. {suggest(str(kind), KINDS)}", at="kind")
-    return value
-
-
 Model = Annotated[
     Annotated[ColumnModel, Tag(tag("column"))]
     | Annotated[PredictionsModel, Tag(tag("predictions"))]
     | Annotated[EstimatorModel, Tag(tag("estimator"))]
     | Annotated[ConstantModel, Tag(tag("constant"))]
     | Annotated[GroupMeanModel, Tag(tag("group_mean"))],
-    Discriminator(lambda value: tag(_kind(value))),
-    BeforeValidator(_check_kind),
+    Discriminator(lambda value: tag(kind_of(value, "column"))),
+    BeforeValidator(known_kind(KINDS, "a model", "{column: score}")),
 ]

@@ -1,16 +1,18 @@
 """The `splits` block."""
 
+import re
 from typing import Annotated, Any, Literal, Self
 
-from pydantic import BeforeValidator, Field, model_validator
+from pydantic import BeforeValidator, Discriminator, Field, Tag, model_validator
 
 from evalspec.prose import listing, quote
-from evalspec.spec.block import Block, Text, Texts, refuse
+from evalspec.spec.block import Block, Text, Texts, refuse, tag
+from evalspec.spec.data import Where
 from evalspec.spec.files import Column
 
 MOST_FOLDS = 200
 DEFAULT_FOLDS = 5
-_FORMS = ("folds", "test", "given")
+_DAYS = {"d": 1, "day": 1, "w": 7, "week": 7, "month": 365.25 / 12, "y": 365.25, "year": 365.25}
 
 
 def _check_folds(value: Any) -> Any:
@@ -22,30 +24,106 @@ def _check_folds(value: Any) -> Any:
     raise refuse(f'found {quote(value)}. Write a number from 2 to {MOST_FOLDS}, or "each".')
 
 
+def _days(value: Any) -> float:
+    match = re.fullmatch(r"(\d{1,12}(?:\.\d{1,20})?) ?([a-z]*?)s?", str(value).lower())
+    if not match or match[2] not in ("", *_DAYS):
+        raise refuse(f"{quote(value)} is no span of time. Write 30 days, 6 months or 1 year.")
+    return float(match[1]) * _DAYS.get(match[2], 1)
+
+
+class Period(Block):
+    from_: Text = Field(alias="from", description="The first date, such as 2022-01-01.")
+    before: Text | None = Field(None, description="The first date after the period.")
+
+
+def _part_form(value: Any) -> str:
+    if isinstance(value, Period) or (isinstance(value, dict) and {"from", "before"} & set(value)):
+        return tag("period")
+    if isinstance(value, dict):
+        return tag("where")
+    is_share = not isinstance(value, list | tuple) and re.fullmatch(
+        r"-?\d*\.\d+|\d+e-\d+", str(value)
+    )
+    return tag("share" if is_share else "values")
+
+
+# The rows of one side of a split.
+Part = Annotated[
+    Annotated[float, Field(gt=0, lt=1), Tag(tag("share"))]
+    | Annotated[Texts, Field(min_length=1), Tag(tag("values"))]
+    | Annotated[Period, Tag(tag("period"))]
+    | Annotated[Where, Field(min_length=1), Tag(tag("where"))],
+    Discriminator(_part_form),
+]
+
+
 class Split(Block):
-    by: Texts = Field([], description="Axes or columns whose groups stay whole. Default: none.")
+    by: Texts = Field([], description="Axes or columns whose related rows stay on one side.")
     folds: Annotated[int | Literal["each"], BeforeValidator(_check_folds)] | None = None
-    test: float | None = Field(None, gt=0, lt=1, description="The share of rows to hold out.")
+    test: Part | None = Field(None, description="A share, values of `by`, a period or conditions.")
+    validation: Part | None = None
+    train: Part | None = Field(None, description="Default: all other rows.")
     given: Column | None = Field(
         None, description="A column of fold numbers, or of train, validation and test."
+    )
+    stratify: Texts = Field([], description="Columns to balance, beside the outcome.")
+    scheme: Literal["random", "contiguous", "modulo"] | None = None
+    gap: Annotated[float, BeforeValidator(_days, json_schema_input_type=float | str)] | None = (
+        Field(None, description="Days between the last training row and the test period.")
+    )
+    drop: Literal["test", "train"] | None = Field(
+        None, description="The side that loses its rows where the two are related. Default: test."
     )
     label: Text | None = None
 
     @model_validator(mode="before")
     @classmethod
     def _default_to_folds(cls, value: Any) -> Any:
-        if isinstance(value, dict) and all(value.get(form) is None for form in _FORMS):
+        forms = ("folds", "test", "given", "train")
+        if isinstance(value, dict) and all(value.get(form) is None for form in forms):
             return value | {"folds": DEFAULT_FOLDS}
         return value
 
     @model_validator(mode="after")
     def _check(self) -> Self:
-        forms = [form for form in _FORMS if getattr(self, form) is not None]
+        side = "train" if self.test is None else "test"
+        forms = [form for form in ("folds", side, "given") if getattr(self, form) is not None]
         if len(forms) > 1:
             message = f"{listing(f'`{form}`' for form in forms)} exclude each other. Keep one."
             raise refuse(message, at=forms[-1])
         if self.folds == "each" and len(self.by) != 1:
             raise refuse("`each` leaves out one group at a time. Name one axis in `by`.", "folds")
-        if self.given and self.by:
-            raise refuse("a given split is taken as it is. Remove `by`.", at="by")
+        for name, part in self.parts.items():
+            if isinstance(part, list) and not self.by:
+                message = (
+                    "values need an axis in `by`. For a share of the rows, write one like 0.2."
+                )
+                raise refuse(message, at=name)
+        if isinstance(self.train, float):
+            raise refuse("training takes the rows that are left. Give `test` instead.", at="train")
+        chosen = {
+            type(p) for name, p in self.parts.items() if name == "test" or type(p) is not float
+        }
+        if len(chosen) > 1 or (chosen and (self.folds or self.given)):
+            message = "give this in the same form as `test`. `validation` may always be a share."
+            raise refuse(
+                message,
+                at=next(n for n, p in self.parts.items() if n != "test" and type(p) is not float),
+            )
+        if sum(part for part in self.parts.values() if isinstance(part, float)) >= 1:
+            raise refuse("no row would be left to train on. Lower the shares.", at="validation")
         return self
+
+    @property
+    def parts(self) -> dict[str, Part]:
+        given = {"train": self.train, "validation": self.validation, "test": self.test}
+        return {name: part for name, part in given.items() if part is not None}
+
+    @property
+    def dealt(self) -> bool:
+        """Whether evalspec chooses the test rows, unless time does."""
+        return isinstance(self.folds, int) or isinstance(self.test, float)
+
+    @property
+    def by_value(self) -> bool:
+        return isinstance(self.test or self.train, list)

@@ -6,12 +6,13 @@ from pydantic import BeforeValidator, Field
 
 from evalspec.errors import Key
 from evalspec.prose import quote
-from evalspec.spec.axes import GroupAxis
+from evalspec.spec.axes import Axis, GroupAxis
 from evalspec.spec.block import Block, Name, Text, refuse
 from evalspec.spec.data import Data
 from evalspec.spec.decisions import Deployment, Threshold
 from evalspec.spec.files import ColumnName
 from evalspec.spec.inference import Comparisons, Inference, MultipleTesting
+from evalspec.spec.leakage import Checks
 from evalspec.spec.metrics import MetricChoices
 from evalspec.spec.models import GroupMeanModel, Model
 from evalspec.spec.splits import Split
@@ -47,10 +48,11 @@ class Task(Block):
 
     label: Text | None = None
     data: Data = Field(description="The table, such as {path: scores.csv, outcome: label}.")
-    axes: dict[Name, GroupAxis] = Field({}, description="How rows are related.")
+    axes: dict[Name, Axis] = Field({}, description="How rows are related.")
     splits: dict[Name, Split] = Field({}, description="The first is primary.")
     models: dict[Name, Model] = Field({}, description="The models under study.")
     baselines: dict[Name, Model] = Field({}, description="What the models must beat.")
+    leakage: Checks = Field([], description="Options for the checks.")
     metrics: MetricChoices = Field([], description="The first is primary.")
     threshold: Threshold | None = Field(None, description="For models that set none of their own.")
     deployment: Deployment | None = None
@@ -75,7 +77,7 @@ class Task(Block):
 
     def column_of(self, name: str) -> ColumnName:
         """For a name that may be an axis or a column."""
-        return self.axes[name].column if name in self.axes else name
+        return self.axes[name].columns.get("column", name) if name in self.axes else name
 
     def axis_uses(self) -> list[tuple[str, Key]]:
         """Every mention of an axis, with its place."""
@@ -101,7 +103,18 @@ class Task(Block):
             uses.append((self.inference.cluster, ("inference", "cluster")))
         return uses
 
-    def all_axes(self) -> dict[str, GroupAxis]:
-        """The declared axes, then the bare columns that stand for group axes."""
+    def all_axes(self) -> dict[str, Axis]:
+        """The declared axes, then the bare columns that stand for group axes, with their roles."""
         bare = sorted({name for name, _ in self.axis_uses()} - set(self.axes))
-        return self.axes | {name: GroupAxis(column=name) for name in bare}
+        axes = self.axes | {name: GroupAxis(column=name) for name in bare}
+        return {
+            name: axis if axis.role else axis.model_copy(update={"role": self._role(name, axis)})
+            for name, axis in axes.items()
+        }
+
+    def _role(self, name: str, axis: Axis) -> str:
+        uses = [s.by_value and s.by[0] == name for s in self.splits.values() if name in s.by]
+        population = axis.kind in ("chromosome", "time") or (
+            axis.kind == "group" and uses and all(uses)
+        )
+        return "stratum" if population else "dependence"

@@ -1,6 +1,7 @@
 """A split's folds."""
 
-from dataclasses import dataclass
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, field, replace
 
 import numpy as np
 
@@ -16,30 +17,68 @@ class Folds:
     n_folds: int
     # The one fold in which each row is tested, or -1.
     test_fold: Ints
-    # Each row's role in the folds that do not test it.
+    # Each row's role in the folds that do not test it: in all alike, or with a row for each fold.
     otherwise: Ints
     # The group that each fold leaves out, if it is one.
-    names: list[str] | None = None
+    names: Sequence[str] | None = None
+    # How many rows are dropped from some fold, by the reason.
+    drops: dict[str, int] = field(default_factory=dict)
+    # The groups that were dealt, if any were.
+    groups: Ints | None = None
+    description: str = "the whole table"
 
     @classmethod
-    def testing(cls, test_fold: Ints, names: list[str] | None = None) -> "Folds":
+    def testing(cls, test_fold: Ints, n_folds: int, names: Sequence[str] | None = None) -> "Folds":
         """Cross-validation: a row trains in every other fold, unless no fold tests it."""
-        otherwise = np.where(test_fold >= 0, TRAIN, DROPPED).astype(np.int8)
-        return cls(int(test_fold.max()) + 1, test_fold, otherwise, names)
+        return cls(
+            n_folds, test_fold, np.where(test_fold >= 0, TRAIN, DROPPED).astype(np.int8), names
+        )
 
     @classmethod
     def holding_out(cls, roles: Ints) -> "Folds":
-        return cls(1, np.where(roles == TEST, 0, -1), roles.astype(np.int8))
+        return cls.of_roles([roles])
+
+    @classmethod
+    def of_roles(cls, by_fold: Sequence[Ints]) -> "Folds":
+        test_fold = np.full(len(by_fold[0]), -1)
+        for fold, roles in enumerate(by_fold):
+            test_fold[roles == TEST] = fold
+        return cls(len(by_fold), test_fold, np.array(by_fold, np.int8))
 
     @property
     def tested(self) -> Mask:
         return self.test_fold >= 0
 
     def roles(self, fold: int) -> Ints:
-        return np.where(self.test_fold == fold, np.int8(TEST), self.otherwise)
+        otherwise = self.otherwise if self.otherwise.ndim == 1 else self.otherwise[fold]
+        return np.where(self.test_fold == fold, np.int8(TEST), otherwise)
+
+    def role_at(self, fold: Ints, row: Ints) -> Ints:
+        otherwise = self.otherwise[row] if self.otherwise.ndim == 1 else self.otherwise[fold, row]
+        return np.where(self.test_fold[row] == fold, TEST, otherwise)
 
     def rows(self, fold: int, role: int) -> Ints:
         return np.flatnonzero(self.roles(fold) == role)
+
+    def counted(self, reason: str, rows: Mask) -> "Folds":
+        n = self.drops.get(reason, 0) + int(np.count_nonzero(rows))
+        return replace(self, drops=self.drops | {reason: n}) if n else self
+
+    def without(self, reason: str, rows: Mask) -> "Folds":
+        """Drop rows from every fold."""
+        rows = rows & (self.tested | np.atleast_2d(self.otherwise != DROPPED).any(axis=0))
+        otherwise = np.where(rows, np.int8(DROPPED), self.otherwise)
+        kept = replace(self, test_fold=np.where(rows, -1, self.test_fold), otherwise=otherwise)
+        return kept.counted(reason, rows)
+
+    def revised(self, revise: Callable[[Ints, int], Ints], reason: str) -> "Folds":
+        """With new roles in each fold. `reason` is that of any row which they drop."""
+        by_fold, lost = [], np.zeros(len(self.test_fold), np.bool_)
+        for fold in range(self.n_folds):
+            by_fold.append(revise(self.roles(fold), fold).astype(np.int8))
+            lost |= (by_fold[-1] == DROPPED) & (self.roles(fold) != DROPPED)
+        new = Folds.of_roles(by_fold)
+        return replace(self, test_fold=new.test_fold, otherwise=new.otherwise).counted(reason, lost)
 
     def summarise(self, y: Floats, binary: bool) -> list[FoldSummary]:
         summaries = []

@@ -1,8 +1,12 @@
 """Somebody's split, read from a column."""
 
+from dataclasses import replace
+
 import numpy as np
 
+from evalspec.arrays import Mask
 from evalspec.data.cells import Cells, plain
+from evalspec.prose import count, quote
 from evalspec.spec.splits import MOST_FOLDS
 from evalspec.splits.folds import DROPPED, TEST, TRAIN, VALIDATION, Folds
 
@@ -29,7 +33,8 @@ def given_folds(cells: Cells) -> Folds:
         )
     if is_role.any():
         roles = np.where(gap, DROPPED, [_ROLE_WORDS.get(word, DROPPED) for word in words])
-        return Folds.holding_out(roles[found.codes])
+        folds = Folds.holding_out(roles[found.codes])
+        return _described(folds, "a hold-out", cells, roles[found.codes] == DROPPED)
     numbers = np.array(
         [int(w) if usable else -1 for w, usable in zip(words, is_number, strict=True)]
     )
@@ -38,4 +43,10 @@ def given_folds(cells: Cells) -> Folds:
     if len(distinct) > MOST_FOLDS:
         complaint = f"is past the limit of {MOST_FOLDS} folds"
         raise cells.refuse(fold >= MOST_FOLDS, complaint, "Check that this is the split's column.")
-    return Folds.testing(fold)
+    shape = count(len(distinct), "fold")
+    return _described(Folds.testing(fold, len(distinct)), shape, cells, fold < 0)
+
+
+def _described(folds: Folds, shape: str, cells: Cells, dropped: Mask) -> Folds:
+    folds = replace(folds, description=f"{shape}, as given in column {quote(cells.name)}")
+    return folds.counted("with no place in the column", dropped)

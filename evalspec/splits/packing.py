@@ -1,73 +1,148 @@
-"""Deals whole groups into parts that are balanced in size and in outcome."""
+"""Deals whole groups into parts that are balanced in size, in outcome and in any other strata."""
+
+from collections.abc import Sequence
 
 import numpy as np
 
 from evalspec.arrays import Floats, Ints, percentiles
 from evalspec.compiled import kernel
 
-OUTCOME_BINS = 4
+QUANTILES = 4
 # Few groups are hard to balance and cheap to deal, so they are dealt several times.
 MOST_DEALS = 32
 GROUPS_DEALT = 20_000
+# The largest groups are also swapped in pairs, which takes time in the square of their number.
+GROUPS_SWAPPED = 100
+MOST_PASSES = 10
+
+
+def quantile_codes(values: Floats) -> Ints:
+    return (percentiles(values) * QUANTILES).astype(np.intp)
 
 
 def deal_evenly(groups: Ints, y: Floats, categorical: bool, n_parts: int, seed: int) -> Ints:
     return pack(groups, y, categorical, np.full(n_parts, 1 / n_parts), seed)
 
 
-def pack(groups: Ints, y: Floats, categorical: bool, shares: Floats, seed: int) -> Ints:
+def pack(
+    groups: Ints,
+    y: Floats,
+    categorical: bool,
+    shares: Floats,
+    seed: int,
+    strata: Sequence[Ints] = (),
+) -> Ints:
     """Each row's part. Groups are numbered from 0 without gaps."""
-    strata = y if categorical else percentiles(y) * OUTCOME_BINS
-    n_groups, n_strata = int(groups.max()) + 1, int(strata.max()) + 1
-    cells = groups.astype(np.intp) * n_strata + strata.astype(np.intp)
-    held = np.bincount(cells, minlength=n_groups * n_strata).reshape(n_groups, n_strata)
-    sizes = held.sum(axis=1)
-    contents = np.column_stack([sizes, held[:, held.any(axis=0)]]).astype(np.float64)
-    targets = np.outer(shares, contents.sum(axis=0))
-    # Every part needs a row, and a row of each class.
-    n_needed = contents.shape[1] if categorical else 1
+    from scipy.sparse import coo_array  # slow to import
 
-    random = np.random.default_rng(seed)
-    deals = []
-    for _ in range(int(np.clip(GROUPS_DEALT // n_groups, 1, MOST_DEALS))):
+    # A column for the size, one for each class or quartile, and one for each further stratum.
+    outcome = y.astype(np.intp) if categorical else quantile_codes(y)
+    kinds = [np.zeros(len(y), np.intp), outcome, *strata]
+    offsets = np.cumsum([0, *(codes.max() + 1 for codes in kinds)])
+    columns = np.concatenate(
+        [codes + offset for codes, offset in zip(kinds, offsets, strict=False)]
+    )
+    held = coo_array((np.ones(len(columns)), (np.tile(groups, len(kinds)), columns))).tocsr()
+    totals, sizes = held.sum(axis=0), np.bincount(groups)
+    # An error counts relative to its column's total, so that a rare class is balanced too.
+    weights = 1 / np.outer(shares, np.square(np.maximum(totals, 1)))
+    # Every part needs a row, and a row of each class.
+    n_needed = int(offsets[2]) if categorical else 1
+    contents = held.indptr.astype(np.intp), held.indices.astype(np.intp), held.data
+
+    random, deals = np.random.default_rng(seed), []
+    for _ in range(int(np.clip(GROUPS_DEALT // len(sizes), 1, MOST_DEALS))):
         # Large groups first, loosely: the seed must matter even where all sizes differ.
-        order = np.argsort(-sizes * random.uniform(0.5, 1, n_groups))
-        parts, loads = _deal(contents[order], targets, n_needed)
-        gaps = np.count_nonzero(loads[:, :n_needed] == 0)
-        deals.append(((gaps, np.sum((loads - targets) ** 2 / targets)), order, parts))
-    _, order, parts = min(deals, key=lambda deal: deal[0])
-    part_of_group = np.empty(n_groups, np.intp)
-    part_of_group[order] = parts
-    return part_of_group[groups]
+        order = np.argsort(-sizes * random.uniform(0.5, 1, len(sizes)))
+        parts, loads = _deal(order, *contents, weights, n_needed)
+        deals.append((_unevenness(loads, weights, n_needed), order, parts, loads))
+    _, order, parts, loads = min(deals, key=lambda deal: deal[0])
+    if sizes.max() > 1:
+        _improve(order, *contents, weights, n_needed, parts, loads)
+    dealt: Ints = parts[groups]
+    return dealt
+
+
+def _unevenness(loads: Floats, weights: Floats, n_needed: int) -> tuple[int, float]:
+    """The sum of weighted squared loads is least where each part has its share of each column."""
+    return int(np.count_nonzero(loads[:, :n_needed] == 0)), float(np.sum(weights * loads**2))
 
 
 @kernel
-def _deal(contents: Floats, targets: Floats, n_needed: int) -> tuple[Ints, Floats]:
-    """Put each group where it adds least to the chi-squared distance from the targets."""
-    n_parts, n_columns = targets.shape
-    parts = np.empty(len(contents), np.intp)
-    loads = np.zeros((n_parts, n_columns))
-    holders_left = np.zeros(n_needed)
-    for group in range(len(contents)):
-        for column in range(n_needed):
-            holders_left[column] += contents[group, column] > 0
-    lacking = np.full(n_needed, n_parts)
-    for group in range(len(contents)):
+def _deal(
+    order: Ints, starts: Ints, columns: Ints, amounts: Floats, weights: Floats, n_needed: int
+) -> tuple[Ints, Floats]:
+    """Put each group where it adds least to the unevenness."""
+    n_parts = len(weights)
+    parts, loads = np.empty(len(order), np.intp), np.zeros(weights.shape)
+    holders_left = np.bincount(columns, minlength=weights.shape[1])
+    lacking = np.full(weights.shape[1], n_parts)
+    for group in order:
         best, best_fills, best_cost = 0, -1, np.inf
         for part in range(n_parts):
             fills, cost = 0, 0.0
-            for column in range(n_columns):
-                added, load = contents[group, column], loads[part, column]
-                cost += added * (2 * load + added) / targets[part, column]
+            for entry in range(starts[group], starts[group + 1]):
+                column, added = columns[entry], amounts[entry]
+                cost += added * (2 * loads[part, column] + added) * weights[part, column]
                 # The last groups that hold a class go to the parts that still lack it.
-                if column < n_needed and added > 0 and load == 0:
+                if column < n_needed and loads[part, column] == 0:
                     fills += holders_left[column] <= lacking[column]
             if fills > best_fills or (fills == best_fills and cost < best_cost):
                 best, best_fills, best_cost = part, fills, cost
         parts[group] = best
-        for column in range(n_columns):
-            if column < n_needed and contents[group, column] > 0:
-                holders_left[column] -= 1
-                lacking[column] -= loads[best, column] == 0
-            loads[best, column] += contents[group, column]
+        for entry in range(starts[group], starts[group + 1]):
+            holders_left[columns[entry]] -= 1
+            lacking[columns[entry]] -= loads[best, columns[entry]] == 0
+            loads[best, columns[entry]] += amounts[entry]
     return parts, loads
+
+
+@kernel
+def _shift(
+    group: int, source: int, target: int, starts: Ints, columns: Ints, amounts: Floats,
+    weights: Floats, n_needed: int, loads: Floats,
+) -> float:  # fmt: skip
+    """Move a group's load. Returns the rise in unevenness, in which a gap outweighs all else."""
+    rise = 0.0
+    for entry in range(starts[group], starts[group + 1]):
+        column, moved = columns[entry], amounts[entry]
+        rise += moved * (2 * loads[target, column] + moved) * weights[target, column]
+        rise -= moved * (2 * loads[source, column] - moved) * weights[source, column]
+        if column < n_needed:
+            rise += 1e3 * (int(loads[source, column] == moved) - int(loads[target, column] == 0))
+        loads[source, column] -= moved
+        loads[target, column] += moved
+    return rise
+
+
+@kernel
+def _improve(
+    order: Ints, starts: Ints, columns: Ints, amounts: Floats, weights: Floats, n_needed: int,
+    parts: Ints, loads: Floats,
+) -> None:  # fmt: skip
+    """Move single groups, and swap pairs, for as long as that evens the parts."""
+    rest = (starts, columns, amounts, weights, n_needed, loads)
+    for _ in range(MOST_PASSES):
+        changed = False
+        for rank, group in enumerate(order[:GROUPS_DEALT]):
+            for other in order[rank + 1 : GROUPS_SWAPPED]:
+                here, there = parts[group], parts[other]
+                if here == there:
+                    continue
+                rise = _shift(group, here, there, *rest)
+                rise += _shift(other, there, here, *rest)
+                if rise < -1e-12:
+                    parts[group], parts[other], changed = there, here, True
+                else:
+                    _shift(other, here, there, *rest)
+                    _shift(group, there, here, *rest)
+            for there in range(len(weights)):
+                here = parts[group]
+                if here == there:
+                    continue
+                if _shift(group, here, there, *rest) < -1e-12:
+                    parts[group], changed = there, True
+                else:
+                    _shift(group, there, here, *rest)
+        if not changed:
+            break

@@ -119,3 +119,27 @@ def test_weak_designs_are_warned_of(blocks, words):
     assert not run(rows, **sound).warnings
     [warning] = run(rows, **sound | blocks).warnings
     assert words in warning
+
+
+def test_folds_do_not_flatter_a_small_subgroup():
+    gaps, blocks = [], {"splits": {"cv": {"folds": 10}}, "baselines": {"c": {"kind": "constant"}}}
+    for seed in range(15):
+        random = np.random.default_rng(seed)
+        y = random.random(1000) < 0.1
+        rows = variants(1000).assign(label=y, good=random.normal(size=1000) + 1.2 * y)
+        found = run(
+            rows.assign(few=rows.index < 150), metrics=["auprc"], subgroups=["few"], **blocks
+        )
+        both = found.estimates.query("model == 'good' and subgroup == 'few=true'")
+        gaps.append(
+            one(both, aggregation="within_folds").value - one(both, aggregation="pooled").value
+        )
+    assert np.mean(gaps) == pytest.approx(0, abs=0.025)
+
+
+def test_one_miss_in_twenty_has_an_exact_interval():
+    rows = variants(200).assign(
+        label=(np.arange(200) < 60) & (np.arange(200) != 7), good=-np.arange(200)
+    )
+    found = one(run(rows, metrics=["precision@20"]).estimates)
+    assert (found.value, found.low, found.high) == pytest.approx((0.95, 0.74, 0.999), abs=0.03)

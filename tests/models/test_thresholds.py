@@ -190,3 +190,38 @@ def test_a_score_is_judged_by_what_it_adds_to_covariates(kind):
     gains = results.comparisons[results.comparisons.metric == ("auroc" if binary else "pearson")]
     assert one(gains, model="good with covariates").low > 0.05
     assert one(gains, model="copy with covariates").difference == pytest.approx(0, abs=1e-4)
+
+
+def test_a_reversed_probability_crosses_no_cut_that_the_plain_one_does_not():
+    rows = table().assign(p=lambda rows: rows.risk.round(1), q=lambda rows: (1 - rows.p).round(1))
+    models = {
+        "p": {"column": "p", "output": "probability"},
+        "q": {"column": "q", "output": "probability", "direction": "lower"},
+    }
+    found = run(rows, models=models, metrics=[{"name": "nri", "cuts": [0.1, 0.2]}]).comparisons
+    assert (found.difference == 0).all()
+
+
+def test_isotonic_recalibration_is_never_certain():
+    models = {"m": {"column": "good", "recalibrate": "isotonic"}}
+    found = one(run(table(600), models=models, metrics=["log_loss"]).estimates, metric="log_loss")
+    assert found.value < found.chance - 0.03
+    assert "exactly 0" not in str(found.note)
+
+
+def test_treating_none_is_the_floor_of_chance_at_deployment():
+    models = {"m": {"column": "risk", "output": "probability"}}
+    found = run(
+        table(), models=models, metrics=["net_benefit@0.02"], deployment={"prevalence": 0.01}
+    )
+    assert one(found.estimates, metric="net_benefit@0.02 at deployment").chance == 0
+
+
+def test_a_raw_score_has_an_nri_over_its_covariates_and_a_gain_in_each_subgroup(tmp_path):
+    models = {"prs": {"column": "good", "adjust": ["weak"]}}
+    results = run(table(), models=models, metrics=["auroc", "nri"], subgroups=["side"])
+    assert one(results.comparisons, metric="nri").low > 0
+    assert one(results.comparisons, subgroup="side=test").low > 0
+    assert one(results.estimates, subgroup="side=test", metric="adjusted_odds_ratio_per_sd").low > 1
+    results.write(tmp_path, pdf=False)
+    assert "adds in each subgroup" in (tmp_path / "report.html").read_text()

@@ -2,6 +2,8 @@ from dataclasses import replace
 
 import numpy as np
 import pytest
+from scipy.special import expit
+from scipy.stats import norm
 from sklearn.metrics import average_precision_score
 
 from evalspec.metrics.names import find_metric
@@ -147,3 +149,22 @@ def test_noise_does_not_beat_a_constant_on_auprc_within_folds(n, folds, shares):
     found = [infer(y, [random.random(n), fold], "auprc", unit, fold)[1] for _ in range(400)]
     assert np.mean([c.p <= 0.05 and c.difference > 0 for c in found]) <= 0.035
     assert np.mean([c.difference for c in found]) == pytest.approx(0, abs=0.005)
+
+
+def test_auprc_at_a_rare_deployment_allows_for_too_few_negatives():
+    random, grid, share = np.random.default_rng(0), np.linspace(-6, 10, 8001), 0.005
+    true, false = share * norm.sf(grid - 1.5), (1 - share) * norm.sf(grid)
+    truth = np.trapezoid(norm.pdf(grid - 1.5) * true / (true + false), grid)
+    y, metric = np.arange(1000) < 400, replace(find_metric("auprc"), prevalence=share)
+    found = [infer(y, [random.normal(size=1000) + 1.5 * y], metric)[0] for _ in range(200)]
+    assert np.mean([estimate.low <= truth <= estimate.high for estimate in found]) >= 0.93
+    assert np.mean(["too few negatives" in (estimate.note or "") for estimate in found]) > 0.9
+
+
+def test_equally_miscalibrated_models_are_not_called_different():
+    random, found = np.random.default_rng(0), []
+    for _ in range(300):
+        x = random.normal(-1, 1, 1500)
+        risks = [expit(x + 0.5 + 0.2 * random.normal(size=1500)) for _ in range(2)]
+        found.append(infer(random.random(1500) < expit(x), risks, "ece")[1].p)
+    assert np.mean(np.array(found) <= 0.05) <= 0.06

@@ -1,0 +1,85 @@
+"""How a model's metric changes from one split to another, paired by deleting the same units."""
+
+from collections.abc import Mapping
+from dataclasses import replace
+
+import numpy as np
+
+from evalspec.inference.crossed import widen
+from evalspec.inference.jackknife import Jackknife
+from evalspec.inference.links import link_of
+from evalspec.inference.method import Interval, Replicates, resample
+from evalspec.inference.rows import HeldOut
+from evalspec.inference.sample import Sample, Settings
+from evalspec.metrics.metric import Metric
+from evalspec.results.records import Drop, Estimate
+
+
+def split_drops(
+    splits: Mapping[str, HeldOut],
+    estimates: Mapping[tuple[str, str], Estimate],
+    metric: Metric,
+    settings: Settings,
+) -> list[Drop]:
+    """Against the first split, each on its own test rows. `estimates` are by split and model."""
+    first = next(iter(splits.values()))
+    drops: list[Drop] = []
+    for unit in (first.unit, *first.crossed):
+        jackknife = Jackknife(Sample(first.y, first.classes, unit), settings)
+        replicates = {
+            (split, model): _replicates(replace(splits[split], unit=unit), model, metric, jackknife)
+            for (split, model), found in estimates.items()
+            if found.value is not None
+        }
+        found = _against_first(list(splits), estimates, replicates, metric, jackknife)
+        drops = list(map(widen, drops, found)) if drops else found
+    return drops
+
+
+def _replicates(held_out: HeldOut, model: str, metric: Metric, jackknife: Jackknife) -> Replicates:
+    rows, deletions = held_out.positions(held_out.select(metric, model).rows), jackknife.deletions()
+    scores = {model: held_out.values(model, metric.view, rows)}
+    sample, same = (
+        held_out.sample(rows, metric.within),
+        replace(deletions, slot=deletions.slot[rows]),
+    )
+    return resample(sample, scores, [metric], same, jackknife.settings.jobs)[model, metric]
+
+
+def _against_first(
+    splits: list[str],
+    estimates: Mapping[tuple[str, str], Estimate],
+    replicates: Mapping[tuple[str, str], Replicates],
+    metric: Metric,
+    jackknife: Jackknife,
+) -> list[Drop]:
+    drops = []
+    for split, model in replicates:
+        if split == splits[0] or (splits[0], model) not in replicates:
+            continue
+        change = replicates[split, model] - replicates[splits[0], model]
+        sides = estimates[split, model], estimates[splits[0], model]
+        # A constant prediction has no interval, and yet its value is sure.
+        steady = [
+            replicates[side.split, model].never_varies(1.0) and not side.small for side in sides
+        ]
+        if change.never_varies(1.0):
+            interval = Interval()
+        elif any(side.low is None and not sure for side, sure in zip(sides, steady, strict=True)):
+            interval = Interval(note="No interval, as one of the two estimates has none.")
+        else:
+            interval = jackknife.interval(change, link_of(metric).of_difference(), metric)
+        drops.append(
+            Drop(
+                task=sides[0].task,
+                split=split,
+                reference=splits[0],
+                model=model,
+                metric=metric.name,
+                difference=float(np.round(change.value, 15)),
+                low=interval.low,
+                high=interval.high,
+                note=interval.note,
+            )
+        )
+    return drops

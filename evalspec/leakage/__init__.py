@@ -1,0 +1,1 @@
+"""Checks for leakage, one to a file."""

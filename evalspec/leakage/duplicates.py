@@ -1,0 +1,72 @@
+"""The same id, variant or sequence on both sides of a split, or with different outcomes."""
+
+from collections.abc import Iterator
+
+import numpy as np
+
+from evalspec.arrays import Ints, Mask
+from evalspec.axes.relation import Relation
+from evalspec.axes.sequences import same_text
+from evalspec.leakage.audit import Audit, Found
+from evalspec.metrics.folds import in_varying_folds
+from evalspec.prose import count, listing
+from evalspec.results.records import Finding, Severity
+from evalspec.spec.leakage import Duplicates
+
+CHECK = "duplicates"
+# Where fewer of the rows are distinct, an axis names their protein or site, and not the row itself.
+IDENTIFYING = 0.5
+
+
+def check(audit: Audit) -> Iterator[Found]:
+    where = {"task": audit.task, "split": audit.split, "check": CHECK}
+    identities = _identities(audit)
+    if not identities:
+        message = "Nothing identifies a row. Set `data.id`, or this check's `column`."
+        yield Found(Finding(**where, status="not_assessable", severity="info", message=message))
+        return
+    crossing, conflicting = np.zeros((2, len(audit.dataset)), np.bool_)
+    for same in identities.values():
+        if same.max() + 1 < np.count_nonzero(same >= 0):
+            crossing |= audit.exposed(Relation.of_codes(same, [""] * (same.max() + 1)).touching)
+            conflicting |= in_varying_folds(audit.dataset.y, same + 1, same >= 0)
+    severity: Severity = "warning" if conflicting.any() else "info"
+    if crossing.any() and (audit.primary or not audit.random):
+        severity = "violation"
+    finding = Finding(
+        **where,
+        status="flagged" if crossing.any() or conflicting.any() else "not_flagged",
+        severity=severity,
+        value=float(crossing[audit.folds.tested].mean()),
+        n=int(crossing.sum()),
+        message=_message(audit, listing(identities, "or"), crossing, conflicting),
+    )
+    yield Found(finding, np.flatnonzero(crossing | conflicting))
+
+
+def _identities(audit: Audit) -> dict[str, Ints]:
+    found = {} if audit.dataset.same_id is None else {"id": audit.dataset.same_id}
+    for name, axis in audit.axes.items():
+        same = axis.identity
+        if same is not None and same.max() + 1 >= max(IDENTIFYING * np.count_nonzero(same >= 0), 1):
+            found[str(audit.spec.all_axes()[name].columns["column"])] = same
+    declared = (entry for entry in audit.spec.leakage if isinstance(entry, Duplicates))
+    return found | {
+        c: same_text(audit.dataset.cells(c)) for entry in declared for c in entry.column
+    }
+
+
+def _message(audit: Audit, what: str, crossing: Mask, conflicting: Mask) -> str:
+    parts = []
+    if crossing.any():
+        parts.append(
+            f"{audit.tally(crossing)} have the {what} of a training row, so a trained model has "
+            "seen their answers. Remove the copies, or split by that column."
+        )
+    if conflicting.any():
+        parts.append(
+            f"{count(int(conflicting.sum()), 'row')} repeat an earlier or later row's {what} with "
+            "another outcome, so no model can be right on all. Settle them, or merge replicates."
+        )
+    sides = "is on both sides, or " if audit.has_training_rows else ""
+    return " ".join(parts) or f"No {what} {sides}repeats with another outcome."

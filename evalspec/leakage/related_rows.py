@@ -1,0 +1,73 @@
+"""Test rows that have a related training row, on each axis."""
+
+from collections.abc import Iterator
+from functools import partial
+
+import numpy as np
+
+from evalspec.arrays import Mask
+from evalspec.axes.axis import BoundAxis
+from evalspec.leakage.audit import Audit, Found
+from evalspec.results.records import Finding, Severity
+
+CHECK = "related_rows"
+
+
+def check(audit: Audit) -> Iterator[Found]:
+    where = {"task": audit.task, "split": audit.split, "check": CHECK}
+    if not audit.axes:
+        message = "No axis says how rows are related. Declare one under `axes`."
+        yield Found(Finding(**where, status="not_assessable", severity="info", message=message))
+    for name, axis in audit.axes.items():
+        if not audit.has_training_rows:
+            message = "The training rows are not known. Give the split with `given`."
+            yield Found(
+                Finding(
+                    **where, axis=name, status="not_assessable", severity="info", message=message
+                )
+            )
+            continue
+        rows = audit.exposed(partial(_reach, axis))
+        severity = _severity(audit, name) if rows.any() else "info"
+        fact = (
+            f"are no later than some training row, by {name}"
+            if axis.times
+            else f"have a training row related by {name}"
+        )
+        consequence = _consequence(audit, name, severity) if rows.any() else ""
+        finding = Finding(
+            **where,
+            axis=name,
+            status="flagged" if rows.any() else "not_flagged",
+            severity=severity,
+            value=float(rows[audit.folds.tested].mean()),
+            n=int(rows.sum()),
+            message=f"{audit.tally(rows)} {fact}.{consequence}",
+        )
+        yield Found(finding, np.flatnonzero(rows) if severity != "info" else None)
+
+
+def _reach(axis: BoundAxis, seen: Mask) -> Mask:
+    if axis.times is None:
+        return axis.relation.touching(seen)
+    return axis.times.values <= float(np.fmax.reduce(axis.times.values[seen], initial=-np.inf))
+
+
+def _severity(audit: Audit, axis: str) -> Severity:
+    if axis in audit.spec.splits[audit.split].by:
+        return "violation"
+    if audit.spec.all_axes()[axis].role == "stratum":
+        return "info"
+    if audit.primary and audit.trained:
+        return "violation"
+    return "warning" if audit.spec.splits[audit.split].given else "info"
+
+
+def _consequence(audit: Audit, axis: str, severity: Severity) -> str:
+    if severity == "info":
+        unseen = "later rows" if audit.axes[axis].times else f"a new {axis}"
+        return f" This split says little about {unseen}."
+    return (
+        f" A trained model can score them from memory, which overstates its skill on a new {axis}. "
+        f"Add {axis} to the split's `by`."
+    )

@@ -1,0 +1,65 @@
+"""Checks that splits, and other uses of axes, suit the kinds of those axes."""
+
+from collections.abc import Iterator
+
+from evalspec.errors import Problem
+from evalspec.prose import quote, suggest
+from evalspec.spec.splits import Period, Split
+from evalspec.spec.study import Task
+
+_NAMED_GROUPS = ("group", "chromosome")
+
+
+def check_splits(task: Task) -> Iterator[Problem]:
+    axes = task.all_axes()
+    for name, split in task.splits.items():
+        for key, message in _faults(split, [axes[axis].kind for axis in split.by]):
+            yield Problem(message, ("splits", name, key), relies_on=("axes",))
+
+
+def _faults(split: Split, kinds: list[str]) -> Iterator[tuple[str, str]]:
+    timed, periods = "time" in kinds, [k for k, p in split.parts.items() if isinstance(p, Period)]
+    if kinds.count("time") > 1:
+        yield "by", "a split can follow one order in time. Keep one time axis."
+    elif timed and (not (split.dealt or periods) or split.train):
+        yield (
+            "by",
+            "a split by time takes a number of `folds`, or `test` as a share or {from: DATE}.",
+        )
+    elif periods and not timed:
+        yield periods[0], "a period needs an axis of `kind: time` in `by`. Declare one."
+    elif split.folds == "each" and kinds[0] not in _NAMED_GROUPS:
+        yield "folds", f"a {kinds[0]} axis has no named groups to leave out. Give a number."
+    elif split.by_value and kinds[0] not in (*_NAMED_GROUPS, "position"):
+        side = "test" if split.test else "train"
+        yield side, f"a {kinds[0]} axis has no values to hold out. Give a share, such as 0.2."
+    if split.gap is not None and not timed:
+        yield "gap", "this needs an axis of `kind: time` in `by`. A region has its own `buffer`."
+    ordered = split.scheme in ("contiguous", "modulo")
+    if ordered and not (isinstance(split.folds, int) and kinds in (["position"], ["region"])):
+        yield "scheme", "this needs a number of `folds`, and one position or region axis in `by`."
+    dealing = (split.dealt and not ordered) or isinstance(split.validation, float)
+    if split.stratify and (timed or not dealing):
+        yield "stratify", "no rows are dealt at random here, so none can be balanced. Remove this."
+    if split.drop and ((split.dealt and not timed) or not set(kinds) - {"time"}):
+        yield "drop", "no rows are dropped for being related here. Remove this, or check `by`."
+
+
+def check_axis_uses(task: Task) -> Iterator[Problem]:
+    axes = task.all_axes()
+    for name, key in task.axis_uses():
+        if key[0] != "splits" and axes[name].kind == "time":
+            yield Problem("time is an order, and has no groups. Name another axis.", key)
+    for index, part in enumerate(task.subgroups):
+        if part.column in task.axes and axes[part.name].kind not in _NAMED_GROUPS:
+            message = f"a {axes[part.name].kind} axis has no named groups. Name a column."
+            yield Problem(message, ("subgroups", index))
+    for index, entry in enumerate(task.leakage):
+        for noun, known in (("split", task.split_names), ("axis", list(axes))):
+            if (name := getattr(entry, noun, "")) and name not in known:
+                message = f"there is no {noun} {quote(name)}. {suggest(name, known)}"
+                yield Problem(
+                    message,
+                    ("leakage", index, noun),
+                    relies_on=("splits" if noun == "split" else "axes",),
+                )

@@ -1,0 +1,148 @@
+"""Tables of findings, of what each split keeps apart, and of what that does to the models."""
+
+from collections.abc import Sequence
+
+from evalspec.prose import count, listing
+from evalspec.report import formats
+from evalspec.report.estimate_tables import MOST_COLUMNS
+from evalspec.report.exhibits import FINDINGS_CSV, Cell, Table, value_cell
+from evalspec.report.view import TaskView, in_chunks
+from evalspec.results.records import Finding, Records
+
+_ORDER = ("violation", "warning", "info")
+
+
+def worst_first(findings: Sequence[Finding]) -> list[Finding]:
+    flagged = [found for found in findings if found.status == "flagged"]
+    return sorted(flagged, key=lambda found: (bool(found.accepted), _ORDER.index(found.severity)))
+
+
+def serious_lines(records: Records) -> list[str]:
+    """Violations and warnings, for the summary and the terminal."""
+    lines = []
+    for found in worst_first(records.findings):
+        if found.severity != "info":
+            task = f"{found.task}, " if len(records.tasks) > 1 else ""
+            accepted = f" Accepted: {found.accepted}" if found.accepted else ""
+            lines.append(
+                f"{found.severity.capitalize()} ({task}split {found.split}): "
+                f"{found.message}{accepted}"
+            )
+    return lines
+
+
+def scope(records: Records) -> str:
+    names = {"duplicates": "duplicates", "related_rows": "related rows across splits"}
+    made = {found.check for found in records.findings if found.status != "not_assessable"}
+    checked = listing(text for check, text in names.items() if check in made)
+    start = f"Leakage was checked only for {checked}." if made else "Leakage was not assessed."
+    return f"{start} Scores from elsewhere may have been trained on these rows or their labels."
+
+
+def overlap_tables(view: TaskView) -> list[Table]:
+    found = {
+        (f.split, f.axis): f
+        for f in view.findings
+        if f.check == "related_rows" and f.value is not None
+    }
+    tables = []
+    for axes in in_chunks(view.task.axes if found else [], 6):
+        caption = "The share of test rows that have a related training or validation row."
+        if any(axis.kind == "time" for axis in axes):
+            caption += " For time, it is the share that are no later than one."
+        table = Table(
+            view.titled("what each split leaves related"),
+            caption,
+            ["Split", *(axis.label for axis in axes)],
+        )
+        for split in view.task.splits:
+            table.add(
+                split.label, *(_overlap_cell(found.get((split.name, axis.name))) for axis in axes)
+            )
+        tables.append(table)
+    return tables
+
+
+def _overlap_cell(found: Finding | None) -> Cell:
+    if found is None or found.value is None:
+        return Cell(formats.NOTHING)
+    serious = found.severity if found.severity != "info" else ""
+    return Cell(formats.percent(found.value), serious, strong=bool(serious), heat=found.value)
+
+
+def findings_table(view: TaskView) -> Table:
+    table = Table(
+        view.titled("findings"),
+        "A violation is a fact that invalidates a primary result. Overlap on a stratum, or in a "
+        "split kept for contrast, is only information, and is left to the table of splits.",
+        ["Result", "Check", "Split", "What was found"],
+        text_columns=4,
+        csv=FINDINGS_CSV,
+    )
+    flagged = [
+        f for f in worst_first(view.findings) if f.severity != "info" or f.check != "related_rows"
+    ]
+    for found in flagged:
+        accepted = f"Accepted: {found.accepted}" if found.accepted else None
+        result = Cell(
+            found.severity, note=accepted, strong=found.severity != "info" and not accepted
+        )
+        table.add(result, found.check, view.split_label(str(found.split)), found.message)
+    others: dict[tuple[str, str, str], dict[str, None]] = {}
+    for found in view.findings:
+        if found.status == "not_assessable" or (
+            found.status == "not_flagged" and found.axis is None
+        ):
+            key = (found.status.replace("_", " "), found.check, found.message)
+            others.setdefault(key, {})[view.split_label(str(found.split))] = None
+    for (status, check, message), splits in others.items():
+        table.add(status, check, listing(splits), message)
+    return table
+
+
+def drop_tables(view: TaskView) -> list[Table]:
+    if not view.drops:
+        return []
+    metric, by_name = view.metric(view.drops[0].metric), {s.name: s for s in view.task.splits}
+    loosest, found = by_name[view.drops[0].reference], {(d.split, d.model): d for d in view.drops}
+    tables = []
+    for names in in_chunks(
+        list(dict.fromkeys(drop.split for drop in view.drops)), MOST_COLUMNS - 1
+    ):
+        table = Table(
+            view.titled(f"the {metric.label} from the loosest split to the strictest"),
+            f"Each change is from {loosest.label}, with a {formats.level(view.task.level)} "
+            "interval that deletes the same units from both. Where splits test different rows, a "
+            "change may come from those rows: the fixed scores show how much.",
+            [
+                "Model",
+                loosest.label,
+                *(text for name in names for text in (by_name[name].label, "Change")),
+            ],
+            stacked=len(names) > 1,
+        )
+        for model in view.task.models:
+            cells = [value_cell(view.estimate(loosest, model.name, metric.name))]
+            for name in names:
+                cells.append(value_cell(view.estimate(by_name[name], model.name, metric.name)))
+                cells.append(value_cell(found.get((name, model.name))))
+            table.add(model.label, *cells)
+        tables.append(table)
+    return tables
+
+
+def composition_table(view: TaskView) -> Table:
+    table = Table(
+        view.titled("largest groups and dropped rows"),
+        "A group is named only if it holds at least 20 rows and 1% of all.",
+        ["Split", "Largest groups that are kept whole", "Rows dropped from some fold"],
+        text_columns=3,
+    )
+    for split in view.task.splits:
+        largest = "; ".join(
+            f"{f'{g.name}, ' if g.name else ''}{count(g.n, 'row')}" for g in split.largest
+        )
+        dropped = "; ".join(f"{part.n:,} {part.reason}" for part in split.dropped)
+        if largest or dropped:
+            table.add(split.label, largest or formats.NOTHING, dropped or "none")
+    return table

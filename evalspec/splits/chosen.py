@@ -1,0 +1,112 @@
+"""Splits whose test rows the spec chooses: by a group's name, or by conditions."""
+
+from collections.abc import Mapping
+from dataclasses import replace
+
+import numpy as np
+
+from evalspec.arrays import Mask
+from evalspec.axes.relation import connected_groups
+from evalspec.data import where
+from evalspec.errors import error
+from evalspec.prose import count, listing, quote, suggest
+from evalspec.spec.data import Where
+from evalspec.spec.splits import MOST_FOLDS
+from evalspec.splits.folds import DROPPED, ROLES, TEST, TRAIN, Folds
+from evalspec.splits.request import Request
+
+
+def each_group(request: Request) -> Folds:
+    name = request.split.by[0]
+    relation = request.axes[name].relation
+    several = np.bincount(relation.rows, minlength=relation.n_rows) > 1
+    key = relation.key_of_rows()
+    keys = np.unique(key[request.usable & (key >= 0) & ~several])
+    if not 2 <= len(keys) <= MOST_FOLDS:
+        raise error(
+            f"`each` takes 2 to {MOST_FOLDS} groups, and this axis has {len(keys):,}. "
+            "Give a number of folds, or another axis.",
+            (*request.key, "folds"),
+        )
+    fold = np.minimum(np.searchsorted(keys, key), len(keys) - 1)
+    folds = Folds.testing(fold, len(keys), [relation.names[key] for key in keys.tolist()])
+    folds = folds.without(f"with no {name}", key < 0).without(f"with more than one {name}", several)
+    return replace(
+        folds,
+        groups=connected_groups([relation], relation.n_rows),
+        description=f"{count(len(keys), 'fold')}, each leaving out one {name}",
+    )
+
+
+def by_value(request: Request) -> Folds:
+    name, parts = request.split.by[0], request.split.parts
+    named = {side: part for side, part in parts.items() if isinstance(part, list)}
+    sides = {side: _holding(request, side, values) for side, values in named.items()}
+    texts = {side: f"{name} {listing(values, 'or', most=6)}" for side, values in named.items()}
+    return _from_sides(request, sides, texts).without(
+        f"with no {name}", ~request.axes[name].relation.has_key
+    )
+
+
+def _holding(request: Request, side: str, values: list[str]) -> Mask:
+    name = request.split.by[0]
+    relation, spell = request.axes[name].relation, request.axes[name].spell or str
+    spelled = np.array([spell(key) for key in relation.names], object)
+    for index, value in enumerate(values):
+        if spell(value) not in spelled:
+            share = (
+                " For a share of the rows, write one like 0.2."
+                if value.rstrip("%").isdecimal()
+                else ""
+            )
+            message = (
+                f"no row has the {name} {quote(value)}. {suggest(value, relation.names)}{share}"
+            )
+            raise error(message, (*request.key, side, index))
+    wanted = np.isin(spelled, [spell(value) for value in values])
+    return np.bincount(relation.rows[wanted[relation.keys]], minlength=relation.n_rows) > 0
+
+
+def by_conditions(request: Request) -> Folds:
+    given = {side: part for side, part in request.split.parts.items() if isinstance(part, dict)}
+    sides = {side: _meeting(request, side, conditions) for side, conditions in given.items()}
+    texts = {
+        side: "rows where " + listing(where.describe(*item, "is") for item in conditions.items())
+        for side, conditions in given.items()
+    }
+    return _from_sides(request, sides, texts)
+
+
+def _meeting(request: Request, side: str, conditions: Where) -> Mask:
+    met = np.ones(len(request.dataset), np.bool_)
+    for column, condition in conditions.items():
+        cells = request.dataset.cells(column)
+        request.dataset.ledger.warnings += where.absent_values(cells, column, condition)
+        met &= where.meets(cells, condition)
+    if not met.any():
+        raise error(
+            "no row meets these conditions. Check them against the table.", (*request.key, side)
+        )
+    return met
+
+
+def _from_sides(request: Request, sides: Mapping[str, Mask], texts: Mapping[str, str]) -> Folds:
+    """The side that is not named takes the rest. Validation rows may be picked from training's."""
+    rest = TRAIN if "train" not in sides else TEST if "test" not in sides else DROPPED
+    roles = np.full(len(request.dataset), rest)
+    for side, rows in sides.items():
+        roles[rows] = ROLES.index(side)
+    # A row may have several values, of which only some are held out.
+    can_overlap = (
+        request.split.by_value and not request.axes[request.split.by[0]].relation.is_partition
+    )
+    for side in ("train", "validation") if "test" in sides and not can_overlap else ():
+        if side in sides and (both := int(np.count_nonzero(sides[side] & sides["test"]))):
+            message = f"{count(both, 'row')} would also be in `test`. Keep the two apart."
+            raise error(message, (*request.key, side))
+    verbs = {"train": "trains on", "validation": "validates on", "test": "tests"}
+    description = (
+        f"a hold-out that {listing(f'{verbs[side]} {text}' for side, text in texts.items())}"
+    )
+    folds = replace(Folds.holding_out(roles), description=description)
+    return folds.counted("on neither side", roles == DROPPED)

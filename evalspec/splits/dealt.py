@@ -1,0 +1,118 @@
+"""Splits in which evalspec deals rows, whole groups or tiles to the folds."""
+
+from dataclasses import replace
+
+import numpy as np
+
+from evalspec.arrays import Ints, Mask, members
+from evalspec.axes.axis import BoundAxis
+from evalspec.axes.relation import Relation, connected_groups
+from evalspec.prose import listing
+from evalspec.seeds import derive_seed
+from evalspec.splits.folds import TEST, TRAIN, Folds
+from evalspec.splits.obstacles import check_dealt
+from evalspec.splits.request import Request
+
+
+def dealt_folds(request: Request) -> Folds:
+    split, usable, n = request.split, request.usable, len(request.dataset)
+    n_folds = split.folds if isinstance(split.folds, int) else 0
+    shares = (
+        [split.test, 1 - split.test] if isinstance(split.test, float) else [1 / n_folds] * n_folds
+    )
+    groups = connected_groups([axis.relation for axis in request.apart.values()], n)
+    chained = np.bincount(groups[usable], minlength=1).max() > min(shares) * usable.sum()
+    ordered = split.scheme in ("contiguous", "modulo")
+    tiled = {
+        name: axis
+        for name, axis in request.apart.items()
+        if axis.tiles
+        and (axis.always_tiled or ordered or (chained and not axis.tiles.is_partition))
+    }
+    crossing = np.zeros(n, np.bool_)
+    if tiled:
+        others = [axis.relation for name, axis in request.apart.items() if name not in tiled]
+        tiles = [axis.tiles for axis in tiled.values() if axis.tiles]
+        anchors = [Relation.of_codes(some.key_of_rows(), some.names) for some in tiles]
+        groups = connected_groups([*anchors, *others], n)
+        part = (
+            _in_order(request, tiled[split.by[0]], n_folds)
+            if ordered
+            else _deal_tiles(request, tiles, groups, shares)
+        )
+        crossing = _crossing(part, list(tiled.values()), len(shares))
+    else:
+        part = request.deal(usable, groups, shares)
+    check_dealt(request, np.where(crossing, -1, part), groups, shares)
+
+    # Rows that no split uses are dropped later, each under its own reason.
+    part = np.maximum(part, 0)
+    folds = (
+        Folds.testing(part, n_folds) if n_folds else Folds.holding_out(np.where(part, TRAIN, TEST))
+    )
+    folds = folds.without(f"on the border of two parts by {listing(tiled)}", crossing & usable)
+    return replace(folds, groups=groups, description=_describe(request, list(tiled)))
+
+
+def _deal_tiles(request: Request, tiles: list[Relation], groups: Ints, shares: list[float]) -> Ints:
+    """Balanced on the rows that lie in one tile, since most others will be dropped."""
+    whole = request.usable.copy()
+    for some in tiles:
+        whole &= np.bincount(some.rows, minlength=some.n_rows) <= 1
+    random = np.random.default_rng(derive_seed(request.seed, "split", request.name, "tiles"))
+    part_of_group = random.choice(len(shares), groups.max() + 1, p=shares)
+    part_of_group[groups[whole]] = request.deal(whole, groups, shares)[whole]
+    return np.where(request.usable, part_of_group[groups], -1)
+
+
+def _in_order(request: Request, axis: BoundAxis, n_folds: int) -> Ints:
+    """By each tile's rank on its own protein or chromosome. Other rows are dealt in turn."""
+    assert axis.tiles is not None
+    assert axis.tile_lines is not None
+    part_of_tile = np.empty(len(axis.tile_lines), np.intp)
+    for tiles in members(axis.tile_lines):
+        # Each line goes on where the last one stopped, so that no fold takes all the remainders.
+        in_turn = tiles % n_folds
+        part_of_tile[tiles] = in_turn if request.split.scheme == "modulo" else np.sort(in_turn)
+    first = axis.tiles.key_of_rows()
+    part = np.cumsum(first < 0) % n_folds
+    part[first >= 0] = part_of_tile[first[first >= 0]]
+    # A tile that no row starts on still has its place.
+    straddling = axis.tiles.rows[part_of_tile[axis.tiles.keys] != part[axis.tiles.rows]]
+    part[straddling] = n_folds
+    return np.where(request.usable, part, -1)
+
+
+def _crossing(part: Ints, axes: list[BoundAxis], n_parts: int) -> Mask:
+    """Rows with tiles in two parts, and then rows that are still related to another part."""
+    crossing: Mask = part == n_parts
+    for tiles in (axis.tiles for axis in axes if axis.tiles):
+        first, part_of_tile = tiles.key_of_rows(), np.full(len(tiles.names), -1)
+        anchored = (first >= 0) & (part >= 0) & ~crossing
+        part_of_tile[first[anchored]] = part[anchored]
+        held = part_of_tile[tiles.keys]
+        crossing[tiles.rows[(held >= 0) & (held != part[tiles.rows])]] = True
+    kept = np.where(crossing, -1, part)
+    for axis in axes:
+        for number in range(n_parts):
+            crossing |= (kept >= 0) & (kept != number) & axis.relation.touching(kept == number)
+    return crossing
+
+
+def _describe(request: Request, tiled: list[str]) -> str:
+    split = request.split
+    shape = (
+        f"a {split.test:.0%} hold-out" if isinstance(split.test, float) else f"{split.folds} folds"
+    )
+    balanced = listing(["outcome", *split.stratify])
+    if not split.by:
+        return f"{shape} of random rows, stratified by {balanced}"
+    windows = any(request.axes[name].always_tiled for name in tiled)
+    pieces = ("windows" if windows else "residues") if tiled else "whole groups"
+    if split.scheme == "contiguous":
+        return f"{shape} of consecutive {pieces} by {split.by[0]}"
+    if split.scheme == "modulo":
+        return f"{shape} that take the {pieces} by {split.by[0]} in turn"
+    return (
+        f"{shape} of {pieces} by {listing(split.by)}, as even in size and {balanced} as these allow"
+    )

@@ -1,0 +1,115 @@
+"""Splits forward in time: every training row is earlier than every test row."""
+
+from dataclasses import replace
+
+import numpy as np
+
+from evalspec.arrays import Floats, Ints
+from evalspec.data.dates import Times, read_moment, show_moment
+from evalspec.errors import Key, error
+from evalspec.prose import quote
+from evalspec.spec.splits import Period
+from evalspec.splits.folds import DROPPED, TEST, TRAIN, VALIDATION, Folds
+from evalspec.splits.request import Request
+
+
+def forward_folds(request: Request, clock: str) -> Folds:
+    split, times = request.split, request.axes[clock].times
+    assert times is not None
+    time, gap = times.values, split.gap or 0.0
+    known = np.sort(time[request.usable & ~np.isnan(time)])
+    periods = _test_periods(request, times, known)
+    by_fold, held_from = [], []
+    for start, end in periods:
+        roles = np.select([time < start, time < end], [TRAIN, TEST], DROPPED).astype(np.int8)
+        held_from.append(_mark_validation(request, times, known, roles, start))
+        by_fold.append(roles)
+
+    def leave_gaps(roles: Ints, fold: int) -> Ints:
+        too_late = (roles == TRAIN) & (time >= held_from[fold] - gap)
+        too_late |= (roles == VALIDATION) & (time >= periods[fold][0] - gap)
+        return np.where(too_late, DROPPED, roles)
+
+    folds = Folds.of_roles(by_fold).counted(f"with no {clock}", np.isnan(time))
+    folds = folds.counted("after the test period", time >= periods[-1][1])
+    starts = [show_moment(start, times.are_dates) for start, _ in periods]
+    description = f"a hold-out of the rows from {starts[0]} on, by {clock}"
+    if len(periods) > 1:
+        description = (
+            f"{len(periods)} folds forward by {clock}, of which the first starts at {starts[0]}"
+        )
+    elif np.isfinite(periods[0][1]):
+        description += f", and before {show_moment(periods[0][1], times.are_dates)}"
+    if gap:
+        description += f", after a gap of {gap:.4g}{' days' * times.are_dates}"
+    return replace(folds.revised(leave_gaps, "in the gap"), description=description)
+
+
+def _test_periods(request: Request, times: Times, known: Floats) -> list[tuple[float, float]]:
+    split = request.split
+    if isinstance(split.test, Period):
+        start, end = _bounds(split.test, times, (*request.key, "test"))
+        if not len(known) or not known[0] < start <= known[-1]:
+            span = (
+                " to ".join(show_moment(moment, times.are_dates) for moment in known[[0, -1]])
+                if len(known)
+                else "nothing"
+            )
+            message = (
+                f"all rows are on one side of this: they run from {span}. Choose a time between."
+            )
+            raise error(message, (*request.key, "test", "from"))
+        return [(start, end)]
+    n_folds = split.folds if isinstance(split.folds, int) else 1
+    shares = (
+        [1 - split.test]
+        if isinstance(split.test, float)
+        else (np.arange(n_folds) + 1) / (n_folds + 1)
+    )
+    starts = [_cut(known, share * len(known)) for share in shares]
+    if len(set(starts)) < n_folds or not np.isfinite(starts).all():
+        raise error(
+            f"the rows have {len(np.unique(known)):,} different times, too few or too uneven for "
+            f"{n_folds + 1} periods. Use fewer folds, or a cutoff: `test: {{from: DATE}}`.",
+            (*request.key, "folds" if split.folds else "test"),
+        )
+    return list(zip(starts, [*starts[1:], np.inf], strict=True))
+
+
+def _cut(known: Floats, n_before: float) -> float:
+    """The time before which about so many rows lie. Rows of one time are never parted."""
+    changes = np.flatnonzero(np.diff(known)) + 1
+    return float(known[changes[np.abs(changes - n_before).argmin()]]) if len(changes) else np.inf
+
+
+def _mark_validation(
+    request: Request, times: Times, known: Floats, roles: Ints, test_start: float
+) -> float:
+    """The latest training rows become validation rows. Returns the time at which training ends."""
+    part, key = request.split.validation, (*request.key, "validation")
+    if isinstance(part, Period):
+        start, end = _bounds(part, times, key)
+    elif isinstance(part, float):
+        earlier = known[known < test_start - (request.split.gap or 0)]
+        start, end = _cut(earlier, len(earlier) - part * len(known)), np.inf
+    else:
+        return test_start
+    chosen = (roles == TRAIN) & (times.values >= start) & (times.values < end)
+    if not chosen.any():
+        raise error("no row before the test period is in this one. Start it earlier.", key)
+    roles[chosen] = VALIDATION
+    return start
+
+
+def _bounds(period: Period, times: Times, key: Key) -> tuple[float, float]:
+    found = []
+    for name, text in (("from", period.from_), ("before", period.before)):
+        found.append(np.inf if text is None else read_moment(text, times.are_dates))
+        if np.isnan(found[-1]):
+            remedy = (
+                "Write a date like 2022-01-31."
+                if times.are_dates
+                else "The column holds plain numbers: write one, or save the column as dates."
+            )
+            raise error(f"{quote(text)} is no time on this axis. {remedy}", (*key, name))
+    return found[0], found[1]

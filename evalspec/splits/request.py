@@ -1,0 +1,58 @@
+"""All that is needed to make one split."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+
+from evalspec.arrays import Ints, Mask, renumber
+from evalspec.axes.axis import BoundAxis
+from evalspec.data.dataset import Dataset
+from evalspec.errors import Key
+from evalspec.seeds import derive_seed
+from evalspec.spec.splits import Split
+from evalspec.splits.packing import pack
+
+
+@dataclass(frozen=True)
+class Request:
+    name: str
+    split: Split
+    dataset: Dataset
+    axes: Mapping[str, BoundAxis]
+    # Each row's stratum in each column of `stratify`.
+    strata: list[Ints]
+    seed: int
+
+    @property
+    def key(self) -> Key:
+        return ("splits", self.name)
+
+    @cached_property
+    def apart(self) -> dict[str, BoundAxis]:
+        """The axes of `by` that relate rows, in an order that does not depend on the spec's."""
+        return {
+            name: self.axes[name] for name in sorted(self.split.by) if not self.axes[name].times
+        }
+
+    @property
+    def clock(self) -> str | None:
+        return next((name for name in self.split.by if self.axes[name].times), None)
+
+    @cached_property
+    def usable(self) -> Mask:
+        dropped = [rows for axis in self.axes.values() for rows in axis.dropped.values()]
+        usable: Mask = ~np.logical_or.reduce([np.zeros(len(self.dataset), np.bool_), *dropped])
+        return usable
+
+    def deal(self, rows: Mask, groups: Ints, shares: list[float], *step: str | int) -> Ints:
+        """Each row's part, and -1 for those that are not among `rows`."""
+        part, seed = np.full(len(rows), -1), derive_seed(self.seed, "split", self.name, *step)
+        if rows.any():
+            y, categorical = self.dataset.y[rows], self.dataset.categorical
+            strata = [codes[rows] for codes in self.strata]
+            part[rows] = pack(
+                renumber(groups[rows]), y, categorical, np.array(shares), seed, strata
+            )
+        return part
