@@ -1,0 +1,1 @@
+"""Sequences to the pairs of them that are related."""

@@ -1,0 +1,149 @@
+"""Exact Smith-Waterman alignment, in linear memory and with no traceback.
+
+An alignment's totals are the digits of one integer, with the score first. The largest integer is
+then the best alignment, with ties going to the most identities, the fewest columns and the
+longest span, in that order.
+"""
+
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from evalspec.arrays import Ints
+from evalspec.axes.homology.definition import GAP_COSTS, Alphabet
+from evalspec.axes.homology.library import Segments
+from evalspec.axes.homology.scoring import EDGE, EDGE_SCORE, Codes, identical, substitutions
+from evalspec.compiled import kernel
+
+LANES = 16
+Packed = NDArray[Any]
+
+
+@dataclass(frozen=True)
+class Alignments:
+    """`span` counts letters of the first segment. It and `columns` are kept only for DNA."""
+
+    score: Ints
+    identities: Ints
+    columns: Ints
+    span: Ints
+
+
+def align(alphabet: Alphabet, first: Segments, second: Segments) -> Alignments:
+    """The best local alignment of each pair. Fastest when `second` is the longer, and sorted."""
+    # No total but the score can exceed the first segment's length.
+    base = int(first.lengths.max(initial=1)) + 1
+    per_score, per_identity, per_difference, per_letter = (
+        (base, 1, 0, 0) if alphabet == "protein" else (base**3, base**2, base, 1)
+    )
+    scores, same = substitutions(alphabet), identical(alphabet)
+    steps = scores * per_score + same * per_identity - (1 - same) * per_difference + per_letter
+    opening, extension = GAP_COSTS[alphabet]
+    along = extension * per_score + per_difference
+    gaps = np.array([opening * per_score, along, along - per_letter])
+
+    longest = int(second.lengths.max(initial=1))
+    extreme = int(scores.max()) * base + extension * (longest // LANES) - 2 * EDGE_SCORE
+    # The narrower type is twice as fast.
+    width = np.int32 if extreme * per_score < 2**31 else np.int64
+    packed = _align_pairs(
+        first.codes,
+        np.column_stack([first.starts, first.starts + first.lengths]),
+        second.codes,
+        np.column_stack([second.starts, second.starts + second.lengths]),
+        steps.astype(width),
+        gaps.astype(width),
+    )
+    score, rest = np.divmod(packed + (base - 1) * per_difference, per_score)
+    identities, rest = np.divmod(rest, per_identity)
+    spare, span = np.divmod(rest, base)
+    columns = identities + base - 1 - spare if per_difference else np.zeros_like(span)
+    return Alignments(score, identities, columns, span)
+
+
+@kernel
+def _align_pairs(
+    first: Codes,
+    first_bounds: Ints,
+    second: Codes,
+    second_bounds: Ints,
+    steps: Packed,
+    gaps: Packed,
+) -> Ints:
+    packed = np.empty(len(first_bounds), np.int64)
+    profile = steps
+    for pair in range(len(packed)):
+        start, end = second_bounds[pair, 0], second_bounds[pair, 1]
+        if pair == 0 or start != second_bounds[pair - 1, 0] or end != second_bounds[pair - 1, 1]:
+            profile = _profile(second[start:end], steps)
+        packed[pair] = _best(first[first_bounds[pair, 0] : first_bounds[pair, 1]], profile, gaps)
+    return packed
+
+
+@kernel
+def _profile(segment: Codes, steps: Packed) -> Packed:
+    """Each code's step in each column, in the striped order of Farrar (2007).
+
+    Each lane holds one stretch of the segment, so neighbouring columns lie LANES apart and the
+    compiler can vectorise a row.
+    """
+    stretch = (len(segment) + LANES - 1) // LANES
+    profile = np.empty((EDGE, stretch * LANES), steps.dtype)
+    for offset in range(stretch):
+        for lane in range(LANES):
+            column = lane * stretch + offset
+            facing = segment[column] if column < len(segment) else EDGE
+            for code in range(EDGE):
+                profile[code, offset * LANES + lane] = steps[facing, code]
+    return profile
+
+
+@kernel
+def _best(segment: Codes, profile: Packed, gaps: Packed) -> int:
+    size, extension = profile.shape[1], gaps[1]
+    stretch = size // LANES
+    work = np.zeros((5, size + LANES), profile.dtype)
+    above, row, gap_down, gap_along, carried = work[0], work[1], work[2], work[3], work[4]
+    best = 0
+    for code in segment:
+        best = max(best, _fill_row(profile[code], gaps, above, row, gap_down, gap_along, carried))
+        # Gaps that run on from one stretch into the next are applied as the next row reads this.
+        entering = 0
+        for lane in range(LANES - 1):
+            row[lane + 1] = max(row[size + lane], entering - (stretch - 1) * extension)
+            entering = max(gap_along[size + lane], entering - stretch * extension)
+            carried[lane + 1] = entering + extension
+        above, row = row, above
+    return best
+
+
+@kernel
+def _fill_row(
+    steps: Packed,
+    gaps: Packed,
+    above: Packed,
+    row: Packed,
+    gap_down: Packed,
+    gap_along: Packed,
+    carried: Packed,
+) -> Any:
+    """A cell is stored one column on, where the next row reads it as its diagonal neighbour.
+
+    The loop is vectorised only while it is a kernel of its own, and every sum is narrowed.
+    """
+    narrow = steps.dtype.type
+    opening, extend_along, extend_down = gaps[0], gaps[1], gaps[2]
+    best = narrow(0)
+    for at in range(len(steps)):
+        late, down, along = carried[at], gap_down[at], gap_along[at]
+        diagonal = narrow(max(above[at], late) + steps[at])
+        cell = max(max(diagonal, down), max(along, narrow(0)))
+        opened = narrow(cell - opening)
+        best = max(best, cell)
+        carried[at + LANES] = late - extend_along
+        row[at + LANES] = cell
+        gap_down[at] = max(down, opened) - extend_down
+        gap_along[at + LANES] = max(along, opened) - extend_along
+    return best

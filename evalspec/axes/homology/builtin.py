@@ -1,0 +1,118 @@
+"""The built-in engine. It cuts a search into tiles, so that memory does not grow with it."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from itertools import pairwise
+
+import numpy as np
+
+from evalspec.arrays import Ints
+from evalspec.axes.homology.definition import Definition
+from evalspec.axes.homology.library import Library, Segments
+from evalspec.axes.homology.prefilter import Prefilter
+from evalspec.axes.homology.repeats import hide_repeats
+from evalspec.axes.homology.sensitivity import EXHAUSTIVE, TIERS, Tier, assign_tiers
+from evalspec.axes.homology.tally import Progress, Tally
+from evalspec.axes.homology.verify import Verified, verify
+from evalspec.threads import thread_map
+
+# A search of this many cells aligns every pair, in about a second.
+EXHAUSTIVE_CELLS = 4e9
+# Starting an alignment costs about as much as this many more letters in each sequence.
+OVERHEAD = 40
+# The most letters, and about the most sequences, on each side of a tile.
+TARGET_BLOCK = (2**21, 8192)
+SEEDED_CHUNK, EXHAUSTIVE_CHUNK = (2**17, 512), (2**13, 32)
+
+
+@dataclass(frozen=True)
+class Block:
+    """Targets that are indexed together, and the chunks of shorter sequences that meet them."""
+
+    tier: Tier
+    targets: Ints
+    chunks: list[Ints]
+
+
+def is_small(library: Library, queries: Ints, targets: Ints) -> bool:
+    # DNA has two strands, and needs the wider integers.
+    slowness = 4 if library.alphabet == "dna" else 1
+    sides = _sides(queries, targets)
+    return slowness * sum(_cells(library, *side) for side in sides) <= EXHAUSTIVE_CELLS
+
+
+def find(
+    library: Library,
+    definition: Definition,
+    queries: Ints,
+    targets: Ints,
+    jobs: int,
+    progress: Progress | None,
+) -> list[Verified]:
+    """`queries` and `targets` are ascending numbers in the library."""
+    small = is_small(library, queries, targets)
+    blocks = [
+        block
+        for shorter, longer in _sides(queries, targets)
+        for block in _blocks(library, definition, shorter, longer, small)
+    ]
+    work = sum(_cells(library, chunk, block.targets) for block in blocks for chunk in block.chunks)
+    tally = Tally(work, progress)
+    masked = library.strands if small else hide_repeats(definition, library.strands)
+    return [
+        found
+        for block in blocks
+        for found in _search_block(library, masked, definition, block, jobs, tally)
+    ]
+
+
+def _search_block(
+    library: Library,
+    masked: Segments,
+    definition: Definition,
+    block: Block,
+    jobs: int,
+    tally: Tally,
+) -> list[Verified]:
+    prefilter = Prefilter(library, masked, definition, block.tier, block.targets)
+
+    def search_chunk(chunk: Ints) -> Verified:
+        found = verify(library, definition, *prefilter.candidates(chunk))
+        return tally.add(_cells(library, chunk, block.targets), found)
+
+    return thread_map(search_chunk, block.chunks, jobs)
+
+
+def _sides(queries: Ints, targets: Ints) -> list[tuple[Ints, Ints]]:
+    """Each set takes a turn at giving the shorter sequence of a pair."""
+    if np.array_equal(queries, targets):
+        return [(queries, targets)]
+    return [(queries, targets), (targets, queries)]
+
+
+def _blocks(
+    library: Library, definition: Definition, shorter: Ints, longer: Ints, small: bool
+) -> Iterator[Block]:
+    lengths = library.strands.lengths
+    tiers = (EXHAUSTIVE,) if small else TIERS[library.alphabet]
+    assigned = np.zeros_like(shorter) if small else assign_tiers(definition, lengths[shorter])
+    for number in np.unique(assigned):
+        tier, sequences = tiers[number], shorter[assigned == number]
+        size = SEEDED_CHUNK if tier.patterns else EXHAUSTIVE_CHUNK
+        for targets in _cut(longer[longer > sequences[0]], lengths, *TARGET_BLOCK):
+            yield Block(tier, targets, _cut(sequences[sequences < targets[-1]], lengths, *size))
+
+
+def _cut(sequences: Ints, lengths: Ints, letters: int, most: int) -> list[Ints]:
+    """Runs of about so many letters, and of no more than `most` sequences."""
+    sizes = np.maximum(lengths[sequences], letters // most)
+    starts = np.flatnonzero(np.diff((np.cumsum(sizes) - sizes) // letters, prepend=-1))
+    return [sequences[start:end] for start, end in pairwise([*starts, len(sequences)])]
+
+
+def _cells(library: Library, shorter: Ints, longer: Ints) -> float:
+    """The cost of aligning each of `shorter` with each of `longer` that has a higher number."""
+    lengths = library.strands.lengths
+    through = np.append(0.0, np.cumsum(lengths[longer] + OVERHEAD))
+    above = through[-1] - through[np.searchsorted(longer, shorter, side="right")]
+    return float(((lengths[shorter] + OVERHEAD) * above).sum())

@@ -1,0 +1,84 @@
+"""MMseqs2 as the source of candidates. Its own scores are not used."""
+
+import shutil
+import subprocess
+import tempfile
+from pathlib import Path
+
+import numpy as np
+
+from evalspec.arrays import Ints
+from evalspec.axes.homology.definition import Definition
+from evalspec.axes.homology.library import Library
+from evalspec.axes.homology.tally import Progress, Tally
+from evalspec.axes.homology.verify import Verified, verify
+from evalspec.errors import error
+from evalspec.prose import printable
+from evalspec.threads import thread_map
+
+# The definition neither masks nor corrects for composition, so candidates should not.
+OPTIONS = "--mask 0 --comp-bias-corr 0 -e 1 --max-seqs 1000 --format-output query,target -v 1"
+BY_ALPHABET = {
+    "protein": "--dbtype 1 -s 7.5",
+    "dna": "--dbtype 2 --search-type 3 --strand 2 -k 11 --max-seq-len 65535",
+}
+BATCH = 2048
+
+
+def find(
+    library: Library,
+    definition: Definition,
+    queries: Ints,
+    targets: Ints,
+    jobs: int,
+    progress: Progress | None,
+) -> list[Verified]:
+    """`queries` and `targets` are numbers in the library."""
+    shorter, longer = _candidates(library, queries, targets, jobs)
+    tally = Tally(len(shorter), progress)
+
+    def verify_batch(start: int) -> Verified:
+        batch = slice(start, start + BATCH)
+        strands = library.strands_of(shorter[batch])
+        partners = np.repeat(longer[batch], len(strands) // len(longer[batch]))
+        return tally.add(len(longer[batch]), verify(library, definition, strands, partners))
+
+    return thread_map(verify_batch, range(0, len(shorter), BATCH), jobs)
+
+
+def _candidates(library: Library, queries: Ints, targets: Ints, jobs: int) -> tuple[Ints, Ints]:
+    program = shutil.which("mmseqs")
+    if program is None:
+        raise error(
+            "MMseqs2 is not installed: there is no mmseqs on the PATH. Install it "
+            "(apt install mmseqs2, or conda install -c bioconda mmseqs2), or use the built-in engine."
+        )
+    if not len(queries) or not len(targets):
+        return queries[:0], targets[:0]
+    with tempfile.TemporaryDirectory(prefix="evalspec-") as name:
+        folder = Path(name)
+        for file, numbers in (("queries.fa", queries), ("targets.fa", targets)):
+            with (folder / file).open("w") as fasta:
+                fasta.writelines(f">{number}\n{library.texts[number]}\n" for number in numbers)
+        options = f"{OPTIONS} {BY_ALPHABET[library.alphabet]} --threads {jobs}".split()
+        files = ["queries.fa", "targets.fa", "hits.tsv", "work"]
+        _run([str(Path(program).absolute()), "easy-search", *files, *options], folder)
+        hits = np.fromfile(folder / "hits.tsv", np.int64, sep=" ").reshape(-1, 2)
+    hits = hits[hits[:, 0] != hits[:, 1]]
+    keys = np.unique(hits.max(axis=1) * len(library) + hits.min(axis=1))
+    return keys % len(library), keys // len(library)
+
+
+def _run(command: list[str], folder: Path) -> None:
+    try:
+        done = subprocess.run(
+            command, cwd=folder, stdout=subprocess.PIPE, stderr=subprocess.STDOUT, check=False
+        )
+    except OSError as failure:
+        raise error(f"MMseqs2 did not start: {failure}. Use the built-in engine.") from failure
+    if done.returncode or not (folder / "hits.tsv").exists():
+        said = printable(" ".join(done.stdout.decode(errors="replace").split())[-400:])
+        raise error(
+            f"MMseqs2 failed with status {done.returncode}: {said or 'it printed nothing'}. "
+            "Use the built-in engine, or put this right."
+        )

@@ -1,0 +1,85 @@
+"""Finds the related pairs within a set of sequences, or between two sets."""
+
+from collections.abc import Sequence
+from typing import Literal
+
+import numpy as np
+
+from evalspec.arrays import Ints
+from evalspec.axes.homology import builtin, mmseqs
+from evalspec.axes.homology.definition import Definition
+from evalspec.axes.homology.library import Library, build_library
+from evalspec.axes.homology.pairs import Pairs
+from evalspec.axes.homology.tally import Progress
+from evalspec.axes.homology.verify import Verified
+
+Engine = Literal["builtin", "mmseqs"]
+ENGINES = {"builtin": builtin.find, "mmseqs": mmseqs.find}
+
+
+def related_pairs(
+    sequences: Sequence[str],
+    definition: Definition,
+    *,
+    engine: Engine = "builtin",
+    jobs: int = 1,
+    progress: Progress | None = None,
+) -> Pairs:
+    """All against all."""
+    library, numbers = build_library(sequences, definition.alphabet)
+    found, exhaustive = _find(library, definition, numbers, numbers, engine, jobs, progress)
+    return _pairs(definition, [found], numbers, numbers, exhaustive)
+
+
+def search(
+    queries: Sequence[str],
+    targets: Sequence[str],
+    definition: Definition,
+    *,
+    engine: Engine = "builtin",
+    jobs: int = 1,
+    progress: Progress | None = None,
+) -> Pairs:
+    """Each query against each target. A BadSequence's index counts the queries first."""
+    library, numbers = build_library([*queries, *targets], definition.alphabet)
+    ours, theirs = numbers[: len(queries)], numbers[len(queries) :]
+    found, exhaustive = _find(library, definition, ours, theirs, engine, jobs, progress)
+    shared = np.intersect1d(ours, theirs)
+    parts = [Verified(shared, shared, np.ones(len(shared)))]
+    for query, target in ((found.shorter, found.longer), (found.longer, found.shorter)):
+        wanted = np.isin(query, ours) & np.isin(target, theirs)
+        parts.append(Verified(query[wanted], target[wanted], found.identity[wanted]))
+    return _pairs(definition, parts, ours, theirs, exhaustive)
+
+
+def _find(
+    library: Library,
+    definition: Definition,
+    queries: Ints,
+    targets: Ints,
+    engine: Engine,
+    jobs: int,
+    progress: Progress | None,
+) -> tuple[Verified, bool]:
+    queries, targets = np.unique(queries), np.unique(targets)
+    found = ENGINES[engine](library, definition, queries, targets, jobs, progress)
+    if progress:
+        progress(1.0)
+    return _join(found), engine == "builtin" and builtin.is_small(library, queries, targets)
+
+
+def _join(parts: list[Verified]) -> Verified:
+    nothing = Verified(np.empty(0, np.int32), np.empty(0, np.int32), np.empty(0))
+    return Verified(*map(np.concatenate, zip(nothing, *parts, strict=True)))
+
+
+def _pairs(
+    definition: Definition, parts: list[Verified], queries: Ints, targets: Ints, exhaustive: bool
+) -> Pairs:
+    first, second, identity = _join(parts)
+    # A pair that was found twice, as on both strands, keeps its higher identity.
+    order = np.lexsort((-identity, second, first))
+    changes = np.diff(first[order], prepend=-1) | np.diff(second[order], prepend=-1)
+    kept = order[changes != 0]
+    related = identity[kept] >= definition.identity
+    return Pairs(first[kept], second[kept], identity[kept], related, queries, targets, exhaustive)
