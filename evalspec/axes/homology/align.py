@@ -1,12 +1,10 @@
 """Exact Smith-Waterman alignment, in linear memory and with no traceback.
 
 An alignment's totals are the digits of one integer, with the score first. The largest integer is
-then the best alignment, with ties going to the most identities, the fewest columns and the
-longest span, in that order.
+then the best alignment, with its ties already broken.
 """
 
-from dataclasses import dataclass
-from typing import Any
+from typing import Any, Literal, get_args
 
 import numpy as np
 from numpy.typing import NDArray
@@ -19,25 +17,23 @@ from evalspec.compiled import kernel
 
 LANES = 16
 Packed = NDArray[Any]
+Total = Literal["identities", "differences", "span"]
 
 
-@dataclass(frozen=True)
-class Alignments:
-    """`span` counts letters of the first segment. It and `columns` are kept only for DNA."""
+def align(
+    alphabet: Alphabet, first: Segments, second: Segments, totals: tuple[Total, ...] = ()
+) -> list[Ints]:
+    """The score of each pair's best local alignment, and then its `totals`.
 
-    score: Ints
-    identities: Ints
-    columns: Ints
-    span: Ints
-
-
-def align(alphabet: Alphabet, first: Segments, second: Segments) -> Alignments:
-    """The best local alignment of each pair. Fastest when `second` is the longer, and sorted."""
-    # No total but the score can exceed the first segment's length.
+    Ties are broken by `totals` in turn: the most identities, the fewest differences (the other
+    columns), the longest span in `first`. Differences are for DNA only, where they cannot outnumber
+    the identities. It is fastest with few totals, and with `second` the longer and sorted.
+    """
+    # No total can exceed the first segment's length.
     base = int(first.lengths.max(initial=1)) + 1
-    per_score, per_identity, per_difference, per_letter = (
-        (base, 1, 0, 0) if alphabet == "protein" else (base**3, base**2, base, 1)
-    )
+    per_score = base ** len(totals)
+    places = {total: base**place for place, total in enumerate(reversed(totals))}
+    per_identity, per_difference, per_letter = (places.get(total, 0) for total in get_args(Total))
     scores, same = substitutions(alphabet), identical(alphabet)
     steps = scores * per_score + same * per_identity - (1 - same) * per_difference + per_letter
     opening, extension = GAP_COSTS[alphabet]
@@ -56,11 +52,12 @@ def align(alphabet: Alphabet, first: Segments, second: Segments) -> Alignments:
         steps.astype(width),
         gaps.astype(width),
     )
-    score, rest = np.divmod(packed + (base - 1) * per_difference, per_score)
-    identities, rest = np.divmod(rest, per_identity)
-    spare, span = np.divmod(rest, base)
-    columns = identities + base - 1 - spare if per_difference else np.zeros_like(span)
-    return Alignments(score, identities, columns, span)
+    # Differences were subtracted, so their digit counts down from its largest value.
+    packed = packed + (base - 1) * per_difference
+    digits = {total: packed // places[total] % base for total in totals}
+    if per_difference:
+        digits["differences"] = base - 1 - digits["differences"]
+    return [packed // per_score, *digits.values()]
 
 
 @kernel

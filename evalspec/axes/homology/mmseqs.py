@@ -51,7 +51,7 @@ def _candidates(library: Library, queries: Ints, targets: Ints, jobs: int) -> tu
     if program is None:
         raise error(
             "MMseqs2 is not installed: there is no mmseqs on the PATH. Install it "
-            "(apt install mmseqs2, or conda install -c bioconda mmseqs2), or use the built-in engine."
+            "(on Debian, apt install mmseqs2), or use the built-in engine."
         )
     if not len(queries) or not len(targets):
         return queries[:0], targets[:0]

@@ -48,12 +48,12 @@ class Prefilter:
         weak = np.flatnonzero(~passed)
         in_query = hits.in_query.flat[found[weak]].astype(np.int64)
         in_target = hits.in_target.flat[found[weak]].astype(np.int64)
-        trials = align(
+        (scores,) = align(
             self.library.alphabet,
             queries.take(query[weak]).around(in_query, TRIAL_REACH),
             self.strands.take(target[weak]).around(in_target, TRIAL_REACH),
         )
-        passed[weak] = trials.score >= needed[weak]
+        passed[weak] = scores >= needed[weak]
         return target[passed], query[passed]
 
     def _hits(self, queries: Segments, first_target: Ints) -> Hits:

@@ -31,6 +31,7 @@ class Tier:
     floor: int = 0
 
 
+_SHORT_DNA_PATTERNS = ("1101111", "111001011", "1101000111")
 EXHAUSTIVE = Tier(0)
 TIERS = {
     "protein": (
@@ -39,15 +40,17 @@ TIERS = {
     ),
     "dna": (
         EXHAUSTIVE,
-        Tier(20, ("1101111", "111001011", "1101000111"), 1.5, 16),
-        Tier(50, ("11011010111", "1110010011011"), 3.2, 22),
+        Tier(20, _SHORT_DNA_PATTERNS, 0.0, 14),
+        Tier(40, _SHORT_DNA_PATTERNS, 1.7, 18),
+        Tier(100, ("11011010111",), 3.2, 24),
     ),
 }
 
 
 def footprint(definition: Definition, lengths: Ints) -> Floats:
     """The letters of each sequence that the definition rests on."""
-    return lengths * (definition.coverage if definition.alphabet == "dna" else 1.0)
+    share = definition.coverage if definition.alphabet == "dna" else 1.0
+    return share * lengths.astype(np.float64)
 
 
 def assign_tiers(definition: Definition, lengths: Ints) -> Ints:

@@ -4,10 +4,14 @@ from typing import NamedTuple
 
 import numpy as np
 
-from evalspec.arrays import Floats, Ints
-from evalspec.axes.homology.align import align
+from evalspec.arrays import Floats, Ints, Mask
+from evalspec.axes.homology.align import Total, align
 from evalspec.axes.homology.definition import LARGEST_E_VALUE, Definition, score_for
 from evalspec.axes.homology.library import Library, Segments
+
+# Ties favour identity. DNA's is a share of columns, so an end that scores 0 would lower it.
+PROTEIN_TIES: tuple[Total, ...] = ("identities",)
+DNA_TIES: tuple[Total, ...] = ("differences", "identities")
 
 
 class Verified(NamedTuple):
@@ -22,12 +26,14 @@ def verify(library: Library, definition: Definition, strands: Ints, longer: Ints
     """Each of `strands` belongs to a sequence of lower number than its partner."""
     first, second = library.strands.take(strands), library.strands.take(longer)
     if definition.alphabet == "protein":
-        found = align("protein", first, second)
-        significant = found.score >= score_for(LARGEST_E_VALUE, first.lengths, second.lengths)
-        identity = found.identities / first.lengths
+        score, identities = align("protein", first, second, PROTEIN_TIES)
+        significant = score >= score_for(LARGEST_E_VALUE, first.lengths, second.lengths)
+        identity = identities / first.lengths
     else:
-        identity, covered = _align_dna(first, second, definition.coverage)
-        significant = covered >= definition.coverage
+        _, differences, identities = align("dna", first, second, DNA_TIES)
+        columns = identities + differences
+        significant = _covers(first, second, identities, columns, definition.coverage)
+        identity = identities / np.maximum(columns, 1)
     return Verified(
         (strands[significant] % len(library)).astype(np.int32),
         longer[significant].astype(np.int32),
@@ -35,12 +41,15 @@ def verify(library: Library, definition: Definition, strands: Ints, longer: Ints
     )
 
 
-def _align_dna(first: Segments, second: Segments, coverage: float) -> tuple[Floats, Floats]:
-    """The identity, and the share of the shorter sequence that is spanned."""
-    found = align("dna", first, second)
-    covered = found.span / first.lengths
+def _covers(
+    first: Segments, second: Segments, identities: Ints, columns: Ints, coverage: float
+) -> Mask:
+    """A span is slow to count, but it lies between the identities and the columns."""
+    covers: Mask = identities / first.lengths >= coverage
+    may_cover = columns / first.lengths >= coverage
     # Of two sequences of one length, either may be the one that is spanned.
-    near = (covered < coverage) & (found.columns / first.lengths >= coverage)
-    again = np.flatnonzero(near & (first.lengths == second.lengths))
-    covered[again] = align("dna", second.take(again), first.take(again)).span / first.lengths[again]
-    return found.identities / np.maximum(found.columns, 1), covered
+    for spanned, other in ((first, second), (second, first)):
+        unsure = np.flatnonzero(may_cover & ~covers & (spanned.lengths <= other.lengths))
+        *_, span = align("dna", spanned.take(unsure), other.take(unsure), (*DNA_TIES, "span"))
+        covers[unsure] = span / spanned.lengths[unsure] >= coverage
+    return covers

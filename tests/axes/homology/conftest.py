@@ -1,0 +1,9 @@
+import pytest
+
+from evalspec.axes.homology import builtin
+
+
+@pytest.fixture
+def seeded(monkeypatch):
+    """Search by seeds, however small the job."""
+    monkeypatch.setattr(builtin, "EXHAUSTIVE_CELLS", -1)
