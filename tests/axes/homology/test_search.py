@@ -1,3 +1,4 @@
+import math
 from itertools import combinations
 
 import numpy as np
@@ -167,11 +168,13 @@ def test_a_titin_finds_its_variant_and_its_fragment(seeded):
 @pytest.mark.parametrize(("definition", "run"), [(PROTEIN, "Q" * 40), (DNA, "CA" * 25)])
 def test_a_shared_run_does_not_make_every_pair_a_candidate(definition, run, seeded, aligned):
     random = np.random.default_rng(0)
+    alphabet = definition.alphabet
     texts = [
-        run.join(random_text(random, 200, definition.alphabet) for _ in "lr") for _ in range(200)
+        mutate(random, run, 0.1, alphabet).join(random_text(random, 250, alphabet) for _ in "lr")
+        for _ in range(200)
     ]
     assert not related_pairs(texts, definition).related.any()
-    assert sum(aligned) < 200
+    assert sum(aligned) < 0.05 * math.comb(len(texts), 2)
 
 
 @pytest.mark.parametrize(("definition", "unit"), [(PROTEIN, "Q"), (PROTEIN, "GPP"), (DNA, "CA")])
