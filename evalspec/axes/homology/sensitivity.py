@@ -43,7 +43,7 @@ TIERS = {
         EXHAUSTIVE,
         Tier(20, _SHORT_DNA_PATTERNS, 0.0, 14),
         Tier(40, _SHORT_DNA_PATTERNS, 1.7, 18),
-        Tier(100, ("11011010111",), 3.2, 24),
+        Tier(100, ("11011010111",), 3.6, 26),
     ),
 }
 
