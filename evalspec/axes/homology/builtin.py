@@ -80,7 +80,10 @@ def _search_block(
         found = verify(library, definition, *prefilter.candidates(chunk))
         return tally.add(_cells(library, chunk, block.targets), found)
 
-    return thread_map(search_chunk, block.chunks, jobs)
+    # A few large chunks would leave threads idle.
+    parts = 1 + 4 * (jobs - 1) // len(block.chunks)
+    chunks = [chunk[at::parts] for chunk in block.chunks for at in range(min(parts, len(chunk)))]
+    return thread_map(search_chunk, chunks, jobs)
 
 
 def _sides(queries: Ints, targets: Ints) -> list[tuple[Ints, Ints]]:
