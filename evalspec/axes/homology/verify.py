@@ -1,0 +1,55 @@
+"""Applies the definition to candidate pairs, whichever engine proposed them."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from evalspec.arrays import Floats, Ints, Mask
+from evalspec.axes.homology.align import Total, align
+from evalspec.axes.homology.definition import LARGEST_E_VALUE, Definition, score_for
+from evalspec.axes.homology.library import Library, Segments
+
+# Ties favour identity. DNA's is a share of columns, so an end that scores 0 would lower it.
+PROTEIN_TIES: tuple[Total, ...] = ("identities",)
+DNA_TIES: tuple[Total, ...] = ("differences", "identities")
+
+
+class Verified(NamedTuple):
+    """Pairs of sequences that meet the definition, except perhaps for their identity."""
+
+    shorter: Ints
+    longer: Ints
+    identity: Floats
+
+
+def verify(library: Library, definition: Definition, strands: Ints, longer: Ints) -> Verified:
+    """Each of `strands` belongs to a sequence of lower number than its partner."""
+    first, second = library.strands.take(strands), library.strands.take(longer)
+    if definition.alphabet == "protein":
+        score, identities = align("protein", first, second, PROTEIN_TIES)
+        significant = score >= score_for(LARGEST_E_VALUE, first.lengths, second.lengths)
+        identity = identities / first.lengths
+    else:
+        _, differences, identities = align("dna", first, second, DNA_TIES)
+        columns = identities + differences
+        significant = _covers(first, second, identities, columns, definition.coverage)
+        identity = identities / np.maximum(columns, 1)
+    return Verified(
+        (strands[significant] % len(library)).astype(np.int32),
+        longer[significant].astype(np.int32),
+        identity[significant],
+    )
+
+
+def _covers(
+    first: Segments, second: Segments, identities: Ints, columns: Ints, coverage: float
+) -> Mask:
+    """A span is slow to count, but it lies between the identities and the columns."""
+    covers: Mask = identities / first.lengths >= coverage
+    may_cover = columns / first.lengths >= coverage
+    # Of two sequences of one length, either may be the one that is spanned.
+    for spanned, other in ((first, second), (second, first)):
+        unsure = np.flatnonzero(may_cover & ~covers & (spanned.lengths <= other.lengths))
+        *_, span = align("dna", spanned.take(unsure), other.take(unsure), (*DNA_TIES, "span"))
+        covers[unsure] = span / spanned.lengths[unsure] >= coverage
+    return covers
