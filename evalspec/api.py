@@ -23,7 +23,7 @@ from evalspec.results.records import Comparison, Estimate, Finding, Gap, Records
 from evalspec.results.store import load_records
 from evalspec.results.summaries import Record
 from evalspec.spec.document import SpecInput
-from evalspec.threads import available_cores
+from evalspec.threads import Effort, available_cores
 
 
 class Results:
@@ -70,7 +70,8 @@ class Results:
 
 def run(spec: SpecInput, *, data: pd.DataFrame | None = None, jobs: int | None = None) -> Results:
     """Evaluate a spec, given as a path or a dict. `data` takes the place of `data.path`."""
-    return Results(*execute(bind(validate(spec, _checked(data))), _threads(jobs)))
+    effort = Effort(_threads(jobs))
+    return Results(*execute(bind(validate(spec, _checked(data)), effort), effort.jobs))
 
 
 def splitter(

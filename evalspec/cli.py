@@ -10,7 +10,7 @@ import typer
 
 from evalspec.errors import EvalspecError, Problems
 from evalspec.prose import count, printable
-from evalspec.threads import available_cores
+from evalspec.threads import Effort, available_cores
 from evalspec.version import __version__
 
 VIOLATION = 1
@@ -61,10 +61,10 @@ def plan(
     from evalspec.plan.validate import validate
     from evalspec.report.page import as_yaml
     from evalspec.results.records import warning_lines
-    from evalspec.terminal import plan_lines
+    from evalspec.terminal import plan_lines, progress_bar
 
-    with _reporting_problems():
-        bound = bind(validate(spec, await_predictions=True))
+    with _reporting_problems(), progress_bar() as show:
+        bound = bind(validate(spec, await_predictions=True), Effort(show=show))
     _warn(warning_lines(bound.warnings, list(bound.tasks)))
     described = describe_plan(bound)
     if as_json:
@@ -81,13 +81,14 @@ def split(spec: Spec, output: Output) -> None:
     from evalspec.output import write_splits
     from evalspec.plan.bind import split_task
     from evalspec.plan.validate import validate
+    from evalspec.terminal import progress_bar
 
     tasks, problems = [], Problems()
-    with _reporting_problems():
+    with _reporting_problems(), progress_bar() as show:
         validated = validate(spec, splits_only=True)
         for name in validated.document.tasks:
             with problems.gather(), validated.document.locating(name):
-                tasks.append(split_task(validated, name))
+                tasks.append(split_task(validated, name, Effort(show=show)))
         problems.raise_any()
         row_files = [RowFiles.of(task, validated.document) for task in tasks]
         write_splits(row_files, output)
@@ -124,11 +125,10 @@ def run(
     with _reporting_problems(), progress_bar() as show:
         validated = validate(spec)
         check_destination(output)
-        bound = bind(validated)
+        effort = Effort(jobs or available_cores(), show)
+        bound = bind(validated, effort)
         shares = {step: number / (len(bound.steps) + 1) for number, step in enumerate(bound.steps)}
-        records, row_files = execute(
-            bound, jobs or available_cores(), lambda step: show(str(step), shares[step])
-        )
+        records, row_files = execute(bound, effort.jobs, lambda step: show(str(step), shares[step]))
         show("writing the report", len(shares) / (len(shares) + 1))
         why_no_pdf = write_results(records, row_files, output, pdf=not no_pdf)
     print_summary(records)

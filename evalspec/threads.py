@@ -3,6 +3,7 @@
 import os
 from collections.abc import Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor
+from dataclasses import dataclass, field
 from typing import TypeVar
 
 Item = TypeVar("Item")
@@ -23,3 +24,11 @@ def thread_map(
         return [function(item) for item in items]
     with ThreadPoolExecutor(jobs) as pool:
         return list(pool.map(function, items))
+
+
+@dataclass(frozen=True)
+class Effort:
+    """The threads for long work, and where to show what is being done and how much of it."""
+
+    jobs: int = field(default_factory=available_cores)
+    show: Callable[[str, float], None] = lambda doing, share: None

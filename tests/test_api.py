@@ -17,6 +17,7 @@ def test_public_names():
         "estimate",
         "load_results",
         "run",
+        "splitter",
     ]
 
 

@@ -1,6 +1,7 @@
 """Known values on the data of Grimm et al. 2015, Meier et al. 2021 and the GUSTO-I trial."""
 
 import numpy as np
+import pandas as pd
 import pytest
 
 import evalspec
@@ -201,3 +202,30 @@ def test_flips_splits_load_from_the_zip():
     )
     assert sizes(results, "train") == {"given": [424], "validated": [381]}
     assert sizes(results, "test") == {"given": [8309], "validated": [8309]}
+
+
+def test_deeploc_folds_leave_no_listed_homolog_in_training(tmp_path):
+    folder = DATA / "deeploc"
+    axes = {"family": {"kind": "homology", "column": "id", "fasta": folder / "subset2000.fasta"}}
+    data, outcome = (
+        {"path": folder / "subset2000.labels.tsv", "id": "id"},
+        {"column": "label", "kind": "multiclass"},
+    )
+    results = study(data, outcome, axes=axes, splits={"s": {"by": "family"}})
+    results.write(tmp_path, pdf=False)
+    fold = pd.read_csv(tmp_path / "rows/splits/s.csv").query("role == 'test'").set_index("id").fold
+    pairs = pd.read_csv(folder / "subset2000.pairs.tsv", sep="\t")
+    leaks = pairs[fold[pairs.a].to_numpy() != fold[pairs.b].to_numpy()]
+    assert len({*leaks.a, *leaks.b}) <= 0.002 * 2000
+    assert (len(fold), np.ptp(fold.value_counts()) <= 8) == (2000, True)
+
+
+def test_hashfrags_split_is_audited():
+    files = {side: DATA / f"hashfrag/example_{side}_split.fa" for side in ("train", "test")}
+    found = study(
+        {"path": files, "extract": {"label": {"column": "sequence", "pattern": "^(.)"}}},
+        {"column": "label", "kind": "multiclass"},
+        axes={"family": {"kind": "homology", "column": "sequence"}},
+        splits={"published": {"given": "source"}},
+    ).findings
+    assert (one(found, axis="family").n, one(found, check="duplicates").n) == (1640, 1616)

@@ -3,9 +3,21 @@
 from collections.abc import Callable
 from dataclasses import dataclass, field
 
-from evalspec.arrays import Ints, Mask
-from evalspec.axes.relation import Relation
+from evalspec.arrays import Floats, Ints, Mask
+from evalspec.axes.relation import Relation, connected_groups
 from evalspec.data.dates import Times
+
+
+@dataclass(frozen=True)
+class Likeness:
+    """What evalspec's own search found among the sequences."""
+
+    relation: Relation
+    # Every significant alignment, also those below the threshold.
+    links: Ints
+    identity: Floats
+    threshold: float
+    definition: str
 
 
 @dataclass(frozen=True)
@@ -27,3 +39,18 @@ class BoundAxis:
     # The same number for rows that are the same variant or sequence, or -1.
     identity: Ints | None = None
     note: str | None = None
+    homology: bool = False
+    likeness: Likeness | None = None
+
+    @property
+    def measured(self) -> Relation:
+        """Splits follow ready-made clusters, but the audit does not trust them."""
+        return self.likeness.relation if self.likeness else self.relation
+
+    @property
+    def dependence(self) -> Relation:
+        """Whatever either the clusters or the search relate."""
+        if self.measured is self.relation:
+            return self.relation
+        groups = connected_groups([self.relation, self.measured], self.relation.n_rows)
+        return Relation.of_codes(groups, [""] * (groups.max() + 1))

@@ -16,9 +16,12 @@ from evalspec.data.dataset import Dataset
 from evalspec.data.dates import read_times, show_moment
 from evalspec.errors import Key, error
 from evalspec.spec import axes
+from evalspec.threads import Effort
 
 
-def bind_axis(axis: axes.Axis, dataset: Dataset, folder: Path, key: Key) -> BoundAxis:
+def bind_axis(
+    axis: axes.Axis, dataset: Dataset, folder: Path, key: Key, effort: Effort
+) -> BoundAxis:
     match axis:
         case axes.GroupAxis():
             relation, said = group_relation(dataset.cells(axis.column), axis.separator)
@@ -28,6 +31,10 @@ def bind_axis(axis: axes.Axis, dataset: Dataset, folder: Path, key: Key) -> Boun
             return chromosome_axis(dataset.cells(axis.column), dataset.ledger.warnings)
         case axes.RegionAxis():
             return region_axis(axis, dataset, folder, key)
+        case axes.HomologyAxis():
+            from evalspec.axes.homology.axis import homology_axis  # slow to import
+
+            return homology_axis(axis, dataset, folder, key, effort)
         case axes.KinshipAxis():
             return kinship_axis(axis, dataset, folder, key)
         case axes.PositionAxis():

@@ -25,6 +25,8 @@ class Grouping:
     rows: dict[str, Ints]
     # The axes that are constant in a subgroup, and so give it no units.
     axes: tuple[str, ...] = ()
+    # It comes from one split, and is not declared for all.
+    of_split: bool = False
 
 
 def parts(name: str, codes: Ints, values: Sequence[str]) -> dict[str, Ints]:

@@ -15,7 +15,7 @@ from evalspec.data.ledger import Ledger
 from evalspec.data.outcome import read_outcome
 from evalspec.data.sources import Address, Sources, read_table
 from evalspec.errors import Key, error
-from evalspec.prose import count
+from evalspec.prose import count, listing
 from evalspec.results.summaries import Exclusion, JoinSummary
 from evalspec.spec.files import ColumnName
 
@@ -109,9 +109,10 @@ def load_dataset(sources: Sources, columns: Sequence[ColumnName]) -> Dataset:
         ordered = ids.take(order)
         same_id = np.cumsum(np.append(False, as_mask(pc.not_equal(ordered[1:], ordered[:-1]))))
         if repeats := len(order) - 1 - int(same_id[-1]):
-            first = int(order[np.argmin(np.diff(same_id))])
+            first = int(np.argmin(np.diff(same_id)))
+            places = (str(column(data.id[0]).place(int(order[first + k]))) for k in (0, 1))
             ledger.warnings.append(
-                f"{count(repeats, 'row')} repeat an id, such as {show_key(ids, first)}. Intervals "
+                f"An id is repeated in {count(repeats, 'row')}, as at {listing(places)}. Intervals "
                 "take the copies together. If they are different rows, add columns to `id`."
             )
             order = order[_by_content(same_id, [column(name).take(order) for name in columns])]

@@ -63,5 +63,5 @@ class Extracted:
             raise error(f"this pattern finds nothing in any cell, {example}. Correct it.", key)
         self.warnings.append(
             f"The pattern of {quote(self.new_name)} finds nothing in {len(missed):,} of {n:,} "
-            f"cells, {example}. Those are gaps."
+            "cells, which are gaps."
         )

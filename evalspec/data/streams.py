@@ -49,6 +49,12 @@ def open_bytes(path: Path, name: str, member: str | None = None) -> Iterator[IO[
         raise error(message, place=Place(name)) from None
 
 
+def inner_ending(name: str) -> str:
+    """That of the file once it is decompressed."""
+    path = Path(name.lower())
+    return path.with_suffix("").suffix if path.suffix in (*_OPENERS, ".zip") else path.suffix
+
+
 def _member(entries: list[str], wanted: str | None, name: str) -> str:
     """By its full name, or else by the end of it."""
     files = [e for e in entries if not e.endswith("/") and not Path(e).name.startswith(".")]

@@ -7,6 +7,8 @@ from typing import Protocol
 import pyarrow as pa
 
 from evalspec.data.delimited import Delimited
+from evalspec.data.fasta import ENDINGS, Fasta
+from evalspec.data.streams import inner_ending
 from evalspec.data.typed import Parquet
 from evalspec.errors import Key, Place, error
 from evalspec.prose import closest, quote
@@ -65,6 +67,8 @@ def open_table(
     if path.suffix.lower() in _OTHER_FORMATS:
         message = f"{path.suffix} files cannot be read. Save the table as CSV, TSV or Parquet."
         raise error(message, (*key, "path"))
+    if inner_ending(keys.member or name) in ENDINGS:
+        return Fasta(path, name, keys)
     if path.suffix.lower() in (".parquet", ".pq"):
         return Parquet(path, name, keys)
     return Delimited(path, name, keys, names)

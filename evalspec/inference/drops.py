@@ -11,6 +11,7 @@ from evalspec.inference.links import link_of
 from evalspec.inference.method import Interval, Replicates, resample
 from evalspec.inference.rows import HeldOut
 from evalspec.inference.sample import Sample, Settings
+from evalspec.inference.support import LEAST_UNITS
 from evalspec.metrics.metric import Metric
 from evalspec.results.records import Drop, Estimate
 
@@ -61,7 +62,8 @@ def _against_first(
         sides = estimates[split, model], estimates[splits[0], model]
         # A constant prediction has no interval, and yet its value is sure.
         steady = [
-            replicates[side.split, model].never_varies(1.0) and not side.small for side in sides
+            replicates[side.split, model].never_varies(1.0) and side.n_units >= LEAST_UNITS
+            for side in sides
         ]
         if change.never_varies(1.0):
             interval = Interval()

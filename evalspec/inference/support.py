@@ -58,6 +58,8 @@ def find_support(sample: Sample, metric: Metric, score: Floats) -> Support:
     by_class = sample.class_sizes
     if metric.among == "rows" or not by_class:
         return Support(sample, {})
+    if not sample.binary and metric.joint and metric.kind != "balanced_accuracy":
+        return Support(sample, {})
     if not sample.binary:
         held = {f"{quote(name)} row": sizes for name, sizes in by_class.items() if sizes.any()}
         return Support(sample, held)

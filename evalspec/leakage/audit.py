@@ -31,6 +31,11 @@ class Audit:
         return self.split == self.spec.split_names[0]
 
     @property
+    def by(self) -> list[str]:
+        """The axes that the split promises to keep apart."""
+        return self.spec.splits[self.split].by if self.spec.splits else []
+
+    @property
     def has_training_rows(self) -> bool:
         return bool(np.isin(self.folds.roles(0), (TRAIN, VALIDATION)).any())
 

@@ -46,10 +46,10 @@ def check(audit: Audit) -> Iterator[Found]:
 
 def _identities(audit: Audit) -> dict[str, Ints]:
     found = {} if audit.dataset.same_id is None else {"id": audit.dataset.same_id}
-    for name, axis in audit.axes.items():
+    for axis in audit.axes.values():
         same = axis.identity
         if same is not None and same.max() + 1 >= max(IDENTIFYING * np.count_nonzero(same >= 0), 1):
-            found[str(audit.spec.all_axes()[name].columns["column"])] = same
+            found["sequence" if axis.homology else "mutant"] = same
     declared = (entry for entry in audit.spec.leakage if isinstance(entry, Duplicates))
     return found | {
         c: same_text(audit.dataset.cells(c)) for entry in declared for c in entry.column
@@ -65,7 +65,7 @@ def _message(audit: Audit, what: str, crossing: Mask, conflicting: Mask) -> str:
         )
     if conflicting.any():
         parts.append(
-            f"{count(int(conflicting.sum()), 'row')} repeat an earlier or later row's {what} with "
+            f"{count(int(conflicting.sum()), 'row')} share their {what} with a row of "
             "another outcome, so no model can be right on all. Settle them, or merge replicates."
         )
     sides = "is on both sides, or " if audit.has_training_rows else ""

@@ -19,8 +19,10 @@ def check(audit: Audit) -> Iterator[Found]:
         message = "No axis says how rows are related. Declare one under `axes`."
         yield Found(Finding(**where, status="not_assessable", severity="info", message=message))
     for name, axis in audit.axes.items():
-        if not audit.has_training_rows:
+        unchecked = axis.homology and not axis.likeness and name in audit.by
+        if unchecked or not audit.has_training_rows:
             message = "The training rows are not known. Give the split with `given`."
+            message = f"The split follows axis {name}. {axis.note}" if unchecked else message
             yield Found(
                 Finding(
                     **where, axis=name, status="not_assessable", severity="info", message=message
@@ -49,12 +51,12 @@ def check(audit: Audit) -> Iterator[Found]:
 
 def _reach(axis: BoundAxis, seen: Mask) -> Mask:
     if axis.times is None:
-        return axis.relation.touching(seen)
+        return axis.measured.touching(seen)
     return axis.times.values <= float(np.fmax.reduce(axis.times.values[seen], initial=-np.inf))
 
 
 def _severity(audit: Audit, axis: str) -> Severity:
-    if axis in audit.spec.splits[audit.split].by:
+    if axis in audit.by:
         return "violation"
     if audit.spec.all_axes()[axis].role == "stratum":
         return "info"
@@ -67,6 +69,8 @@ def _consequence(audit: Audit, axis: str, severity: Severity) -> str:
     if severity == "info":
         unseen = "later rows" if audit.axes[axis].times else f"a new {axis}"
         return f" This split says little about {unseen}."
+    if axis in audit.by:
+        return " The ready-made links miss these homologs. Remove the file, to split by the search."
     return (
         f" A trained model can score them from memory, which overstates its skill on a new {axis}. "
         f"Add {axis} to the split's `by`."

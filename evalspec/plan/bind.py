@@ -23,16 +23,17 @@ from evalspec.splits.build import build_folds, whole_table, without_unusable
 from evalspec.splits.folds import TRAIN, Folds
 from evalspec.splits.packing import QUANTILES, quantile_codes
 from evalspec.splits.request import Request
+from evalspec.threads import Effort
 
 MOST_COVARIATES = 200
 MOST_STRATA = 1000
 
 
-def bind(validated: Validated) -> Plan:
+def bind(validated: Validated, effort: Effort | None = None) -> Plan:
     tasks, problems = {}, Problems()
     for name in validated.document.tasks:
         with problems.gather(), validated.document.locating(name):
-            tasks[name] = _bind_task(validated, split_task(validated, name))
+            tasks[name] = _bind_task(validated, split_task(validated, name, effort))
     problems.raise_any()
     warnings = [
         Caution(task=name, message=message)
@@ -42,7 +43,7 @@ def bind(validated: Validated) -> Plan:
     return Plan(validated.document, tasks, warnings + validated.warnings)
 
 
-def split_task(validated: Validated, name: str) -> SplitTask:
+def split_task(validated: Validated, name: str, effort: Effort | None = None) -> SplitTask:
     task, columns = validated.document.tasks[name], validated.columns[name]
     dataset = load_dataset(columns.sources, columns.needed)
     folder, seed = validated.document.source.folder, validated.document.study.seed
@@ -50,7 +51,9 @@ def split_task(validated: Validated, name: str) -> SplitTask:
     for axis_name, axis in task.all_axes().items():
         with problems.gather():
             if all(column in columns.needed for column in axis.columns.values()):
-                axes[axis_name] = bind_axis(axis, dataset, folder, ("axes", axis_name))
+                axes[axis_name] = bind_axis(
+                    axis, dataset, folder, ("axes", axis_name), effort or Effort()
+                )
     problems.raise_any()
     dataset.ledger.warnings += [
         f"Axis {key}: {axis.note}" for key, axis in axes.items() if axis.note

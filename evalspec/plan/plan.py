@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Literal
 
-from evalspec.arrays import Ints
+from evalspec.arrays import Floats, Ints
 from evalspec.axes.axis import BoundAxis
 from evalspec.axes.relation import Relation
 from evalspec.axes.subgroups import Grouping, parts
@@ -19,11 +19,12 @@ from evalspec.models.views import Recipe
 from evalspec.plan.family import Test, declared_tests
 from evalspec.plan.lint import dependence_axes
 from evalspec.plan.metrics import task_metrics
+from evalspec.plan.nearest import by_identity, nearest_identities
 from evalspec.results.records import Caution
 from evalspec.spec.document import Document
 from evalspec.spec.models import Scores
 from evalspec.spec.study import ROWS, Task
-from evalspec.splits.folds import VALIDATION, Folds
+from evalspec.splits.folds import TRAIN, VALIDATION, Folds
 
 
 @dataclass(frozen=True)
@@ -55,7 +56,7 @@ class SplitTask:
 
     def unit_without(self, constant: Collection[str] = ()) -> Unit:
         """Rows that share an id are never independent, whatever the axes."""
-        related = {a: self.axes[a].relation for a in unit_axes(self.spec) if a not in constant}
+        related = {a: self.axes[a].dependence for a in unit_axes(self.spec) if a not in constant}
         same = self.dataset.same_id
         copied = (
             same is not None and same[-1] + 1 < len(same) and self.spec.inference.cluster != ROWS
@@ -99,15 +100,36 @@ class TaskPlan(SplitTask):
         recipe = self.recipe(name)
         return bool(recipe.rule or recipe.recalibrate or name in self.covariates)
 
+    @cached_property
+    def nearest(self) -> dict[tuple[str, str], Floats]:
+        """By split and homology axis: each test row's identity to its nearest training row."""
+        return {
+            (split, name): nearest_identities(axis.likeness, folds)
+            for split, folds in self.splits.items()
+            for name, axis in self.axes.items()
+            if axis.likeness and len(folds.rows(0, TRAIN))
+        }
+
     def groupings_of(self, split: str) -> list[Grouping]:
-        """The groups that a split leaves out one by one are subgroups too."""
-        folds = self.splits[split]
-        if not folds.names:
-            return self.groupings
-        axis = self.spec.splits[split].by[0]
-        label = self.spec.all_axes()[axis].label or axis
-        left_out = Grouping(axis, label, parts(axis, folds.test_fold, folds.names), (axis,))
-        return [left_out, *(grouping for grouping in self.groupings if grouping.name != axis)]
+        """Beside the declared ones: the groups that it leaves out, and ranges of identity."""
+        folds, own = self.splits[split], []
+        labels = {name: axis.label or name for name, axis in self.spec.all_axes().items()}
+        if folds.names:
+            name = self.spec.splits[split].by[0]
+            own.append(
+                Grouping(
+                    name, labels[name], parts(name, folds.test_fold, folds.names), (name,), True
+                )
+            )
+        for name, axis in self.axes.items():
+            if axis.likeness and (split, name) in self.nearest:
+                own.append(
+                    by_identity(
+                        name, labels[name], self.nearest[split, name], axis.likeness.threshold
+                    )
+                )
+        taken = {grouping.name for grouping in own}
+        return [*own, *(grouping for grouping in self.groupings if grouping.name not in taken)]
 
     @property
     def tests(self) -> list[Test]:

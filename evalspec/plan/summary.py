@@ -1,11 +1,13 @@
 """A plan as plain data: for `evalspec plan`, and for the results."""
 
+from collections import Counter
 from typing import Any, Literal
 
 import numpy as np
 
 from evalspec.metrics.metric import Metric
 from evalspec.metrics.table import ADJUSTED_ODDS, ADJUSTED_SLOPE
+from evalspec.plan.nearest import histogram
 from evalspec.plan.plan import Plan, TaskPlan
 from evalspec.plan.resolve import plan_hash, resolved_spec
 from evalspec.prose import listing, quote
@@ -16,6 +18,7 @@ from evalspec.results.summaries import (
     GroupSize,
     MetricSummary,
     ModelSummary,
+    Nearest,
     SplitSummary,
     SubgroupsSummary,
     TaskSummary,
@@ -138,6 +141,11 @@ def _summarise_axis(task: TaskPlan, name: str) -> AxisSummary:
         n_missing=int(np.count_nonzero(group < 0)),
         largest=None if bound.times else int(sizes.max()),
         note=bound.note,
+        definition=bound.likeness.definition if bound.likeness else None,
+        threshold=bound.likeness.threshold if bound.likeness else None,
+        group_sizes=dict(sorted(Counter(sizes[sizes > 0].tolist()).items()))
+        if bound.homology
+        else None,
     )
 
 
@@ -168,11 +176,18 @@ def _summarise_split(task: TaskPlan, name: str) -> SplitSummary:
         name=name,
         label=(spec and spec.label) or name,
         description=folds.description,
+        nearest={
+            axis: Nearest(histogram=histogram(found), none_found=int(np.sum(found == 0)))
+            for (split, axis), found in task.nearest.items()
+            if split == name
+        },
         largest=_largest_groups(task, name),
         dropped=[Exclusion(reason=reason, n=n) for reason, n in folds.drops.items()],
         aggregation=aggregation(task, name),
         subgroups=[
-            SubgroupsSummary(name=part.name, label=part.label, groups=list(part.rows))
+            SubgroupsSummary(
+                name=part.name, label=part.label, groups=list(part.rows), of_split=part.of_split
+            )
             for part in task.groupings_of(name)
         ],
         folds=folds.summarise(task.dataset.y, task.dataset.binary),

@@ -51,13 +51,16 @@ def _thresholds(confusion: Confusion) -> str:
 
 
 def _matrix(view: TaskView, confusion: Confusion) -> Table:
+    numbered = sum(map(len, confusion.classes)) > 60
+    heads = [str(n + 1) for n in range(len(confusion.classes))] if numbered else confusion.classes
     table = Table(
         view.titled(f"calls of {view.label(confusion.model)} against outcomes"),
         f"{confusion.rule} Each row is a true class, and each column a call.",
-        ["", *confusion.classes],
+        ["", *heads],
     )
     for index, (name, row) in enumerate(zip(confusion.classes, confusion.counts, strict=True)):
-        table.add(name, *(Cell(f"{n:,}", strong=place == index) for place, n in enumerate(row)))
+        label = f"{index + 1}. {name}" if numbered else name
+        table.add(label, *(Cell(f"{n:,}", strong=place == index) for place, n in enumerate(row)))
     return table
 
 

@@ -1,6 +1,7 @@
 """Tables of findings, of what each split keeps apart, and of what that does to the models."""
 
 from collections.abc import Sequence
+from math import inf
 
 from evalspec.prose import count, listing
 from evalspec.report import formats
@@ -9,6 +10,7 @@ from evalspec.report.exhibits import FINDINGS_CSV, Cell, Table, value_cell
 from evalspec.report.view import TaskView, in_chunks
 from evalspec.results.records import Finding, Records
 
+_SIZES = ((1, 1), (2, 2), (3, 5), (6, 20), (21, 100), (101, inf))
 _ORDER = ("violation", "warning", "info")
 
 
@@ -146,3 +148,27 @@ def composition_table(view: TaskView) -> Table:
         if largest or dropped:
             table.add(split.label, largest or formats.NOTHING, dropped or "none")
     return table
+
+
+def component_tables(view: TaskView) -> list[Table]:
+    tables = []
+    for axis in (axis for axis in view.task.axes if axis.group_sizes):
+        table = Table(
+            view.titled(f"the sizes of families on axis {axis.label}"),
+            f"{axis.definition or ''} A family is all rows that a chain of relations links.",
+            [
+                "Rows in a family",
+                *(f"{low}" if low == high else f"{low} to {high}" for low, high in _SIZES[:-1]),
+                f"over {_SIZES[-2][1]}",
+            ],
+        )
+        held = [
+            {s: n for s, n in (axis.group_sizes or {}).items() if low <= s <= high}
+            for low, high in _SIZES
+        ]
+        table.add("Families", *(f"{sum(some.values()):,}" for some in held))
+        table.add(
+            "Their rows", *(f"{sum(size * n for size, n in some.items()):,}" for some in held)
+        )
+        tables.append(table)
+    return tables

@@ -70,11 +70,12 @@ def as_yaml(spec: dict[str, Any]) -> str:
 
 def _draw(views: Sequence[TaskView]) -> Figures:
     # matplotlib is slow to import, and a notebook's summary does without it.
-    from evalspec.report import curves, forests, risk_curves
+    from evalspec.report import curves, forests, homology, risk_curves
     from evalspec.report.canvas import house_style, pens
 
     places = {
         "estimates": [forests.estimate_forests],
+        "identities": [homology.identity_figures],
         "drops": [forests.drop_forests],
         "curves": [curves.curve_figures],
         "reliability": [risk_curves.reliability_figures],

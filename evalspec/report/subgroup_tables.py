@@ -24,13 +24,14 @@ def worst_groups(view: TaskView) -> Iterator[str]:
         found = [view.estimate(split, model.name, metric.name, group) for group in groups]
         gaps = {group: view.gaps[split.name, model.name, metric.name, group] for group in groups}
         valued = [e for e in found if gaps[str(e.subgroup)].difference is not None]
-        if len(valued) < 2:
+        if len({estimate.value for estimate in valued}) < 2:
             continue
         worst = max(valued, key=lambda estimate: _shortfall(metric, estimate))
         name = str(worst.subgroup)
         gap = gaps[name]
+        where = f" on {split.label}" if len(view.task.splits) > 1 else ""
         sentence = (
-            f"{model.label} does worst where {part.label} is {short_name(part, name)}: "
+            f"By {part.label}{where}, {model.label} does worst in “{short_name(part, name)}”: "
             f"{metric.label} {formats.with_limits(worst)}, a gap of {formats.with_limits(gap)} "
             "from the whole."
         )

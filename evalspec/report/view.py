@@ -80,9 +80,9 @@ class TaskView:
         return self.estimates.get((split.name, model, metric, split.aggregation, subgroup))
 
     def subgroups(self) -> Iterator[tuple[SplitSummary, SubgroupsSummary, list[str]]]:
-        """All of the primary split's, and of other splits the groups that they leave out."""
+        """All of the primary split's, and of other splits their own."""
         for number, split in enumerate(self.task.splits):
-            for part in split.subgroups[: bool(split.folds[0].name) if number else None]:
+            for part in (part for part in split.subgroups if part.of_split or not number):
                 model, metric = self.task.models[0].name, self.primary.name
                 if tested := [g for g in part.groups if self.find(split, model, metric, g)]:
                     yield split, part, tested

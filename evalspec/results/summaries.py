@@ -35,6 +35,17 @@ class AxisSummary(Record):
     n_missing: int
     largest: int | None
     note: str | None
+    # For homology: what it means in full, its least identity, and how many groups have each size.
+    definition: str | None = None
+    threshold: float | None = None
+    group_sizes: dict[int, int] | None = None
+
+
+class Nearest(Record):
+    """Test rows by their identity to the nearest training sequence, in equal bins from 0 to 1."""
+
+    histogram: list[int]
+    none_found: int
 
 
 class GroupSize(Record):
@@ -66,6 +77,7 @@ class SubgroupsSummary(Record):
     name: str
     label: str
     groups: list[str]
+    of_split: bool
 
 
 class MetricSummary(Record):
@@ -87,6 +99,8 @@ class SplitSummary(Record):
     # The aggregation on which the split's models are compared.
     aggregation: Aggregation
     largest: list[GroupSize]
+    # By homology axis.
+    nearest: dict[str, Nearest]
     dropped: list[Exclusion]
     subgroups: list[SubgroupsSummary]
     folds: list[FoldSummary]

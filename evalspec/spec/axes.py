@@ -7,7 +7,7 @@ from typing import Annotated, Any, Literal, Self
 from pydantic import BeforeValidator, Discriminator, Field, Tag, model_validator
 
 from evalspec.prose import quote
-from evalspec.spec.block import Block, Text, as_list, kind_of, known_kind, refuse, tag
+from evalspec.spec.block import Block, Text, as_list, kind_of, known_kind, one_of, refuse, tag
 from evalspec.spec.files import AnyFile, Column, ColumnName, DateFormat, File
 
 Role = Literal["dependence", "stratum"]
@@ -89,6 +89,36 @@ class RegionAxis(BaseAxis):
         return {("mask",): self.mask} if self.mask else {}
 
 
+class HomologyAxis(BaseAxis):
+    """Rows are related when their sequences align above a threshold."""
+
+    kind: Literal["homology"]
+    column: Column = Field(description="The column of sequences, or of their names in `fasta`.")
+    fasta: AnyFile | None = None
+    identity: float | None = Field(None, gt=0, le=1, description="Default: 0.3, or for DNA 0.8.")
+    coverage: float = Field(0.5, gt=0, le=1, description="Of the shorter sequence, for DNA.")
+    alphabet: (
+        Annotated[
+            Literal["protein", "dna"], BeforeValidator(one_of(("protein", "dna"), "an alphabet"))
+        ]
+        | None
+    ) = None
+    engine: Literal["builtin", "mmseqs"] = "builtin"
+    clusters: AnyFile | None = Field(None, description="MMseqs2's cluster TSV, or CD-HIT's .clstr.")
+    pairs: AnyFile | None = Field(None, description="Two names of related sequences on each line.")
+
+    @model_validator(mode="after")
+    def _check(self) -> Self:
+        if self.clusters and self.pairs:
+            raise refuse("`clusters` and `pairs` exclude each other. Keep one.", at="pairs")
+        return self
+
+    @property
+    def files(self) -> dict[tuple[str | int, ...], File]:
+        given = {"fasta": self.fasta, "clusters": self.clusters, "pairs": self.pairs}
+        return {(key,): file for key, file in given.items() if file}
+
+
 class KinshipAxis(BaseAxis):
     """Rows are related when they are of one person, or of relatives."""
 
@@ -122,11 +152,12 @@ class TimeAxis(BaseAxis):
     role: Literal["stratum"] | None = None
 
 
-KINDS = ("group", "chromosome", "region", "kinship", "position", "time")
+KINDS = ("group", "chromosome", "region", "homology", "kinship", "position", "time")
 Axis = Annotated[
     Annotated[GroupAxis, Tag(tag("group"))]
     | Annotated[ChromosomeAxis, Tag(tag("chromosome"))]
     | Annotated[RegionAxis, Tag(tag("region"))]
+    | Annotated[HomologyAxis, Tag(tag("homology"))]
     | Annotated[KinshipAxis, Tag(tag("kinship"))]
     | Annotated[PositionAxis, Tag(tag("position"))]
     | Annotated[TimeAxis, Tag(tag("time"))],

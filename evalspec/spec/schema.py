@@ -1,5 +1,6 @@
 """The JSON Schema of a spec, for editors."""
 
+import json
 from typing import Any
 
 from evalspec.spec.block import NAME_PATTERN
@@ -12,7 +13,8 @@ class _Spec(Task, Study):
 
 def json_schema() -> dict[str, Any]:
     """With `tasks`, any block may be partial, since it is whole only once they are merged."""
-    whole = _Spec.model_json_schema()
+    # Variants overlap, as a share and a value do, so any one that fits is enough.
+    whole = json.loads(json.dumps(_Spec.model_json_schema()).replace('"oneOf":', '"anyOf":'))
     definitions = whole.pop("$defs")
     definitions |= {f"Partial{name}": _partial(schema) for name, schema in definitions.items()}
     shared = _partial(whole)
@@ -46,11 +48,7 @@ def _partial(schema: Any) -> Any:
         return [_partial(item) for item in schema]
     if not isinstance(schema, dict):
         return schema
-    partial = {
-        "anyOf" if key == "oneOf" else key: _partial(value)
-        for key, value in schema.items()
-        if key != "required"
-    }
+    partial = {key: _partial(value) for key, value in schema.items() if key != "required"}
     if "$ref" in partial:
         partial["$ref"] = partial["$ref"].replace("#/$defs/", "#/$defs/Partial")
     if "properties" in partial:

@@ -11,6 +11,7 @@ from evalspec.axes.relation import connected_groups
 from evalspec.errors import error
 from evalspec.prose import listing
 from evalspec.splits import chosen
+from evalspec.splits.bridging import without_bridges
 from evalspec.splits.dealt import dealt_folds
 from evalspec.splits.folds import DROPPED, TEST, TRAIN, VALIDATION, Folds
 from evalspec.splits.forward import forward_folds
@@ -62,7 +63,11 @@ def _sides(request: Request) -> Folds:
     if split.folds == "each":
         return chosen.each_group(request)
     if split.dealt:
-        return dealt_folds(request)
+        request, bridging = without_bridges(request)
+        folds = dealt_folds(request)
+        for reason, rows in bridging.items():
+            folds = folds.without(reason, rows)
+        return folds
     return chosen.by_value(request) if split.by_value else chosen.by_conditions(request)
 
 

@@ -60,7 +60,8 @@ def _check_contents(request: Request, part: Ints, groups: Ints, n_parts: int, ke
         remedy = f"Use at most {most} folds" if most >= 2 else "Add data"
         if request.apart and need != noun and len(holders):
             have += f" ({_names(request, np.isin(groups, holders))})"
-        obstacle = _largest(request, groups) if need == noun else ""
+        dominant = np.bincount(groups).max() > len(groups) / 2
+        obstacle = _largest(request, groups) if need == noun or dominant else ""
         raise error(
             f"{where} would have no {need}: {have}. {obstacle}{remedy}, or split another way.", key
         )

@@ -119,7 +119,7 @@ def test_no_table(tmp_path, content, complaint):
 
 
 def test_a_repeated_id_names_both_lines(tmp_path):
-    message = refusal(tmp_path, CLEAN + LINES[1])
+    message = run(tmp_path, CLEAN + LINES[1]).warnings[0]
     assert "table.csv:62" in message
     assert "table.csv:3" in message
 

@@ -1,0 +1,111 @@
+"""The homology axis: rows are related when their sequences align above a threshold."""
+
+from dataclasses import replace
+from pathlib import Path
+
+import numpy as np
+
+from evalspec.axes.axis import BoundAxis, Likeness
+from evalspec.axes.homology.definition import Definition
+from evalspec.axes.homology.ready_made import Names, read_links
+from evalspec.axes.homology.search import related_pairs
+from evalspec.axes.homology.sequences import Sequences, distinct_values, from_cells, from_fasta
+from evalspec.axes.relation import Relation
+from evalspec.data.cells import Cells
+from evalspec.data.dataset import Dataset
+from evalspec.errors import EvalspecError, Key, error
+from evalspec.prose import quote
+from evalspec.spec.axes import HomologyAxis
+from evalspec.threads import Effort
+
+DEFAULT_IDENTITY = {"protein": 0.3, "dna": 0.8}
+# With fewer bases than this to align, unrelated DNA matches by chance.
+LEAST_ALIGNED = 20
+
+
+def homology_axis(
+    axis: HomologyAxis, dataset: Dataset, folder: Path, key: Key, effort: Effort
+) -> BoundAxis:
+    cells, given, names_only = dataset.cells(axis.column), None, False
+    ids = dataset.cells(dataset.sources.data.id[0]) if len(dataset.sources.data.id) == 1 else None
+    if axis.clusters or axis.pairs:
+        given, named_by = _ready_made(axis, [cells, *filter(None, [ids])], dataset, folder, key)
+        names_only = named_by is cells and not axis.fasta
+    source = axis.clusters or axis.pairs
+    meaning = f"{source.path} links their sequences" if source else "their sequences are homologs"
+    if given and names_only:
+        note = "With no sequences, its links cannot be checked. Give their `fasta`."
+        return BoundAxis(meaning, given, note=note, homology=True)
+
+    if axis.fasta:
+        sequences = from_fasta(
+            cells, axis.fasta, axis.alphabet, folder, (*key, "fasta"), dataset.ledger
+        )
+    else:
+        sequences = from_cells(cells, axis.alphabet)
+    if not sequences.texts:
+        raise error("no row has a sequence here. Check the column.", (*key, "column"))
+    labels = cells if axis.fasta else ids
+    likeness = _search(axis, sequences, labels, key, effort, dataset.ledger.warnings)
+    # Rows that name one protein are its variants, and no copies of each other.
+    shared_names = axis.fasta and len(sequences.texts) < 0.95 * np.sum(sequences.of_rows >= 0)
+    identity = None if shared_names else likeness.relation.key_of_rows()
+    return BoundAxis(
+        meaning, given or likeness.relation, homology=True, likeness=likeness, identity=identity
+    )
+
+
+def _ready_made(
+    axis: HomologyAxis, candidates: list[Cells], dataset: Dataset, folder: Path, key: Key
+) -> tuple[Relation, Cells]:
+    """The file's names may be those of the axis's column, or the rows' ids."""
+    file, key = axis.clusters or axis.pairs, (*key, "clusters" if axis.clusters else "pairs")
+    assert file is not None
+    for cells in candidates:
+        names, codes = distinct_values(cells)
+        links = read_links(file, Names(names), bool(axis.clusters), folder, key, dataset.ledger)
+        if links is not None:
+            return replace(Relation.of_codes(codes, names), links=links), cells
+    example = distinct_values(candidates[-1])[0][:1]
+    raise error(
+        f"no name in {file.path} is in the data, whose names look like {quote(''.join(example))}. "
+        "Spell them alike, or set `data.id` to the column of names.",
+        key,
+    )
+
+
+def _search(
+    axis: HomologyAxis,
+    sequences: Sequences,
+    labels: Cells | None,
+    key: Key,
+    effort: Effort,
+    warnings: list[str],
+) -> Likeness:
+    texts, alphabet, of_rows = sequences
+    definition = Definition(alphabet, axis.identity or DEFAULT_IDENTITY[alphabet], axis.coverage)
+    if (
+        alphabet == "dna"
+        and np.median([len(text) for text in texts]) * axis.coverage < LEAST_ALIGNED
+    ):
+        warnings.append(
+            f"Axis {key[-1]}: sequences this short are related by chance. Raise its `coverage`."
+        )
+    try:
+        pairs = related_pairs(
+            texts,
+            definition,
+            engine=axis.engine,
+            jobs=effort.jobs,
+            progress=lambda share: effort.show(f"searching for homologs on axis {key[-1]}", share),
+        )
+    except EvalspecError as found:
+        raise EvalspecError(replace(problem, key=key) for problem in found.problems) from None
+    codes, names = np.append(pairs.queries, -1)[of_rows], [""] * (int(pairs.queries.max()) + 1)
+    row_names = labels.text().to_pylist() if labels else [f"{texts[t][:12]}…" for t in of_rows]
+    for code, name in zip(codes.tolist(), row_names, strict=True):
+        if code >= 0 and not names[code]:
+            names[code] = name
+    links = np.array([pairs.first, pairs.second], np.intp)
+    relation = replace(Relation.of_codes(codes, names), links=links[:, pairs.related])
+    return Likeness(relation, links, pairs.identity, definition.identity, definition.describe())

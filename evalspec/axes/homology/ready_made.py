@@ -1,0 +1,95 @@
+"""Clusters and pairs from other tools: MMseqs2's TSV, CD-HIT's .clstr, and lists of pairs."""
+
+import re
+from collections.abc import Iterator, Sequence
+from pathlib import Path
+
+import numpy as np
+
+from evalspec.arrays import Ints
+from evalspec.axes.homology.sequences import aliases
+from evalspec.data.ledger import Ledger
+from evalspec.data.lines import read_lines, record_of
+from evalspec.errors import Key, Place, error
+from evalspec.prose import count, quote
+from evalspec.spec.files import File
+
+_CD_HIT_MEMBER = re.compile(r"\d+\s+\d+(?:aa|nt), >(\S+?)(?: .*)?\.\.\..*")
+# CD-HIT cuts names to this many letters, unless it is told otherwise.
+SHORTEST_CUT = 8
+
+
+class Names:
+    """Finds the data's names as other tools write them."""
+
+    def __init__(self, names: Sequence[str]) -> None:
+        self.names = names
+        self.exact = {name: index for index, name in enumerate(names)}
+        self.loose = {alias: index for index, name in enumerate(names) for alias in aliases(name)}
+        self._by_length: dict[int, dict[str, list[int]]] = {}
+
+    def find(self, name: str, may_be_cut: bool) -> list[int]:
+        """A name that was cut off stands for every name that begins with it."""
+        if may_be_cut and len(name) >= SHORTEST_CUT and name not in self.exact:
+            if len(name) not in self._by_length:
+                starts = self._by_length[len(name)] = {}
+                for index, full in enumerate(self.names):
+                    starts.setdefault(full[: len(name)].casefold(), []).append(index)
+            if found := self._by_length[len(name)].get(name.casefold()):
+                return found
+        known = (self.exact.get(name), *(self.loose.get(alias) for alias in aliases(name)))
+        return [index for index in known if index is not None][:1]
+
+
+def read_links(
+    file: File, names: Names, complete: bool, folder: Path, key: Key, ledger: Ledger
+) -> Ints | None:
+    """Links between the data's names, or None if the file has none of them.
+
+    With `complete`, as for clusters, every name of the data must be in the file.
+    """
+    hubs: dict[str, list[int]] = {}
+    links, seen, unknown = [], np.zeros(len(names.names), np.bool_), []
+    n_lines = 0
+    for number, hub, name, may_be_cut in _entries(file, folder, key):
+        found, n_lines = names.find(name, may_be_cut), n_lines + 1
+        own = [] if may_be_cut else names.find(hub, False)
+        seen[found + own] = True
+        unknown += [
+            (number, text) for text, known in ((name, found), (hub, own or complete)) if not known
+        ]
+        # A cluster holds together even if its representative is not in the data.
+        anchors = hubs.setdefault(hub, own or found) if complete and found else own
+        links += [(anchors[0], other) for other in found if anchors]
+    if not seen.any() and n_lines:
+        return None
+    # A first line of unknown words is a header.
+    if unknown := [(number, name) for number, name in unknown if number > 1 or n_lines == 1]:
+        ledger.warnings.append(
+            f"{file.path} has {count(len({name for _, name in unknown}), 'name')} that no "
+            f"evaluated row has, first on line {unknown[0][0]:,}."
+        )
+    if complete and not seen.all():
+        raise error(
+            f"{file.path} lacks {count(int((~seen).sum()), 'sequence')} of the data, such as "
+            f"{quote(names.names[int(np.argmin(seen))])}. Cluster them all, by these names.",
+            key,
+        )
+    ledger.inputs.append(record_of(folder, file, n_lines, "clusters" if complete else "pairs"))
+    return np.array(links, np.intp).reshape(-1, 2).T
+
+
+def _entries(file: File, folder: Path, key: Key) -> Iterator[tuple[int, str, str, bool]]:
+    """A line's number, a cluster or first name, a second name, and whether that may be cut off."""
+    cluster = None
+    for number, line in read_lines(folder, file, key):
+        if line.startswith(">Cluster"):
+            cluster = line
+        elif cluster and (member := _CD_HIT_MEMBER.fullmatch(line)):
+            yield number, cluster, member[1], True
+        elif not line.startswith("#"):
+            cells = [cell.strip('"') for cell in re.split(r"\s*[\t,;]\s*|\s+", line, maxsplit=2)]
+            if cluster or len(cells) < 2:
+                message = "cannot read this line. Give two names on each, or CD-HIT's .clstr file."
+                raise error(message, place=Place(file.path, number))
+            yield number, cells[0], cells[1], False

@@ -1,0 +1,91 @@
+"""Each row's sequence: from its own cell, or by its name from a FASTA file."""
+
+from collections.abc import Sequence
+from pathlib import Path
+from typing import NamedTuple
+
+import numpy as np
+
+from evalspec.arrays import Ints
+from evalspec.axes.homology.definition import Alphabet
+from evalspec.axes.homology.letters import BadSequence, normalise
+from evalspec.data.cells import NO_NAME, NO_VALUE, Cells
+from evalspec.data.fasta import Fasta
+from evalspec.data.ledger import Ledger
+from evalspec.data.sources import read_table
+from evalspec.data.tables import existing_file
+from evalspec.errors import Key, error
+from evalspec.prose import quote
+from evalspec.spec.files import File
+
+
+class Sequences(NamedTuple):
+    texts: list[str]
+    alphabet: Alphabet
+    # Each row's place in `texts`, or -1.
+    of_rows: Ints
+
+
+def distinct_values(cells: Cells, gaps: Sequence[str] = NO_NAME) -> tuple[list[str], Ints]:
+    """Sorted, and without gaps, for which a row has -1."""
+    found = cells.categories()
+    missing = {gap.casefold() for gap in (*gaps, *cells.table.keys.missing)}
+    values = sorted(value for value in found.values if value.casefold() not in missing)
+    number = {value: index for index, value in enumerate(values)}
+    return values, np.array([number.get(value, -1) for value in found.values])[found.codes]
+
+
+def aliases(name: str) -> list[str]:
+    """UniProt writes sp|P12345|NAME_HUMAN, which tables and other tools shorten to P12345."""
+    parts = name.casefold().split("|")
+    return [name.casefold(), *(parts[1:] if len(parts) == 3 and parts[0] in ("sp", "tr") else ())]
+
+
+def from_cells(cells: Cells, alphabet: Alphabet | None) -> Sequences:
+    # NA and NAN are gaps, though their letters are those of residues.
+    values, codes = distinct_values(cells, NO_VALUE)
+    try:
+        return Sequences(*normalise(values, alphabet), codes)
+    except BadSequence as bad:
+        remedy = f"{bad.remedy} If the column holds names, give their `fasta`."
+        raise cells.refuse(codes == bad.index, bad.complaint, remedy) from None
+
+
+def from_fasta(
+    names: Cells, file: File, alphabet: Alphabet | None, folder: Path, key: Key, ledger: Ledger
+) -> Sequences:
+    table = Fasta(existing_file(folder, file.path, key), file.path, file)
+    cells = read_table(table, [0, 2], key, ledger)
+    ids, texts = cells[0].text().to_pylist(), cells[2].text().to_pylist()
+    values, codes = distinct_values(names)
+    records = _look_up(values, ids, texts, table)
+    if (absent := np.append(records < 0, False)[codes]).any():
+        example = f", whose names look like {quote(ids[0])}" if ids else ""
+        remedy = "Add its sequence, or leave the row out with `where`."
+        raise names.refuse(absent, f"is not in {file.path}{example}", remedy)
+    try:
+        return Sequences(*normalise([texts[record] for record in records], alphabet), codes)
+    except BadSequence as bad:
+        record = int(records[bad.index])
+        message = f"the sequence {quote(ids[record])} {bad.complaint}. {bad.remedy}"
+        raise error(message, place=table.place(record, 2)) from None
+
+
+def _look_up(names: Sequence[str], ids: Sequence[str], texts: Sequence[str], table: Fasta) -> Ints:
+    """Each name's record, or -1. An exact match wins, as chains 1abcA and 1abca differ."""
+    exact: dict[str, list[int]] = {}
+    loose: dict[str, list[int]] = {}
+    for record, name in enumerate(ids):
+        exact.setdefault(name, []).append(record)
+        for alias in aliases(name):
+            loose.setdefault(alias, []).append(record)
+    found = []
+    for name in names:
+        first, *others = exact.get(name) or loose.get(name.casefold()) or [-1]
+        if other := next((record for record in others if texts[record] != texts[first]), None):
+            raise error(
+                f"{quote(name)} also names another sequence, at {table.place(first, 0)}. Keep one.",
+                place=table.place(other, 0),
+            )
+        found.append(first)
+    return np.array(found, np.intp)
