@@ -68,10 +68,27 @@ class Results:
         return f"<evalspec.Results {found.title!r}: {sizes}>"
 
 
-def run(spec: SpecInput, *, data: pd.DataFrame | None = None, jobs: int | None = None) -> Results:
-    """Evaluate a spec, given as a path or a dict. `data` takes the place of `data.path`."""
+def run(
+    spec: SpecInput,
+    *,
+    data: pd.DataFrame | None = None,
+    models: Mapping[str, Any] | None = None,
+    allow_code: bool = False,
+    jobs: int | None = None,
+) -> Results:
+    """Evaluate a spec, given as a path or a dict.
+
+    `data` takes the place of `data.path`, and `models` holds estimators for the entries it names.
+    """
+    if models is not None and not isinstance(models, Mapping):
+        raise error('`models` maps names to estimators. Write {"name": estimator}.')
     effort = Effort(_threads(jobs))
-    return Results(*execute(bind(validate(spec, _checked(data)), effort), effort.jobs))
+    return Results(
+        *execute(
+            bind(validate(spec, _checked(data), allow_code=allow_code, estimators=models), effort),
+            effort.jobs,
+        )
+    )
 
 
 def splitter(

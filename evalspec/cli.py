@@ -26,6 +26,9 @@ app = typer.Typer(
 
 Spec = Annotated[Path, typer.Argument(metavar="SPEC", help="The YAML spec.")]
 Output = Annotated[Path, typer.Option("-o", "--output", metavar="DIR", help="Where to write.")]
+AllowCode = Annotated[
+    bool, typer.Option("--allow-code", help="Let the spec run Python code. Only if you trust it.")
+]
 NoPdf = Annotated[bool, typer.Option("--no-pdf", help="Write the HTML report alone.")]
 
 
@@ -42,18 +45,26 @@ def main(
 @app.command()
 def validate(spec: Spec) -> None:
     """Check a spec and its tables' headers, and list every error."""
+    from evalspec.plan.models import code_key
     from evalspec.plan.validate import validate
     from evalspec.results.records import warning_lines
 
     with _reporting_problems():
-        validated = validate(spec, await_predictions=True)
+        # Nothing is run here, so code needs no leave.
+        validated = validate(spec, await_predictions=True, allow_code=True)
     _warn(warning_lines(validated.warnings, list(validated.document.tasks)))
+    entries = (
+        model for task in validated.document.tasks.values() for model in task.entries.values()
+    )
+    _warn(["This spec runs code, so `run` needs --allow-code."] * any(map(code_key, entries)))
     typer.echo(f"{spec} is valid. `evalspec plan` also checks the rows and estimators' parameters.")
 
 
 @app.command()
 def plan(
-    spec: Spec, as_json: Annotated[bool, typer.Option("--json", help="Print JSON.")] = False
+    spec: Spec,
+    as_json: Annotated[bool, typer.Option("--json", help="Print JSON.")] = False,
+    allow_code: AllowCode = False,
 ) -> None:
     """Show the resolved spec, the unit, the steps, the fits, the tests and the hash."""
     from evalspec.plan.bind import bind
@@ -64,7 +75,9 @@ def plan(
     from evalspec.terminal import plan_lines, progress_bar
 
     with _reporting_problems(), progress_bar() as show:
-        bound = bind(validate(spec, await_predictions=True), Effort(show=show))
+        bound = bind(
+            validate(spec, await_predictions=True, allow_code=allow_code), Effort(show=show)
+        )
     _warn(warning_lines(bound.warnings, list(bound.tasks)))
     described = describe_plan(bound)
     if as_json:
@@ -107,6 +120,7 @@ def run(
     spec: Spec,
     output: Output,
     no_pdf: NoPdf = False,
+    allow_code: AllowCode = False,
     strict: Annotated[
         bool, typer.Option("--strict", help="Exit with 1 on a violation that is not accepted.")
     ] = False,
@@ -123,7 +137,7 @@ def run(
     from evalspec.terminal import print_summary, progress_bar
 
     with _reporting_problems(), progress_bar() as show:
-        validated = validate(spec)
+        validated = validate(spec, allow_code=allow_code)
         check_destination(output)
         effort = Effort(jobs or available_cores(), show)
         bound = bind(validated, effort)

@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from evalspec.arrays import Ints
+from evalspec.arrays import Floats, Ints
 from evalspec.data.cells import Cells
 from evalspec.data.keys import row_keys
 from evalspec.data.typed import Frame
@@ -31,6 +31,7 @@ class Splitter:
     n_read: int
     id_columns: list[str] = field(repr=False)
     ids: list[str] = field(repr=False)
+    y: Floats = field(repr=False)
 
     def get_n_splits(self, X: Any = None, y: Any = None, groups: Any = None) -> int:
         return self.folds.n_folds
@@ -45,28 +46,31 @@ class Splitter:
                 f"X has {n:,} rows, and the split is of {sizes}. Pass the spec's rows, in order."
             )
         rows = self.rows if n == self.n_read else np.argsort(np.argsort(self.rows))
-        self._check_order(X, rows)
+        if self._shuffled_ids(X, rows) or self._shuffled_outcomes(y, rows):
+            raise error("X is not in the table's order. Restore it, or pass X's table as `data`.")
         for fold in range(self.folds.n_folds):
             yield (
                 np.sort(rows[self.folds.rows(fold, TRAIN)]),
                 np.sort(rows[self.folds.rows(fold, TEST)]),
             )
 
-    def _check_order(self, X: Any, rows: Ints) -> None:
-        """Possible only if X still has its ids."""
-        if not isinstance(X, pd.DataFrame) or not self.id_columns:
-            return
-        frame = Frame(X, FileKeys())
-        if set(self.id_columns) <= set(frame.header):
-            places = [frame.header.index(name) for name in self.id_columns]
-            cells = [
-                Cells(frame, p, a, rows) for p, a in zip(places, frame.read(places), strict=True)
-            ]
-            held = row_keys(cells).to_pylist()
-            if held != self.ids and sorted(map(str, held)) == sorted(self.ids):
-                raise error(
-                    "X is not in the table's order. Restore it, or pass X's table as `data`."
-                )
+    def _shuffled_ids(self, X: Any, rows: Ints) -> bool:
+        """Can be seen only if X still has its ids."""
+        frame = Frame(X, FileKeys()) if isinstance(X, pd.DataFrame) and self.id_columns else None
+        if not frame or not set(self.id_columns) <= set(frame.header):
+            return False
+        places = [frame.header.index(name) for name in self.id_columns]
+        cells = [Cells(frame, p, a, rows) for p, a in zip(places, frame.read(places), strict=True)]
+        held = row_keys(cells).to_pylist()
+        return bool(held != self.ids and sorted(map(str, held)) == sorted(self.ids))
+
+    def _shuffled_outcomes(self, y: Any, rows: Ints) -> bool:
+        """Values as frequent as the outcome's are taken to be it, however they are spelled."""
+        if y is None or np.ndim(y) != 1:
+            return False
+        given, own = pd.factorize(np.asarray(y)[rows])[0] + 1, pd.factorize(self.y)[0] + 1
+        alike = sorted(np.bincount(given)) == sorted(np.bincount(own))
+        return alike and not np.array_equal(given, own)
 
 
 def make_splitter(
@@ -85,4 +89,6 @@ def make_splitter(
         bound = split_task(validated, task)
     dataset, columns = bound.dataset, tasks[task].data.id
     ids = dataset.all_ids().take(dataset.rows).to_pylist() if columns else []
-    return Splitter(split, bound.splits[split], dataset.rows, dataset.ledger.n_read, columns, ids)
+    return Splitter(
+        split, bound.splits[split], dataset.rows, dataset.ledger.n_read, columns, ids, dataset.y
+    )

@@ -9,7 +9,7 @@ data:
   outcome: {column: label, positive: Pathogenic, negative: Benign, exclude: Uncertain}
 
 axes:
-  gene: {column: gene} # variants of one gene are related, so intervals resample genes
+  gene: {column: gene, show_names: true} # variants of one gene are related, so intervals resample genes
 
 splits: # the first is primary
   new_genes: {by: gene, folds: 5, label: New genes}

@@ -229,3 +229,34 @@ def test_hashfrags_split_is_audited():
         splits={"published": {"given": "source"}},
     ).findings
     assert (one(found, axis="family").n, one(found, check="duplicates").n) == (1640, 1616)
+
+
+def test_tem1_one_hot_model_beside_a_zero_shot_score():
+    ridge = {"kind": "estimator", "estimator": "linear", "features": {"one_hot": "mutant"}}
+    found = study(
+        {"path": DATA / "tem1/BLAT_ECOLX_Ranganathan2015_labeled.csv", "id": "mutant"},
+        {"column": 2500, "kind": "continuous"},
+        axes={"residue": {"kind": "position", "column": "mutant"}},
+        splits={"contiguous": {"by": "residue", "scheme": "contiguous"}, "random": {}},
+        models={
+            "vae": {"column": "mutation_effect_prediction_vae_ensemble", "regime": "zero_shot"}
+        },
+        baselines={"ridge": ridge},
+    ).estimates.query("model == 'ridge' and metric == 'spearman'")
+    assert list(found.value) == pytest.approx([0.23, 0.81], abs=0.01)
+
+
+@pytest.mark.parametrize(("member", "value"), [("two_vs_rest", 0.594), ("three_vs_rest", 0.755)])
+def test_flips_ridge_values(member, value):
+    ridge = {
+        "kind": "estimator",
+        "estimator": "sklearn.linear_model.Ridge",
+        "features": {"one_hot": "sequence"},
+    }
+    found = study(
+        {"path": DATA / "flip_gb1/splits.zip", "member": f"{member}.csv"},
+        {"column": "target", "kind": "continuous"},
+        splits={"given": {"given": "set"}},
+        models={"ridge": ridge},
+    ).estimates
+    assert one(found, metric="spearman").value == pytest.approx(value, abs=0.001)

@@ -6,7 +6,7 @@ import numpy as np
 
 from evalspec.axes.axis import BoundAxis
 from evalspec.axes.chromosome import chromosome_axis
-from evalspec.axes.group import group_relation
+from evalspec.axes.group import MANY_GAPS, group_relation
 from evalspec.axes.kinship import kinship_axis
 from evalspec.axes.position import position_axis
 from evalspec.axes.region import region_axis
@@ -20,6 +20,21 @@ from evalspec.threads import Effort
 
 
 def bind_axis(
+    axis: axes.Axis, dataset: Dataset, folder: Path, key: Key, effort: Effort
+) -> BoundAxis:
+    bound = _by_kind(axis, dataset, folder, key, effort)
+    lacking = int(np.count_nonzero(~bound.relation.has_key))
+    if lacking == len(dataset):
+        raise error("no row has a value on this axis. Check its columns.", key)
+    if lacking > MANY_GAPS * len(dataset) and axis.kind in ("region", "position", "homology"):
+        dataset.ledger.warnings.append(
+            f"On axis {key[-1]}, {lacking:,} of {len(dataset):,} rows have no value, and are taken "
+            "to be related to no other."
+        )
+    return bound
+
+
+def _by_kind(
     axis: axes.Axis, dataset: Dataset, folder: Path, key: Key, effort: Effort
 ) -> BoundAxis:
     match axis:

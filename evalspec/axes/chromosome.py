@@ -1,6 +1,7 @@
 """The chromosome axis."""
 
 import re
+from collections.abc import Iterable
 
 from evalspec.axes.axis import BoundAxis
 from evalspec.axes.group import group_relation
@@ -14,10 +15,18 @@ def chromosome_name(text: str) -> str:
     name = re.sub(r"^chr(om(osome)?)?[ _]?", "", plain(text))
     if accession := re.fullmatch(r"nc_0+([1-9]|1\d|2[0-4]|12920)(\.\d+)?", name):
         return _HUMAN_ACCESSIONS.get(accession[1], accession[1])
-    return "mt" if name == "m" else name
+    return "mt" if name == "m" else re.sub(r"^0+(?=\d+$)", "", name)
+
+
+def plink_codes(names: Iterable[str]) -> list[str]:
+    """PLINK's 23 is X only in humans, so the two are not joined."""
+    held = set(map(chromosome_name, names))
+    if {"23", "x"} <= held or {"24", "y"} <= held:
+        return ["Chromosomes 23 or 24 stand beside X or Y. If they are the same, spell them alike."]
+    return []
 
 
 def chromosome_axis(cells: Cells, warnings: list[str]) -> BoundAxis:
     relation, said = group_relation(cells, spell=chromosome_name)
-    warnings += said
+    warnings += said + plink_codes(relation.names)
     return BoundAxis("they are on one chromosome", relation, chromosome_name)

@@ -15,8 +15,14 @@ _SPREADSHEET_DATE = re.compile(rf"\d\d?-({_MONTHS})|({_MONTHS})-\d\d?")
 _WORDS_FOR_GAPS = ("na", "n/a", "#n/a", "nan", "none", "null", "unknown")
 
 
+def group_name(text: str) -> str:
+    """pandas saves 7 as 7.0 once a column has a gap. 007 stays apart from 7."""
+    name = text.casefold()
+    return name[:-2] if name.endswith(".0") and name[:-2].removeprefix("-").isdecimal() else name
+
+
 def group_relation(
-    cells: Cells, separator: str | None = None, spell: Callable[[str], str] = str.casefold
+    cells: Cells, separator: str | None = None, spell: Callable[[str], str] = group_name
 ) -> tuple[Relation, list[str]]:
     """The relation, and warnings about its values.
 
@@ -41,6 +47,8 @@ def group_relation(
             f"Column {column} is empty in {unnamed:,} of {len(cells):,} rows, which are taken to "
             "be related to no other."
         )
+    if not separator and sum(";" in value for value in found.values) > 0.1 * len(found.values):
+        warnings.append(f'Column {column} seems to list values. If so, set its `separator: ";"`.')
     if varied := sum(len(spellings[key]) > 1 for key in number):
         warnings.append(
             f"Column {column} spells {count(varied, 'name')} in more than one way. "

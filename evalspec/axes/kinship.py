@@ -7,7 +7,7 @@ import numpy as np
 
 from evalspec.arrays import Floats, Ints, Mask
 from evalspec.axes.axis import BoundAxis
-from evalspec.axes.group import group_relation
+from evalspec.axes.group import group_name, group_relation
 from evalspec.axes.relation import Relation, components
 from evalspec.data.dataset import Dataset
 from evalspec.data.names import find_column
@@ -33,7 +33,7 @@ _MEASURES = {"Kinship": 1.0, "PI_HAT": 0.5, "PropIBD": 0.5}
 def kinship_axis(axis: KinshipAxis, dataset: Dataset, folder: Path, key: Key) -> BoundAxis:
     people, said = group_relation(dataset.cells(axis.column))
     dataset.ledger.warnings += said
-    n, numbers = len(people.names), {name.casefold(): i for i, name in enumerate(people.names)}
+    n, numbers = len(people.names), {group_name(name): i for i, name in enumerate(people.names)}
     read = [_read_pairs(f, numbers, dataset, folder, (*key, *at)) for at, f in axis.files.items()]
     pairs, kinship = (np.concatenate(part, axis=-1) for part in zip(*read, strict=True))
     assessed = np.bincount(pairs[:, ~np.isnan(kinship)].ravel(), minlength=n)[:n] > 0
@@ -79,7 +79,7 @@ def _read_pairs(
     cells = read_table(table, [first, second, value], key, dataset.ledger)
     sides = []
     for found in (cells[first].categories(), cells[second].categories()):
-        people = [numbers.setdefault(name.casefold(), len(numbers)) for name in found.values]
+        people = [numbers.setdefault(group_name(name), len(numbers)) for name in found.values]
         sides.append(np.array(people, np.intp)[found.codes])
     return np.array(sides), read_numbers(cells[value]) * _MEASURES[measure]
 

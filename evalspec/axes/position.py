@@ -12,8 +12,10 @@ from evalspec.axes.relation import Relation
 from evalspec.data.cells import Cells, plain
 
 _WILD_TYPE = ("wt", "_wt", "wildtype", "wild type", "wild_type", "wild-type", "p.=", "=", "_sy")
+_RESIDUE = "[a-z]{3}|[a-z*]"
 _CHANGE = re.compile(
-    r"([a-z]{3}|[a-z*])?(-?\d{1,9})(?:_(?:[a-z]{3}|[a-z*])?(\d{1,9}))?([a-z*=_?-][a-z*\d]*)?"
+    rf"({_RESIDUE})?(-?\d{{1,9}})(?:[_-](?:{_RESIDUE})?(\d{{1,9}}))?"
+    r"([a-z*=_?-]+|[a-z*]*(?:fs|ext|ins)[a-z*\d?-]*)?"
 )
 _THREE_LETTERS = (
     "ala cys asp glu phe gly his ile lys leu met asn pro gln arg ser thr val trp tyr ter"
@@ -33,6 +35,8 @@ def parse_mutant(text: str) -> frozenset[Change] | None:
     """A residue that stays as it was is no change, so F10F:W38V is W38V."""
     text, changes = text.casefold(), set()
     text = re.sub(r"^(\d+)\.0$", r"\1", text)
+    if re.search(r",0\d", text):
+        return None
     for part in filter(None, re.split(r"[:,;+/|\s]+", re.sub(r"p\.|[\[\]()]", "", text))):
         if not (match := _CHANGE.fullmatch(part)):
             return None
@@ -76,7 +80,7 @@ def position_axis(cells: Cells, proteins: Cells | None) -> BoundAxis:
     variants: dict[object, int] = {}
     identity = [
         variants.setdefault((line, mutants[value]), len(variants))
-        if mutants[value] and all(change.new for change in mutants[value])
+        if not gap[value] and all(change.new for change in mutants[value])
         else -1
         for line, value in values
     ]

@@ -8,7 +8,7 @@ import numpy as np
 
 from evalspec.arrays import Ints, Mask
 from evalspec.axes.axis import BoundAxis
-from evalspec.axes.chromosome import chromosome_name
+from evalspec.axes.chromosome import chromosome_name, plink_codes
 from evalspec.axes.group import group_relation
 from evalspec.axes.relation import Relation
 from evalspec.data.cells import Cells
@@ -47,7 +47,7 @@ class Intervals(Relation):
 
 def region_axis(axis: RegionAxis, dataset: Dataset, folder: Path, key: Key) -> BoundAxis:
     chromosomes, said = group_relation(dataset.cells(axis.chromosome), spell=chromosome_name)
-    dataset.ledger.warnings += said
+    dataset.ledger.warnings += said + plink_codes(chromosomes.names)
     first, last = _bases(axis, dataset)
     chromosome = chromosomes.key_of_rows()
     rows = np.flatnonzero((chromosome >= 0) & (first >= 0))
@@ -95,6 +95,11 @@ def _bases(axis: RegionAxis, dataset: Dataset) -> tuple[Ints, Ints]:
     if axis.end and (backwards := (end < start) & (end >= 0)).any():
         remedy = "Put the lower coordinate in `start`, on either strand."
         raise dataset.cells(axis.end).refuse(backwards, "is before the row's start", remedy)
+    if axis.end and (endless := (end < 0) & (start >= 0)).any():
+        remedy = "Give its end, or empty its start too."
+        raise dataset.cells(axis.end).refuse(
+            endless, "is no end, though the row has a start", remedy
+        )
     first_base = int(not axis.end) if axis.first_base is None else axis.first_base
     start = np.where(start < 0, -1, np.maximum(start - first_base, 0))
     return start, np.maximum(end, start + 1)
@@ -130,6 +135,12 @@ def _read_bed(
         ours = listing(map(quote, chromosomes.names), most=3)
         raise error(
             f"{file.path} has no interval on the data's chromosomes, {ours}. Check it.", key
+        )
+    unmasked = [name for k, name in enumerate(chromosomes.names) if k not in numbers.values()]
+    if unmasked and (unknown := [name for name, k in numbers.items() if k < 0]):
+        dataset.ledger.warnings.append(
+            f"{file.path} has nothing on {listing(unmasked, most=3)}, and the data have no "
+            f"{listing(unknown, 'or', most=3)}. If those are the same, spell them alike."
         )
     dataset.ledger.inputs.append(record_of(folder, file, n_lines, "BED"))
     order = np.argsort(starts)

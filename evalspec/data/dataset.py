@@ -1,7 +1,7 @@
 """A task's rows: joined, filtered and put in the order of their ids."""
 
-from collections.abc import Sequence
-from dataclasses import dataclass
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, replace
 
 import numpy as np
 import pyarrow as pa
@@ -12,9 +12,10 @@ from evalspec.data import where
 from evalspec.data.cells import Cells, as_mask
 from evalspec.data.keys import look_up, refuse_repeats, row_keys, show_key
 from evalspec.data.ledger import Ledger
-from evalspec.data.outcome import read_outcome
+from evalspec.data.outcome import mean_outcome, read_outcome
 from evalspec.data.sources import Address, Sources, read_table
 from evalspec.errors import Key, error
+from evalspec.metrics.metric import OutcomeKind
 from evalspec.prose import count, listing
 from evalspec.results.summaries import Exclusion, JoinSummary
 from evalspec.spec.files import ColumnName
@@ -34,10 +35,19 @@ class Dataset:
     classes: list[str]
     # One number for the rows that share an id, if there are ids.
     same_id: Ints | None
+    kind: OutcomeKind
+    # With many outcomes, each one's column by its name. y is then their mean, to balance folds on.
+    tracks: Mapping[str, str]
+
+    def of_track(self, name: str) -> "Dataset":
+        """Its y is NaN for the rows that lack this outcome."""
+        outcome = self.sources.data.outcome
+        y = read_outcome(self.cells(self.tracks[name]), outcome)[0]
+        return replace(self, y=y, kind=outcome.kind)
 
     @property
     def categorical(self) -> bool:
-        return self.sources.data.outcome.kind != "continuous"
+        return self.kind != "continuous"
 
     @property
     def score_shape(self) -> tuple[int, ...]:
@@ -46,7 +56,7 @@ class Dataset:
 
     @property
     def binary(self) -> bool:
-        return self.sources.data.outcome.kind == "binary"
+        return self.kind == "binary"
 
     def __len__(self) -> int:
         return len(self.rows)
@@ -66,7 +76,9 @@ class Dataset:
         return pa.array(np.arange(1, self.ledger.n_read + 1)).cast(pa.large_string())
 
 
-def load_dataset(sources: Sources, columns: Sequence[ColumnName]) -> Dataset:
+def load_dataset(
+    sources: Sources, columns: Sequence[ColumnName], tracks: Mapping[str, str]
+) -> Dataset:
     """Rows that share an id are ordered by their `columns`, from the first."""
     data, ledger = sources.data, Ledger()
     cells = _read_joined(sources, {sources.require(column) for column in columns}, ledger)
@@ -93,7 +105,11 @@ def load_dataset(sources: Sources, columns: Sequence[ColumnName]) -> Dataset:
         met = where.meets(column(name), condition)
         rows = rows[leave_out(~met, where.describe(name, condition), ("data", "where", name))]
 
-    y, excluded, classes = read_outcome(column(data.outcome.column), data.outcome)
+    if data.outcome.column:
+        y, excluded, classes = read_outcome(column(data.outcome.column), data.outcome)
+    else:
+        y = mean_outcome(map(column, tracks.values()), data.outcome, len(rows))
+        excluded, classes = np.zeros(len(rows), np.bool_), []
     leave_out(excluded, "the outcome is listed under exclude", ("data", "outcome"))
     leave_out(np.isnan(y) & ~excluded, "the outcome is missing", ("data", "outcome"))
     rows, y = rows[~np.isnan(y)], y[~np.isnan(y)]
@@ -117,14 +133,24 @@ def load_dataset(sources: Sources, columns: Sequence[ColumnName]) -> Dataset:
             )
             order = order[_by_content(same_id, [column(name).take(order) for name in columns])]
         rows, y = rows[order], y[order]
-    if not len(y) or y.min() == y.max():
+    if not len(y) or (y.min() == y.max() and not tracks):
         held = "values" if data.outcome.kind == "continuous" else "classes"
         raise error(
             f"all {len(y):,} rows that are left have the same outcome, and an evaluation needs "
             f"two {held}. Check the outcome's column and lists, and `where`.",
             ("data", "outcome"),
         )
-    return Dataset(sources, cells, rows, y, ledger, classes, same_id)
+    return Dataset(
+        sources,
+        cells,
+        rows,
+        y,
+        ledger,
+        classes,
+        same_id,
+        "continuous" if tracks else data.outcome.kind,
+        tracks,
+    )
 
 
 def _by_content(same_id: Ints, columns: list[Cells]) -> Ints:

@@ -3,7 +3,7 @@
 import re
 import warnings
 from collections.abc import Sequence
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -24,6 +24,7 @@ class Times(NamedTuple):
     # Days since 1970 for dates, and otherwise the column's own numbers. NaN is a gap.
     values: Floats
     are_dates: bool
+    are_years: bool = False
 
 
 def read_times(cells: Cells, date_format: str | None) -> Times:
@@ -31,8 +32,8 @@ def read_times(cells: Cells, date_format: str | None) -> Times:
     given = ~found.among(cells.gaps)
     texts = [value for value, known in zip(found.values, given, strict=True) if known]
     pattern = date_format or cells.table.keys.date_format
-    if all(re.fullmatch(r"(1[89]|2[01])\d\d", text) for text in texts) and not pattern:
-        pattern = "%Y"
+    if all(re.fullmatch(r"(1[89]|2[01])\d\d(\.0)?", text) for text in texts) and not pattern:
+        texts, pattern = [text[:4] for text in texts], "%Y"
     if (
         not pattern
         and all(
@@ -54,7 +55,7 @@ def read_times(cells: Cells, date_format: str | None) -> Times:
         day_first, undecided = _order(texts)
         if undecided.any():
             raise cells.refuse(rows_of(undecided), "may have its day or its month first", _ASK)
-        texts = [_standard(text, day_first) for text in texts]
+        texts = [_standard(text, day_first) for text in _named_months(texts)]
     parsed = _days(texts, pattern)
     if np.isnan(parsed).any():
         remedy = (
@@ -63,7 +64,7 @@ def read_times(cells: Cells, date_format: str | None) -> Times:
         raise cells.refuse(rows_of(np.isnan(parsed)), "cannot be read as a date", remedy)
     days = np.full(len(given), np.nan)
     days[given] = parsed
-    return Times(days[found.codes], True)
+    return Times(days[found.codes], True, pattern == "%Y")
 
 
 def read_moment(text: str, as_date: bool) -> float:
@@ -72,6 +73,23 @@ def read_moment(text: str, as_date: bool) -> float:
         return float(text) if re.fullmatch(r"[-+]?\d{1,20}(\.\d*)?", text) else np.nan
     text = f"{text}-01" if re.fullmatch(r"\d{4}", text) else text
     return np.nan if _YEAR_LAST.fullmatch(text) else float(_days([_standard(text, True)], None)[0])
+
+
+def earlier(moment: float, span: str, times: Times) -> float:
+    """By the calendar. NaN if the span does not suit the column."""
+    number, _, unit = span.partition(" ")
+    if not unit:
+        return np.nan if times.are_years else moment - float(number)
+    if not times.are_dates:
+        return np.nan
+    import pandas as pd
+
+    start = pd.Timestamp(round(moment * 86_400), unit="s")
+    offset: dict[str, Any] = {f"{unit.removesuffix('s')}s": int(number)}
+    try:
+        return moment - (start - (start - pd.DateOffset(**offset))) / pd.Timedelta(days=1)
+    except (ValueError, OverflowError):
+        return -np.inf
 
 
 def show_moment(value: float, as_date: bool) -> str:
@@ -103,6 +121,17 @@ def _standard(text: str, day_first: bool) -> str:
         with warnings.catch_warnings(action="ignore"):
             return str(pd.to_datetime(text, errors="coerce", utc=True))
     return ""
+
+
+def _named_months(texts: list[str]) -> list[str]:
+    """All at once where they share the first one's form, as one at a time is slow."""
+    if len(texts) < 1000 or not _NAMED_MONTH.fullmatch(texts[0]):
+        return texts
+    import pandas as pd
+
+    with warnings.catch_warnings(action="ignore"):
+        moments = pd.to_datetime(texts, errors="coerce", utc=True)
+    return list(np.where(moments.isna(), texts, moments.astype(str)).tolist())
 
 
 def _clock(text: str) -> str:

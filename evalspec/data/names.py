@@ -3,6 +3,7 @@
 import re
 from collections.abc import Sequence
 from fnmatch import fnmatchcase
+from functools import lru_cache
 
 from evalspec.errors import Key, error
 from evalspec.prose import listing, quote
@@ -14,11 +15,20 @@ def loose(name: str) -> str:
     return name.strip().lstrip("#").strip().casefold()
 
 
+@lru_cache(maxsize=8)
+def _index(header: tuple[str, ...]) -> tuple[dict[str, list[int]], dict[str, list[int]]]:
+    exact: dict[str, list[int]] = {}
+    alike: dict[str, list[int]] = {}
+    for index, cell in enumerate(header):
+        exact.setdefault(cell.strip(), []).append(index)
+        alike.setdefault(loose(cell), []).append(index)
+    return exact, alike
+
+
 def positions(name: str, header: Sequence[str]) -> list[int]:
     """An exact match wins, so columns that differ only in case stay apart."""
-    exact = [index for index, cell in enumerate(header) if cell.strip() == name.strip()]
-    wanted = loose(name)
-    return exact or [index for index, cell in enumerate(header) if loose(cell) == wanted]
+    exact, alike = _index(tuple(header))
+    return exact.get(name.strip()) or alike.get(loose(name), [])
 
 
 def find_column(column: ColumnName, header: Sequence[str], file: str, key: Key) -> int | None:

@@ -24,7 +24,8 @@ def read_numbers(cells: Cells) -> Floats:
         raise cells.refuse(
             is_text,
             "is not one number",
-            "Keep one plain number in each cell, or list the text under `missing` if it is a gap.",
+            "Use `reduce` for a list of scores, `extract` to cut the number out, or `missing` if "
+            "the text is a gap.",
         )
     return numbers
 

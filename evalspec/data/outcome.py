@@ -1,10 +1,13 @@
 """The outcome as numbers: 0 and 1, the number of a class, or continuous."""
 
+from collections.abc import Iterable
+
 import numpy as np
+import pyarrow as pa
 
 from evalspec.arrays import Floats, Mask
 from evalspec.data.cells import Categories, Cells, natural_order, plain
-from evalspec.data.numbers import read_numbers
+from evalspec.data.numbers import parse_numbers, read_numbers
 from evalspec.errors import Key, error
 from evalspec.prose import count, listing, quote
 from evalspec.spec.data import Outcome
@@ -28,6 +31,15 @@ def read_outcome(cells: Cells, outcome: Outcome) -> tuple[Floats, Mask, list[str
     return y, excluded, []
 
 
+def mean_outcome(columns: Iterable[Cells], outcome: Outcome, n: int) -> Floats:
+    totals, known = np.zeros(n), np.zeros(n)
+    for cells in columns:
+        y = read_outcome(cells, outcome)[0]
+        totals += np.nan_to_num(y)
+        known += ~np.isnan(y)
+    return totals / np.where(known, known, np.nan)
+
+
 def _classes(cells: Cells, outcome: Outcome) -> tuple[Floats, Mask, list[str]]:
     found = cells.categories()
     excluded = found.among(outcome.exclude)
@@ -47,12 +59,18 @@ def _classes(cells: Cells, outcome: Outcome) -> tuple[Floats, Mask, list[str]]:
 
 def _binary(cells: Cells, outcome: Outcome) -> tuple[Floats, Mask]:
     _refuse_overlap(outcome)
+    is_text = pa.types.is_large_string(cells.stored.type)
+    if not (is_text or outcome.positive or outcome.exclude):
+        # The quick way, for typed tables of 0 and 1.
+        y = parse_numbers(cells)[0]
+        if ((y == 0) | (y == 1) | np.isnan(y)).all():
+            return y, np.zeros(len(y), np.bool_)
     found = cells.categories()
     excluded = found.among(outcome.exclude)
     positive = found.among(outcome.positive or ("1", "true")) & ~excluded
     negative = found.among(outcome.negative if outcome.positive else ("0", "false")) & ~excluded
     other = ~(positive | negative | excluded | found.among(_gaps(cells, outcome)))
-    if outcome.positive and not positive.any():
+    if outcome.positive and not positive.any() and not outcome.columns:
         message = (
             f"no row has {listing(map(quote, outcome.positive), 'or')} in column "
             f"{quote(cells.name)}, which holds {_tally(found, ~positive)}. Correct `positive`."

@@ -8,6 +8,7 @@ import pyarrow as pa
 
 from evalspec.data.delimited import Delimited
 from evalspec.data.fasta import ENDINGS, Fasta
+from evalspec.data.npz import Npz
 from evalspec.data.streams import inner_ending
 from evalspec.data.typed import Parquet
 from evalspec.errors import Key, Place, error
@@ -69,6 +70,8 @@ def open_table(
         raise error(message, (*key, "path"))
     if inner_ending(keys.member or name) in ENDINGS:
         return Fasta(path, name, keys)
+    if path.suffix.lower() == ".npz":
+        return Npz(path, name, keys)
     if path.suffix.lower() in (".parquet", ".pq"):
         return Parquet(path, name, keys)
     return Delimited(path, name, keys, names)

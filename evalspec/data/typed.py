@@ -39,7 +39,7 @@ class Parquet:
         names = [self.header[column] for column in columns]
         try:
             table = self.file.read(names)
-            return [_plain(table[name], name, self.name) for name in names]
+            return [plain_column(table[name], name, self.name) for name in names]
         except (pa.ArrowException, OSError, KeyError) as cause:
             raise self._damaged(cause) from None
 
@@ -73,7 +73,9 @@ class Frame:
 
     def read(self, columns: Sequence[int]) -> list[pa.Array]:
         self.columns_read = list(columns)
-        return [_plain(self._array(column), self.header[column], self.name) for column in columns]
+        return [
+            plain_column(self._array(column), self.header[column], self.name) for column in columns
+        ]
 
     def place(self, record: int, column: int) -> Place:
         return Place(f"{self.name}, row {record + 1}")
@@ -87,7 +89,7 @@ class Frame:
             return pa.array(series.astype("string"), from_pandas=True)
 
 
-def _plain(values: pa.Array, column: str, table: str) -> pa.Array:
+def plain_column(values: pa.Array, column: str, table: str) -> pa.Array:
     """Numbers and truth values as they are, and anything else as text."""
     if isinstance(values, pa.ChunkedArray):
         values = values.combine_chunks()

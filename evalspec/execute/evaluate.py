@@ -15,7 +15,7 @@ from evalspec.inference.analysis import analyse
 from evalspec.inference.questions import Question, Scope
 from evalspec.inference.rows import HeldOut
 from evalspec.inference.sample import BINARY, Settings
-from evalspec.plan.family import Test, compared_pairs
+from evalspec.plan.family import Test, reported_pairs
 from evalspec.plan.plan import TaskPlan
 from evalspec.plan.summary import aggregation
 
@@ -30,11 +30,8 @@ class SplitEvaluator:
     def evaluate(self, into: Evaluation, said: list[str]) -> None:
         task, held_out, settings = self.task, self.held_out, self.settings
         scope = Scope(task.name, self.split)
-        questions = self._estimates(list(task.models)) + self._comparisons()
-        if held_out.fold is not None:
-            fixed = self._estimates([name for name, model in task.models.items() if model.fixed])
-            into.add(analyse(replace(held_out, fold=None), fixed, settings, scope))
-        into.add(analyse(held_out, questions, settings, scope))
+        for rows, questions in self.rounds():
+            into.add(analyse(rows, questions, settings, scope))
         for number, name in enumerate(task.dataset.classes):
             asked = [question for question in questions if not question.reference]
             of_class = replace(scope, subgroup=f"class={name}")
@@ -48,8 +45,19 @@ class SplitEvaluator:
         said += tallies.idle_thresholds(confusions, scope)
         add_subgroups(task, held_out, questions, settings, scope, into)
         for name, model in self.models.items():
+            if name in task.covariates and model.outputs.others:
+                said.append(f"What {name} adds to its covariates is that of its first seed alone.")
             if name in task.covariates:
                 add_adjusted(task, name, model.teacher, held_out, settings, scope, into, said)
+
+    def rounds(self) -> list[tuple[HeldOut, list[Question]]]:
+        """Beside fitted models, fixed scores are first pooled. The last round has all questions."""
+        models = self.task.models
+        rounds = [(self.held_out, self._estimates(list(models)) + self._comparisons())]
+        fixed = self._estimates([name for name, model in models.items() if model.fixed])
+        return [(replace(self.held_out, fold=None), fixed)] * (
+            self.held_out.fold is not None
+        ) + rounds
 
     @cached_property
     def held_out(self) -> HeldOut:
@@ -81,5 +89,5 @@ class SplitEvaluator:
             Question(metric, *pair, in_family=Test(self.split, metric.name, *pair) in family)
             for metric in self.task.metrics
             if not metric.uncalibrated
-            for pair in compared_pairs(self.task.spec)
+            for pair in reported_pairs(self.task.spec)
         ]

@@ -3,6 +3,7 @@
 from dataclasses import dataclass, field
 
 from evalspec.results.records import (
+    Choice,
     Comparison,
     Confusion,
     Curve,
@@ -10,6 +11,7 @@ from evalspec.results.records import (
     Estimate,
     Finding,
     Gap,
+    Point,
     Recalibration,
     Reclassification,
 )
@@ -24,6 +26,8 @@ class Evaluation:
     confusions: list[Confusion] = field(default_factory=list)
     recalibrations: list[Recalibration] = field(default_factory=list)
     reclassifications: list[Reclassification] = field(default_factory=list)
+    choices: list[Choice] = field(default_factory=list)
+    points: list[Point] = field(default_factory=list)
     drops: list[Drop] = field(default_factory=list)
     findings: list[Finding] = field(default_factory=list)
 

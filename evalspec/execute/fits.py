@@ -1,14 +1,17 @@
-"""Runs a model's fits, fold by fold."""
+"""Runs a model's fits, for each seed and fold."""
 
 import warnings
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
+from dataclasses import dataclass, field
+from functools import cache
 
 import numpy as np
 from threadpoolctl import ThreadpoolController
 
 from evalspec.arrays import Floats, Ints, renumber
-from evalspec.errors import error
+from evalspec.errors import EvalspecError, error
+from evalspec.models.bound import BoundModel, Fit
 from evalspec.models.held_out import ON_VALIDATION, HeldOutScores, Tuning
 from evalspec.models.lessons import CROSS_FITS
 from evalspec.plan.plan import TaskPlan
@@ -19,62 +22,125 @@ from evalspec.splits.packing import deal_evenly
 from evalspec.threads import thread_map
 
 
+@cache
+def _pools() -> ThreadpoolController:
+    """Finding the libraries takes milliseconds. These imports load them all first."""
+    import scipy.linalg  # noqa: F401
+    import sklearn.base  # noqa: F401
+
+    return ThreadpoolController()
+
+
 @contextmanager
-def fitting(said: list[str], what: str) -> Iterator[ThreadpoolController]:
+def fitting(said: list[str], what: str) -> Iterator[None]:
     """Keeps sums in one order, and adds to `said` what the estimators warn of."""
-    pools = ThreadpoolController()
-    with warnings.catch_warnings(record=True) as caught, pools.limit(limits=1, user_api="blas"):
+    with warnings.catch_warnings(record=True) as caught, _pools().limit(limits=1, user_api="blas"):
         warnings.simplefilter("always")
-        yield pools
-    messages = sorted({str(warning.message).strip().splitlines()[0] for warning in caught})
+        yield
+    messages = sorted({str(warning.message).strip().partition("\n")[0] for warning in caught})
     said += [f"{what}: {message}" for message in messages[:3]]
 
 
-def fit_folds(
-    task: TaskPlan, split: str, name: str, seed: int, jobs: int, said: list[str]
-) -> HeldOutScores:
-    folds, predict, dataset = task.splits[split], task.models[name].predict_fold, task.dataset
-    assert predict is not None
-    groups, tuning = task.kept_together(split), {}
-    scores = np.full((len(dataset), *dataset.score_shape), np.nan)
+@dataclass(frozen=True)
+class Fits:
+    seeds: list[HeldOutScores]
+    # Of the first seed: each fold's choices, and a probe's scores from each layer.
+    chosen: list[dict[str, str]]
+    layers: dict[str, Floats]
 
-    def checked(train: Ints, test: Ints, fold: int) -> Floats:
-        try:
-            # Each fit keeps to one thread, since folds run side by side.
-            with pools.limit(limits=1, user_api="openmp"):
-                found = predict(train, test, groups, derive_seed(seed, "fit", split, fold))
-            if not (found < np.inf).all() or (found.ndim == 1 and not np.isfinite(found).all()):
-                raise ValueError("it predicted values that are not finite")
-        # scikit-learn reports bad parameters and unfit data by any of these.
-        except (ValueError, TypeError, ArithmeticError, LookupError, AttributeError) as cause:
-            reason = " ".join(str(cause).split())
-            raise error(
-                f"the fit failed in fold {fold} of split {quote(split)}: {reason.rstrip('.')}. "
-                "Check its `params` and `features`.",
-                task.spec.key_of(name),
-            ) from None
-        return found
 
-    def inner_predictions(train: Ints, fold: int) -> Tuning:
-        y, inner_seed = dataset.y[train], derive_seed(seed, "inner", split, fold)
-        part = deal_evenly(renumber(groups[train]), y, dataset.categorical, CROSS_FITS, inner_seed)
-        found, done = np.empty(scores[train].shape), np.zeros(len(train), np.bool_)
+@dataclass(frozen=True)
+class Fitter:
+    task: TaskPlan
+    split: str
+    name: str
+    model: BoundModel
+    seed: int
+    # Whether to predict rows for thresholds and recalibration too.
+    tuning: bool = False
+    # From a fold's training rows and its number, to those that it may use.
+    thin: Callable[[Ints, int], Ints] = field(default=lambda train, fold: train)
+
+    def run(self, jobs: int, said: list[str]) -> Fits:
+        folds, dataset = self.task.splits[self.split], self.task.dataset
+        work = [(seed, fold) for seed in self.model.seeds for fold in range(folds.n_folds)]
+        with fitting(said, f"Fitting {self.name} on split {self.split}"):
+            done = thread_map(
+                lambda job: self._fold(*job), work, jobs if self.model.thread_safe else 1
+            )
+        tests = [folds.rows(fold, TEST) for fold in range(folds.n_folds)]
+
+        def gathered(parts: list[Floats]) -> Floats:
+            scores = np.full((len(dataset), *dataset.score_shape), np.nan)
+            for rows, part in zip(tests, parts, strict=True):
+                scores[rows] = part[: len(rows)]
+            return scores
+
+        by_seed = [
+            done[first : first + folds.n_folds] for first in range(0, len(done), folds.n_folds)
+        ]
+        first = [fit for fit, _ in by_seed[0]]
+        return Fits(
+            [
+                HeldOutScores(
+                    gathered([fit.score for fit, _ in some]),
+                    {k: t for k, (_, t) in enumerate(some) if t},
+                )
+                for some in by_seed
+            ],
+            [fit.chosen for fit in first],
+            {layer: gathered([fit.layers[layer] for fit in first]) for layer in first[0].layers},
+        )
+
+    def _fold(self, seed: int, fold: int) -> tuple[Fit, Tuning | None]:
+        folds, y = self.task.splits[self.split], self.task.dataset.y
+        train, test = self.thin(folds.rows(fold, TRAIN), fold), folds.rows(fold, TEST)
+        spare = folds.rows(fold, VALIDATION) if self.tuning else test[:0]
+        fit = self._checked(train, np.append(test, spare), seed, fold)
+        if len(spare) and np.ptp(y[spare]) > 0:
+            return fit, Tuning(spare, fit.score[len(test) :], ON_VALIDATION)
+        return fit, self._inner_predictions(train, seed, fold) if self.tuning else None
+
+    def _inner_predictions(self, train: Ints, seed: int, fold: int) -> Tuning:
+        dataset, groups = self.task.dataset, renumber(self.task.kept_together(self.split)[train])
+        y, inner_seed = dataset.y[train], derive_seed(self.seed, "inner", self.split, fold)
+        part = deal_evenly(groups, y, dataset.categorical, CROSS_FITS, inner_seed)
+        found, done = np.empty((len(train), *dataset.score_shape)), np.zeros(len(train), np.bool_)
         for number in np.unique(part):
             held = part == number
             if not held.all() and np.ptp(y[~held]) > 0:
-                found[held], done[held] = checked(train[~held], train[held], fold), True
+                found[held], done[held] = (
+                    self._checked(train[~held], train[held], seed, fold).score,
+                    True,
+                )
         return Tuning(train[done], found[done], "inner folds of the training rows")
 
-    def fit(fold: int) -> None:
-        train, test = folds.rows(fold, TRAIN), folds.rows(fold, TEST)
-        spare = folds.rows(fold, VALIDATION) if task.learns_more(name) else test[:0]
-        found = checked(train, np.append(test, spare), fold)
-        scores[test] = found[: len(test)]
-        if len(spare) and np.ptp(dataset.y[spare]) > 0:
-            tuning[fold] = Tuning(spare, found[len(test) :], ON_VALIDATION)
-        elif task.learns_more(name):
-            tuning[fold] = inner_predictions(train, fold)
+    def _checked(self, train: Ints, test: Ints, seed: int, fold: int) -> Fit:
+        assert self.model.predict_fold is not None
+        own_seed = derive_seed(self.seed, "fit", self.split, fold, seed)
+        try:
+            # Each fit keeps to one thread, since folds run side by side.
+            with _pools().limit(limits=1, user_api="openmp"):
+                fit = self.model.predict_fold(
+                    train, test, self.task.kept_together(self.split), own_seed
+                )
+            usable = fit.score < np.inf if fit.score.ndim == 2 else np.isfinite(fit.score)
+            if not usable.all() or len(fit.score) != len(test):
+                raise ValueError("it did not predict one finite value for each row")
+        except EvalspecError:
+            raise
+        # An estimator may report bad parameters or unfit data by any exception.
+        except Exception as cause:
+            reason = " ".join(str(cause).split()) or type(cause).__name__
+            raise error(
+                f"the fit failed in fold {fold} of split {quote(self.split)}: "
+                f"{reason.rstrip('.')}. Check its `params` and `features`.",
+                self.task.spec.key_of(self.name),
+            ) from None
+        return fit
 
-    with fitting(said, f"Fitting {name} on split {split}") as pools:
-        thread_map(fit, range(folds.n_folds), jobs if task.models[name].thread_safe else 1)
-    return HeldOutScores(scores, tuning)
+
+def fit_model(task: TaskPlan, split: str, name: str, seed: int, jobs: int, said: list[str]) -> Fits:
+    return Fitter(task, split, name, task.models[name], seed, task.learns_more(name)).run(
+        jobs, said
+    )

@@ -1,17 +1,22 @@
 """What each model gives on a split, once its thresholds and recalibration are learned."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from typing import get_args
 
+import numpy as np
+
+from evalspec.arrays import has_value
 from evalspec.inference.rows import Outputs
 from evalspec.metrics.metric import View
-from evalspec.models.held_out import HeldOutScores
+from evalspec.models.held_out import HeldOutScores, Tuning
 from evalspec.models.lessons import Teacher
 from evalspec.models.scores import widened
 from evalspec.models.views import Recipe, Views, derive_views
 from evalspec.plan.metrics import why_no_view
 from evalspec.plan.plan import TaskPlan
 from evalspec.seeds import derive_seed
+from evalspec.splits.folds import DROPPED
 
 NOTHING_TO_LEARN_FROM = (
     "{model} has too few rows outside those that it is tested on to learn from: "
@@ -28,12 +33,40 @@ class Prepared:
 
 
 def prepare_model(
-    task: TaskPlan, split: str, name: str, scores: HeldOutScores, seed: int
+    task: TaskPlan,
+    split: str,
+    name: str,
+    seeds: Sequence[HeldOutScores],
+    seed: int,
+    bare: bool = False,
 ) -> Prepared:
-    dataset, bound, recipe = task.dataset, task.models[name], task.recipe(name)
-    width = len(task.classes)
+    """With `bare`, no threshold or recalibration is learned. Other fields are of the first seed."""
+    recipe = task.recipe(name)
+    if bare:
+        recipe = Recipe(recipe.output, recipe.lower)
+    if len(seeds) > 1:
+        lacking = ~np.logical_and.reduce([has_value(scores.score) for scores in seeds])
+        seeds = [replace(s, score=np.where(lacking, np.nan, s.score.T).T) for s in seeds]
+    first, *others = (_prepare(task, split, name, recipe, scores, seed) for scores in seeds)
+    lacks = {view: why for part in (*others, first) for view, why in part.outputs.lacks.items()}
+    return replace(
+        first, outputs=replace(first.outputs, lacks=lacks, others=[o.outputs for o in others])
+    )
+
+
+def _prepare(
+    task: TaskPlan, split: str, name: str, recipe: Recipe, scores: HeldOutScores, seed: int
+) -> Prepared:
+    dataset, bound, width = task.dataset, task.models[name], len(task.classes)
+    # With many outcomes, a row may have a prediction and lack this one.
+    used = {
+        fold: task.splits[split].roles(fold)[part.rows] != DROPPED
+        for fold, part in scores.tuning.items()
+    }
     tuning = {
-        fold: replace(part, score=widened(part.score, width, bound.output))
+        fold: Tuning(
+            part.rows[used[fold]], widened(part.score[used[fold]], width, bound.output), part.source
+        )
         for fold, part in scores.tuning.items()
     }
     teacher = Teacher(

@@ -29,15 +29,21 @@ class RowFiles:
     # The files that the task read, which writing must spare.
     inputs: list[Path]
     classes: list[str]
-    # By model, then by split.
-    predictions: dict[str, dict[str, Floats]] = field(default_factory=dict)
+    # By model, split and seed.
+    predictions: dict[str, dict[str, dict[int, Floats]]] = field(default_factory=dict)
     flagged: list[tuple[Finding, Ints]] = field(default_factory=list)
 
     @classmethod
     def of(cls, task: SplitTask, document: Document) -> "RowFiles":
         folder, subfolder = document.source.folder, f"{task.name}/" if document.has_tasks else ""
         inputs = [(folder / read.path).resolve() for read in task.dataset.ledger.inputs]
-        return cls(subfolder, task.dataset.id_columns(), task.splits, inputs, task.dataset.classes)
+        return cls(
+            subfolder,
+            task.dataset.id_columns(),
+            task.splits,
+            inputs,
+            task.dataset.classes or list(task.dataset.tracks),
+        )
 
     def split_file(self, split: str) -> str:
         return f"rows/splits/{self.subfolder}{split}.csv"
@@ -48,13 +54,20 @@ class RowFiles:
             write_batches(stage(self.split_file(split)), _roles(ids, folds))
         for model, scores in self.predictions.items():
             path = stage(f"rows/predictions/{self.subfolder}{model}.csv")
-            write_batches(path, (self._scored(ids, *item) for item in scores.items()))
+            write_batches(
+                path,
+                (
+                    self._scored(ids, split, seed if len(seeds) > 1 else None, found)
+                    for split, seeds in scores.items()
+                    for seed, found in seeds.items()
+                ),
+            )
 
         if self.flagged:
             path = stage(f"rows/leakage/{self.subfolder}flagged.csv")
             write_batches(path, (_flagged(ids, *item) for item in self.flagged))
 
-    def _scored(self, ids: Columns, split: str, scores: Floats) -> Columns:
+    def _scored(self, ids: Columns, split: str, seed: int | None, scores: Floats) -> Columns:
         """In the form that `kind: predictions` reads."""
         folds = self.splits[split]
         rows = np.flatnonzero(folds.tested)
@@ -63,7 +76,11 @@ class RowFiles:
         return {name: column.take(rows) for name, column in ids.items()} | {
             "split": pa.repeat(split, len(rows)),
             "fold": pa.array(folds.test_fold[rows]),
-            **{name: pa.array(column) for name, column in zip(names, columns, strict=True)},
+            **({} if seed is None else {"seed": pa.repeat(seed, len(rows))}),
+            **{
+                name: pa.array(column, from_pandas=True)
+                for name, column in zip(names, columns, strict=True)
+            },
         }
 
 

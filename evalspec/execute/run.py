@@ -5,14 +5,19 @@ from collections.abc import Callable, Iterator
 from datetime import UTC, datetime
 from importlib.metadata import version
 
+from evalspec.execute import overall
 from evalspec.execute.evaluate import SplitEvaluator
 from evalspec.execute.evaluation import Evaluation
-from evalspec.execute.fits import fit_folds
+from evalspec.execute.fits import Fits, fit_model
 from evalspec.execute.outputs import prepare_model
 from evalspec.execute.rows import RowFiles
+from evalspec.execute.series import series_points
 from evalspec.execute.strictness import drops
+from evalspec.execute.tracks import evaluate_tracks
 from evalspec.inference.multiplicity import adjust_family
+from evalspec.inference.questions import Scope
 from evalspec.inference.remarks import BELOW_CHANCE
+from evalspec.inference.rows import HeldOut
 from evalspec.inference.sample import Settings
 from evalspec.leakage.audit import Audit
 from evalspec.leakage.checks import run_checks
@@ -20,7 +25,7 @@ from evalspec.plan.plan import Plan, Step, TaskPlan
 from evalspec.plan.resolve import plan_hash, resolved_spec
 from evalspec.plan.summary import aggregation, summarise_task
 from evalspec.prose import listing
-from evalspec.results.records import FORMAT, Caution, Estimate, Family, Provenance, Records
+from evalspec.results.records import FORMAT, Caution, Choice, Estimate, Family, Provenance, Records
 from evalspec.spec.study import Study
 from evalspec.version import __version__
 
@@ -40,12 +45,15 @@ def execute(
 
     policy = study.multiple_testing
     found.comparisons = adjust_family(found.comparisons, policy.method, policy.alpha)
+    tasks = [summarise_task(task) for task in plan.tasks.values()]
     records = Records(
         format=FORMAT,
         title=study.title,
         spec=resolved_spec(document),
         provenance=_provenance(plan),
-        tasks=[summarise_task(task) for task in plan.tasks.values()],
+        tasks=tasks,
+        tallies=list(overall.tallies(tasks, found.comparisons)),
+        averages=list(overall.averages(tasks, found.estimates)),
         family=Family(method=policy.method, alpha=policy.alpha, n_tests=plan.n_tests),
         warnings=list(dict.fromkeys([*_below_chance(found.estimates), *warnings])),
         **vars(found),
@@ -64,19 +72,20 @@ def _run_task(
     fitted, held_out, said = {}, {}, list[str]()
     for step in task.steps():
         on_step(step)
-        split, seed = step.split, settings.seed
-        if name := step.model:
-            fitted[name] = fit_folds(task, split, name, seed, settings.jobs, said)
-            files.predictions.setdefault(name, {})[split] = fitted[name].score
+        split, name = step.split, step.model
+        if name and not task.dataset.tracks:
+            fitted[name] = fit_model(task, split, name, settings.seed, settings.jobs, said)
+        if name:
             continue
-        models = {
-            name: prepare_model(task, split, name, model.scores.get(split) or fitted[name], seed)
-            for name, model in task.models.items()
-            if model.covers(split)
-        }
-        evaluator = SplitEvaluator(task, split, models, settings)
-        evaluator.evaluate(found, said)
-        held_out[split] = evaluator.held_out
+        if task.dataset.tracks:
+            predictions = evaluate_tracks(task, split, settings, found, said)
+        else:
+            held_out[split] = _evaluate(task, split, fitted, settings, found, said)
+            predictions = {n: [seed.score for seed in fits.seeds] for n, fits in fitted.items()}
+        for name, seeds in predictions.items():
+            files.predictions.setdefault(name, {})[split] = dict(
+                zip(task.models[name].seeds, seeds, strict=True)
+            )
         trained = aggregation(task, split) == "within_folds"
         audit = Audit(
             task.name, split, task.spec, task.dataset, task.axes, task.splits[split], trained
@@ -85,8 +94,35 @@ def _run_task(
             found.findings.append(result.finding)
             if result.rows is not None and len(result.rows):
                 files.flagged.append((result.finding, result.rows))
-    found.drops += drops(task, held_out, found.findings, found.estimates, settings)
+    if held_out:
+        found.drops += drops(task, held_out, found.findings, found.estimates, settings)
     return said
+
+
+def _evaluate(
+    task: TaskPlan,
+    split: str,
+    fitted: dict[str, Fits],
+    settings: Settings,
+    found: Evaluation,
+    said: list[str],
+) -> HeldOut:
+    models = {
+        name: prepare_model(
+            task, split, name, model.scores.get(split) or fitted[name].seeds, settings.seed
+        )
+        for name, model in task.models.items()
+        if model.covers(split)
+    }
+    evaluator, scope = SplitEvaluator(task, split, models, settings), Scope(task.name, split)
+    evaluator.evaluate(found, said)
+    for name, fits in fitted.items():
+        if fits.chosen[0]:
+            found.choices.append(
+                Choice(task=task.name, split=split, model=name, by_fold=fits.chosen)
+            )
+        found.points += series_points(task, name, fits, evaluator.held_out, settings, scope, said)
+    return evaluator.held_out
 
 
 def _settings(study: Study, task: TaskPlan, jobs: int) -> Settings:

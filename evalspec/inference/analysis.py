@@ -8,6 +8,7 @@ from typing import Any
 from evalspec.inference.answers import Batch, SharedResamples
 from evalspec.inference.crossed import widen
 from evalspec.inference.intervals import join_notes
+from evalspec.inference.method import Replicates
 from evalspec.inference.questions import Question, Scope
 from evalspec.inference.rows import HeldOut
 from evalspec.inference.sample import BINARY, Settings
@@ -17,18 +18,33 @@ Answers = tuple[list[Estimate], list[Comparison]]
 
 
 def analyse(
-    held_out: HeldOut, questions: Sequence[Question], settings: Settings, scope: Scope
+    held_out: HeldOut,
+    questions: Sequence[Question],
+    settings: Settings,
+    scope: Scope,
+    kept: dict[Question, list[Replicates]] | None = None,
 ) -> Answers:
-    estimates, comparisons = _analyse_by_unit(held_out, questions, settings, scope)
-    for unit in held_out.crossed:
-        others = _analyse_by_unit(replace(held_out, unit=unit), questions, settings, scope)
+    """`kept` is filled with the draws behind each answer."""
+    others = (replace(held_out, unit=unit) for unit in held_out.crossed)
+    return combine(
+        [_by_unit(rows, questions, settings, scope, kept) for rows in (held_out, *others)]
+    )
+
+
+def combine(by_unit: Sequence[Answers]) -> Answers:
+    estimates, comparisons = by_unit[0]
+    for others in by_unit[1:]:
         estimates = list(map(widen, estimates, others[0]))
         comparisons = list(map(widen, comparisons, others[1]))
     return estimates, comparisons
 
 
-def _analyse_by_unit(
-    held_out: HeldOut, questions: Sequence[Question], settings: Settings, scope: Scope
+def _by_unit(
+    held_out: HeldOut,
+    questions: Sequence[Question],
+    settings: Settings,
+    scope: Scope,
+    kept: dict[Question, list[Replicates]] | None,
 ) -> Answers:
     answers: dict[Question, dict[str, Any]] = {}
     batches: dict[Batch, list[Question]] = defaultdict(list)
@@ -51,9 +67,10 @@ def _analyse_by_unit(
     for batch, asked in batches.items():
         shared = SharedResamples(held_out, batch, asked, settings)
         for question in asked:
-            answers[question] |= (shared.compare if question.reference else shared.estimate)(
-                question
-            )
+            answer = shared.compare if question.reference else shared.estimate
+            answers[question] |= answer(question)
+            if kept is not None:
+                kept[question] = [side.replicates for side in shared.sides(question)]
     return (
         [Estimate(**fields) for question, fields in answers.items() if not question.reference],
         [

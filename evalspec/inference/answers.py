@@ -24,12 +24,14 @@ from evalspec.inference.intervals import (
     join_notes,
 )
 from evalspec.inference.jackknife import Jackknife
-from evalspec.inference.method import Interval, Method, Replicates
+from evalspec.inference.links import link_of
+from evalspec.inference.method import Interval, Method
 from evalspec.inference.questions import Question
 from evalspec.inference.residuals import ResidualBootstrap
 from evalspec.inference.rethreshold import ThresholdBootstrap
 from evalspec.inference.rows import HeldOut, Rows
 from evalspec.inference.sample import Settings
+from evalspec.inference.seeds import over_seeds, with_seed_variance
 from evalspec.inference.support import Support, find_support
 from evalspec.metrics.chance import chances
 from evalspec.metrics.counts import all_ones
@@ -60,23 +62,49 @@ class SharedResamples:
                 self.tested = self.sample
         self.metrics = list(dict.fromkeys(question.metric for question in questions))
         self.scores: dict[str, Floats] = {}
+        # The names of each side's scores, with one for each seed.
+        self.seeds: dict[str, list[str]] = {}
         for question in questions:
-            if (key := _key(question)) not in self.scores and batch.paired:
-                self.scores[key] = held_out.moves(question.metric, question.models, self.positions)
-            for model in () if batch.paired else set(question.models) - set(self.scores):
-                self.scores[model] = held_out.values(model, batch.view, self.positions)
+            self._add_scores(question)
         self.method = self._method()
         self.replicates = self.method.replicate(self.scores, self.metrics)
         self._supports: dict[object, Support] = {}
         self._chances: dict[object, dict[Metric, float]] = {}
 
+    def _add_scores(self, question: Question) -> None:
+        held_out, rows = self.held_out, self.positions
+        each = [held_out.seeds_of(model) for model in question.models]
+        if not self.batch.paired:
+            for model, seeds in zip(question.models, each, strict=True):
+                if model not in self.seeds:
+                    self.seeds[model] = seeds
+                    self.scores |= {s: held_out.values(s, self.batch.view, rows) for s in seeds}
+        elif (key := _key(question)) not in self.seeds:
+            self.seeds[key] = [f"{key} {k}" for k in range(max(map(len, each)))]
+            for k, name in enumerate(self.seeds[key]):
+                self.scores[name] = held_out.moves(
+                    question.metric, [s[k % len(s)] for s in each], rows
+                )
+
+    def sides(self, question: Question) -> list[Side]:
+        metric = question.metric
+        if not metric.paired:
+            return [self._side(model, metric) for model in question.models]
+        # Half of the moves each way: to swap the models on a unit then reverses its moves.
+        moves = self._side(_key(question), metric)
+        a, b = moves.times(0.5), moves.times(-0.5)
+        return [replace(a, replicates=replace(a.replicates, by_seed=moves.replicates.by_seed)), b]
+
     def estimate(self, question: Question) -> dict[str, object]:
         sample, metric = self.sample, question.metric
-        side = self._side(question.model, metric)
-        value = side.replicates.value
+        [side] = self.sides(question)
+        value, seeds = side.replicates.value, side.replicates.by_seed
         interval = estimate_interval(self.method, metric, side, self.settings.level)
         if metric.prevalence and interval.low is not None:
             interval = self._at_deployment(metric, side, interval)
+        interval = with_seed_variance(
+            interval, value, link_of(metric), [side.replicates], self.settings.level
+        )
         chance = side.replicates.floor or self._chance(question.model, metric)
         notes = [interval.note, remarks.below_chance(metric, value, interval, chance)]
         if interval.low is not None:
@@ -90,16 +118,14 @@ class SharedResamples:
             "chance": _finite(chance),
             "n_positive": sample.n_positive,
             "n_effective": sample.n_effective,
+            "n_seeds": 1 if seeds is None else len(seeds),
+            "seed_sd": None if seeds is None else _finite(float(seeds.std(ddof=1))),
             "small": bool(side.support.obstacle or side.support.scarce_rows),
         }
 
     def compare(self, question: Question) -> dict[str, object]:
         metric = question.metric
-        if metric.paired:
-            # Half of the moves each way: to swap the models on a unit then reverses its moves.
-            a, b = (self._side(_key(question), metric).times(share) for share in (0.5, -0.5))
-        else:
-            a, b = (self._side(model, metric) for model in question.models)
+        a, b = self.sides(question)
         interval = difference_interval(self.method, metric, a, b, self.settings.level)
         tested = PValue()
         if question.in_family:
@@ -133,14 +159,15 @@ class SharedResamples:
                 return ResidualBootstrap(sample, settings)
             case "threshold_bootstrap":
                 return ThresholdBootstrap(self.held_out, self.positions, sample, settings)
-        return Jackknife(sample, settings)
+        common = self.held_out.jackknife
+        return common.within(sample, self.positions) if common else Jackknife(sample, settings)
 
     def _side(self, name: str, metric: Metric) -> Side:
-        score, own = self.scores[name], metric.among in ("called", "uncalled", "top")
+        score, own = self.scores[self.seeds[name][0]], metric.among in ("called", "uncalled", "top")
         key = (metric, name) if own else metric.among
         if key not in self._supports:
             self._supports[key] = find_support(self.sample, metric, score)
-        replicates: Replicates = self.replicates[name, metric]
+        replicates = over_seeds([self.replicates[seed, metric] for seed in self.seeds[name]])
         return Side(score, replicates, self._supports[key])
 
     def _chance(self, model: str, metric: Metric) -> float:

@@ -11,6 +11,7 @@ from evalspec.inference.method import Interval, Method, t_quantile, two_sided_p
 from evalspec.inference.permutation import FEW_DIFFERING_UNITS, differing_units, permutation_test
 from evalspec.inference.remarks import why_undefined
 from evalspec.inference.sample import Sample, Settings
+from evalspec.inference.seeds import with_seed_variance
 from evalspec.metrics.metric import Metric
 from evalspec.prose import count
 
@@ -40,6 +41,8 @@ def difference_interval(method: Method, metric: Metric, a: Side, b: Side, level:
         return interval
     if metric.is_share and interval.p is None:
         interval = _allow_for_limits(interval, a, b, level)
+    link, sides = link_of(metric).of_difference(), [a.replicates, b.replicates]
+    interval = with_seed_variance(interval, difference.value, link, sides, level)
     return replace(interval, note=join_notes(interval.note, a.support.caution or b.support.caution))
 
 
@@ -69,6 +72,8 @@ def difference_test(
         return PValue()
     if _identical(a, b) or _tied_throughout(a, b):
         return PValue(1.0, "exact")
+    if a.replicates.by_seed is not None or b.replicates.by_seed is not None:
+        return PValue() if interval.p is None else PValue(interval.p, "t")
     if not a.replicates.swappable:
         return PValue() if interval.p is None else PValue(interval.p, "bootstrap")
     differing = len(differing_units(sample, a.score, b.score))

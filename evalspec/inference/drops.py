@@ -8,9 +8,10 @@ import numpy as np
 from evalspec.inference.crossed import widen
 from evalspec.inference.jackknife import Jackknife
 from evalspec.inference.links import link_of
-from evalspec.inference.method import Interval, Replicates, resample
+from evalspec.inference.method import Interval, Replicates
 from evalspec.inference.rows import HeldOut
 from evalspec.inference.sample import Sample, Settings
+from evalspec.inference.seeds import over_seeds, with_seed_variance
 from evalspec.inference.support import LEAST_UNITS
 from evalspec.metrics.metric import Metric
 from evalspec.results.records import Drop, Estimate
@@ -38,13 +39,10 @@ def split_drops(
 
 
 def _replicates(held_out: HeldOut, model: str, metric: Metric, jackknife: Jackknife) -> Replicates:
-    rows, deletions = held_out.positions(held_out.select(metric, model).rows), jackknife.deletions()
-    scores = {model: held_out.values(model, metric.view, rows)}
-    sample, same = (
-        held_out.sample(rows, metric.within),
-        replace(deletions, slot=deletions.slot[rows]),
-    )
-    return resample(sample, scores, [metric], same, jackknife.settings.jobs)[model, metric]
+    rows = held_out.positions(held_out.select(metric, model).rows)
+    scores = {seed: held_out.values(seed, metric.view, rows) for seed in held_out.seeds_of(model)}
+    found = jackknife.within(held_out.sample(rows, metric.within), rows).replicate(scores, [metric])
+    return over_seeds(list(found.values()))
 
 
 def _against_first(
@@ -70,7 +68,14 @@ def _against_first(
         elif any(side.low is None and not sure for side, sure in zip(sides, steady, strict=True)):
             interval = Interval(note="No interval, as one of the two estimates has none.")
         else:
-            interval = jackknife.interval(change, link_of(metric).of_difference(), metric)
+            link, both = (
+                link_of(metric).of_difference(),
+                [replicates[s.split, model] for s in sides],
+            )
+            interval = jackknife.interval(change, link, metric)
+            interval = with_seed_variance(
+                interval, change.value, link, both, jackknife.settings.level
+            )
         drops.append(
             Drop(
                 task=sides[0].task,

@@ -1,6 +1,7 @@
 """The default: a jackknife t over units, with Satterthwaite's degrees of freedom."""
 
 from collections.abc import Mapping, Sequence
+from copy import copy
 
 import numpy as np
 
@@ -47,8 +48,18 @@ def assign_blocks(sample: Sample, settings: Settings) -> tuple[Ints, int]:
 class Jackknife:
     def __init__(self, sample: Sample, settings: Settings) -> None:
         self.sample, self.settings = sample, settings
-        self.block, self.n_alone = assign_blocks(sample, settings)
-        self.n_blocks = int(self.block.max()) + 1
+        block, self.n_alone = assign_blocks(sample, settings)
+        self.slot, self.n_blocks, self.n_units = (
+            block[sample.unit],
+            int(block.max()) + 1,
+            len(block),
+        )
+
+    def within(self, sample: Sample, rows: Ints) -> "Jackknife":
+        """The same deletions, for some of its rows."""
+        part = copy(self)
+        part.sample, part.slot = sample, self.slot[rows]
+        return part
 
     def replicate(
         self, scores: Mapping[str, Floats], metrics: Sequence[Metric]
@@ -56,8 +67,7 @@ class Jackknife:
         return resample(self.sample, scores, metrics, self.deletions(), self.settings.jobs)
 
     def deletions(self) -> Resamples:
-        slot = self.block[self.sample.unit]
-        return Resamples(slot, self.n_blocks, self.n_blocks, self._without_each, deleting=True)
+        return Resamples(self.slot, self.n_blocks, self.n_blocks, self._without_each, deleting=True)
 
     def interval(self, replicates: Replicates, link: Link, metric: Metric) -> Interval:
         value, left_out = replicates.value, replicates.draws
@@ -88,7 +98,7 @@ class Jackknife:
         if self.n_alone < blocks:
             # What the m units of each block share adds up m-fold in its deviation and so m²-fold
             # in the square, where deleting them one by one would count it m times.
-            per_block = (self.sample.n_units - self.n_alone) / (blocks - self.n_alone)
+            per_block = (self.n_units - self.n_alone) / (blocks - self.n_alone)
             deviations[self.n_alone :] -= deviations[self.n_alone :].mean() * (1 - per_block**-0.5)
         squares = deviations**2
         if not squares.any():

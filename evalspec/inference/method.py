@@ -30,6 +30,8 @@ class Replicates:
     floor: float | None = None
     # Whether to swap two models' scores tests their difference.
     swappable: bool = True
+    # The value from each seed, of which this is the mean.
+    by_seed: Floats | None = None
 
     def __sub__(self, other: "Replicates") -> "Replicates":
         return Replicates(self.value - other.value, self.draws - other.draws)

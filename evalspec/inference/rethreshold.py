@@ -72,7 +72,7 @@ class ThresholdBootstrap:
 
     def _cells(self, model: str, calls: Floats) -> Callable[[Counts], Floats]:
         y, slot, rows = self.held_out.y, self.resamples.slot, self.rows
-        outputs, classes = self.held_out.outputs[model], summed(slot[rows], (1 - y[rows], y[rows]))
+        outputs, classes = self.held_out.output(model), summed(slot[rows], (1 - y[rows], y[rows]))
         parts: list[tuple[Ints, Floats, Callable[[Counts], Floats]]] = []
         if outputs.choice is None:
             parts.append((rows, calls, lambda counts: np.ones(LANES)))

@@ -1,12 +1,13 @@
 """Which test rows stand behind each estimate."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 
 import numpy as np
 
 from evalspec.arrays import Floats, Ints, Mask, has_value, renumber
+from evalspec.inference.jackknife import Jackknife
 from evalspec.inference.sample import BINARY, Sample
 from evalspec.metrics.folds import fold_rule, for_subgroups, in_varying_folds
 from evalspec.metrics.metric import Metric, View
@@ -16,6 +17,8 @@ from evalspec.metrics.thresholds import Choice
 from evalspec.metrics.within import group_values
 from evalspec.results.summaries import Aggregation
 
+# Between a model's name and the number of a further seed. No name has a space.
+_SEED = " seed "
 _RULE_NOTES = {
     "percentiles": "Percentiles within folds are pooled.",
     "placements": "Rows are pooled by rank among their fold's negatives: this can run high.",
@@ -31,6 +34,11 @@ class Outputs:
     lacks: Mapping[View, str] = field(default_factory=dict)
     # How its thresholds were chosen, if they were.
     choice: Choice | None = None
+    # The same from its further seeds, which score the same rows.
+    others: Sequence["Outputs"] = ()
+
+    def changed(self, change: Callable[["Outputs"], Mapping[View, Floats]]) -> "Outputs":
+        return replace(self, views=change(self), others=[o.changed(change) for o in self.others])
 
     @cached_property
     def scored(self) -> Mask:
@@ -69,6 +77,8 @@ class HeldOut:
     groups: Mapping[str, Ints] = field(default_factory=dict)
     # The folds' scores have been put on one scale, and can be pooled.
     rescaled: bool = False
+    # Set to delete the same blocks of units as other analyses of these rows do.
+    jackknife: Jackknife | None = None
     _selections: dict[tuple[object, ...], Selection] = field(
         default_factory=dict, init=False, repr=False
     )
@@ -79,34 +89,41 @@ class HeldOut:
     def aggregation(self) -> Aggregation:
         return "pooled" if self.fold is None else "within_folds"
 
+    def seeds_of(self, model: str) -> list[str]:
+        """A name for each of its seeds, which `output` and `values` take."""
+        return [model, *(f"{model}{_SEED}{k}" for k in range(len(self.outputs[model].others)))]
+
+    def output(self, name: str) -> Outputs:
+        if name in self.outputs:
+            return self.outputs[name]
+        model, _, number = name.rpartition(_SEED)
+        return self.outputs[model].others[int(number)]
+
     def one_against_rest(self, number: int) -> "HeldOut":
-        outputs = {
-            name: replace(found, views={v: x[:, number].copy() for v, x in found.views.items()})
-            for name, found in self.outputs.items()
-        }
+        def own_column(found: Outputs) -> dict[View, Floats]:
+            return {view: values[:, number].copy() for view, values in found.views.items()}
+
+        outputs = {name: found.changed(own_column) for name, found in self.outputs.items()}
         return replace(self, y=1.0 * (self.y == number), classes=BINARY, outputs=outputs)
 
     def on_one_scale(self) -> "HeldOut":
         """For an outcome of classes."""
-        assert self.fold is not None
-        outputs = dict(self.outputs)
-        for name, found in self.outputs.items():
-            rows = self.tested[found.scored[self.tested]]
-            if "score" not in found.views or not len(rows):
-                continue
-            score = found.views["score"].reshape(len(self.y), -1)
-            ranks, standard = np.full((2, *score.shape), np.nan)
-            for k in range(score.shape[1]):
-                y = self.y[rows] if self.classes == BINARY else 1.0 * (self.y[rows] == k)
-                own = np.nan_to_num(score[rows, k], neginf=-1e100)
-                ranks[rows, k], standard[rows, k] = for_subgroups(y, own, self.fold[rows])
-            shape = found.views["score"].shape
-            views: dict[View, Floats] = {
-                "score": ranks.reshape(shape),
-                "shape": standard.reshape(shape),
-            }
-            outputs[name] = replace(found, views={**found.views, **views})
+        outputs = {name: found.changed(self._rescaled) for name, found in self.outputs.items()}
         return replace(self, outputs=outputs, rescaled=True)
+
+    def _rescaled(self, found: Outputs) -> Mapping[View, Floats]:
+        assert self.fold is not None
+        rows = self.tested[found.scored[self.tested]]
+        if "score" not in found.views or not len(rows):
+            return found.views
+        shape = found.views["score"].shape
+        score = found.views["score"].reshape(len(self.y), -1)
+        ranks, standard = np.full((2, *score.shape), np.nan)
+        for k in range(score.shape[1]):
+            y = self.y[rows] if self.classes == BINARY else 1.0 * (self.y[rows] == k)
+            own = np.nan_to_num(score[rows, k], neginf=-1e100)
+            ranks[rows, k], standard[rows, k] = for_subgroups(y, own, self.fold[rows])
+        return {**found.views, "score": ranks.reshape(shape), "shape": standard.reshape(shape)}
 
     @property
     def scales(self) -> Ints | None:
@@ -137,10 +154,10 @@ class HeldOut:
         return Sample(self.y[positions], self.classes, renumber(self.unit[positions]), fold, group)
 
     def values(self, model: str, view: View, positions: Ints) -> Floats:
-        values = self.outputs[model].views[view]
+        values = self.output(model).views[view]
         values = values if len(positions) == len(values) else values[positions]
         # Only metrics of the top rows keep those with no score, which they rank last.
-        return values if self.outputs[model].scored.all() else np.fmax(values, -np.inf)
+        return values if self.output(model).scored.all() else np.fmax(values, -np.inf)
 
     def constant_in_folds(self, model: str) -> bool:
         assert self.fold is not None

@@ -37,7 +37,8 @@ class Audit:
 
     @property
     def has_training_rows(self) -> bool:
-        return bool(np.isin(self.folds.roles(0), (TRAIN, VALIDATION)).any())
+        folds = range(self.folds.n_folds)
+        return any(np.isin(self.folds.roles(fold), (TRAIN, VALIDATION)).any() for fold in folds)
 
     @property
     def random(self) -> bool:

@@ -5,6 +5,7 @@ from collections.abc import Iterator
 import numpy as np
 
 from evalspec.arrays import Ints, Mask
+from evalspec.axes.axis import BoundAxis
 from evalspec.axes.relation import Relation
 from evalspec.axes.sequences import same_text
 from evalspec.leakage.audit import Audit, Found
@@ -14,7 +15,7 @@ from evalspec.results.records import Finding, Severity
 from evalspec.spec.leakage import Duplicates
 
 CHECK = "duplicates"
-# Where fewer of the rows are distinct, an axis names their protein or site, and not the row itself.
+# Where fewer of the rows are distinct, a sequence is that of their protein, and not of the row.
 IDENTIFYING = 0.5
 
 
@@ -44,11 +45,17 @@ def check(audit: Audit) -> Iterator[Found]:
     yield Found(finding, np.flatnonzero(crossing | conflicting))
 
 
+def _names_proteins(axis: BoundAxis) -> bool:
+    same = axis.identity
+    return axis.homology and (
+        same is None or bool(same.max() + 1 < IDENTIFYING * np.sum(same >= 0))
+    )
+
+
 def _identities(audit: Audit) -> dict[str, Ints]:
     found = {} if audit.dataset.same_id is None else {"id": audit.dataset.same_id}
     for axis in audit.axes.values():
-        same = axis.identity
-        if same is not None and same.max() + 1 >= max(IDENTIFYING * np.count_nonzero(same >= 0), 1):
+        if (same := axis.identity) is not None and same.max() >= 0 and not _names_proteins(axis):
             found["sequence" if axis.homology else "mutant"] = same
     declared = (entry for entry in audit.spec.leakage if isinstance(entry, Duplicates))
     return found | {
@@ -69,4 +76,7 @@ def _message(audit: Audit, what: str, crossing: Mask, conflicting: Mask) -> str:
             "another outcome, so no model can be right on all. Settle them, or merge replicates."
         )
     sides = "is on both sides, or " if audit.has_training_rows else ""
-    return " ".join(parts) or f"No {what} {sides}repeats with another outcome."
+    message = " ".join(parts) or f"No {what} {sides}repeats with another outcome."
+    if any(map(_names_proteins, audit.axes.values())):
+        message += " Most rows share their sequence, so those are left to `related_rows`."
+    return message

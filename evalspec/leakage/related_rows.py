@@ -37,6 +37,8 @@ def check(audit: Audit) -> Iterator[Found]:
             else f"have a training row related by {name}"
         )
         consequence = _consequence(audit, name, severity) if rows.any() else ""
+        if blank := np.count_nonzero(audit.folds.tested & ~axis.relation.has_key):
+            consequence += f" {blank:,} have no {name}, and could not be checked."
         finding = Finding(
             **where,
             axis=name,
@@ -69,6 +71,8 @@ def _consequence(audit: Audit, axis: str, severity: Severity) -> str:
     if severity == "info":
         unseen = "later rows" if audit.axes[axis].times else f"a new {axis}"
         return f" This split says little about {unseen}."
+    if audit.axes[axis].times:
+        return " The split is not forward in time, as it was declared to be."
     if axis in audit.by:
         return " The ready-made links miss these homologs. Remove the file, to split by the search."
     return (

@@ -25,8 +25,8 @@ def held_out_fits(covariates: Features, teacher: Teacher) -> tuple[Floats, Float
         score, rows = teacher.scores.score.copy(), lesson.applies_to
         score[lesson.rows], fit[rows] = lesson.score, number
         for predictions, features in ((both, with_score(covariates, score)), (alone, covariates)):
-            learner = Learner(plain_glm(binary), features, y, 2 * binary, False, None)
-            predictions[rows] = learner.predict_fold(lesson.rows, rows, teacher.unit, 0)
+            learner = Learner(plain_glm(binary), features, y, 2 * binary)
+            predictions[rows] = learner.predict_fold(lesson.rows, rows, teacher.unit, 0).score
     return both, alone, fit
 
 

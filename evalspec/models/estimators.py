@@ -1,59 +1,75 @@
-"""Builds and checks the scikit-learn estimator that a spec names."""
+"""Builds and checks the estimator that a spec names, and the candidates for its tuning."""
 
+import sys
 from importlib import import_module
+from importlib.util import module_from_spec, spec_from_file_location
+from itertools import product
+from pathlib import Path
 from typing import Any
 
 from evalspec.errors import Key, Problem, Problems, error
 from evalspec.prose import quote, suggest
-from evalspec.spec.models import EstimatorModel
+from evalspec.spec.fitted import EstimatorModel, OnFeatures
 
-# For classes and for a continuous outcome: the class, and where we depart from its defaults.
-_BUILT_IN: dict[str, tuple[tuple[str, dict[str, Any]], ...]] = {
+_Form = tuple[str, dict[str, Any], dict[str, list[Any]]]
+_PENALTIES = [1e4, 1e3, 100.0, 10.0, 1.0, 0.1, 0.01]
+_FOREST = {"n_estimators": 200}, {"min_samples_leaf": [10, 2]}
+# Early stopping would hold out random rows, whatever the split keeps together.
+_BOOSTING = {"early_stopping": False}, {"max_leaf_nodes": [4, 12, 31]}
+# For classes and for a continuous outcome: the class, where we depart from its defaults, and what
+# is tuned, from the simplest value on.
+_BUILT_IN: dict[str, tuple[_Form, _Form]] = {
     "linear": (
-        ("sklearn.linear_model.LogisticRegression", {"max_iter": 1000}),
-        ("sklearn.linear_model.Ridge", {}),
+        (
+            "sklearn.linear_model.LogisticRegression",
+            {"max_iter": 1000},
+            {"C": [1 / p for p in _PENALTIES]},
+        ),
+        ("sklearn.linear_model.Ridge", {}, {"alpha": _PENALTIES}),
     ),
     "glm": (
         (
             "sklearn.linear_model.LogisticRegression",
             {"C": float("inf"), "max_iter": 1000, "tol": 1e-8},
+            {},
         ),
-        ("sklearn.linear_model.LinearRegression", {}),
+        ("sklearn.linear_model.LinearRegression", {}, {}),
     ),
     "random_forest": (
-        ("sklearn.ensemble.RandomForestClassifier", {"n_estimators": 200, "min_samples_leaf": 3}),
-        ("sklearn.ensemble.RandomForestRegressor", {"n_estimators": 200, "min_samples_leaf": 3}),
+        ("sklearn.ensemble.RandomForestClassifier", *_FOREST),
+        ("sklearn.ensemble.RandomForestRegressor", *_FOREST),
     ),
-    # Early stopping would hold out random rows, whatever the split keeps together.
     "gradient_boosting": (
-        ("sklearn.ensemble.HistGradientBoostingClassifier", {"early_stopping": False}),
-        ("sklearn.ensemble.HistGradientBoostingRegressor", {"early_stopping": False}),
+        ("sklearn.ensemble.HistGradientBoostingClassifier", *_BOOSTING),
+        ("sklearn.ensemble.HistGradientBoostingRegressor", *_BOOSTING),
     ),
 }
 
 
-def _beyond_json(value: Any) -> Any:
-    """Infinity and integer keys, which the resolved spec has to keep as text."""
-    if isinstance(value, dict):
-        return {int(k) if k.isdecimal() else k: _beyond_json(v) for k, v in value.items()}
-    return float("inf") if value in (".inf", ".Inf", ".INF") else value
+def built_in(name: str, **keys: Any) -> EstimatorModel:
+    return EstimatorModel(**{"kind": "estimator", "estimator": name, "features": ["*"]} | keys)
 
 
 def plain_glm(classes: bool) -> Any:
-    return build_estimator(
-        EstimatorModel(kind="estimator", estimator="glm", features=["*"]), classes, ()
-    )
+    return build_estimator(built_in("glm"), classes, ())
 
 
 def build_estimator(model: EstimatorModel, classes: bool, key: Key) -> Any:
-    """The spec's check on the name has made sure that only scikit-learn is imported."""
+    """A class from outside scikit-learn gets here only if running code was allowed."""
     from sklearn.base import BaseEstimator, is_classifier, is_regressor
 
-    path, defaults = model.estimator, dict[str, Any]()
-    if path in _BUILT_IN:
-        path, defaults = _BUILT_IN[path][0 if classes else 1]
+    path, defaults, _ = (
+        _BUILT_IN[model.estimator][not classes]
+        if model.estimator in _BUILT_IN
+        else (model.estimator, {}, {})
+    )
     module, _, name = path.rpartition(".")
-    found = getattr(import_module(module), name)
+    try:
+        found = getattr(import_module(module), name)
+    except (ImportError, AttributeError) as cause:
+        raise error(
+            f"cannot import this ({cause}). Install or correct it.", (*key, "estimator")
+        ) from None
     try:
         estimator = found(**defaults) if issubclass(found, BaseEstimator) else None
     except TypeError:
@@ -62,12 +78,65 @@ def build_estimator(model: EstimatorModel, classes: bool, key: Key) -> Any:
         need = "classifier" if classes else "regressor"
         message = f"the outcome needs a {need} that stands alone, and {name} is none. Choose one."
         raise error(message, (*key, "estimator"))
+    return configured(estimator, model, key)
 
-    known, problems = estimator.get_params(deep=False), Problems()
-    for parameter in model.params.keys() - known.keys():
-        message = f"{name} has no parameter {quote(parameter)}. {suggest(parameter, known)}"
-        problems.append(Problem(message, (*key, "params", parameter), on_name=True))
+
+def from_factory(factory: str, folder: Path, key: Key) -> Any:
+    file, _, function = factory.rpartition(":")
+    found = spec_from_file_location(f"_evalspec_{Path(file).stem}", folder / file)
+    assert found is not None
+    assert found.loader is not None
+    module = sys.modules[found.name] = module_from_spec(found)
+    try:
+        found.loader.exec_module(module)
+        return getattr(module, function)()
+    # The user's code may raise anything.
+    except Exception as cause:
+        raise error(
+            f"this failed with {type(cause).__name__}: {cause}. Correct it.", (*key, "factory")
+        ) from None
+
+
+def configured(estimator: Any, model: OnFeatures, key: Key) -> Any:
+    """A copy with the spec's `params`."""
+    from sklearn.base import clone
+
+    name = type(estimator).__name__
+    if isinstance(estimator, type) or not all(
+        hasattr(estimator, part) for part in ("fit", "predict")
+    ):
+        raise error(f"this is a {name}, with no `fit` and `predict`. Give an estimator.", key)
+    estimator, problems = clone(estimator, safe=False), Problems()
+    known = estimator.get_params() if hasattr(estimator, "get_params") else {}
+    for block, given in (("params", model.params), ("tune", model.tune)):
+        for parameter in given.keys() - known.keys() if isinstance(given, dict) else ():
+            message = f"{name} has no parameter {quote(parameter)}. {suggest(parameter, known)}"
+            problems.append(Problem(message, (*key, block, parameter), on_name=True))
     problems.raise_any()
-    estimator.set_params(**{name: _beyond_json(value) for name, value in model.params.items()})
     # Folds already run side by side, and a forest's threads would add its trees in any order.
-    return estimator.set_params(n_jobs=None) if "n_jobs" in known else estimator
+    serial = {
+        name: 1
+        for name, value in (known | model.params).items()
+        if name.endswith("n_jobs") and value
+    }
+    if settings := {name: _beyond_json(value) for name, value in model.params.items()} | serial:
+        estimator.set_params(**settings)
+    return estimator
+
+
+def candidates(model: OnFeatures, classes: bool) -> list[dict[str, Any]]:
+    grid: dict[str, list[Any]] = model.tune if isinstance(model.tune, dict) else {}
+    if model.tune is True and isinstance(model, EstimatorModel) and model.estimator in _BUILT_IN:
+        own = _BUILT_IN[model.estimator][not classes][2]
+        grid = {name: values for name, values in own.items() if name not in model.params}
+    return [
+        dict(zip(grid, map(_beyond_json, values), strict=True))
+        for values in product(*grid.values())
+    ]
+
+
+def _beyond_json(value: Any) -> Any:
+    """Infinity and integer keys, which the resolved spec has to keep as text."""
+    if isinstance(value, dict):
+        return {int(k) if k.isdecimal() else k: _beyond_json(v) for k, v in value.items()}
+    return float("inf") if value in (".inf", ".Inf", ".INF") else value

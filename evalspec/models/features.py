@@ -26,11 +26,19 @@ class Features:
     categorical_names: list[str]
     warnings: list[str]
     scaled: bool = True
+    # Sparse matrices that need no encoding, each with its description.
+    blocks: Sequence[tuple[Any, str]] = ()
+
+    @property
+    def inputs(self) -> list[str]:
+        categories = (f"{name} (one-hot)" for name in self.categorical_names)
+        return [*self.numeric_names, *categories, *(what for _, what in self.blocks)]
 
     @property
     def width(self) -> int:
         """At most this many columns, once encoded."""
-        return 2 * len(self.numeric_names) + int((self.categories.max(axis=0) + 1).sum())
+        ready = sum(int(matrix.shape[1]) for matrix, _ in self.blocks)
+        return 2 * len(self.numeric_names) + int((self.categories.max(axis=0) + 1).sum()) + ready
 
     def encode(self, train: Ints, test: Ints, allow_sparse: bool) -> tuple[Any, Any]:
         """Gaps get the training median and an indicator, numbers are scaled, text is one-hot."""
@@ -40,7 +48,9 @@ class Features:
         from sklearn.preprocessing import OneHotEncoder, StandardScaler
 
         as_sparse = (
-            allow_sparse and bool(self.categorical_names) and self.width > MOST_DENSE_COLUMNS
+            allow_sparse
+            and bool(self.categorical_names or self.blocks)
+            and self.width > MOST_DENSE_COLUMNS
         )
         imputer = SimpleImputer(strategy="median", add_indicator=True, keep_empty_features=True)
         encoders: list[tuple[Any, Any]] = [
@@ -52,6 +62,9 @@ class Features:
             for values, encoder in encoders
             if values.shape[1]
         ]
+        for matrix, _ in self.blocks:
+            sides = matrix[train], matrix[test]
+            blocks.append(sides if as_sparse else (sides[0].toarray(), sides[1].toarray()))
         training, testing = (
             sparse.hstack(side, format="csr") if as_sparse else np.hstack(side)
             for side in zip(*blocks, strict=True)
@@ -59,7 +72,35 @@ class Features:
         return training, testing
 
 
-def read_features(columns: Sequence[Cells]) -> Features:
+@dataclass(frozen=True)
+class RawColumns:
+    """For an estimator that does its own encoding."""
+
+    frame: Any
+
+    @classmethod
+    def of(cls, columns: Sequence[Cells]) -> "RawColumns":
+        import pandas as pd
+
+        found: dict[str, Any] = {}
+        for cells in columns:
+            numbers, is_text = parse_numbers(cells)
+            found[cells.name] = cells.text().to_pylist() if is_text.any() else numbers
+        return cls(pd.DataFrame(found))
+
+    @property
+    def inputs(self) -> list[str]:
+        return list(self.frame.columns)
+
+    @property
+    def width(self) -> int:
+        return len(self.inputs)
+
+    def encode(self, train: Ints, test: Ints, allow_sparse: bool) -> tuple[Any, Any]:
+        return self.frame.iloc[train], self.frame.iloc[test]
+
+
+def read_features(columns: Sequence[Cells], n: int) -> Features:
     numbers: dict[str, Floats] = {}
     categories: dict[str, Ints] = {}
     warnings = []
@@ -84,7 +125,6 @@ def read_features(columns: Sequence[Cells]) -> Features:
             found = cells.categories()
             words = np.where(found.among(cells.gaps), "", [plain(v) for v in found.values])
             categories[cells.name] = np.unique(words, return_inverse=True)[1][found.codes]
-    n = len(columns[0])
     return Features(
         np.array(list(numbers.values()), np.float64).reshape(len(numbers), n).T,
         np.array(list(categories.values()), np.intp).reshape(len(categories), n).T,

@@ -1,14 +1,14 @@
 """A file of predictions made elsewhere, checked against the folds."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 
 import numpy as np
 import pyarrow as pa
 
-from evalspec.arrays import Floats, Ints, Mask, has_value
-from evalspec.data.cells import Cells
+from evalspec.arrays import Floats, Ints, Mask
+from evalspec.data.cells import Cells, natural_order, plain
 from evalspec.data.dataset import ROW_NUMBER
 from evalspec.data.keys import look_up, row_keys, show_key
 from evalspec.data.names import by_wildcard, find_column
@@ -20,12 +20,14 @@ from evalspec.models.held_out import ON_VALIDATION, HeldOutScores, Tuning
 from evalspec.models.scores import ScoreReader
 from evalspec.prose import count, listing, quote, suggest
 from evalspec.results.csv import unguard
+from evalspec.spec.fitted import MOST_SEEDS
 from evalspec.spec.models import PredictionsModel
 from evalspec.spec.study import Task
 from evalspec.splits.folds import ROLES, TEST, VALIDATION, Folds
 
 CLASS_PREFIX = "prediction_"
-_ONE_EACH = "Keep one prediction a row. Give each seed or model a file of its own."
+MOST_MISSING_LISTED = 5
+_ONE_EACH = "Keep one prediction a row. Tell seeds apart by a column `seed`."
 _USE_OUR_FOLDS = "Train on the folds that `evalspec split` writes for this spec."
 
 
@@ -39,10 +41,11 @@ class PredictionsFile:
     predictions: dict[str, int]
     split: int | None
     fold: int | None
+    seed: int | None
 
 
 def open_predictions(
-    task: Task, name: str, model: PredictionsModel, folder: Path
+    task: Task, name: str, model: PredictionsModel, folder: Path, tracks: Sequence[str]
 ) -> PredictionsFile:
     """Checks all that the header can show."""
     key, id_names = task.key_of(name), task.data.id or [ROW_NUMBER]
@@ -51,42 +54,54 @@ def open_predictions(
     by_class = {"": "prediction"}
     if task.data.outcome.kind == "multiclass" and model.output != "label":
         by_class = by_wildcard(f"{CLASS_PREFIX}*", table.header)
+    if tracks:
+        by_class = {track: f"{CLASS_PREFIX}{track}" for track in tracks}
     required = []
     for column in (*id_names, *by_class.values()):
+        if len(problems) > MOST_MISSING_LISTED:
+            break
         with problems.gather():
             required.append(require_column(column, table, at_path))
     if not by_class:
         message = f"{table.name} needs a column {CLASS_PREFIX}CLASS for each class."
         problems.append(Problem(f"{message} Add them, or set `output: label`.", at_path))
-    split, fold = (find_column(c, table.header, table.name, at_path) for c in ("split", "fold"))
+    split, fold, seed = (
+        find_column(c, table.header, table.name, at_path) for c in ("split", "fold", "seed")
+    )
     with problems.gather():
         if split is None and len(task.splits) > 1:
             message = f'{table.name} needs a column "split", to tell {listing(task.splits)} apart.'
             raise error(f"{message} Add it.", at_path)
     problems.raise_any()
     predictions = dict(zip(by_class, required[len(id_names) :], strict=True))
-    return PredictionsFile(model, key, table, required[: len(id_names)], predictions, split, fold)
+    return PredictionsFile(
+        model, key, table, required[: len(id_names)], predictions, split, fold, seed
+    )
 
 
 def read_predictions(
     file: PredictionsFile, reader: ScoreReader, splits: Mapping[str, Folds]
-) -> dict[str, HeldOutScores]:
-    """The scores for each split that the file covers."""
+) -> dict[str, list[HeldOutScores]]:
+    """Each seed's scores, for each split that the file covers."""
     dataset, predictions = reader.dataset, file.predictions
-    optional = [column for column in (file.split, file.fold) if column is not None]
+    optional = [column for column in (file.split, file.fold, file.seed) if column is not None]
     columns = [*file.ids, *predictions.values(), *optional]
     cells = read_table(file.table, columns, file.key, dataset.ledger)
     id_cells = [cells[column] for column in file.ids]
     ids = row_keys(id_cells, [unguard(column.text()) for column in id_cells])
     if "" in predictions:
-        score = reader.column(cells[predictions[""]], file.model)
+        score = reader.column([cells[predictions[""]]], file.model)
+    elif dataset.tracks:
+        score = np.column_stack(
+            [reader.column([cells[c]], file.model) for c in predictions.values()]
+        )
     else:
         by_class = {name: cells[column] for name, column in predictions.items()}
         score = reader.columns(by_class, file.model, (*file.key, "path"))
     known = dataset.all_ids()
     lines = _Lines(id_cells[0], ids, look_up(ids, known.take(dataset.rows)), score)
 
-    given = has_value(score)
+    given = _any_value(score)
     unknown = given & (lines.row < 0)
     unknown[unknown] = look_up(ids.filter(unknown), known) < 0
     if unknown.any():
@@ -106,15 +121,32 @@ def read_predictions(
     scores = {}
     for name, chosen in _by_split(split_cells, given, splits).items():
         fold = _fold_numbers(fold_cells, chosen, name, splits[name], file)
-        scores[name] = lines.among_copies(dataset.same_id, chosen, fold, splits[name]).held_out(
-            chosen, fold, name, splits[name]
-        )
-        if gaps := int(np.sum(splits[name].tested & ~has_value(scores[name].score))):
+        placed = lines.among_copies(dataset.same_id, chosen, fold, splits[name])
+        seeds = _by_seed(None if file.seed is None else cells[file.seed], chosen)
+        scores[name] = [placed.held_out(some, fold, name, splits[name]) for some in seeds]
+        in_all = np.logical_and.reduce([_any_value(seed.score) for seed in scores[name]])
+        if gaps := int(np.sum(splits[name].tested & ~in_all)):
             dataset.ledger.warnings.append(
                 f"{file.table.name} has no prediction for {count(gaps, 'test row')} of split "
-                f"{name}. The model is judged on the rest."
+                f"{name}{' in some seed' * (len(seeds) > 1)}. The model is judged on the rest."
             )
     return scores
+
+
+def _any_value(scores: Floats) -> Mask:
+    found: Mask = np.any(~np.isnan(scores.reshape(len(scores), -1)), axis=1)
+    return found
+
+
+def _by_seed(cells: Cells | None, chosen: Mask) -> list[Mask]:
+    if cells is None:
+        return [chosen]
+    found = cells.categories()
+    names = np.array([plain(value) for value in found.values], object)
+    seeds = sorted(set(names[np.unique(found.codes[chosen])]), key=natural_order)
+    if len(seeds) > MOST_SEEDS:
+        raise cells.refuse(chosen, f"is one of over {MOST_SEEDS} seeds", "Check the column.")
+    return [chosen & (names == seed)[found.codes] for seed in seeds]
 
 
 def _by_split(cells: Cells | None, given: Mask, splits: Mapping[str, Folds]) -> dict[str, Mask]:

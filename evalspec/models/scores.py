@@ -1,6 +1,6 @@
 """Predictions that were computed elsewhere, turned so that higher means more."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -8,8 +8,9 @@ import numpy as np
 from evalspec.arrays import Floats, one_hot
 from evalspec.data.cells import Cells, plain
 from evalspec.data.dataset import Dataset
+from evalspec.data.lists import reduced
 from evalspec.data.numbers import read_numbers
-from evalspec.data.outcome import MOST_CLASSES
+from evalspec.data.outcome import MOST_CLASSES, read_outcome
 from evalspec.errors import Key, error
 from evalspec.prose import listing, quote
 from evalspec.spec.models import Scores
@@ -24,10 +25,12 @@ class ScoreReader:
     # The outcome's classes, then any that only a model names. Reading adds those.
     classes: list[str]
 
-    def column(self, cells: Cells, model: Scores) -> Floats:
+    def column(self, columns: Sequence[Cells], model: Scores) -> Floats:
+        """Several columns are an ensemble."""
+        cells = columns[0]
         if model.output == "label":
-            return self._binary_labels(cells) if self.dataset.binary else self._labels(cells)
-        scores = read_numbers(cells)
+            return self._binary_labels(cells) if not self.dataset.classes else self._labels(cells)
+        scores = reduced(columns, model.reduce) if model.reduce else read_numbers(cells)
         if model.output == "probability" and (outside := (scores < 0) | (scores > 1)).any():
             raise cells.refuse(outside, "is no probability", "Correct it, or set `output: score`.")
         return -scores if model.direction == "lower" else scores
@@ -42,7 +45,7 @@ class ScoreReader:
             raise error("two columns stand for one class. Keep one.", key)
         first = next(iter(by_class.values()))
         scores = np.full((len(first), len(self.classes)), nothing(model.output))
-        scores[:, numbers] = np.column_stack([self.column(c, model) for c in by_class.values()])
+        scores[:, numbers] = np.column_stack([self.column([c], model) for c in by_class.values()])
         scores[np.isnan(scores).any(axis=1)] = np.nan
         off = np.abs(scores.sum(axis=1) - 1) > ROUNDING * len(numbers) + 1e-9
         if model.output == "probability" and off.any():
@@ -78,9 +81,13 @@ class ScoreReader:
         """In the outcome's own words, or else as 0 and 1."""
         dataset, found = self.dataset, cells.categories()
         outcome = dataset.sources.data.outcome
-        held = dataset.cells(outcome.column).categories()
+        column = outcome.column or next(iter(dataset.tracks.values()))
+        held, y = (
+            dataset.cells(column).categories(),
+            read_outcome(dataset.cells(column), outcome)[0],
+        )
         words = [
-            [*listed, *(held.values[code] for code in np.unique(held.codes[dataset.y == value]))]
+            [*listed, *(held.values[code] for code in np.unique(held.codes[y == value]))]
             for value, listed in enumerate((outcome.negative, outcome.positive))
         ]
         gap = found.among(self._abstentions(cells))

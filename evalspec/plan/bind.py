@@ -1,5 +1,7 @@
 """Binds a validated spec to its data, which makes it a plan."""
 
+from dataclasses import replace
+
 import numpy as np
 
 from evalspec.arrays import Ints
@@ -9,10 +11,11 @@ from evalspec.data.cells import Cells
 from evalspec.data.dataset import Dataset, load_dataset
 from evalspec.data.numbers import parse_numbers
 from evalspec.errors import Key, Problems, error
-from evalspec.models.bound import Binder
+from evalspec.models.binding import bind_model
+from evalspec.models.context import Context
 from evalspec.models.features import MOST_NUMERIC_CATEGORIES, Features, read_features
 from evalspec.models.scores import ScoreReader
-from evalspec.plan.cautions import lint_folds, lint_rare, lint_unit
+from evalspec.plan.cautions import lint_folds, lint_rare, lint_seeds, lint_unit
 from evalspec.plan.plan import Plan, SplitTask, TaskPlan
 from evalspec.plan.subgroups import bind_subgroups, lone_populations
 from evalspec.plan.validate import Validated
@@ -38,14 +41,19 @@ def bind(validated: Validated, effort: Effort | None = None) -> Plan:
     warnings = [
         Caution(task=name, message=message)
         for name, task in tasks.items()
-        for message in (*task.dataset.ledger.warnings, *lint_unit(task.unit), *lint_rare(task))
+        for message in (
+            *task.dataset.ledger.warnings,
+            *lint_unit(task.unit),
+            *lint_rare(task),
+            *lint_seeds(task),
+        )
     ]
     return Plan(validated.document, tasks, warnings + validated.warnings)
 
 
 def split_task(validated: Validated, name: str, effort: Effort | None = None) -> SplitTask:
     task, columns = validated.document.tasks[name], validated.columns[name]
-    dataset = load_dataset(columns.sources, columns.needed)
+    dataset = load_dataset(columns.sources, columns.needed, columns.tracks)
     folder, seed = validated.document.source.folder, validated.document.study.seed
     axes, splits, problems = {}, {}, Problems()
     for axis_name, axis in task.all_axes().items():
@@ -92,19 +100,15 @@ def _strata(cells: Cells, key: Key) -> Ints:
 def _bind_task(validated: Validated, split: SplitTask) -> TaskPlan:
     task, dataset = split.spec, split.dataset
     unit = split.unit_without()
-    plan = TaskPlan(**vars(split), unit=unit, classes=list(dataset.classes))
-    folder, columns = validated.document.source.folder, validated.columns[split.name]
-    reader = ScoreReader(dataset, plan.classes)
-    binder = Binder(
-        task,
-        folder,
-        dataset,
-        split.relations,
-        split.splits,
-        columns.features,
-        columns.class_columns,
-        reader,
-    )
+    document, columns = validated.document, validated.columns[split.name]
+    reader = ScoreReader(dataset, list(dataset.classes))
+    context = Context(
+        task, document.source.folder, dataset, split.axes, split.splits, columns.features,
+        columns.class_columns, reader, validated.estimators, document.study.seed,
+    )  # fmt: skip
+    plan = TaskPlan(**vars(split), unit=unit, classes=reader.classes, context=context)
+    if track := next(iter(dataset.tracks), None):
+        context = replace(context, dataset=dataset.of_track(track), track=track)
     problems = Problems()
     with problems.gather():
         plan.groupings.extend(bind_subgroups(task, dataset, split.relations))
@@ -115,7 +119,7 @@ def _bind_task(validated: Validated, split: SplitTask) -> TaskPlan:
     for name in task.entries:
         if (split.name, name) not in validated.awaited:
             with problems.gather():
-                plan.models[name] = binder.bind(name)
+                plan.models[name] = bind_model(name, task.entries[name], context)
     for name in task.splits if any(model.fitted for model in task.entries.values()) else ():
         with problems.gather():
             _check_training_rows(name, split.splits[name], dataset)
@@ -124,7 +128,7 @@ def _bind_task(validated: Validated, split: SplitTask) -> TaskPlan:
 
 
 def _covariates(dataset: Dataset, names: list[str], key: Key) -> Features:
-    features = read_features([dataset.cells(name) for name in names])
+    features = read_features([dataset.cells(name) for name in names], len(dataset))
     dataset.ledger.warnings += features.warnings
     if features.width > MOST_COVARIATES:
         raise error(

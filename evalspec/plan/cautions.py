@@ -10,7 +10,7 @@ from evalspec.inference.support import FEW_UNITS, LEAST_UNITS
 from evalspec.metrics.folds import RARE, in_varying_folds
 from evalspec.plan.plan import TaskPlan
 from evalspec.prose import count, listing
-from evalspec.splits.folds import Folds
+from evalspec.splits.folds import ROLES, TRAIN, VALIDATION, Folds
 
 
 def lint_folds(split: str, folds: Folds, dataset: Dataset) -> Iterator[str]:
@@ -18,9 +18,14 @@ def lint_folds(split: str, folds: Folds, dataset: Dataset) -> Iterator[str]:
         drops = listing(f"{count(n, 'row')} {reason}" for reason, n in folds.drops.items())
         yield f"Split {split} drops {drops}."
     mixed = in_varying_folds(dataset.y, folds.test_fold + 1, folds.tested)
-    if lacking := folds.n_folds - len(np.unique(folds.test_fold[mixed])):
+    lacking = folds.n_folds - len(np.unique(folds.test_fold[mixed]))
+    if lacking and not dataset.tracks:
         where = f"{lacking} of its {folds.n_folds} folds" if folds.n_folds > 1 else "its test set"
         yield f"Split {split} has one outcome only in {where}, where most metrics are undefined."
+    for role in (TRAIN, VALIDATION) if not dataset.tracks else ():
+        sides = (dataset.y[folds.rows(fold, role)] for fold in range(folds.n_folds))
+        if any(len(y) and np.ptp(y) == 0 for y in sides):
+            yield f"Split {split} has one outcome only among some fold's {ROLES[role]} rows."
     sizes = np.bincount(folds.test_fold[folds.tested])
     if not folds.names and sizes.max() > 3 * sizes.min():
         yield (
@@ -38,6 +43,20 @@ def lint_rare(task: TaskPlan) -> Iterator[str]:
             f"Only {share:.2%} of the rows are positive. To call none positive has an accuracy "
             f"of {1 - share:.2%}, and a high auROC can go with mostly false alarms. Lead with "
             "`auprc` or `ppv`."
+        )
+
+
+def lint_seeds(task: TaskPlan) -> Iterator[str]:
+    once = [
+        name
+        for name, model in task.models.items()
+        if task.spec.entries[name].regime in ("fine_tuned", "scratch")
+        and max(map(len, model.scores.values()), default=len(model.seeds)) == 1
+    ]
+    if once:
+        yield (
+            f"Only one seed was trained for {listing(once)}, so intervals and tests miss how much "
+            "training varies. Train at least 3, and tell them apart by a column `seed`."
         )
 
 

@@ -15,6 +15,8 @@ def check_decisions(task: Task) -> Iterator[Problem]:
     for key in ("threshold", "deployment"):
         if getattr(task, key) is not None and kind != "binary":
             yield Problem(_only_binary(kind), (key,), relies_on=_OUTCOME)
+    if task.data.outcome.columns:
+        yield from _check_tracks(task)
     for index, subgroups in enumerate(task.subgroups):
         if subgroups.purity and kind == "continuous":
             message = "a continuous outcome has no pure groups. Remove this."
@@ -22,7 +24,7 @@ def check_decisions(task: Task) -> Iterator[Problem]:
         if any(other.name == subgroups.name for other in task.subgroups[:index]):
             yield Problem("these subgroups are already listed. Keep one.", ("subgroups", index))
     for name, model in task.entries.items():
-        for key, message in _faults(model, kind):
+        for key, message in _faults(model, kind, bool(task.data.outcome.columns)):
             yield Problem(message, (*task.key_of(name), key), relies_on=_OUTCOME)
         threshold = task.threshold_of(name)
         as_risk = model.recalibrate or model.output == "logit"
@@ -32,11 +34,23 @@ def check_decisions(task: Task) -> Iterator[Problem]:
             yield Problem(f"{message}Give one between 0 and 1.", (*own, "threshold"))
 
 
+def _check_tracks(task: Task) -> Iterator[Problem]:
+    refused: list[Key] = [("subgroups",)] * bool(task.subgroups)
+    refused += [("inference", "method")] * (task.inference.method != "jackknife")
+    refused += [("inference", "test")] * (task.inference.test != "t")
+    for name, model in task.entries.items():
+        refused += [
+            (*task.key_of(name), k) for k in ("adjust", "learning_curve") if getattr(model, k, None)
+        ]
+    for key in refused:
+        yield Problem("this is for one outcome. Remove it, or make a task of each outcome.", key)
+
+
 def _only_binary(kind: str) -> str:
     return f"this needs a binary outcome, and this one is {kind}. Remove it."
 
 
-def _faults(model: Model, kind: str) -> Iterator[tuple[str, str]]:
+def _faults(model: Model, kind: str, many: bool) -> Iterator[tuple[str, str]]:
     if model.output == "label":
         if kind == "continuous":
             yield "output", "a continuous outcome has no labels. Remove this."
@@ -56,7 +70,9 @@ def _faults(model: Model, kind: str) -> Iterator[tuple[str, str]]:
     if kind == "multiclass" and model.adjust:
         yield "adjust", "one score is added to the covariates, and classes have several. Remove it."
     if isinstance(model, ColumnModel):
-        several = isinstance(model.column, dict) or "*" in str(model.column)
+        several = isinstance(model.column, dict) or (
+            isinstance(model.column, str) and "*" in model.column
+        )
         if kind == "multiclass" and not several:
             yield (
                 "column",
@@ -65,5 +81,5 @@ def _faults(model: Model, kind: str) -> Iterator[tuple[str, str]]:
                     "For one column of predicted classes, set `output: label`."
                 ),
             )
-        if kind != "multiclass" and isinstance(model.column, dict):
+        if kind != "multiclass" and not many and isinstance(model.column, dict):
             yield "column", "only a multiclass outcome has a column for each class. Name one."

@@ -4,6 +4,7 @@ from itertools import combinations, product
 from typing import NamedTuple
 
 from evalspec.plan.metrics import task_metrics
+from evalspec.plan.models import regime_of
 from evalspec.spec.metrics import listed_metrics
 from evalspec.spec.study import Task
 
@@ -25,6 +26,14 @@ def compared_pairs(task: Task) -> list[tuple[str, str]]:
     if declared == "baselines" and task.models and task.baselines:
         return list(product(task.models, task.baselines))
     return list(combinations(task.entries, 2))
+
+
+def reported_pairs(task: Task) -> list[tuple[str, str]]:
+    """The compared pairs, then each pretrained model against the one trained from scratch."""
+    regimes = {name: regime_of(model) for name, model in task.entries.items()}
+    scratch = [name for name, regime in regimes.items() if regime == "scratch"][:1]
+    pretrained = [name for name, regime in regimes.items() if regime not in (None, "scratch")]
+    return list(dict.fromkeys([*compared_pairs(task), *product(pretrained, scratch)]))
 
 
 def declared_tests(task: Task) -> list[Test]:

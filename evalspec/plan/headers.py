@@ -1,6 +1,7 @@
 """Checks every column that a task names against its tables' headers. No row is read."""
 
-from dataclasses import dataclass, replace
+from collections.abc import Iterator
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -8,119 +9,104 @@ from evalspec.data.names import by_wildcard, matching
 from evalspec.data.sources import Address, Sources, open_sources
 from evalspec.data.stacked import ORIGINS
 from evalspec.errors import EvalspecError, Key, Problem, Problems, error
+from evalspec.plan.tracks import find_tracks, for_each_track
+from evalspec.plan.uses import data_columns, model_columns, patterns_by_class
 from evalspec.prose import quote, suggest
 from evalspec.spec.files import ColumnName
-from evalspec.spec.leakage import Duplicates
-from evalspec.spec.models import ColumnModel, EstimatorModel
+from evalspec.spec.fitted import OnFeatures
 from evalspec.spec.study import Task
 
 if TYPE_CHECKING:
     import pandas as pd
 
 
-@dataclass(frozen=True)
+@dataclass
 class Columns:
     """A task's tables, all the columns to read from them, and those of each model."""
 
     sources: Sources
-    needed: list[ColumnName]
-    features: dict[str, list[str]]
-    covariates: dict[str, list[str]]
-    class_columns: dict[str, dict[str, str]]
+    # What the folds depend on comes first: see `load_dataset`.
+    needed: list[ColumnName] = field(default_factory=list)
+    tracks: dict[str, str] = field(default_factory=dict)
+    features: dict[str, list[str]] = field(default_factory=dict)
+    covariates: dict[str, list[str]] = field(default_factory=dict)
+    class_columns: dict[str, dict[str, str]] = field(default_factory=dict)
 
 
 def find_columns(
     task: Task, folder: Path, frame: "pd.DataFrame | None", splits_only: bool, problems: Problems
 ) -> Columns | None:
-    uses = _data_columns(task)
-    scores: dict[Key, ColumnName] = {}
-    by_class: dict[str, str | dict[str, str]] = {}
-    for name, model in task.entries.items():
-        if isinstance(model, ColumnModel):
-            several = task.data.outcome.kind == "multiclass" and model.output != "label"
-            if isinstance(model.column, dict) or (several and "*" in str(model.column)):
-                by_class[name] = (
-                    model.column if isinstance(model.column, dict) else str(model.column)
-                )
-            else:
-                scores[(*task.key_of(name), "column")] = model.column
-    adjusted = {name: model.adjust for name, model in task.entries.items() if model.adjust}
-    strata: dict[Key, ColumnName] = {
-        ("subgroups", index, "column"): part.column
-        for index, part in enumerate(task.subgroups)
-        if part.column and part.column not in task.axes
-    }
-    estimators = {n: m for n, m in task.entries.items() if isinstance(m, EstimatorModel)}
+    uses, inputs = data_columns(task), model_columns(task)
     bare_axes = [(axis, key) for axis, key in task.axis_uses() if axis not in task.axes]
-    expected = [*uses.values(), *scores.values(), *(axis for axis, _ in bare_axes)]
-    expected += [feature for model in estimators.values() for feature in model.features]
+    expected = [*uses.values(), *inputs.values(), *(axis for axis, _ in bare_axes)]
+    expected += [pattern for _, patterns in _feature_lists(task) for pattern in patterns.values()]
     try:
         sources = open_sources(task.data, folder, [str(name) for name in expected], frame)
     except EvalspecError as refused:
         problems += refused.problems
         return None
-    if splits_only:
-        scores, estimators, by_class, adjusted, strata = {}, {}, {}, {}, {}
-        bare_axes = [(axis, key) for axis, key in bare_axes if key[0] == "splits"]
 
-    before, class_columns = len(problems), {}
-    for name, given in by_class.items():
-        key = (*task.key_of(name), "column")
-        class_columns[name] = (
-            given if isinstance(given, dict) else by_wildcard(given, sources.header)
-        )
-        scores |= {(*key, label): column for label, column in class_columns[name].items()}
-        if not class_columns[name]:
-            problems.append(Problem(f"no column matches {quote(given)}. Check the header.", key))
-    for key, column in (uses | scores | strata).items():
+    found, before = Columns(sources), len(problems)
+    for key, column in uses.items():
         with problems.gather():
             # A join's key comes from the tables before it.
             sources.require(column, key, int(key[2]) + 1 if key[:2] == ("data", "join") else None)
+    with problems.gather():
+        taken = [given for given in patterns_by_class(task).values() if isinstance(given, str)]
+        found.tracks = find_tracks(task.data.outcome, sources, taken)
+    found.needed += [*uses.values(), *found.tracks.values()]
     for axis, key in bare_axes:
-        with problems.gather():
-            _require_axis(task, sources, axis, key, problems)
-    outcome = _address(sources, task.data.outcome.column)
-    for key, column in scores.items():
-        if outcome and _address(sources, column) == outcome:
-            problems.append(Problem("this is the outcome itself. Name the scores' column.", key))
-    features = {
-        name: _features(task, (*task.key_of(name), "features"), m.features, sources, problems)
-        for name, m in estimators.items()
-    }
-    covariates = {
-        name: _features(task, (*task.key_of(name), "adjust"), names, sources, problems)
-        for name, names in adjusted.items()
-    }
+        if key[0] == "splits" or not splits_only:
+            found.needed.append(axis)
+            with problems.gather():
+                _require_axis(task, sources, axis, key, problems)
+    if not splits_only:
+        _add_models(task, found, inputs, problems)
     # A refused join may be where a missing column was.
     problems[before:] = [
         replace(p, relies_on=p.relies_on or ("data", "join")) for p in problems[before:]
     ]
-
-    # What the folds depend on comes first: see `load_dataset`.
-    needed = [*uses.values(), *(axis for axis, _ in bare_axes), *scores.values()]
-    needed += [c for names in (*features.values(), *covariates.values()) for c in names]
-    return Columns(sources, [*needed, *strata.values()], features, covariates, class_columns)
+    return found
 
 
-def _data_columns(task: Task) -> dict[Key, ColumnName]:
-    data = task.data
-    uses: dict[Key, ColumnName] = {("data", "outcome", "column"): data.outcome.column}
-    uses |= {("data", "id", index): name for index, name in enumerate(data.id)}
-    uses |= {("data", "where", name): name for name in data.where}
-    for number, join in enumerate(data.join):
-        uses |= {("data", "join", number, "key", i): name for i, name in enumerate(join.key)}
-    for name, axis in task.axes.items():
-        uses |= {("axes", name, key): column for key, column in axis.columns.items()}
-    for name, split in task.splits.items():
-        for side, part in split.parts.items():
-            uses |= {("splits", name, side, c): c for c in (part if isinstance(part, dict) else ())}
-        for index, column in enumerate(split.stratify):
-            uses["splits", name, "stratify", index] = task.column_of(column)
-    for number, entry in enumerate(task.leakage):
-        columns = entry.column if isinstance(entry, Duplicates) else []
-        uses |= {("leakage", number, "column", index): c for index, c in enumerate(columns)}
-    uses |= {("splits", name, "given"): s.given for name, s in task.splits.items() if s.given}
-    return uses
+def _add_models(
+    task: Task, found: Columns, inputs: dict[Key, ColumnName], problems: Problems
+) -> None:
+    sources = found.sources
+    for name, given in patterns_by_class(task).items():
+        key = (*task.key_of(name), "column")
+        with problems.gather():
+            offered = given if isinstance(given, dict) else by_wildcard(given, sources.header)
+            if not offered:
+                raise error(f"no column matches {quote(given)}. Check the header.", key)
+            found.class_columns[name] = for_each_track(offered, found.tracks, key) or offered
+            inputs |= {(*key, label): column for label, column in found.class_columns[name].items()}
+    outcome = task.data.outcome.column
+    outcomes = {
+        _address(sources, column) for column in ([outcome] if outcome else found.tracks.values())
+    }
+    for key, column in inputs.items():
+        with problems.gather():
+            if sources.require(column, key) in outcomes and key[0] != "subgroups":
+                raise error("this is the outcome itself. Name another column.", key)
+    found.needed += inputs.values()
+    for (name, block), patterns in _feature_lists(task):
+        columns = _features(
+            task, (*task.key_of(name), block), patterns, sources, outcomes, problems
+        )
+        (found.features if block == "features" else found.covariates)[name] = columns
+        found.needed += columns
+
+
+def _feature_lists(task: Task) -> Iterator[tuple[tuple[str, str], dict[int, str]]]:
+    for name, model in task.entries.items():
+        if isinstance(model, OnFeatures):
+            yield (
+                (name, "features"),
+                {i: f for i, f in enumerate(model.features) if isinstance(f, str)},
+            )
+        if model.adjust:
+            yield (name, "adjust"), dict(enumerate(model.adjust))
 
 
 def _require_axis(task: Task, sources: Sources, axis: str, key: Key, problems: Problems) -> None:
@@ -139,21 +125,28 @@ def _address(sources: Sources, column: ColumnName) -> Address | None:
 
 
 def _features(
-    task: Task, at: Key, patterns: list[str], sources: Sources, problems: Problems
+    task: Task,
+    at: Key,
+    patterns: dict[int, str],
+    sources: Sources,
+    outcomes: set[Address | None],
+    problems: Problems,
 ) -> list[str]:
-    """A pattern never takes the outcome, the id or a given split, which would leak."""
-    given = [split.given for split in task.splits.values() if split.given]
-    outcome = _address(sources, task.data.outcome.column)
-    given += ORIGINS if task.data.stacked else ()
-    given += [e.column for name, e in task.data.extract.items() if name == task.data.outcome.column]
-    barred = {outcome, *(_address(sources, column) for column in (*task.data.id, *given))}
+    """A pattern never takes an outcome, the id or a given split, which would leak."""
+    data = task.data
+    leaky = [*data.id, *(split.given for split in task.splits.values() if split.given)]
+    leaky += ORIGINS if data.stacked else ()
+    leaky += [
+        extract.column for name, extract in data.extract.items() if name == data.outcome.column
+    ]
+    barred = outcomes | {_address(sources, column) for column in leaky}
     chosen: dict[Address, str] = {}
-    for index, feature in enumerate(patterns):
+    for index, feature in patterns.items():
         key = (*at, index)
         with problems.gather():
             if sources.find(feature, key) or not set(feature) & set("*?["):
                 address = sources.require(feature, key)
-                if address == outcome:
+                if address in outcomes:
                     raise error("this is the outcome itself. Remove it from the features.", key)
                 chosen.setdefault(address, feature)
                 continue

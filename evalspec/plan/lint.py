@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 
 from evalspec.plan.family import declared_tests
+from evalspec.plan.models import lint_opponents
 from evalspec.prose import listing
 from evalspec.results.records import Caution
 from evalspec.spec.document import Document
@@ -27,8 +28,7 @@ def lint_design(document: Document) -> list[Caution]:
                 f"With {task.inference.resamples:,} permutations, even the smallest p-value may "
                 f"not survive the correction for {n_tests:,} tests. Raise `inference.resamples`."
             )
-        if not task.baselines:
-            messages.append("There is no baseline to show whether a simpler method does as well.")
+        messages += lint_opponents(task)
         warnings += [Caution(task=name, message=message) for message in messages]
     if policy.method == "none" and n_tests > 1:
         message = f"The {n_tests:,} tests are not corrected for their number: some may be chance."
@@ -64,7 +64,9 @@ def _lint_task(task: Task) -> Iterator[str]:
         return
     name, primary = next(iter(task.splits.items()))
     trained = any(
-        not isinstance(model, ColumnModel) or model.trained_in == name
+        model.trained_in == name
+        if isinstance(model, ColumnModel)
+        else model.fitted or model.kind == "predictions"
         for model in task.entries.values()
     )
     if (

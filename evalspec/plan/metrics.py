@@ -84,7 +84,7 @@ def _suits(metric: Metric, kind: str) -> bool:
 def why_no_view(task: Task, name: str, view: View, output: str | None = None) -> str | None:
     """`output` is what a fitted model turned out to give."""
     model: Model = task.entries[name]
-    output = output or model.output or "probability"
+    output = output or ("score" if model.kind == "pwm" else model.output) or "probability"
     if view == "value":
         against = isinstance(model, Scores) and model.direction == "lower"
         reason = f"{name} runs against the outcome (`direction: lower`), so it has no error."

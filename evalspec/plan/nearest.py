@@ -42,4 +42,4 @@ def by_identity(axis: str, label: str, nearest: Floats, threshold: float) -> Gro
     rows = parts(
         name, np.where(np.isnan(nearest), -1, codes), [NONE_FOUND, *names, f"{texts[-1]} or more"]
     )
-    return Grouping(name, f"nearest training identity on {label}", rows, of_split=True)
+    return Grouping(name, f"nearest training identity ({label})", rows, of_split=True)

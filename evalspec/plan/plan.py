@@ -1,9 +1,11 @@
 """A plan: the rows, the unit, the folds, the fits and the tests."""
 
 from collections.abc import Collection, Iterator
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Literal
+
+import numpy as np
 
 from evalspec.arrays import Floats, Ints
 from evalspec.axes.axis import BoundAxis
@@ -12,7 +14,10 @@ from evalspec.axes.subgroups import Grouping, parts
 from evalspec.axes.unit import Unit, find_unit
 from evalspec.data.dataset import Dataset
 from evalspec.metrics.metric import Metric, View
+from evalspec.metrics.table import METRICS
+from evalspec.models.binding import bind_model
 from evalspec.models.bound import BoundModel
+from evalspec.models.context import Context
 from evalspec.models.features import Features
 from evalspec.models.lessons import CROSS_FITS
 from evalspec.models.views import Recipe
@@ -22,6 +27,7 @@ from evalspec.plan.metrics import task_metrics
 from evalspec.plan.nearest import by_identity, nearest_identities
 from evalspec.results.records import Caution
 from evalspec.spec.document import Document
+from evalspec.spec.fitted import Fitted
 from evalspec.spec.models import Scores
 from evalspec.spec.study import ROWS, Task
 from evalspec.splits.folds import TRAIN, VALIDATION, Folds
@@ -72,6 +78,7 @@ class TaskPlan(SplitTask):
     unit: Unit
     # Of a multiclass outcome: its own, then any that only a model predicts.
     classes: list[str]
+    context: Context
     groupings: list[Grouping] = field(default_factory=list)
     models: dict[str, BoundModel] = field(default_factory=dict)
     covariates: dict[str, Features] = field(default_factory=dict)
@@ -79,6 +86,31 @@ class TaskPlan(SplitTask):
     @cached_property
     def metrics(self) -> list[Metric]:
         return task_metrics(self.spec)
+
+    @property
+    def skill_metric(self) -> Metric:
+        """The first that needs only a ranking, for fits that learn no threshold."""
+        usual = METRICS["auroc" if self.dataset.categorical else "spearman"]
+        return next((m for m in self.metrics if m.view == "score" and not m.prevalence), usual)
+
+    def for_track(self, track: str) -> "TaskPlan":
+        """The same task for one of many outcomes, without the rows that lack it."""
+        dataset = self.dataset.of_track(track)
+        lacking = np.isnan(dataset.y)
+        dataset = replace(dataset, y=np.nan_to_num(dataset.y))
+        splits = {n: f.without("", lacking) if lacking.any() else f for n, f in self.splits.items()}
+        context = replace(self.context, dataset=dataset, track=track)
+        models = {name: bind_model(name, self.spec.entries[name], context) for name in self.models}
+        return replace(self, dataset=dataset, splits=splits, context=context, models=models)
+
+    def curve_shares(self, name: str, split: str) -> list[float]:
+        """The smaller training sets of a learning curve, which only the primary split has."""
+        model, primary = self.spec.entries[name], split == self.spec.split_names[0]
+        return (
+            sorted(set(model.learning_curve) - {1.0})
+            if isinstance(model, Fitted) and primary
+            else []
+        )
 
     def recipe(self, name: str) -> Recipe:
         spec, model = self.spec, self.spec.entries[name]
@@ -145,7 +177,12 @@ class TaskPlan(SplitTask):
             for name, model in self.models.items():
                 if model.fits_per_fold:
                     inner = self.learns_more(name) and not len(folds.rows(0, VALIDATION))
-                    fits = model.fits_per_fold * folds.n_folds * (1 + inner * CROSS_FITS)
+                    fits = (
+                        model.fits_per_fold
+                        * folds.n_folds
+                        * (1 + inner * CROSS_FITS + len(self.curve_shares(name, split)))
+                    )
+                    fits *= len(model.seeds) * max(len(self.dataset.tracks), 1)
                     yield Step("fit", self.name, split, name, fits)
             yield Step("evaluate", self.name, split)
 
@@ -162,7 +199,7 @@ class Plan:
 
     @property
     def n_tests(self) -> int:
-        return sum(len(task.tests) for task in self.tasks.values())
+        return sum(len(task.tests) * (1 + len(task.dataset.tracks)) for task in self.tasks.values())
 
 
 def unit_axes(task: Task) -> list[str]:

@@ -7,11 +7,10 @@ from evalspec.plan.decisions import check_decisions
 from evalspec.plan.metrics import check_metrics, task_metrics
 from evalspec.plan.splits import check_axis_uses, check_splits
 from evalspec.prose import quote, suggest
-from evalspec.spec.models import ColumnModel, PredictionsModel
 from evalspec.spec.study import Task
 
 # Columns of the files under rows/, which stand beside the id's.
-_RESERVED_IDS = ("fold", "role", "split", "prediction", "finding")
+_RESERVED_IDS = ("fold", "role", "split", "prediction", "finding", "seed")
 
 
 def check_data(task: Task) -> Iterator[Problem]:
@@ -34,36 +33,10 @@ def check_distinct_files(names: list[str], key: Key) -> Iterator[Problem]:
 
 
 def check_evaluation(task: Task) -> Iterator[Problem]:
-    yield from _check_models(task)
     yield from check_metrics(task)
     yield from check_decisions(task)
     yield from check_axis_uses(task)
     yield from _check_comparisons(task)
-
-
-def _check_models(task: Task) -> Iterator[Problem]:
-    if not task.entries:
-        message = "there is no model. Add one, such as `models: {ours: {column: score}}`."
-        yield Problem(message, ("models",), relies_on=("baselines",))
-    for name in task.models.keys() & task.baselines.keys():
-        message = f"{quote(name)} is also under `models`. Rename one."
-        yield Problem(message, ("baselines", name), on_name=True)
-    for name, model in task.entries.items():
-        key = task.key_of(name)
-        if model.fitted and not task.splits:
-            message = (
-                f"a model of kind {model.kind} needs training rows. "
-                "Add a split, such as `splits: {cv: {folds: 5}}`."
-            )
-            yield Problem(message, (*key, "kind"), relies_on=("splits",))
-        if isinstance(model, ColumnModel) and model.trained_in not in (None, *task.splits):
-            yield _unknown("split", str(model.trained_in), task.splits, (*key, "trained_in"))
-        if isinstance(model, PredictionsModel) and not (task.data.id or task.data.sha256):
-            message = (
-                "predictions are matched to rows by id, and a row's number changes with any edit. "
-                "Set `data.id`, or pin the table with `data.sha256`."
-            )
-            yield Problem(message, (*key, "path"), relies_on=("data",))
 
 
 def _check_comparisons(task: Task) -> Iterator[Problem]:

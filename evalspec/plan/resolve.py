@@ -2,23 +2,33 @@
 
 import hashlib
 import json
+from collections.abc import Collection
 from typing import Any
 
 from evalspec.plan.family import declared_tests
 from evalspec.plan.metrics import with_default_metrics
+from evalspec.plan.models import check_models, with_controls
 from evalspec.plan.references import check_data, check_distinct_files, check_evaluation
 from evalspec.spec.block import Block
 from evalspec.spec.document import Document, SpecInput, load_document
 
 
-def resolve(spec: SpecInput, splits_only: bool = False) -> Document:
+def resolve(
+    spec: SpecInput,
+    splits_only: bool = False,
+    allow_code: bool = False,
+    passed: Collection[str] = (),
+) -> Document:
     """Problems are gathered in the document, so that the headers' can join them."""
-    document = load_document(spec)
+    document = load_document(spec, passed)
     for name, task in document.tasks.items():
         axes = {key: axis for key, axis in task.all_axes().items() if key in task.axes}
-        document.tasks[name] = task = with_default_metrics(task.model_copy(update={"axes": axes}))
+        document.tasks[name] = task = with_default_metrics(
+            with_controls(task.model_copy(update={"axes": axes}))
+        )
         document.add(name, check_data(task))
         if not splits_only:
+            document.add(name, check_models(task, allow_code, passed))
             document.add(name, check_evaluation(task))
     clashes = check_distinct_files(list(document.tasks), ("tasks",))
     document.problems += map(document.locate, clashes)

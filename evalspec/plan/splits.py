@@ -21,7 +21,7 @@ def _faults(split: Split, kinds: list[str]) -> Iterator[tuple[str, str]]:
     timed, periods = "time" in kinds, [k for k, p in split.parts.items() if isinstance(p, Period)]
     if kinds.count("time") > 1:
         yield "by", "a split can follow one order in time. Keep one time axis."
-    elif timed and (not (split.dealt or periods) or split.train):
+    elif timed and (not (split.dealt or periods or split.given) or split.train):
         yield (
             "by",
             "a split by time takes a number of `folds`, or `test` as a share or {from: DATE}.",
@@ -33,7 +33,7 @@ def _faults(split: Split, kinds: list[str]) -> Iterator[tuple[str, str]]:
     elif split.by_value and kinds[0] not in (*_NAMED_GROUPS, "position"):
         side = "test" if split.test else "train"
         yield side, f"a {kinds[0]} axis has no values to hold out. Give a share, such as 0.2."
-    if split.gap is not None and not timed:
+    if split.gap is not None and (split.given or not timed):
         yield "gap", "this needs an axis of `kind: time` in `by`. A region has its own `buffer`."
     ordered = split.scheme in ("contiguous", "modulo")
     if ordered and not (isinstance(split.folds, int) and kinds in (["position"], ["region"])):

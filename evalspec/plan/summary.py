@@ -7,6 +7,7 @@ import numpy as np
 
 from evalspec.metrics.metric import Metric
 from evalspec.metrics.table import ADJUSTED_ODDS, ADJUSTED_SLOPE
+from evalspec.plan.models import regime_of
 from evalspec.plan.nearest import histogram
 from evalspec.plan.plan import Plan, TaskPlan
 from evalspec.plan.resolve import plan_hash, resolved_spec
@@ -27,7 +28,6 @@ from evalspec.spec.data import Outcome
 from evalspec.splits.folds import DROPPED
 
 MOST_GROUPS = 5
-LEAST_NAMED = 20
 
 
 def describe_plan(plan: Plan) -> dict[str, Any]:
@@ -77,11 +77,13 @@ def summarise_task(task: TaskPlan) -> TaskSummary:
                 role="model" if name in spec.models else "baseline",
                 description=model.description,
                 fitted=not model.fixed,
+                regime=regime_of(spec.entries[name]),
                 adjusted_for=spec.entries[name].adjust,
             )
             for name, model in task.models.items()
         ],
         metrics=[_summarise_metric(metric) for metric in (*task.metrics, *adjusted)],
+        tracks=list(dataset.tracks),
         deployment_prevalence=spec.deployment.prevalence if spec.deployment else None,
         classes={name: int(np.sum(dataset.y == k)) for k, name in enumerate(dataset.classes)},
         level=spec.inference.level,
@@ -121,6 +123,8 @@ def _form(metric: Metric) -> Literal["listed", "deployed", "uncalibrated", "adju
 
 
 def _describe_outcome(outcome: Outcome) -> str:
+    if outcome.columns:
+        return f"over the columns {listing(outcome.columns, most=3)}"
     if outcome.positive:
         return f"{outcome.column} = {listing(map(quote, outcome.positive), 'or')}"
     return str(outcome.column)
@@ -150,20 +154,22 @@ def _summarise_axis(task: TaskPlan, name: str) -> AxisSummary:
 
 
 def _largest_groups(task: TaskPlan, split: str) -> list[GroupSize]:
-    """A small group's name might be a person's or a row's, which results must not hold."""
+    """A group's name might be a person's, so results hold it only if the spec says so."""
     spec, folds = task.spec.splits.get(split), task.splits[split]
     if not spec or not spec.by or folds.groups is None:
         return []
     used, axes = folds.tested | (folds.roles(0) != DROPPED), task.spec.all_axes()
     sizes, largest = np.bincount(folds.groups[used]), []
     named = [
-        task.axes[axis].relation for axis in spec.by if axes[axis].kind in ("group", "chromosome")
+        task.axes[axis].relation
+        for axis in spec.by
+        if getattr(axes[axis], "show_names", axes[axis].kind == "chromosome")
     ]
     for group in np.argsort(-sizes, kind="stable")[:MOST_GROUPS]:
         name = None
         for relation in named[:1]:
             keys = np.bincount(relation.keys[folds.groups[relation.rows] == group], minlength=1)
-            if keys.max() >= max(LEAST_NAMED, len(used) / 100):
+            if keys.any():
                 others = np.count_nonzero(keys) - 1
                 name = relation.names[int(keys.argmax())] + f" and {others:,} more" * bool(others)
         largest.append(GroupSize(name=name, n=int(sizes[group])))

@@ -1,7 +1,8 @@
 """Everything that can be checked without reading a row."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 from evalspec.data.tables import existing_file, is_file
 from evalspec.errors import Problems
@@ -11,7 +12,8 @@ from evalspec.plan.lint import lint_design
 from evalspec.plan.resolve import resolve
 from evalspec.results.records import Caution
 from evalspec.spec.document import Document, SpecInput
-from evalspec.spec.models import PredictionsModel
+from evalspec.spec.fitted import ProbeModel, PwmModel, PythonModel
+from evalspec.spec.models import Model, PredictionsModel
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -24,6 +26,7 @@ class Validated:
     warnings: list[Caution]
     # Files of predictions that do not exist yet: they are made from the spec's own folds.
     awaited: dict[tuple[str, str], str]
+    estimators: Mapping[str, Any]
 
 
 def validate(
@@ -32,8 +35,10 @@ def validate(
     *,
     splits_only: bool = False,
     await_predictions: bool = False,
+    allow_code: bool = False,
+    estimators: Mapping[str, Any] | None = None,
 ) -> Validated:
-    document = resolve(spec, splits_only)
+    document = resolve(spec, splits_only, allow_code, estimators or ())
     folder, columns, awaited = document.source.folder, {}, {}
     for name, task in document.tasks.items():
         problems = Problems()
@@ -44,12 +49,20 @@ def validate(
                 with problems.gather():
                     existing_file(folder, file.path, ("axes", axis_name, *at))
         for entry, model in ({} if splits_only else task.entries).items():
+            files = _files_of(model)
+            absent = [path for path in files.values() if not is_file(folder / path)]
+            if await_predictions and absent and model.kind in ("predictions", "probe"):
+                awaited[name, entry] = absent[0]
+                continue
             if isinstance(model, PredictionsModel):
-                if await_predictions and not is_file(folder / model.path):
-                    awaited[name, entry] = model.path
-                    continue
                 with problems.gather():
-                    open_predictions(task, entry, model, folder)
+                    open_predictions(
+                        task, entry, model, folder, list(found.tracks if found else ())
+                    )
+            else:
+                for key, path in files.items():
+                    with problems.gather():
+                        existing_file(folder, path, (*task.key_of(entry), key))
         document.add(name, problems)
     document.raise_any()
     warnings = [] if splits_only else lint_design(document)
@@ -57,4 +70,17 @@ def validate(
         Caution(task=task, message=f"{path} does not exist yet, and `run` will need it.")
         for (task, _), path in awaited.items()
     ]
-    return Validated(document, columns, warnings, awaited)
+    return Validated(document, columns, warnings, awaited, estimators or {})
+
+
+def _files_of(model: Model) -> dict[str, str]:
+    match model:
+        case PredictionsModel():
+            return {"path": model.path}
+        case ProbeModel():
+            return {"embeddings": model.embeddings.path}
+        case PwmModel() if model.path:
+            return {"path": model.path.path}
+        case PythonModel() if model.factory:
+            return {"factory": model.factory.rpartition(":")[0]}
+    return {}

@@ -23,7 +23,9 @@ def rows_table(views: Sequence[TaskView]) -> Table:
         for exclusion in task.excluded:
             table.add(f"Left out: {exclusion.reason}", f"−{exclusion.n:,}")
         table.add(Cell("Evaluated", strong=True), Cell(f"{task.n:,}", strong=True))
-        if task.classes:
+        if task.tracks:
+            table.add(f"Outcomes, each {task.outcome_kind}", f"{len(task.tracks):,}")
+        elif task.classes:
             for name, size in task.classes.items():
                 table.add(f"{task.outcome}: {name}", _share(size, task.n))
         elif task.n_positive is None:
@@ -67,7 +69,7 @@ def splits_table(view: TaskView) -> Table:
     roles = {"Training": "n_train", "Validation": "n_validation", "Test": "n_test",
              "Dropped": "n_dropped"}  # fmt: skip
     used = {name: key for name, key in roles.items() if any(getattr(f, key) for f in folds)}
-    binary = view.task.outcome_kind == "binary"
+    binary = view.task.n_positive is not None
     table = Table(
         view.titled("rows in each fold"),
         "The first split is primary.",

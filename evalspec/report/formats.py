@@ -2,9 +2,9 @@
 
 from math import floor, log10
 
-from evalspec.results.records import Comparison, Drop, Estimate, Gap
+from evalspec.results.records import Average, Comparison, Drop, Estimate, Gap
 
-Valued = Estimate | Comparison | Gap | Drop
+Valued = Estimate | Comparison | Gap | Drop | Average
 NOTHING = "–"
 CORRECTIONS = {
     "holm": "Holm's method",
@@ -15,7 +15,7 @@ CORRECTIONS = {
 
 
 def centre(record: Valued) -> float | None:
-    return record.value if isinstance(record, Estimate) else record.difference
+    return record.value if isinstance(record, Estimate | Average) else record.difference
 
 
 def decimals(record: Valued) -> int:
@@ -38,7 +38,9 @@ def number(value: float | None, places: int = 3, signed: bool = False) -> str:
 
 
 def point(record: Valued) -> str:
-    return number(centre(record), decimals(record), signed=not isinstance(record, Estimate))
+    return number(
+        centre(record), decimals(record), signed=not isinstance(record, Estimate | Average)
+    )
 
 
 def limits(record: Valued) -> str:

@@ -36,7 +36,7 @@ def identity_figures(view: TaskView, pens: Mapping[str, Pen]) -> Iterator[Figure
             )
             axes.set_ylabel("" if column else "Test rows")
             axes.set_title(shorten(split.label, 28), y=1, pad=15)
-            none = f"and {found.none_found:,} with no alignment found"
+            none = f"No alignment found: {found.none_found:,} rows"
             axes.text(0.5, 1.04, none, transform=axes.transAxes, ha="center", color=FAINT)
         caption = (
             "Dashes mark the threshold. Weaker homologs remain below it, and the search finds only "

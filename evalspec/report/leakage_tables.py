@@ -115,7 +115,7 @@ def drop_tables(view: TaskView) -> list[Table]:
             view.titled(f"the {metric.label} from the loosest split to the strictest"),
             f"Each change is from {loosest.label}, with a {formats.level(view.task.level)} "
             "interval that deletes the same units from both. Where splits test different rows, a "
-            "change may come from those rows: the fixed scores show how much.",
+            "change may come from those rows.",
             [
                 "Model",
                 loosest.label,
@@ -136,7 +136,7 @@ def drop_tables(view: TaskView) -> list[Table]:
 def composition_table(view: TaskView) -> Table:
     table = Table(
         view.titled("largest groups and dropped rows"),
-        "A group is named only if it holds at least 20 rows and 1% of all.",
+        "Groups may be people, so they are named only on an axis with `show_names: true`.",
         ["Split", "Largest groups that are kept whole", "Rows dropped from some fold"],
         text_columns=3,
     )

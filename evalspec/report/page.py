@@ -17,6 +17,7 @@ from evalspec.report import (
     estimate_tables,
     leakage_tables,
     subgroup_tables,
+    training_tables,
     wording,
 )
 from evalspec.report.exhibits import Figure
@@ -41,12 +42,17 @@ def render_report(records: Records) -> tuple[str, list[Figure]]:
 def _sections(records: Records, figures: Figures) -> dict[str, str]:
     """The title of each section that has something to show, by the name of its template."""
     drawn = {place for places in figures.values() for place, some in places.items() if some}
+    trained = any(e.n_seeds > 1 for e in records.estimates) or any(
+        m.regime for t in records.tasks for m in t.models
+    )
     sections = (
         ("summary", "Summary", True),
         ("data", "Data and splits", True),
         ("leakage", "Leakage", True),
         ("models", "Models", True),
         ("estimates", "Estimates", True),
+        ("training", "Training", trained or "series" in drawn),
+        ("across", "Across outcomes and tasks", "tracks" in drawn or records.averages),
         ("calls", "Calls", records.confusions),
         ("calibration", "Calibration", "reliability" in drawn),
         ("utility", "Clinical utility", "decisions" in drawn),
@@ -70,12 +76,14 @@ def as_yaml(spec: dict[str, Any]) -> str:
 
 def _draw(views: Sequence[TaskView]) -> Figures:
     # matplotlib is slow to import, and a notebook's summary does without it.
-    from evalspec.report import curves, forests, homology, risk_curves
+    from evalspec.report import curves, forests, homology, risk_curves, series
     from evalspec.report.canvas import house_style, pens
 
     places = {
         "estimates": [forests.estimate_forests],
         "identities": [homology.identity_figures],
+        "series": [series.series_figures],
+        "tracks": [series.track_figures],
         "drops": [forests.drop_forests],
         "curves": [curves.curve_figures],
         "reliability": [risk_curves.reliability_figures],
@@ -117,6 +125,7 @@ def _render(template: str, records: Records, views: Sequence[TaskView], **more: 
         estimates=estimate_tables,
         decisions=decision_tables,
         leakage=leakage_tables,
+        training=training_tables,
         subgroups=subgroup_tables,
         comparisons=comparison_tables,
         wording=wording,

@@ -6,6 +6,7 @@ from functools import cached_property
 from typing import TypeVar
 
 from evalspec.results.records import (
+    Choice,
     Comparison,
     Confusion,
     Curve,
@@ -13,6 +14,7 @@ from evalspec.results.records import (
     Estimate,
     Finding,
     Gap,
+    Point,
     Recalibration,
     Reclassification,
     Records,
@@ -43,6 +45,8 @@ class TaskView:
     confusions: list[Confusion]
     recalibrations: list[Recalibration]
     reclassifications: list[Reclassification]
+    choices: list[Choice]
+    points: list[Point]
     drops: list[Drop]
     findings: list[Finding]
 
@@ -111,7 +115,7 @@ class TaskView:
     def on_different_rows(self, split: SplitSummary) -> bool:
         found = [self.estimate(split, m.name, self.primary.name) for m in self.task.models]
         scored = [estimate for estimate in found if estimate.value is not None]
-        if len(scored) > 1 and scored[0].n_groups is not None:
+        if len(scored) > 1 and scored[0].n_groups is not None and not self.task.tracks:
             return len({estimate.n for estimate in scored}) > 1
         return len(scored) > 1 and min(estimate.coverage for estimate in scored) < 1
 
@@ -137,6 +141,8 @@ def _view(records: Records, task: TaskSummary) -> TaskView:
         own(records.confusions),
         own(records.recalibrations),
         own(records.reclassifications),
+        own(records.choices),
+        own(records.points),
         own(records.drops),
         own(records.findings),
     )

@@ -55,6 +55,10 @@ def headline(view: TaskView, family: Family) -> list[str]:
             rows += f" ({formats.percent(found.coverage)} of all)"
         if found.n_units < found.n:
             rows += f" in {count(found.n_units, 'unit')} ({found.n_effective:,.0f} effective)"
+        if task.tracks:
+            rows += f", as the mean over {count(found.n_groups or 0, 'outcome')}"
+        if found.n_seeds > 1:
+            rows += f", over {found.n_seeds} seeds"
         sentence = f"{model.label} has {metric.label} {formats.point(found)} ({spread}) on {rows}."
         sentences.append(" ".join([sentence, *_against_strongest(view, model.name, family)]))
     return sentences

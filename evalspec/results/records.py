@@ -6,6 +6,7 @@ from typing import Any, Final, Literal
 from evalspec.results.summaries import Aggregation, Record, TaskSummary
 
 FORMAT: Final = 1
+Series = Literal["layer", "learning_curve"]
 Severity = Literal["violation", "warning", "info"]
 CurveKind = Literal[
     "roc",
@@ -37,6 +38,8 @@ class Estimate(Record):
     n_groups: int | None = None
     # Too few units, or rows of a class, for a sure interval.
     small: bool = False
+    n_seeds: int = 1
+    seed_sd: float | None = None
     method: str
     note: str | None = None
 
@@ -91,6 +94,63 @@ class Drop(Record):
     low: float | None = None
     high: float | None = None
     note: str | None = None
+
+
+class Choice(Record):
+    """What inner folds chose."""
+
+    task: str
+    split: str
+    model: str
+    by_fold: list[dict[str, str]]
+
+
+class Point(Record):
+    task: str
+    split: str
+    model: str
+    series: Series
+    # A layer's name, or a share of the training rows.
+    step: str
+    # The layer's place, or the mean number of training rows.
+    x: float
+    metric: str
+    label: str
+    value: float | None
+    low: float | None
+    high: float | None
+    chance: float | None
+
+
+class Tally(Record):
+    """Across a task's outcomes, or with no task across the tasks."""
+
+    task: str | None
+    split: str | None
+    metric: str
+    model: str
+    reference: str
+    wins: int
+    ties: int
+    losses: int
+
+
+class Average(Record):
+    model: str
+    metric: str
+    n_tasks: int
+    value: float
+    low: float | None = None
+    high: float | None = None
+
+
+def track_name(outcome: str) -> str:
+    """The `subgroup` of the records for one of many outcomes."""
+    return f"outcome={outcome}"
+
+
+def is_track(subgroup: str | None) -> bool:
+    return (subgroup or "").startswith(track_name(""))
 
 
 class Finding(Record):
@@ -208,6 +268,10 @@ class Records(Record):
     confusions: list[Confusion]
     recalibrations: list[Recalibration]
     reclassifications: list[Reclassification]
+    choices: list[Choice]
+    points: list[Point]
+    tallies: list[Tally]
+    averages: list[Average]
     drops: list[Drop]
     findings: list[Finding]
     # Part of the format. No spec key fills them.

@@ -117,6 +117,7 @@ class ModelSummary(Record):
     description: str
     fitted: bool
     adjusted_for: list[str]
+    regime: str | None
 
 
 class TaskSummary(Record):
@@ -140,5 +141,7 @@ class TaskSummary(Record):
     metrics: list[MetricSummary]
     deployment_prevalence: float | None
     classes: dict[str, int]
+    # The names of many outcomes.
+    tracks: list[str]
     level: float
     resamples: int

@@ -52,6 +52,7 @@ class GroupAxis(BaseAxis):
     kind: Literal["group"] = "group"
     column: Column = Field(description="The column that names each row's group.")
     separator: Text | None = Field(None, description="Between the values of a cell with several.")
+    show_names: bool = Field(False, description="Lets the report name its largest groups.")
 
 
 class ChromosomeAxis(BaseAxis):

@@ -13,7 +13,8 @@ MOST_FILES = 1000
 
 
 class Outcome(Block):
-    column: Column = Field(description="The column that the models predict.")
+    column: Column | None = Field(None, description="The column that the models predict.")
+    columns: Texts = Field([], description="Columns or patterns, for many outcomes.")
     kind: OutcomeKind = "binary"
     positive: Texts = Field([], description="Values that count as positive. Default: 1 or true.")
     negative: Texts = Field([], description="Values that count as negative.")
@@ -21,6 +22,10 @@ class Outcome(Block):
 
     @model_validator(mode="after")
     def _check(self) -> Self:
+        if bool(self.column) == bool(self.columns):
+            raise refuse("give `column`, or for many outcomes `columns`, and not both.")
+        if self.columns and self.kind == "multiclass":
+            raise refuse("many outcomes must be binary or continuous. Use `tasks`.", at="kind")
         if self.kind != "binary" and (self.positive or self.negative):
             message = f"only a binary outcome has this. Remove it, or `kind: {self.kind}`."
             raise refuse(message, at="positive" if self.positive else "negative")

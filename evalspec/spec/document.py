@@ -1,6 +1,6 @@
 """A source to validated blocks. It goes on past errors, so that all are found at once."""
 
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Collection, Iterable, Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import dataclass, field, replace
 from os import PathLike
@@ -76,7 +76,8 @@ class Document:
         return replace(problem, key=key if in_short_form else (*prefix, *problem.key), place=place)
 
 
-def load_document(spec: SpecInput) -> Document:
+def load_document(spec: SpecInput, passed: Collection[str] = ()) -> Document:
+    """`passed` names the estimators that were given to `evalspec.run`."""
     source = (
         Source(_copy(spec), Path.cwd()) if isinstance(spec, Mapping) else read_source(Path(spec))
     )
@@ -91,10 +92,24 @@ def load_document(spec: SpecInput) -> Document:
     document.problems += map(document.locate, study_problems + task_problems)
     document.has_tasks = bool(listed.tasks)
     for name, own in (listed.tasks or ({} if task_problems else {MAIN_TASK: {}})).items():
-        task, problems, document.refused[name] = _salvage(Task, _merge(shared, own or {}))
+        task, problems, document.refused[name] = _salvage(
+            Task, _with_passed(_merge(shared, own or {}), passed)
+        )
         document.tasks[name] = task
         document.problems += (document.locate(problem, name) for problem in problems)
     return document
+
+
+def _with_passed(task: dict[str, Any], passed: Collection[str]) -> dict[str, Any]:
+    """Such an estimator takes the place of its entry's own, and needs only its `features`."""
+    for name in passed:
+        block = "baselines" if name in (task.get("baselines") or ()) else "models"
+        entries = task[block] = task.get(block) or {}
+        if isinstance(entries, dict) and isinstance(entry := entries.get(name) or {}, dict):
+            entries[name] = {
+                k: v for k, v in entry.items() if k not in ("estimator", "factory")
+            } | {"kind": "python"}
+    return task
 
 
 def _copy(value: Any) -> Any:

@@ -1,6 +1,7 @@
 """The estimators that a spec may name, checked without importing anything."""
 
 import ast
+import re
 from importlib.util import find_spec
 from pathlib import Path
 
@@ -23,8 +24,12 @@ SCIKIT_LEARN_MODULES = (
 )
 
 
+def is_outside_code(name: str) -> bool:
+    return bool(re.fullmatch(r"(?!sklearn\.)([^\W\d]\w*\.)+[A-Z]\w*", name))
+
+
 def why_not_an_estimator(name: str) -> str | None:
-    if name in BUILT_IN:
+    if name in BUILT_IN or is_outside_code(name):
         return None
     package, _, rest = name.partition(".")
     module, _, class_name = rest.partition(".")
@@ -33,7 +38,7 @@ def why_not_an_estimator(name: str) -> str | None:
             suggest(name, BUILT_IN)
             if closest(name, BUILT_IN)
             else f"Choose {listing(BUILT_IN, 'or')}, or a class such as sklearn.svm.SVC. "
-            "Train any other model elsewhere and give it as `kind: predictions`."
+            "For a model of your own, use `kind: python` or `kind: predictions`."
         )
     if module not in SCIKIT_LEARN_MODULES:
         return f"{quote(name)} is in no module of models. {suggest(module, SCIKIT_LEARN_MODULES)}"

@@ -1,6 +1,6 @@
 """The `leakage` block: options for the checks."""
 
-from typing import Annotated, Literal
+from typing import Annotated, Any, Literal
 
 from pydantic import BeforeValidator, Discriminator, Field, Tag
 
@@ -30,6 +30,6 @@ Check = Annotated[
     | Annotated[RelatedRows, Tag(tag("related_rows"))],
     Discriminator(lambda value: tag(kind_of(value, ""))),
     BeforeValidator(known_kind(KINDS, "a check", "{kind: duplicates}", has_default=False)),
-    BeforeValidator(short_for("kind")),
+    BeforeValidator(short_for("kind"), json_schema_input_type=Any),
 ]
 Checks = Annotated[list[Check], BeforeValidator(as_list)]

@@ -12,7 +12,7 @@ from evalspec.spec.files import Column
 
 MOST_FOLDS = 200
 DEFAULT_FOLDS = 5
-_DAYS = {"d": 1, "day": 1, "w": 7, "week": 7, "month": 365.25 / 12, "y": 365.25, "year": 365.25}
+_UNITS = {"d": "day", "w": "week", "y": "year"} | {u: u for u in ("day", "week", "month", "year")}
 
 
 def _check_folds(value: Any) -> Any:
@@ -24,11 +24,15 @@ def _check_folds(value: Any) -> Any:
     raise refuse(f'found {quote(value)}. Write a number from 2 to {MOST_FOLDS}, or "each".')
 
 
-def _days(value: Any) -> float:
-    match = re.fullmatch(r"(\d{1,12}(?:\.\d{1,20})?) ?([a-z]*?)s?", str(value).lower())
-    if not match or match[2] not in ("", *_DAYS):
+def _span(value: Any) -> str:
+    """A number, or a whole number and its unit."""
+    text = str(value).lower()
+    match = re.fullmatch(r"([0-9]{1,4}) ?([a-z]+?)s?", text)
+    if match and match[2] in _UNITS:
+        return f"{int(match[1])} {_UNITS[match[2]]}{'s' * (int(match[1]) != 1)}"
+    if not re.fullmatch(r"[0-9]{1,12}(\.[0-9]{1,20})?", text):
         raise refuse(f"{quote(value)} is no span of time. Write 30 days, 6 months or 1 year.")
-    return float(match[1]) * _DAYS.get(match[2], 1)
+    return text
 
 
 class Period(Block):
@@ -68,8 +72,8 @@ class Split(Block):
     )
     stratify: Texts = Field([], description="Columns to balance, beside the outcome.")
     scheme: Literal["random", "contiguous", "modulo"] | None = None
-    gap: Annotated[float, BeforeValidator(_days, json_schema_input_type=float | str)] | None = (
-        Field(None, description="Days between the last training row and the test period.")
+    gap: Annotated[str, BeforeValidator(_span, json_schema_input_type=float | str)] | None = Field(
+        None, description="The time between the last training row and the test period."
     )
     drop: Literal["test", "train"] | None = Field(
         None, description="The side that loses its rows where the two are related. Default: test."
@@ -106,6 +110,8 @@ class Split(Block):
         }
         if len(chosen) > 1 or (chosen and (self.folds or self.given)):
             message = "give this in the same form as `test`. `validation` may always be a share."
+            if self.given or self.folds:
+                message = "give a share here, or choose `test` by conditions too."
             raise refuse(
                 message,
                 at=next(n for n, p in self.parts.items() if n != "test" and type(p) is not float),

@@ -11,10 +11,11 @@ from evalspec.spec.block import Block, Name, Text, refuse
 from evalspec.spec.data import Data
 from evalspec.spec.decisions import Deployment, Threshold
 from evalspec.spec.files import ColumnName
+from evalspec.spec.fitted import GroupMeanModel, NeighbourModel
 from evalspec.spec.inference import Comparisons, Inference, MultipleTesting
 from evalspec.spec.leakage import Checks
 from evalspec.spec.metrics import MetricChoices
-from evalspec.spec.models import GroupMeanModel, Model
+from evalspec.spec.models import Model
 from evalspec.spec.splits import Split
 from evalspec.spec.subgroups import SubgroupList
 
@@ -89,7 +90,7 @@ class Task(Block):
         uses += [
             (model.by, (*self.key_of(name), "by"))
             for name, model in self.entries.items()
-            if isinstance(model, GroupMeanModel)
+            if isinstance(model, GroupMeanModel | NeighbourModel)
         ]
         uses += [
             (m.within, ("metrics", i, "within")) for i, m in enumerate(self.metrics) if m.within

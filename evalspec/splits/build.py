@@ -12,7 +12,7 @@ from evalspec.errors import error
 from evalspec.prose import listing
 from evalspec.splits import chosen
 from evalspec.splits.bridging import without_bridges
-from evalspec.splits.dealt import dealt_folds
+from evalspec.splits.dealt import crossing_rows, dealt_folds
 from evalspec.splits.folds import DROPPED, TEST, TRAIN, VALIDATION, Folds
 from evalspec.splits.forward import forward_folds
 from evalspec.splits.given import given_folds
@@ -34,6 +34,7 @@ def without_unusable(folds: Folds, axes: Mapping[str, BoundAxis]) -> Folds:
 def build_folds(request: Request) -> Folds:
     split = request.split
     folds = without_unusable(_sides(request), request.axes)
+    trains = bool(len(folds.rows(0, TRAIN)))
     if folds.groups is None and request.apart:
         folds = _separated(request, folds)
         if unnamed := [
@@ -48,9 +49,12 @@ def build_folds(request: Request) -> Folds:
                 folds,
                 description=f"{folds.description}, less the {side} rows by {listing(unnamed)}",
             )
-    check_sides(request, folds)
-    if isinstance(split.validation, float) and not request.clock:
-        folds = _separated(request, _with_validation(request, folds, split.validation))
+    needed = [TEST, TRAIN] if trains or not split.given or split.validation else [TEST]
+    check_sides(request, folds, needed)
+    if isinstance(split.validation, float) and (split.given or not request.clock):
+        folds = _with_validation(request, folds, split.validation)
+    if split.validation is not None:
+        check_sides(request, folds, [TRAIN, VALIDATION])
     return folds
 
 
@@ -113,6 +117,8 @@ def _with_validation(request: Request, folds: Folds, share: float) -> Folds:
                 f"{spare[roles != DROPPED].mean():.1%}. Choose another, or remove it.",
                 key,
             )
-        return np.where(spare, VALIDATION, roles)
+        crossing = crossing_rows(np.where(train, 1 - spare, -1), tiled, 2)
+        return np.select([crossing, spare], [DROPPED, VALIDATION], roles)
 
-    return folds.revised(carve, "")
+    tiled = [axis for axis in request.apart.values() if axis.tiles and folds.groups is not None]
+    return folds.revised(carve, "on the border of training and validation")

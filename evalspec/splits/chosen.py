@@ -15,6 +15,8 @@ from evalspec.spec.splits import MOST_FOLDS
 from evalspec.splits.folds import DROPPED, ROLES, TEST, TRAIN, Folds
 from evalspec.splits.request import Request
 
+LEAST_NAMED = 5
+
 
 def each_group(request: Request) -> Folds:
     name = request.split.by[0]
@@ -29,7 +31,10 @@ def each_group(request: Request) -> Folds:
             (*request.key, "folds"),
         )
     fold = np.minimum(np.searchsorted(keys, key), len(keys) - 1)
-    folds = Folds.testing(fold, len(keys), [relation.names[key] for key in keys.tolist()])
+    # The name of a tiny group may be a row's or a person's, which results must not hold.
+    tiny = len(relation.rows) < LEAST_NAMED * len(keys)
+    names = [f"group {n}" if tiny else relation.names[key] for n, key in enumerate(keys.tolist())]
+    folds = Folds.testing(fold, len(keys), names)
     folds = folds.without(f"with no {name}", key < 0).without(f"with more than one {name}", several)
     return replace(
         folds,

@@ -9,7 +9,7 @@ from evalspec.axes.axis import BoundAxis
 from evalspec.axes.relation import Relation, connected_groups
 from evalspec.prose import listing
 from evalspec.seeds import derive_seed
-from evalspec.splits.folds import TEST, TRAIN, Folds
+from evalspec.splits.folds import DROPPED, TEST, TRAIN, Folds
 from evalspec.splits.obstacles import check_dealt
 from evalspec.splits.request import Request
 
@@ -40,7 +40,7 @@ def dealt_folds(request: Request) -> Folds:
             if ordered
             else _deal_tiles(request, tiles, groups, shares)
         )
-        crossing = _crossing(part, list(tiled.values()), len(shares))
+        crossing = crossing_rows(part, list(tiled.values()), len(shares))
     else:
         part = request.deal(usable, groups, shares)
     check_dealt(request, np.where(crossing, -1, part), groups, shares)
@@ -51,7 +51,7 @@ def dealt_folds(request: Request) -> Folds:
         Folds.testing(part, n_folds) if n_folds else Folds.holding_out(np.where(part, TRAIN, TEST))
     )
     folds = folds.without(f"on the border of two parts by {listing(tiled)}", crossing & usable)
-    return replace(folds, groups=groups, description=_describe(request, list(tiled)))
+    return replace(folds, groups=groups, description=_describe(request, list(tiled), folds))
 
 
 def _deal_tiles(request: Request, tiles: list[Relation], groups: Ints, shares: list[float]) -> Ints:
@@ -83,7 +83,7 @@ def _in_order(request: Request, axis: BoundAxis, n_folds: int) -> Ints:
     return np.where(request.usable, part, -1)
 
 
-def _crossing(part: Ints, axes: list[BoundAxis], n_parts: int) -> Mask:
+def crossing_rows(part: Ints, axes: list[BoundAxis], n_parts: int) -> Mask:
     """Rows with tiles in two parts, and then rows that are still related to another part."""
     crossing: Mask = part == n_parts
     for tiles in (axis.tiles for axis in axes if axis.tiles):
@@ -99,11 +99,10 @@ def _crossing(part: Ints, axes: list[BoundAxis], n_parts: int) -> Mask:
     return crossing
 
 
-def _describe(request: Request, tiled: list[str]) -> str:
+def _describe(request: Request, tiled: list[str], folds: Folds) -> str:
     split = request.split
-    shape = (
-        f"a {split.test:.0%} hold-out" if isinstance(split.test, float) else f"{split.folds} folds"
-    )
+    tested = folds.tested.sum() / np.count_nonzero((folds.roles(0) != DROPPED) & request.usable)
+    shape = f"a {tested:.0%} hold-out" if isinstance(split.test, float) else f"{split.folds} folds"
     balanced = listing(["outcome", *split.stratify])
     if not split.by:
         return f"{shape} of random rows, stratified by {balanced}"

@@ -5,7 +5,7 @@ from dataclasses import replace
 import numpy as np
 
 from evalspec.arrays import Floats, Ints
-from evalspec.data.dates import Times, read_moment, show_moment
+from evalspec.data.dates import Times, earlier, read_moment, show_moment
 from evalspec.errors import Key, error
 from evalspec.prose import quote
 from evalspec.spec.splits import Period
@@ -16,7 +16,7 @@ from evalspec.splits.request import Request
 def forward_folds(request: Request, clock: str) -> Folds:
     split, times = request.split, request.axes[clock].times
     assert times is not None
-    time, gap = times.values, split.gap or 0.0
+    time = times.values
     known = np.sort(time[request.usable & ~np.isnan(time)])
     periods = _test_periods(request, times, known)
     by_fold, held_from = [], []
@@ -26,8 +26,8 @@ def forward_folds(request: Request, clock: str) -> Folds:
         by_fold.append(roles)
 
     def leave_gaps(roles: Ints, fold: int) -> Ints:
-        too_late = (roles == TRAIN) & (time >= held_from[fold] - gap)
-        too_late |= (roles == VALIDATION) & (time >= periods[fold][0] - gap)
+        too_late = (roles == TRAIN) & (time >= _before_gap(request, times, held_from[fold]))
+        too_late |= (roles == VALIDATION) & (time >= _before_gap(request, times, periods[fold][0]))
         return np.where(too_late, DROPPED, roles)
 
     folds = Folds.of_roles(by_fold).counted(f"with no {clock}", np.isnan(time))
@@ -40,9 +40,20 @@ def forward_folds(request: Request, clock: str) -> Folds:
         )
     elif np.isfinite(periods[0][1]):
         description += f", and before {show_moment(periods[0][1], times.are_dates)}"
-    if gap:
-        description += f", after a gap of {gap:.4g}{' days' * times.are_dates}"
+    if split.gap:
+        in_days = times.are_dates and " " not in split.gap
+        description += f", after a gap of {split.gap}{' days' * in_days}"
     return replace(folds.revised(leave_gaps, "in the gap"), description=description)
+
+
+def _before_gap(request: Request, times: Times, moment: float) -> float:
+    found = earlier(moment, request.split.gap, times) if request.split.gap else moment
+    if np.isnan(found):
+        fault = (
+            "years: give a unit, such as 1 year" if times.are_years else "plain numbers: give one"
+        )
+        raise error(f"the column holds {fault}.", (*request.key, "gap"))
+    return found
 
 
 def _test_periods(request: Request, times: Times, known: Floats) -> list[tuple[float, float]]:
@@ -90,8 +101,8 @@ def _mark_validation(
     if isinstance(part, Period):
         start, end = _bounds(part, times, key)
     elif isinstance(part, float):
-        earlier = known[known < test_start - (request.split.gap or 0)]
-        start, end = _cut(earlier, len(earlier) - part * len(known)), np.inf
+        before = known[known < _before_gap(request, times, test_start)]
+        start, end = _cut(before, len(before) - part * len(known)), np.inf
     else:
         return test_start
     chosen = (roles == TRAIN) & (times.values >= start) & (times.values < end)

@@ -6,7 +6,7 @@ from evalspec.arrays import Ints, Mask
 from evalspec.axes.relation import connected_groups
 from evalspec.errors import Key, error
 from evalspec.prose import count, listing, quote
-from evalspec.splits.folds import TEST, TRAIN, Folds
+from evalspec.splits.folds import ROLES, TRAIN, Folds
 from evalspec.splits.request import Request
 
 # A hold-out may miss its share by this much of the smaller side.
@@ -52,12 +52,12 @@ def _check_contents(request: Request, part: Ints, groups: Ints, n_parts: int, ke
             continue
         holders = np.unique(groups[rows])
         have = (
-            f"there are {len(holders):,}"
+            f"the rows form {count(len(holders), noun)}"
             if need == noun
             else f"they lie in {count(len(holders), noun)}"
         )
         most = min(len(holders), n_parts - 1)
-        remedy = f"Use at most {most} folds" if most >= 2 else "Add data"
+        remedy = f"Use at most {most} folds" if most >= 2 else "Add other groups"
         if request.apart and need != noun and len(holders):
             have += f" ({_names(request, np.isin(groups, holders))})"
         dominant = np.bincount(groups).max() > len(groups) / 2
@@ -119,13 +119,13 @@ def _fewer_folds(groups: Ints, n_folds: int) -> str:
     )
 
 
-def check_sides(request: Request, folds: Folds) -> None:
+def check_sides(request: Request, folds: Folds, needed: list[int]) -> None:
     """For any split, once all its rows are dropped."""
     why = "".join(f" It drops {count(n, 'row')} {reason}." for reason, n in folds.drops.items())
     for fold in range(folds.n_folds):
         roles = folds.roles(fold)
-        needed = {"test": TEST} if request.split.given else {"test": TEST, "training": TRAIN}
-        for side, role in needed.items():
+        for role in needed:
+            side = "training" if role == TRAIN else ROLES[role]
             if not (roles == role).any():
                 which = (
                     f"fold {quote(folds.names[fold]) if folds.names else fold}"

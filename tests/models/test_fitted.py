@@ -3,7 +3,7 @@ import pandas as pd
 import pytest
 import statsmodels.api as sm
 
-from evalspec.models import fitting
+from evalspec.models.features import Features
 from tests.helpers import one, refusal, run, variants
 
 CONTINUOUS = {"outcome": {"column": "effect", "kind": "continuous"}}
@@ -21,7 +21,7 @@ def estimator(name, features=("good", "weak"), **more):
 
 def predictions(data, model, **keys):
     results = run(data, keys, splits=HOLD_OUT, models={"m": model})
-    return results._row_files[0].predictions["m"]["s"][300:]
+    return results._row_files[0].predictions["m"]["s"][0][300:]
 
 
 @pytest.mark.parametrize(
@@ -68,13 +68,13 @@ def test_nothing_is_learned_from_test_rows(model):
 
 def test_inner_folds_keep_genes_whole(monkeypatch):
     genes, overlaps = variants().gene.to_numpy(), []
-    encode = fitting.Features.encode
+    encode = Features.encode
 
     def spy(self, train, test, sparse):
         overlaps.append(set(genes[train]) & set(genes[test]))
         return encode(self, train, test, sparse)
 
-    monkeypatch.setattr(fitting.Features, "encode", spy)
+    monkeypatch.setattr(Features, "encode", spy)
     run(splits=GENES, models={"m": estimator("linear")})
     assert overlaps == [set()] * 16
 
@@ -108,7 +108,8 @@ def test_a_pattern_takes_neither_outcome_nor_id_nor_split():
         (estimator("random_forest", params={"n_estimators": -1}), "failed in fold 0"),
         (estimator("sklearn.svm.SVR"), "needs a classifier"),
         (estimator("sklearn.ensemble.VotingClassifier"), "needs a classifier"),
-        (estimator("subprocess.Popen"), "no estimator"),
+        (estimator("subprocess.Popen"), "--allow-code"),
+        (estimator("os.system"), "no estimator"),
         (estimator("sklearn.datasets.fetch_openml"), "no module of models"),
     ],
 )

@@ -68,7 +68,11 @@ def test_one_family_spans_all_tasks(method, theirs):
     ],
 )  # fmt: skip
 def test_weak_designs_draw_a_warning(tmp_path, blocks, warning):
-    sound = {"models": TWO, "baselines": BASELINES, "splits": SPLITS}
+    sound = {
+        "models": TWO,
+        "baselines": BASELINES | {"other": {"column": "effect"}},
+        "splits": SPLITS,
+    }
     assert not command("validate", write_study(tmp_path, **sound)).stderr
     result = command("validate", write_study(tmp_path, **(sound | blocks)))
     assert result.exit_code == 0

@@ -149,3 +149,66 @@ def test_the_splitter_takes_the_table_with_or_without_rows_that_are_left_out():
     cv = evalspec.splitter(spec(splits={"genes": {"by": "gene"}}), data=table)
     [(_, of_all), *_], [(_, of_kept), *_] = cv.split(table), cv.split(table.dropna())
     assert list(table.id.iloc[of_all]) == list(table.dropna().id.iloc[of_kept])
+
+
+def test_seven_point_zero_is_seven():
+    table = variants().assign(g=[f"{n % 20}{'.0' * (n >= 200)}" for n in range(400)])
+    assert run(table, axes={"g": {"column": "g"}}).records.tasks[0].unit.n_units == 20
+
+
+@pytest.mark.parametrize("cell", ["A12PD62N", "1,005", "15-12"])
+def test_a_mutant_that_cannot_be_read_is_refused(cell):
+    assert "no position or mutant" in refusal(
+        variants(4).assign(label=[0, 1] * 2, mutant=["A1C", "2", "3-9del", cell]), axes=RESIDUE
+    )
+
+
+def test_a_range_touches_every_residue_in_it():
+    table = variants(4).assign(
+        label=[0, 1] * 2, mutant=["1-4", "A3C", "p.Ala7_Gly9del", "R8Gfs*12"]
+    )
+    assert run(table, axes=RESIDUE).records.tasks[0].unit.n_units == 2
+
+
+def test_an_axis_with_no_values_is_refused():
+    assert "no row has a value" in refusal(variants().assign(mutant=""), axes=RESIDUE)
+
+
+@pytest.mark.parametrize("start", [2016, 2017])
+def test_a_gap_follows_the_calendar(start):
+    table, split = (
+        variants().assign(day=2000 + np.arange(400) % 20),
+        {"by": "date", "test": {"from": start}},
+    )
+    found = roles(table, split | {"gap": "1 year"}, axes=DATE)[0]
+    assert set(table.day[found == "dropped"]) == {start - 1}
+    assert "give a unit" in refusal(table, axes=DATE, splits={"s": split | {"gap": 2}})
+
+
+def test_validation_survives_among_multi_mutants():
+    random = np.random.default_rng(0)
+    mutants = [
+        ":".join(f"A{at}C" for at in random.integers(1, 60, random.integers(1, 4)))
+        for _ in range(3000)
+    ]
+    found = roles(
+        variants(3000).assign(mutant=mutants),
+        {"by": "residue", "test": 0.2, "validation": 0.2},
+        axes=RESIDUE,
+    )
+    assert found[0].value_counts().min() > 100
+
+
+def test_a_given_split_can_be_held_to_its_dates():
+    table = variants().assign(day=np.arange(400), side=np.repeat(["test", "train"], 200))
+    found = run(table, axes=DATE, splits={"s": {"given": "side", "by": "date"}}).findings
+    assert "violation" in set(found.severity)
+    assert "no training row" in refusal(
+        table.assign(side="test"), splits={"s": {"given": "side", "validation": 0.2}}
+    )
+
+
+def test_the_splitter_notices_shuffled_outcomes():
+    cv, shuffled = evalspec.splitter(spec(splits={"s": {}}), data=variants()), variants()[::-1]
+    with pytest.raises(evalspec.EvalspecError, match="order"):
+        next(cv.split(shuffled[["good"]], shuffled.label))

@@ -174,3 +174,26 @@ def gap_coverage(world, name, genes, runs, share):
         found = gap(part, whole, related)
         covered.append(found.low <= 0 <= found.high)
     return np.mean(covered)
+
+
+def seed_alarms(n, seeds, spread, runs, gap=0.0, pooled=False):
+    """How often a test rejects, where each seed has a skill of its own. `pooled` ignores seeds."""
+    random, rejected = np.random.default_rng([n, seeds, runs]), []
+    question = Question(METRICS["auroc"], "a", "b", in_family=True)
+    for _ in range(runs):
+        y, outputs = 1.0 * (random.random(n) < 0.3), {}
+        for name, skill in (("a", 1.0 + gap), ("b", 1.0)):
+            own = random.normal(0, 0.9, n)
+            scores = [
+                y * random.normal(skill, spread) + own + random.normal(0, 0.4, n)
+                for _ in range(seeds)
+            ]
+            first, *others = (
+                Outputs({"score": s}) for s in ([np.mean(scores, 0)] if pooled else scores)
+            )
+            outputs[name] = replace(first, others=others)
+        rows = HeldOut(y, TWO_CLASSES, np.arange(n), outputs, np.arange(n))
+        rejected.append(
+            analyse(rows, [question], Settings(most_deletions=256), Scope())[1][0].p <= 0.05
+        )
+    return np.mean(rejected)

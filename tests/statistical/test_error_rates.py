@@ -14,6 +14,7 @@ from tests.statistical.simulate import (
     OTHER_FORMS,
     gap_coverage,
     rates,
+    seed_alarms,
     threshold_alarms,
     world_for,
 )
@@ -168,3 +169,13 @@ def test_equally_miscalibrated_models_are_not_called_different():
         risks = [expit(x + 0.5 + 0.2 * random.normal(size=1500)) for _ in range(2)]
         found.append(infer(random.random(1500) < expit(x), risks, "ece")[1].p)
     assert np.mean(np.array(found) <= 0.05) <= 0.06
+
+
+@pytest.mark.parametrize(("seeds", "spread"), [(3, 0.15), (5, 0.15), (5, 0.0)])
+def test_equal_models_with_noisy_seeds_are_not_called_different(seeds, spread):
+    assert seed_alarms(2000, seeds, spread, 1000) <= 0.06
+
+
+def test_seeds_matter_and_a_real_gap_is_still_found():
+    assert seed_alarms(2000, 3, 0.15, 200, pooled=True) > 0.15
+    assert seed_alarms(2000, 5, 0.15, 50, gap=0.6) > 0.9

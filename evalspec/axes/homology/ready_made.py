@@ -51,10 +51,14 @@ def read_links(
     hubs: dict[str, list[int]] = {}
     links, seen, unknown = [], np.zeros(len(names.names), np.bool_), []
     n_lines = 0
-    for number, hub, name, may_be_cut in _entries(file, folder, key):
+    entries = list(_entries(file, folder, key))
+    if complete and not any(names.find(name, cut) for _, _, name, cut in entries):
+        # Not MMseqs2's order, but each name beside the label of its cluster.
+        entries = [(number, name, hub, False) for number, hub, name, _ in entries]
+    for number, hub, name, may_be_cut in entries:
         found, n_lines = names.find(name, may_be_cut), n_lines + 1
         own = [] if may_be_cut else names.find(hub, False)
-        seen[found + own] = True
+        seen[found if complete else found + own] = True
         unknown += [
             (number, text) for text, known in ((name, found), (hub, own or complete)) if not known
         ]

@@ -72,13 +72,14 @@ def test_a_bridge_between_families_is_dropped_and_counted():
     assert one(results.findings, axis="family").value == 0
 
 
-@pytest.mark.parametrize("form", ["mmseqs", "cd-hit", "pairs"])
+@pytest.mark.parametrize("form", ["mmseqs", "cd-hit", "pairs", "labels"])
 @pytest.mark.parametrize("whole", [True, False])
 def test_ready_made_links_are_followed_and_audited(tmp_path, form, whole):
     table = families()
     clusters = table.id.groupby(table.index // 3 if whole else (table.index + 1) // 3).agg(list)
     lines = {
         "mmseqs": [f"{names[0]}\t{name}" for names in clusters for name in names],
+        "labels": [f"{name},{n}" for n, names in enumerate(clusters) for name in names],
         "pairs": [
             "query,target,score",
             *(f"{names[0]},{name},9" for names in clusters for name in names[1:]),

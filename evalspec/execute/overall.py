@@ -1,0 +1,70 @@
+"""What holds across many outcomes or tasks: mean values, and wins, ties and losses."""
+
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+
+import numpy as np
+
+from evalspec.results.records import Average, Comparison, Estimate, Tally, is_track
+from evalspec.results.summaries import TaskSummary
+
+
+def tallies(tasks: Sequence[TaskSummary], comparisons: Sequence[Comparison]) -> Iterator[Tally]:
+    """A win or a loss is a declared test that stays significant after the correction."""
+    best = {(task.name, metric.name): metric.best for task in tasks for metric in task.metrics}
+    primary = {task.name: task.splits[0].name for task in tasks}
+    contests: dict[tuple[str | None, str | None, str, str, str], list[int]] = defaultdict(list)
+    for found in comparisons:
+        direction = best[found.task, found.metric]
+        if not found.in_family or isinstance(direction, float):
+            continue
+        sign = np.sign(found.difference or 0) * (1 if direction == "higher" else -1)
+        pair, result = (
+            (found.metric, found.model, found.reference),
+            int(sign * bool(found.significant)),
+        )
+        if is_track(found.subgroup):
+            contests[found.task, found.split, *pair].append(result)
+        elif found.split == primary[found.task]:
+            contests[None, None, *pair].append(result)
+    for (task, split, metric, model, reference), results in contests.items():
+        if task or len(results) > 1:
+            wins, ties, losses = map(results.count, (1, 0, -1))
+            yield Tally(
+                task=task,
+                split=split,
+                metric=metric,
+                model=model,
+                reference=reference,
+                wins=wins,
+                ties=ties,
+                losses=losses,
+            )
+
+
+def averages(tasks: Sequence[TaskSummary], estimates: Sequence[Estimate]) -> Iterator[Average]:
+    """Over the primary splits of the tasks that have a metric, for the models that all of them do.
+
+    Tasks may share rows, so the limits are the means of their own, which holds even then.
+    """
+    primary = {(task.name, task.splits[0].name, task.splits[0].aggregation) for task in tasks}
+    found: dict[tuple[str, str], list[Estimate]] = defaultdict(list)
+    for e in estimates:
+        if (
+            e.subgroup is None
+            and e.value is not None
+            and (e.task, e.split, e.aggregation) in primary
+        ):
+            found[e.metric, e.model].append(e)
+    for (metric, model), some in found.items():
+        having = sum(any(own.name == metric for own in task.metrics) for task in tasks)
+        if 1 < len(some) == having:
+            value, low, high = (
+                [getattr(e, part) for e in some] for part in ("value", "low", "high")
+            )
+            limits = (
+                {} if None in low else {"low": float(np.mean(low)), "high": float(np.mean(high))}
+            )
+            yield Average(
+                model=model, metric=metric, n_tasks=len(some), value=float(np.mean(value)), **limits
+            )

@@ -1,0 +1,81 @@
+"""A model's ranking skill along a series: a probe's layers, or sizes of the training set."""
+
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import replace
+from functools import partial
+
+import numpy as np
+
+from evalspec.arrays import Floats, Ints
+from evalspec.execute.fits import Fits, Fitter
+from evalspec.execute.outputs import prepare_model
+from evalspec.inference.analysis import analyse
+from evalspec.inference.questions import Question, Scope
+from evalspec.inference.rows import HeldOut
+from evalspec.inference.sample import Settings
+from evalspec.metrics.metric import Metric
+from evalspec.models.held_out import HeldOutScores
+from evalspec.plan.plan import TaskPlan
+from evalspec.results.records import Point, Series
+from evalspec.seeds import derive_seed
+from evalspec.splits.folds import TRAIN
+
+
+def series_points(
+    task: TaskPlan,
+    name: str,
+    fits: Fits,
+    held_out: HeldOut,
+    settings: Settings,
+    scope: Scope,
+    said: list[str],
+) -> Iterator[Point]:
+    def points(
+        series: Series, steps: Mapping[str, tuple[float, Sequence[HeldOutScores]]]
+    ) -> Iterator[Point]:
+        metric: Metric = task.skill_metric
+        outputs = {
+            step: prepare_model(task, scope.split, name, scores, settings.seed, bare=True).outputs
+            for step, (_, scores) in steps.items()
+        }
+        asked = [Question(metric, step) for step in steps]
+        for found in analyse(replace(held_out, outputs=outputs), asked, settings, scope)[0]:
+            fields = found.model_dump(
+                include={"task", "split", "metric", "value", "low", "high", "chance"}
+            )
+            yield Point(
+                **fields,
+                label=metric.label,
+                model=name,
+                series=series,
+                step=found.model,
+                x=steps[found.model][0],
+            )
+
+    layers = enumerate(fits.layers.items())
+    yield from points("layer", {layer: (x, [HeldOutScores(score)]) for x, (layer, score) in layers})
+    if shares := task.curve_shares(name, scope.split):
+        folds, steps = task.splits[scope.split], {}
+        trains = [folds.rows(fold, TRAIN) for fold in range(folds.n_folds)]
+        for share in [*shares, 1.0]:
+            thin = partial(
+                _whole_groups, task.kept_together(scope.split), task.dataset.y, share, settings.seed
+            )
+            fitter = Fitter(task, scope.split, name, task.models[name], settings.seed, thin=thin)
+            size = float(np.mean([len(thin(train, fold)) for fold, train in enumerate(trains)]))
+            steps[f"{share:g}"] = (
+                size,
+                fits.seeds if share == 1 else fitter.run(settings.jobs, said).seeds,
+            )
+        yield from points("learning_curve", steps)
+
+
+def _whole_groups(groups: Ints, y: Floats, share: float, seed: int, train: Ints, fold: int) -> Ints:
+    """The first groups of one order, so that each size holds the smaller. Outcomes must vary."""
+    random = np.random.default_rng(derive_seed(seed, "learning curve", fold))
+    turn = random.permutation(groups.max() + 1)[groups[train]]
+    order = np.argsort(turn, kind="stable")
+    varied = int(np.argmax(y[train][order] != y[train][order[0]]))
+    last = turn[order[max(int(np.ceil(share * len(train))) - 1, varied)]]
+    kept: Ints = train[turn <= last]
+    return kept

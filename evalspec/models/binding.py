@@ -1,0 +1,91 @@
+"""From an entry in the spec to its bound model."""
+
+from collections.abc import Callable
+
+import numpy as np
+
+from evalspec.arrays import Floats, Ints, one_hot
+from evalspec.axes.relation import connected_groups
+from evalspec.errors import error
+from evalspec.models import external, learned, means
+from evalspec.models.bound import BoundModel, Fit
+from evalspec.models.context import Context
+from evalspec.models.held_out import HeldOutScores
+from evalspec.models.letters import read_letters
+from evalspec.models.motifs import read_motif
+from evalspec.models.pwm import STARTS, MotifLearner, best_matches
+from evalspec.spec import fitted, models
+
+
+def bind_model(name: str, model: models.Model, context: Context) -> BoundModel:
+    match model:
+        case models.ColumnModel():
+            return external.bind_column(name, model, context)
+        case models.PredictionsModel():
+            return external.bind_predictions(name, model, context)
+        case fitted.EstimatorModel() | fitted.PythonModel():
+            return learned.bind_estimator(name, model, context)
+        case fitted.KmerModel():
+            return learned.bind_kmers(name, model, context)
+        case fitted.ProbeModel():
+            return learned.bind_probe(name, model, context)
+        case fitted.PwmModel():
+            return _pwm(name, model, context)
+    return _from_outcomes(name, model, context)
+
+
+def _from_outcomes(
+    name: str,
+    model: fitted.ConstantModel | fitted.GroupMeanModel | fitted.NeighbourModel,
+    context: Context,
+) -> BoundModel:
+    dataset = context.dataset
+    y = one_hot(dataset.y, len(dataset.classes)) if dataset.classes else dataset.y
+
+    def bound(description: str, predict: Callable[[Ints, Ints], Floats]) -> BoundModel:
+        return BoundModel(
+            f"The mean outcome of the {description}.",
+            model.output or "probability",
+            predict_fold=lambda train, test, groups, seed: Fit(predict(train, test)),
+            fits_per_fold=1,
+        )
+
+    if isinstance(model, fitted.ConstantModel):
+        return bound("training rows", lambda train, test: means.constant(y, train, test))
+    axis, otherwise = context.axes[model.by], "or of all training rows where there are none"
+    if isinstance(model, fitted.GroupMeanModel):
+        group = context.once(name, lambda: connected_groups([axis.relation], len(y)))
+        description = f"training rows with the same {model.by}, {otherwise}"
+        return bound(description, lambda train, test: means.group_mean(y, group, train, test))
+    if not (likeness := axis.likeness):
+        message = "this needs a homology axis with sequences. For any other, use `group_mean`."
+        raise error(message, (*context.task.key_of(name), "by"))
+    description = f"most similar training sequences by {model.by}, {otherwise}"
+    return bound(description, lambda train, test: means.nearest(y, likeness, train, test))
+
+
+def _pwm(name: str, model: fitted.PwmModel, context: Context) -> BoundModel:
+    dataset, key = context.dataset, context.task.key_of(name)
+    letters = context.once(name, lambda: read_letters(dataset.cells(model.column)))
+    strands = " on either strand" * letters.is_dna
+    if not (file := model.path):
+        return BoundModel(
+            f"The best match in {model.column}{strands} to a position weight matrix that is "
+            "learned from the training rows.",
+            "score",
+            predict_fold=MotifLearner(letters, dataset.y, dataset.binary, model.width).predict_fold,
+            fits_per_fold=STARTS + 2,
+        )
+
+    def scan() -> tuple[Floats, str]:
+        weights, motif = read_motif(
+            file, model.motif, len(letters.alphabet), context.folder, key, dataset.ledger
+        )
+        score = best_matches(letters, np.arange(len(dataset)), weights, letters.is_dna)[0]
+        return np.where(np.diff(letters.starts) >= len(weights), score, np.nan), motif
+
+    score, motif = context.once((name, file.path), scan)
+    description = f"The best match in {model.column}{strands} to the motif {motif} of {file.path}."
+    return BoundModel(
+        description, "score", True, dict.fromkeys(context.splits, (HeldOutScores(score),))
+    )

@@ -1,0 +1,43 @@
+"""What binding a model to its data can draw on."""
+
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, field
+from pathlib import Path
+from threading import RLock
+from typing import Any, TypeVar, cast
+
+from evalspec.axes.axis import BoundAxis
+from evalspec.data.dataset import Dataset
+from evalspec.models.scores import ScoreReader
+from evalspec.spec.study import Task
+from evalspec.splits.folds import Folds
+
+Read = TypeVar("Read")
+
+
+@dataclass(frozen=True)
+class Context:
+    task: Task
+    folder: Path
+    dataset: Dataset
+    axes: Mapping[str, BoundAxis]
+    splits: Mapping[str, Folds]
+    # By model: the columns that its patterns match, and its column for each class or track.
+    features: Mapping[str, list[str]]
+    class_columns: Mapping[str, dict[str, str]]
+    reader: ScoreReader
+    # Passed to `evalspec.run`.
+    estimators: Mapping[str, Any]
+    seed: int
+    # Which of many outcomes the dataset holds.
+    track: str | None = None
+    # Shared by the contexts of all tracks and refits.
+    kept: dict[object, Any] = field(default_factory=dict)
+    lock: Any = field(default_factory=RLock)
+
+    def once(self, key: object, read: Callable[[], Read]) -> Read:
+        """For inputs that do not depend on the outcome."""
+        with self.lock:
+            if key not in self.kept:
+                self.kept[key] = read()
+            return cast(Read, self.kept[key])

@@ -1,0 +1,113 @@
+"""Frozen embeddings, matched to the rows by id: an npz or a Parquet file."""
+
+from collections.abc import Iterator
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from evalspec.arrays import Ints
+from evalspec.data.cells import natural_order
+from evalspec.data.dataset import ROW_NUMBER, Dataset
+from evalspec.data.keys import look_up, refuse_repeats, row_keys, show_key
+from evalspec.data.names import loose
+from evalspec.data.npz import open_npz, shapes
+from evalspec.data.sources import read_table, require_column
+from evalspec.data.tables import Table, open_table
+from evalspec.data.typed import Parquet
+from evalspec.errors import Key, Place, error
+from evalspec.prose import count, quote, suggest
+from evalspec.results.csv import unguard
+from evalspec.spec.files import File
+
+
+def read_embeddings(
+    file: File, wanted: list[str], dataset: Dataset, folder: Path, key: Key
+) -> dict[str, Any]:
+    """Each layer's matrix, with the dataset's rows."""
+    if Path(file.path).suffix.lower() not in (".npz", ".parquet", ".pq"):
+        raise error("embeddings come as .npz or .parquet. Save them so.", key)
+    table = open_table(folder, file.path, file, [], key)
+    names = dataset.sources.data.id or [ROW_NUMBER]
+    # One id may be called just that, whatever the data call it.
+    if len(names) == 1 and loose(names[0]) not in map(loose, table.header):
+        names = ["id"]
+    places = [require_column(name, table, key) for name in names]
+    rows = _match(table, places, dataset, key)
+    offered = dict(_layers(table, places, folder / file.path))
+    chosen = {
+        _find(name, offered, (*key[:-1], "layers", i)) for i, name in enumerate(wanted)
+    } or set(offered)
+    if not chosen:
+        raise error("there is no array with a row for each id. Save one for each layer.", key)
+    layers = {}
+    for name in sorted(chosen, key=_depth):
+        layers[name] = offered[name]()[rows]
+        if layers[name].dtype.kind not in "fiub" or not np.isfinite(layers[name]).all():
+            message = f"layer {quote(name)} holds something other than finite numbers. Correct it."
+            raise error(message, place=Place(file.path))
+    return layers
+
+
+def _match(table: Table, places: list[int], dataset: Dataset, key: Key) -> Ints:
+    read = read_table(table, places, key, dataset.ledger)
+    cells = [read[place] for place in places]
+    offered = row_keys(cells, [unguard(column.text()) for column in cells])
+    refuse_repeats(offered, cells[0], "id", "Keep one embedding for each.")
+    ids = dataset.all_ids().take(dataset.rows)
+    rows = look_up(ids, offered)
+    if (absent := rows < 0).any():
+        raise error(
+            f"{table.name} has no embedding for {count(int(absent.sum()), 'row')}, such as "
+            f"{show_key(ids, int(absent.argmax()))}. Add them, or leave them out with `where`.",
+            key,
+        )
+    return rows
+
+
+def _layers(table: Table, ids: list[int], path: Path) -> Iterator[tuple[str, Any]]:
+    """Each layer's name, and a function that reads it."""
+    if not isinstance(table, Parquet):
+        with open_npz(path, table.name) as archive:
+            sizes = shapes(archive)
+
+        def array(name: str) -> Any:
+            with open_npz(path, table.name) as again:
+                return again[name]
+
+        yield from (
+            (name, lambda name=name: array(name)) for name in sizes if len(sizes[name]) == 2
+        )
+        return
+    fields = [field for place, field in enumerate(table.file.schema_arrow) if place not in ids]
+
+    def vectors(name: str) -> Any:
+        column = table.file.read([name])[name].combine_chunks()
+        if column.null_count or len(pc.unique(pc.list_value_length(column))) != 1:
+            raise error(
+                f"the lists of {quote(name)} differ in length. Pool them.", place=Place(table.name)
+            )
+        return column.flatten().to_numpy(zero_copy_only=False).reshape(len(column), -1)
+
+    lists = [field.name for field in fields if hasattr(field.type, "value_field")]
+    yield from ((name, lambda name=name: vectors(name)) for name in lists)
+    if not lists and (flat := [field.name for field in fields if pa.types.is_floating(field.type)]):
+        yield (
+            "embedding",
+            lambda: np.column_stack([c.to_numpy() for c in table.file.read(flat).columns]),
+        )
+
+
+def _depth(name: str) -> tuple[object, ...]:
+    stem = name.rstrip("0123456789")
+    return stem, natural_order(name[len(stem) :])
+
+
+def _find(name: str, offered: dict[str, Any], key: Key) -> str:
+    """By its name, or by the number that ends it."""
+    numbered = [layer for layer in offered if layer[len(layer.rstrip("0123456789")) :] == name]
+    if len(found := [name] if name in offered else numbered) != 1:
+        raise error(f"there is no layer {quote(name)}. {suggest(name, offered)}", key)
+    return found[0]

@@ -1,0 +1,164 @@
+"""Binds the models that fit an estimator: on features, on k-mers, or on embeddings."""
+
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+
+from evalspec.errors import Key, error
+from evalspec.models import estimators
+from evalspec.models.bound import BoundModel
+from evalspec.models.context import Context
+from evalspec.models.embeddings import read_embeddings
+from evalspec.models.features import Features, RawColumns, read_features
+from evalspec.models.fitting import INNER_FOLDS, Encoder, Learner, takes_sparse
+from evalspec.models.probe import Layer, Probe
+from evalspec.models.sequence_features import kmer_features, one_hot_features
+from evalspec.prose import count, listing
+from evalspec.seeds import derive_seed
+from evalspec.spec.fitted import (
+    EstimatorModel,
+    Fitted,
+    KmerModel,
+    Kmers,
+    OneHot,
+    OnFeatures,
+    ProbeModel,
+    PythonModel,
+)
+
+MOST_DENSE_CELLS = 500_000_000
+
+
+def bind_estimator(name: str, model: EstimatorModel | PythonModel, context: Context) -> BoundModel:
+    key, columns = context.task.key_of(name), context.features[name]
+    inputs = (name, *columns, *(f for f in model.features if not isinstance(f, str)))
+    features = context.once(inputs, lambda: _features(model, columns, context, key))
+    if isinstance(model, EstimatorModel):
+        estimator = estimators.build_estimator(model, context.dataset.categorical, key)
+    elif name in context.estimators:
+        estimator = estimators.configured(context.estimators[name], model, key)
+    else:
+        made = context.once(
+            name, lambda: estimators.from_factory(str(model.factory), context.folder, key)
+        )
+        estimator = estimators.configured(made, model, key)
+    return _bound(model, model, estimator, features, context, key)
+
+
+def bind_kmers(name: str, model: KmerModel, context: Context) -> BoundModel:
+    key, linear, dataset = context.task.key_of(name), estimators.built_in("linear"), context.dataset
+
+    def read() -> Features:
+        block = kmer_features(dataset.cells(model.column), model.k, True, (*key, "column"))
+        return replace(read_features([], len(dataset)), blocks=[block])
+
+    estimator = estimators.build_estimator(linear, dataset.categorical, key)
+    return _bound(model, linear, estimator, context.once(name, read), context, key)
+
+
+def bind_probe(name: str, model: ProbeModel, context: Context) -> BoundModel:
+    key, linear, file = context.task.key_of(name), estimators.built_in("linear"), model.embeddings
+    layers = context.once(
+        (file.path, *model.layers),
+        lambda: read_embeddings(
+            file, model.layers, context.dataset, context.folder, (*key, "embeddings")
+        ),
+    )
+    origin = file.path
+    if model.role == "noise":
+        # One layer of noise is as good as any other.
+        shape, origin = (
+            max(layer.shape for layer in layers.values()),
+            f"Gaussian noise as wide as {origin}",
+        )
+        random = np.random.default_rng(derive_seed(context.seed, "noise"))
+        layers = context.once(name, lambda: {"noise": random.standard_normal(shape, np.float32)})
+    estimator = estimators.build_estimator(linear, context.dataset.categorical, key)
+    probe = Probe(
+        {n: _learner(linear, estimator, Layer(values), context) for n, values in layers.items()}
+    )
+    choice = (
+        f"one of {count(len(layers), 'layer')} and its penalty"
+        if len(layers) > 1
+        else "its penalty"
+    )
+    return BoundModel(
+        f"A linear probe of {origin}, with {choice} chosen on {INNER_FOLDS} inner folds.",
+        _output(model, estimator, key),
+        predict_fold=probe.predict_fold,
+        fits_per_fold=sum(learner.fits_per_fold for learner in probe.layers.values()),
+    )
+
+
+def _features(
+    model: OnFeatures, columns: list[str], context: Context, key: Key
+) -> Features | RawColumns:
+    dataset = context.dataset
+    cells = [dataset.cells(column) for column in columns]
+    if isinstance(model, PythonModel) and not model.encode:
+        return RawColumns.of(cells)
+    blocks = []
+    for index, feature in enumerate(model.features):
+        if isinstance(feature, Kmers):
+            at = (*key, "features", index)
+            blocks.append(kmer_features(dataset.cells(feature.kmer), feature.k, model.scale, at))
+        elif isinstance(feature, OneHot):
+            blocks.append(one_hot_features(dataset.cells(feature.one_hot)))
+    features = replace(read_features(cells, len(dataset)), scaled=model.scale, blocks=blocks)
+    dataset.ledger.warnings += features.warnings
+    return features
+
+
+def _learner(model: OnFeatures, estimator: Any, features: Encoder, context: Context) -> Learner:
+    dataset = context.dataset
+    n_classes = len(dataset.classes) or 2 * dataset.binary
+    candidates = estimators.candidates(model, dataset.categorical)
+    return Learner(estimator, features, dataset.y, n_classes, bool(dataset.classes), candidates)
+
+
+def _bound(
+    entry: Fitted,
+    model: OnFeatures,
+    estimator: Any,
+    features: Features | RawColumns,
+    context: Context,
+    key: Key,
+) -> BoundModel:
+    learner = _learner(model, estimator, features, context)
+    if not takes_sparse(estimator) and features.width * len(context.dataset) > MOST_DENSE_CELLS:
+        raise error(
+            f"these features make {features.width:,} columns, and this estimator may hold "
+            f"{MOST_DENSE_CELLS:,} cells. Drop text columns with many values, or use `linear`.",
+            (*key, "features"),
+        )
+    # The repr of other objects holds an address, which differs from run to run.
+    what = (
+        " ".join(repr(estimator).split())
+        if " at 0x" not in repr(estimator)
+        else type(estimator).__name__
+    )
+    description = f"{what} on {listing(features.inputs, most=20)}"
+    if learner.candidates[1:]:
+        description += (
+            f", with {listing(learner.candidates[0])} chosen on {INNER_FOLDS} inner folds"
+        )
+    return BoundModel(
+        f"{description}.",
+        _output(entry, estimator, key),
+        predict_fold=learner.predict_fold,
+        fits_per_fold=learner.fits_per_fold,
+        thread_safe=learner.thread_safe,
+        seeds=model.seeds or (0,),
+    )
+
+
+def _output(model: Fitted, estimator: Any, key: Key) -> str:
+    if hasattr(estimator, "predict_proba"):
+        return model.output or "probability"
+    if model.output == "probability":
+        message = "this estimator gives no probabilities. Remove this, or use `recalibrate`."
+        raise error(message, (*key, "output"))
+    if model.recalibrate in ("temperature", "prevalence"):
+        raise error("this estimator gives no probabilities. Use platt.", (*key, "recalibrate"))
+    return "score"

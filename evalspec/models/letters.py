@@ -1,0 +1,47 @@
+"""A column of sequences as one array of small numbers."""
+
+from typing import NamedTuple
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from evalspec.arrays import Ints
+from evalspec.data.cells import NO_VALUE, Cells, as_mask
+
+BASES, RESIDUES = "ACGT", "ACDEFGHIKLMNPQRSTVWY"
+NUCLEOTIDE_SHARE = 0.9
+
+
+class Letters(NamedTuple):
+    # Each letter's place in the alphabet. Any other letter has the alphabet's length.
+    codes: Ints
+    # Row i holds codes[starts[i] : starts[i + 1]].
+    starts: Ints
+    alphabet: str
+
+    @property
+    def is_dna(self) -> bool:
+        return self.alphabet == BASES
+
+
+def read_letters(cells: Cells) -> Letters:
+    text = cells.text()
+    short = pc.less_equal(pc.binary_length(text), max(map(len, cells.gaps)))
+    if pc.any(short).as_py():
+        gaps = pa.array([gap.lower() for gap in (*NO_VALUE, *cells.gaps)], pa.large_string())
+        text = pc.if_else(pc.is_in(pc.utf8_lower(text), gaps), "", text)
+    starts = np.frombuffer(text.buffers()[1], np.int64)[text.offset : text.offset + len(text) + 1]
+    raw = np.frombuffer(text.buffers()[2] or b"", np.uint8)[starts[0] : starts[-1]]
+    held = np.bincount(raw[:: 1 + len(raw) // 1_000_000], minlength=256)
+    nucleic = sum(held[ord(letter)] for letter in "ACGTUNacgtun") >= NUCLEOTIDE_SHARE * held.sum()
+    alphabet = BASES if nucleic else RESIDUES
+    table = bytearray([255] * 256)
+    for letter in "ABCDEFGHIJKLMNOPQRSTUVWXYZ*-.":
+        number = alphabet.find("T" if nucleic and letter == "U" else letter) % (len(alphabet) + 1)
+        table[ord(letter)] = table[ord(letter.lower())] = number
+    codes = np.frombuffer(raw.tobytes().translate(table), np.uint8)
+    if codes.max(initial=0) == 255:
+        bad = as_mask(pc.match_substring_regex(text, r"[^A-Za-z*.-]"))
+        raise cells.refuse(bad, "is no sequence", "Name a column of one-letter codes.")
+    return Letters(codes, starts - starts[0], alphabet)

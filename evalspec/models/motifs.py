@@ -1,0 +1,65 @@
+"""Motifs in JASPAR's and MEME's text formats."""
+
+import re
+from pathlib import Path
+
+import numpy as np
+
+from evalspec.arrays import Floats
+from evalspec.data.ledger import Ledger
+from evalspec.data.lines import read_lines, record_of
+from evalspec.errors import Key, Place, error
+from evalspec.prose import quote, suggest
+from evalspec.spec.files import File
+
+# Added to each frequency, so that one odd letter cannot rule a site out.
+FLOOR = 0.0025
+_NUMBERS = re.compile(
+    r"(?:([ACGTU])\s*[\[:|]?\s*)?((?:\d*\.?\d+(?:e-?\d+)?\s*)+)\]?", re.IGNORECASE
+)
+
+
+def read_motif(
+    file: File, wanted: str | None, size: int, folder: Path, key: Key, ledger: Ledger
+) -> tuple[Floats, str]:
+    """Log odds against an even background, with a row for each position; and the motif's name."""
+    motifs: dict[str, list[list[float]]] = {}
+    name, is_meme, reading = "", False, True
+    for _, line in read_lines(folder, file, (*key, "path")):
+        if line.startswith((">", "MOTIF", "MEME version")):
+            is_meme |= not line.startswith(">")
+            name, reading = (
+                " ".join(line.removeprefix("MOTIF").lstrip(">").split()[:2]),
+                not is_meme,
+            )
+        elif (
+            reading
+            and len(line) < 2000
+            and (match := _NUMBERS.fullmatch(re.sub(r"\s+", " ", line)))
+        ):
+            motifs.setdefault(name, []).append([float(cell) for cell in match[2].split()])
+        elif is_meme:
+            reading = line.startswith("letter-probability matrix")
+    found = [
+        n
+        for n in motifs
+        if not wanted or wanted.casefold() in (n.casefold(), *n.casefold().split())
+    ]
+    if not motifs:
+        raise error(
+            "there is no motif here. Give JASPAR's or MEME's text format.", place=Place(file.path)
+        )
+    if len(found) != 1:
+        fault = (
+            f"no single motif {quote(wanted)}" if wanted else f"{len(motifs):,} motifs: name one"
+        )
+        raise error(f"{file.path} has {fault}. {suggest(wanted or '', motifs)}", (*key, "motif"))
+    rows = motifs[found[0]]
+    counts = np.array(rows) if len(set(map(len, rows))) == 1 else np.empty((0, 0))
+    counts = counts if is_meme else counts.T
+    if counts.shape[1:] != (size,) or not counts.sum(axis=1).all():
+        message = f"the motif {quote(found[0])} is no matrix of these sequences' {size} letters."
+        raise error(f"{message} Check it.", place=Place(file.path))
+    ledger.inputs.append(record_of(folder, file, len(counts), "motif"))
+    shares = counts / counts.sum(axis=1, keepdims=True) + FLOOR
+    return np.log(size * shares / (1 + size * FLOOR)), found[0]

@@ -1,0 +1,120 @@
+"""Checks of the models that need no data, and the baselines that they imply."""
+
+from collections.abc import Collection, Iterator
+
+from evalspec.errors import Problem
+from evalspec.prose import listing, quote, suggest
+from evalspec.spec.estimators import is_outside_code
+from evalspec.spec.fitted import EstimatorModel, ProbeModel, PwmModel, PythonModel
+from evalspec.spec.models import ColumnModel, Model, PredictionsModel
+from evalspec.spec.study import Task
+
+NOISE = "noise"
+_CLASSICAL = ("estimator", "python", "kmer", "pwm", "nearest_neighbour")
+
+
+def control_name(probe: str) -> str:
+    return f"{probe}.control"
+
+
+def with_controls(task: Task) -> Task:
+    """Each probe gets a baseline: the same probe, of embeddings that know nothing."""
+    controls: dict[str, Model] = {}
+    for name, model in task.entries.items():
+        if (
+            isinstance(model, ProbeModel)
+            and model.role == "probe"
+            and control_name(name) not in task.entries
+        ):
+            noise = model.control is None or model.control.path == NOISE
+            controls[control_name(name)] = ProbeModel(
+                kind="probe",
+                label=f"{model.label or name}, control",
+                role="noise" if noise else "control",
+                embeddings=model.embeddings if noise or not model.control else model.control,
+                **model.model_dump(
+                    include={"layers", "threshold", "recalibrate", "output"}, exclude_none=True
+                ),
+            )
+    return task.model_copy(update={"baselines": task.baselines | controls})
+
+
+def regime_of(model: Model) -> str | None:
+    is_probe = isinstance(model, ProbeModel) and model.role == "probe"
+    return model.regime or ("probe" if is_probe else None)
+
+
+def check_models(task: Task, allow_code: bool, passed: Collection[str]) -> Iterator[Problem]:
+    """`passed` names the estimators that were given to `evalspec.run`."""
+    if not task.entries:
+        message = "there is no model. Add one, such as `models: {ours: {column: score}}`."
+        yield Problem(message, ("models",), relies_on=("baselines",))
+    for name in task.models.keys() & task.baselines.keys():
+        message = f"{quote(name)} is also under `models`. Rename one."
+        yield Problem(message, ("baselines", name), on_name=True)
+    for name, model in task.entries.items():
+        key = task.key_of(name)
+        if isinstance(model, ProbeModel) and model.role != "probe":
+            continue
+        if model.fitted and not task.splits:
+            message = (
+                f"a model of kind {model.kind} needs training rows. "
+                "Add a split, such as `splits: {cv: {folds: 5}}`."
+            )
+            yield Problem(message, (*key, "kind"), relies_on=("splits",))
+        if isinstance(model, ColumnModel) and model.trained_in not in (None, *task.splits):
+            split = str(model.trained_in)
+            message = (
+                f"there is no split {quote(split)} under `splits`. {suggest(split, task.splits)}"
+            )
+            yield Problem(message, (*key, "trained_in"), relies_on=("splits", split))
+        if isinstance(model, PredictionsModel | ProbeModel) and not (
+            task.data.id or task.data.sha256
+        ):
+            what, at = ("embeddings",) * 2 if model.kind == "probe" else ("predictions", "path")
+            message = (
+                f"{what} are matched to rows by id, and a row's number changes with any edit. "
+                "Set `data.id`, or pin the table with `data.sha256`."
+            )
+            yield Problem(message, (*key, at), relies_on=("data",))
+        if isinstance(model, PwmModel) and task.data.outcome.kind == "multiclass":
+            yield Problem(
+                "one motif cannot tell several classes apart. Use `kmer`.", (*key, "kind")
+            )
+        if isinstance(model, PythonModel) and name not in passed and not model.factory:
+            message = (
+                "there is no estimator. Add `factory: file.py:function`, or pass it in `models`."
+            )
+            yield Problem(message, (*key, "kind"))
+        elif name not in passed and not allow_code and (at := code_key(model) or ""):
+            message = (
+                "this runs code. If you trust the spec, pass --allow-code, or allow_code=True."
+            )
+            yield Problem(message, (*key, at))
+
+
+def code_key(model: Model) -> str | None:
+    if isinstance(model, EstimatorModel) and is_outside_code(model.estimator):
+        return "estimator"
+    return "factory" if isinstance(model, PythonModel) else None
+
+
+def lint_opponents(task: Task) -> Iterator[str]:
+    kinds = {model.kind for model in task.baselines.values()}
+    regimes = {name: regime_of(model) for name, model in task.entries.items() if regime_of(model)}
+    pretrained = [name for name, regime in regimes.items() if regime != "scratch"]
+    if pretrained and len(pretrained) == len(regimes):
+        yield (
+            f"Nothing shows what pretraining adds to {listing(pretrained)}. Add the same network "
+            "trained from random weights, with `regime: scratch`."
+        )
+    classical = any(m.kind in _CLASSICAL and not m.regime for m in task.entries.values())
+    if regimes and not classical:
+        yield (
+            "No classical model opposes the neural networks. Add a baseline such as `kmer`, or an "
+            "`estimator` of `linear` or `gradient_boosting`."
+        )
+    if not kinds:
+        yield "There is no baseline to show whether a simpler method does as well."
+    elif kinds <= {"constant", "group_mean"}:
+        yield "The baselines see no features, so beating them shows little. Add a strong one."

@@ -1,0 +1,47 @@
+"""Finds the columns of many outcomes, and of a model's scores for each outcome or class."""
+
+from evalspec.data.names import by_wildcard, loose, matching
+from evalspec.data.sources import Sources
+from evalspec.errors import Key, error
+from evalspec.prose import count, quote
+from evalspec.spec.data import Outcome
+
+MOST_TRACKS = 10_000
+
+
+def find_tracks(outcome: Outcome, sources: Sources, taken: list[str]) -> dict[str, str]:
+    """Each outcome's column, by its name. `taken` are the patterns of the models' own columns."""
+    key, tracks = ("data", "outcome", "columns"), {}
+    scores = {
+        column for pattern in taken for column in by_wildcard(pattern, sources.header).values()
+    }
+    for index, pattern in enumerate(outcome.columns):
+        if not set(pattern) & set("*?["):
+            sources.require(pattern, (*key, index))
+            tracks[pattern] = pattern
+            continue
+        named = (
+            by_wildcard(pattern, sources.header)
+            if len(outcome.columns) == pattern.count("*") == 1
+            else {}
+        )
+        found = named or {column: column for column in matching(pattern, sources.header)}
+        if not (found := {name: column for name, column in found.items() if column not in scores}):
+            raise error(f"no column matches {quote(pattern)}. Check the header.", (*key, index))
+        tracks |= found
+    if len(tracks) > MOST_TRACKS:
+        raise error(
+            f"these are {len(tracks):,} outcomes, and {MOST_TRACKS:,} is the most. Narrow them.",
+            key,
+        )
+    return tracks
+
+
+def for_each_track(offered: dict[str, str], tracks: dict[str, str], key: Key) -> dict[str, str]:
+    """A score's column may be known by the outcome's name, or by that of its whole column."""
+    known = {loose(name): column for name, column in offered.items()}
+    found = {name: known.get(loose(name)) or known.get(loose(own)) for name, own in tracks.items()}
+    if absent := [name for name, column in found.items() if column is None]:
+        message = f"there are no scores for {count(len(absent), 'outcome')}, such as "
+        raise error(f"{message}{quote(absent[0])}. Give a column for each.", key)
+    return {name: str(column) for name, column in found.items()}

@@ -1,0 +1,115 @@
+"""Figures of a metric by layer, by training size, and across many outcomes."""
+
+from collections.abc import Iterator, Mapping, Sequence
+
+import numpy as np
+from matplotlib.axes import Axes
+from matplotlib.lines import Line2D
+from matplotlib.ticker import NullFormatter, ScalarFormatter
+
+from evalspec.report import formats
+from evalspec.report.canvas import FAINT, WIDTH, Canvas, Pen, legend_shape, shorten
+from evalspec.report.exhibits import Figure
+from evalspec.report.view import TaskView
+from evalspec.results.records import Point, track_name
+
+MOST_LINES = 8
+MOST_PANELS = 3
+_TITLES = {"layer": "probes by layer", "learning_curve": "learning curves"}
+_CAPTIONS = {
+    "layer": "Each model's own layer was chosen on inner folds, and not from this figure. "
+    "A probe of one layer, such as noise, is a level line.",
+    "learning_curve": "Smaller training sets are whole groups of the larger ones.",
+}
+
+
+def series_figures(view: TaskView, pens: Mapping[str, Pen]) -> Iterator[Figure]:
+    split = view.task.splits[0]
+    for series, title in _TITLES.items():
+        lines: dict[str, list[Point]] = {}
+        for point in view.points:
+            if (point.split, point.series) == (split.name, series) and point.value is not None:
+                lines.setdefault(point.model, []).append(point)
+        lines = dict(list(lines.items())[:MOST_LINES])
+        if not lines:
+            continue
+        labels = [shorten(view.label(model)) for model in lines]
+        columns, legend_height = legend_shape(labels)
+        canvas = Canvas(2.75 + legend_height)
+        axes = canvas.axes(1.2, 0.1, WIDTH - 2.2, 2.1)
+        for model, points in lines.items():
+            _line(axes, points, pens[model].colour, level=series == "layer" and len(points) == 1)
+        _frame(axes, series, max(lines.values(), key=len))
+        handles = [Line2D([], [], color=pens[model].colour, lw=1.3) for model in lines]
+        canvas.legend(list(zip(labels, handles, strict=True)), 2.75, columns)
+        caption = f"Bands are {formats.level(view.task.level)} intervals, and dashes mark chance. "
+        caption += _CAPTIONS[series]
+        yield Figure(view.file_name(series), view.titled(title, split), caption, canvas.svg())
+
+
+def _line(axes: Axes, points: Sequence[Point], colour: str, level: bool) -> None:
+    x, value, low, high = np.array([(p.x, p.value, p.low, p.high) for p in points], np.float64).T
+    if level:
+        axes.axhline(value[0], color=colour, lw=1.1)
+        axes.axhspan(
+            *np.where(np.isnan(low[0]), value[0], [low[0], high[0]]), color=colour, alpha=0.12, lw=0
+        )
+        return
+    axes.fill_between(x, low, high, color=colour, alpha=0.15, lw=0)
+    axes.plot(x, value, "o-", color=colour, lw=1.1, markersize=3)
+
+
+def _frame(axes: Axes, series: str, points: Sequence[Point]) -> None:
+    axes.axhline(points[0].chance or 0, color=FAINT, linestyle="--", lw=0.7)
+    axes.set_ylabel(points[0].label)
+    if series == "layer":
+        shown = points[:: -(-len(points) // 8)]
+        axes.set_xticks([p.x for p in shown], [shorten(p.step, 12) for p in shown])
+        axes.set(xlabel="Layer", xlim=(-0.3, points[-1].x + 0.3))
+        return
+    axes.set(xscale="log", xlabel="Training rows")
+    axes.xaxis.set_major_formatter(ScalarFormatter())
+    axes.xaxis.set_minor_formatter(NullFormatter())
+    axes.set_xticks([p.x for p in points], [f"{p.x:,.0f}" for p in points])
+
+
+def track_figures(view: TaskView, pens: Mapping[str, Pen]) -> Iterator[Figure]:
+    task, metric = view.task, view.primary
+    split, (first, *others) = task.splits[0], view.drawn(MOST_PANELS + 1)
+
+    def values(model: str) -> np.ndarray:
+        found = (view.estimate(split, model, metric.name, track_name(t)).value for t in task.tracks)
+        return np.array(list(found), np.float64)
+
+    if not task.tracks or np.isnan(own := values(first.name)).all():
+        return
+    pitch = WIDTH / max(len(others), 2)
+    canvas = Canvas(pitch - 0.1)
+    for index, other in enumerate(others or [None]):
+        left = (WIDTH - max(len(others), 1) * pitch) / 2 + index * pitch + 0.6
+        axes, colour = canvas.axes(left, 0.1, pitch - 0.75, pitch - 0.7), pens[first.name].colour
+        if other is None:
+            axes.hist(own[~np.isnan(own)], 20, color=colour)
+            axes.set(xlabel=f"{metric.label}, {shorten(first.label, 22)}", ylabel="Outcomes")
+            continue
+        theirs = values(other.name)
+        ends = [np.nanmin([own, theirs]), np.nanmax([own, theirs])]
+        axes.plot(ends, ends, color=FAINT, linestyle="--", lw=0.7)
+        axes.plot(
+            theirs,
+            own,
+            "o",
+            color=colour,
+            markersize=2.5,
+            alpha=0.6,
+            mew=0,
+            rasterized=len(own) > 2000,
+        )
+        axes.set(xlabel=shorten(other.label, 28), ylabel="" if index else shorten(first.label, 28))
+    caption = "Each point is an outcome, and dashes mark equality." if others else ""
+    yield Figure(
+        view.file_name("outcomes"),
+        view.titled(f"the {metric.label} across outcomes", split),
+        caption,
+        canvas.svg(),
+    )
