@@ -11,7 +11,7 @@ from rich.text import Text
 
 from evalspec.prose import count, printable
 from evalspec.report import formats, wording
-from evalspec.report.leakage_tables import serious_lines
+from evalspec.report.findings import serious_lines
 from evalspec.report.view import TaskView, task_views
 from evalspec.results.records import Family, Records
 from evalspec.results.summaries import UnitSummary

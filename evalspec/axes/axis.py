@@ -6,6 +6,8 @@ from dataclasses import dataclass, field
 from evalspec.arrays import Floats, Ints, Mask
 from evalspec.axes.relation import Relation, connected_groups
 from evalspec.data.dates import Times
+from evalspec.errors import Key
+from evalspec.spec.files import File
 
 
 @dataclass(frozen=True)
@@ -41,6 +43,8 @@ class BoundAxis:
     note: str | None = None
     homology: bool = False
     likeness: Likeness | None = None
+    # The rows that have a homolog in a FASTA file, or overlap a BED file.
+    related_in: Callable[[File, Key], Mask] | None = None
 
     @property
     def measured(self) -> Relation:

@@ -1,7 +1,8 @@
 """The region axis: rows are related when their intervals overlap, or lie within a buffer."""
 
-import re
+from collections.abc import Iterator
 from dataclasses import dataclass
+from itertools import islice
 from pathlib import Path
 
 import numpy as np
@@ -11,17 +12,18 @@ from evalspec.axes.axis import BoundAxis
 from evalspec.axes.chromosome import chromosome_name, plink_codes
 from evalspec.axes.group import group_relation
 from evalspec.axes.relation import Relation
+from evalspec.data.bed import read_bed
 from evalspec.data.cells import Cells
 from evalspec.data.dataset import Dataset
-from evalspec.data.lines import read_lines, record_of
 from evalspec.data.numbers import read_numbers
-from evalspec.errors import Key, Place, error
+from evalspec.errors import Key, error
 from evalspec.prose import listing, quote
 from evalspec.spec.axes import LONGEST_SEQUENCE, RegionAxis
 from evalspec.spec.files import File
 
 # Chromosomes are laid end to end on one line, each with this much room.
 ROOM = 4 * LONGEST_SEQUENCE
+LINES_AT_ONCE = 500_000
 
 
 def overlapping(start: Ints, end: Ints, other_start: Ints, other_end: Ints) -> Mask:
@@ -69,12 +71,15 @@ def region_axis(axis: RegionAxis, dataset: Dataset, folder: Path, key: Key) -> B
     windows, window = np.unique(np.append(left, right[right > left]), return_inverse=True)
     tiles = Relation(len(dataset), np.append(rows, rows[right > left]), window, places(windows))
 
+    def overlapping_in(file: File, at: Key) -> Mask:
+        found = np.zeros(len(dataset), np.bool_)
+        for batch in _bed_batches(file, chromosomes, dataset, folder, at):
+            found[rows] |= overlapping(start, end, *batch)
+        return found
+
     dropped = {}
     if axis.mask:
-        masked = dropped[f"overlapping {axis.mask.path}"] = np.zeros(len(dataset), np.bool_)
-        masked[rows] = overlapping(
-            start, end, *_read_bed(axis.mask, chromosomes, dataset, folder, (*key, "mask"))
-        )
+        dropped[f"overlapping {axis.mask.path}"] = overlapping_in(axis.mask, (*key, "mask"))
     meaning = "their intervals overlap" + f", or lie within {axis.buffer:,} bases" * bool(
         axis.buffer
     )
@@ -85,6 +90,7 @@ def region_axis(axis: RegionAxis, dataset: Dataset, folder: Path, key: Key) -> B
         tile_lines=windows // ROOM,
         always_tiled=True,
         dropped=dropped,
+        related_in=overlapping_in,
     )
 
 
@@ -112,26 +118,21 @@ def _coordinates(cells: Cells) -> Ints:
     return np.nan_to_num(numbers, nan=-1).astype(np.int64)
 
 
-def _read_bed(
+def _bed_batches(
     file: File, chromosomes: Relation, dataset: Dataset, folder: Path, key: Key
-) -> tuple[Ints, Ints]:
+) -> Iterator[tuple[Ints, Ints]]:
+    """Starts and ends on the data's chromosomes, sorted within each batch."""
     known = {chromosome_name(name): number for number, name in enumerate(chromosomes.names)}
     numbers: dict[str, int] = {}
-    starts, ends, n_lines = [], [], 0
-    for number, line in read_lines(folder, file, key):
-        cells = re.split(r"[\s,;]+", line, maxsplit=3)
-        if len(cells) < 3 or not all(cell.isdecimal() and len(cell) < 12 for cell in cells[1:3]):
-            if line.startswith(("#", "track", "browser")) or number == 1:
-                continue
-            message = "this is no BED line. Give a chromosome, a start and an end."
-            raise error(message, place=Place(file.path, number))
-        n_lines += 1
-        if cells[0] not in numbers:
-            numbers[cells[0]] = known.get(chromosome_name(cells[0]), -1)
-        if (chromosome := numbers[cells[0]]) >= 0:
-            starts.append(chromosome * ROOM + int(cells[1]))
-            ends.append(chromosome * ROOM + max(int(cells[2]), int(cells[1]) + 1))
-    if not starts:
+    lines = read_bed(folder, file, key, dataset.ledger)
+    while batch := list(islice(lines, LINES_AT_ONCE)):
+        names, starts, ends = zip(*batch, strict=True)
+        numbers |= {name: known.get(chromosome_name(name), -1) for name in dict.fromkeys(names)}
+        offset = np.array([numbers[name] for name in names], np.int64) * ROOM
+        start, end = (offset + starts)[offset >= 0], (offset + ends)[offset >= 0]
+        order = np.argsort(start)
+        yield start[order], end[order]
+    if max(numbers.values(), default=-1) < 0:
         ours = listing(map(quote, chromosomes.names), most=3)
         raise error(
             f"{file.path} has no interval on the data's chromosomes, {ours}. Check it.", key
@@ -142,6 +143,3 @@ def _read_bed(
             f"{file.path} has nothing on {listing(unmasked, most=3)}, and the data have no "
             f"{listing(unknown, 'or', most=3)}. If those are the same, spell them alike."
         )
-    dataset.ledger.inputs.append(record_of(folder, file, n_lines, "BED"))
-    order = np.argsort(starts)
-    return np.array(starts)[order], np.array(ends)[order]

@@ -1,8 +1,10 @@
 """A FASTA file as a table of ids, descriptions and sequences."""
 
 import io
-from collections.abc import Sequence
+from collections.abc import Iterable, Iterator, Sequence
+from itertools import chain
 from pathlib import Path
+from typing import NamedTuple
 
 import pyarrow as pa
 
@@ -11,6 +13,27 @@ from evalspec.errors import Place, error
 from evalspec.spec.files import FileKeys
 
 ENDINGS = (".fa", ".fasta", ".faa", ".fna", ".fas", ".ffn", ".fsa", ".pep")
+
+
+class Record(NamedTuple):
+    id: str
+    description: str
+    letters: str
+    line: int
+
+
+def read_records(lines: Iterable[str], name: str) -> Iterator[Record]:
+    title, start, pieces = list[str](), 0, list[str]()
+    for number, line in enumerate(chain(map(str.strip, lines), ">"), start=1):
+        if line.startswith(">"):
+            if title:
+                yield Record(title[0], title[1], "".join(pieces), start)
+            title, start, pieces = [*line[1:].split(maxsplit=1), "", ""], number, []
+        elif line and not line.startswith((";", "#")):
+            if not title:
+                message = 'this is not FASTA: each sequence must follow a line like ">name".'
+                raise error(message, place=Place(name, number))
+            pieces.append(line)
 
 
 class Fasta:
@@ -28,25 +51,11 @@ class Fasta:
         return checksum(self.path)
 
     def read(self, columns: Sequence[int]) -> list[pa.Array]:
-        titles: list[list[str]] = []
-        pieces: list[list[str]] = []
-        self.lines = []
         with open_bytes(self.path, self.name, self.keys.member) as stream:
             text = io.TextIOWrapper(stream, self.keys.encoding or "utf-8-sig", errors="replace")
-            for number, line in enumerate(map(str.strip, text), start=1):
-                if line.startswith(">"):
-                    titles.append([*line[1:].split(maxsplit=1), "", ""])
-                    pieces.append([])
-                    self.lines.append(number)
-                elif line and not line.startswith((";", "#")):
-                    if not pieces:
-                        message = (
-                            'this is not FASTA: each sequence must follow a line like ">name".'
-                        )
-                        raise error(message, place=Place(self.name, number))
-                    pieces[-1].append(line)
-        cells = ((t[0] for t in titles), (t[1] for t in titles), map("".join, pieces))
-        return [pa.array(list(cells[column]), pa.large_string()) for column in columns]
+            records = list(read_records(text, self.name))
+        self.lines = [record.line for record in records]
+        return [pa.array([r[column] for r in records], pa.large_string()) for column in columns]
 
     def place(self, record: int, column: int) -> Place:
         return Place(self.name, self.lines[record])

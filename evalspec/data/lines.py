@@ -2,7 +2,9 @@
 
 import io
 from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
+from typing import IO
 
 from evalspec.data.streams import checksum, open_bytes
 from evalspec.data.tables import existing_file, verify_checksum
@@ -11,13 +13,18 @@ from evalspec.results.records import Input
 from evalspec.spec.files import File
 
 
-def read_lines(folder: Path, file: File, key: Key) -> Iterator[tuple[int, str]]:
-    """Each line that is not blank, with its number."""
+@contextmanager
+def open_text(folder: Path, file: File, key: Key) -> Iterator[IO[str]]:
     path = existing_file(folder, file.path, key)
     if file.sha256:
         verify_checksum(file.path, checksum(path), file, key)
     with open_bytes(path, file.path, file.member) as stream:
-        text = io.TextIOWrapper(stream, file.encoding or "utf-8-sig", errors="replace")
+        yield io.TextIOWrapper(stream, file.encoding or "utf-8-sig", errors="replace")
+
+
+def read_lines(folder: Path, file: File, key: Key) -> Iterator[tuple[int, str]]:
+    """Each line that is not blank, with its number."""
+    with open_text(folder, file, key) as text:
         for number, line in enumerate(text, start=1):
             if line := line.strip():
                 yield number, line

@@ -85,7 +85,7 @@ class RowFiles:
 
 
 def _flagged(ids: Columns, finding: Finding, rows: Ints) -> Columns:
-    cause = ": ".join(filter(None, (finding.check, finding.axis)))
+    cause = ": ".join(filter(None, (finding.check, finding.model, finding.axis)))
     return {name: column.take(rows) for name, column in ids.items()} | {
         "split": pa.repeat(finding.split, len(rows)),
         "finding": guard(pa.repeat(pa.scalar(cause, pa.large_string()), len(rows))),

@@ -6,6 +6,7 @@ from datetime import UTC, datetime
 from importlib.metadata import version
 
 from evalspec.execute import overall
+from evalspec.execute.auditing import audit_task
 from evalspec.execute.evaluate import SplitEvaluator
 from evalspec.execute.evaluation import Evaluation
 from evalspec.execute.fits import Fits, fit_model
@@ -19,11 +20,9 @@ from evalspec.inference.questions import Scope
 from evalspec.inference.remarks import BELOW_CHANCE
 from evalspec.inference.rows import HeldOut
 from evalspec.inference.sample import Settings
-from evalspec.leakage.audit import Audit
-from evalspec.leakage.checks import run_checks
 from evalspec.plan.plan import Plan, Step, TaskPlan
 from evalspec.plan.resolve import plan_hash, resolved_spec
-from evalspec.plan.summary import aggregation, summarise_task
+from evalspec.plan.summary import summarise_task
 from evalspec.prose import listing
 from evalspec.results.records import FORMAT, Caution, Choice, Estimate, Family, Provenance, Records
 from evalspec.spec.study import Study
@@ -86,14 +85,10 @@ def _run_task(
             files.predictions.setdefault(name, {})[split] = dict(
                 zip(task.models[name].seeds, seeds, strict=True)
             )
-        trained = aggregation(task, split) == "within_folds"
-        audit = Audit(
-            task.name, split, task.spec, task.dataset, task.axes, task.splits[split], trained
-        )
-        for result in run_checks(audit):
-            found.findings.append(result.finding)
-            if result.rows is not None and len(result.rows):
-                files.flagged.append((result.finding, result.rows))
+    for result in audit_task(task, held_out, settings, said):
+        found.findings.append(result.finding)
+        if result.rows is not None and len(result.rows):
+            files.flagged.append((result.finding, result.rows))
     if held_out:
         found.drops += drops(task, held_out, found.findings, found.estimates, settings)
     return said

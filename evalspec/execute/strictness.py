@@ -5,7 +5,6 @@ from collections.abc import Mapping, Sequence
 from evalspec.inference.drops import split_drops
 from evalspec.inference.rows import HeldOut
 from evalspec.inference.sample import Settings
-from evalspec.leakage import related_rows
 from evalspec.plan.plan import TaskPlan
 from evalspec.results.records import Drop, Estimate, Finding
 
@@ -14,7 +13,7 @@ def loosest_first(task: TaskPlan, findings: Sequence[Finding]) -> list[str]:
     """Random ones, then by the share of related test rows: on dependence axes, then on strata."""
     axes, shares = task.spec.all_axes(), {name: [0.0, 0.0] for name in task.splits}
     for found in findings:
-        if (found.task, found.check) == (task.name, related_rows.CHECK) and found.axis:
+        if (found.task, found.check) == (task.name, "related_rows") and found.axis:
             shares[str(found.split)][axes[found.axis].role == "stratum"] -= found.value or 0.0
     random = {name for name, split in task.spec.splits.items() if split.dealt and not split.by}
     return sorted(shares, key=lambda name: (name not in random, shares[name]))

@@ -45,6 +45,16 @@ def assign_blocks(sample: Sample, settings: Settings) -> tuple[Ints, int]:
     return block, len(alone)
 
 
+def spread_of(deviations: Floats) -> tuple[float, float]:
+    """The standard error and its degrees of freedom, from what each deletion changes."""
+    blocks, squares = len(deviations), deviations**2
+    if not squares.any():
+        return 0.0, 1.0
+    excess = np.sum((squares / squares.sum()) ** 2) - 1 / blocks
+    df = np.clip(2 / max(excess, 1e-300), 1, blocks - 1)
+    return float(np.sqrt((blocks - 1) / blocks * squares.sum())), float(df)
+
+
 class Jackknife:
     def __init__(self, sample: Sample, settings: Settings) -> None:
         self.sample, self.settings = sample, settings
@@ -92,7 +102,6 @@ class Jackknife:
         return Interval(float(low), float(high), se, df)
 
     def spread(self, left_out: Floats) -> tuple[float, float]:
-        """The standard error and its degrees of freedom."""
         blocks = self.n_blocks
         deviations = left_out - left_out.mean()
         if self.n_alone < blocks:
@@ -100,12 +109,7 @@ class Jackknife:
             # in the square, where deleting them one by one would count it m times.
             per_block = (self.n_units - self.n_alone) / (blocks - self.n_alone)
             deviations[self.n_alone :] -= deviations[self.n_alone :].mean() * (1 - per_block**-0.5)
-        squares = deviations**2
-        if not squares.any():
-            return 0.0, 1.0
-        excess = np.sum((squares / squares.sum()) ** 2) - 1 / blocks
-        df = np.clip(2 / max(excess, 1e-300), 1, blocks - 1)
-        return float(np.sqrt((blocks - 1) / blocks * squares.sum())), float(df)
+        return spread_of(deviations)
 
     def _without_each(self, first: int) -> Counts:
         counts = all_ones(self.n_blocks)

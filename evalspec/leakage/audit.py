@@ -1,16 +1,29 @@
 """What a check is given, and what it gives back."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 
 from evalspec.arrays import Ints, Mask
 from evalspec.axes.axis import BoundAxis
+from evalspec.axes.subgroups import Grouping
 from evalspec.data.dataset import Dataset
-from evalspec.results.records import Finding
+from evalspec.leakage.scores import Refits, Scoring
+from evalspec.models.context import Context
+from evalspec.models.evidence import Evidence
+from evalspec.results.checks import CATALOGUE
+from evalspec.results.records import Finding, Severity
 from evalspec.spec.study import Task
 from evalspec.splits.folds import TEST, TRAIN, VALIDATION, Folds
+
+
+@dataclass(frozen=True)
+class Found:
+    finding: Finding
+    # The rows behind it.
+    rows: Ints | None = None
 
 
 @dataclass(frozen=True)
@@ -19,12 +32,77 @@ class Audit:
 
     task: str
     split: str
-    spec: Task
-    dataset: Dataset
-    axes: Mapping[str, BoundAxis]
-    folds: Folds
+    context: Context
+    evidence: Evidence
+    groupings: Sequence[Grouping]
     # Some model was trained on this split, by evalspec or elsewhere.
     trained: bool
+    scoring: Scoring
+    refits: Refits
+    # The check that is running, whose findings these will be.
+    check: str = ""
+
+    @property
+    def spec(self) -> Task:
+        return self.context.task
+
+    @property
+    def dataset(self) -> Dataset:
+        return self.context.dataset
+
+    @property
+    def axes(self) -> Mapping[str, BoundAxis]:
+        return self.context.axes
+
+    @property
+    def folds(self) -> Folds:
+        return self.context.splits[self.split]
+
+    @property
+    def models(self) -> list[str]:
+        """Each model is examined once, on the first split that it has scores for."""
+        return [name for name, split in self.scoring.first_split.items() if split == self.split]
+
+    @property
+    def tests_new_rows(self) -> bool:
+        earlier = self.spec.split_names[: self.spec.split_names.index(self.split)]
+        tested = (self.context.splits[split].tested for split in earlier)
+        return all((self.folds.tested & ~rows).any() for rows in tested)
+
+    def margin(self, default: float) -> float:
+        entries = (entry for entry in self.spec.leakage if entry.kind == self.check)
+        given = (getattr(entry, "margin", None) for entry in entries)
+        return next((margin for margin in given if margin is not None), default)
+
+    def found(
+        self,
+        flagged: bool,
+        message: str,
+        severity: Severity = "warning",
+        rows: Mask | None = None,
+        **fields: Any,
+    ) -> Found:
+        advice = CATALOGUE[self.check].advice if flagged else ""
+        finding = Finding(
+            task=self.task,
+            split=self.split,
+            check=self.check,
+            status="flagged" if flagged else "not_flagged",
+            severity=severity if flagged else "info",
+            message=f"{message} {advice}".strip(),
+            **{key: v for key, v in fields.items() if not (isinstance(v, float) and np.isnan(v))},
+        )
+        unnamed = rows is None or finding.severity == "info"
+        return Found(finding, None if unnamed else np.flatnonzero(np.asarray(rows)))
+
+    def cannot(self, reason: str, **fields: Any) -> Found:
+        finding = self.found(False, reason, **fields).finding
+        return Found(finding.model_copy(update={"status": "not_assessable"}))
+
+    def lacking(self, what: str) -> Iterator[Found]:
+        """Says once for each task which key would let the check run."""
+        if self.primary:
+            yield self.cannot(what)
 
     @property
     def primary(self) -> bool:
@@ -63,10 +141,3 @@ class Audit:
             )
             text += f" ({positives} positives, {negatives} negatives)"
         return text
-
-
-@dataclass(frozen=True)
-class Found:
-    finding: Finding
-    # The rows behind it.
-    rows: Ints | None = None

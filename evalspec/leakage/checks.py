@@ -3,21 +3,56 @@
 from collections.abc import Iterator
 from dataclasses import replace
 
-from evalspec.leakage import duplicates, related_rows
+from evalspec.leakage import (
+    benchmark_selection,
+    duplicates,
+    feature_ablation,
+    feature_baseline,
+    feature_dates,
+    group_prior,
+    label_sources,
+    related_rows,
+    shuffled_labels,
+    single_feature,
+    split_gap,
+    temporal_drift,
+    training_cutoff,
+    training_overlap,
+    within_group,
+)
 from evalspec.leakage.audit import Audit, Found
+from evalspec.results.records import Finding
+from evalspec.spec.study import Task
 
-CHECKS = {duplicates.CHECK: duplicates.check, related_rows.CHECK: related_rows.check}
+# Each is named after its file.
+EXACT = (
+    duplicates, related_rows, training_overlap, training_cutoff, feature_dates, label_sources,
+    benchmark_selection,
+)  # fmt: skip
+STATISTICAL = (
+    split_gap, group_prior, within_group, single_feature, feature_baseline, feature_ablation,
+    temporal_drift, shuffled_labels,
+)  # fmt: skip
 
 
 def run_checks(audit: Audit) -> Iterator[Found]:
-    for found in (found for check in CHECKS.values() for found in check(audit)):
-        finding = found.finding
-        reasons = (
-            entry.accepted
-            for entry in audit.spec.leakage
-            if entry.kind == finding.check
-            and entry.split in (None, finding.split)
-            and getattr(entry, "axis", None) in (None, finding.axis)
-        )
-        reason = next(filter(None, reasons), None) if finding.status == "flagged" else None
-        yield replace(found, finding=finding.model_copy(update={"accepted": reason}))
+    for module in (*EXACT, *STATISTICAL):
+        own = replace(audit, check=module.__name__.rpartition(".")[2])
+        if module in STATISTICAL and audit.dataset.tracks:
+            yield from own.lacking("This needs one outcome. Evaluate one with `outcome.column`.")
+            continue
+        for found in module.check(own):
+            reason = _accepted(audit.spec, found.finding)
+            yield replace(found, finding=found.finding.model_copy(update={"accepted": reason}))
+
+
+def _accepted(task: Task, finding: Finding) -> str | None:
+    reasons = (
+        entry.accepted
+        for entry in task.leakage
+        if entry.kind == finding.check
+        and entry.split in (None, finding.split)
+        and getattr(entry, "model", None) in (None, finding.model)
+        and (not entry.subjects or finding.axis in entry.subjects)
+    )
+    return next(filter(None, reasons), None) if finding.status == "flagged" else None

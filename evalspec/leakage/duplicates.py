@@ -11,20 +11,17 @@ from evalspec.axes.sequences import same_text
 from evalspec.leakage.audit import Audit, Found
 from evalspec.metrics.folds import in_varying_folds
 from evalspec.prose import count, listing
-from evalspec.results.records import Finding, Severity
+from evalspec.results.records import Severity
 from evalspec.spec.leakage import Duplicates
 
-CHECK = "duplicates"
 # Where fewer of the rows are distinct, a sequence is that of their protein, and not of the row.
 IDENTIFYING = 0.5
 
 
 def check(audit: Audit) -> Iterator[Found]:
-    where = {"task": audit.task, "split": audit.split, "check": CHECK}
     identities = _identities(audit)
     if not identities:
-        message = "Nothing identifies a row. Set `data.id`, or this check's `column`."
-        yield Found(Finding(**where, status="not_assessable", severity="info", message=message))
+        yield audit.cannot("Nothing identifies a row. Set `data.id`, or this check's `column`.")
         return
     crossing, conflicting = np.zeros((2, len(audit.dataset)), np.bool_)
     for same in identities.values():
@@ -34,15 +31,14 @@ def check(audit: Audit) -> Iterator[Found]:
     severity: Severity = "warning" if conflicting.any() else "info"
     if crossing.any() and (audit.primary or not audit.random):
         severity = "violation"
-    finding = Finding(
-        **where,
-        status="flagged" if crossing.any() or conflicting.any() else "not_flagged",
-        severity=severity,
+    yield audit.found(
+        bool(crossing.any() or conflicting.any()),
+        _message(audit, listing(identities, "or"), crossing, conflicting),
+        severity,
+        crossing | conflicting,
         value=float(crossing[audit.folds.tested].mean()),
         n=int(crossing.sum()),
-        message=_message(audit, listing(identities, "or"), crossing, conflicting),
     )
-    yield Found(finding, np.flatnonzero(crossing | conflicting))
 
 
 def _names_proteins(axis: BoundAxis) -> bool:

@@ -8,26 +8,18 @@ import numpy as np
 from evalspec.arrays import Mask
 from evalspec.axes.axis import BoundAxis
 from evalspec.leakage.audit import Audit, Found
-from evalspec.results.records import Finding, Severity
-
-CHECK = "related_rows"
+from evalspec.results.records import Severity
 
 
 def check(audit: Audit) -> Iterator[Found]:
-    where = {"task": audit.task, "split": audit.split, "check": CHECK}
     if not audit.axes:
-        message = "No axis says how rows are related. Declare one under `axes`."
-        yield Found(Finding(**where, status="not_assessable", severity="info", message=message))
+        yield audit.cannot("No axis says how rows are related. Declare one under `axes`.")
     for name, axis in audit.axes.items():
         unchecked = axis.homology and not axis.likeness and name in audit.by
         if unchecked or not audit.has_training_rows:
             message = "The training rows are not known. Give the split with `given`."
             message = f"The split follows axis {name}. {axis.note}" if unchecked else message
-            yield Found(
-                Finding(
-                    **where, axis=name, status="not_assessable", severity="info", message=message
-                )
-            )
+            yield audit.cannot(message, axis=name)
             continue
         rows = audit.exposed(partial(_reach, axis))
         severity = _severity(audit, name) if rows.any() else "info"
@@ -39,16 +31,15 @@ def check(audit: Audit) -> Iterator[Found]:
         consequence = _consequence(audit, name, severity) if rows.any() else ""
         if blank := np.count_nonzero(audit.folds.tested & ~axis.relation.has_key):
             consequence += f" {blank:,} have no {name}, and could not be checked."
-        finding = Finding(
-            **where,
+        yield audit.found(
+            bool(rows.any()),
+            f"{audit.tally(rows)} {fact}.{consequence}",
+            severity,
+            rows,
             axis=name,
-            status="flagged" if rows.any() else "not_flagged",
-            severity=severity,
             value=float(rows[audit.folds.tested].mean()),
             n=int(rows.sum()),
-            message=f"{audit.tally(rows)} {fact}.{consequence}",
         )
-        yield Found(finding, np.flatnonzero(rows) if severity != "info" else None)
 
 
 def _reach(axis: BoundAxis, seen: Mask) -> Mask:

@@ -100,20 +100,22 @@ class RawColumns:
         return self.frame.iloc[train], self.frame.iloc[test]
 
 
-def read_features(columns: Sequence[Cells], n: int) -> Features:
+def read_features(columns: Sequence[Cells], n: int, strict: bool = True) -> Features:
+    """Unless `strict`, text among many numbers is taken for gaps."""
     numbers: dict[str, Floats] = {}
     categories: dict[str, Ints] = {}
     warnings = []
     for cells in columns:
         values, is_text = parse_numbers(cells)
-        if not is_text.any():
+        many = is_text.any() and len(np.unique(values[~np.isnan(values)])) > MOST_NUMERIC_CATEGORIES
+        if not is_text.any() or (many and not strict):
             numbers[cells.name] = values
             if (gaps := int(np.isnan(values).sum())) > len(values) / 2:
                 warnings.append(
                     f"The feature {quote(cells.name)} is missing in {gaps:,} of "
                     f"{len(values):,} rows."
                 )
-        elif len(np.unique(values[~np.isnan(values)])) > MOST_NUMERIC_CATEGORIES:
+        elif many:
             remedy = "Keep one number in each cell, or list the text under `missing`."
             raise cells.refuse(is_text, "is text in a feature of numbers", remedy)
         else:

@@ -2,19 +2,17 @@
 
 from dataclasses import replace
 
-import numpy as np
-
 from evalspec.arrays import Ints
 from evalspec.axes.build import bind_axis
-from evalspec.axes.group import group_relation
 from evalspec.data.cells import Cells
 from evalspec.data.dataset import Dataset, load_dataset
-from evalspec.data.numbers import parse_numbers
 from evalspec.errors import Key, Problems, error
 from evalspec.models.binding import bind_model
 from evalspec.models.context import Context
-from evalspec.models.features import MOST_NUMERIC_CATEGORIES, Features, read_features
+from evalspec.models.evidence import gather_evidence
+from evalspec.models.features import Features, read_features
 from evalspec.models.scores import ScoreReader
+from evalspec.models.strata import strata_of
 from evalspec.plan.cautions import lint_folds, lint_rare, lint_seeds, lint_unit
 from evalspec.plan.plan import Plan, SplitTask, TaskPlan
 from evalspec.plan.subgroups import bind_subgroups, lone_populations
@@ -24,7 +22,6 @@ from evalspec.results.records import Caution
 from evalspec.spec.study import WHOLE_TABLE
 from evalspec.splits.build import build_folds, whole_table, without_unusable
 from evalspec.splits.folds import TRAIN, Folds
-from evalspec.splits.packing import QUANTILES, quantile_codes
 from evalspec.splits.request import Request
 from evalspec.threads import Effort
 
@@ -69,7 +66,7 @@ def split_task(validated: Validated, name: str, effort: Effort | None = None) ->
     for split, spec in task.splits.items():
         with problems.gather():
             strata = [
-                _strata(dataset.cells(task.column_of(column)), ("splits", split, "stratify", i))
+                _balanced(dataset.cells(task.column_of(column)), ("splits", split, "stratify", i))
                 for i, column in enumerate(spec.stratify)
             ]
             splits[split] = build_folds(Request(split, spec, dataset, axes, strata, seed))
@@ -82,19 +79,12 @@ def split_task(validated: Validated, name: str, effort: Effort | None = None) ->
     return SplitTask(name, task, dataset, axes, splits)
 
 
-def _strata(cells: Cells, key: Key) -> Ints:
-    """A column's values, or the quartiles of one with many numbers."""
-    relation = group_relation(cells)[0]
-    if len(relation.names) > MOST_NUMERIC_CATEGORIES:
-        numbers, is_text = parse_numbers(cells)
-        if not is_text.any():
-            return np.where(
-                np.isnan(numbers), QUANTILES, quantile_codes(np.nan_to_num(numbers, nan=np.inf))
-            )
-    if len(relation.names) > MOST_STRATA:
-        message = f"this has {len(relation.names):,} values, and {MOST_STRATA:,} can be balanced."
+def _balanced(cells: Cells, key: Key) -> Ints:
+    strata = strata_of(cells)
+    if strata.max() >= MOST_STRATA:
+        message = f"this has {strata.max() + 1:,} values, and {MOST_STRATA:,} can be balanced."
         raise error(f"{message} Use a coarser column.", key)
-    return relation.key_of_rows() + 1
+    return strata + 1
 
 
 def _bind_task(validated: Validated, split: SplitTask) -> TaskPlan:
@@ -123,6 +113,8 @@ def _bind_task(validated: Validated, split: SplitTask) -> TaskPlan:
     for name in task.splits if any(model.fitted for model in task.entries.values()) else ():
         with problems.gather():
             _check_training_rows(name, split.splits[name], dataset)
+    with problems.gather():
+        plan = replace(plan, evidence=gather_evidence(plan.context, columns.suspects))
     problems.raise_any()
     return plan
 

@@ -18,6 +18,7 @@ from evalspec.metrics.table import METRICS
 from evalspec.models.binding import bind_model
 from evalspec.models.bound import BoundModel
 from evalspec.models.context import Context
+from evalspec.models.evidence import Evidence
 from evalspec.models.features import Features
 from evalspec.models.lessons import CROSS_FITS
 from evalspec.models.views import Recipe
@@ -82,6 +83,7 @@ class TaskPlan(SplitTask):
     groupings: list[Grouping] = field(default_factory=list)
     models: dict[str, BoundModel] = field(default_factory=dict)
     covariates: dict[str, Features] = field(default_factory=dict)
+    evidence: Evidence = field(default_factory=Evidence)
 
     @cached_property
     def metrics(self) -> list[Metric]:

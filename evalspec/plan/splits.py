@@ -55,11 +55,14 @@ def check_axis_uses(task: Task) -> Iterator[Problem]:
             message = f"a {axes[part.name].kind} axis has no named groups. Name a column."
             yield Problem(message, ("subgroups", index))
     for index, entry in enumerate(task.leakage):
-        for noun, known in (("split", task.split_names), ("axis", list(axes))):
+        strata = [*axes, *getattr(entry, "by", ()), *(part.name for part in task.subgroups)]
+        models = list(task.entries)
+        names = {"split": task.split_names, "axis": strata, "model": models, "reference": models}
+        for noun, known in names.items():
             if (name := getattr(entry, noun, "")) and name not in known:
                 message = f"there is no {noun} {quote(name)}. {suggest(name, known)}"
                 yield Problem(
                     message,
                     ("leakage", index, noun),
-                    relies_on=("splits" if noun == "split" else "axes",),
+                    relies_on=({"split": "splits", "axis": "axes"}.get(noun, "models"),),
                 )

@@ -3,7 +3,7 @@
 from evalspec.errors import Key
 from evalspec.spec.files import ColumnName
 from evalspec.spec.fitted import KmerModel, Kmers, OneHot, OnFeatures, PwmModel
-from evalspec.spec.leakage import Duplicates
+from evalspec.spec.leakage import FeatureDates
 from evalspec.spec.models import ColumnModel
 from evalspec.spec.study import Task
 
@@ -47,9 +47,15 @@ def model_columns(task: Task) -> dict[Key, ColumnName]:
     for index, part in enumerate(task.subgroups):
         if part.column and part.column not in task.axes:
             uses["subgroups", index, "column"] = part.column
+    if flag := task.data.outcome.informed_flag:
+        uses["data", "outcome", "informed_flag"] = flag
     for number, entry in enumerate(task.leakage):
-        columns = entry.column if isinstance(entry, Duplicates) else []
-        uses |= {("leakage", number, "column", index): c for index, c in enumerate(columns)}
+        for field in ("column", "by", "dates"):
+            for index, name in enumerate(getattr(entry, field, ())):
+                if field == "column" or name not in task.axes:
+                    uses["leakage", number, field, index] = name
+        if isinstance(entry, FeatureDates):
+            uses["leakage", number, "prediction_time"] = task.column_of(entry.prediction_time)
     return uses
 
 

@@ -49,6 +49,9 @@ def validate(
                 with problems.gather():
                     existing_file(folder, file.path, ("axes", axis_name, *at))
         for entry, model in ({} if splits_only else task.entries).items():
+            for index, file in enumerate(model.trained_on):
+                with problems.gather():
+                    existing_file(folder, file.path, (*task.key_of(entry), "trained_on", index))
             files = _files_of(model)
             absent = [path for path in files.values() if not is_file(folder / path)]
             if await_predictions and absent and model.kind in ("predictions", "probe"):

@@ -1,44 +1,15 @@
-"""Tables of findings, of what each split keeps apart, and of what that does to the models."""
+"""Tables of what each split keeps apart, and of what that does to the models."""
 
-from collections.abc import Sequence
 from math import inf
 
-from evalspec.prose import count, listing
+from evalspec.prose import count
 from evalspec.report import formats
 from evalspec.report.estimate_tables import MOST_COLUMNS
-from evalspec.report.exhibits import FINDINGS_CSV, Cell, Table, value_cell
+from evalspec.report.exhibits import Cell, Table, value_cell
 from evalspec.report.view import TaskView, in_chunks
-from evalspec.results.records import Finding, Records
+from evalspec.results.records import Finding
 
 _SIZES = ((1, 1), (2, 2), (3, 5), (6, 20), (21, 100), (101, inf))
-_ORDER = ("violation", "warning", "info")
-
-
-def worst_first(findings: Sequence[Finding]) -> list[Finding]:
-    flagged = [found for found in findings if found.status == "flagged"]
-    return sorted(flagged, key=lambda found: (bool(found.accepted), _ORDER.index(found.severity)))
-
-
-def serious_lines(records: Records) -> list[str]:
-    """Violations and warnings, for the summary and the terminal."""
-    lines = []
-    for found in worst_first(records.findings):
-        if found.severity != "info":
-            task = f"{found.task}, " if len(records.tasks) > 1 else ""
-            accepted = f" Accepted: {found.accepted}" if found.accepted else ""
-            lines.append(
-                f"{found.severity.capitalize()} ({task}split {found.split}): "
-                f"{found.message}{accepted}"
-            )
-    return lines
-
-
-def scope(records: Records) -> str:
-    names = {"duplicates": "duplicates", "related_rows": "related rows across splits"}
-    made = {found.check for found in records.findings if found.status != "not_assessable"}
-    checked = listing(text for check, text in names.items() if check in made)
-    start = f"Leakage was checked only for {checked}." if made else "Leakage was not assessed."
-    return f"{start} Scores from elsewhere may have been trained on these rows or their labels."
 
 
 def overlap_tables(view: TaskView) -> list[Table]:
@@ -70,36 +41,6 @@ def _overlap_cell(found: Finding | None) -> Cell:
         return Cell(formats.NOTHING)
     serious = found.severity if found.severity != "info" else ""
     return Cell(formats.percent(found.value), serious, strong=bool(serious), heat=found.value)
-
-
-def findings_table(view: TaskView) -> Table:
-    table = Table(
-        view.titled("findings"),
-        "A violation is a fact that invalidates a primary result. Overlap on a stratum, or in a "
-        "split kept for contrast, is only information, and is left to the table of splits.",
-        ["Result", "Check", "Split", "What was found"],
-        text_columns=4,
-        csv=FINDINGS_CSV,
-    )
-    flagged = [
-        f for f in worst_first(view.findings) if f.severity != "info" or f.check != "related_rows"
-    ]
-    for found in flagged:
-        accepted = f"Accepted: {found.accepted}" if found.accepted else None
-        result = Cell(
-            found.severity, note=accepted, strong=found.severity != "info" and not accepted
-        )
-        table.add(result, found.check, view.split_label(str(found.split)), found.message)
-    others: dict[tuple[str, str, str], dict[str, None]] = {}
-    for found in view.findings:
-        if found.status == "not_assessable" or (
-            found.status == "not_flagged" and found.axis is None
-        ):
-            key = (found.status.replace("_", " "), found.check, found.message)
-            others.setdefault(key, {})[view.split_label(str(found.split))] = None
-    for (status, check, message), splits in others.items():
-        table.add(status, check, listing(splits), message)
-    return table
 
 
 def drop_tables(view: TaskView) -> list[Table]:

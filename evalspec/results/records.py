@@ -164,6 +164,12 @@ class Finding(Record):
     value: float | None = None
     # The rows behind the value.
     n: int | None = None
+    # For a statistical check: the one-sided 99% bound on the value.
+    bound: float | None = None
+    # The harm, as the ranking metric with the suspected leak and without it.
+    metric: str | None = None
+    before: float | None = None
+    after: float | None = None
     message: str
     accepted: str | None = None
 

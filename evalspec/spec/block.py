@@ -1,5 +1,6 @@
 """What all blocks of a spec share: strict keys, short forms, and messages with a remedy."""
 
+import datetime
 import os
 import re
 from collections.abc import Callable, Iterable, Mapping
@@ -109,7 +110,7 @@ def _describe(value: Any) -> str:
 def _as_text(value: Any) -> Any:
     if isinstance(value, bool):
         return str(value).lower()
-    return str(value) if isinstance(value, int | float | os.PathLike) else value
+    return str(value) if isinstance(value, int | float | os.PathLike | datetime.date) else value
 
 
 def _check_name(name: str) -> str:

@@ -19,6 +19,10 @@ class Outcome(Block):
     positive: Texts = Field([], description="Values that count as positive. Default: 1 or true.")
     negative: Texts = Field([], description="Values that count as negative.")
     exclude: Texts = Field([], description="Values whose rows are left out and counted.")
+    informed_by: Texts = Field([], description="Predictors or evidence that the labellers saw.")
+    informed_flag: Text | None = Field(
+        None, description="A true/false column: the rows whose labels used a prediction."
+    )
 
     @model_validator(mode="after")
     def _check(self) -> Self:
@@ -97,6 +101,7 @@ class Data(FileKeys):
         Outcome, BeforeValidator(short_for("column"), json_schema_input_type=Text | Outcome)
     ] = Field(description="The column that the models predict.")
     where: Where = Field({}, description="Conditions that a row must meet to be kept.")
+    selected_by: Texts = Field([], description="Methods that chose which rows are in the table.")
     extract: dict[Text, Extract] = Field({}, description="New columns, from the text of others.")
     join: Annotated[
         list[Join], BeforeValidator(as_list, json_schema_input_type=Join | list[Join])

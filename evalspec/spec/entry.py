@@ -1,14 +1,16 @@
 """What every model and baseline may say."""
 
-from typing import Annotated, Literal, get_args
+from typing import Annotated, Any, Literal, get_args
 
 from pydantic import BeforeValidator, Field
 
-from evalspec.spec.block import Block, Text, Texts, one_of
+from evalspec.spec.block import Block, Text, Texts, as_list, one_of
 from evalspec.spec.decisions import Threshold
+from evalspec.spec.files import AnyFile
 
 Recalibrate = Literal["platt", "isotonic", "temperature", "prevalence"]
 Regime = Literal["zero_shot", "probe", "fine_tuned", "scratch"]
+SelectedOn = Literal["train", "validation", "external", "test"]
 
 
 class Entry(Block):
@@ -20,3 +22,11 @@ class Entry(Block):
     ) = None
     adjust: Texts = Field([], description="Covariates, for the score's gain over them.")
     regime: Regime | None = Field(None, description="How a neural network was used or trained.")
+    uses: Texts = Field([], description="Other predictors or evidence that it is built from.")
+    trained_on: Annotated[list[AnyFile], BeforeValidator(as_list, json_schema_input_type=Any)] = (
+        Field([], description="Its training or pretraining data: ids, VCF, FASTA or BED.")
+    )
+    trained_until: Text | None = Field(None, description="The last date of its training data.")
+    selected_on: (
+        Annotated[SelectedOn, BeforeValidator(one_of(get_args(SelectedOn), "a set of rows"))] | None
+    ) = Field(None, description="The rows on which it, or its settings, were chosen.")

@@ -1,12 +1,14 @@
 """The homology axis: rows are related when their sequences align above a threshold."""
 
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
 
 import numpy as np
 
 from evalspec.axes.axis import BoundAxis, Likeness
 from evalspec.axes.homology.definition import Definition
+from evalspec.axes.homology.outside import homologs_in
 from evalspec.axes.homology.ready_made import Names, read_links
 from evalspec.axes.homology.search import related_pairs
 from evalspec.axes.homology.sequences import Sequences, distinct_values, from_cells, from_fasta
@@ -46,12 +48,21 @@ def homology_axis(
     if not sequences.texts:
         raise error("no row has a sequence here. Check the column.", (*key, "column"))
     labels = cells if axis.fasta else ids
-    likeness = _search(axis, sequences, labels, key, effort, dataset.ledger.warnings)
+    alphabet = sequences.alphabet
+    definition = Definition(alphabet, axis.identity or DEFAULT_IDENTITY[alphabet], axis.coverage)
+    likeness = _search(axis, definition, sequences, labels, key, effort, dataset.ledger.warnings)
     # Rows that name one protein are its variants, and no copies of each other.
     shared_names = axis.fasta and len(sequences.texts) < 0.95 * np.sum(sequences.of_rows >= 0)
     identity = None if shared_names else likeness.relation.key_of_rows()
     return BoundAxis(
-        meaning, given or likeness.relation, homology=True, likeness=likeness, identity=identity
+        meaning,
+        given or likeness.relation,
+        homology=True,
+        likeness=likeness,
+        identity=identity,
+        related_in=partial(
+            homologs_in, sequences, definition, axis.engine, effort.jobs, folder, dataset.ledger
+        ),
     )
 
 
@@ -76,6 +87,7 @@ def _ready_made(
 
 def _search(
     axis: HomologyAxis,
+    definition: Definition,
     sequences: Sequences,
     labels: Cells | None,
     key: Key,
@@ -83,7 +95,6 @@ def _search(
     warnings: list[str],
 ) -> Likeness:
     texts, alphabet, of_rows = sequences
-    definition = Definition(alphabet, axis.identity or DEFAULT_IDENTITY[alphabet], axis.coverage)
     if (
         alphabet == "dna"
         and np.median([len(text) for text in texts]) * axis.coverage < LEAST_ALIGNED

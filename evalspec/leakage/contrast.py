@@ -1,0 +1,44 @@
+"""The rule that statistical checks share: flag a model with skill, if a bound clears a margin."""
+
+from collections.abc import Callable
+from typing import Any
+
+from evalspec.inference.skill import Skill
+from evalspec.leakage.audit import Audit, Found
+from evalspec.leakage.scores import TOO_FEW
+from evalspec.threads import thread_map
+
+
+def contrast(
+    audit: Audit,
+    model: str,
+    before: Skill,
+    after: Skill,
+    margin: float,
+    says: tuple[str, str],
+    **fields: Any,
+) -> Found:
+    """Flags a fall from `before` to `after`. `says` has the words that follow each."""
+    scoring, gap = audit.scoring, before - after
+    if not gap.known:
+        return audit.cannot(TOO_FEW, model=model, **fields)
+    return audit.found(
+        before.lower > 0 and gap.lower > margin,
+        describe(audit, model, says, before, after),
+        model=model,
+        value=gap.value,
+        bound=gap.lower,
+        **scoring.sides(before, after),
+        **fields,
+    )
+
+
+def describe(audit: Audit, model: str, says: tuple[str, str], before: Skill, after: Skill) -> str:
+    scoring = audit.scoring
+    first = f"{scoring.show(before)} {says[0]}".strip()
+    return f"The {scoring.metric} of {model} is {first}, and {scoring.show(after)} {says[1]}."
+
+
+def for_each_model(audit: Audit, examine: Callable[[str], list[Found]]) -> list[Found]:
+    parts = thread_map(examine, audit.models, audit.scoring.jobs)
+    return [found for part in parts for found in part]

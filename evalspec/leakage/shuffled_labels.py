@@ -1,0 +1,42 @@
+"""A pipeline that still predicts the true outcomes when it is taught shuffled ones."""
+
+from collections.abc import Iterator
+
+import numpy as np
+
+from evalspec.inference.method import t_quantile
+from evalspec.inference.skill import CONFIDENCE, mean_skill
+from evalspec.leakage.audit import Audit, Found
+from evalspec.leakage.contrast import describe
+from evalspec.leakage.scores import TOO_FEW
+
+MARGIN = 0.02
+# One shuffle can give a strong feature the right sign by luck.
+SHUFFLES = 10
+
+
+def check(audit: Audit) -> Iterator[Found]:
+    scoring, entries = audit.scoring, audit.spec.entries
+    if not any(entry.kind == audit.check for entry in audit.spec.leakage):
+        yield from audit.lacking("This refits each model. Ask for it under `leakage`.")
+        return
+    if not any(model.fitted for model in entries.values()):
+        yield from audit.lacking("This needs a model that evalspec fits.")
+    for model in (name for name in audit.models if entries[name].fitted):
+        scores = (audit.refits.shuffled(model, repeat) for repeat in range(SHUFFLES))
+        skills = [scoring.ranked(score, audit.folds).whole for score in scores]
+        if not (kept := mean_skill(skills)).known:
+            yield audit.cannot(TOO_FEW, model=model)
+            continue
+        luck = np.std([skill.value for skill in skills], ddof=1) / np.sqrt(SHUFFLES)
+        reach = np.hypot(kept.value - kept.lower, t_quantile(CONFIDENCE, SHUFFLES - 1) * luck)
+        own = scoring.of(audit.split, model).whole
+        says = "", f"when it is taught shuffled outcomes, as the mean of {SHUFFLES} shuffles"
+        yield audit.found(
+            bool(kept.value - reach > audit.margin(MARGIN)),
+            describe(audit, model, says, own, kept),
+            model=model,
+            value=kept.value,
+            bound=float(kept.value - reach),
+            **scoring.sides(own, kept),
+        )

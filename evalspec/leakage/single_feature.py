@@ -1,0 +1,68 @@
+"""One feature, or whether it is missing, that all but determines the outcome."""
+
+from collections.abc import Iterator
+from functools import cache
+
+import numpy as np
+
+from evalspec.arrays import Floats
+from evalspec.inference.skill import Ranking, Skill
+from evalspec.leakage.audit import Audit, Found
+from evalspec.models.features import read_features
+from evalspec.prose import count, listing
+
+# The share of perfect skill: an auROC of 0.95, or a correlation of 0.9.
+MARGIN = 0.9
+
+
+def check(audit: Audit) -> Iterator[Found]:
+    if not any(audit.context.features.values()):
+        yield from audit.lacking("This needs a model that is fitted on `features`.")
+    scoring, margin = audit.scoring, audit.margin(MARGIN) * (1 - audit.scoring.chance)
+    measured = cache(lambda column: _skills(audit, column))
+    for model in audit.models:
+        columns = audit.context.features.get(model, ())
+        skills = {k: skill for column in columns for k, skill in measured(column).items()}
+        if not skills:
+            continue
+        leaking = [name for name, (_, lower) in skills.items() if lower > margin]
+        best = max(leaking or skills, key=lambda name: skills[name][0])
+        value, lower = (part + scoring.chance for part in skills[best])
+        message = (
+            f"Of {count(len(columns), 'feature')} of {model}, {best} ranks best alone, and its "
+            f"{scoring.metric} is {value:.3f}."
+        )
+        if others := [name for name in leaking if name != best]:
+            message += f" Also past the margin: {listing(others)}."
+        yield audit.found(
+            bool(leaking), message, model=model, metric=scoring.metric, value=value, bound=lower
+        )
+
+
+def _skills(audit: Audit, column: str) -> dict[str, tuple[float, float]]:
+    """Each one's skill and its bound."""
+    dataset, scoring = audit.dataset, audit.scoring
+    everyone, cells = np.ones(len(dataset), np.bool_), dataset.cells(column)
+    features = read_features([cells], len(dataset), strict=False)
+    if features.categorical_names:
+        means = scoring.group_means(features.categories[:, 0], scoring.cross_folds(everyone))
+        found = {column: means.whole}
+    else:
+        numbers = features.numbers[:, 0]
+        found, gaps = {column: _either_way(audit, numbers)}, np.isnan(numbers)
+        if gaps.any():
+            # A feature that few rows have cannot determine most outcomes by its value.
+            found = found if gaps.mean() <= 0.5 else {}
+            found[f"whether {column} is missing"] = _either_way(audit, 1.0 * gaps)
+    return {name: (skill.value, skill.lower) for name, skill in found.items() if skill.known}
+
+
+def _either_way(audit: Audit, values: Floats) -> Skill:
+    """With several classes, for the one that it tells best from the rest."""
+    dataset, rows = audit.dataset, np.ones(len(values), np.bool_)
+    outcomes = [1.0 * (dataset.y == k) for k in range(len(dataset.classes))] or [dataset.y]
+    skills = (
+        Ranking(y, values, dataset.categorical, audit.scoring.units).skill(rows) for y in outcomes
+    )
+    best = max(skills, key=lambda skill: float(np.nan_to_num(abs(skill.value), nan=-1)))
+    return best * -1 if best.value < 0 else best

@@ -1,0 +1,29 @@
+"""Skill that a trained model has on a random split and loses on a stricter one."""
+
+from collections.abc import Iterator
+
+from evalspec.leakage.audit import Audit, Found
+from evalspec.leakage.contrast import contrast
+
+MARGIN = 0.05
+
+
+def check(audit: Audit) -> Iterator[Found]:
+    scoring, splits = audit.scoring, audit.spec.splits
+    random = [name for name, split in splits.items() if split.dealt and not split.by]
+    pairs = [
+        (split, model)
+        for split, model in scoring.scores
+        if random and split not in random
+        if model not in scoring.fixed and (random[0], model) in scoring.scores
+    ]
+    if not pairs:
+        yield from audit.lacking(
+            "This needs a model that is trained on a random split and on a stricter one. "
+            "Add both under `splits`."
+        )
+    for split, model in pairs:
+        if split == audit.split:
+            loose, strict = (scoring.of(name, model).whole for name in (random[0], split))
+            says = f"on split {random[0]}", f"on {split}"
+            yield contrast(audit, model, loose, strict, audit.margin(MARGIN), says)

@@ -1,0 +1,39 @@
+"""What the checks of suspect features share."""
+
+from collections.abc import Iterator
+from typing import NamedTuple
+
+from evalspec.inference.skill import Skill
+from evalspec.leakage.audit import Audit, Found
+from evalspec.leakage.contrast import describe
+from evalspec.leakage.scores import TOO_FEW
+from evalspec.spec.leakage import SuspectFeatures
+
+
+class Suspects(NamedTuple):
+    name: str
+    columns: list[str]
+    share: float
+
+
+def declared(audit: Audit, default_share: float) -> Iterator[Suspects]:
+    for number, entry in enumerate(audit.spec.leakage):
+        if isinstance(entry, SuspectFeatures) and entry.kind == audit.check:
+            share = default_share if entry.margin is None else entry.margin
+            yield Suspects(entry.subjects[0], audit.evidence.suspects[number], share)
+
+
+def judged(
+    audit: Audit, model: str, name: str, own: Skill, other: Skill, excess: Skill, says: str
+) -> Found:
+    """`excess` is above 0 where the other's share of the model's skill is past the margin."""
+    if not excess.known:
+        return audit.cannot(TOO_FEW, model=model, axis=name)
+    return audit.found(
+        own.lower > 0 and excess.lower > 0,
+        describe(audit, model, ("", says), own, other),
+        model=model,
+        axis=name,
+        value=other.value / own.value if own.lower > 0 else None,
+        **audit.scoring.sides(own, other),
+    )

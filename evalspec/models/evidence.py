@@ -1,0 +1,144 @@
+"""What the spec declares about where labels and models came from, as marks on the rows.
+
+It is read before any fit, so that a fault in it costs no time.
+"""
+
+import re
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from functools import partial
+
+import numpy as np
+
+from evalspec.arrays import Ints, Mask
+from evalspec.data import fasta
+from evalspec.data.cells import Cells
+from evalspec.data.dates import Times, read_moment, read_times
+from evalspec.data.id_lists import listed_rows
+from evalspec.data.streams import inner_ending
+from evalspec.errors import Key, Problems, error
+from evalspec.models.context import Context
+from evalspec.models.strata import strata_of
+from evalspec.prose import quote
+from evalspec.spec.files import File
+from evalspec.spec.leakage import FeatureDates, WithinGroup
+
+_TRUE, _FALSE = ("1", "true", "yes", "y", "t"), ("0", "false", "no", "n", "f")
+
+
+@dataclass(frozen=True)
+class Marks:
+    """The rows of which something is known to be true, and known to be false."""
+
+    yes: Mask
+    no: Mask
+
+
+@dataclass
+class Evidence:
+    # By model: the rows in its training data, and those that are dated up to its cutoff.
+    seen: dict[str, Marks] = field(default_factory=dict)
+    early: dict[str, Marks] = field(default_factory=dict)
+    # By column of dates: the rows where it is after the prediction.
+    late: dict[str, Marks] = field(default_factory=dict)
+    informed: Marks | None = None
+    confounders: dict[str, Ints] = field(default_factory=dict)
+    # By the number of their entry under `leakage`.
+    suspects: Mapping[int, list[str]] = field(default_factory=dict)
+
+
+def time_axis(context: Context) -> tuple[str, Times] | None:
+    """The first that a split follows, or else the first."""
+    followed = [axis for split in context.task.splits.values() for axis in split.by]
+    times = ((name, context.axes[name].times) for name in (*followed, *context.axes))
+    return next(((name, own) for name, own in times if own), None)
+
+
+def gather_evidence(context: Context, suspects: Mapping[int, list[str]]) -> Evidence:
+    task, dataset, problems = context.task, context.dataset, Problems()
+    found = Evidence(suspects=suspects)
+    for name, model in task.entries.items():
+        with problems.gather():
+            if model.trained_on:
+                found.seen[name] = _seen(model.trained_on, context, task.key_of(name))
+            if model.trained_until and (axis := time_axis(context)):
+                key = (*task.key_of(name), "trained_until")
+                found.early[name] = _until(model.trained_until, axis[1], key)
+    with problems.gather():
+        if flag := task.data.outcome.informed_flag:
+            found.informed = _flag(dataset.cells(flag))
+    for number, entry in enumerate(task.leakage):
+        with problems.gather():
+            if isinstance(entry, WithinGroup):
+                columns = (name for name in entry.by if name not in context.axes)
+                found.confounders |= {name: strata_of(dataset.cells(name)) for name in columns}
+            if isinstance(entry, FeatureDates):
+                found.late |= _late(entry, context, ("leakage", number, "dates"))
+    problems.raise_any()
+    return found
+
+
+def _seen(files: list[File], context: Context, key: Key) -> Marks:
+    parts = [
+        context.once(
+            ("trained_on", file.model_dump_json()),
+            partial(_in_file, file, context, (*key, "trained_on", index)),
+        )
+        for index, file in enumerate(files)
+    ]
+    seen = np.logical_or.reduce([part.yes for part in parts])
+    return Marks(seen, np.logical_and.reduce([part.no for part in parts]))
+
+
+def _in_file(file: File, context: Context, key: Key) -> Marks:
+    ending = inner_ending(file.member or file.path)
+    if ending not in (*fasta.ENDINGS, ".bed"):
+        listed = listed_rows(context.dataset, context.folder, file, key)
+        return Marks(listed, ~listed)
+    kind = "region" if ending == ".bed" else "homology"
+    for name, declared in context.task.axes.items():
+        if declared.kind == kind and (search := context.axes[name].related_in):
+            related = search(file, key)
+            return Marks(related, ~related & context.axes[name].measured.has_key)
+    needs = "a region axis" if kind == "region" else "a homology axis with sequences"
+    raise error(f"to compare the rows with this file takes {needs}. Add one under `axes`.", key)
+
+
+def _until(text: str, times: Times, key: Key) -> Marks:
+    moment = read_moment(text, times.are_dates)
+    if np.isnan(moment):
+        form = "a date, like 2022-12-31" if times.are_dates else "a number, as on the time axis"
+        raise error(f"{quote(text)} cannot be read. Write {form}.", key)
+    if not times.are_dates:
+        return Marks(times.values <= moment, times.values > moment)
+    # A year or a month counts to its end.
+    unit = "YM"[len(text) > 4] if re.fullmatch(r"\d{4}([-/.]\d\d?)?", text) else "D"
+    period = np.datetime64(int(np.floor(moment)), "D").astype(f"datetime64[{unit}]")
+    end = float((period + 1).astype("datetime64[D]").astype(np.int64))
+    return Marks(times.values < end, times.values >= end)
+
+
+def _flag(cells: Cells) -> Marks:
+    found = cells.categories()
+    yes, no, gap = (found.among(words)[found.codes] for words in (_TRUE, _FALSE, cells.gaps))
+    if (other := ~(yes | no | gap)).any():
+        raise cells.refuse(other, "is neither true nor false", "Write 1 or 0.")
+    return Marks(yes, no)
+
+
+def _late(entry: FeatureDates, context: Context, key: Key) -> dict[str, Marks]:
+    def times_of(name: str) -> Times:
+        own = context.axes[name].times if name in context.axes else None
+        return own or read_times(context.dataset.cells(context.task.column_of(name)), None)
+
+    now, late = times_of(entry.prediction_time), {}
+    for index, name in enumerate(entry.dates):
+        times = times_of(name)
+        if times.are_dates != now.are_dates or times.are_years != now.are_years:
+            message = f"this and {quote(entry.prediction_time)} must both be dates, years or"
+            raise error(f"{message} numbers. Write them alike.", (*key, index))
+        # A prediction that is dated by its day alone may be from the end of that day.
+        by_day = now.are_dates and not np.any(now.values % 1 > 0)
+        known = np.floor(times.values) if by_day else times.values
+        late[name] = Marks(known > now.values, known <= now.values)
+    return late
