@@ -6,11 +6,12 @@ The leakage checks make many contrasts, so this uses influence values and no res
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
+from typing import Any
 
 import numpy as np
 
 from evalspec.arrays import Floats, Ints, Mask, has_value
-from evalspec.compiled import kernel
+from evalspec.compiled import inlined, kernel
 from evalspec.inference.jackknife import spread_of
 from evalspec.inference.method import t_quantile
 from evalspec.inference.support import LEAST_UNITS
@@ -46,8 +47,19 @@ class Skill:
         if not self.known:
             return np.nan
         parts = (part[part != 0] for part in self.influence)
-        spreads = [spread_of(part - part.mean()) for part in parts if len(part) > 1]
-        return self.value - max((t_quantile(CONFIDENCE, df) * se for se, df in spreads), default=0)
+        return self.value - max((_reach(part) for part in parts if len(part) > 1), default=0)
+
+
+def _reach(influence: Floats) -> float:
+    """A t bound, lowered by Hall's correction where a few units pull the value down."""
+    deviations = influence - influence.mean()
+    se, df = spread_of(deviations)
+    if not se:
+        return 0.0
+    # Few units seldom include the rare one that would show how heavy the tail is.
+    t = t_quantile(CONFIDENCE, min(df, (len(deviations) + 1) / 3))
+    skew = float(np.sum(deviations**2 * deviations)) / se**3
+    return se * (t + max(-skew, 0) * (2 * t**2 + 1) / 6)
 
 
 def mean_skill(parts: Sequence[Skill]) -> Skill:
@@ -75,7 +87,8 @@ class _Sorted:
     def __init__(self, y: Floats, score: Floats, binary: bool, units: Sequence[Ints]) -> None:
         known = np.flatnonzero(~np.isnan(score))
         self.order = np.argsort(score) if len(known) == len(y) else known[np.argsort(score[known])]
-        self.y, self.score, self.binary = y[self.order], score[self.order], binary
+        self.y = (y.astype(np.int8) if binary else y)[self.order]
+        self.score, self.binary = score[self.order], binary
         self.units = [(unit[self.order], int(unit.max()) + 1) for unit in units]
 
     def skill(self, rows: Mask, strata: Ints | None) -> Skill:
@@ -88,12 +101,30 @@ class _Sorted:
         value, influence, leverage = (_auroc if self.binary else _spearman)(y, score, stratum)
         by_units = []
         for unit, n in self.units:
-            share = np.bincount(unit[kept], leverage, n)
+            share, change = _by_unit(unit[kept], n, leverage, influence)
             if np.isnan(value) or np.count_nonzero(share > 1e-12) < LEAST_UNITS:
                 return unknown
             # Dividing by what is left makes this the jackknife's change, and not its tangent.
-            by_units.append(np.bincount(unit[kept], influence, n) / np.maximum(1 - share, 0.1))
+            by_units.append(change / np.maximum(1 - share, 0.1))
         return Skill(value, by_units)
+
+
+@kernel
+def _by_unit(unit: Ints, n_units: int, first: Floats, second: Floats) -> tuple[Floats, Floats]:
+    """Two bincounts in one pass, which unlike NumPy's lets other threads run."""
+    sums = np.zeros((n_units, 2))
+    for row in range(len(unit)):
+        sums[unit[row], 0] += first[row]
+        sums[unit[row], 1] += second[row]
+    return sums[:, 0], sums[:, 1]
+
+
+@inlined
+def _end_of_ties(score: Floats, first: int) -> int:
+    end = first + 1
+    while end < len(score) and score[end] == score[first]:
+        end += 1
+    return end
 
 
 @kernel
@@ -102,9 +133,7 @@ def _signed_sums(score: Floats, stratum: Ints, values: Floats) -> Floats:
     found, running = np.empty(len(score)), np.zeros(stratum.max() + 1)
     first = 0
     while first < len(score):
-        end = first + 1
-        while end < len(score) and score[end] == score[first]:
-            end += 1
+        end = _end_of_ties(score, first)
         for row in range(first, end):
             found[row] = running[stratum[row]]
         for row in range(first, end):
@@ -118,28 +147,34 @@ def _signed_sums(score: Floats, stratum: Ints, values: Floats) -> Floats:
 
 
 @kernel
-def _auroc(y: Floats, score: Floats, stratum: Ints) -> tuple[float, Floats, Floats]:
+def _auroc(y: Any, score: Floats, stratum: Ints) -> tuple[float, Floats, Floats]:
     """Strata weigh positives × negatives / size. Also gives each row's influence and leverage."""
-    sizes, positives, wins = np.zeros((3, stratum.max() + 1))
-    influence, leverage = _signed_sums(score, stratum, 1 - y), _signed_sums(score, stratum, y)
+    # By stratum and class: the rows so far, and at the end all rows.
+    counts, wins = np.zeros((stratum.max() + 1, 2)), np.zeros(stratum.max() + 1)
+    influence, leverage, first = np.empty(len(y)), np.empty(len(y)), 0
+    while first < len(y):
+        end = _end_of_ties(score, first)
+        for row in range(first, end):
+            influence[row] = counts[stratum[row], 1 - y[row]]
+        for row in range(first, end):
+            counts[stratum[row], y[row]] += 1
+        for row in range(first, end):
+            influence[row] += counts[stratum[row], 1 - y[row]]
+        first = end
     for row in range(len(y)):
-        influence[row] = influence[row] if y[row] else -leverage[row]
-        sizes[stratum[row]] += 1
-        positives[stratum[row]] += y[row]
+        influence[row] = (influence[row] - counts[stratum[row], 1 - y[row]]) * (y[row] - 0.5)
         wins[stratum[row]] += y[row] * influence[row]
-    inverse = 1 / np.maximum(sizes, 1)
-    wins, weights = wins * inverse, positives * (sizes - positives) * inverse
-    total = weights.sum()
-    value = wins.sum() / total
+    inverse = 1 / np.maximum(counts[:, 0] + counts[:, 1], 1)
+    wins, weights = wins * inverse, counts[:, 0] * counts[:, 1] * inverse
+    value, scale = wins.sum() / weights.sum(), inverse / weights.sum()
     for row in range(len(y)):
         s = stratum[row]
-        others = sizes[s] - positives[s] if y[row] else positives[s]
-        leverage[row] = (others - weights[s]) * inverse[s] / total
-        influence[row] = (influence[row] - wins[s]) * inverse[s] / total - value * leverage[row]
+        leverage[row] = (counts[s, 1 - y[row]] - weights[s]) * scale[s]
+        influence[row] = (influence[row] - wins[s]) * scale[s] - value * leverage[row]
     return value, influence, leverage
 
 
-def _spearman(y: Floats, score: Floats, stratum: Ints) -> tuple[float, Floats, Floats]:
+def _spearman(y: Any, score: Floats, stratum: Ints) -> tuple[float, Floats, Floats]:
     """The correlation of percentiles that are taken within strata."""
     sizes, order = np.bincount(stratum)[stratum], np.argsort(y)
     by_outcome = y[order], stratum[order]

@@ -13,6 +13,7 @@ from evalspec.inference.skill import Ranking, Skill
 from evalspec.models.means import group_mean
 from evalspec.seeds import derive_seed
 from evalspec.splits.folds import TEST, TRAIN, Folds
+from evalspec.threads import thread_map
 
 CROSS_FOLDS = 10
 TOO_FEW = "Too few independent units have outcomes that differ."
@@ -99,10 +100,13 @@ class Scoring:
         # A row in no group is in one of its own.
         group = np.where(group < 0, group.max() + np.cumsum(group < 0), group)
         score = np.full(y.shape, np.nan)
-        for fold in range(folds.n_folds):
+
+        def fill(fold: int) -> None:
             train, test = folds.rows(fold, TRAIN), folds.rows(fold, TEST)
             if len(train):
                 score[test] = group_mean(y, group, train, test)
+
+        thread_map(fill, range(folds.n_folds), self.jobs)
         return self.ranked(score, folds)
 
     @property

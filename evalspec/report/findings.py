@@ -3,7 +3,7 @@
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
 
-from evalspec.prose import count, listing
+from evalspec.prose import listing
 from evalspec.report import formats
 from evalspec.report.exhibits import FINDINGS_CSV, Cell, Table
 from evalspec.report.view import TaskView, in_chunks
@@ -77,7 +77,8 @@ def overview_tables(views: Sequence[TaskView]) -> list[Table]:
     for some in in_chunks(list(views), 4):
         table = Table(
             "Leakage checks at a glance",
-            "The worst result of each check. A violation is a fact that invalidates a primary "
+            "The worst result of each check, and how many models have it. "
+            "A violation is a fact that invalidates a primary "
             "result, and a warning is a reason for doubt. Not flagged does not mean absent.",
             [
                 "Check",
@@ -109,7 +110,7 @@ def _worst_cell(findings: Sequence[Finding]) -> Cell:
     serious = worst in _SERIOUS
     return Cell(
         worst,
-        count(len(models), "model") if serious and models else "",
+        str(len(models)) if serious and models else "",
         strong=serious,
         faint=worst == "not assessable",
         heat={"violation": 1.0, "warning": 0.2}.get(worst, 0.0),
@@ -144,7 +145,7 @@ def harm_table(view: TaskView) -> Table:
     table = Table(
         view.titled(f"the {metric} with each suspected leak, and without"),
         "A trained model's rows are compared only within a fold, and its first seed is used, so "
-        "figures may differ a little from those under Performance.",
+        "figures may differ a little from those under Estimates.",
         ["Model", "Result", "With", "Without", "Fall", "At least (99%)"],
         text_columns=2,
         csv=FINDINGS_CSV,
@@ -156,7 +157,8 @@ def harm_table(view: TaskView) -> Table:
             continue
         sides = " against ".join(CATALOGUE[check].sides).lower()
         table.add_heading(
-            ": ".join(filter(None, (check, axis))), f"{sides}, {view.split_label(str(split))}"
+            ": ".join(filter(None, (check, axis))),
+            sides + f", {view.split_label(str(split))}" * (len(view.task.splits) > 1),
         )
         for f in sorted(group, key=lambda f: (_rank([f]), (f.after or 0) - (f.before or 0))):
             fall = None if f.after is None or f.before is None else f.before - f.after
@@ -185,8 +187,13 @@ def unchecked_table(views: Sequence[TaskView]) -> Table:
                 reasons[found.check, found.message, found.axis].append((view, found))
     for (check, message, axis), cases in reasons.items():
         tasks = dict.fromkeys(view.task.label for view, _ in cases)
-        splits = dict.fromkeys(view.split_label(str(f.split)) for view, f in cases if axis)
+        splits = dict.fromkeys(
+            v.split_label(str(f.split)) for v, f in cases if axis and v.task.splits[1:]
+        )
         models = dict.fromkeys(found.model for _, found in cases if found.model)
-        about = [axis or "", *(tasks if len(tasks) < len(views) else ()), *splits, *models]
-        table.add(check, Cell(message, listing(filter(None, about), most=6)))
+        about = [
+            axis or "",
+            *map(listing, (tasks if len(tasks) < len(views) else (), splits, models)),
+        ]
+        table.add(check, Cell(message, "; ".join(filter(None, about))))
     return table

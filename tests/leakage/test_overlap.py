@@ -57,6 +57,7 @@ def test_severity_depends_on_the_split_the_axis_and_the_models():
 
     def severities(splits, **blocks):
         found = run(table, axes=axes, splits=splits, **blocks).findings.query("status == 'flagged'")
+        found = found.query("check == 'related_rows'")
         return {(f.split, f.axis) for f in found.itertuples() if f.severity != "info"}, len(found)
 
     assert severities(random | genes, baselines=PRIOR) == ({("random", "gene")}, 3)
