@@ -19,6 +19,7 @@ from evalspec.output import write_results
 from evalspec.plan.bind import bind
 from evalspec.plan.validate import validate
 from evalspec.report.page import render_notebook
+from evalspec.results.experiments import Effect
 from evalspec.results.records import Comparison, Estimate, Finding, Gap, Records
 from evalspec.results.store import load_records
 from evalspec.results.summaries import Record
@@ -49,6 +50,11 @@ class Results:
     def gaps(self) -> pd.DataFrame:
         """Each subgroup's value less that of all test rows."""
         return _frame(Gap, self.records.gaps)
+
+    @property
+    def effects(self) -> pd.DataFrame:
+        """The terms of each experiment."""
+        return _frame(Effect, self.records.effects)
 
     @property
     def warnings(self) -> list[str]:

@@ -4,11 +4,11 @@ import json
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Any
 
 import typer
 
-from evalspec.errors import EvalspecError, Problems
+from evalspec.errors import EvalspecError, Problems, error
 from evalspec.prose import count, printable
 from evalspec.threads import Effort, available_cores
 from evalspec.version import __version__
@@ -163,6 +163,75 @@ def report(
     with _reporting_problems():
         why_no_pdf = write_report_again(folder, pdf=not no_pdf)
     _announce(folder, not no_pdf, why_no_pdf)
+
+
+@app.command()
+def design(
+    factors: Annotated[list[str], typer.Argument(help="Names, each to be switched off and on.")],
+    output: Annotated[Path, typer.Option("-o", "--output", metavar="CSV", help="A new file.")],
+    runs: Annotated[int | None, typer.Option(min=2, help="The most runs for each seed.")] = None,
+    resolution: Annotated[int | None, typer.Option(min=3, max=8, help="The least wanted.")] = None,
+    blocks: Annotated[int, typer.Option(min=1, max=64, help="Machines or days.")] = 1,
+    seeds: Annotated[int, typer.Option(min=1, max=100, help="Runs of each setting.")] = 1,
+    seed: Annotated[int, typer.Option(min=0, help="For the order of the runs.")] = 0,
+) -> None:
+    """Write the run sheet of an ablation, and show what it cannot tell apart."""
+    from evalspec.experiments.design import make_design
+    from evalspec.planning import write_sheet
+
+    names = [name.strip() for given in factors for name in given.split(",") if name.strip()]
+    with _reporting_problems():
+        lines = write_sheet(make_design(names, runs, resolution, blocks), output, seeds, seed)
+        typer.echo("\n".join(lines))
+
+
+def _number(low: float, high: float, text: str) -> Any:
+    def check(value: float | None) -> float | None:
+        if value is not None and not low <= value <= high:
+            raise typer.BadParameter(f"give a number from {low:g} to {high:g}.")
+        return value
+
+    return typer.Option(callback=check, help=text)
+
+
+@app.command()
+def power(
+    d: Annotated[float | None, _number(0.001, 10, "A standardised difference of means.")] = None,
+    difference: Annotated[
+        float | None, _number(1e-9, 1e9, "The smallest gain that matters.")
+    ] = None,
+    pilot: Annotated[Path | None, typer.Option(metavar="DIR", help="Results of `run`.")] = None,
+    auroc: Annotated[float | None, _number(0.5, 0.999, "The baseline's auROC.")] = None,
+    prevalence: Annotated[float | None, _number(1e-9, 0.999, "The share of positives.")] = None,
+    correlation: Annotated[float, _number(0, 0.99, "Of the two scores, within a class.")] = 0.5,
+    group_size: Annotated[float, _number(1, 1e9, "Rows in a group, such as a gene.")] = 1,
+    icc: Annotated[float | None, _number(0, 1, "Of the models' difference, in a group.")] = None,
+    target: Annotated[float, _number(0.5, 0.999, "The power wanted.")] = 0.8,
+    alpha: Annotated[float, _number(1e-9, 0.2, "The two-sided level.")] = 0.05,
+    tests: Annotated[int, typer.Option(min=1, max=10**6, help="Tests that share it.")] = 1,
+) -> None:
+    """Sample sizes: for --d; or for a --difference, from a --pilot or an assumed --auroc."""
+    from evalspec.experiments.power import Goal, sizes_from_pilot
+    from evalspec.planning import auroc_lines, d_lines
+    from evalspec.results.store import load_records
+
+    goal = Goal(alpha / tests, target)
+    with _reporting_problems():
+        if (group_size > 1) != (icc is not None) or (icc is not None and not auroc):
+            raise error("give --group-size and --icc together, and with --auroc.")
+        if d and not (difference or pilot or auroc):
+            lines = d_lines(d, goal)
+        elif difference and pilot and not (d or auroc):
+            lines = sizes_from_pilot(load_records(pilot), difference, goal)
+        elif difference and auroc and prevalence and not (d or pilot):
+            assumed = auroc, difference, prevalence, correlation, group_size, icc or 0
+            lines = auroc_lines(*assumed, goal)
+        else:
+            raise error(
+                "give --d; or --difference and --pilot; or --difference, --auroc and --prevalence."
+            )
+        heading = f"For {100 * target:g}% power in a two-sided test at level {goal.alpha:.3g}:"
+        typer.echo("\n".join([heading, *map(printable, lines)]))
 
 
 @app.command()

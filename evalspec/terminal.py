@@ -47,7 +47,10 @@ def print_summary(records: Records) -> None:
         if any(map(view.on_different_rows, task.splits)):
             _say(console, wording.DIFFERENT_ROWS)
         _say(console, *wording.headline(view, records.family))
-    _say(console, "", wording.describe_family(records.family), *serious_lines(records))
+    if records.tasks:
+        _say(console, "", wording.describe_family(records.family), *serious_lines(records))
+    for experiment in records.experiments:
+        _say(console, "", f"{experiment.label}: {experiment.headline}", *experiment.notes)
 
 
 def plan_lines(plan: dict[str, Any]) -> Iterable[str]:

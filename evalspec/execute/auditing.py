@@ -18,7 +18,7 @@ from evalspec.models.estimators import built_in
 from evalspec.plan.plan import TaskPlan
 from evalspec.plan.summary import aggregation
 from evalspec.seeds import derive_seed
-from evalspec.spec.fitted import Kmers, OnFeatures
+from evalspec.spec.fitted import Feature, Kmers, OnFeatures
 from evalspec.spec.models import Model
 from evalspec.splits.folds import Folds
 
@@ -26,15 +26,13 @@ from evalspec.splits.folds import Folds
 _SIMPLE = "feature baseline"
 
 
-def audit_task(
-    task: TaskPlan, held_out: Mapping[str, HeldOut], settings: Settings, said: list[str]
-) -> Iterator[Found]:
+def scoring_of(task: TaskPlan, held_out: Mapping[str, HeldOut], settings: Settings) -> Scoring:
     scores = {
         (split, name): outputs.views["score" if "score" in outputs.views else "call"]
         for split, rows in held_out.items()
         for name, outputs in rows.outputs.items()
     }
-    scoring = Scoring(
+    return Scoring(
         task.dataset,
         (task.unit.of_rows, *task.unit.crossed),
         task.splits,
@@ -44,9 +42,15 @@ def audit_task(
         settings.seed,
         settings.jobs,
     )
+
+
+def audit_task(
+    task: TaskPlan, held_out: Mapping[str, HeldOut], settings: Settings, said: list[str]
+) -> Iterator[Found]:
+    scoring = scoring_of(task, held_out, settings)
     for split in task.splits:
         trained = aggregation(task, split) == "within_folds"
-        refits = _Refits(task, split, settings, said)
+        refits = Refitter(task, split, settings, said)
         yield from run_checks(
             Audit(
                 task.name, split, task.context, task.evidence, task.groupings, trained, scoring,
@@ -56,7 +60,7 @@ def audit_task(
 
 
 @dataclass(frozen=True)
-class _Refits:
+class Refitter:
     task: TaskPlan
     split: str
     settings: Settings
@@ -71,22 +75,30 @@ class _Refits:
         return self._fit(task, _SIMPLE, model, context)
 
     def without(self, model: str, columns: Sequence[str]) -> Floats | None:
+        uses_some = self._features(model, columns) != self._features(model, ())
+        return self.with_features(model, columns) if uses_some else None
+
+    def with_features(self, model: str, except_for: Sequence[str]) -> Floats:
+        context, features = self.task.context, self._features(model, except_for)
+        if not features:
+            return np.zeros((len(context.dataset), *context.dataset.score_shape))
+        entry = self.task.spec.entries[model].model_copy(update={"features": features})
+        plain = [feature for feature in features if isinstance(feature, str)]
+        return self._fit(self.task, model, entry, replace(context, features={model: plain}))
+
+    def _features(self, model: str, except_for: Sequence[str]) -> list[Feature]:
         context, entry = self.task.context, self.task.spec.entries[model]
         if not isinstance(entry, OnFeatures):
-            return None
+            return []
+        built = {
+            f: f.kmer if isinstance(f, Kmers) else f.one_hot
+            for f in entry.features
+            if not isinstance(f, str)
+        }
         address = context.dataset.sources.require
-        barred = set(map(address, columns))
+        barred = set(map(address, except_for))
         plain = [column for column in context.features[model] if address(column) not in barred]
-        built = [feature for feature in entry.features if not isinstance(feature, str)]
-        kept = [
-            f for f in built if address(f.kmer if isinstance(f, Kmers) else f.one_hot) not in barred
-        ]
-        if len(plain) + len(kept) == len(context.features[model]) + len(built):
-            return None
-        if not plain and not kept:
-            return np.zeros((len(context.dataset), *context.dataset.score_shape))
-        entry = entry.model_copy(update={"features": [*plain, *kept]})
-        return self._fit(self.task, model, entry, replace(context, features={model: plain}))
+        return [*plain, *(f for f, column in built.items() if address(column) not in barred)]
 
     def shuffled(self, model: str, repeat: int) -> Floats:
         context = self.task.context

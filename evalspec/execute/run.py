@@ -5,7 +5,9 @@ from collections.abc import Callable, Iterator
 from datetime import UTC, datetime
 from importlib.metadata import version
 
+from evalspec.data.ledger import Ledger
 from evalspec.execute import overall
+from evalspec.execute.ablation import ablate_features
 from evalspec.execute.auditing import audit_task
 from evalspec.execute.evaluate import SplitEvaluator
 from evalspec.execute.evaluation import Evaluation
@@ -15,6 +17,7 @@ from evalspec.execute.rows import RowFiles
 from evalspec.execute.series import series_points
 from evalspec.execute.strictness import drops
 from evalspec.execute.tracks import evaluate_tracks
+from evalspec.experiments.analyses import analyse_runs
 from evalspec.inference.multiplicity import adjust_family
 from evalspec.inference.questions import Scope
 from evalspec.inference.remarks import BELOW_CHANCE
@@ -24,7 +27,17 @@ from evalspec.plan.plan import Plan, Step, TaskPlan
 from evalspec.plan.resolve import plan_hash, resolved_spec
 from evalspec.plan.summary import summarise_task
 from evalspec.prose import listing
-from evalspec.results.records import FORMAT, Caution, Choice, Estimate, Family, Provenance, Records
+from evalspec.results.records import (
+    FORMAT,
+    Caution,
+    Choice,
+    Comparison,
+    Estimate,
+    Family,
+    Provenance,
+    Records,
+)
+from evalspec.spec.experiments import FeatureFactorial
 from evalspec.spec.study import Study
 from evalspec.version import __version__
 
@@ -36,20 +49,34 @@ def execute(
 ) -> tuple[Records, list[RowFiles]]:
     document, study = plan.document, plan.document.study
     found, warnings, row_files = Evaluation(), list(plan.warnings), []
+    policy, ledger, analyses = study.multiple_testing, Ledger(), {}
+    for name, spec in study.experiments.items():
+        with document.locating(""):
+            if not isinstance(spec, FeatureFactorial):
+                analyses[name] = analyse_runs(name, spec, document.source.folder, policy, ledger)
+                continue
+            task, groups = plan.tasks[plan.feature_groups[name][0]], plan.feature_groups[name][1]
+            settings = _settings(study, task, jobs)
+            analyses[name] = ablate_features(
+                name, spec, groups, task, settings, policy, ledger.warnings
+            )
+    warnings += [Caution(task=None, message=message) for message in ledger.warnings]
     for name, task in plan.tasks.items():
         row_files.append(RowFiles.of(task, document))
         with document.locating(name):
             said = _run_task(task, _settings(study, task, jobs), found, row_files[-1], on_step)
         warnings += [Caution(task=name, message=message) for message in said]
 
-    policy = study.multiple_testing
     found.comparisons = adjust_family(found.comparisons, policy.method, policy.alpha)
+    found.comparisons = [_with_power(c, plan.tasks[c.task]) for c in found.comparisons]
     tasks = [summarise_task(task) for task in plan.tasks.values()]
     records = Records(
         format=FORMAT,
         title=study.title,
         spec=resolved_spec(document),
-        provenance=_provenance(plan),
+        provenance=_provenance(plan, ledger),
+        experiments=[summary for summary, _ in analyses.values()],
+        effects=[effect for _, effects in analyses.values() for effect in effects],
         tasks=tasks,
         tallies=list(overall.tallies(tasks, found.comparisons)),
         averages=list(overall.averages(tasks, found.estimates)),
@@ -125,6 +152,13 @@ def _settings(study: Study, task: TaskPlan, jobs: int) -> Settings:
     return Settings(**chosen, alpha=study.multiple_testing.alpha, seed=study.seed, jobs=jobs)
 
 
+def _with_power(comparison: Comparison, task: TaskPlan) -> Comparison:
+    margin, detectable = task.spec.comparisons.margin, comparison.detectable
+    if margin is None or detectable is None or comparison.metric != task.metrics[0].name:
+        return comparison
+    return comparison.model_copy(update={"underpowered": detectable > margin})
+
+
 def _below_chance(estimates: list[Estimate]) -> Iterator[Caution]:
     models: dict[str, dict[str, None]] = {}
     for estimate in estimates:
@@ -137,13 +171,13 @@ def _below_chance(estimates: list[Estimate]) -> Iterator[Caution]:
         )
 
 
-def _provenance(plan: Plan) -> Provenance:
+def _provenance(plan: Plan, experiments: Ledger) -> Provenance:
     inputs = [read for task in plan.tasks.values() for read in task.dataset.ledger.inputs]
     versions = {"evalspec": __version__, "python": platform.python_version()}
     return Provenance(
         plan_hash=plan_hash(plan.document),
         seed=plan.document.study.seed,
         created=datetime.now(UTC).isoformat(timespec="seconds"),
-        inputs=list(dict.fromkeys(inputs)),
+        inputs=list(dict.fromkeys(inputs + experiments.inputs)),
         versions=versions | {library: version(library) for library in _LIBRARIES},
     )

@@ -46,13 +46,20 @@ class Skill:
         """The one-sided bound, by the units that make it lowest."""
         if not self.known:
             return np.nan
+        return self.value - max(map(_reach, self._deviations()), default=0)
+
+    @property
+    def spread(self) -> tuple[float, float]:
+        """The largest standard error, and its degrees of freedom."""
+        return max(map(spread_of, self._deviations()), default=(0.0, 1.0))
+
+    def _deviations(self) -> list[Floats]:
         parts = (part[part != 0] for part in self.influence)
-        return self.value - max((_reach(part) for part in parts if len(part) > 1), default=0)
+        return [part - part.mean() for part in parts if len(part) > 1]
 
 
-def _reach(influence: Floats) -> float:
+def _reach(deviations: Floats) -> float:
     """A t bound, lowered by Hall's correction where a few units pull the value down."""
-    deviations = influence - influence.mean()
     se, df = spread_of(deviations)
     if not se:
         return 0.0

@@ -45,7 +45,7 @@ def bind(validated: Validated, effort: Effort | None = None) -> Plan:
             *lint_seeds(task),
         )
     ]
-    return Plan(validated.document, tasks, warnings + validated.warnings)
+    return Plan(validated.document, tasks, warnings + validated.warnings, validated.feature_groups)
 
 
 def split_task(validated: Validated, name: str, effort: Effort | None = None) -> SplitTask:

@@ -22,6 +22,7 @@ from evalspec.models.evidence import Evidence
 from evalspec.models.features import Features
 from evalspec.models.lessons import CROSS_FITS
 from evalspec.models.views import Recipe
+from evalspec.plan.experiments import FeatureGroups
 from evalspec.plan.family import Test, declared_tests
 from evalspec.plan.lint import dependence_axes
 from evalspec.plan.metrics import task_metrics
@@ -194,6 +195,7 @@ class Plan:
     document: Document
     tasks: dict[str, TaskPlan]
     warnings: list[Caution]
+    feature_groups: FeatureGroups
 
     @property
     def steps(self) -> list[Step]:

@@ -38,7 +38,7 @@ def resolve(
 def resolved_spec(document: Document) -> dict[str, Any]:
     """Itself a valid spec, with the same hash."""
     tasks = {name: _dump(task) for name, task in document.tasks.items()}
-    body = {"tasks": tasks} if document.has_tasks else next(iter(tasks.values()))
+    body = {"tasks": tasks} if document.has_tasks else next(iter(tasks.values()), {})
     return _dump(document.study) | body
 
 

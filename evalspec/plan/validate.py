@@ -5,8 +5,9 @@ from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any
 
 from evalspec.data.tables import existing_file, is_file
-from evalspec.errors import Problems
+from evalspec.errors import Problem, Problems
 from evalspec.models.predictions import open_predictions
+from evalspec.plan.experiments import FeatureGroups, check_experiments
 from evalspec.plan.headers import Columns, find_columns
 from evalspec.plan.lint import lint_design
 from evalspec.plan.resolve import resolve
@@ -27,6 +28,7 @@ class Validated:
     # Files of predictions that do not exist yet: they are made from the spec's own folds.
     awaited: dict[tuple[str, str], str]
     estimators: Mapping[str, Any]
+    feature_groups: FeatureGroups
 
 
 def validate(
@@ -67,13 +69,16 @@ def validate(
                     with problems.gather():
                         existing_file(folder, path, (*task.key_of(entry), key))
         document.add(name, problems)
+    groups = {} if splits_only else check_experiments(document, columns)
+    if splits_only and not document.tasks and not document.problems:
+        document.add("", [Problem("this spec has no `data`, and so nothing to split. Add it.")])
     document.raise_any()
     warnings = [] if splits_only else lint_design(document)
     warnings += [
         Caution(task=task, message=f"{path} does not exist yet, and `run` will need it.")
         for (task, _), path in awaited.items()
     ]
-    return Validated(document, columns, warnings, awaited, estimators or {})
+    return Validated(document, columns, warnings, awaited, estimators or {}, groups)
 
 
 def _files_of(model: Model) -> dict[str, str]:

@@ -24,7 +24,7 @@ def tests_table(view: TaskView, family: Family) -> Table:
         view.titled("declared tests"),
         f"{_DIFFERENCES} {f'P-values are two-sided, from {tests}. ' if tests else ''}"
         "Detectable is the smallest true difference that one unadjusted test would find with "
-        "80% power.",
+        "80% power. A test is underpowered if that exceeds the spec's `comparisons.margin`.",
         ["Reference", "Rows", _difference_heading(view), "Detectable", "p", "Adjusted p", "Result"],
         csv=COMPARISONS_CSV,
     )

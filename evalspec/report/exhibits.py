@@ -14,6 +14,8 @@ ESTIMATES_CSV = "tables/estimates.csv"
 COMPARISONS_CSV = "tables/comparisons.csv"
 FINDINGS_CSV = "tables/findings.csv"
 DROPS_CSV = "tables/drops.csv"
+EFFECTS_CSV = "tables/effects.csv"
+SETTINGS_CSV = "tables/settings.csv"
 GAPS_CSV = "tables/gaps.csv"
 
 

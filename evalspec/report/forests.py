@@ -54,7 +54,7 @@ def estimate_forests(view: TaskView, pens: Mapping[str, Pen]) -> Iterator[Figure
     }
     if panels := _with_values(panels):
         lines = [split.label for split in splits] if len(splits) > 1 else []
-        svg = _draw([model.label for model in models], lines, panels)
+        svg = draw_forest([model.label for model in models], lines, panels)
         yield Figure(
             view.file_name("estimates"), view.titled("estimates for each model"), caption, svg
         )
@@ -91,7 +91,7 @@ def subgroup_forests(view: TaskView, pens: Mapping[str, Pen]) -> Iterator[Figure
         if (len(shown), len(models)) != (len(groups), len(view.task.models)):
             caption += f" Only {len(shown)} groups and {len(models)} models are drawn."
         if panels := _with_values(panels):
-            svg = _draw([short_name(part, group) for group in shown], [], panels)
+            svg = draw_forest([short_name(part, group) for group in shown], [], panels)
             title = view.titled(f"the {metric.label} by {part.label}", split)
             yield Figure(view.file_name(f"subgroups-{number}"), title, caption, svg)
 
@@ -118,7 +118,9 @@ def drop_forests(view: TaskView, pens: Mapping[str, Pen]) -> Iterator[Figure]:
     ]
     metric, loosest = view.metric(view.drops[0].metric), view.split_label(view.drops[0].reference)
     panel = {f"Change in {metric.label} from {shorten(loosest)}": marks}
-    svg = _draw([model.label for model in models], list(map(view.split_label, stricter)), panel)
+    svg = draw_forest(
+        [model.label for model in models], list(map(view.split_label, stricter)), panel
+    )
     caption = f"Bars are paired {formats.level(view.task.level)} intervals; dashes mark no change."
     yield Figure(
         view.file_name("drops"), view.titled("what stricter splits cost each model"), caption, svg
@@ -157,7 +159,7 @@ def difference_forests(view: TaskView, pens: Mapping[str, Pen]) -> Iterator[Figu
         )
         if len(shown) < len(tested):
             caption += f" The first {len(shown)} of {len(tested):,} are drawn."
-        svg = _draw(labels, [], {f"Difference in {metric.label}": marks}, longest=68)
+        svg = draw_forest(labels, [], {f"Difference in {metric.label}": marks}, longest=68)
         title = view.titled(f"paired differences in {metric.label}")
         yield Figure(
             view.file_name(f"differences-{re.sub(r'[^A-Za-z0-9.]+', '_', name)[:80]}"),
@@ -167,7 +169,7 @@ def difference_forests(view: TaskView, pens: Mapping[str, Pen]) -> Iterator[Figu
         )
 
 
-def _draw(
+def draw_forest(
     rows: Sequence[str], lines: Sequence[str], panels: Mapping[str, list[Mark]], longest: int = 30
 ) -> bytes:
     rows, lines = [shorten(row, longest) for row in rows], [shorten(line) for line in lines]

@@ -2,9 +2,10 @@
 
 from math import floor, log10
 
+from evalspec.results.experiments import Effect
 from evalspec.results.records import Average, Comparison, Drop, Estimate, Gap
 
-Valued = Estimate | Comparison | Gap | Drop | Average
+Valued = Estimate | Comparison | Gap | Drop | Average | Effect
 NOTHING = "–"
 CORRECTIONS = {
     "holm": "Holm's method",
@@ -15,13 +16,15 @@ CORRECTIONS = {
 
 
 def centre(record: Valued) -> float | None:
-    return record.value if isinstance(record, Estimate | Average) else record.difference
+    return record.value if isinstance(record, Estimate | Average | Effect) else record.difference
 
 
 def decimals(record: Valued) -> int:
     """Three, or three digits on the outcome's scale; more where the interval needs them."""
     size = max(abs(part or 0) for part in (centre(record), record.low, record.high))
-    in_outcome_units = record.metric.startswith(("rmse", "mae", "adjusted_beta"))
+    in_outcome_units = isinstance(record, Effect) or record.metric.startswith(
+        ("rmse", "mae", "adjusted_beta")
+    )
     places = 2 - floor(log10(size)) if size and (in_outcome_units or size >= 10) else 3
     if record.low is not None and record.high is not None and record.high > record.low:
         places = max(places, min(-floor(log10((record.high - record.low) / 2)), places + 3))

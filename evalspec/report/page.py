@@ -15,6 +15,7 @@ from evalspec.report import (
     decision_tables,
     design_tables,
     estimate_tables,
+    experiment_tables,
     findings,
     leakage_tables,
     subgroup_tables,
@@ -31,13 +32,17 @@ Figures = dict[str, dict[str, list[Figure]]]
 
 def render_report(records: Records) -> tuple[str, list[Figure]]:
     views = task_views(records)
-    figures = _draw(views)
+    figures, of_experiments = _draw(views), _draw_experiments(records)
     html = _render(
-        "report.html", records, views, figures=figures, sections=_sections(records, figures)
+        "report.html",
+        records,
+        views,
+        figures=figures,
+        experiment_figures=of_experiments,
+        sections=_sections(records, figures),
     )
-    return html, [
-        figure for places in figures.values() for drawn in places.values() for figure in drawn
-    ]
+    places = (*figures.values(), of_experiments)
+    return html, [figure for place in places for drawn in place.values() for figure in drawn]
 
 
 def _sections(records: Records, figures: Figures) -> dict[str, str]:
@@ -48,18 +53,19 @@ def _sections(records: Records, figures: Figures) -> dict[str, str]:
     )
     sections = (
         ("summary", "Summary", True),
-        ("data", "Data and splits", True),
-        ("leakage", "Leakage", True),
-        ("models", "Models", True),
-        ("estimates", "Estimates", True),
+        ("data", "Data and splits", records.tasks),
+        ("leakage", "Leakage", records.tasks),
+        ("models", "Models", records.tasks),
+        ("estimates", "Estimates", records.tasks),
         ("training", "Training", trained or "series" in drawn),
         ("across", "Across outcomes and tasks", "tracks" in drawn or records.averages),
         ("calls", "Calls", records.confusions),
         ("calibration", "Calibration", "reliability" in drawn),
         ("utility", "Clinical utility", "decisions" in drawn),
         ("subgroups", "Subgroups", records.gaps),
-        ("comparisons", "Comparisons", True),
-        ("definitions", "Definitions", True),
+        ("comparisons", "Comparisons", records.tasks),
+        ("experiments", "Experiments", records.experiments),
+        ("definitions", "Definitions", records.tasks),
         ("provenance", "Provenance", True),
     )
     return {name: title for name, title, shown in sections if shown}
@@ -103,6 +109,16 @@ def _draw(views: Sequence[TaskView]) -> Figures:
         }
 
 
+def _draw_experiments(records: Records) -> dict[str, list[Figure]]:
+    from evalspec.report.canvas import house_style
+    from evalspec.report.experiment_figures import draw
+
+    with house_style():
+        return {
+            e.name: draw(e, experiment_tables.effects_of(records, e)) for e in records.experiments
+        }
+
+
 def _with_code(message: str) -> Markup:
     """Messages mark the spec's keys with backticks."""
     return Markup(re.sub(r"`([^`]+)`", r"<code>\1</code>", str(escape(message))))
@@ -127,6 +143,7 @@ def _render(template: str, records: Records, views: Sequence[TaskView], **more: 
         decisions=decision_tables,
         leakage=leakage_tables,
         findings=findings,
+        experiments=experiment_tables,
         training=training_tables,
         subgroups=subgroup_tables,
         comparisons=comparison_tables,

@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from typing import Any, Final, Literal
 
+from evalspec.results.experiments import Effect, ExperimentSummary
 from evalspec.results.summaries import Aggregation, Record, TaskSummary
 
 FORMAT: Final = 1
@@ -60,6 +61,8 @@ class Comparison(Record):
     p_adjusted: float | None = None
     significant: bool | None = None
     detectable: float | None = None
+    # Against `comparisons.margin`, if that is given.
+    underpowered: bool | None = None
     n: int = 0
     coverage: float = 0.0
     n_units: int = 0
@@ -280,9 +283,10 @@ class Records(Record):
     averages: list[Average]
     drops: list[Drop]
     findings: list[Finding]
-    # Part of the format. No spec key fills them.
+    experiments: list[ExperimentSummary]
+    effects: list[Effect]
+    # Part of the format. No spec key fills it.
     claims: tuple[()] = ()
-    effects: tuple[()] = ()
 
     def warning_lines(self) -> list[str]:
         return warning_lines(self.warnings, [task.name for task in self.tasks])

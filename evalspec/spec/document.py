@@ -38,6 +38,7 @@ class Document:
     tasks: dict[str, Task] = field(default_factory=dict)
     has_tasks: bool = False
     problems: list[Problem] = field(default_factory=list)
+    # By task, and under "" for the study.
     refused: dict[str, list[Key]] = field(default_factory=dict)
 
     def add(self, task: str, problems: Iterable[Problem]) -> None:
@@ -87,11 +88,12 @@ def load_document(spec: SpecInput, passed: Collection[str] = ()) -> Document:
     document = Document(source, problems=list(source.problems))
     shared = {key: value for key, value in source.content.items() if value is not None}
     once = {key: shared.pop(key) for key in Study.model_fields if key in shared}
-    document.study, study_problems, _ = _salvage(Study, _merge({}, once))
+    document.study, study_problems, document.refused[""] = _salvage(Study, _merge({}, once))
     listed, task_problems, _ = _salvage(_Tasks, {"tasks": _copy(shared.pop("tasks", {}))})
     document.problems += map(document.locate, study_problems + task_problems)
     document.has_tasks = bool(listed.tasks)
-    for name, own in (listed.tasks or ({} if task_problems else {MAIN_TASK: {}})).items():
+    no_task = task_problems or (once.get("experiments") and not shared)
+    for name, own in (listed.tasks or ({} if no_task else {MAIN_TASK: {}})).items():
         task, problems, document.refused[name] = _salvage(
             Task, _with_passed(_merge(shared, own or {}), passed)
         )

@@ -54,6 +54,9 @@ class Comparisons(Block):
         Discriminator(_keyword_or_list),
         BeforeValidator(_listed_unless_keyword, json_schema_input_type=Text | list[Text]),
     ] = "primary"
+    margin: float | None = Field(
+        None, gt=0, description="The smallest difference in the primary metric that matters."
+    )
 
 
 class MultipleTesting(Block):

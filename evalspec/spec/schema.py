@@ -36,7 +36,7 @@ def json_schema() -> dict[str, Any]:
         "properties": shared["properties"],
         "additionalProperties": False,
         "required": ["evalspec"],
-        "if": {"required": ["tasks"]},
+        "if": {"anyOf": [{"required": ["tasks"]}, {"required": ["experiments"]}]},
         "else": whole,
         "$defs": definitions,
     }

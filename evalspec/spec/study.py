@@ -10,6 +10,7 @@ from evalspec.spec.axes import Axis, GroupAxis
 from evalspec.spec.block import Block, Name, Text, refuse
 from evalspec.spec.data import Data
 from evalspec.spec.decisions import Deployment, Threshold
+from evalspec.spec.experiments import Experiment
 from evalspec.spec.files import ColumnName
 from evalspec.spec.fitted import GroupMeanModel, NeighbourModel
 from evalspec.spec.inference import Comparisons, Inference, MultipleTesting
@@ -41,6 +42,7 @@ class Study(Block):
     title: Text = "Model evaluation"
     seed: int = Field(0, ge=0, le=2**63 - 1)
     multiple_testing: MultipleTesting = Field(default_factory=MultipleTesting)
+    experiments: dict[Name, Experiment] = Field({}, description="Analyses of finished runs.")
 
 
 class Task(Block):

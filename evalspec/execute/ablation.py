@@ -1,0 +1,68 @@
+"""A factorial experiment on groups of a model's features, which evalspec refits."""
+
+from itertools import combinations, product
+
+import numpy as np
+
+from evalspec.execute.auditing import Refitter, scoring_of
+from evalspec.experiments.effects import corrected, t_fields
+from evalspec.experiments.factorial import headline
+from evalspec.inference.sample import Settings
+from evalspec.inference.skill import mean_skill
+from evalspec.plan.plan import TaskPlan
+from evalspec.results.experiments import Effect, ExperimentSummary, Setting
+from evalspec.spec.experiments import FeatureFactorial
+from evalspec.spec.inference import MultipleTesting
+
+_LEVELS = ["without", "with"]
+
+
+def ablate_features(
+    name: str,
+    spec: FeatureFactorial,
+    groups: dict[str, list[str]],
+    task: TaskPlan,
+    settings: Settings,
+    policy: MultipleTesting,
+    said: list[str],
+) -> tuple[ExperimentSummary, list[Effect]]:
+    """Folds are no repeats, so intervals come from the test rows' units."""
+    split, scoring = task.spec.split_names[0], scoring_of(task, {}, settings)
+    refitter, skills = Refitter(task, split, settings, said), {}
+    for present in product((0, 1), repeat=len(groups)):
+        absent = [c for on, cs in zip(present, groups.values(), strict=True) if not on for c in cs]
+        score = refitter.with_features(spec.model, absent)
+        skills[present] = scoring.ranked(score, task.splits[split]).whole
+    skills = {present: skill for present, skill in skills.items() if skill.known}
+    effects, names = [], list(groups)
+    for size in range(1, len(names) + 1) if skills else ():
+        for chosen in combinations(range(len(names)), size):
+            contrast = mean_skill(
+                [
+                    s * float(2 * np.prod([2 * on[k] - 1 for k in chosen]))
+                    for on, s in skills.items()
+                ]
+            )
+            fields = t_fields(contrast.value, *contrast.spread, policy.alpha)
+            effects.append(
+                Effect(experiment=name, term=":".join(names[k] for k in chosen), **fields)
+            )
+    effects = corrected(effects, policy)
+    summary = ExperimentSummary(
+        name=name,
+        label=spec.label or name,
+        kind="factorial",
+        response=scoring.metric,
+        factors=dict.fromkeys(names, _LEVELS),
+        settings=[
+            Setting(levels=[_LEVELS[on] for on in present], mean=s.value + scoring.chance, n=1)
+            for present, s in skills.items()
+        ],
+        headline=headline(effects, scoring.metric),
+        notes=[
+            f"{spec.model} was refitted on split {split} with each subset of the groups, and its "
+            "other features. With no feature it scores at chance. Intervals cover the sampling of "
+            "the test rows' units, and not retraining."
+        ],
+    )
+    return summary, effects

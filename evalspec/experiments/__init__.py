@@ -1,0 +1,1 @@
+"""Ablations, sweeps, learning curves and leaderboards, and the design and size of studies."""

@@ -1,0 +1,178 @@
+"""A leaderboard over many tasks: averages, gaps, ties and ranks."""
+
+from typing import Any
+
+import numpy as np
+from scipy.special import stdtrit
+
+from evalspec.arrays import Floats, Ints, Mask, nests_in
+from evalspec.errors import error
+from evalspec.experiments.effects import corrected, t_fields, with_limits
+from evalspec.experiments.nested import Nesting, Units
+from evalspec.experiments.runs import RunTable, combined
+from evalspec.prose import count, listing, quote, suggest
+from evalspec.results.experiments import Effect, ExperimentSummary
+from evalspec.spec.experiments import Benchmark
+from evalspec.spec.inference import MultipleTesting
+
+MOST_MODELS = 1000
+MOST_CELLS = 5_000_000
+
+
+def analyse(
+    name: str, spec: Benchmark, runs: RunTable, policy: MultipleTesting
+) -> tuple[ExperimentSummary, list[Effect]]:
+    models, table = _by_task(spec, runs)
+    nesting, known = _nesting(spec, runs), ~np.isnan(table)
+    tasks, ranked = _comparable(known, runs)
+    units = nesting.among(tasks).units(table[tasks][:, ranked])
+    sign = 1 if spec.direction == "higher" else -1
+    ranks = dict(zip(ranked.tolist(), _ranks(units, sign, policy.alpha), strict=True))
+    best = int(ranked[np.argmax(sign * units.mean()[0])])
+    if spec.against != "best" and spec.against not in models:
+        message = f"there is no model {quote(spec.against)}. {suggest(spec.against, models)}"
+        raise error(message, (*runs.key, "against"))
+    against = best if spec.against == "best" else models.index(spec.against)
+    effects = []
+    for model, term in enumerate(models):
+        own = tasks & known[:, model]
+        fields = _mean(nesting, table[:, model], own, policy.alpha) | {"p": None}
+        if model != against:
+            difference = table[:, model] - table[:, against]
+            gap = _mean(nesting, difference, own & known[:, against], policy.alpha)
+            fields |= {"gap": gap.get("value"), "p": gap.get("p")}
+            fields |= {f"gap_{key}": gap.get(key) for key in ("low", "high", "se")}
+        unranked = {"note": "It lacks some tasks: compare it by its gap, on the shared ones."}
+        fields |= ranks.get(model, unranked)
+        effects.append(Effect(experiment=name, term=term, n_tasks=int(own.sum()), **fields))
+    effects = corrected(effects, policy)
+    effects.sort(key=lambda effect: (effect.rank is None, -sign * (effect.value or 0)))
+    summary = ExperimentSummary(
+        name=name,
+        label=spec.label or name,
+        kind="benchmark",
+        response=spec.response or "result",
+        direction=spec.direction,
+        against=models[against],
+        headline=_headline(effects, int(tasks.sum()), against == best),
+        notes=[_method(spec, nesting, len(units.weight)), *runs.notes],
+    )
+    return summary, effects
+
+
+def _by_task(spec: Benchmark, runs: RunTable) -> tuple[list[str], Floats]:
+    task = runs.levels(spec.task).codes
+    if spec.model:
+        models = runs.levels(spec.model)
+        names, model, values = models.names, models.codes, runs.response
+    else:
+        names, values = list(runs.results), np.concatenate(list(runs.results.values()))
+        model, task = np.repeat(np.arange(len(names)), len(task)), np.tile(task, len(names))
+    size = (int(task.max()) + 1) * len(names)
+    if not 2 <= len(names) <= MOST_MODELS or size > MOST_CELLS:
+        raise error(
+            f"this has {count(len(names), 'model')}, and a leaderboard takes 2 to {MOST_MODELS:,}, "
+            f"with up to {MOST_CELLS:,} results. Check the columns.",
+            runs.key,
+        )
+    cell = (task * len(names) + model)[~np.isnan(values)]
+    sizes, sums = (np.bincount(cell, w, size) for w in (None, values[~np.isnan(values)]))
+    if sizes.max() > 1:
+        runs.notes.append("Several results of one model on one task were averaged.")
+    table = np.where(sizes > 0, sums / np.maximum(sizes, 1), np.nan).reshape(-1, len(names))
+    if not spec.model and not spec.models:
+        _refuse_strays(names, table, runs)
+    return names, table
+
+
+def _refuse_strays(names: list[str], table: Floats, runs: RunTable) -> None:
+    """A column of counts or years, left among the models, would top the board."""
+    sizes = np.nansum(np.abs(table), axis=0) / np.maximum(np.sum(~np.isnan(table), axis=0), 1)
+    if len(names) > 2 and sizes.max() > 50 * np.median(sizes):
+        raise error(
+            f"the column {quote(names[int(sizes.argmax())])} is on another scale than the rest. "
+            "Add it to `ignore`, or list the `models`.",
+            (*runs.key, "ignore"),
+        )
+
+
+def _nesting(spec: Benchmark, runs: RunTable) -> Nesting:
+    task = runs.levels(spec.task).codes
+    first = np.unique(task, return_index=True)[1]
+    levels: list[Ints] = [np.zeros(len(first), np.intp)]
+    for index, columns in reversed(list(enumerate(spec.average))):
+        codes = combined([runs.levels(column).codes for column in columns])
+        if not nests_in(task, codes):
+            message = "a task has two values here. Give each task one group, or its own name."
+            raise error(message, (*runs.key, "average", index))
+        levels.append(combined([levels[-1], codes[first]]))
+    return Nesting.of([np.arange(len(first)), *reversed(levels)])
+
+
+def _comparable(known: Mask, runs: RunTable) -> tuple[Mask, Ints]:
+    """The tasks of the leaderboard, and the models that have them all."""
+    tasks, ranked = np.ones(len(known), np.bool_), np.flatnonzero(known.all(axis=0))
+    if 2 * len(ranked) >= known.shape[1] and len(ranked) > 1:
+        return tasks, ranked
+    ranked = np.flatnonzero(known.mean(axis=0) >= 0.5)
+    tasks = np.asarray(known[:, ranked].all(axis=1))
+    if not len(ranked) or not tasks.any():
+        raise error("the models share no task, so they cannot be ranked. List fewer.", runs.key)
+    if not tasks.all():
+        runs.notes.append(
+            f"Many models lack some task, so only the {tasks.sum():,} of {len(tasks):,} tasks that "
+            "all ranked models have are used."
+        )
+    return tasks, ranked
+
+
+def _mean(nesting: Nesting, values: Floats, tasks: Mask, alpha: float) -> dict[str, Any]:
+    if not tasks.any():
+        return {}
+    mean, se, df = nesting.among(tasks).units(values[tasks, None]).mean()
+    return t_fields(mean[0], se[0], df[0], alpha)
+
+
+def _ranks(units: Units, sign: int, alpha: float) -> list[dict[str, Any]]:
+    """Each model's limits count the others that are surely above or below it, by Bonferroni."""
+    n, found = units.values.shape[1], []
+    for model in range(n):
+        gap, se, df = units.mean(model)
+        lead, reach = sign * gap, stdtrit(df, 1 - alpha / (2 * max(n - 1, 1))) * se
+        found.append(
+            {
+                "rank": 1 + int(np.sum(lead > 1e-12)),
+                "rank_low": 1 + int(np.sum(lead > reach)),
+                "rank_high": n - int(np.sum(lead < -reach)),
+            }
+        )
+    return found
+
+
+def _headline(effects: list[Effect], n_tasks: int, against_best: bool) -> str:
+    first, *others = effects
+    text = (
+        f"Of {count(len(effects), 'model')} on {count(n_tasks, 'task')}, {first.term} has the best "
+        f"average, {with_limits(first)}."
+    )
+    level = (
+        e for e in others if e.rank and (not e.significant if against_best else e.rank_low == 1)
+    )
+    if tied := [effect.term for effect in level]:
+        return (
+            f"{text} The top {len(tied) + 1} places are a tie: after correction, it cannot be told "
+            f"from {listing(tied, most=6)}."
+        )
+    return f"{text} It is significantly ahead of every other ranked model."
+
+
+def _method(spec: Benchmark, nesting: Nesting, n_units: int) -> str:
+    names = [spec.task, *(listing(columns) for columns in spec.average)]
+    steps = "".join(f"within each {name}, then " for name in names[1:])
+    fixed = names[nesting.sampled + 1 :]
+    return (
+        f"Tasks are averaged {steps}overall. Intervals take the {n_units:,} groups by "
+        f"{names[nesting.sampled]} as a sample"
+        + f", within a fixed list of {listing(fixed)}" * bool(fixed)
+        + ". A rank's limits hold for that model alone. A tie does not show that models are alike."
+    )

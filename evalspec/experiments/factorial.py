@@ -1,0 +1,175 @@
+"""Main effects and interactions of factors with two levels."""
+
+from collections.abc import Iterator, Sequence
+from math import comb
+
+import numpy as np
+from scipy.linalg import orth
+
+from evalspec.arrays import Floats, Ints, one_hot, renumber
+from evalspec.data.cells import plain
+from evalspec.errors import error
+from evalspec.experiments.aliasing import Term, find_terms
+from evalspec.experiments.effects import corrected, t_fields, with_limits
+from evalspec.experiments.runs import Levels, RunTable, combined, one_per_seed, settings_of
+from evalspec.prose import count, listing, quote, suggest
+from evalspec.results.experiments import Effect, ExperimentSummary
+from evalspec.spec.experiments import Factorial
+from evalspec.spec.inference import MultipleTesting
+
+MOST_RUNS, MOST_TERMS, MOST_BLOCKS = 20_000, 500, 1000
+# With more factors than this, only interactions of two are estimated by default.
+ALL_ORDERS = 4
+_ABSENT = ("false", "no", "n", "off", "none", "without", "absent", "low", "small", "-", "−")
+
+
+def analyse(
+    name: str, spec: Factorial, runs: RunTable, policy: MultipleTesting
+) -> tuple[ExperimentSummary, list[Effect]]:
+    runs, names = _at_stated_levels(spec, runs), list(spec.factors)
+    order = min(spec.order or (len(names) if len(names) <= ALL_ORDERS else 2), len(names))
+    if sum(comb(len(names), k + 1) for k in range(order)) > MOST_TERMS:
+        raise error(f"this makes over {MOST_TERMS} terms. Lower it.", (*runs.key, "order"))
+    same = [runs.levels(column).codes for column in (*names, *spec.blocks)]
+    runs = one_per_seed(runs, same, spec.seed)[0]
+    factors = [_two_levels(runs, column, spec.factors[column]) for column in names]
+    setting = combined([factor.codes for factor in factors])
+    blocks = {column: runs.levels(column).codes for column in spec.blocks}
+    if spec.seed and _is_shared(seeds := runs.levels(spec.seed).codes, setting):
+        blocks[spec.seed] = seeds
+    if len(setting) > MOST_RUNS or sum(b.max() + 1 for b in blocks.values()) > MOST_BLOCKS:
+        message = f"this has over {MOST_RUNS:,} runs or {MOST_BLOCKS:,} blocks. Average some first."
+        raise error(message, runs.key)
+    nuisance = orth(
+        np.hstack(
+            [one_hot(codes, int(codes.max()) + 1) for codes in (0 * setting, *blocks.values())]
+        )
+    )
+    signs = np.column_stack([2.0 * factor.codes - 1 for factor in factors])
+    terms = find_terms(names, signs, order, nuisance)
+    effects, df = _fit(name, terms, nuisance, runs.response, policy.alpha)
+    effects = corrected(effects, policy)
+    summary = ExperimentSummary(
+        name=name,
+        label=spec.label or name,
+        kind="factorial",
+        response=spec.response,
+        direction=spec.direction,
+        factors={column: factor.names for column, factor in zip(names, factors, strict=True)},
+        settings=settings_of(factors, runs.response),
+        headline=headline(effects, spec.response),
+        notes=[*_limits(setting, terms, df, order, len(names), list(blocks)), *runs.notes],
+    )
+    return summary, effects
+
+
+def headline(effects: Sequence[Effect], response: str) -> str:
+    if not (known := [effect for effect in effects if effect.value is not None]):
+        return "These runs can estimate no effect."
+    largest = max(known, key=lambda effect: abs(effect.value or 0))
+    aliased = ", which is aliased with other terms" * bool(largest.aliases)
+    text = (
+        f"The largest effect on {response} is {with_limits(largest, signed=True)}, that of "
+        f"{largest.term}{aliased}."
+    )
+    if not (tested := [effect for effect in known if effect.p is not None]):
+        return f"{text} No effect can be tested."
+    clear = listing((effect.term for effect in tested if effect.significant), most=8) or "none"
+    return f"{text} Significant among {count(len(tested), 'term')}: {clear}."
+
+
+def _at_stated_levels(spec: Factorial, runs: RunTable) -> RunTable:
+    wanted = np.ones(len(runs.response), np.bool_)
+    for column, stated in spec.factors.items():
+        levels = runs.levels(column)
+        if stated:
+            wanted &= np.isin(levels.codes, _positions(runs, column, levels, stated))
+    if others := int(np.sum(~wanted)):
+        runs.notes.append(f"Left out for having other levels: {count(others, 'run')}.")
+    if not wanted.any():
+        raise error("no run has these levels together. Check them.", (*runs.key, "factors"))
+    return runs.take(np.flatnonzero(wanted))
+
+
+def _positions(runs: RunTable, column: str, levels: Levels, stated: Sequence[str]) -> list[int]:
+    names = [plain(level) for level in levels.names]
+    for level in stated:
+        if plain(level) not in names:
+            message = f"no run has the level {quote(level)}. {suggest(level, levels.names)}"
+            raise error(message, (*runs.key, "factors", column))
+    return [names.index(plain(level)) for level in stated]
+
+
+def _two_levels(runs: RunTable, column: str, stated: Sequence[str]) -> Levels:
+    levels = runs.levels(column)
+    if len(levels.names) != 2:
+        raise error(
+            f"a factor needs two levels, and this has {listing(map(quote, levels.names), most=5)}. "
+            f"Choose two with {{{column}: [low, high]}}, or use `kind: sensitivity`.",
+            (*runs.key, "factors", column),
+        )
+    first, second = (plain(level) in _ABSENT for level in levels.names)
+    backwards = _positions(runs, column, levels, stated)[0] if stated else second and not first
+    return Levels(levels.names[::-1], 1 - levels.codes) if backwards else levels
+
+
+def _is_shared(seeds: Ints, setting: Ints) -> bool:
+    """Seeds are blocks where settings share them, and plain repeats where each has its own."""
+    pairs = np.unique(np.column_stack([renumber(seeds), setting]), axis=0)
+    return bool(seeds.max() > 0 and np.median(np.bincount(pairs[:, 0])) > 1)
+
+
+def _fit(
+    name: str, terms: Sequence[Term], nuisance: Floats, response: Floats, alpha: float
+) -> tuple[list[Effect], int]:
+    from statsmodels.regression.linear_model import OLS  # slow to import
+
+    design = np.column_stack([*(term.column for term in terms if term.fitted), nuisance])
+    fit, df = OLS(response, design).fit(), len(response) - design.shape[1]
+    noisy = df > 0 and fit.ssr > 1e-24 * np.sum(response**2)
+    estimates = zip(2 * fit.params, 2 * fit.bse if noisy else 0 * fit.params, strict=True)
+    effects = []
+    for term in terms:
+        fields = t_fields(*next(estimates), df, alpha) if term.fitted else {}
+        aliased = f"Aliased with {listing(term.aliases, most=6)}." if term.aliases else None
+        effects.append(
+            Effect(
+                experiment=name,
+                term=term.name,
+                aliases=", ".join(term.aliases) or None,
+                note=term.obstacle or aliased,
+                **({} if term.obstacle else fields),
+            )
+        )
+    return effects, df * bool(noisy)
+
+
+def _limits(
+    setting: Ints, terms: Sequence[Term], df: int, order: int, n_factors: int, blocks: list[str]
+) -> Iterator[str]:
+    sizes = np.bincount(setting)
+    yield (
+        f"{count(len(setting), 'run')} cover {len(sizes):,} of {2**n_factors:,} settings. Effects "
+        "are from least squares" + f", with {listing(blocks)} as blocks" * bool(blocks) + "."
+    )
+    if not df:
+        yield (
+            "Nothing is left to estimate noise from, so there are no intervals or tests, and any "
+            "effect may be chance. Repeat the runs with other seeds."
+        )
+    elif sizes.max() == 1:
+        yield "No setting is repeated: noise is estimated by taking higher interactions to be 0."
+    else:
+        yield (
+            f"Intervals have {count(df, 'degree')} of freedom. They cover the noise between runs, "
+            "taken to be equal in all settings, and not the sampling of the test data."
+        )
+    if sizes.min() != sizes.max():
+        yield (
+            f"The design is unbalanced, with {sizes.min()} to {sizes.max():,} runs in a setting. "
+            "Each effect is adjusted for the others, so it is not a difference of plain means."
+        )
+    if order < n_factors:
+        yield f"Interactions of more than {count(order, 'factor')} are taken to be 0."
+    if any(term.aliases for term in terms):
+        yield "Some terms are aliased: their estimate is a sum, which these runs cannot take apart."

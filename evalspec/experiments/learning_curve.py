@@ -1,0 +1,124 @@
+"""Learning curves from finished runs, and the labels that one model saves over another."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from evalspec.arrays import Floats, Ints, Mask
+from evalspec.data.numbers import read_numbers
+from evalspec.errors import error
+from evalspec.experiments.effects import figure, t_fields, with_limits
+from evalspec.experiments.runs import Levels, RunTable, one_per_seed, settings_of
+from evalspec.prose import quote, suggest
+from evalspec.results.experiments import Effect, ExperimentSummary
+from evalspec.spec.experiments import LearningCurve
+from evalspec.spec.inference import MultipleTesting
+
+MOST_MODELS = 50
+LEAST_SEEDS = 3
+
+
+class Curves(NamedTuple):
+    model: Ints
+    size: Floats
+    # Higher is better.
+    score: Floats
+    seed: Ints
+
+    def of(self, model: int, rows: Mask) -> tuple[Floats, Floats]:
+        own = rows & (self.model == model)
+        sizes, place = np.unique(self.size[own], return_inverse=True)
+        return sizes, np.bincount(place, self.score[own]) / np.bincount(place)
+
+    def log_ratio(self, model: int, against: int, rows: Mask) -> float:
+        """Of the labels that the two need to reach `against`'s last result. It may be infinite."""
+        ours, theirs = self.of(model, rows), self.of(against, rows)
+        if not len(ours[0]) or not len(theirs[0]):
+            return np.nan
+        target = theirs[1][-1]
+        needed = _log_size_at(*theirs, target)
+        return float(max(needed, np.log(theirs[0][0])) - _log_size_at(*ours, target))
+
+
+def _log_size_at(sizes: Floats, scores: Floats, target: float) -> float:
+    """Where the curve first reaches the target, between straight lines in the log of the size."""
+    if scores.max() < target or scores[0] > target:
+        return np.inf if scores.max() < target else -np.inf
+    first = int(np.argmax(scores >= target))
+    around = slice(max(first - 1, 0), first + 1)
+    return float(np.interp(target, scores[around], np.log(sizes[around])))
+
+
+def analyse(
+    name: str, spec: LearningCurve, runs: RunTable, policy: MultipleTesting
+) -> tuple[ExperimentSummary, list[Effect]]:
+    columns = [column for column in (spec.model, spec.size) if column]
+    runs = one_per_seed(runs, [runs.levels(column).codes for column in columns], spec.seed)[0]
+    size, zeros = read_numbers(runs.cells[spec.size]), np.zeros(len(runs.response), np.intp)
+    if (bad := ~(size > 0)).any():
+        remedy = "Give a number above 0. A zero-shot result belongs in another table."
+        raise runs.cells[spec.size].refuse(bad, "is no size of a training set", remedy)
+    models = runs.levels(spec.model) if spec.model else Levels(["model"], zeros)
+    if len(models.names) > MOST_MODELS:
+        raise error(f"this has over {MOST_MODELS} models. Check the column.", (*runs.key, "model"))
+    score = runs.response if spec.direction == "higher" else -runs.response
+    curves = Curves(models.codes, size, score, runs.levels(spec.seed).codes if spec.seed else zeros)
+    ends = [curves.of(model, zeros == 0)[1][-1] for model in range(len(models.names))]
+    if spec.against and spec.against not in models.names:
+        message = f"there is no model {quote(spec.against)}. {suggest(spec.against, models.names)}"
+        raise error(message, (*runs.key, "against"))
+    against = models.names.index(spec.against) if spec.against else int(np.argmin(ends))
+    effects = [
+        _saving(name, term, curves, model, against, policy.alpha)
+        for model, term in enumerate(models.names)
+        if model != against
+    ]
+    distinct, codes = np.unique(size, return_inverse=True)
+    sizes = Levels([f"{value:.12g}" for value in distinct], codes)
+    reference = models.names[against]
+    target = ends[against] if spec.direction == "higher" else -ends[against]
+    ratios = (
+        f"{reference} needs {with_limits(e)} times the labels of {e.term} to reach that."
+        if e.value
+        else f"{e.term}: {e.note}"
+        for e in effects[:3]
+    )
+    summary = ExperimentSummary(
+        name=name,
+        label=spec.label or name,
+        kind="learning_curve",
+        response=spec.response,
+        direction=spec.direction,
+        factors={"Model": models.names, "Labels": sizes.names},
+        settings=settings_of([models, sizes], runs.response),
+        against=reference,
+        headline=" ".join([f"{reference} ends at {spec.response} {figure(target)}.", *ratios]),
+        notes=[
+            "Curves are straight between sizes, on a log scale, and are never extended. Intervals "
+            f"are a jackknife over at least {LEAST_SEEDS} seeds, and do not cover the test data.",
+            *runs.notes,
+        ],
+    )
+    return summary, effects
+
+
+def _saving(name: str, term: str, curves: Curves, model: int, against: int, alpha: float) -> Effect:
+    rows = np.isin(curves.model, (model, against))
+    ratio, seeds = curves.log_ratio(model, against, rows), np.unique(curves.seed[rows])
+    if not np.isfinite(ratio):
+        sizes = curves.of(model, rows)[0]
+        note = (
+            f"It is already past that with {sizes[0]:,.12g} labels, its fewest."
+            if ratio > 0
+            else f"It does not reach that with {sizes[-1]:,.12g} labels, its most."
+        )
+        return Effect(experiment=name, term=term, note=note)
+    without = np.array([curves.log_ratio(model, against, rows & (curves.seed != s)) for s in seeds])
+    usable = len(seeds) >= LEAST_SEEDS and np.isfinite(without).all()
+    se = float(np.sqrt((len(seeds) - 1) * without.var())) if usable else 0.0
+    fields = t_fields(ratio, se, len(seeds) - 1, alpha)
+    return Effect.model_validate(
+        {key: np.exp(fields[key]) for key in ("value", "low", "high") if key in fields}
+        | {"experiment": name, "term": term}
+        | ({} if "low" in fields else {"note": "No interval: too few seeds cross that result."})
+    )

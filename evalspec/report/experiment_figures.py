@@ -1,0 +1,135 @@
+"""Figures of effects, interactions, sweeps, learning curves and leaderboards."""
+
+from collections.abc import Iterator, Sequence
+
+import numpy as np
+from matplotlib.axes import Axes
+from matplotlib.lines import Line2D
+
+from evalspec.report.canvas import FAINT, WIDTH, Canvas, legend_shape, pens, shorten
+from evalspec.report.exhibits import Figure
+from evalspec.report.forests import Mark, draw_forest
+from evalspec.results.experiments import Effect, ExperimentSummary
+
+MOST_ROWS, MOST_PANELS, MOST_LINES, MOST_TICKS = 30, 3, 8, 6
+_FIRST, _SECOND = (pen.colour for pen in pens("ab").values())
+
+
+def draw(experiment: ExperimentSummary, effects: Sequence[Effect]) -> list[Figure]:
+    drawn = {
+        "factorial": [_effects, _interactions],
+        "benchmark": [_gaps],
+        "sensitivity": [_sweep],
+        "learning_curve": [_curves],
+    }[experiment.kind]
+    return [
+        Figure(
+            f"experiment-{experiment.name}-{title.replace(' ', '-')}",
+            f"{experiment.label}: {title}",
+            caption,
+            svg,
+        )
+        for drawing in drawn
+        for title, caption, svg in drawing(experiment, effects)
+    ]
+
+
+Drawn = Iterator[tuple[str, str, bytes]]
+
+
+def _forest(effects: Sequence[Effect], label: str) -> bytes:
+    marks = [Mark(row, 0, e, _FIRST, bool(e.significant)) for row, e in enumerate(effects)]
+    return draw_forest([effect.term for effect in effects], [], {shorten(label, 70): marks})
+
+
+def _effects(experiment: ExperimentSummary, effects: Sequence[Effect]) -> Drawn:
+    known = sorted((e for e in effects if e.value is not None), key=lambda e: -abs(e.value or 0))
+    if known:
+        caption = "The largest first, with any intervals. Filled points are significant."
+        yield "effects", caption, _forest(known[:MOST_ROWS], f"Effect on {experiment.response}")
+
+
+def _gaps(experiment: ExperimentSummary, effects: Sequence[Effect]) -> Drawn:
+    gaps = [
+        e.model_copy(update={"value": e.gap or 0.0, "low": e.gap_low, "high": e.gap_high})
+        for e in effects[:MOST_ROWS]
+        if e.rank
+    ]
+    caption = f"The first {len(gaps)} places. Filled points are significant after correction."
+    yield "paired gaps", caption, _forest(gaps, f"Gap from {experiment.against}")
+
+
+def _panels(canvas: Canvas, n: int, response: str) -> list[Axes]:
+    pitch, panels = WIDTH / max(n, 2), list[Axes]()
+    for index in range(n):
+        left = (WIDTH - n * pitch) / 2 + index * pitch + 0.6
+        panels.append(canvas.axes(left, 0.1, pitch - 0.7, 1.7))
+    panels[0].set_ylabel(shorten(response))
+    for axes in panels[1:]:
+        axes.sharey(panels[0])
+    return panels
+
+
+def _interactions(experiment: ExperimentSummary, effects: Sequence[Effect]) -> Drawn:
+    names, levels = list(experiment.factors), experiment.factors
+    pairs = {f"{a}:{b}": (a, b) for i, a in enumerate(names) for b in names[i + 1 :]}
+    clear = (e for e in effects if e.term in pairs and e.value is not None and not e.aliases)
+    if not (largest := sorted(clear, key=lambda e: -abs(e.value or 0))[:MOST_PANELS]):
+        return
+    canvas = Canvas(2.3)
+    for axes, effect in zip(
+        _panels(canvas, len(largest), experiment.response), largest, strict=True
+    ):
+        a, b = pairs[effect.term]
+        cells: dict[tuple[str, str], list[float]] = {}
+        for setting in experiment.settings:
+            key = setting.levels[names.index(a)], setting.levels[names.index(b)]
+            cells.setdefault(key, []).append(setting.mean)
+        for level, colour in zip(levels[b], (_FIRST, _SECOND), strict=True):
+            means = [np.mean(cells.get((x, level), np.nan)) for x in levels[a]]
+            label = f" {shorten(b, 14)}: {shorten(level, 10)}"
+            axes.plot(means, "o-", color=colour, lw=1.1, markersize=3, label=label)
+        axes.set_xticks([0, 1], [shorten(level, 12) for level in levels[a]])
+        axes.set(xlabel=shorten(a, 28), xlim=(-0.25, 1.25))
+        axes.legend(fontsize=7, handlelength=1)
+    caption = "The largest unaliased pairs, as means of settings. Parallel lines do not interact."
+    yield "interactions", caption, canvas.svg()
+
+
+def _sweep(experiment: ExperimentSummary, effects: Sequence[Effect]) -> Drawn:
+    factors, canvas = list(experiment.factors.items())[:MOST_PANELS], Canvas(2.3)
+    means = [setting.mean for setting in experiment.settings]
+    for index, axes in enumerate(_panels(canvas, len(factors), experiment.response)):
+        name, levels = factors[index]
+        place = {level: number for number, level in enumerate(levels)}
+        x = [place[setting.levels[index]] for setting in experiment.settings]
+        axes.axhline(float(np.median(means)), color=FAINT, linestyle="--", lw=0.7)
+        axes.plot(x, means, "o", color=_FIRST, markersize=3, mew=0, rasterized=len(x) > 2000)
+        axes.plot(x[0], means[0], "o", color=_SECOND, markersize=5)
+        ticks = range(0, len(levels), -(-len(levels) // (MOST_TICKS - 2)))
+        axes.set_xticks(ticks, [shorten(levels[k], 8) for k in ticks])
+        axes.set(xlabel=shorten(name, 28), xlim=(-0.5, len(levels) - 0.5))
+    caption = (
+        f"Each point is a setting, against the first {len(factors)} of the parameters. The large "
+        "point is the best, and dashes mark the median."
+    )
+    yield "settings", caption, canvas.svg()
+
+
+def _curves(experiment: ExperimentSummary, effects: Sequence[Effect]) -> Drawn:
+    models = pens(experiment.factors["Model"][:MOST_LINES])
+    columns, legend_height = legend_shape([shorten(model) for model in models])
+    canvas = Canvas(2.75 + legend_height)
+    axes = canvas.axes(1.2, 0.1, WIDTH - 2.2, 2.1)
+    for model, pen in models.items():
+        own = (s for s in experiment.settings if s.levels[0] == model)
+        x, mean, sd = np.array([(float(s.levels[1]), s.mean, s.sd or 0) for s in own]).T
+        axes.errorbar(x, mean, sd, marker="o", color=pen.colour, lw=1.1, markersize=3)
+    sizes = [float(size) for size in experiment.factors["Labels"]]
+    ticks = sizes[:: -(-len(sizes) // MOST_TICKS)]
+    axes.set(xscale="log", xlabel="Training labels", ylabel=shorten(experiment.response))
+    axes.set_xticks(ticks, [f"{size:,.12g}" for size in ticks])
+    axes.minorticks_off()
+    lines = [(shorten(m), Line2D([], [], color=pen.colour, lw=1.3)) for m, pen in models.items()]
+    canvas.legend(lines, 2.75, columns)
+    yield "learning curves", "Bars are one SD between runs, each way.", canvas.svg()

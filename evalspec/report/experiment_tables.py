@@ -1,0 +1,122 @@
+"""Tables of effects, settings and leaderboards."""
+
+from collections.abc import Sequence
+from math import floor, log10
+
+from evalspec.report import formats
+from evalspec.report.exhibits import EFFECTS_CSV, SETTINGS_CSV, Cell, Table
+from evalspec.results.experiments import Effect, ExperimentSummary
+from evalspec.results.records import Family, Records
+
+MOST_LEVEL_COLUMNS = 5
+MOST_SETTINGS = 32
+
+
+def effects_of(records: Records, experiment: ExperimentSummary) -> list[Effect]:
+    return [effect for effect in records.effects if effect.experiment == experiment.name]
+
+
+def tables(records: Records, experiment: ExperimentSummary) -> list[Table]:
+    effects = effects_of(records, experiment)
+    if experiment.kind == "benchmark":
+        return [_leaderboard(experiment, effects, records.family)]
+    if experiment.kind == "factorial":
+        return [_effects(experiment, effects, records.family), _settings(experiment)]
+    return [_values(experiment, effects, records.family), _settings(experiment)]
+
+
+def _places(values: Sequence[float | None]) -> int:
+    """Three digits of the largest."""
+    size = max((abs(value or 0) for value in values), default=0)
+    return max(2 - floor(log10(size)), 0) if size else 3
+
+
+def _interval(value: float | None, ends: Sequence[float | None], places: int, signed: bool) -> Cell:
+    limits = " to ".join(formats.number(end, places) for end in ends if end is not None)
+    return Cell(formats.number(value, places, signed), limits)
+
+
+def _correction(family: Family) -> str:
+    how = formats.CORRECTIONS.get(family.method)
+    adjusted = f"adjusted within this table by {how}" if how else "not adjusted"
+    return f"P-values are {adjusted}. Intervals ({formats.level(1 - family.alpha)}) are not."
+
+
+def _effects(experiment: ExperimentSummary, effects: Sequence[Effect], family: Family) -> Table:
+    table = Table(
+        f"{experiment.label}: effects on {experiment.response}",
+        "A main effect is the mean change from a factor's first level to its second. An "
+        "interaction a:b is half the change in a's effect when b is switched. "
+        + _correction(family),
+        ["Term", "Change", "Effect", "p", "Adjusted p"],
+        text_columns=2,
+        csv=EFFECTS_CSV,
+    )
+    places = _places([effect.value for effect in effects]) + 1
+    for e in effects:
+        table.add(
+            Cell(e.term, note=e.note, strong=bool(e.significant)),
+            " → ".join(experiment.factors.get(e.term, ())),
+            _interval(e.value, (e.low, e.high), places, signed=True),
+            *(formats.p_value(p, family.alpha) for p in (e.p, e.p_adjusted)),
+        )
+    return table
+
+
+def _values(experiment: ExperimentSummary, effects: Sequence[Effect], family: Family) -> Table:
+    ratios = experiment.kind == "learning_curve"
+    table = Table(
+        f"{experiment.label}: {'labels saved' if ratios else 'the best beside the rest'}",
+        f"The labels that {experiment.against} needs to reach its last result, as a multiple of "
+        f"those that each model needs, with a {formats.level(1 - family.alpha)} interval."
+        if ratios
+        else "Each is of the settings' mean results.",
+        ["Model", "Ratio"] if ratios else ["Setting", experiment.response],
+    )
+    places = _places([effect.value for effect in effects])
+    for e in effects:
+        term = e.term if ratios else e.term.replace("_", " ")
+        table.add(
+            Cell(term, note=e.note), _interval(e.value, (e.low, e.high), places, signed=False)
+        )
+    return table
+
+
+def _settings(experiment: ExperimentSummary) -> Table:
+    names, shown = list(experiment.factors), experiment.settings[:MOST_SETTINGS]
+    joined = len(names) > MOST_LEVEL_COLUMNS
+    table = Table(
+        f"{experiment.label}: each setting",
+        "The mean ± SD over its runs." + f" Levels are of {', '.join(names)}." * joined,
+        [*(["Levels"] if joined else names), experiment.response, "Runs"],
+        text_columns=1 if joined else len(names),
+        csv=SETTINGS_CSV,
+        n_hidden=len(experiment.settings) - len(shown),
+    )
+    places = _places([setting.mean for setting in shown])
+    for setting in shown:
+        spread = f" ± {formats.number(setting.sd, places)}" if setting.sd is not None else ""
+        levels = [", ".join(setting.levels)] if joined else setting.levels
+        table.add(*levels, formats.number(setting.mean, places) + spread, f"{setting.n:,}")
+    return table
+
+
+def _leaderboard(experiment: ExperimentSummary, effects: Sequence[Effect], family: Family) -> Table:
+    table = Table(
+        f"{experiment.label}: the leaderboard",
+        f"Gaps are paired, from {experiment.against}. Ranked models that cannot be told from it "
+        f"are bold. {_correction(family)}",
+        ["Model", "Rank", "Tasks", "Average", "Gap", "Adjusted p"],
+        csv=EFFECTS_CSV,
+    )
+    places = _places([effect.value for effect in effects])
+    for e in effects:
+        table.add(
+            Cell(e.term, note=e.note, strong=bool(e.rank and not e.significant)),
+            Cell(str(e.rank), f"{e.rank_low} to {e.rank_high}") if e.rank else formats.NOTHING,
+            f"{e.n_tasks:,}",
+            _interval(e.value, (e.low, e.high), places, signed=False),
+            _interval(e.gap, (e.gap_low, e.gap_high), places, signed=True),
+            formats.p_value(e.p_adjusted, family.alpha),
+        )
+    return table
