@@ -89,12 +89,18 @@ class Fitter:
                 for some in by_seed
             ],
             [fit.chosen for fit in first],
-            {layer: gathered([fit.layers[layer] for fit in first]) for layer in first[0].layers},
+            {
+                layer: gathered([fit.layers.get(layer, fit.score) for fit in first])
+                for layer in first[0].layers
+            },
         )
 
     def _fold(self, seed: int, fold: int) -> tuple[Fit, Tuning | None]:
         folds, y = self.task.splits[self.split], self.task.dataset.y
         train, test = self.thin(folds.rows(fold, TRAIN), fold), folds.rows(fold, TEST)
+        # One of many outcomes may be known in only some folds.
+        if not len(test):
+            return Fit(np.empty((0, *self.task.dataset.score_shape))), None
         spare = folds.rows(fold, VALIDATION) if self.tuning else test[:0]
         fit = self._checked(train, np.append(test, spare), seed, fold)
         if len(spare) and np.ptp(y[spare]) > 0:

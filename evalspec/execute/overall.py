@@ -13,7 +13,10 @@ def tallies(tasks: Sequence[TaskSummary], comparisons: Sequence[Comparison]) -> 
     """A win or a loss is a declared test that stays significant after the correction."""
     best = {(task.name, metric.name): metric.best for task in tasks for metric in task.metrics}
     primary = {task.name: task.splits[0].name for task in tasks}
-    contests: dict[tuple[str | None, str | None, str, str, str], list[int]] = defaultdict(list)
+    contests: dict[tuple[str | None, str | None, str, str, str], list[int | None]] = defaultdict(
+        list
+    )
+    tested_in: dict[tuple[str, str], set[str]] = defaultdict(set)
     for found in comparisons:
         direction = best[found.task, found.metric]
         if not found.in_family or isinstance(direction, float):
@@ -21,14 +24,16 @@ def tallies(tasks: Sequence[TaskSummary], comparisons: Sequence[Comparison]) -> 
         sign = np.sign(found.difference or 0) * (1 if direction == "higher" else -1)
         pair, result = (
             (found.metric, found.model, found.reference),
-            int(sign * bool(found.significant)),
+            None if found.significant is None else int(sign * found.significant),
         )
         if is_track(found.subgroup):
             contests[found.task, found.split, *pair].append(result)
         elif found.split == primary[found.task]:
             contests[None, None, *pair].append(result)
+            tested_in[found.model, found.reference].add(found.task)
     for (task, split, metric, model, reference), results in contests.items():
-        if task or len(results) > 1:
+        total = len(results if task else tested_in[model, reference])
+        if task or total > 1:
             wins, ties, losses = map(results.count, (1, 0, -1))
             yield Tally(
                 task=task,
@@ -39,6 +44,8 @@ def tallies(tasks: Sequence[TaskSummary], comparisons: Sequence[Comparison]) -> 
                 wins=wins,
                 ties=ties,
                 losses=losses,
+                untestable=results.count(None),
+                total=total,
             )
 
 

@@ -1,11 +1,12 @@
 """Many outcomes: each one's estimates and tests, and their mean."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass, replace
 
 import numpy as np
 
 from evalspec.arrays import Floats
+from evalspec.errors import EvalspecError
 from evalspec.execute.evaluate import SplitEvaluator
 from evalspec.execute.evaluation import Evaluation
 from evalspec.execute.fits import fit_model
@@ -16,8 +17,11 @@ from evalspec.inference.macro import macro_answers
 from evalspec.inference.method import Replicates
 from evalspec.inference.questions import Question, Scope
 from evalspec.inference.sample import Sample, Settings
+from evalspec.models.held_out import HeldOutScores
 from evalspec.plan.plan import TaskPlan
-from evalspec.results.records import track_name
+from evalspec.prose import count, listing, quote
+from evalspec.results.records import Comparison, Estimate, track_name
+from evalspec.splits.folds import TRAIN
 from evalspec.threads import thread_map
 
 DELETIONS = 256
@@ -30,6 +34,7 @@ class _Track:
     questions: list[list[Question]]
     predictions: dict[str, list[Floats]]
     said: list[str]
+    unfitted: list[str]
 
 
 def evaluate_tracks(
@@ -44,10 +49,15 @@ def evaluate_tracks(
 
     def evaluate(track: str) -> _Track:
         own, warned = task.for_track(track), list[str]()
-        fits = {
-            n: fit_model(own, split, n, settings.seed, settings.jobs, warned).seeds
+        tried = {
+            n: _fit(own, split, n, settings, warned)
             for n, m in own.models.items()
             if m.predict_fold
+        }
+        fits = {
+            n: seeds
+            or [HeldOutScores(np.full(len(own.dataset), np.nan))] * len(own.models[n].seeds)
+            for n, seeds in tried.items()
         }
         models = {
             name: prepare_model(
@@ -68,13 +78,18 @@ def evaluate_tracks(
                 by_unit.append((analyse(alone, questions, serial, place, kept), kept))
             rounds.append(by_unit)
         predictions = {name: [seed.score for seed in seeds] for name, seeds in fits.items()}
-        return _Track(rounds, [questions for _, questions in asked], predictions, warned)
+        unfitted = [name for name, seeds in tried.items() if not seeds]
+        return _Track(rounds, [questions for _, questions in asked], predictions, warned, unfitted)
 
     tracks = thread_map(evaluate, list(task.dataset.tracks), 1 if fitting else settings.jobs)
     said += dict.fromkeys(message for track in tracks for message in track.said)
+    said += _unfitted(dict(zip(task.dataset.tracks, tracks, strict=True)), task.models, split)
+    tested = np.flatnonzero(task.splits[split].tested)
     for number, questions in enumerate(tracks[0].questions):
         by_track = [track.rounds[number] for track in tracks]
-        into.add(_macro(by_track, questions, jackknives, task, split))
+        into.add(means := macro_answers(by_track, questions, jackknives, tested))
+        if number == len(tracks[0].questions) - 1:
+            said += _different_outcomes(means, task, split)
         for by_unit in by_track:
             into.add(combine([answers for answers, _ in by_unit]))
     return {
@@ -83,17 +98,38 @@ def evaluate_tracks(
     }
 
 
-def _macro(
-    by_track: Sequence[Sequence[tuple[Answers, dict[Question, list[Replicates]]]]],
-    questions: Sequence[Question],
-    jackknives: Sequence[Jackknife],
-    task: TaskPlan,
-    split: str,
-) -> Answers:
-    tested = np.flatnonzero(task.splits[split].tested)
-    return combine(
-        [
-            macro_answers([track[k] for track in by_track], questions, jackknife, tested)
-            for k, jackknife in enumerate(jackknives)
-        ]
-    )
+def _fit(
+    task: TaskPlan, split: str, name: str, settings: Settings, said: list[str]
+) -> list[HeldOutScores] | None:
+    """None where the fit fails for want of outcomes that vary, which must not end the others."""
+    try:
+        return fit_model(task, split, name, settings.seed, settings.jobs, said).seeds
+    except EvalspecError:
+        folds = task.splits[split]
+        trains = (task.dataset.y[folds.rows(fold, TRAIN)] for fold in range(folds.n_folds))
+        if all(len(y) and np.ptp(y) > 0 for y in trains):
+            raise
+        return None
+
+
+def _unfitted(tracks: Mapping[str, _Track], models: Iterable[str], split: str) -> Iterator[str]:
+    for model in models:
+        if names := [quote(name) for name, track in tracks.items() if model in track.unfitted]:
+            yield (
+                f"{model} has no result for {count(len(names), 'outcome')} on split {split}: "
+                f"{listing(names, most=5)}. In some fold, the training rows hold one value or none."
+            )
+
+
+def _different_outcomes(means: Answers, task: TaskPlan, split: str) -> Iterator[str]:
+    """Two sets of one size still differ if their comparison, which needs both, has fewer."""
+    sizes: dict[str, set[int]] = {metric.name: set() for metric in task.metrics}
+    records: list[Estimate | Comparison] = [*means[0], *means[1]]
+    for found in records:
+        if found.n_groups:
+            sizes[found.metric].add(found.n_groups)
+    if labels := [metric.label for metric in task.metrics if len(sizes[metric.name]) > 1]:
+        yield (
+            f"On split {split}, the models' means of {listing(labels)} are over different "
+            "outcomes, so they cannot be ranked: use the paired comparisons."
+        )

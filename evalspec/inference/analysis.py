@@ -5,9 +5,11 @@ from collections.abc import Sequence
 from dataclasses import replace
 from typing import Any
 
+import numpy as np
+
 from evalspec.inference.answers import Batch, SharedResamples
 from evalspec.inference.crossed import widen
-from evalspec.inference.intervals import join_notes
+from evalspec.inference.intervals import Side, join_notes
 from evalspec.inference.method import Replicates
 from evalspec.inference.questions import Question, Scope
 from evalspec.inference.rows import HeldOut
@@ -24,7 +26,7 @@ def analyse(
     scope: Scope,
     kept: dict[Question, list[Replicates]] | None = None,
 ) -> Answers:
-    """`kept` is filled with the draws behind each answer."""
+    """`kept` is filled with the draws behind each answer: NaN, if they can bear no interval."""
     others = (replace(held_out, unit=unit) for unit in held_out.crossed)
     return combine(
         [_by_unit(rows, questions, settings, scope, kept) for rows in (held_out, *others)]
@@ -70,7 +72,7 @@ def _by_unit(
             answer = shared.compare if question.reference else shared.estimate
             answers[question] |= answer(question)
             if kept is not None:
-                kept[question] = [side.replicates for side in shared.sides(question)]
+                kept[question] = [_draws(side) for side in shared.sides(question)]
     return (
         [Estimate(**fields) for question, fields in answers.items() if not question.reference],
         [
@@ -78,6 +80,13 @@ def _by_unit(
             for question, fields in answers.items()
             if question.reference
         ],
+    )
+
+
+def _draws(side: Side) -> Replicates:
+    found = side.replicates
+    return (
+        replace(found, draws=np.full_like(found.draws, np.nan)) if side.support.obstacle else found
     )
 
 

@@ -43,5 +43,10 @@ def for_each_track(offered: dict[str, str], tracks: dict[str, str], key: Key) ->
     found = {name: known.get(loose(name)) or known.get(loose(own)) for name, own in tracks.items()}
     if absent := [name for name, column in found.items() if column is None]:
         message = f"there are no scores for {count(len(absent), 'outcome')}, such as "
-        raise error(f"{message}{quote(absent[0])}. Give a column for each.", key)
+        own = loose(tracks[absent[0]])
+        alike = [column for name, column in known.items() if own.endswith(name)]
+        guess = quote(alike[0]) if len(alike) == 1 else "COLUMN"
+        example = f"{{{quote(absent[0])}: {guess}, ...}}" if len(tracks) > 1 else guess
+        remedy = f"Give a column for each, by name if need be: `column: {example}`."
+        raise error(f"{message}{quote(absent[0])}. {remedy}", key)
     return {name: str(column) for name, column in found.items()}

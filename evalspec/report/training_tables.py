@@ -108,8 +108,9 @@ def tallies_table(records: Records, views: Sequence[TaskView]) -> Table:
     table = Table(
         "Wins, ties and losses",
         "A win or a loss is significant after the correction for all declared tests. A tie is not, "
-        "and does not show that two models are alike.",
-        ["Across", "Model", "Reference", "Metric", "Wins", "Ties", "Losses"],
+        "and does not show that two models are alike. "
+        "A task counts under each metric that it tests.",
+        ["Across", "Model", "Reference", "Metric", "Wins", "Ties", "Losses", "Not testable", "Of"],
         text_columns=4,
     )
     labels = _labels(views)
@@ -117,7 +118,8 @@ def tallies_table(records: Records, views: Sequence[TaskView]) -> Table:
         where = listing(filter(None, (found.task if len(views) > 1 else None, found.split)))
         names = (labels[name] for name in (found.model, found.reference, found.metric))
         across = f"outcomes ({where})" if found.task else "tasks"
-        table.add(across, *names, *(f"{n:,}" for n in (found.wins, found.ties, found.losses)))
+        counts = found.wins, found.ties, found.losses, found.untestable, found.total
+        table.add(across, *names, *(f"{n:,}" for n in counts))
     return table
 
 

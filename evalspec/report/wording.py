@@ -56,12 +56,17 @@ def headline(view: TaskView, family: Family) -> list[str]:
         if found.n_units < found.n:
             rows += f" in {count(found.n_units, 'unit')} ({found.n_effective:,.0f} effective)"
         if task.tracks:
-            rows += f", as the mean over {count(found.n_groups or 0, 'outcome')}"
+            rows += f", as the mean over {_outcomes(view, found.n_groups)}"
         if found.n_seeds > 1:
             rows += f", over {found.n_seeds} seeds"
         sentence = f"{model.label} has {metric.label} {formats.point(found)} ({spread}) on {rows}."
         sentences.append(" ".join([sentence, *_against_strongest(view, model.name, family)]))
     return sentences
+
+
+def _outcomes(view: TaskView, n: int | None) -> str:
+    every = count(len(view.task.tracks), "outcome")
+    return every if n == len(view.task.tracks) else f"{n or 0:,} of {every}"
 
 
 def _against_strongest(view: TaskView, model: str, family: Family) -> list[str]:
@@ -79,6 +84,8 @@ def _against_strongest(view: TaskView, model: str, family: Family) -> list[str]:
     if len(rivals) > 1 and isinstance(view.primary.best, str):
         rival = f"{rival}, the strongest of its {len(rivals)} references"
     sentence = f"Against {rival}, the paired difference is {formats.with_limits(closest)}"
+    if task.tracks:
+        sentence += f" over {_outcomes(view, closest.n_groups)}"
     if closest.p_adjusted is None:
         return [f"{sentence}, which was not tested."]
     p = formats.p_value(closest.p_adjusted, family.alpha)

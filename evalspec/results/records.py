@@ -133,6 +133,10 @@ class Tally(Record):
     wins: int
     ties: int
     losses: int
+    # Declared tests that could not be made.
+    untestable: int
+    # All outcomes, or all tasks that test this pair on any metric.
+    total: int
 
 
 class Average(Record):

@@ -7,6 +7,8 @@ from scipy.stats import spearmanr
 from sklearn.metrics import roc_auc_score
 
 import evalspec
+from evalspec.report.view import task_views
+from evalspec.report.wording import headline
 from tests.helpers import one, refusal, run, spec, variants
 
 TRACKS = ["CTCF", "DNase", "H3K4me3", "flat"]
@@ -38,7 +40,8 @@ def test_each_outcome_has_its_result_and_the_mean_is_over_those_that_are_defined
     halves = (found.high - found.low).to_numpy()
     assert halves[0] == pytest.approx(np.sqrt(np.square(halves[1:4]).sum()) / 3, rel=0.2)
     [tally] = results.records.tallies
-    assert (tally.wins, tally.ties, tally.losses, results.records.family.n_tests) == (1, 2, 1, 5)
+    assert (tally.wins, tally.ties, tally.losses, results.records.family.n_tests) == (1, 1, 1, 5)
+    assert (tally.untestable, tally.total) == (1, 4)
     np.savez(tmp_path / "all.npz", columns=TRACKS, **arrays())
     assert evalspec.run(spec(MANY | {"path": tmp_path / "all.npz"}, **SCORES)).estimates.equals(
         results.estimates
@@ -95,3 +98,62 @@ def test_tasks_have_a_mean_and_a_tally():
     assert mean.value == pytest.approx(
         results.estimates.query("model == 'good' and metric == 'auroc'").value.mean()
     )
+
+
+def test_a_task_with_another_primary_metric_is_in_the_tally():
+    tasks = {"a": {}, "b": {}, "c": {"metrics": ["auprc"]}}
+    tallies = run(baselines={"weak": {"column": "weak"}}, tasks=tasks).records.tallies
+    assert [(t.metric, t.wins, t.total) for t in tallies] == [("auroc", 2, 3), ("auprc", 1, 3)]
+
+
+@pytest.mark.parametrize("axes", [["gene"], ["gene", "site"], ["site", "gene"]])
+def test_the_mean_leaves_out_an_outcome_whose_positives_lie_in_one_unit(axes):
+    table = wide().assign(gene=np.arange(500) // 10, site=np.arange(500) % 41)
+    blocks = SCORES | {"metrics": ["auroc"], "axes": {axis: {"column": axis} for axis in axes}}
+    without = run(table, MANY, **blocks)
+    results = run(table.assign(y_flat=1.0 * (table.gene == 0)), MANY, **blocks)
+    for name, centre in (("estimates", "value"), ("comparisons", "difference")):
+        found, wanted = getattr(results, name).iloc[0], getattr(without, name).iloc[0]
+        parts = [centre, "low", "high", "n_groups"]
+        assert list(found[parts]) == pytest.approx(list(wanted[parts]))
+        assert "leaves out 1 outcome" in found.note
+
+
+def test_a_mean_of_outcomes_that_bear_no_interval_has_none():
+    table = wide().assign(**{f"y_{t}": 1 * (np.arange(500) == k) for k, t in enumerate(TRACKS)})
+    records = run(table, MANY, metrics=["auroc"], **SCORES).records
+    assert records.estimates[0].value is not None
+    assert (records.estimates[0].low, records.comparisons[0].low, records.comparisons[0].p) == (
+        None,
+    ) * 3
+
+
+def test_means_over_different_outcomes_are_told_apart():
+    results = run(wide().assign(a_CTCF=np.nan, b_DNase=np.nan), MANY, **SCORES)
+    assert "over different outcomes" in " ".join(results.warnings)
+    [sentence] = headline(task_views(results.records)[0], results.records.family)
+    assert "mean over 2 of 4 outcomes" in sentence
+    assert ") over 1 of 4 outcomes" in sentence
+    assert "different outcomes" not in " ".join(run(wide(), MANY, **SCORES).warnings)
+
+
+@pytest.mark.parametrize("flat", [0, np.nan, 1 * (np.arange(500) == 7), [0, 1] + [np.nan] * 498])
+def test_an_outcome_that_cannot_be_fitted_does_not_end_the_run(tmp_path, flat):
+    model = {"kind": "estimator", "estimator": "glm", "features": "a_*", "seeds": 2}
+    blocks = {"splits": {"cv": {"folds": 3}}, "metrics": ["auroc", "mcc"], "threshold": "youden"}
+    results = run(wide().assign(y_flat=flat), MANY, models={"m": model}, **blocks)
+    found = results.estimates.query("metric == 'auroc'")
+    assert list(found.value.isna()) == [False] * 4 + [True]
+    assert found.note.iloc[-1]
+    assert np.isnan(flat).all() or 'split cv: "flat"' in " ".join(results.warnings)
+    results.write(tmp_path, pdf=False)
+    broken = {"m": model | {"params": {"C": -1}}}
+    assert "fit failed" in refusal(wide().assign(y_flat=flat), MANY, models=broken, **blocks)
+
+
+def test_a_subset_of_outcomes_is_offered_a_mapping():
+    mapping = {"y_CTCF": "a_CTCF", "y_DNase": "a_DNase"}
+    data = {"outcome": {"columns": list(mapping)}}
+    assert '`column: {"y_CTCF": "a_CTCF", ...}`' in refusal(wide(), data, **SCORES)
+    assert run(wide(), data, models={"a": {"column": mapping}}).estimates.n_groups[0] == 2
+    assert '`column: "a_CTCF"`' in refusal(wide(), {"outcome": {"columns": ["y_CTCF"]}}, **SCORES)
