@@ -14,6 +14,7 @@ from evalspec.inference.questions import Question, Scope
 from evalspec.inference.rows import HeldOut
 from evalspec.inference.sample import Settings
 from evalspec.metrics.metric import Metric
+from evalspec.models.embeddings import depth
 from evalspec.models.held_out import HeldOutScores
 from evalspec.plan.plan import TaskPlan
 from evalspec.results.records import Point, Series
@@ -52,8 +53,12 @@ def series_points(
                 x=steps[found.model][0],
             )
 
-    layers = enumerate(fits.layers.items())
-    yield from points("layer", {layer: (x, [HeldOutScores(score)]) for x, (layer, score) in layers})
+    # Probes share one axis. One of a single layer is a level line, and takes no place on it.
+    deep = {layer for m in task.models.values() if len(m.layers) > 1 for layer in m.layers}
+    place = {layer: x for x, layer in enumerate(sorted(deep, key=depth))}
+    yield from points(
+        "layer", {n: (place.get(n, 0), [HeldOutScores(s)]) for n, s in fits.layers.items()}
+    )
     if shares := task.curve_shares(name, scope.split):
         folds, steps = task.splits[scope.split], {}
         trains = [folds.rows(fold, TRAIN) for fold in range(folds.n_folds)]

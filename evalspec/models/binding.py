@@ -67,10 +67,10 @@ def _from_outcomes(
 def _pwm(name: str, model: fitted.PwmModel, context: Context) -> BoundModel:
     dataset, key = context.dataset, context.task.key_of(name)
     letters = context.once(name, lambda: read_letters(dataset.cells(model.column)))
-    strands = " on either strand" * letters.is_dna
+    where = f"{model.column} ({letters.kind}){' on either strand' * letters.is_dna}"
     if not (file := model.path):
         return BoundModel(
-            f"The best match in {model.column}{strands} to a position weight matrix that is "
+            f"The best match in {where} to a position weight matrix that is "
             "learned from the training rows.",
             "score",
             predict_fold=MotifLearner(letters, dataset.y, dataset.binary, model.width).predict_fold,
@@ -79,13 +79,13 @@ def _pwm(name: str, model: fitted.PwmModel, context: Context) -> BoundModel:
 
     def scan() -> tuple[Floats, str]:
         weights, motif = read_motif(
-            file, model.motif, len(letters.alphabet), context.folder, key, dataset.ledger
+            file, model.motif, letters.alphabet, context.folder, key, dataset.ledger
         )
         score = best_matches(letters, np.arange(len(dataset)), weights, letters.is_dna)[0]
         return np.where(np.diff(letters.starts) >= len(weights), score, np.nan), motif
 
     score, motif = context.once((name, file.path), scan)
-    description = f"The best match in {model.column}{strands} to the motif {motif} of {file.path}."
+    description = f"The best match in {where} to the motif {motif} of {file.path}."
     return BoundModel(
         description, "score", True, dict.fromkeys(context.splits, (HeldOutScores(score),))
     )

@@ -32,6 +32,8 @@ class BoundModel:
     fits_per_fold: int = 0
     thread_safe: bool = True
     seeds: Sequence[int] = (0,)
+    # Of a probe.
+    layers: Sequence[str] = ()
 
     def covers(self, split: str) -> bool:
         return self.predict_fold is not None or split in self.scores

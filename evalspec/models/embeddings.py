@@ -18,9 +18,11 @@ from evalspec.data.sources import read_table, require_column
 from evalspec.data.tables import Table, open_table
 from evalspec.data.typed import Parquet
 from evalspec.errors import Key, Place, error
-from evalspec.prose import count, quote, suggest
+from evalspec.prose import count, listing, quote, suggest
 from evalspec.results.csv import unguard
 from evalspec.spec.files import File
+
+_OUTCOME = "named like an outcome"
 
 
 def read_embeddings(
@@ -36,14 +38,20 @@ def read_embeddings(
         names = ["id"]
     places = [require_column(name, table, key) for name in names]
     rows = _match(table, places, dataset, key)
-    offered = dict(_layers(table, places, folder / file.path))
+    skipped: dict[str, str] = {}
+    offered = dict(_layers(table, places, folder / file.path, _outcomes(dataset), skipped))
+    left_out = [f"{quote(name)} ({why})" for name, why in skipped.items()]
+    remark = f"The probe of {file.path} leaves out {listing(left_out, most=5)}." if skipped else ""
+    if remark and not wanted:
+        dataset.ledger.warnings.append(remark)
     chosen = {
         _find(name, offered, (*key[:-1], "layers", i)) for i, name in enumerate(wanted)
     } or set(offered)
     if not chosen:
-        raise error("there is no array with a row for each id. Save one for each layer.", key)
+        message = "there is no array with a row for each id. Save one for each layer."
+        raise error(f"{message} {remark}".strip(), key)
     layers = {}
-    for name in sorted(chosen, key=_depth):
+    for name in sorted(chosen, key=depth):
         layers[name] = offered[name]()[rows]
         if layers[name].dtype.kind not in "fiub" or not np.isfinite(layers[name]).all():
             message = f"layer {quote(name)} holds something other than finite numbers. Correct it."
@@ -67,8 +75,21 @@ def _match(table: Table, places: list[int], dataset: Dataset, key: Key) -> Ints:
     return rows
 
 
-def _layers(table: Table, ids: list[int], path: Path) -> Iterator[tuple[str, Any]]:
-    """Each layer's name, and a function that reads it."""
+def _outcomes(dataset: Dataset) -> set[str]:
+    single = dataset.sources.data.outcome.column
+    names = [dataset.cells(single).name] if single else [*dataset.tracks.values()]
+    return set(map(loose, names))
+
+
+def _layers(
+    table: Table, ids: list[int], path: Path, outcomes: set[str], skipped: dict[str, str]
+) -> Iterator[tuple[str, Any]]:
+    """Each layer's name, and a function that reads it. `skipped` is filled with the reasons."""
+
+    def holds_outcomes(name: str) -> bool:
+        """A matrix `y` is read as the columns y_0, y_1 and so on."""
+        return any(f"{outcome}_".startswith(f"{loose(name)}_") for outcome in outcomes)
+
     if not isinstance(table, Parquet):
         with open_npz(path, table.name) as archive:
             sizes = shapes(archive)
@@ -77,11 +98,20 @@ def _layers(table: Table, ids: list[int], path: Path) -> Iterator[tuple[str, Any
             with open_npz(path, table.name) as again:
                 return again[name]
 
-        yield from (
-            (name, lambda name=name: array(name)) for name in sizes if len(sizes[name]) == 2
-        )
+        for name, shape in sizes.items():
+            if len(shape) > 2:
+                skipped[name] = f"{len(shape)} dimensions: pool it to 2"
+            elif len(shape) == 2 and holds_outcomes(name):
+                skipped[name] = _OUTCOME
+            elif len(shape) == 2:
+                yield name, lambda name=name: array(name)
         return
     fields = [field for place, field in enumerate(table.file.schema_arrow) if place not in ids]
+    for field in fields:
+        is_list = hasattr(field.type, "value_field")
+        if holds_outcomes(field.name) if is_list else loose(field.name) in outcomes:
+            skipped[field.name] = _OUTCOME
+    fields = [field for field in fields if field.name not in skipped]
 
     def vectors(name: str) -> Any:
         column = table.file.read([name])[name].combine_chunks()
@@ -100,7 +130,8 @@ def _layers(table: Table, ids: list[int], path: Path) -> Iterator[tuple[str, Any
         )
 
 
-def _depth(name: str) -> tuple[object, ...]:
+def depth(name: str) -> tuple[object, ...]:
+    """Orders layers, with layer_2 before layer_10."""
     stem = name.rstrip("0123456789")
     return stem, natural_order(name[len(stem) :])
 

@@ -50,7 +50,9 @@ def bind_kmers(name: str, model: KmerModel, context: Context) -> BoundModel:
     key, linear, dataset = context.task.key_of(name), estimators.built_in("linear"), context.dataset
 
     def read() -> Features:
-        block = kmer_features(dataset.cells(model.column), model.k, True, (*key, "column"))
+        block = kmer_features(
+            dataset.cells(model.column), model.k, True, (*key, "column"), dataset.ledger.warnings
+        )
         return replace(read_features([], len(dataset)), blocks=[block])
 
     estimator = estimators.build_estimator(linear, dataset.categorical, key)
@@ -88,6 +90,7 @@ def bind_probe(name: str, model: ProbeModel, context: Context) -> BoundModel:
         _output(model, estimator, key),
         predict_fold=probe.predict_fold,
         fits_per_fold=sum(learner.fits_per_fold for learner in probe.layers.values()),
+        layers=list(layers),
     )
 
 
@@ -102,7 +105,8 @@ def _features(
     for index, feature in enumerate(model.features):
         if isinstance(feature, Kmers):
             at = (*key, "features", index)
-            blocks.append(kmer_features(dataset.cells(feature.kmer), feature.k, model.scale, at))
+            column, said = dataset.cells(feature.kmer), dataset.ledger.warnings
+            blocks.append(kmer_features(column, feature.k, model.scale, at, said))
         elif isinstance(feature, OneHot):
             blocks.append(one_hot_features(dataset.cells(feature.one_hot)))
     features = replace(read_features(cells, len(dataset)), scaled=model.scale, blocks=blocks)
@@ -132,6 +136,13 @@ def _bound(
             f"{MOST_DENSE_CELLS:,} cells. Drop text columns with many values, or use `linear`.",
             (*key, "features"),
         )
+    known = estimator.get_params() if hasattr(estimator, "get_params") else {}
+    states = [value for name, value in known.items() if name.endswith("random_state")]
+    if len(model.seeds or ()) > 1 and states and all(state is not None for state in states):
+        message = (
+            "the estimator fixes its random_state, so every seed gives one fit. Leave it None."
+        )
+        raise error(message, (*key, "seeds"))
     # The repr of other objects holds an address, which differs from run to run.
     what = (
         " ".join(repr(estimator).split())

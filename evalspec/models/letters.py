@@ -24,6 +24,10 @@ class Letters(NamedTuple):
     def is_dna(self) -> bool:
         return self.alphabet == BASES
 
+    @property
+    def kind(self) -> str:
+        return "DNA" if self.is_dna else "protein"
+
 
 def read_letters(cells: Cells) -> Letters:
     text = cells.text()
@@ -34,6 +38,8 @@ def read_letters(cells: Cells) -> Letters:
     starts = np.frombuffer(text.buffers()[1], np.int64)[text.offset : text.offset + len(text) + 1]
     raw = np.frombuffer(text.buffers()[2] or b"", np.uint8)[starts[0] : starts[-1]]
     held = np.bincount(raw[:: 1 + len(raw) // 1_000_000], minlength=256)
+    # Padding and stops belong to neither alphabet.
+    held[list(b"*-.")] = 0
     nucleic = sum(held[ord(letter)] for letter in "ACGTUNacgtun") >= NUCLEOTIDE_SHARE * held.sum()
     alphabet = BASES if nucleic else RESIDUES
     table = bytearray([255] * 256)

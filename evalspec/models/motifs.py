@@ -14,16 +14,14 @@ from evalspec.spec.files import File
 
 # Added to each frequency, so that one odd letter cannot rule a site out.
 FLOOR = 0.0025
-_NUMBERS = re.compile(
-    r"(?:([ACGTU])\s*[\[:|]?\s*)?((?:\d*\.?\d+(?:e-?\d+)?\s*)+)\]?", re.IGNORECASE
-)
+_LETTER = re.compile(r"([A-Za-z])\s*[\[:|]?")
 
 
 def read_motif(
-    file: File, wanted: str | None, size: int, folder: Path, key: Key, ledger: Ledger
+    file: File, wanted: str | None, alphabet: str, folder: Path, key: Key, ledger: Ledger
 ) -> tuple[Floats, str]:
     """Log odds against an even background, with a row for each position; and the motif's name."""
-    motifs: dict[str, list[list[float]]] = {}
+    motifs: dict[str, list[tuple[str, list[float]]]] = {}
     name, is_meme, reading = "", False, True
     for _, line in read_lines(folder, file, (*key, "path")):
         if line.startswith((">", "MOTIF", "MEME version")):
@@ -32,12 +30,8 @@ def read_motif(
                 " ".join(line.removeprefix("MOTIF").lstrip(">").split()[:2]),
                 not is_meme,
             )
-        elif (
-            reading
-            and len(line) < 2000
-            and (match := _NUMBERS.fullmatch(re.sub(r"\s+", " ", line)))
-        ):
-            motifs.setdefault(name, []).append([float(cell) for cell in match[2].split()])
+        elif reading and len(line) < 2000 and (row := _row(line.strip())):
+            motifs.setdefault(name, []).append(row)
         elif is_meme:
             reading = line.startswith("letter-probability matrix")
     found = [
@@ -54,12 +48,29 @@ def read_motif(
             f"no single motif {quote(wanted)}" if wanted else f"{len(motifs):,} motifs: name one"
         )
         raise error(f"{file.path} has {fault}. {suggest(wanted or '', motifs)}", (*key, "motif"))
-    rows = motifs[found[0]]
+    size, letters = len(alphabet), [letter for letter, _ in motifs[found[0]]]
+    rows = [numbers for _, numbers in motifs[found[0]]]
+    if any(letters):
+        complete = sorted(letters) == sorted(alphabet)
+        rows = [rows[letters.index(letter)] for letter in alphabet] if complete else []
     counts = np.array(rows) if len(set(map(len, rows))) == 1 else np.empty((0, 0))
     counts = counts if is_meme else counts.T
     if counts.shape[1:] != (size,) or not counts.sum(axis=1).all():
-        message = f"the motif {quote(found[0])} is no matrix of these sequences' {size} letters."
+        message = (
+            f"the motif {quote(found[0])} is no matrix of these sequences' letters, {alphabet}."
+        )
         raise error(f"{message} Check it.", place=Place(file.path))
     ledger.inputs.append(record_of(folder, file, len(counts), "motif"))
     shares = counts / counts.sum(axis=1, keepdims=True) + FLOOR
     return np.log(size * shares / (1 + size * FLOOR)), found[0]
+
+
+def _row(line: str) -> tuple[str, list[float]] | None:
+    """Its letter, if it has one, and its counts."""
+    match = _LETTER.match(line)
+    try:
+        numbers = list(map(float, line[match.end() if match else 0 :].removesuffix("]").split()))
+    except ValueError:
+        return None
+    letter = match[1].upper().replace("U", "T") if match else ""
+    return (letter, numbers) if numbers and all(0 <= n < np.inf for n in numbers) else None

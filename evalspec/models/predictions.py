@@ -125,6 +125,13 @@ def read_predictions(
         seeds = _by_seed(None if file.seed is None else cells[file.seed], chosen)
         scores[name] = [placed.held_out(some, fold, name, splits[name]) for some in seeds]
         in_all = np.logical_and.reduce([_any_value(seed.score) for seed in scores[name]])
+        if len(seeds) > 1 and not np.any(splits[name].tested & in_all):
+            raise error(
+                f"no test row of split {quote(name)} is predicted under every seed of "
+                f"{file.table.name}. A seed stands for one run over all folds: number the runs "
+                "alike in each fold, or drop the column `seed` if each fold was trained once.",
+                (*file.key, "path"),
+            )
         if gaps := int(np.sum(splits[name].tested & ~in_all)):
             dataset.ledger.warnings.append(
                 f"{file.table.name} has no prediction for {count(gaps, 'test row')} of split "
@@ -142,6 +149,8 @@ def _by_seed(cells: Cells | None, chosen: Mask) -> list[Mask]:
     if cells is None:
         return [chosen]
     found = cells.categories()
+    if (blank := chosen & found.among(cells.gaps)[found.codes]).any():
+        raise cells.refuse(blank, "is no seed", "Give each prediction its seed.")
     names = np.array([plain(value) for value in found.values], object)
     seeds = sorted(set(names[np.unique(found.codes[chosen])]), key=natural_order)
     if len(seeds) > MOST_SEEDS:

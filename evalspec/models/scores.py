@@ -12,7 +12,7 @@ from evalspec.data.lists import reduced
 from evalspec.data.numbers import read_numbers
 from evalspec.data.outcome import MOST_CLASSES, read_outcome
 from evalspec.errors import Key, error
-from evalspec.prose import listing, quote
+from evalspec.prose import count, listing, quote
 from evalspec.spec.models import Scores
 
 # Probabilities that were rounded for printing miss 1 by this much a class.
@@ -31,6 +31,8 @@ class ScoreReader:
         if model.output == "label":
             return self._binary_labels(cells) if not self.dataset.classes else self._labels(cells)
         scores = reduced(columns, model.reduce) if model.reduce else read_numbers(cells)
+        if len(columns) > 1 and model.reduce:
+            self._warn_of_gaps(columns, model.reduce)
         if model.output == "probability" and (outside := (scores < 0) | (scores > 1)).any():
             raise cells.refuse(outside, "is no probability", "Correct it, or set `output: score`.")
         return -scores if model.direction == "lower" else scores
@@ -52,6 +54,15 @@ class ScoreReader:
             remedy = "Correct them, or set `output: score`."
             raise first.refuse(off, "is among probabilities that do not sum to 1", remedy)
         return scores
+
+    def _warn_of_gaps(self, columns: Sequence[Cells], how: str) -> None:
+        gaps = np.isnan([reduced([cells], how) for cells in columns])
+        if partial := int(np.sum(gaps.any(axis=0) & ~gaps.all(axis=0))):
+            self.dataset.ledger.warnings.append(
+                f"Only some of {listing([quote(cells.name) for cells in columns], most=5)} have a "
+                f"value in {count(partial, 'row')}, whose {how} is of those alone. Unless the "
+                "columns share a scale, such rows rank apart from the rest."
+            )
 
     def _number(self, name: str, key: Key) -> int:
         known = [plain(other) for other in self.classes]

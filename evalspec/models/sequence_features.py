@@ -10,13 +10,16 @@ from evalspec.data.cells import Cells
 from evalspec.errors import Key, error
 from evalspec.models.kmers import MOST_KMERS, count_kmers, normalise_rows
 from evalspec.models.letters import read_letters
+from evalspec.prose import count, quote
 
 DEFAULT_K = {True: 5, False: 2}
 # Rows of this length suit the same range of penalties as scaled numbers do.
 KMER_NORM = 10.0
 
 
-def kmer_features(cells: Cells, k: int | None, scaled: bool, key: Key) -> tuple[Any, str]:
+def kmer_features(
+    cells: Cells, k: int | None, scaled: bool, key: Key, said: list[str]
+) -> tuple[Any, str]:
     """The matrix, and what it is."""
     letters = read_letters(cells)
     k = k or DEFAULT_K[letters.is_dna]
@@ -27,9 +30,15 @@ def kmer_features(cells: Cells, k: int | None, scaled: bool, key: Key) -> tuple[
         raise error(
             f"no sequence here has {k} letters in a row. Lower `k`, or check the column.", key
         )
+    if empty := int(np.sum(np.diff(counts.indptr) == 0)):
+        said.append(
+            f"Column {quote(cells.name)} has no sequence of {k} known letters in "
+            f"{count(empty, 'row')}. Such rows are still scored, as having no k-mer. "
+            "Leave them out with `where`."
+        )
     if scaled:
         normalise_rows(counts.data, counts.indptr, KMER_NORM)
-    return counts, f"{k}-mers of {cells.name}{' on both strands' * letters.is_dna}"
+    return counts, f"{k}-mers of {cells.name} ({letters.kind}){' on both strands' * letters.is_dna}"
 
 
 def one_hot_features(cells: Cells) -> tuple[Any, str]:
@@ -52,9 +61,10 @@ def one_hot_features(cells: Cells) -> tuple[Any, str]:
         held = Relation.of_values(
             found.codes, [[number[w] for w in some] for some in words], list(number)
         )
-        rows, columns = held.rows, held.keys
+        rows, columns, kind = held.rows, held.keys, "mutants"
     else:
-        codes, starts, alphabet = read_letters(cells)
+        letters = read_letters(cells)
+        (codes, starts, alphabet), kind = letters, letters.kind
         rows = np.repeat(np.arange(len(cells)), np.diff(starts))
         columns = (np.arange(len(codes)) - starts[rows]) * (len(alphabet) + 1) + codes
         # A letter that every row has at its position tells none apart.
@@ -66,4 +76,4 @@ def one_hot_features(cells: Cells) -> tuple[Any, str]:
     matrix = csr_array(
         (np.ones(len(rows)), (rows.astype(np.int32), columns.astype(np.int32))), shape=shape
     )
-    return matrix, f"{cells.name} (one-hot by position and residue)"
+    return matrix, f"{cells.name} ({kind}, one-hot by position and residue)"

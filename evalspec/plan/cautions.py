@@ -10,6 +10,8 @@ from evalspec.inference.support import FEW_UNITS, LEAST_UNITS
 from evalspec.metrics.folds import RARE, in_varying_folds
 from evalspec.plan.plan import TaskPlan
 from evalspec.prose import count, listing
+from evalspec.spec.fitted import EstimatorModel, OnFeatures
+from evalspec.spec.models import Model
 from evalspec.splits.folds import ROLES, TRAIN, VALIDATION, Folds
 
 
@@ -53,11 +55,25 @@ def lint_seeds(task: TaskPlan) -> Iterator[str]:
         if task.spec.entries[name].regime in ("fine_tuned", "scratch")
         and max(map(len, model.scores.values()), default=len(model.seeds)) == 1
     ]
-    if once:
-        yield (
-            f"Only one seed was trained for {listing(once)}, so intervals and tests miss how much "
-            "training varies. Train at least 3, and tell them apart by a column `seed`."
-        )
+    entries = task.spec.entries
+    for names, remedy in (
+        (
+            [n for n in once if not entries[n].fitted],
+            "Train at least 3, and tell them apart by a column `seed`.",
+        ),
+        ([n for n in once if _takes_seeds(entries[n])], "Set `seeds` to at least 3."),
+    ):
+        if names:
+            yield (
+                f"Only one seed was trained for {listing(names)}, so intervals and tests miss how "
+                f"much training varies. {remedy}"
+            )
+
+
+def _takes_seeds(model: Model) -> bool:
+    """A linear fit is the same under every seed."""
+    is_linear = isinstance(model, EstimatorModel) and model.estimator in ("linear", "glm")
+    return isinstance(model, OnFeatures) and not is_linear
 
 
 def lint_unit(unit: Unit) -> Iterator[str]:

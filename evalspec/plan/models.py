@@ -99,6 +99,14 @@ def code_key(model: Model) -> str | None:
     return "factory" if isinstance(model, PythonModel) else None
 
 
+def _is_classical(model: Model) -> bool:
+    """A regime marks a network, but only where the class or the code is the user's choice."""
+    is_open = isinstance(model, PythonModel) or (
+        isinstance(model, EstimatorModel) and "." in model.estimator
+    )
+    return model.kind in _CLASSICAL and not (is_open and model.regime)
+
+
 def lint_opponents(task: Task) -> Iterator[str]:
     kinds = {model.kind for model in task.baselines.values()}
     regimes = {name: regime_of(model) for name, model in task.entries.items() if regime_of(model)}
@@ -108,7 +116,7 @@ def lint_opponents(task: Task) -> Iterator[str]:
             f"Nothing shows what pretraining adds to {listing(pretrained)}. Add the same network "
             "trained from random weights, with `regime: scratch`."
         )
-    classical = any(m.kind in _CLASSICAL and not m.regime for m in task.entries.values())
+    classical = any(map(_is_classical, task.entries.values()))
     if regimes and not classical:
         yield (
             "No classical model opposes the neural networks. Add a baseline such as `kmer`, or an "

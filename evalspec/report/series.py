@@ -39,7 +39,11 @@ def series_figures(view: TaskView, pens: Mapping[str, Pen]) -> Iterator[Figure]:
         axes = canvas.axes(1.2, 0.1, WIDTH - 2.2, 2.1)
         for model, points in lines.items():
             _line(axes, points, pens[model].colour, level=series == "layer" and len(points) == 1)
-        _frame(axes, series, max(lines.values(), key=len))
+        ticks = max(lines.values(), key=len)
+        if series == "layer" and len(ticks) > 1:
+            placed = {p.x: p for points in lines.values() if len(points) > 1 for p in points}
+            ticks = [placed[x] for x in sorted(placed)]
+        _frame(axes, series, ticks)
         handles = [Line2D([], [], color=pens[model].colour, lw=1.3) for model in lines]
         canvas.legend(list(zip(labels, handles, strict=True)), 2.75, columns)
         caption = f"Bands are {formats.level(view.task.level)} intervals, and dashes mark chance. "
@@ -65,7 +69,7 @@ def _frame(axes: Axes, series: str, points: Sequence[Point]) -> None:
     if series == "layer":
         shown = points[:: -(-len(points) // 8)]
         axes.set_xticks([p.x for p in shown], [shorten(p.step, 12) for p in shown])
-        axes.set(xlabel="Layer", xlim=(-0.3, points[-1].x + 0.3))
+        axes.set(xlabel="Layer", xlim=(points[0].x - 0.3, points[-1].x + 0.3))
         return
     axes.set(xscale="log", xlabel="Training rows")
     axes.xaxis.set_major_formatter(ScalarFormatter())

@@ -123,6 +123,12 @@ class OnFeatures(Fitted):
             raise refuse(f"this makes over {MOST_CANDIDATES} candidates. Try fewer.", at="tune")
         if fixed := grid.keys() & self.params.keys():
             raise refuse(f"{min(fixed)} is also under `params`. Keep it in one place.", at="tune")
+        given = (name for name, value in (self.params | grid).items() if value is not None)
+        state = next((name for name in given if name.endswith("random_state")), None)
+        if state and len(self.seeds or ()) > 1:
+            raise refuse(
+                f"with {state} set, every seed gives one fit. Remove one of the two.", at="seeds"
+            )
         return self
 
 

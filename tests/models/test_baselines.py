@@ -202,3 +202,41 @@ def test_an_estimator_is_passed_through_the_api():
 def test_weak_opponents_are_warned_of(blocks, words):
     said = " ".join(run(splits=CV, **blocks).warnings)
     assert all(word in said for word in words)
+
+
+@pytest.mark.parametrize("kind", ["kmer", "pwm"])
+def test_padded_dna_is_dna(kind):
+    table = bound_dna().assign(dna=lambda rows: rows.dna + "-" * 20)
+    results = run(table, splits=CV, models={"m": {"kind": kind, "column": "dna"}})
+    assert "dna (DNA)" in results.records.tasks[0].models[0].description
+    assert one(results.estimates, metric="auroc").value > 0.9
+    assert read_letters(_cells("s", ["MKWLAC----*"])).kind == "protein"
+
+
+def jaspar(folder, order, end=""):
+    rows = (
+        f"{b} [ {' '.join('1000' if b == c else '100' for c in MOTIF * 3)} ]{end}" for b in order
+    )
+    (folder / "m.jaspar").write_text("\n".join([">MA1", *rows]))
+    return {"m": {"kind": "pwm", "column": "dna", "path": folder / "m.jaspar"}}
+
+
+def test_a_motifs_rows_go_by_their_letters(tmp_path):
+    usual, other = (
+        run(bound_dna(), models=jaspar(tmp_path, o)).estimates for o in ("ACGT", "ATGC")
+    )
+    assert other.equals(usual)
+    assert "no matrix" in refusal(bound_dna(), models=jaspar(tmp_path, "ACGG"))
+
+
+def test_long_rows_in_another_format_are_refused_at_once(tmp_path):
+    assert "no motif here" in refusal(bound_dna(), models=jaspar(tmp_path, "ACGT", ";"))
+
+
+def test_gaps_that_are_scored_all_the_same_are_warned_of():
+    table = bound_dna().assign(a=1.0 * np.arange(300), b=np.arange(300) % 7)
+    table.loc[:4, ["dna", "a"]] = None
+    models = {"k": {"kind": "kmer", "column": "dna"}, "e": {"column": ["a", "b"], "reduce": "mean"}}
+    said = " ".join(run(table, splits=CV, models=models).warnings)
+    assert "no sequence of 5 known letters in 5 rows" in said
+    assert "have a value in 5 rows" in said

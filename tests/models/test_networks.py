@@ -3,10 +3,11 @@
 import numpy as np
 import pandas as pd
 import pytest
+from sklearn.ensemble import ExtraTreesClassifier
 from sklearn.metrics import roc_auc_score
 
 import evalspec
-from tests.helpers import one, refusal, run, variants, write_study
+from tests.helpers import one, refusal, run, spec, variants, write_study
 
 FOREST = {
     "kind": "estimator",
@@ -132,3 +133,63 @@ def test_a_learning_curve_takes_whole_groups():
     models = {"m": {"kind": "constant", "learning_curve": True}}
     points = run(table, splits={"cv": {"by": "gene", "folds": 2}}, models=models).records.points
     assert [point.x for point in points] == [50, 50, 100, 200]
+
+
+def probing(path, **keys):
+    return {"kind": "probe", "embeddings": path, **keys}
+
+
+def test_probes_of_different_layers_share_one_axis(tmp_path):
+    random, path = np.random.default_rng(0), tmp_path / "e.npz"
+    layers = {f"layer_{n}": random.normal(size=(400, 2)) for n in (0, 2, 10)}
+    np.savez(path, id=variants().id.to_numpy(str), **layers)
+    models = {"a": probing(path, layers=[0, 2]), "b": probing(path, layers=[2, 10])}
+    results = run(data={"id": "id"}, splits={"cv": {"folds": 2}}, models=models)
+    placed = {(p.step, p.x) for p in results.records.points if p.model in models}
+    assert placed == {("layer_0", 0), ("layer_2", 1), ("layer_10", 2)}
+    results.write(tmp_path / "out", pdf=False)
+    figure = next((tmp_path / "out").rglob("layer.svg")).read_text()
+    assert all(name in figure for name in layers)
+
+
+@pytest.mark.parametrize("form", ["npz", "parquet"])
+def test_a_probe_does_not_read_the_outcome(tmp_path, form):
+    table, path = variants(), tmp_path / f"e.{form}"
+    noise, y = np.random.default_rng(0).normal(size=(400, 1)), table.label.to_numpy(float)
+    if form == "npz":
+        tokens = np.zeros((400, 2, 2))
+        np.savez(path, id=table.id.to_numpy(str), e=noise, label=y[:, None], tokens=tokens)
+    else:
+        pd.DataFrame({"id": table.id, "e": noise[:, 0], "Label": y}).to_parquet(path)
+    results = run(data={"id": "id"}, splits={"cv": {"folds": 2}}, models={"p": probing(path)})
+    assert one(results.estimates, model="p", metric="auroc").value < 0.65
+    said = " ".join(results.warnings)
+    assert "named like an outcome" in said
+    assert ('"tokens" (3 dimensions' in said) == (form == "npz")
+
+
+def test_seeds_exclude_a_fixed_random_state():
+    model = FOREST | {"seeds": 3, "params": {"random_state": 0}}
+    assert "every seed gives one fit" in refusal(splits={"cv": {}}, models={"m": model})
+    content = spec(splits={"cv": {}}, models={"m": {"features": "good", "seeds": 3}})
+    with pytest.raises(evalspec.EvalspecError, match="every seed gives one fit"):
+        evalspec.run(content, data=variants(), models={"m": ExtraTreesClassifier(random_state=0)})
+
+
+def test_blank_seeds_and_seeds_that_share_no_row_are_refused(tmp_path):
+    lines, models = seeded_file(tmp_path, variants(), 1.0)
+    lines.assign(seed=lines.seed.where(lines.seed < 3)).to_csv(tmp_path / "p.csv", index=False)
+    assert "is no seed" in refusal(data={"id": "id"}, models=models)
+    lines[lines.seed == lines.index % 4].to_csv(tmp_path / "p.csv", index=False)
+    assert "under every seed" in refusal(data={"id": "id"}, models=models)
+
+
+def test_advice_on_seeds_and_opponents_suits_a_fitted_model():
+    def said(model):
+        models = {"m": model | {"regime": "scratch"}}
+        return " ".join(run(splits={"cv": {"folds": 2}}, models=models).warnings)
+
+    linear = said({"kind": "estimator", "estimator": "linear", "features": "good"})
+    assert "seed" not in linear
+    assert "No classical" not in linear
+    assert "Set `seeds`" in said(FOREST)
