@@ -160,8 +160,8 @@ def _headline(effects: list[Effect], n_tasks: int, against_best: bool) -> str:
     )
     if tied := [effect.term for effect in level]:
         return (
-            f"{text} The top {len(tied) + 1} places are a tie: after correction, it cannot be told "
-            f"from {listing(tied, most=6)}."
+            f"{text} The top places are a tie: after correction, it cannot be told from "
+            f"{count(len(tied), 'model')}, {listing(tied, most=6)}."
         )
     return f"{text} It is significantly ahead of every other ranked model."
 

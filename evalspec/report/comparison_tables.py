@@ -38,7 +38,11 @@ def tests_table(view: TaskView, family: Family) -> Table:
                 formats.number(found.detectable, formats.decimals(found)),
                 formats.p_value(found.p, family.alpha),
                 formats.p_value(found.p_adjusted, family.alpha),
-                Cell(wording.verdict(view, found), strong=bool(found.significant)),
+                Cell(
+                    wording.verdict(view, found),
+                    "underpowered" * bool(found.underpowered),
+                    strong=bool(found.significant),
+                ),
             )
     return table
 

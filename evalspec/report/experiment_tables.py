@@ -52,7 +52,8 @@ def _effects(experiment: ExperimentSummary, effects: Sequence[Effect], family: F
         text_columns=2,
         csv=EFFECTS_CSV,
     )
-    places = _places([effect.value for effect in effects]) + 1
+    places = _places([effect.value for effect in effects])
+    places += any(0 < (e.se or 0) < 10**-places for e in effects)
     for e in effects:
         table.add(
             Cell(e.term, note=e.note, strong=bool(e.significant)),

@@ -107,7 +107,7 @@ def verdict(view: TaskView, comparison: Comparison) -> str:
     if comparison.significant is None:
         return "not testable"
     if not comparison.significant:
-        return "not significant" + ", underpowered" * bool(comparison.underpowered)
+        return "not significant"
     if isinstance(view.metric(comparison.metric).best, float):
         return "higher" if gain(view, comparison) > 0 else "lower"
     return "better" if gain(view, comparison) > 0 else "worse"

@@ -18,11 +18,12 @@ ABC = ["pretrained", "lora", "augmentation"]
 
 @pytest.fixture
 def analyse(tmp_path):
-    def analysed(table, kind, **keys):
+    def analysed(table, kind, method="holm", **keys):
         table.to_csv(tmp_path / "runs.csv", index=False)
         keys = keys if kind == "benchmark" else {"response": "y"} | keys
         experiment = {"kind": kind, "path": str(tmp_path / "runs.csv"), **keys}
-        return evalspec.run({"evalspec": 1, "experiments": {"e": experiment}})
+        study = {"evalspec": 1, "multiple_testing": {"method": method}}
+        return evalspec.run(study | {"experiments": {"e": experiment}})
 
     return analysed
 
@@ -63,13 +64,15 @@ def test_an_unbalanced_design_matches_a_formula_fit(analyse):
 
 def test_false_alarms_and_coverage_with_a_seed_effect(analyse):
     alarms = covered = 0
-    for seed in range(300):
+    for seed in range(2000):
         table = grid(seed).assign(y=lambda t: t.y - 0.1 * t.a)
-        found = analyse(table, "factorial", factors=[*"ab"], seed="seed", order=1).effects
+        found = analyse(
+            table, "factorial", "bonferroni", factors=[*"ab"], seed="seed", order=1
+        ).effects
         alarms += found.significant.any()
         covered += ((found.low < 0) & (found.high > 0)).mean()
-    assert alarms / 300 <= 0.07
-    assert 0.93 <= covered / 300 <= 0.97
+    assert alarms / 2000 <= 0.06
+    assert 0.93 <= covered / 2000 <= 0.97
 
 
 def test_factors_switched_together_are_one_term(analyse):
@@ -135,7 +138,9 @@ def test_optimism_is_what_picking_among_equals_gains(analyse):
     assert mean["best_on_fresh_runs"] == pytest.approx(0, abs=0.15)
     lowest = analyse(runs, "sensitivity", parameters="rate", direction="lower").effects
     assert one(lowest, term="best").value == pytest.approx(runs.groupby("rate").y.mean().min())
-    assert one(lowest, term="optimism").value > 0
+    wide = runs.pivot(index="rate", columns="seed", values="y")
+    fresh = np.mean([wide[k][wide.drop(columns=k).mean(axis=1).idxmin()] for k in wide])
+    assert one(lowest, term="best_on_fresh_runs").value == pytest.approx(fresh)
 
 
 def test_labels_saved(analyse):
@@ -225,4 +230,4 @@ def test_an_underpowered_comparison_says_so(tmp_path):
         results = run(table, baselines={"w": {"column": "weak"}}, comparisons={"margin": margin})
         assert one(results.comparisons, metric="auroc").underpowered == expected
         results.write(tmp_path, pdf=False)
-        assert (", underpowered" in (tmp_path / "report.html").read_text()) == expected
+        assert ("(underpowered)" in (tmp_path / "report.html").read_text()) == expected

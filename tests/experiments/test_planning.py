@@ -64,7 +64,8 @@ def test_the_filled_sheet_is_the_input_of_the_analysis(tmp_path):
     assert command(*arguments).exit_code == 2
     (tmp_path / "spec.yaml").write_text(said[said.index("evalspec: 1") :])
     found = evalspec.run(tmp_path / "spec.yaml").effects.set_index("term")
-    assert list(found.index[found.significant.eq(True)]) == ["f7"]
+    assert found.significant["f7"]
+    assert found.value.drop("f7").abs().max() < 0.01
     assert found.value["f7"] == pytest.approx(0.1, abs=0.005)
     assert f"f7 = {found.aliases['f7'].replace(', ', ' = ')}\n" in said
 
