@@ -19,6 +19,7 @@ from evalspec.output import write_results
 from evalspec.plan.bind import bind
 from evalspec.plan.validate import validate
 from evalspec.report.page import render_notebook
+from evalspec.results.claims import Claim
 from evalspec.results.experiments import Effect
 from evalspec.results.records import Comparison, Estimate, Finding, Gap, Records
 from evalspec.results.store import load_records
@@ -30,9 +31,11 @@ from evalspec.threads import Effort, available_cores
 class Results:
     """What a run found. `records` is the content of `results.json`."""
 
-    def __init__(self, records: Records, row_files: Sequence[RowFiles] = ()) -> None:
+    def __init__(
+        self, records: Records, row_files: Sequence[RowFiles] = (), spec_folder: Path | None = None
+    ) -> None:
         self.records = records
-        self._row_files = row_files
+        self._row_files, self._spec_folder = row_files, spec_folder
 
     @property
     def estimates(self) -> pd.DataFrame:
@@ -52,6 +55,10 @@ class Results:
         return _frame(Gap, self.records.gaps)
 
     @property
+    def claims(self) -> pd.DataFrame:
+        return _frame(Claim, self.records.claims)
+
+    @property
     def effects(self) -> pd.DataFrame:
         """The terms of each experiment."""
         return _frame(Effect, self.records.effects)
@@ -62,7 +69,9 @@ class Results:
 
     def write(self, folder: str | PathLike[str], *, pdf: bool = True) -> None:
         """Write the results, the report, and for a fresh run the folds and predictions."""
-        if no_pdf := write_results(self.records, self._row_files, Path(folder), pdf):
+        if no_pdf := write_results(
+            self.records, self._row_files, Path(folder), pdf, self._spec_folder
+        ):
             warnings.warn(no_pdf, stacklevel=2)
 
     def _repr_html_(self) -> str:
@@ -89,12 +98,8 @@ def run(
     if models is not None and not isinstance(models, Mapping):
         raise error('`models` maps names to estimators. Write {"name": estimator}.')
     effort = Effort(_threads(jobs))
-    return Results(
-        *execute(
-            bind(validate(spec, _checked(data), allow_code=allow_code, estimators=models), effort),
-            effort.jobs,
-        )
-    )
+    plan = bind(validate(spec, _checked(data), allow_code=allow_code, estimators=models), effort)
+    return Results(*execute(plan, effort.jobs), plan.document.source.folder.resolve())
 
 
 def splitter(

@@ -15,6 +15,7 @@ from evalspec.version import __version__
 
 VIOLATION = 1
 BAD_INPUT = 2
+MOST_DIFFERENCES = 100
 
 app = typer.Typer(
     add_completion=False,
@@ -122,7 +123,7 @@ def run(
     no_pdf: NoPdf = False,
     allow_code: AllowCode = False,
     strict: Annotated[
-        bool, typer.Option("--strict", help="Exit with 1 on a violation that is not accepted.")
+        bool, typer.Option("--strict", help="Exit with 1 on a violation or an unsupported claim.")
     ] = False,
     jobs: Annotated[
         int | None, typer.Option(min=1, metavar="N", help="Threads. Default: all cores.")
@@ -144,11 +145,14 @@ def run(
         shares = {step: number / (len(bound.steps) + 1) for number, step in enumerate(bound.steps)}
         records, row_files = execute(bound, effort.jobs, lambda step: show(str(step), shares[step]))
         show("writing the report", len(shares) / (len(shares) + 1))
-        why_no_pdf = write_results(records, row_files, output, pdf=not no_pdf)
+        why_no_pdf = write_results(
+            records, row_files, output, not no_pdf, validated.document.source.folder
+        )
     print_summary(records)
     _warn(records.warning_lines())
     _announce(output, not no_pdf, why_no_pdf)
-    if strict and any(finding.fails_strict for finding in records.findings):
+    unsupported = any(claim.verdict != "supported" for claim in records.claims)
+    if strict and (unsupported or any(finding.fails_strict for finding in records.findings)):
         raise typer.Exit(VIOLATION)
 
 
@@ -163,6 +167,38 @@ def report(
     with _reporting_problems():
         why_no_pdf = write_report_again(folder, pdf=not no_pdf)
     _announce(folder, not no_pdf, why_no_pdf)
+
+
+@app.command()
+def verify(
+    folder: Annotated[Path, typer.Argument(metavar="DIR", help="A folder that `run` wrote.")],
+    inputs: Annotated[
+        Path | None, typer.Option(metavar="DIR", help="The spec's folder, if it has moved.")
+    ] = None,
+    allow_code: AllowCode = False,
+) -> None:
+    """Recompute stored results, and name each input or number that differs."""
+    from evalspec.verify import differences
+
+    with _reporting_problems():
+        found = list(differences(folder, inputs, allow_code))
+    for line in found[:MOST_DIFFERENCES]:
+        typer.echo(printable(line))
+    if found:
+        typer.echo(f"{count(len(found), 'difference')}.")
+        raise typer.Exit(VIOLATION)
+    typer.echo("The inputs are unchanged, and results.json and the tables were reproduced.")
+
+
+@app.command()
+def fetch(spec: Spec) -> None:
+    """Download the files that the spec gives a `url` for, into its folder."""
+    from evalspec.fetch import fetch
+    from evalspec.spec.document import load_document
+
+    with _reporting_problems():
+        for line in fetch(load_document(spec)):
+            typer.echo(printable(line))
 
 
 @app.command()

@@ -1,5 +1,6 @@
 """What each command leaves in its output folder."""
 
+import os
 from collections.abc import Sequence
 from pathlib import Path
 
@@ -9,21 +10,41 @@ from evalspec.results.folder import publish
 from evalspec.results.records import Records
 from evalspec.results.store import FILE, load_records, save_records, stored_records
 
+ORIGIN = "rows/spec_folder.txt"
+
 
 def write_results(
-    records: Records, row_files: Sequence[RowFiles], folder: Path, pdf: bool
+    records: Records,
+    row_files: Sequence[RowFiles],
+    folder: Path,
+    pdf: bool,
+    spec_folder: Path | None,
 ) -> str | None:
     """Returns the reason, if the PDF was wanted and could not be made."""
     # Loaded results have no rows to write, and must not remove their own.
-    own_rows = not row_files and stored_records(folder) == records
+    own_rows = spec_folder is None and stored_records(folder) == records
     outdated = REPORT_FILES if own_rows else (*REPORT_FILES, "rows/")
     inputs = {path for files in row_files for path in files.inputs}
     with publish(folder, outdated, inputs) as stage:
         no_pdf = write_report(records, stage, pdf)
         for files in row_files:
             files.write(stage)
+        if spec_folder:
+            # A path may name a person, so it stays out of the files that are fit to share.
+            stage(ORIGIN).write_bytes(os.fsencode(_seen_from(folder, spec_folder)))
         save_records(records, stage(FILE))
     return no_pdf
+
+
+def _seen_from(folder: Path, target: Path) -> str:
+    folder, target = folder.resolve(), target.resolve()
+    return os.path.relpath(target, folder) if folder.drive == target.drive else str(target)
+
+
+def spec_folder_of(folder: Path) -> Path:
+    """Where the spec was when these results were made. If that is not known, here."""
+    noted = folder / ORIGIN
+    return folder / os.fsdecode(noted.read_bytes()) if noted.is_file() else Path.cwd()
 
 
 def write_report_again(folder: Path, pdf: bool) -> str | None:

@@ -10,7 +10,7 @@ from rich.table import Table
 from rich.text import Text
 
 from evalspec.prose import count, printable
-from evalspec.report import formats, wording
+from evalspec.report import claims, formats, wording
 from evalspec.report.findings import serious_lines
 from evalspec.report.view import TaskView, task_views
 from evalspec.results.records import Family, Records
@@ -51,6 +51,9 @@ def print_summary(records: Records) -> None:
         _say(console, "", wording.describe_family(records.family), *serious_lines(records))
     for experiment in records.experiments:
         _say(console, "", f"{experiment.label}: {experiment.headline}", *experiment.notes)
+    for claim in records.claims:
+        _say(console, "", *claims.lines(claim))
+    _say(console, *filter(None, [claims.registration(records.provenance)]))
 
 
 def plan_lines(plan: dict[str, Any]) -> Iterable[str]:

@@ -1,6 +1,7 @@
 """Looks the rows' ids up in a list or table that may be far too long to hold."""
 
 import io
+import re
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import IO
@@ -10,9 +11,9 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from evalspec.arrays import Mask
-from evalspec.data.cells import as_mask
 from evalspec.data.dataset import Dataset
 from evalspec.data.lines import open_text, record_of
+from evalspec.data.names import loose
 from evalspec.errors import Key, Place, error
 from evalspec.prose import listing, quote
 from evalspec.spec.files import File
@@ -20,47 +21,82 @@ from evalspec.spec.files import File
 BLOCK = 1 << 24
 _SEPARATORS = "\t,;| "
 _PLAIN = str.maketrans(dict.fromkeys(f"{_SEPARATORS}_-/>", ":") | {'"': None})
-_VCF = ["#chrom", "pos", "ref", "alt", "id"]
+_VCF = ["chrom", "pos", "ref", "alt", "id"]
 # A header is looked for in this many lines, after any that start with ##.
 _TITLE_LINES = 10
+_OTHER_FILES = "Give its `encoding`, save it as text, or if it is FASTA end its name with .fa."
 
 
 def normalised(lines: str) -> pa.Array:
-    """chr1-100-A-G, 1_100_a_g and 1:100:A>G are one variant."""
-    text = f"\n{lines}".lower().translate(_PLAIN).replace("\nchr", "\n").replace("\nm:", "\nmt:")
-    ids = pc.split_pattern(pa.array([text[1:]], pa.large_string()), "\n").flatten()
+    """chr1-100-A-G, 1_100_a_g and 1:100.0:A>G are one variant."""
+    text = f"\n{lines}\n".lower().replace(", ", ",").translate(_PLAIN)
+    for written, meant in ("\nchr", "\n"), ("\nm:", "\nmt:"), (".0:", ":"), (".0\n", "\n"):
+        text = text.replace(written, meant)
+    ids = pc.split_pattern(pa.array([text[1:-1]], pa.large_string()), "\n").flatten()
     return pc.ascii_trim(ids, ":")
 
 
-def listed_rows(dataset: Dataset, folder: Path, file: File, key: Key) -> Mask:
+def listed_rows(dataset: Dataset, folder: Path, file: File, key: Key) -> tuple[Mask, str]:
+    """Also says what the file holds."""
     names = dataset.sources.data.id
     if not names:
         raise error("a list of ids needs `data.id`, to say which columns they are. Add it.", key)
     parts = [pc.replace_substring(text, "\n", " ") for text in dataset.id_columns().values()]
-    joined = pc.binary_join_element_wise(*parts, pa.scalar(":", pa.large_string()))
-    ours = normalised("\n".join(joined.to_pylist()))
-    forms = pc.unique(pc.count_substring(ours, ":"))
-    found, n_ids, n_alike, example = np.zeros(len(ours), np.bool_), 0, 0, ""
+    ours = normalised(_joined(parts))
+    spellings, forms = pa.concat_arrays([ours, *_other_conventions(ours)]), set(_forms(ours))
+    found, n_ids, alike, example = np.zeros(len(spellings), np.bool_), 0, False, ""
     with open_text(folder, file, key) as text:
         for block in _id_blocks(text, names, file):
+            if "\0" in block[:1000] or block.startswith(">"):
+                raise error(f"{file.path} is no list in UTF-8. {_OTHER_FILES}", key)
             theirs = normalised(block)
             theirs = theirs.filter(pc.not_equal(theirs, ""))
-            places = pc.index_in(theirs, ours).drop_null().to_numpy()
-            found[places] = True
-            n_ids += len(theirs)
-            if len(theirs) and not n_alike:
-                n_alike = int(as_mask(pc.is_in(pc.count_substring(theirs, ":"), forms)).sum())
+            found[pc.index_in(theirs, spellings).drop_null().to_numpy()] = True
+            if len(theirs) and not alike:
+                alike = 2 * sum(form in forms for form in _forms(theirs)) >= len(_forms(theirs))
                 example = theirs[-1].as_py()
-    if not n_alike:
+            n_ids += len(theirs)
+    same, *others = found[pc.index_in(spellings, spellings).to_numpy()].reshape(-1, len(ours))
+    listed: Mask = same | others[0] if others else same
+    if not alike and not listed.any():
         held = f"ids like {quote(example)}" if n_ids else "no ids"
         raise error(
             f"{file.path} has {held}, and the data's are like {quote(ours[0].as_py())}, so none "
             f"could match. Give one id a line, or a table with {listing(map(quote, names))}.",
             key,
         )
+    if others and others[1].sum() > listed.sum():
+        dataset.ledger.warnings.append(
+            f"{others[1].sum():,} rows would be in {file.path} if its positions counted from 0. "
+            "If they do, add 1 to them: until then, its overlap is wrong."
+        )
     dataset.ledger.inputs.append(record_of(folder, file, n_ids, "a list of ids"))
-    listed: Mask = found[pc.index_in(ours, ours).to_numpy()]
-    return listed
+    return listed, f"ids such as {quote(example)}"
+
+
+def _other_conventions(ids: pa.Array) -> list[pa.Array]:
+    """Variants with their alleles swapped, as PLINK may have them, and counted from 0."""
+    fields = pc.extract_regex(ids, r"^(?P<c>[^:]+):(?P<p>\d{1,12}):(?P<r>[acgt]+):(?P<a>[acgt]+)$")
+    if fields.null_count == len(ids):
+        return []
+    chrom, position, ref, alt = fields.flatten()
+    before = pc.subtract(position.cast(pa.int64()), 1).cast(pa.large_string())
+    colon = pa.scalar(":", pa.large_string())
+    return [
+        pc.binary_join_element_wise(*parts, colon).fill_null("")
+        for parts in ((chrom, position, alt, ref), (chrom, before, ref, alt))
+    ]
+
+
+def _forms(ids: pa.Array) -> list[str]:
+    """Of a sample: the runs of letters and digits in each id, which tell rs12 from 12 or A12G."""
+
+    def form(field: str) -> str:
+        runs = re.sub(r"\d+", "0", re.sub("[a-z]{2,}", "W", field) if field[:2] != "rs" else field)
+        return "A" if field.isalpha() else re.sub("[a-z]", "a", runs) if len(runs) < 7 else "?"
+
+    sample = ids.take(np.arange(0, len(ids), max(len(ids) // 2000, 1))).to_pylist()
+    return [":".join(map(form, text.split(":"))) for text in sample]
 
 
 def _id_blocks(text: IO[str], names: Sequence[str], file: File) -> Iterator[str]:
@@ -69,8 +105,8 @@ def _id_blocks(text: IO[str], names: Sequence[str], file: File) -> Iterator[str]
     skipped = ""
     for _, line in zip(range(_TITLE_LINES), lines, strict=False):
         for separator in file.separator or _SEPARATORS:
-            header = [cell.strip().strip('"').casefold() for cell in line.split(separator)]
-            for wanted in (_VCF, [name.casefold() for name in names]):
+            header = [loose(cell.strip().strip('"')) for cell in line.split(separator)]
+            for wanted in (_VCF, list(map(loose, names))):
                 if set(wanted) <= set(header):
                     columns = [header.index(name) for name in wanted]
                     for block in _blocks(text):
@@ -78,7 +114,7 @@ def _id_blocks(text: IO[str], names: Sequence[str], file: File) -> Iterator[str]
                         yield from _vcf_ids(*cells) if wanted is _VCF else [_joined(cells)]
                     return
         skipped += line
-    yield skipped
+    yield skipped + text.read(BLOCK) + text.readline()
     yield from _blocks(text)
 
 

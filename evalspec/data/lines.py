@@ -8,7 +8,7 @@ from typing import IO
 
 from evalspec.data.streams import checksum, open_bytes
 from evalspec.data.tables import existing_file, verify_checksum
-from evalspec.errors import Key
+from evalspec.errors import Key, error
 from evalspec.results.records import Input
 from evalspec.spec.files import File
 
@@ -19,7 +19,11 @@ def open_text(folder: Path, file: File, key: Key) -> Iterator[IO[str]]:
     if file.sha256:
         verify_checksum(file.path, checksum(path), file, key)
     with open_bytes(path, file.path, file.member) as stream:
-        yield io.TextIOWrapper(stream, file.encoding or "utf-8-sig", errors="replace")
+        try:
+            yield io.TextIOWrapper(stream, file.encoding or "utf-8-sig", errors="replace")
+        except UnicodeError:
+            message = f"{file.path} is not in this encoding. Correct it, or remove it."
+            raise error(message, (*key, "encoding")) from None
 
 
 def read_lines(folder: Path, file: File, key: Key) -> Iterator[tuple[int, str]]:

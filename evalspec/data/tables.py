@@ -79,7 +79,7 @@ def open_table(
 
 def _remedy(path: Path, name: str) -> str:
     if "://" in name:
-        return "evalspec opens no connection: download the file and give its path."
+        return "Give a local `path`, with this as `url` and its `sha256`, for `evalspec fetch`."
     try:
         neighbours = [entry.name for entry in path.parent.iterdir() if entry.is_file()]
     except (OSError, ValueError):

@@ -89,5 +89,5 @@ class SplitEvaluator:
             Question(metric, *pair, in_family=Test(self.split, metric.name, *pair) in family)
             for metric in self.task.metrics
             if not metric.uncalibrated
-            for pair in reported_pairs(self.task.spec)
+            for pair in dict.fromkeys([*reported_pairs(self.task.spec), *self.task.claimed_pairs])
         ]

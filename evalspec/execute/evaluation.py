@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass, field
 
+from evalspec.results.claims import Claim
 from evalspec.results.records import (
     Choice,
     Comparison,
@@ -30,6 +31,7 @@ class Evaluation:
     points: list[Point] = field(default_factory=list)
     drops: list[Drop] = field(default_factory=list)
     findings: list[Finding] = field(default_factory=list)
+    claims: list[Claim] = field(default_factory=list)
 
     def add(self, answers: tuple[list[Estimate], list[Comparison]]) -> None:
         self.estimates += answers[0]

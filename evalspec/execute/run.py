@@ -5,10 +5,12 @@ from collections.abc import Callable, Iterator
 from datetime import UTC, datetime
 from importlib.metadata import version
 
+from evalspec.claims.reported import audit_reported
 from evalspec.data.ledger import Ledger
 from evalspec.execute import overall
 from evalspec.execute.ablation import ablate_features
 from evalspec.execute.auditing import audit_task
+from evalspec.execute.claims import ClaimTester, of_experiment
 from evalspec.execute.evaluate import SplitEvaluator
 from evalspec.execute.evaluation import Evaluation
 from evalspec.execute.fits import Fits, fit_model
@@ -27,6 +29,7 @@ from evalspec.plan.plan import Plan, Step, TaskPlan
 from evalspec.plan.resolve import plan_hash, resolved_spec
 from evalspec.plan.summary import summarise_task
 from evalspec.prose import listing
+from evalspec.results.experiments import Effect, ExperimentSummary
 from evalspec.results.records import (
     FORMAT,
     Caution,
@@ -37,6 +40,7 @@ from evalspec.results.records import (
     Provenance,
     Records,
 )
+from evalspec.spec.claims import Reported
 from evalspec.spec.experiments import FeatureFactorial
 from evalspec.spec.study import Study
 from evalspec.version import __version__
@@ -49,26 +53,25 @@ def execute(
 ) -> tuple[Records, list[RowFiles]]:
     document, study = plan.document, plan.document.study
     found, warnings, row_files = Evaluation(), list(plan.warnings), []
-    policy, ledger, analyses = study.multiple_testing, Ledger(), {}
-    for name, spec in study.experiments.items():
-        with document.locating(""):
-            if not isinstance(spec, FeatureFactorial):
-                analyses[name] = analyse_runs(name, spec, document.source.folder, policy, ledger)
-                continue
-            task, groups = plan.tasks[plan.feature_groups[name][0]], plan.feature_groups[name][1]
-            settings = _settings(study, task, jobs)
-            analyses[name] = ablate_features(
-                name, spec, groups, task, settings, policy, ledger.warnings
-            )
+    policy, ledger = study.multiple_testing, Ledger()
+    with document.locating(""):
+        analyses = {name: _experiment(plan, name, jobs, ledger) for name in study.experiments}
+        for name, claim in study.claims.items():
+            if isinstance(claim, Reported):
+                found.claims.append(audit_reported(name, claim, policy))
+            elif claim.experiment:
+                effects, folder = analyses[claim.experiment][1], document.source.folder
+                found.claims.append(of_experiment(name, claim, study, folder, effects))
     warnings += [Caution(task=None, message=message) for message in ledger.warnings]
     for name, task in plan.tasks.items():
         row_files.append(RowFiles.of(task, document))
         with document.locating(name):
-            said = _run_task(task, _settings(study, task, jobs), found, row_files[-1], on_step)
+            said = _run_task(study, task, jobs, found, row_files[-1], on_step)
         warnings += [Caution(task=name, message=message) for message in said]
 
     found.comparisons = adjust_family(found.comparisons, policy.method, policy.alpha)
     found.comparisons = [_with_power(c, plan.tasks[c.task]) for c in found.comparisons]
+    found.claims.sort(key=lambda claim: list(study.claims).index(claim.claim))
     tasks = [summarise_task(task) for task in plan.tasks.values()]
     records = Records(
         format=FORMAT,
@@ -87,15 +90,29 @@ def execute(
     return records, row_files
 
 
+def _experiment(
+    plan: Plan, name: str, jobs: int, ledger: Ledger
+) -> tuple[ExperimentSummary, list[Effect]]:
+    study = plan.document.study
+    spec, policy = study.experiments[name], study.multiple_testing
+    if not isinstance(spec, FeatureFactorial):
+        return analyse_runs(name, spec, plan.document.source.folder, policy, ledger)
+    task, groups = plan.tasks[plan.feature_groups[name][0]], plan.feature_groups[name][1]
+    settings = _settings(study, task, jobs)
+    return ablate_features(name, spec, groups, task, settings, policy, ledger.warnings)
+
+
 def _run_task(
+    study: Study,
     task: TaskPlan,
-    settings: Settings,
+    jobs: int,
     found: Evaluation,
     files: RowFiles,
     on_step: Callable[[Step], None],
 ) -> list[str]:
     """Returns its warnings."""
     fitted, held_out, said = {}, {}, list[str]()
+    settings = _settings(study, task, jobs)
     for step in task.steps():
         on_step(step)
         split, name = step.split, step.model
@@ -118,6 +135,10 @@ def _run_task(
             files.flagged.append((result.finding, result.rows))
     if held_out:
         found.drops += drops(task, held_out, found.findings, found.estimates, settings)
+    tester = ClaimTester(study, task, held_out, settings, found)
+    for name, claim in study.claims.items():
+        if not isinstance(claim, Reported) and claim.task == task.name:
+            found.claims.append(tester.test(name, claim))
     return said
 
 
@@ -176,6 +197,7 @@ def _provenance(plan: Plan, experiments: Ledger) -> Provenance:
     versions = {"evalspec": __version__, "python": platform.python_version()}
     return Provenance(
         plan_hash=plan_hash(plan.document),
+        registered_plan=plan.document.study.report.registered_plan,
         seed=plan.document.study.seed,
         created=datetime.now(UTC).isoformat(timespec="seconds"),
         inputs=list(dict.fromkeys(inputs + experiments.inputs)),

@@ -70,6 +70,19 @@ def add_subgroups(
     scope: Scope,
     into: Evaluation,
 ) -> None:
+    for grouping in task.groupings_of(scope.split):
+        add_grouping(task, grouping, held_out, questions, settings, scope, into)
+
+
+def add_grouping(
+    task: TaskPlan,
+    grouping: Grouping,
+    held_out: HeldOut,
+    questions: Sequence[Question],
+    settings: Settings,
+    scope: Scope,
+    into: Evaluation,
+) -> None:
     settings = replace(settings, most_deletions=MOST_DELETIONS)
     compared = {task.metrics[0].name, *(test.metric for test in task.tests)}
     single = [question for question in questions if not question.reference]
@@ -77,25 +90,24 @@ def add_subgroups(
         replace(q, in_family=False) for q in questions if q.reference and q.metric.name in compared
     ]
     fixed = [q for q in single if q.model in task.models and task.models[q.model].fixed]
-    for grouping in task.groupings_of(scope.split):
-        groups = partition(task, grouping, held_out)
-        whole = analyse(groups.whole, single, settings, scope)[0]
-        defined = [q for q, found in zip(single, whole, strict=True) if found.low is not None]
-        related = correlations(groups.whole, groups.rows, defined, settings)
-        for part, place in groups.parts(scope):
-            estimates, comparisons = analyse(part, single + pairs, settings, place)
-            into.comparisons += comparisons
-            lacking = _lacks_a_class(part, groups.whole)
-            for question, found, overall in zip(single, estimates, whole, strict=True):
-                unlike = lacking and _averages_classes(question.metric)
-                into.estimates.append(_noted(found, overall, groups.note, unlike))
-                correlation = related.get((str(place.subgroup), found.model, found.metric), 0.0)
-                into.gaps.append(gap(found, None if unlike else overall, correlation))
-            if part.fold is not None:
-                pooled = replace(part, fold=None, outputs=held_out.outputs, rescaled=False)
-                into.add(analyse(pooled, fixed, settings, place))
-            if len(groups.rows) <= MOST_DIAGRAMS:
-                into.curves += curves.reliability(part, task.metrics, settings.level, place)
+    groups = partition(task, grouping, held_out)
+    whole = analyse(groups.whole, single, settings, scope)[0]
+    defined = [q for q, found in zip(single, whole, strict=True) if found.low is not None]
+    related = correlations(groups.whole, groups.rows, defined, settings)
+    for part, place in groups.parts(scope):
+        estimates, comparisons = analyse(part, single + pairs, settings, place)
+        into.comparisons += comparisons
+        lacking = _lacks_a_class(part, groups.whole)
+        for question, found, overall in zip(single, estimates, whole, strict=True):
+            unlike = lacking and _averages_classes(question.metric)
+            into.estimates.append(_noted(found, overall, groups.note, unlike))
+            correlation = related.get((str(place.subgroup), found.model, found.metric), 0.0)
+            into.gaps.append(gap(found, None if unlike else overall, correlation))
+        if part.fold is not None:
+            pooled = replace(part, fold=None, outputs=held_out.outputs, rescaled=False)
+            into.add(analyse(pooled, fixed, settings, place))
+        if len(groups.rows) <= MOST_DIAGRAMS:
+            into.curves += curves.reliability(part, task.metrics, settings.level, place)
 
 
 def _lacks_a_class(part: HeldOut, whole: HeldOut) -> bool:

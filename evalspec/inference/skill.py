@@ -17,6 +17,7 @@ from evalspec.inference.method import t_quantile
 from evalspec.inference.support import LEAST_UNITS
 
 CONFIDENCE = 0.99
+_ROUNDING = 1e-16
 
 
 @dataclass(frozen=True)
@@ -84,9 +85,12 @@ class Ranking:
             else [_Sorted(1.0 * (y == k), score[:, int(k)], True, units) for k in np.unique(y)]
         )
 
-    def skill(self, rows: Mask, strata: Ints | None = None) -> Skill:
-        """With several classes, the mean of each against the rest."""
-        parts = [column.skill(rows, strata) for column in self._columns]
+    def skill(self, rows: Mask, groups: Ints | None = None, fold: Ints | None = None) -> Skill:
+        """Within groups and folds. With several classes, the mean of each against the rest."""
+        if fold is not None and groups is not None:
+            groups = np.unique((groups + 1) * (fold.max() + 1) + fold, return_inverse=True)[1]
+        strata = fold if groups is None else groups
+        parts = [column.skill(rows, strata, fold) for column in self._columns]
         return mean_skill([part for part in parts if part.known] or parts)
 
 
@@ -98,14 +102,21 @@ class _Sorted:
         self.score, self.binary = score[self.order], binary
         self.units = [(unit[self.order], int(unit.max()) + 1) for unit in units]
 
-    def skill(self, rows: Mask, strata: Ints | None) -> Skill:
+    def skill(self, rows: Mask, strata: Ints | None, fold: Ints | None) -> Skill:
         kept = slice(None) if rows.all() else np.flatnonzero(rows[self.order])
         y, score = self.y[kept], self.score[kept]
-        stratum = np.zeros(len(y), np.intp) if strata is None else strata[self.order[kept]]
+
+        def own(codes: Ints | None) -> Ints:
+            return np.zeros(len(y), np.intp) if codes is None else codes[self.order[kept]]
+
         unknown = Skill(np.nan, [np.zeros(n) for _, n in self.units])
         if not len(y):
             return unknown
-        value, influence, leverage = (_auroc if self.binary else _spearman)(y, score, stratum)
+        value, influence, leverage = (
+            _auroc(y, score, own(strata))
+            if self.binary
+            else _spearman(y, score, own(fold), own(strata))
+        )
         by_units = []
         for unit, n in self.units:
             share, change = _by_unit(unit[kept], n, leverage, influence)
@@ -181,13 +192,16 @@ def _auroc(y: Any, score: Floats, stratum: Ints) -> tuple[float, Floats, Floats]
     return value, influence, leverage
 
 
-def _spearman(y: Any, score: Floats, stratum: Ints) -> tuple[float, Floats, Floats]:
-    """The correlation of percentiles that are taken within strata."""
-    sizes, order = np.bincount(stratum)[stratum], np.argsort(y)
-    by_outcome = y[order], stratum[order]
+def _spearman(y: Any, score: Floats, fold: Ints, group: Ints) -> tuple[float, Floats, Floats]:
+    """The partial correlation: ranks are taken in whole folds, and centred within groups.
+
+    To rank within groups would lower it in small ones, even if they meant nothing.
+    """
+    sizes, order = np.bincount(fold)[fold], np.argsort(y)
+    by_outcome, held = (y[order], fold[order]), np.bincount(group)[group]
 
     def along_score(values: Floats) -> Floats:
-        return _signed_sums(score, stratum, values) / sizes
+        return _signed_sums(score, fold, values) / sizes
 
     def along_outcome(values: Floats) -> Floats:
         found = np.empty(len(y))
@@ -195,16 +209,19 @@ def _spearman(y: Any, score: Floats, stratum: Ints) -> tuple[float, Floats, Floa
         return found / sizes
 
     def derivative(products: Floats, through_ranks: Floats) -> Floats:
-        return products - through_ranks - 2 * np.bincount(stratum, products)[stratum] / sizes
+        return products - through_ranks - 2 * np.bincount(fold, products)[fold] / sizes
 
-    a, b = along_score(np.ones(len(y))), along_outcome(np.ones(len(y)))
+    ranks = along_score(np.ones(len(y))), along_outcome(np.ones(len(y)))
+    a, b = (side - np.bincount(group, side)[group] / held for side in ranks)
     aa, bb = float(np.sum(a * a)), float(np.sum(b * b))
-    if bb == 0:
+    if bb < _ROUNDING:
         return np.nan, b, b
-    leverage = derivative(b * b, 2 * along_outcome(b)) / bb
-    if aa == 0:
-        return 0.0, a, leverage
+    leverage = (np.bincount(group, b * b)[group] > _ROUNDING) * (1 - 1 / held)
+    leverage /= leverage.sum()
+    if aa < _ROUNDING:
+        return 0.0, 0 * a, leverage
     value = float(np.sum(a * b) / np.sqrt(aa * bb))
     influence = derivative(a * b, along_score(b) + along_outcome(a)) / np.sqrt(aa * bb)
-    influence -= value / 2 * (derivative(a * a, 2 * along_score(a)) / aa + leverage)
+    influence -= value / 2 * derivative(a * a, 2 * along_score(a)) / aa
+    influence -= value / 2 * derivative(b * b, 2 * along_outcome(b)) / bb
     return value, influence, leverage

@@ -1,6 +1,6 @@
 """What a check is given, and what it gives back."""
 
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -15,6 +15,7 @@ from evalspec.models.context import Context
 from evalspec.models.evidence import Evidence
 from evalspec.results.checks import CATALOGUE
 from evalspec.results.records import Finding, Severity
+from evalspec.spec.leakage import Check
 from evalspec.spec.study import Task
 from evalspec.splits.folds import TEST, TRAIN, VALIDATION, Folds
 
@@ -69,10 +70,27 @@ class Audit:
         tested = (self.context.splits[split].tested for split in earlier)
         return all((self.folds.tested & ~rows).any() for rows in tested)
 
-    def margin(self, default: float) -> float:
-        entries = (entry for entry in self.spec.leakage if entry.kind == self.check)
-        given = (getattr(entry, "margin", None) for entry in entries)
-        return next((margin for margin in given if margin is not None), default)
+    def entries(self, axis: str | None, model: str | None) -> list[Check]:
+        """Those under `leakage` that are about such a finding."""
+        return [
+            entry
+            for entry in self.spec.leakage
+            if entry.kind == self.check
+            and entry.split in (None, self.split)
+            and getattr(entry, "model", None) in (None, model)
+            and (not entry.subjects or axis in entry.subjects)
+        ]
+
+    def margin(self, default: float, axis: str | None = None, model: str | None = None) -> float:
+        """Where entries disagree, the smallest."""
+        given = (getattr(entry, "margin", None) for entry in self.entries(axis, model))
+        return min((margin for margin in given if margin is not None), default=default)
+
+    def undeclared(self, declared: Collection[str], key: str) -> Iterator[Found]:
+        """So that a check of some models does not pass for a check of all."""
+        for model in self.models if declared else ():
+            if model not in declared and not self.spec.entries[model].fitted:
+                yield self.cannot(f"This model gives no `{key}`.", model=model)
 
     def found(
         self,
@@ -83,6 +101,9 @@ class Audit:
         **fields: Any,
     ) -> Found:
         advice = CATALOGUE[self.check].advice if flagged else ""
+        reasons = (
+            entry.accepted for entry in self.entries(fields.get("axis"), fields.get("model"))
+        )
         finding = Finding(
             task=self.task,
             split=self.split,
@@ -90,6 +111,7 @@ class Audit:
             status="flagged" if flagged else "not_flagged",
             severity=severity if flagged else "info",
             message=f"{message} {advice}".strip(),
+            accepted=next(filter(None, reasons), None) if flagged else None,
             **{key: v for key, v in fields.items() if not (isinstance(v, float) and np.isnan(v))},
         )
         unnamed = rows is None or finding.severity == "info"

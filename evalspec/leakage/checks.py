@@ -21,8 +21,6 @@ from evalspec.leakage import (
     within_group,
 )
 from evalspec.leakage.audit import Audit, Found
-from evalspec.results.records import Finding
-from evalspec.spec.study import Task
 
 # Each is named after its file.
 EXACT = (
@@ -40,19 +38,5 @@ def run_checks(audit: Audit) -> Iterator[Found]:
         own = replace(audit, check=module.__name__.rpartition(".")[2])
         if module in STATISTICAL and audit.dataset.tracks:
             yield from own.lacking("This needs one outcome. Evaluate one with `outcome.column`.")
-            continue
-        for found in module.check(own):
-            reason = _accepted(audit.spec, found.finding)
-            yield replace(found, finding=found.finding.model_copy(update={"accepted": reason}))
-
-
-def _accepted(task: Task, finding: Finding) -> str | None:
-    reasons = (
-        entry.accepted
-        for entry in task.leakage
-        if entry.kind == finding.check
-        and entry.split in (None, finding.split)
-        and getattr(entry, "model", None) in (None, finding.model)
-        and (not entry.subjects or finding.axis in entry.subjects)
-    )
-    return next(filter(None, reasons), None) if finding.status == "flagged" else None
+        else:
+            yield from module.check(own)

@@ -23,7 +23,7 @@ def contrast(
     if not gap.known:
         return audit.cannot(TOO_FEW, model=model, **fields)
     return audit.found(
-        before.lower > 0 and gap.lower > margin,
+        before.lower > 0 and gap.lower > audit.margin(margin, fields.get("axis"), model),
         describe(audit, model, says, before, after),
         model=model,
         value=gap.value,

@@ -3,11 +3,14 @@
 from collections.abc import Iterator
 
 import numpy as np
+import pyarrow.compute as pc
 
-from evalspec.arrays import Ints, Mask
+from evalspec.arrays import Floats, Ints, Mask
 from evalspec.axes.axis import BoundAxis
 from evalspec.axes.relation import Relation
 from evalspec.axes.sequences import same_text
+from evalspec.data.dataset import Dataset
+from evalspec.data.keys import row_keys
 from evalspec.leakage.audit import Audit, Found
 from evalspec.metrics.folds import in_varying_folds
 from evalspec.prose import count, listing
@@ -41,17 +44,32 @@ def check(audit: Audit) -> Iterator[Found]:
     )
 
 
-def _names_proteins(axis: BoundAxis) -> bool:
-    same = axis.identity
-    return axis.homology and (
-        same is None or bool(same.max() + 1 < IDENTIFYING * np.sum(same >= 0))
-    )
+def _names_proteins(axis: BoundAxis, y: Floats) -> bool:
+    """Variants of a protein differ in outcome, where mere copies do not."""
+    if not axis.homology or (same := axis.identity) is None:
+        return axis.homology
+    few = same.max() + 1 < IDENTIFYING * np.sum(same >= 0)
+    return bool(few and in_varying_folds(y, same + 1, same >= 0).any())
+
+
+def _same_ids(dataset: Dataset) -> Ints | None:
+    """A variant is the same with and without chr."""
+    if dataset.same_id is None:
+        return None
+    first, *rest = dataset.id_columns().values()
+    if pc.count_distinct(pc.starts_with(first, "chr")).as_py() < 2:
+        return dataset.same_id
+    bare = pc.replace_substring_regex(first, r"^chr(\d+|[XY]|MT?)(\b|_)", r"\1\2")
+    ids = row_keys([dataset.cells(name) for name in dataset.sources.data.id], [bare, *rest])
+    same: Ints = ids.dictionary_encode().indices.fill_null(-1).to_numpy()
+    return same
 
 
 def _identities(audit: Audit) -> dict[str, Ints]:
-    found = {} if audit.dataset.same_id is None else {"id": audit.dataset.same_id}
+    found = {} if (ids := _same_ids(audit.dataset)) is None else {"id": ids}
     for axis in audit.axes.values():
-        if (same := axis.identity) is not None and same.max() >= 0 and not _names_proteins(axis):
+        same = axis.identity
+        if same is not None and same.max() >= 0 and not _names_proteins(axis, audit.dataset.y):
             found["sequence" if axis.homology else "mutant"] = same
     declared = (entry for entry in audit.spec.leakage if isinstance(entry, Duplicates))
     return found | {
@@ -73,6 +91,6 @@ def _message(audit: Audit, what: str, crossing: Mask, conflicting: Mask) -> str:
         )
     sides = "is on both sides, or " if audit.has_training_rows else ""
     message = " ".join(parts) or f"No {what} {sides}repeats with another outcome."
-    if any(map(_names_proteins, audit.axes.values())):
+    if any(_names_proteins(axis, audit.dataset.y) for axis in audit.axes.values()):
         message += " Most rows share their sequence, so those are left to `related_rows`."
     return message

@@ -26,7 +26,7 @@ def check(audit: Audit) -> Iterator[Found]:
             yield audit.cannot(TOO_FEW, axis=name)
             continue
         yield audit.found(
-            skill.lower > audit.margin(MARGIN),
+            skill.lower > audit.margin(MARGIN, name),
             f"The mean outcome of the {source} with the same {name} has a test "
             f"{scoring.metric} of {scoring.show(skill)}.",
             "info" if audit.random and not audit.primary else "warning",

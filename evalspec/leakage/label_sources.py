@@ -30,7 +30,7 @@ def check(audit: Audit) -> Iterator[Found]:
             scored = audit.scoring.of(audit.split, model)
             cited, other = scored.skill(informed.yes), scored.skill(informed.no)
             gap, says = cited - other, ("where labels used a prediction", "where they did not")
-            flagged |= cited.lower > 0 and gap.lower > audit.margin(MARGIN)
+            flagged |= cited.lower > 0 and gap.lower > audit.margin(MARGIN, model=model)
             sentences += [describe(audit, model, says, cited, other), CAVEAT]
             fields = audit.scoring.sides(cited, other) | {"value": gap.value, "bound": gap.lower}
             if not gap.known and not sources:

@@ -68,5 +68,5 @@ def _consequence(audit: Audit, axis: str, severity: Severity) -> str:
         return " The ready-made links miss these homologs. Remove the file, to split by the search."
     return (
         f" A trained model can score them from memory, which overstates its skill on a new {axis}. "
-        f"Add {axis} to the split's `by`."
+        f"Split with {axis} in `by`."
     )

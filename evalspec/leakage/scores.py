@@ -44,21 +44,12 @@ class Scored:
 
     @cached_property
     def whole(self) -> Skill:
-        return self.ranking.skill(self.tested, self.fold)
-
-    @property
-    def has_skill(self) -> bool:
-        return self.whole.lower > 0
+        return self.ranking.skill(self.tested, fold=self.fold)
 
     def skill(self, rows: Mask, strata: Ints | None = None) -> Skill:
         rows = rows & self.tested
-        if strata is None:
-            same = not (self.rows & ~rows).any()
-            return self.whole if same else self.ranking.skill(rows, self.fold)
-        if self.fold is not None:
-            crossed = (strata + 1) * (self.fold.max() + 1) + self.fold
-            strata = np.unique(crossed, return_inverse=True)[1]
-        return self.ranking.skill(rows, strata)
+        same = strata is None and not (self.rows & ~rows).any()
+        return self.whole if same else self.ranking.skill(rows, strata, self.fold)
 
 
 @dataclass(frozen=True)
@@ -133,6 +124,8 @@ class Scoring:
         if (split, model) not in self.scores:
             return "", {}
         scored = self.of(split, model)
+        if not (scored.rows & ~clean).any():
+            return f" {model} scores none of them.", {}
         whole, rest = scored.whole, scored.skill(clean)
         if not rest.known:
             return f" Too few rows are left to measure it {which}.", self.sides(whole, rest)

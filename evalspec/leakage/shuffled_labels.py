@@ -33,7 +33,7 @@ def check(audit: Audit) -> Iterator[Found]:
         own = scoring.of(audit.split, model).whole
         says = "", f"when it is taught shuffled outcomes, as the mean of {SHUFFLES} shuffles"
         yield audit.found(
-            bool(kept.value - reach > audit.margin(MARGIN)),
+            bool(kept.value - reach > audit.margin(MARGIN, model=model)),
             describe(audit, model, says, own, kept),
             model=model,
             value=kept.value,

@@ -10,18 +10,20 @@ from evalspec.inference.skill import Ranking, Skill
 from evalspec.leakage.audit import Audit, Found
 from evalspec.models.features import read_features
 from evalspec.prose import count, listing
+from evalspec.spec.fitted import OneHot
 
 # The share of perfect skill: an auROC of 0.95, or a correlation of 0.9.
 MARGIN = 0.9
 
 
 def check(audit: Audit) -> Iterator[Found]:
-    if not any(audit.context.features.values()):
+    if not any(_columns(audit, model) for model in audit.spec.entries):
         yield from audit.lacking("This needs a model that is fitted on `features`.")
-    scoring, margin = audit.scoring, audit.margin(MARGIN) * (1 - audit.scoring.chance)
+    scoring = audit.scoring
     measured = cache(lambda column: _skills(audit, column))
     for model in audit.models:
-        columns = audit.context.features.get(model, ())
+        columns = _columns(audit, model)
+        margin = audit.margin(MARGIN, model=model) * (1 - scoring.chance)
         skills = {k: skill for column in columns for k, skill in measured(column).items()}
         if not skills:
             continue
@@ -37,6 +39,12 @@ def check(audit: Audit) -> Iterator[Found]:
         yield audit.found(
             bool(leaking), message, model=model, metric=scoring.metric, value=value, bound=lower
         )
+
+
+def _columns(audit: Audit, model: str) -> list[str]:
+    features = getattr(audit.spec.entries[model], "features", ())
+    encoded = (feature.one_hot for feature in features if isinstance(feature, OneHot))
+    return [*audit.context.features.get(model, ()), *encoded]
 
 
 def _skills(audit: Audit, column: str) -> dict[str, tuple[float, float]]:

@@ -26,4 +26,4 @@ def check(audit: Audit) -> Iterator[Found]:
         if split == audit.split:
             loose, strict = (scoring.of(name, model).whole for name in (random[0], split))
             says = f"on split {random[0]}", f"on {split}"
-            yield contrast(audit, model, loose, strict, audit.margin(MARGIN), says)
+            yield contrast(audit, model, loose, strict, MARGIN, says)

@@ -29,6 +29,6 @@ def check(audit: Audit) -> Iterator[Found]:
         cut = moments[1 + np.argmin(np.abs(np.cumsum(sizes)[:-1] - sizes.sum() / 2))]
         early, late = scored.skill(times.values < cut), scored.skill(times.values >= cut)
         says = f"before {show_moment(cut, times.are_dates)}", "from then on"
-        return [contrast(audit, model, early, late, audit.margin(MARGIN), says, axis=name)]
+        return [contrast(audit, model, early, late, MARGIN, says, axis=name)]
 
     yield from for_each_model(audit, examine)

@@ -11,6 +11,7 @@ def check(audit: Audit) -> Iterator[Found]:
         yield from audit.lacking(
             "This needs a model's `trained_until`, and an axis with `kind: time`."
         )
+    yield from audit.undeclared(audit.evidence.early, "trained_until")
     axis = time_axis(audit.context)
     for model, marks in audit.evidence.early.items() if axis and audit.tests_new_rows else ():
         assert axis is not None

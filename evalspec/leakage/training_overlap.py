@@ -6,19 +6,16 @@ from evalspec.inference.skill import Skill
 from evalspec.leakage.audit import Audit, Found
 from evalspec.leakage.scores import figure
 from evalspec.models.evidence import Marks
-from evalspec.prose import listing
 from evalspec.spec.leakage import TrainingOverlap
 
 
 def check(audit: Audit) -> Iterator[Found]:
     if not audit.evidence.seen:
         yield from audit.lacking("No model's training data are known. Give its `trained_on`.")
+    yield from audit.undeclared(audit.evidence.seen, "trained_on")
     for model, marks in audit.evidence.seen.items() if audit.tests_new_rows else ():
-        seen, files = marks.yes & audit.folds.tested, audit.spec.entries[model].trained_on
-        message = (
-            f"{audit.tally(seen)} match the training data of {model}, "
-            f"{listing(file.path for file in files)}."
-        )
+        seen = marks.yes & audit.folds.tested
+        message = f"{audit.tally(seen)} match the training data of {model}, {marks.source}."
         if unchecked := int((audit.folds.tested & ~marks.yes & ~marks.no).sum()):
             message += f" {unchecked:,} have no sequence or place, and could not be checked."
         harm, sides = audit.scoring.harm(audit.split, model, marks.no, "without them")
@@ -36,12 +33,16 @@ def check(audit: Audit) -> Iterator[Found]:
 
 def _beyond_reference(audit: Audit, model: str, marks: Marks) -> str:
     """Seen rows are often just easier, which a model that never saw them shows too."""
-    scoring, entries = audit.scoring, audit.spec.entries
+    scoring, seen = audit.scoring, audit.evidence.seen
     named = (entry.reference for entry in audit.spec.leakage if isinstance(entry, TrainingOverlap))
     untrained = (
-        n for n in audit.spec.baselines if n in scoring.fixed and not entries[n].trained_on
+        n for n in audit.spec.baselines if n in scoring.fixed and n not in audit.evidence.seen
     )
-    usable = (n for n in (*named, *untrained) if n != model and (audit.split, n) in scoring.scores)
+    usable = (
+        n
+        for n in (*named, *untrained)
+        if not (n in seen and seen[n].yes.any()) and (audit.split, n) in scoring.scores
+    )
     if not (reference := next(usable, None)) or (audit.split, model) not in scoring.scores:
         return ""
     ours, theirs = (scoring.of(audit.split, name) for name in (model, reference))

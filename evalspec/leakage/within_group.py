@@ -26,7 +26,7 @@ def check(audit: Audit) -> Iterator[Found]:
                 model,
                 scored.skill(group >= 0),
                 scored.skill(group >= 0, group),
-                audit.margin(MARGIN),
+                MARGIN,
                 ("pooled", f"within each {name}"),
                 axis=name,
             )

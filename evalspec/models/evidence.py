@@ -19,9 +19,10 @@ from evalspec.data.streams import inner_ending
 from evalspec.errors import Key, Problems, error
 from evalspec.models.context import Context
 from evalspec.models.strata import strata_of
-from evalspec.prose import quote
+from evalspec.prose import listing, quote
 from evalspec.spec.files import File
 from evalspec.spec.leakage import FeatureDates, WithinGroup
+from evalspec.spec.study import Task
 
 _TRUE, _FALSE = ("1", "true", "yes", "y", "t"), ("0", "false", "no", "n", "f")
 
@@ -32,6 +33,8 @@ class Marks:
 
     yes: Mask
     no: Mask
+    # The files that say so.
+    source: str = ""
 
 
 @dataclass
@@ -59,8 +62,8 @@ def gather_evidence(context: Context, suspects: Mapping[int, list[str]]) -> Evid
     found = Evidence(suspects=suspects)
     for name, model in task.entries.items():
         with problems.gather():
-            if model.trained_on:
-                found.seen[name] = _seen(model.trained_on, context, task.key_of(name))
+            if files := _training_files(task, name):
+                found.seen[name] = _seen(files, context)
             if model.trained_until and (axis := time_axis(context)):
                 key = (*task.key_of(name), "trained_until")
                 found.early[name] = _until(model.trained_until, axis[1], key)
@@ -78,28 +81,41 @@ def gather_evidence(context: Context, suspects: Mapping[int, list[str]]) -> Evid
     return found
 
 
-def _seen(files: list[File], context: Context, key: Key) -> Marks:
+def _training_files(task: Task, name: str) -> dict[Key, File]:
+    """Its own, and those of the models that it uses."""
+    reached = [name]
+    for model in reached:
+        used = {other.casefold() for other in task.entries[model].uses}
+        reached += [n for n in task.entries if n.casefold() in used and n not in reached]
+    return {
+        (*task.key_of(model), "trained_on", index): file
+        for model in reached
+        for index, file in enumerate(task.entries[model].trained_on)
+    }
+
+
+def _seen(files: Mapping[Key, File], context: Context) -> Marks:
     parts = [
-        context.once(
-            ("trained_on", file.model_dump_json()),
-            partial(_in_file, file, context, (*key, "trained_on", index)),
-        )
-        for index, file in enumerate(files)
+        context.once(("trained_on", file.model_dump_json()), partial(_in_file, file, context, key))
+        for key, file in files.items()
     ]
-    seen = np.logical_or.reduce([part.yes for part in parts])
-    return Marks(seen, np.logical_and.reduce([part.no for part in parts]))
+    return Marks(
+        np.logical_or.reduce([part.yes for part in parts]),
+        np.logical_and.reduce([part.no for part in parts]),
+        listing(dict.fromkeys(part.source for part in parts)),
+    )
 
 
 def _in_file(file: File, context: Context, key: Key) -> Marks:
     ending = inner_ending(file.member or file.path)
     if ending not in (*fasta.ENDINGS, ".bed"):
-        listed = listed_rows(context.dataset, context.folder, file, key)
-        return Marks(listed, ~listed)
+        listed, held = listed_rows(context.dataset, context.folder, file, key)
+        return Marks(listed, ~listed, f"{file.path} ({held})")
     kind = "region" if ending == ".bed" else "homology"
     for name, declared in context.task.axes.items():
         if declared.kind == kind and (search := context.axes[name].related_in):
             related = search(file, key)
-            return Marks(related, ~related & context.axes[name].measured.has_key)
+            return Marks(related, ~related & context.axes[name].measured.has_key, file.path)
     needs = "a region axis" if kind == "region" else "a homology axis with sequences"
     raise error(f"to compare the rows with this file takes {needs}. Add one under `axes`.", key)
 

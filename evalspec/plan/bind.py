@@ -19,6 +19,7 @@ from evalspec.plan.subgroups import bind_subgroups, lone_populations
 from evalspec.plan.validate import Validated
 from evalspec.prose import listing, quote
 from evalspec.results.records import Caution
+from evalspec.spec.claims import OfPair
 from evalspec.spec.study import WHOLE_TABLE
 from evalspec.splits.build import build_folds, whole_table, without_unusable
 from evalspec.splits.folds import TRAIN, Folds
@@ -96,7 +97,11 @@ def _bind_task(validated: Validated, split: SplitTask) -> TaskPlan:
         task, document.source.folder, dataset, split.axes, split.splits, columns.features,
         columns.class_columns, reader, validated.estimators, document.study.seed,
     )  # fmt: skip
-    plan = TaskPlan(**vars(split), unit=unit, classes=reader.classes, context=context)
+    claims = (claim for claim in document.study.claims.values() if isinstance(claim, OfPair))
+    pairs = [(claim.model, claim.than) for claim in claims if claim.task == split.name]
+    plan = TaskPlan(
+        **vars(split), unit=unit, classes=reader.classes, context=context, claimed_pairs=pairs
+    )
     if track := next(iter(dataset.tracks), None):
         context = replace(context, dataset=dataset.of_track(track), track=track)
     problems = Problems()

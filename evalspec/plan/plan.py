@@ -1,6 +1,6 @@
 """A plan: the rows, the unit, the folds, the fits and the tests."""
 
-from collections.abc import Collection, Iterator
+from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Literal
@@ -84,6 +84,8 @@ class TaskPlan(SplitTask):
     groupings: list[Grouping] = field(default_factory=list)
     models: dict[str, BoundModel] = field(default_factory=dict)
     covariates: dict[str, Features] = field(default_factory=dict)
+    # The pairs of models that claims compare.
+    claimed_pairs: Sequence[tuple[str, str]] = ()
     evidence: Evidence = field(default_factory=Evidence)
 
     @cached_property

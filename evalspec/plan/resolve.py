@@ -5,16 +5,18 @@ import json
 from collections.abc import Collection
 from typing import Any
 
+from evalspec.plan.claims import resolve_claims
 from evalspec.plan.family import declared_tests
 from evalspec.plan.metrics import with_default_metrics
 from evalspec.plan.models import check_models, with_controls
 from evalspec.plan.references import check_data, check_distinct_files, check_evaluation
 from evalspec.spec.block import Block
 from evalspec.spec.document import Document, SpecInput, load_document
+from evalspec.spec.source import Source
 
 
 def resolve(
-    spec: SpecInput,
+    spec: SpecInput | Source,
     splits_only: bool = False,
     allow_code: bool = False,
     passed: Collection[str] = (),
@@ -30,6 +32,8 @@ def resolve(
         if not splits_only:
             document.add(name, check_models(task, allow_code, passed))
             document.add(name, check_evaluation(task))
+    if not splits_only:
+        resolve_claims(document)
     clashes = check_distinct_files(list(document.tasks), ("tasks",))
     document.problems += map(document.locate, clashes)
     return document
@@ -45,7 +49,7 @@ def resolved_spec(document: Document) -> dict[str, Any]:
 def plan_hash(document: Document) -> str:
     """Layout, comments and the order of keys count only where they change the analysis."""
     meaning = {
-        "spec": resolved_spec(document),
+        "spec": resolved_spec(document) | {"report": None},
         "primary_splits": {name: task.split_names[0] for name, task in document.tasks.items()},
         "tests": {name: sorted(declared_tests(task)) for name, task in document.tasks.items()},
     }

@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass
+from os import PathLike
 from typing import TYPE_CHECKING, Any
 
 from evalspec.data.tables import existing_file, is_file
@@ -11,10 +12,13 @@ from evalspec.plan.experiments import FeatureGroups, check_experiments
 from evalspec.plan.headers import Columns, find_columns
 from evalspec.plan.lint import lint_design
 from evalspec.plan.resolve import resolve
+from evalspec.prose import quote
 from evalspec.results.records import Caution
 from evalspec.spec.document import Document, SpecInput
+from evalspec.spec.downloads import downloads
 from evalspec.spec.fitted import ProbeModel, PwmModel, PythonModel
 from evalspec.spec.models import Model, PredictionsModel
+from evalspec.spec.source import Source
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -32,7 +36,7 @@ class Validated:
 
 
 def validate(
-    spec: SpecInput,
+    spec: SpecInput | Source,
     frame: "pd.DataFrame | None" = None,
     *,
     splits_only: bool = False,
@@ -42,6 +46,12 @@ def validate(
 ) -> Validated:
     document = resolve(spec, splits_only, allow_code, estimators or ())
     folder, columns, awaited = document.source.folder, {}, {}
+    if unfetched := [file for file in downloads(document) if not is_file(folder / file.path)]:
+        command = f"evalspec fetch {spec if isinstance(spec, str | PathLike) else 'SPEC'}"
+        for lacking in {file.path: file for file in unfetched}.values():
+            message = f"there is no file {quote(lacking.path)} yet. `{command}` downloads it."
+            document.add(lacking.task, [Problem(message, (*lacking.key, "path"))])
+        document.raise_any()
     for name, task in document.tasks.items():
         problems = Problems()
         if found := find_columns(task, folder, frame, splits_only, problems):

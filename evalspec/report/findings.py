@@ -108,6 +108,8 @@ def _worst_cell(findings: Sequence[Finding]) -> Cell:
     worst = _VERDICTS[_rank(findings)]
     models = {f.model for f in findings if f.model and verdict(f) == worst}
     serious = worst in _SERIOUS
+    if worst == "not flagged" and any(f.model and f.status == "not_assessable" for f in findings):
+        return Cell(worst, "some unchecked")
     return Cell(
         worst,
         str(len(models)) if serious and models else "",

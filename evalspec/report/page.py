@@ -11,6 +11,7 @@ from jinja2 import Environment, FunctionLoader, StrictUndefined
 from markupsafe import Markup, escape
 
 from evalspec.report import (
+    claims,
     comparison_tables,
     decision_tables,
     design_tables,
@@ -52,7 +53,8 @@ def _sections(records: Records, figures: Figures) -> dict[str, str]:
         m.regime for t in records.tasks for m in t.models
     )
     sections = (
-        ("summary", "Summary", True),
+        ("claims", "Claims", records.claims),
+        ("summary", "Summary", records.tasks or records.experiments),
         ("data", "Data and splits", records.tasks),
         ("leakage", "Leakage", records.tasks),
         ("models", "Models", records.tasks),
@@ -143,6 +145,7 @@ def _render(template: str, records: Records, views: Sequence[TaskView], **more: 
         decisions=decision_tables,
         leakage=leakage_tables,
         findings=findings,
+        claims=claims,
         experiments=experiment_tables,
         training=training_tables,
         subgroups=subgroup_tables,

@@ -14,6 +14,7 @@ from evalspec.report.exhibits import (
     SETTINGS_CSV,
 )
 from evalspec.report.page import render_report
+from evalspec.results.claims import Claim
 from evalspec.results.csv import write_records
 from evalspec.results.experiments import Effect
 from evalspec.results.folder import Stage
@@ -48,16 +49,7 @@ def write_report(records: Records, stage: Stage, pdf: bool) -> str | None:
     """Returns the reason, if the PDF was wanted and could not be made."""
     html, figures = render_report(records)
     stage("report.html").write_text(html, encoding="utf-8")
-    write_records(stage(ESTIMATES_CSV), Estimate, records.estimates)
-    write_records(stage(COMPARISONS_CSV), Comparison, records.comparisons)
-    write_records(stage(FINDINGS_CSV), Finding, records.findings)
-    if records.drops:
-        write_records(stage(DROPS_CSV), Drop, records.drops)
-    if records.gaps:
-        write_records(stage(GAPS_CSV), Gap, records.gaps)
-    if records.experiments:
-        write_records(stage(EFFECTS_CSV), Effect, records.effects)
-        write_records(stage(SETTINGS_CSV), _SettingRow, list(_setting_rows(records)))
+    write_tables(records, stage)
     for figure in figures:
         stage(f"figures/{figure.name}.svg").write_bytes(figure.svg)
     if not pdf:
@@ -72,3 +64,18 @@ def write_report(records: Records, stage: Stage, pdf: bool) -> str | None:
     fetcher = weasyprint.URLFetcher(allowed_protocols={"data"})
     weasyprint.HTML(string=html, url_fetcher=fetcher).write_pdf(stage("report.pdf"))
     return None
+
+
+def write_tables(records: Records, stage: Stage) -> None:
+    write_records(stage(ESTIMATES_CSV), Estimate, records.estimates)
+    write_records(stage(COMPARISONS_CSV), Comparison, records.comparisons)
+    write_records(stage(FINDINGS_CSV), Finding, records.findings)
+    if records.drops:
+        write_records(stage(DROPS_CSV), Drop, records.drops)
+    if records.gaps:
+        write_records(stage(GAPS_CSV), Gap, records.gaps)
+    if records.experiments:
+        write_records(stage(EFFECTS_CSV), Effect, records.effects)
+        write_records(stage(SETTINGS_CSV), _SettingRow, list(_setting_rows(records)))
+    if records.claims:
+        write_records(stage("tables/claims.csv"), Claim, records.claims)

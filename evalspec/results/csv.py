@@ -24,6 +24,8 @@ def write_records(path: Path, kind: type[Record], records: Sequence[Record]) -> 
 
 
 def _guard_cell(value: object) -> object:
+    if isinstance(value, list | dict):
+        value = " | ".join(map(": ".join, value.items()) if isinstance(value, dict) else value)
     return f"'{value}" if isinstance(value, str) and re.match(r"\s*[=@+-]", value) else value
 
 

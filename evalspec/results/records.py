@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from typing import Any, Final, Literal
 
+from evalspec.results.claims import Claim
 from evalspec.results.experiments import Effect, ExperimentSummary
 from evalspec.results.summaries import Aggregation, Record, TaskSummary
 
@@ -258,6 +259,7 @@ class Input(Record):
 
 class Provenance(Record):
     plan_hash: str
+    registered_plan: str | None = None
     seed: int
     created: str
     inputs: list[Input]
@@ -289,8 +291,7 @@ class Records(Record):
     findings: list[Finding]
     experiments: list[ExperimentSummary]
     effects: list[Effect]
-    # Part of the format. No spec key fills it.
-    claims: tuple[()] = ()
+    claims: list[Claim]
 
     def warning_lines(self) -> list[str]:
         return warning_lines(self.warnings, [task.name for task in self.tasks])

@@ -77,22 +77,24 @@ class Document:
         return replace(problem, key=key if in_short_form else (*prefix, *problem.key), place=place)
 
 
-def load_document(spec: SpecInput, passed: Collection[str] = ()) -> Document:
+def load_document(spec: SpecInput | Source, passed: Collection[str] = ()) -> Document:
     """`passed` names the estimators that were given to `evalspec.run`."""
-    source = (
-        Source(_copy(spec), Path.cwd()) if isinstance(spec, Mapping) else read_source(Path(spec))
-    )
+    spec = Source(_copy(spec), Path.cwd()) if isinstance(spec, Mapping) else spec
+    source = spec if isinstance(spec, Source) else read_source(Path(spec))
     if not isinstance(source.content, dict):
         message = "a spec is a YAML mapping. Start it with `evalspec: 1`, then `data` and `models`."
         raise error(message, place=source.values.get(()))
     document = Document(source, problems=list(source.problems))
     shared = {key: value for key, value in source.content.items() if value is not None}
-    once = {key: shared.pop(key) for key in Study.model_fields if key in shared}
+    once = {key: _copy(shared.pop(key)) for key in Study.model_fields if key in shared}
+    _share_deployment(once, shared.get("deployment"))
     document.study, study_problems, document.refused[""] = _salvage(Study, _merge({}, once))
     listed, task_problems, _ = _salvage(_Tasks, {"tasks": _copy(shared.pop("tasks", {}))})
     document.problems += map(document.locate, study_problems + task_problems)
     document.has_tasks = bool(listed.tasks)
-    no_task = task_problems or (once.get("experiments") and not shared)
+    no_task = task_problems or (
+        once.keys() & {"experiments", "claims"} and shared.keys() <= {"deployment"}
+    )
     for name, own in (listed.tasks or ({} if no_task else {MAIN_TASK: {}})).items():
         task, problems, document.refused[name] = _salvage(
             Task, _with_passed(_merge(shared, own or {}), passed)
@@ -100,6 +102,13 @@ def load_document(spec: SpecInput, passed: Collection[str] = ()) -> Document:
         document.tasks[name] = task
         document.problems += (document.locate(problem, name) for problem in problems)
     return document
+
+
+def _share_deployment(study: dict[str, Any], deployment: Any) -> None:
+    claims = study.get("claims")
+    for claim in claims.values() if deployment and isinstance(claims, dict) else ():
+        if isinstance(claim, dict) and claim.get("kind") == "reported":
+            claim.setdefault("deployment", deployment)
 
 
 def _with_passed(task: dict[str, Any], passed: Collection[str]) -> dict[str, Any]:

@@ -2,7 +2,7 @@
 
 import codecs
 import re
-from typing import Annotated, Any, Literal
+from typing import Annotated, Any, Literal, Self
 
 from pydantic import AfterValidator, BeforeValidator, Discriminator, Field, Tag, model_validator
 
@@ -40,15 +40,17 @@ def _check_date_format(pattern: str) -> str:
     return pattern
 
 
+Sha256 = Annotated[Text, AfterValidator(_check_sha256)]
 DateFormat = Annotated[Text, AfterValidator(_check_date_format)]
 
 
 class FileKeys(Block):
     """How to read a table. Each is needed only where the file is ambiguous."""
 
-    sha256: Annotated[Text, AfterValidator(_check_sha256)] | None = Field(
+    sha256: Sha256 | None = Field(
         None, description="The file's checksum, which every run verifies."
     )
+    url: Text | None = Field(None, description="Where `evalspec fetch` gets the file.")
     header: int | None = Field(None, ge=1, le=100_000, description="The header's line, from 1.")
     separator: Annotated[Text, AfterValidator(_check_separator)] | None = None
     decimal: Literal[".", ","] | None = None
@@ -56,6 +58,14 @@ class FileKeys(Block):
     member: Text | None = Field(None, description="The file to read in a zip archive.")
     date_format: DateFormat | None = None
     missing: Texts = Field([], description="Further cell values that mean a gap.")
+
+    @model_validator(mode="after")
+    def _check_url(self) -> Self:
+        if self.url and not re.match(r"https?://\S+$", self.url):
+            raise refuse("give an address that starts with https:// or http://.", at="url")
+        if self.url and not (self.sha256 and isinstance(getattr(self, "path", None), str)):
+            raise refuse("a download needs one `path` and its `sha256`. Add them.", at="url")
+        return self
 
     @model_validator(mode="before")
     @classmethod

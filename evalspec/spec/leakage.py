@@ -9,7 +9,7 @@ from evalspec.spec.block import Block, Text, Texts, as_list, kind_of, known_kind
 
 
 class BaseCheck(Block):
-    split: Text | None = Field(None, description="The one split that `accepted` is about.")
+    split: Text | None = Field(None, description="The one split that this entry is about.")
     accepted: Text | None = Field(
         None, description="A reason to bear the findings. They stay in the report, with it."
     )
@@ -21,7 +21,7 @@ class BaseCheck(Block):
 
 
 class OfModels(BaseCheck):
-    model: Text | None = Field(None, description="The one model that `accepted` is about.")
+    model: Text | None = Field(None, description="The one model that this entry is about.")
 
 
 class WithMargin(BaseCheck):
@@ -34,7 +34,7 @@ class Duplicates(BaseCheck):
 
 
 class OnAxis(BaseCheck):
-    axis: Text | None = Field(None, description="The one axis that `accepted` is about.")
+    axis: Text | None = Field(None, description="The one axis that this entry is about.")
 
     @property
     def subjects(self) -> list[str]:

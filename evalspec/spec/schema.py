@@ -36,7 +36,7 @@ def json_schema() -> dict[str, Any]:
         "properties": shared["properties"],
         "additionalProperties": False,
         "required": ["evalspec"],
-        "if": {"anyOf": [{"required": ["tasks"]}, {"required": ["experiments"]}]},
+        "if": {"anyOf": [{"required": [key]} for key in ("tasks", "experiments", "claims")]},
         "else": whole,
         "$defs": definitions,
     }

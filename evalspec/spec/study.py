@@ -8,6 +8,7 @@ from evalspec.errors import Key
 from evalspec.prose import quote
 from evalspec.spec.axes import Axis, GroupAxis
 from evalspec.spec.block import Block, Name, Text, refuse
+from evalspec.spec.claims import ClaimSpec, Report
 from evalspec.spec.data import Data
 from evalspec.spec.decisions import Deployment, Threshold
 from evalspec.spec.experiments import Experiment
@@ -42,6 +43,8 @@ class Study(Block):
     title: Text = "Model evaluation"
     seed: int = Field(0, ge=0, le=2**63 - 1)
     multiple_testing: MultipleTesting = Field(default_factory=MultipleTesting)
+    claims: dict[Name, ClaimSpec] = Field({}, description="Statements to put to the test.")
+    report: Report = Field(default_factory=Report)
     experiments: dict[Name, Experiment] = Field({}, description="Analyses of finished runs.")
 
 

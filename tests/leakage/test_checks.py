@@ -221,3 +221,63 @@ def test_clingen():
     revel = one(found, check="label_sources")
     assert (revel.before, revel.after) == pytest.approx((0.9734, 0.8855), abs=1e-4)
     assert "no proof" in revel.message
+
+
+@pytest.mark.parametrize(
+    ("text", "message"),
+    [
+        (b"#CHROM\tPOS\tID\tREF\tALT\n1\t5\t17\tA\tG\n", "none could match"),
+        (b"Training rows\nv00001,1\nv00002,0\nv00003,1\n", "none could match"),
+        (b"p.Ala1Gly\n", "none could match"),
+        ("v00001\n".encode("utf-16"), "`encoding`"),
+        (b">v1\nACDE\n", "FASTA"),
+    ],
+)
+def test_a_misread_list_is_no_all_clear(tmp_path, text, message):
+    (tmp_path / "ids.txt").write_bytes(text)
+    models = {"good": {"column": "good", "trained_on": str(tmp_path / "ids.txt")}}
+    assert message in refusal(data={"id": "id"}, models=models)
+
+
+def test_other_conventions_and_models_that_use_a_trained_one(tmp_path):
+    (tmp_path / "ids.txt").write_text("1 1000.0 G A\n1, 2999, A, G\n1:4999:A:G\n")
+    models = {
+        "good": {"column": "good", "trained_on": str(tmp_path / "ids.txt")},
+        "meta": {"column": "effect", "uses": "good"},
+        "weak": {"column": "weak"},
+    }
+    results = run(placed(), VARIANT, models=models)
+    found = results.findings.query("check == 'training_overlap'").set_index("model")
+    assert (found.n["good"], found.n["meta"], found.status["weak"]) == (1, 1, "not_assessable")
+    assert any("counted from 0" in warning for warning in results.warnings)
+
+
+def test_small_groups_that_mean_nothing_do_not_lower_a_correlation():
+    table = variants(3000).assign(pair=np.arange(3000) // 2)
+    data = {"outcome": {"column": "effect", "kind": "continuous"}}
+    found = run(table, data, axes={"pair": {"column": "pair"}}).findings
+    assert one(found, check="within_group").value == pytest.approx(0, abs=0.03)
+
+
+def test_a_margin_holds_for_its_own_axis():
+    table = variants(2000).assign(site=lambda t: t.label ^ (t.index % 10 == 0))
+    table["good"] = table.weak + 9 * table.site
+    leakage = [
+        {"kind": "within_group", "by": "gene", "margin": 0.9},
+        {"kind": "within_group", "by": "site"},
+    ]
+    assert (
+        one(run(table, leakage=leakage).findings, check="within_group", axis="site").status
+        == "flagged"
+    )
+
+
+def test_a_variant_is_the_same_with_and_without_chr():
+    table = placed().assign(side=["train"] * 200 + ["test"] * 200)
+    table.loc[200:209, ["chrom", "pos"]] = [
+        [c[3:], p] for c, p in table[["chrom", "pos"]][:10].to_numpy()
+    ]
+    assert (
+        one(run(table, VARIANT, splits={"s": {"given": "side"}}).findings, check="duplicates").n
+        == 10
+    )

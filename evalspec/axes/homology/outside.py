@@ -7,7 +7,7 @@ import numpy as np
 
 from evalspec.arrays import Mask
 from evalspec.axes.homology.definition import Definition
-from evalspec.axes.homology.letters import BadSequence
+from evalspec.axes.homology.letters import BadSequence, normalise
 from evalspec.axes.homology.search import Engine, search
 from evalspec.axes.homology.sequences import Sequences
 from evalspec.data.fasta import Record, read_records
@@ -43,6 +43,8 @@ def homologs_in(
                 record = batch[bad.index - len(queries)]
                 message = f"the sequence {quote(record.id)} {bad.complaint}. {bad.remedy}"
                 raise error(message, place=Place(file.path, record.line)) from None
+            if definition.alphabet == "protein" and normalise(targets[:100])[1] == "dna":
+                raise error(f"{file.path} holds DNA, and the axis proteins. Check it.", key)
             found[unmatched] = np.isin(pairs.queries, pairs.first[pairs.related])
     if not n_records:
         raise error(f"{file.path} holds no sequence. Check the file.", key)

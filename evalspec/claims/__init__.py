@@ -1,0 +1,1 @@
+"""Verdicts on claims: from intervals, or from printed numbers alone."""

@@ -1,0 +1,196 @@
+"""What a paper's printed numbers allow, with no data."""
+
+from collections.abc import Iterator
+from typing import NamedTuple
+
+import numpy as np
+from scipy.special import expit, logit, ndtri
+
+from evalspec.claims.matrices import CHECKED, find_matrix
+from evalspec.inference.multiplicity import adjust
+from evalspec.prose import count, listing
+from evalspec.results.claims import Claim
+from evalspec.spec.claims import Printed, Reported
+from evalspec.spec.inference import MultipleTesting
+
+# How alike the rows of a group are taken to be, and a group's size where the paper gives none.
+ICC, GROUP_SIZE = 0.2, 10
+HIGHEST_CORRELATION = 0.95
+
+
+class Point(NamedTuple):
+    detail: str
+    question: str = ""
+
+
+def audit_reported(name: str, claim: Reported, policy: MultipleTesting) -> Claim:
+    values = {m: {k: Printed.of(v) for k, v in own.items()} for m, own in claim.values.items()}
+    checks = {model: _consistency(claim, model, own) for model, own in values.items()}
+    impossible = [model for model, point in checks.items() if point and point.question]
+    z = float(ndtri(1 - policy.alpha / 2))
+    points = [
+        *filter(None, checks.values()),
+        *_intervals(claim, values, z),
+        *_gaps(claim, values, z),
+        *_p_values(claim, policy),
+        *_at_deployment(claim, values),
+        *_design(claim),
+    ]
+    return Claim(
+        claim=name,
+        kind=claim.kind,
+        statement=f"The printed results on {count(claim.n, 'row')}, {claim.n_positive:,} positive.",
+        quote=claim.quote,
+        source=claim.source,
+        verdict="contradicted" if impossible else "inconclusive",
+        level=1 - policy.alpha,
+        message=f"No one confusion matrix on these rows gives the values of {listing(impossible)}."
+        if impossible
+        else "No contradiction was found. Without the data, the values cannot be confirmed.",
+        details=[point.detail for point in points if point.detail],
+        questions=list(dict.fromkeys(point.question for point in points if point.question)),
+    )
+
+
+def _consistency(claim: Reported, model: str, values: dict[str, Printed]) -> Point | None:
+    checked = {name: value for name, value in values.items() if name in CHECKED}
+    if not checked or (set(checked) == {"auroc"} and 0 <= checked["auroc"].value <= 1):
+        return None
+    shown = listing(f"{name} {claim.values[model][name]}" for name in checked)
+    found = find_matrix(checked, claim.n_positive, claim.n - claim.n_positive)
+    if found == "undecided":
+        return Point(f"{model}: the search for a confusion matrix with {shown} did not finish.")
+    if found == "none":
+        return Point(
+            f"{model}: no confusion matrix gives {shown} at this rounding. They may be means over "
+            "folds, be cut off and not rounded, or come from other rows or thresholds.",
+            f"Please give the confusion matrix of {model}. With {count(claim.n, 'row')} and "
+            f"{count(claim.n_positive, 'positive')}, no single one gives {shown}.",
+        )
+    return Point(
+        f"{model}: some confusion matrix gives {shown}, such as one with {found[0]:,} true "
+        f"positives and {found[1]:,} true negatives."
+    )
+
+
+def _effective_rows(claim: Reported, metric: str, value: float) -> float | None:
+    """The size of a plain share that would be as sure. For the auROC, after Hanley and McNeil."""
+    positives, negatives = claim.n_positive, claim.n - claim.n_positive
+    if metric == "auroc" and 0 <= value <= 1:
+        spread = 1 + (positives - 1) * (1 - value) / (2 - value)
+        return positives * negatives / (spread + (negatives - 1) * value / (1 + value))
+    sizes = {"sensitivity": positives, "specificity": negatives, "accuracy": claim.n}
+    return sizes.get(metric) if 0 <= value <= 1 else None
+
+
+def _wilson(share: float, n: float, z: float) -> str:
+    reach = z * np.sqrt(share * (1 - share) / n + (z / (2 * n)) ** 2)
+    low, high = np.clip(
+        (share + z * z / (2 * n) + np.array([-reach, reach])) / (1 + z * z / n), 0, 1
+    )
+    places = 3 if high - low > 0.004 else 5
+    return f"{low:.{places}f} to {high:.{places}f}"
+
+
+def _intervals(claim: Reported, values: dict[str, dict[str, Printed]], z: float) -> Iterator[Point]:
+    size, shown = claim.n / claim.n_groups if claim.n_groups else GROUP_SIZE, False
+    for model, own in values.items():
+        parts = []
+        for metric, (value, _, _) in own.items():
+            if n := _effective_rows(claim, metric, value):
+                # There cannot be less information than one row has.
+                clustered = max(n / (1 + (size - 1) * ICC), 1)
+                parts.append(f"{metric} {_wilson(value, n, z)} ({_wilson(value, clustered, z)})")
+        if parts:
+            shown = True
+            yield Point(f"{model}, approximate intervals: {'; '.join(parts)}.")
+    if shown:
+        yield Point(
+            "Those take rows to be independent. The limits in brackets are an illustration, for "
+            f"equal groups of {size:,.3g} rows with a correlation of {ICC} within each.",
+            "Please give confidence intervals that resample whole genes, families or patients.",
+        )
+
+
+def _gaps(claim: Reported, values: dict[str, dict[str, Printed]], z: float) -> Iterator[Point]:
+    for model, other in ((next(iter(values)), other) for other in list(values)[1:]):
+        for metric in (name for name in values[model] if name in values[other]):
+            a, b = values[model][metric], values[other][metric]
+            sizes = [_effective_rows(claim, metric, printed.value) for printed in (a, b)]
+            if not sizes[0] or not sizes[1]:
+                continue
+            # At the ends of the range the plain standard error is 0, so add two of each class.
+            shares = [(p.value * n + 2) / (n + 4) for p, n in zip((a, b), sizes, strict=True) if n]
+            sa, sb = np.sqrt(np.multiply(shares, np.subtract(1, shares)) / np.array(sizes, float))
+            widest = max(a.high - b.low, b.high - a.low)
+            narrowest = max(a.low - b.high, b.low - a.high, 0)
+            least, enough = (
+                (sa**2 + sb**2 - (gap / z) ** 2) / (2 * sa * sb) for gap in (widest, narrowest)
+            )
+            about = f"The gap in {metric} between {model} and {other}"
+            if enough <= 0:
+                yield Point(
+                    f"{about} is significant at any positive correlation, for unrelated rows."
+                )
+                continue
+            yield Point(
+                f"{about} is not significant at any correlation between their results up to "
+                f"{HIGHEST_CORRELATION}."
+                if least > HIGHEST_CORRELATION
+                else f"{about} is significant only if their results correlate by over {least:.2f}."
+                if least > 0
+                else f"{about} may or may not be significant: the rounding leaves it open.",
+                f"Please give a paired interval for the {metric} of {model} against {other}.",
+            )
+
+
+def _p_values(claim: Reported, policy: MultipleTesting) -> Iterator[Point]:
+    """A p-value survives if its largest reading does, and fails if its smallest does."""
+    if not claim.p_values:
+        return
+    n_tests, readings = claim.n_tests or len(claim.p_values), []
+    for text in claim.p_values.values():
+        p = Printed.of(text)
+        readings.append((0, p.value) if "<" in text else (max(p.low, 0), min(p.high, 1)))
+    least, most = (
+        adjust([*side, *[1.0] * (n_tests - len(side))], policy.method)
+        for side in zip(*readings, strict=True)
+    )
+    fates = {"Survive": list[str](), "Do not": list[str](), "Open at this rounding": list[str]()}
+    for (name, text), low, high in zip(claim.p_values.items(), least, most, strict=False):
+        fate = "Survive" if high <= policy.alpha else "Do not" if low > policy.alpha else None
+        fates[fate or "Open at this rounding"].append(
+            text if name.isdigit() else f"{name} ({text})"
+        )
+    unseen = ", taking those not given to be large" * (n_tests > len(readings))
+    yield Point(
+        f"P-values after correction ({policy.method}) for {count(n_tests, 'test')}{unseen}. "
+        + " ".join(f"{fate}: {listing(names, most=30)}." for fate, names in fates.items() if names),
+        "How many tests were made in all, and how were they corrected?"
+        * (bool(fates["Do not"]) or not claim.n_tests),
+    )
+
+
+def _at_deployment(claim: Reported, values: dict[str, dict[str, Printed]]) -> Iterator[Point]:
+    for model, own in values.items() if claim.deployment else ():
+        rates = [own[name] for name in ("sensitivity", "specificity") if name in own]
+        if claim.deployment and len(rates) == 2 and all(0 <= rate.value <= 1 for rate in rates):
+            share, (hit, spared) = claim.deployment.prevalence, np.clip(rates, 1e-12, 1 - 1e-12)
+            ppv, low, high = expit(logit(share) + np.log(hit / (1 - spared)))
+            yield Point(
+                f"{model}: at a prevalence of {share:g}, its PPV would be {ppv:.3g} ({low:.3g} to "
+                f"{high:.3g} from rounding alone), if sensitivity and specificity carry over.",
+                f"Please report the PPV at a prevalence of {share:g}.",
+            )
+
+
+def _design(claim: Reported) -> Iterator[Point]:
+    if not claim.split_by:
+        yield Point("", "How were related rows kept apart between training and test?")
+    elif {word.casefold() for word in claim.split_by} <= {"random", "row", "rows", "none"}:
+        yield Point(
+            "The split was random, so related rows may be on both sides.",
+            "Please repeat the evaluation with whole genes, families or patients held out.",
+        )
+    if any(name in own for own in claim.values.values() for name in CHECKED[:-1]):
+        yield Point("", "On which rows was the threshold chosen?")

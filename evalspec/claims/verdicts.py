@@ -1,0 +1,119 @@
+"""From intervals to a verdict."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from math import inf
+from typing import Any
+
+from evalspec.experiments.effects import figure
+from evalspec.results.claims import Verdict
+from evalspec.spec.claims import Across, Calibrated, OfPair, OfValue, Printed, Testable
+
+
+@dataclass(frozen=True)
+class Measured:
+    what: str
+    value: float | None
+    low: float | None = None
+    high: float | None = None
+    note: str | None = None
+
+    def __str__(self) -> str:
+        if self.value is None:
+            return f"{self.what} is not known. {self.note or ''}".strip()
+        if self.low is None:
+            return f"{self.what} is {figure(self.value)}. {self.note or 'It has no interval.'}"
+        limits = f"{figure(self.low)} to {figure(self.high)}"
+        return f"{self.what} is {figure(self.value)} ({limits}). {self.note or ''}".strip()
+
+
+def claimed_range(claim: Testable, higher_is_better: bool) -> tuple[float, float]:
+    """Where the claim says that the true value lies."""
+    match claim:
+        case Calibrated():
+            return 1 / claim.tolerance, claim.tolerance
+        case OfValue():
+            limit = Printed.of(claim.value).value
+        case _:
+            gain = claim.margin if claim.kind == "better" else -claim.margin
+            limit = gain if higher_is_better else -gain
+    return (limit, inf) if higher_is_better else (-inf, limit)
+
+
+def verdict_of(part: Measured, claimed: tuple[float, float]) -> Verdict:
+    if part.value is None:
+        return "not_assessable"
+    if part.low is None or part.high is None:
+        return "inconclusive"
+    if claimed[0] < part.low and part.high < claimed[1]:
+        return "supported"
+    return "contradicted" if part.high < claimed[0] or part.low > claimed[1] else "inconclusive"
+
+
+def judge(
+    claim: Testable, parts: Sequence[Measured], higher_is_better: bool, level: float
+) -> dict[str, Any]:
+    """A claim's fields. It is supported only if every part is, and the worst part is shown."""
+    if isinstance(claim, OfValue) and claim.kind == "value":
+        verdict, message, worst = *_arithmetic(claim.value, parts[0]), parts[0]
+    else:
+        claimed = claimed_range(claim, higher_is_better)
+        order: list[Verdict] = ["contradicted", "inconclusive", "not_assessable", "supported"]
+
+        def badness(part: Measured) -> tuple[int, float]:
+            low, high = (part.value or 0 if end is None else end for end in (part.low, part.high))
+            return order.index(verdict_of(part, claimed)), min(low - claimed[0], claimed[1] - high)
+
+        worst = min(parts, key=badness)
+        verdict = verdict_of(worst, claimed)
+        if verdict == "not_assessable" and any(part.value is not None for part in parts):
+            verdict = "inconclusive"
+        shown = parts if isinstance(claim, Calibrated) else [worst]
+        message = " ".join(map(str, shown))
+        if verdict != "not_assessable":
+            message += f" The claim needs {_needs(claimed)}."
+    return {
+        "verdict": verdict,
+        "message": message,
+        "level": level,
+        **{key: getattr(worst, key) for key in ("value", "low", "high")},
+    }
+
+
+def _needs(claimed: tuple[float, float]) -> str:
+    low, high = (f"{end + 0:g}".replace("-", "−") for end in claimed)
+    if claimed[1] == inf:
+        return f"over {low}"
+    return f"under {high}" if claimed[0] == -inf else f"{low} to {high}"
+
+
+def _arithmetic(text: str, part: Measured) -> tuple[Verdict, str]:
+    printed = Printed.of(text)
+    if part.value is None:
+        return "not_assessable", str(part)
+    found = f"{part.what} is {part.value:.{max(len(text) + 1, 4)}g}".replace(" -", " −")
+    if printed.low <= part.value <= printed.high:
+        return "supported", f"{found}, which rounds to {text}."
+    message = f"{found}, which does not round to {text}."
+    if part.low is not None and part.high is not None:
+        inside = "inside" if part.low <= printed.value <= part.high else "outside"
+        message += f" That is {inside} the interval, {figure(part.low)} to {figure(part.high)}."
+    return "contradicted", message
+
+
+def statement(claim: Testable, metric: str, place: str) -> str:
+    match claim:
+        case OfValue():
+            said = f"has {metric} {claim.value}" + " or better" * (claim.kind == "at_least")
+        case OfPair() if claim.kind == "better":
+            by = f" by over {claim.margin:g}" * bool(claim.margin)
+            said = f"beats {claim.than} in {metric}{by}"
+        case OfPair():
+            said = f"is less than {claim.margin:g} worse than {claim.than} in {metric}"
+        case Across() if claim.kind == "generalises":
+            said = f"loses less than {claim.margin:g} of its {metric} on split {claim.across}"
+        case Across():
+            said = f"loses less than {claim.margin:g} of its {metric} in every {claim.across}"
+        case Calibrated():
+            said = f"has a calibration slope and O/E within a factor of {claim.tolerance:g} of 1"
+    return f"{claim.model} {said}" + f" ({place})" * bool(place) + "."

@@ -1,0 +1,178 @@
+"""Measures what each claim is about, with intervals that hold for all claims together."""
+
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass, replace
+from pathlib import Path
+
+from evalspec.claims.verdicts import Measured, judge, statement
+from evalspec.data.ledger import Ledger
+from evalspec.errors import error
+from evalspec.execute.evaluation import Evaluation
+from evalspec.execute.strictness import loosest_first
+from evalspec.execute.subgroups import add_grouping
+from evalspec.experiments.analyses import analyse_runs
+from evalspec.experiments.effects import t_fields
+from evalspec.inference.analysis import analyse
+from evalspec.inference.drops import split_drops
+from evalspec.inference.questions import Question, Scope
+from evalspec.inference.rows import HeldOut
+from evalspec.inference.sample import Settings
+from evalspec.metrics.metric import Metric
+from evalspec.plan.claims import CALIBRATION, metric_named
+from evalspec.plan.plan import TaskPlan
+from evalspec.prose import quote, suggest
+from evalspec.results.claims import Claim
+from evalspec.results.experiments import Effect
+from evalspec.results.records import Estimate, Finding
+from evalspec.spec.claims import Across, Calibrated, OfPair, Testable
+from evalspec.spec.experiments import FeatureFactorial
+from evalspec.spec.inference import MultipleTesting
+from evalspec.spec.study import Study
+
+
+def claim_alpha(study: Study, claim: Testable) -> float:
+    """Bonferroni's share. A `value` is arithmetic, and takes none."""
+    tested = sum(other.kind not in ("value", "reported") for other in study.claims.values())
+    return study.multiple_testing.alpha / (1 if claim.kind == "value" else tested)
+
+
+def of_experiment(
+    name: str, claim: Testable, study: Study, folder: Path, effects: Sequence[Effect]
+) -> Claim:
+    experiment, alpha = str(claim.experiment), claim_alpha(study, claim)
+    spec, terms = study.experiments[experiment], [effect.term for effect in effects]
+    for field, model in zip(("model", "than"), claim.models, strict=False):
+        if model not in terms:
+            message = f"the experiment has no {quote(model)}. {suggest(model, terms)}"
+            raise error(message, ("claims", name, field))
+    if isinstance(spec, FeatureFactorial):
+        effect = effects[terms.index(claim.model)]
+        if effect.value is not None and effect.se and effect.df:
+            effect = effect.model_copy(update=t_fields(effect.value, effect.se, effect.df, alpha))
+    else:
+        spec = spec.model_copy(update={"against": claim.than} if isinstance(claim, OfPair) else {})
+        policy = MultipleTesting(method="none", alpha=alpha)
+        again = analyse_runs(experiment, spec, folder, policy, Ledger())[1]
+        effect = next(found for found in again if found.term == claim.model)
+    if isinstance(claim, OfPair):
+        part = Measured("The paired gap", effect.gap, effect.gap_low, effect.gap_high)
+    else:
+        part = Measured("The value", effect.value, effect.low, effect.high)
+    higher = spec.kind == "learning_curve" or getattr(spec, "direction", "higher") == "higher"
+    return Claim(
+        claim=name,
+        statement=statement(claim, "average" if spec.kind == "benchmark" else "value", experiment),
+        caveats=[effect.note] if effect.note else [],
+        **claim.model_dump(include={"kind", "quote", "source"}),
+        **judge(claim, [part], higher, 1 - alpha),
+    )
+
+
+@dataclass(frozen=True)
+class ClaimTester:
+    study: Study
+    task: TaskPlan
+    held_out: Mapping[str, HeldOut]
+    settings: Settings
+    found: Evaluation
+
+    def test(self, name: str, claim: Testable) -> Claim:
+        task, split = self.task, str(claim.split)
+        metric, alpha = metric_named(task.spec, claim.metric), claim_alpha(self.study, claim)
+
+        def judged(on: str) -> dict[str, object]:
+            parts, level = self._measure(claim, metric, on, alpha)
+            return judge(claim, parts, metric.best != "lower", level)
+
+        order = loosest_first(task, self.found.findings)
+        trained = not all(task.models[model].fixed for model in claim.models)
+        stricter = order[order.index(split) + 1 :] if trained else []
+        place = [task.name] * (task.name != "main") + [f"split {split}"] * bool(task.spec.splits)
+        return Claim.model_validate(
+            claim.model_dump(include={"kind", "quote", "source"})
+            | judged(split)
+            | {
+                "claim": name,
+                "statement": statement(claim, metric.label, ", ".join(place)),
+                "caveats": list(self._caveats(claim)),
+                "on_stricter_splits": {
+                    on: judged(on)["verdict"]
+                    for on in stricter
+                    if claim.kind not in ("value", "generalises")
+                },
+            }
+        )
+
+    def _caveats(self, claim: Testable) -> Iterator[str]:
+        splits = {claim.split, claim.across if claim.kind == "generalises" else None}
+        for finding in self.found.findings:
+            touches = finding.model in claim.models if finding.model else finding.split in splits
+            if touches and finding.task == self.task.name and _is_serious(finding):
+                accepted = f" Accepted: {finding.accepted}" * bool(finding.accepted)
+                yield f"{finding.check}: {finding.message}{accepted}"
+
+    def _rows(self, claim: Testable, split: str) -> HeldOut:
+        """Fixed scores are pooled over folds, as a paper would."""
+        fixed = all(self.task.models[model].fixed for model in claim.models)
+        return replace(self.held_out[split], fold=None) if fixed else self.held_out[split]
+
+    def _measure(
+        self, claim: Testable, metric: Metric, split: str, alpha: float
+    ) -> tuple[list[Measured], float]:
+        scope, what = Scope(self.task.name, split), f"The {metric.label}"
+        if not self.held_out:
+            return [Measured(what, None, note="A claim needs a task with one outcome.")], 1 - alpha
+        if isinstance(claim, Across) and claim.kind == "equitable":
+            return self._gaps(claim, metric, scope, alpha)
+        metrics = [metric]
+        if isinstance(claim, Calibrated):
+            metrics = [metric_named(self.task.spec, name) for name in CALIBRATION]
+        settings = replace(self.settings, level=1 - alpha / len(metrics))
+        questions = [Question(own, claim.model, getattr(claim, "than", None)) for own in metrics]
+        estimates, comparisons = analyse(self._rows(claim, split), questions, settings, scope)
+        if isinstance(claim, Across):
+            return [self._change(claim, metric, estimates[0], settings)], settings.level
+        parts = [
+            Measured(f"The {own.label}", e.value, e.low, e.high, e.note)
+            for own, e in zip(metrics, estimates, strict=False)
+        ]
+        parts += [
+            Measured("The paired difference", c.difference, c.low, c.high, c.note)
+            for c in comparisons
+        ]
+        return parts, settings.level
+
+    def _change(self, claim: Across, metric: Metric, own: Estimate, settings: Settings) -> Measured:
+        what, rows = "The change", {s: self._rows(claim, s) for s in (own.split, claim.across)}
+        tested = [self.task.splits[split].tested for split in rows]
+        if self.task.models[claim.model].fixed and (tested[0] == tested[1]).all():
+            return Measured(
+                what, None, note="The scores are fixed, and the splits test the same rows."
+            )
+        question, scope = Question(metric, claim.model), Scope(own.task, claim.across)
+        other = analyse(rows[claim.across], [question], settings, scope)[0][0]
+        estimates = {(found.split, claim.model): found for found in (own, other)}
+        for drop in split_drops(rows, estimates, metric, settings):
+            return Measured(what, drop.difference, drop.low, drop.high, drop.note)
+        return Measured(what, None, note=other.note if other.value is None else own.note)
+
+    def _gaps(
+        self, claim: Across, metric: Metric, scope: Scope, alpha: float
+    ) -> tuple[list[Measured], float]:
+        grouping = next(g for g in self.task.groupings if g.name == claim.across)
+        settings, into = replace(self.settings, level=1 - alpha / len(grouping.rows)), Evaluation()
+        rows, questions = self._rows(claim, scope.split), [Question(metric, claim.model)]
+        add_grouping(self.task, grouping, rows, questions, settings, scope, into)
+        if len(into.gaps) < 2:
+            note = f"The test rows have only one {claim.across}."
+            return [Measured("The gap", None, note=note)], settings.level
+        return [
+            Measured(f"The gap of {g.subgroup} from all rows", g.difference, g.low, g.high)
+            for g in into.gaps
+        ], settings.level
+
+
+def _is_serious(finding: Finding) -> bool:
+    """Overlap in a split kept for contrast matters once a claim rests on that split."""
+    by_overlap = finding.check in ("duplicates", "group_prior")
+    return finding.status == "flagged" and (finding.severity != "info" or by_overlap)

@@ -1,0 +1,99 @@
+"""Fills in where each claim is tested, and gives its task what the claim needs."""
+
+from pydantic import TypeAdapter, ValidationError
+
+from evalspec.errors import Key, Problems, error
+from evalspec.metrics.metric import Metric
+from evalspec.plan.metrics import check_metrics, task_metrics
+from evalspec.prose import listing, quote, suggest
+from evalspec.spec.claims import Across, Calibrated, OfPair, OfValue, Reported, Testable
+from evalspec.spec.document import Document
+from evalspec.spec.metrics import MetricChoices
+from evalspec.spec.study import Task
+from evalspec.spec.subgroups import Subgroups
+
+CALIBRATION = ("calibration_slope", "oe_ratio")
+
+
+def resolve_claims(document: Document) -> None:
+    """A refused part may be what a claim names, so claims wait until the rest is sound."""
+    claims, problems = dict(document.study.claims), Problems()
+    for name, claim in () if document.problems else claims.items():
+        with problems.gather():
+            if isinstance(claim, Reported):
+                continue
+            if claim.experiment:
+                _check_experiment(claim, document, ("claims", name))
+            else:
+                claims[name] = _on_data(claim, document, ("claims", name))
+    document.add("", problems)
+    document.study = document.study.model_copy(update={"claims": claims})
+
+
+def metric_named(task: Task, name: str | None) -> Metric:
+    return next(metric for metric in task_metrics(task) if name in (None, metric.name))
+
+
+def _require(noun: str, name: str, known: list[str], key: Key) -> None:
+    if name not in known:
+        raise error(f"there is no {noun} {quote(name)}. {suggest(name, known)}", key)
+
+
+def _check_experiment(claim: Testable, document: Document, key: Key) -> None:
+    experiments = document.study.experiments
+    _require("experiment", str(claim.experiment), list(experiments), (*key, "experiment"))
+    of_models = experiments[str(claim.experiment)].kind == "benchmark"
+    if not (isinstance(claim, OfValue) or (isinstance(claim, OfPair) and of_models)):
+        message = "this experiment cannot test such a claim. Use `value` or `at_least` on a term."
+        raise error(message, (*key, "kind"))
+
+
+def _on_data(claim: Testable, document: Document, key: Key) -> Testable:
+    if not claim.task and len(document.tasks) != 1:
+        names = listing([*document.tasks, *document.study.experiments], "or") or "`data`"
+        raise error(f"say which `task` or `experiment` this is about. It needs {names}.", key)
+    name = claim.task or next(iter(document.tasks))
+    _require("task", name, list(document.tasks), (*key, "task"))
+    task = document.tasks[name]
+    for field, model in zip(("model", "than"), claim.models, strict=False):
+        _require("model", model, list(task.entries), (*key, field))
+    split = claim.split or task.split_names[0]
+    _require("split", split, task.split_names, (*key, "split"))
+    if isinstance(claim, Across) and claim.kind == "generalises":
+        others = [other for other in task.split_names if other != split]
+        _require("other split", claim.across, others, (*key, "across"))
+    elif isinstance(claim, Across) and all(part.name != claim.across for part in task.subgroups):
+        task = task.model_copy(
+            update={"subgroups": [*task.subgroups, Subgroups(column=claim.across)]}
+        )
+    for needed in CALIBRATION if isinstance(claim, Calibrated) else filter(None, [claim.metric]):
+        task = _with_metric(task, needed, (*key, "metric"))
+    document.tasks[name], metric = task, metric_named(task, claim.metric)
+    if isinstance(claim, Calibrated):
+        return claim.model_copy(update={"task": name, "split": split})
+    unsuited = claim.kind == "generalises" and metric.kernel == "miscalibration"
+    if (
+        unsuited
+        or (metric.paired and not isinstance(claim, OfPair))
+        or (isinstance(metric.best, float) and claim.kind != "value")
+    ):
+        message = f"{metric.name} does not suit this kind of claim. Name another metric."
+        raise error(f"{message} For a slope or O/E, use `kind: calibrated`.", (*key, "metric"))
+    return claim.model_copy(update={"task": name, "split": split, "metric": metric.name})
+
+
+def _with_metric(task: Task, name: str, key: Key) -> Task:
+    if any(metric.name == name for metric in task_metrics(task)):
+        return task
+    unlisted = error(f"{quote(name)} is not among the metrics. List it under `metrics`.", key)
+    try:
+        [choice] = TypeAdapter(MetricChoices).validate_python(name)
+    except ValidationError:
+        raise unlisted from None
+    # A new axis would change the unit of every interval.
+    if choice.within and choice.within not in task.all_axes():
+        raise unlisted
+    for problem in check_metrics(task.model_copy(update={"metrics": [choice]})):
+        if problem.key[0] == "metrics":
+            raise error(problem.message, key)
+    return task.model_copy(update={"metrics": [*task.metrics, choice]})

@@ -1,0 +1,42 @@
+"""Words for the verdicts on claims, and for a registered plan."""
+
+from evalspec.prose import listing
+from evalspec.results.claims import Claim
+from evalspec.results.records import Provenance
+
+
+def verdict(claim: Claim) -> str:
+    return claim.verdict.replace("_", " ").capitalize() + ", with caveats" * bool(claim.caveats)
+
+
+def evidence(claim: Claim) -> str:
+    text = claim.message
+    if claim.low is not None and claim.level and claim.kind != "value":
+        text += f" Intervals are at {100 * claim.level:.6g}%, to hold for all claims together."
+    if claim.on_stricter_splits:
+        others = claim.on_stricter_splits.items()
+        text += f" On stricter splits it is {listing(f'{v} on {split}' for split, v in others)}."
+    return text.replace("not_assessable", "not assessable")
+
+
+def lines(claim: Claim) -> list[str]:
+    return [
+        f"{claim.claim}: {verdict(claim)}. {claim.statement} {evidence(claim)}",
+        *(f"  {detail}" for detail in claim.details),
+        *(f"  Caveat, {caveat}" for caveat in claim.caveats),
+        *(f"  Ask: {question}" for question in claim.questions),
+    ]
+
+
+def registration(provenance: Provenance) -> str:
+    if not (registered := provenance.registered_plan):
+        return ""
+    if registered == provenance.plan_hash:
+        return (
+            "This analysis has the hash that the spec gives as registered. Check in the registry "
+            "that it was lodged before the test set was opened."
+        )
+    return (
+        f"This analysis is not the registered one: its hash begins {provenance.plan_hash[:12]}, "
+        f"and the registered hash {registered[:12]}."
+    )

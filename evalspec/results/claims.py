@@ -1,0 +1,30 @@
+"""The verdict on a claim."""
+
+from typing import Literal
+
+from pydantic import Field
+
+from evalspec.results.summaries import Record
+
+Verdict = Literal["supported", "contradicted", "inconclusive", "not_assessable"]
+
+
+class Claim(Record):
+    claim: str
+    kind: str
+    # What is claimed, in evalspec's words.
+    statement: str
+    quote: str | None = None
+    source: str | None = None
+    verdict: Verdict
+    value: float | None = None
+    low: float | None = None
+    high: float | None = None
+    level: float | None = None
+    message: str
+    caveats: list[str] = Field([])
+    # For a trained model: the verdict on each stricter split.
+    on_stricter_splits: dict[str, Verdict] = Field({})
+    # From printed numbers: what else they show, and what to ask their authors.
+    details: list[str] = Field([])
+    questions: list[str] = Field([])

@@ -1,0 +1,81 @@
+"""Recomputes stored results, and names what differs."""
+
+import tempfile
+from collections.abc import Iterator
+from math import isclose
+from pathlib import Path
+from typing import Any
+
+from evalspec.data.streams import checksum
+from evalspec.errors import EvalspecError, Place, error
+from evalspec.execute.run import execute
+from evalspec.output import spec_folder_of
+from evalspec.plan.bind import bind
+from evalspec.plan.validate import validate
+from evalspec.report.write import write_tables
+from evalspec.results.records import Records
+from evalspec.results.store import load_records
+from evalspec.spec.source import Source
+from evalspec.threads import Effort
+
+# Processors differ in the last digits.
+TOLERANCE = 1e-7
+_NAMING = ("task", "split", "subgroup", "model", "reference", "metric", "check", "claim", "term")
+
+
+def differences(folder: Path, inputs: Path | None, allow_code: bool) -> Iterator[str]:
+    stored, inputs = load_records(folder), inputs or spec_folder_of(folder)
+    changed = []
+    for path, digest in {read.path: read.sha256 for read in stored.provenance.inputs}.items():
+        if not (inputs / path).is_file():
+            message = "this input is missing. Name the spec's folder with --inputs."
+            raise error(message, place=Place(str(inputs / path)))
+        if checksum(inputs / path) != digest:
+            changed.append(f"{path} is not the file that was read: its checksum differs.")
+    yield from changed
+    yield from _edited_tables(stored, folder)
+    try:
+        plan = bind(validate(Source(stored.spec, inputs), allow_code=allow_code))
+        fresh = execute(plan, Effort().jobs)[0]
+    except EvalspecError:
+        if not changed:
+            raise
+        return
+    skipped = {"provenance": {"created", "versions", "inputs"}}
+    old, new = (records.model_dump(mode="json", exclude=skipped) for records in (stored, fresh))
+    yield from _unlike(old, new, "")
+
+
+def _edited_tables(stored: Records, folder: Path) -> Iterator[str]:
+    with tempfile.TemporaryDirectory() as scratch:
+        names: list[str] = []
+
+        def stage(name: str) -> Path:
+            names.append(name)
+            return Path(scratch, Path(name).name)
+
+        write_tables(stored, stage)
+        for name in names:
+            kept, made = folder / name, Path(scratch, Path(name).name)
+            if kept.is_file() and kept.read_bytes().splitlines() != made.read_bytes().splitlines():
+                yield f"{name} does not match results.json."
+
+
+def _unlike(stored: Any, fresh: Any, place: str) -> Iterator[str]:
+    if isinstance(stored, dict) and isinstance(fresh, dict):
+        names = ", ".join(str(stored[key]) for key in _NAMING if isinstance(stored.get(key), str))
+        for key in stored | fresh:
+            below = f"{place}{f' ({names})' * bool(names)}.{key}".lstrip(".")
+            yield from _unlike(stored.get(key), fresh.get(key), below)
+    elif isinstance(stored, list) and isinstance(fresh, list):
+        if len(stored) != len(fresh):
+            yield f"{place}: {len(stored):,} items are stored, and {len(fresh):,} were recomputed."
+            return
+        for index, pair in enumerate(zip(stored, fresh, strict=True)):
+            yield from _unlike(*pair, f"{place}[{index}]")
+    elif stored != fresh and not (
+        isinstance(stored, float)
+        and isinstance(fresh, float)
+        and isclose(stored, fresh, rel_tol=TOLERANCE, abs_tol=1e-12)
+    ):
+        yield f"{place}: {stored} is stored, and {fresh} was recomputed."

@@ -1,0 +1,167 @@
+"""Verdicts from data, and the published audits."""
+
+import shutil
+
+import numpy as np
+import pandas as pd
+import pytest
+from scipy.special import expit, ndtr
+from sklearn.metrics import roc_auc_score
+
+import evalspec
+from tests.helpers import (
+    ROOT,
+    SHARED,
+    command,
+    needs_shared,
+    one,
+    refusal,
+    run,
+    variants,
+    write_study,
+)
+
+WEAK = {"weak": {"column": "weak"}}
+GENE = {"gene": {"column": "gene"}}
+
+
+def verdicts(table=None, data=None, *, claims, **blocks):
+    named = {f"c{k}": {"model": "good"} | claim for k, claim in enumerate(claims)}
+    found = run(table, data, claims=named, **blocks).claims
+    return "".join(verdict[0] for verdict in found.verdict), found
+
+
+def test_a_value_is_judged_at_its_printed_precision():
+    table = variants()
+    true = roc_auc_score(table.label, table.good)
+    texts = f"{true:.2f}", f"{100 * true:.1f}%", f"{true + 0.002:.3f}", "0.60"
+    letters, found = verdicts(claims=[{"kind": "value", "value": text} for text in texts])
+    assert letters == "sscc"
+    assert ("inside" in found.message[2], "outside" in found.message[3]) == (True, True)
+
+
+def test_intervals_are_bonferroni_and_decide():
+    claims = [
+        {"kind": "better", "than": "weak"},
+        {"kind": "better", "than": "weak", "margin": 0.4},
+        {"kind": "non_inferior", "model": "weak", "than": "good", "margin": 0.4},
+        {"kind": "at_least", "value": 0.78},
+        {"kind": "at_least", "value": 0.6},
+    ]
+    letters, found = verdicts(claims=claims, baselines=WEAK, axes=GENE)
+    assert letters == "scsis"
+    wide = run(baselines=WEAK, axes=GENE, inference={"level": 0.99}).comparisons
+    assert (found.level[0], found.low[0]) == (0.99, one(wide, metric="auroc").low)
+
+
+def risks(n=6000):
+    random = np.random.default_rng(0)
+    risk, site = expit(random.normal(0, 1.5, n)), random.choice([*"abc"], n)
+    table = pd.DataFrame({"label": 1 * (random.random(n) < risk), "good": risk, "site": site})
+    return table.assign(weak=np.where(site == "c", random.random(n), risk))
+
+
+def test_calibration_equity_and_a_metric_where_lower_is_better():
+    models = {name: {"column": name, "output": "probability"} for name in ("good", "weak")}
+    kinds = {"kind": "calibrated"}, {"kind": "equitable", "across": "site"}
+    claims = [kind | {"model": model} for kind in kinds for model in models]
+    claims += [
+        {"kind": "better", "than": "weak", "metric": "brier"},
+        {"kind": "at_least", "value": 0.1, "metric": "brier"},
+    ]
+    letters, found = verdicts(risks(), claims=claims, models=models)
+    assert letters == "scscsc"
+    assert "site=c" in found.message[3]
+
+
+def test_a_claim_that_rests_on_a_random_split():
+    table = variants(2000).assign(label=lambda t: t.gene.str[1:].astype(int) % 2)
+    letters, found = verdicts(
+        table,
+        claims=[
+            {"kind": "at_least", "model": "prior", "value": 0.8},
+            {"kind": "generalises", "model": "prior", "across": "genes"},
+            {"kind": "generalises", "across": "genes"},
+        ],
+        baselines={"prior": {"kind": "group_mean", "by": "gene"}},
+        splits={"random": {"folds": 5}, "genes": {"by": "gene"}},
+    )
+    assert (letters[0], letters[2], found.value[1]) == ("s", "n", -0.5)
+    assert "supported" not in (found.verdict[1], found.on_stricter_splits[0]["genes"])
+    assert any(caveat.startswith("related_rows") for caveat in found.caveats[0])
+
+
+def test_false_claims_are_seldom_supported_across_a_family():
+    """Each claim is on its boundary, where it is hardest to refuse."""
+    truth, wrong = ndtr(1 / 2), 0
+    claims = [{"kind": "at_least", "model": m, "value": f"{truth:.6f}"} for m in ("good", "weak")]
+    claims += [
+        {"kind": "better", "model": a, "than": b}
+        for a, b in (["good", "weak"], ["weak", "good"])
+    ]
+    for seed in range(400):
+        random = np.random.default_rng(seed)
+        gene, y = random.integers(50, size=500), 1 * (random.random(500) < 0.3)
+        scores = {
+            m: y + random.normal(size=500) + random.normal(size=50)[gene] for m in ("good", "weak")
+        }
+        table = pd.DataFrame({"label": y, "gene": gene, **scores})
+        wrong += (
+            "s" in verdicts(table, claims=claims, baselines=WEAK, axes=GENE, metrics="auroc")[0]
+        )
+    assert wrong / 400 <= 0.05
+
+
+@pytest.mark.parametrize(
+    ("claim", "message"),
+    [
+        ({"kind": "better", "than": "waek"}, 'Did you mean "weak"'),
+        ({"kind": "non_inferior", "than": "weak"}, "needs a `margin`"),
+        ({"kind": "value", "value": "high"}, "is no number"),
+        ({"kind": "value", "value": 1, "metric": "rmse"}, "needs a continuous outcome"),
+        ({"kind": "calibrated"}, "not probabilities"),
+        ({"kind": "generalises", "across": "all"}, "no other split"),
+        ({"kind": "equitable", "across": "ancestry"}, "ancestry"),
+        ({"kind": "value", "value": 1, "experiment": "e"}, "no experiment"),
+    ],
+)
+def test_bad_claims(claim, message):
+    assert message in refusal(claims={"c": {"model": "good"} | claim}, baselines=WEAK)
+
+
+def test_strict_and_the_report(tmp_path):
+    for value, status in (("0.6", 0), ("0.78", 1)):
+        claim = {"kind": "at_least", "model": "good", "value": value, "quote": "<b>Good</b>"}
+        spec = write_study(tmp_path, claims={"c": claim})
+        assert (
+            command("run", spec, "-o", tmp_path / "o", "--no-pdf", "--strict").exit_code == status
+        )
+    html = (tmp_path / "o/report.html").read_text()
+    assert html.index("&lt;b&gt;Good") < html.index('id="summary"')
+
+
+def published(name, tmp_path):
+    (tmp_path / "data").symlink_to(SHARED / "data")
+    return evalspec.run(shutil.copy(ROOT / f"specs/published/{name}.yaml", tmp_path))
+
+
+@needs_shared
+@pytest.mark.parametrize(
+    ("name", "expected"), [("proteingym", "si"), ("tem1", "ssss"), ("grimm2015", "s")]
+)
+def test_published_claims(name, expected, tmp_path):
+    found = published(name, tmp_path).claims
+    assert "".join(verdict[0] for verdict in found.verdict).startswith(expected)
+    if name == "grimm2015":
+        assert [c.partition(":")[0] for c in found.caveats[0]] == ["group_prior", "within_group"]
+        assert found.verdict[1] != "supported"
+
+
+@needs_shared
+@pytest.mark.parametrize(("name", "share"), [("deeploc", 0.092), ("promoters", None)])
+def test_published_splits(name, share, tmp_path):
+    found = one(published(name, tmp_path).findings, check="related_rows")
+    if share:
+        assert found.value == pytest.approx(share, abs=0.003)
+    else:
+        assert "4,101 of 4,119 negatives" in found.message
