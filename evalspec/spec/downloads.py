@@ -26,7 +26,8 @@ def downloads(document: Document) -> Iterator[Download]:
 def _below(node: Any, task: str, key: Key) -> Iterator[Download]:
     if isinstance(node, FileKeys) and node.url:
         yield Download(task, key, str(getattr(node, "path", "")), node.url, str(node.sha256))
-    if isinstance(node, BaseModel | dict | list):
-        children = enumerate(node) if isinstance(node, list) else dict(node).items()
+    node = vars(node) if isinstance(node, BaseModel) else node
+    if isinstance(node, dict | list):
+        children = enumerate(node) if isinstance(node, list) else node.items()
         for part, child in children:
             yield from _below(child, task, (*key, part))
