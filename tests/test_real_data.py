@@ -145,9 +145,9 @@ def test_hapmap_families_leak_and_kinship_does_not():
         axes={"kin": {"kind": "kinship", "column": "IID", "pairs": pairs, "degree": 1}},
         splits={"families": {"by": "FID"}, "kinship": {"by": "kin"}},
     ).findings
-    leak = one(found, split="families", axis="kin")
+    leak = one(found, split="families", check="related_rows", axis="kin")
     assert (leak.severity, leak.n >= 5) == ("violation", True)
-    assert one(found, split="kinship", axis="kin").value == 0
+    assert one(found, split="kinship", check="related_rows", axis="kin").value == 0
 
 
 def test_the_promoters_published_split_overlaps():
@@ -161,8 +161,11 @@ def test_the_promoters_published_split_overlaps():
         axes={"locus": {"kind": "region", "chromosome": "region", "start": "start", "end": "end"}},
         splits={"published": {"given": "source"}, "windows": {"by": "locus"}},
     ).findings
-    assert "4,101 of 4,119 negatives" in one(found, split="published", axis="locus").message
-    assert one(found, split="windows", axis="locus").value == 0
+    assert (
+        "4,101 of 4,119 negatives"
+        in one(found, split="published", check="related_rows", axis="locus").message
+    )
+    assert one(found, split="windows", check="related_rows", axis="locus").value == 0
 
 
 def test_tem1_by_position():
@@ -173,7 +176,7 @@ def test_tem1_by_position():
         splits={s: {"by": "residue", "scheme": s} for s in ("random", "modulo", "contiguous")},
     )
     assert all(sum(folds) == 4996 and min(folds) > 980 for folds in sizes(results, "test").values())
-    assert set(results.findings.value) == {0}
+    assert set(results.findings.query("check in ('duplicates', 'related_rows')").value) == {0}
 
 
 def test_gfp_by_position_and_by_mutation_count():
@@ -189,7 +192,7 @@ def test_gfp_by_position_and_by_mutation_count():
     )
     [dropped] = results.records.tasks[0].splits[0].dropped
     assert dropped.n + sum(sizes(results, "test")["positions"]) == 51_714
-    assert one(results.findings, split="positions", axis="residue").value == 0
+    assert one(results.findings, split="positions", check="related_rows", axis="residue").value == 0
     assert sizes(results, "train")["counts"][0] + sizes(results, "test")["counts"][0] == 51_714
 
 
@@ -228,7 +231,10 @@ def test_hashfrags_split_is_audited():
         axes={"family": {"kind": "homology", "column": "sequence"}},
         splits={"published": {"given": "source"}},
     ).findings
-    assert (one(found, axis="family").n, one(found, check="duplicates").n) == (1640, 1616)
+    assert (
+        one(found, check="related_rows", axis="family").n,
+        one(found, check="duplicates").n,
+    ) == (1640, 1616)
 
 
 def test_tem1_one_hot_model_beside_a_zero_shot_score():

@@ -79,7 +79,7 @@ def test_a_claim_that_rests_on_a_random_split():
     letters, found = verdicts(
         table,
         claims=[
-            {"kind": "at_least", "model": "prior", "value": 0.8},
+            {"kind": "at_least", "model": "prior", "value": 0.7},
             {"kind": "generalises", "model": "prior", "across": "genes"},
             {"kind": "generalises", "across": "genes"},
         ],
@@ -96,8 +96,7 @@ def test_false_claims_are_seldom_supported_across_a_family():
     truth, wrong = ndtr(1 / 2), 0
     claims = [{"kind": "at_least", "model": m, "value": f"{truth:.6f}"} for m in ("good", "weak")]
     claims += [
-        {"kind": "better", "model": a, "than": b}
-        for a, b in (["good", "weak"], ["weak", "good"])
+        {"kind": "better", "model": a, "than": b} for a, b in (["good", "weak"], ["weak", "good"])
     ]
     for seed in range(400):
         random = np.random.default_rng(seed)

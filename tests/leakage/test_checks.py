@@ -34,7 +34,8 @@ def auroc(rows):
 
 def trained_on(path, table, data=None, **blocks):
     models = {"good": {"column": "good", "trained_on": str(path)}}
-    return one(run(table, data, models=models, **blocks).findings, check="training_overlap")
+    found = run(table, data, models=models, **blocks).findings
+    return one(found, check="training_overlap", model="good")
 
 
 @pytest.mark.parametrize("check", worlds.CHECKS)

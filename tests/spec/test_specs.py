@@ -111,8 +111,9 @@ VALUES = st.recursive(
 @given(st.sampled_from(VALID), st.data())
 def test_a_mangled_spec_is_accepted_or_refused_with_a_place(tmp_path, path, data):
     content = resolved_spec(resolve(path))
-    for task in content.get("tasks", {"": content}).values():
-        task["data"]["path"] = str(Path(path.parent, task["data"]["path"]))
+    tables = [task.get("data") for task in content.get("tasks", {"": content}).values()]
+    for table in filter(None, [*tables, *content["experiments"].values()]):
+        table["path"] = str(Path(path.parent, table["path"]))
     for _ in range(data.draw(st.integers(1, 3))):
         *above, last = data.draw(st.sampled_from(list(places(content))[1:]))
         parent = content

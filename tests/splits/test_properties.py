@@ -110,7 +110,8 @@ def test_related_rows_are_never_on_two_sides(tmp_path, form, seed, by):
 @pytest.mark.parametrize("seed", range(5))
 def test_the_audit_counts_what_brute_force_counts(tmp_path, seed):
     table, axes, related = world(seed, tmp_path)
-    found = run(table, axes=axes, splits={"s": {"given": "fold"}}).findings.set_index("axis")
+    found = run(table, axes=axes, splits={"s": {"given": "fold"}}).findings
+    found = found.query("check == 'related_rows'").set_index("axis")
     apart = table.fold.to_numpy()[:, None] != table.fold.to_numpy()
     for axis, pairs in related.items():
         assert found.value[axis] == pytest.approx((pairs & apart).any(axis=1).mean())

@@ -69,7 +69,7 @@ def test_a_bridge_between_families_is_dropped_and_counted():
     results = run(table, axes={"family": FAMILY}, splits=BY_FAMILY)
     assert "drops 1 row that bridge" in " ".join(results.warnings)
     assert [fold.n_test for fold in results.records.tasks[0].splits[0].folds] == [10, 10, 10]
-    assert one(results.findings, axis="family").value == 0
+    assert one(results.findings, check="related_rows", axis="family").value == 0
 
 
 @pytest.mark.parametrize("form", ["mmseqs", "cd-hit", "pairs", "labels"])
@@ -95,14 +95,20 @@ def test_ready_made_links_are_followed_and_audited(tmp_path, form, whole):
     }
     (tmp_path / "links").write_text("\n".join(lines[form]))
     axes = {"family": FAMILY | {"pairs" if form == "pairs" else "clusters": tmp_path / "links"}}
-    found = one(run(table, {"id": "id"}, axes=axes, splits=BY_FAMILY).findings, axis="family")
+    found = one(
+        run(table, {"id": "id"}, axes=axes, splits=BY_FAMILY).findings,
+        check="related_rows",
+        axis="family",
+    )
     assert (found.status, found.severity) == (
         ("not_flagged", "info") if whole else ("flagged", "violation")
     )
     assert "Spell them alike" in refusal(table.assign(id="x" + table.id), {"id": "id"}, axes=axes)
     axes["family"]["column"] = "id"
     assert (
-        one(run(table, axes=axes, splits=BY_FAMILY).findings, axis="family").status
+        one(
+            run(table, axes=axes, splits=BY_FAMILY).findings, check="related_rows", axis="family"
+        ).status
         == "not_assessable"
     )
 
@@ -119,7 +125,11 @@ def test_the_report_shows_the_nearest_training_identity(tmp_path):
     results = run(families(), axes={"family": FAMILY}, splits=BY_FAMILY | {"random": {"folds": 3}})
     strict, loose = (split.nearest["family"] for split in results.records.tasks[0].splits)
     assert (strict.none_found, sum(loose.histogram) + loose.none_found) == (60, 60)
-    assert sum(loose.histogram[6:]) == one(results.findings, split="random", axis="family").n > 30
+    assert (
+        sum(loose.histogram[6:])
+        == one(results.findings, split="random", check="related_rows", axis="family").n
+        > 30
+    )
     assert "family identity=50% to under 70%" in set(results.estimates.subgroup)
     results.write(tmp_path, pdf=False)
     page = (tmp_path / "report.html").read_text()
