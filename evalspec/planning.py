@@ -57,6 +57,8 @@ def auroc_lines(
     rows *= 1 + (group_size - 1) * icc
     groups = f", in {count(ceil(rows / group_size), 'group')}" * (group_size > 1)
     yield f"{count(ceil(rows), 'row')} with {count(ceil(rows * prevalence), 'positive')}{groups}."
+    if rows * min(prevalence, 1 - prevalence) < 100:
+        yield "With under 100 rows of a class, this is rough."
     yield (
         "This takes the scores to be normal within each class, with a correlation of "
         f"{correlation:g} between the models. A pilot (--pilot) assumes less."

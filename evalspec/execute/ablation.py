@@ -58,7 +58,7 @@ def ablate_features(
             Setting(levels=[_LEVELS[on] for on in present], mean=s.value + scoring.chance, n=1)
             for present, s in skills.items()
         ],
-        headline=headline(effects, scoring.metric),
+        headline=headline(effects, scoring.metric, dict.fromkeys(names, _LEVELS)),
         notes=[
             f"{spec.model} was refitted on split {split} with each subset of the groups, and its "
             "other features. With no feature it scores at chance. Intervals cover the sampling of "

@@ -1,5 +1,7 @@
 """A leaderboard over many tasks: averages, gaps, ties and ranks."""
 
+import re
+from math import comb
 from typing import Any
 
 import numpy as np
@@ -17,6 +19,7 @@ from evalspec.spec.inference import MultipleTesting
 
 MOST_MODELS = 1000
 MOST_CELLS = 5_000_000
+_SUMMARY = re.compile(r"\s*(unnamed: ?\d+|index|mean|median|average|avg\.?|total|overall)\s*", re.I)
 
 
 def analyse(
@@ -33,6 +36,8 @@ def analyse(
         message = f"there is no model {quote(spec.against)}. {suggest(spec.against, models)}"
         raise error(message, (*runs.key, "against"))
     against = best if spec.against == "best" else models.index(spec.against)
+    if not known[tasks, against].any():
+        raise error("this model has no results. Name another.", (*runs.key, "against"))
     effects = []
     for model, term in enumerate(models):
         own = tasks & known[:, model]
@@ -45,7 +50,11 @@ def analyse(
         unranked = {"note": "It lacks some tasks: compare it by its gap, on the shared ones."}
         fields |= ranks.get(model, unranked)
         effects.append(Effect(experiment=name, term=term, n_tasks=int(own.sum()), **fields))
-    effects = corrected(effects, policy)
+    # The best is picked from the data, so any pair could have been tested.
+    picked = spec.against == "best"
+    effects = corrected(effects, policy, comb(len(models), 2) * picked)
+    method = _method(spec, nesting, len(units.weight))
+    correction = "for all pairs of models" if picked else f"({policy.method}) for these gaps"
     effects.sort(key=lambda effect: (effect.rank is None, -sign * (effect.value or 0)))
     summary = ExperimentSummary(
         name=name,
@@ -54,20 +63,25 @@ def analyse(
         response=spec.response or "result",
         direction=spec.direction,
         against=models[against],
-        headline=_headline(effects, int(tasks.sum()), against == best),
-        notes=[_method(spec, nesting, len(units.weight)), *runs.notes],
+        headline=_headline(effects, int(tasks.sum()), sign * (against == best)),
+        notes=[method, f"P-values are corrected {correction}." * (policy.method != "none")],
     )
     return summary, effects
 
 
 def _by_task(spec: Benchmark, runs: RunTable) -> tuple[list[str], Floats]:
-    task = runs.levels(spec.task).codes
+    tasks = runs.levels(spec.task, as_text=True)
+    task = tasks.codes
     if spec.model:
-        models = runs.levels(spec.model)
+        models = runs.levels(spec.model, as_text=True)
         names, model, values = models.names, models.codes, runs.response
     else:
         names, values = list(runs.results), np.concatenate(list(runs.results.values()))
         model, task = np.repeat(np.arange(len(names)), len(task)), np.tile(task, len(names))
+    listed = [name for name in names if name not in (spec.models or ())]
+    for name in filter(_SUMMARY.fullmatch, (*tasks.names, *listed)):
+        message = f"{quote(name)} looks like an index or a summary, and no model or task."
+        raise error(f"{message} Remove it, or add it to `ignore`.", runs.key)
     size = (int(task.max()) + 1) * len(names)
     if not 2 <= len(names) <= MOST_MODELS or size > MOST_CELLS:
         raise error(
@@ -78,7 +92,7 @@ def _by_task(spec: Benchmark, runs: RunTable) -> tuple[list[str], Floats]:
     cell = (task * len(names) + model)[~np.isnan(values)]
     sizes, sums = (np.bincount(cell, w, size) for w in (None, values[~np.isnan(values)]))
     if sizes.max() > 1:
-        runs.notes.append("Several results of one model on one task were averaged.")
+        runs.warn("repeats of a model on a task were averaged. Check that they are of one metric.")
     table = np.where(sizes > 0, sums / np.maximum(sizes, 1), np.nan).reshape(-1, len(names))
     if not spec.model and not spec.models:
         _refuse_strays(names, table, runs)
@@ -97,7 +111,7 @@ def _refuse_strays(names: list[str], table: Floats, runs: RunTable) -> None:
 
 
 def _nesting(spec: Benchmark, runs: RunTable) -> Nesting:
-    task = runs.levels(spec.task).codes
+    task = runs.levels(spec.task, as_text=True).codes
     first = np.unique(task, return_index=True)[1]
     levels: list[Ints] = [np.zeros(len(first), np.intp)]
     for index, columns in reversed(list(enumerate(spec.average))):
@@ -119,8 +133,8 @@ def _comparable(known: Mask, runs: RunTable) -> tuple[Mask, Ints]:
     if not len(ranked) or not tasks.any():
         raise error("the models share no task, so they cannot be ranked. List fewer.", runs.key)
     if not tasks.all():
-        runs.notes.append(
-            f"Many models lack some task, so only the {tasks.sum():,} of {len(tasks):,} tasks that "
+        runs.warn(
+            f"many models lack some task, so only the {tasks.sum():,} of {len(tasks):,} tasks that "
             "all ranked models have are used."
         )
     return tasks, ranked
@@ -134,11 +148,11 @@ def _mean(nesting: Nesting, values: Floats, tasks: Mask, alpha: float) -> dict[s
 
 
 def _ranks(units: Units, sign: int, alpha: float) -> list[dict[str, Any]]:
-    """Each model's limits count the others that are surely above or below it, by Bonferroni."""
+    """Limits count the models that are surely above or below, by Bonferroni over all pairs."""
     n, found = units.values.shape[1], []
     for model in range(n):
         gap, se, df = units.mean(model)
-        lead, reach = sign * gap, stdtrit(df, 1 - alpha / (2 * max(n - 1, 1))) * se
+        lead, reach = sign * gap, stdtrit(df, 1 - alpha / max(n * (n - 1), 2)) * se
         found.append(
             {
                 "rank": 1 + int(np.sum(lead > 1e-12)),
@@ -149,21 +163,25 @@ def _ranks(units: Units, sign: int, alpha: float) -> list[dict[str, Any]]:
     return found
 
 
-def _headline(effects: list[Effect], n_tasks: int, against_best: bool) -> str:
-    first, *others = effects
+def _headline(effects: list[Effect], n_tasks: int, sign: int) -> str:
+    """`sign` is that of a gap that is better than the best, or 0 if gaps are from another."""
+    first, *others = (effect for effect in effects if effect.rank)
     text = (
-        f"Of {count(len(effects), 'model')} on {count(n_tasks, 'task')}, {first.term} has the best "
-        f"average, {with_limits(first)}."
+        f"Of {count(len(others) + 1, 'ranked model')} on {count(n_tasks, 'task')}, {first.term} "
+        f"has the best average, {with_limits(first)}."
     )
-    level = (
-        e for e in others if e.rank and (not e.significant if against_best else e.rank_low == 1)
-    )
-    if tied := [effect.term for effect in level]:
-        return (
-            f"{text} The top places are a tie: after correction, it cannot be told from "
-            f"{count(len(tied), 'model')}, {listing(tied, most=6)}."
-        )
-    return f"{text} It is significantly ahead of every other ranked model."
+    tied = [effect.term for effect in others if effect.rank_low == 1]
+    if first.low is None:
+        text += " There are too few tasks to test any gap."
+    elif tied:
+        text += f" The top places are a tie: {listing(tied, most=6)} could also be first."
+    elif others:
+        text += " After correction, no other ranked model could be first."
+    if unranked := [effect for effect in effects if not effect.rank]:
+        text += f" Not ranked, for lack of tasks: {listing((e.term for e in unranked), most=3)}."
+    if ahead := [effect.term for effect in unranked if sign * (effect.gap or 0) > 0]:
+        text += f" Ahead of {first.term} on the tasks that they share: {listing(ahead, most=3)}."
+    return text
 
 
 def _method(spec: Benchmark, nesting: Nesting, n_units: int) -> str:
@@ -171,8 +189,8 @@ def _method(spec: Benchmark, nesting: Nesting, n_units: int) -> str:
     steps = "".join(f"within each {name}, then " for name in names[1:])
     fixed = names[nesting.sampled + 1 :]
     return (
-        f"Tasks are averaged {steps}overall. Intervals take the {n_units:,} groups by "
-        f"{names[nesting.sampled]} as a sample"
+        f"Tasks are averaged {steps}overall. Intervals take {count(n_units, 'group')} by "
+        f"{listing(names[nesting.sampled :] if nesting.sampled else names[:1])} as a sample"
         + f", within a fixed list of {listing(fixed)}" * bool(fixed)
-        + ". A rank's limits hold for that model alone. A tie does not show that models are alike."
+        + ". The limits of all ranks hold together. A tie does not show that models are alike."
     )

@@ -25,8 +25,11 @@ def t_fields(value: float, se: float, df: float, alpha: float) -> dict[str, Any]
     return {key: float(number) for key, number in fields.items()}
 
 
-def corrected(effects: Sequence[Effect], policy: MultipleTesting) -> list[Effect]:
-    adjusted = iter(adjust([effect.p for effect in effects if effect.p is not None], policy.method))
+def corrected(effects: Sequence[Effect], policy: MultipleTesting, n_tests: int = 0) -> list[Effect]:
+    """`n_tests` is the size of a family that these were picked from."""
+    raw = [effect.p for effect in effects if effect.p is not None]
+    picked = n_tests and policy.method != "none"
+    adjusted = iter([min(p * n_tests, 1) for p in raw] if picked else adjust(raw, policy.method))
     return [
         effect
         if effect.p is None

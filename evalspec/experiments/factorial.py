@@ -1,6 +1,6 @@
 """Main effects and interactions of factors with two levels."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from math import comb
 
 import numpy as np
@@ -20,7 +20,23 @@ from evalspec.spec.inference import MultipleTesting
 MOST_RUNS, MOST_TERMS, MOST_BLOCKS = 20_000, 500, 1000
 # With more factors than this, only interactions of two are estimated by default.
 ALL_ORDERS = 4
-_ABSENT = ("false", "no", "n", "off", "none", "without", "absent", "low", "small", "-", "−")
+_ABSENT = (
+    "false",
+    "no",
+    "n",
+    "off",
+    "none",
+    "without",
+    "absent",
+    "low",
+    "small",
+    "w/o",
+    "scratch",
+    "baseline",
+    "base",
+    "-",
+    "−",
+)
 
 
 def analyse(
@@ -49,28 +65,30 @@ def analyse(
     terms = find_terms(names, signs, order, nuisance)
     effects, df = _fit(name, terms, nuisance, runs.response, policy.alpha)
     effects = corrected(effects, policy)
+    levels = {column: factor.names for column, factor in zip(names, factors, strict=True)}
     summary = ExperimentSummary(
         name=name,
         label=spec.label or name,
         kind="factorial",
         response=spec.response,
         direction=spec.direction,
-        factors={column: factor.names for column, factor in zip(names, factors, strict=True)},
+        factors=levels,
         settings=settings_of(factors, runs.response),
-        headline=headline(effects, spec.response),
-        notes=[*_limits(setting, terms, df, order, len(names), list(blocks)), *runs.notes],
+        headline=headline(effects, spec.response, levels),
+        notes=list(_limits(setting, terms, df, order, len(names), list(blocks))),
     )
     return summary, effects
 
 
-def headline(effects: Sequence[Effect], response: str) -> str:
+def headline(effects: Sequence[Effect], response: str, levels: Mapping[str, list[str]]) -> str:
     if not (known := [effect for effect in effects if effect.value is not None]):
         return "These runs can estimate no effect."
     largest = max(known, key=lambda effect: abs(effect.value or 0))
     aliased = ", which is aliased with other terms" * bool(largest.aliases)
+    change = f" ({' → '.join(levels[largest.term])})" if largest.term in levels else ""
     text = (
         f"The largest effect on {response} is {with_limits(largest, signed=True)}, that of "
-        f"{largest.term}{aliased}."
+        f"{largest.term}{change}{aliased}."
     )
     if not (tested := [effect for effect in known if effect.p is not None]):
         return f"{text} No effect can be tested."
@@ -85,7 +103,7 @@ def _at_stated_levels(spec: Factorial, runs: RunTable) -> RunTable:
         if stated:
             wanted &= np.isin(levels.codes, _positions(runs, column, levels, stated))
     if others := int(np.sum(~wanted)):
-        runs.notes.append(f"Left out for having other levels: {count(others, 'run')}.")
+        runs.warn(f"left out for having other levels: {count(others, 'run')}.")
     if not wanted.any():
         raise error("no run has these levels together. Check them.", (*runs.key, "factors"))
     return runs.take(np.flatnonzero(wanted))
@@ -127,7 +145,8 @@ def _fit(
     design = np.column_stack([*(term.column for term in terms if term.fitted), nuisance])
     fit, df = OLS(response, design).fit(), len(response) - design.shape[1]
     noisy = df > 0 and fit.ssr > 1e-24 * np.sum(response**2)
-    estimates = zip(2 * fit.params, 2 * fit.bse if noisy else 0 * fit.params, strict=True)
+    sizes = np.where(np.abs(fit.params) > 1e-12 * np.abs(response).max(), 2 * fit.params, 0)
+    estimates = zip(sizes, 2 * fit.bse if noisy else 0 * fit.params, strict=True)
     effects = []
     for term in terms:
         fields = t_fields(*next(estimates), df, alpha) if term.fitted else {}
@@ -155,7 +174,7 @@ def _limits(
     if not df:
         yield (
             "Nothing is left to estimate noise from, so there are no intervals or tests, and any "
-            "effect may be chance. Repeat the runs with other seeds."
+            "effect may be chance. It takes repeats whose results differ, as from other seeds."
         )
     elif sizes.max() == 1:
         yield "No setting is repeated: noise is estimated by taking higher interactions to be 0."

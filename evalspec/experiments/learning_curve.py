@@ -53,21 +53,25 @@ def analyse(
     name: str, spec: LearningCurve, runs: RunTable, policy: MultipleTesting
 ) -> tuple[ExperimentSummary, list[Effect]]:
     columns = [column for column in (spec.model, spec.size) if column]
-    runs = one_per_seed(runs, [runs.levels(column).codes for column in columns], spec.seed)[0]
+    runs = one_per_seed(
+        runs, [runs.levels(c, as_text=c == spec.model).codes for c in columns], spec.seed
+    )[0]
     size, zeros = read_numbers(runs.cells[spec.size]), np.zeros(len(runs.response), np.intp)
     if (bad := ~(size > 0)).any():
         remedy = "Give a number above 0. A zero-shot result belongs in another table."
         raise runs.cells[spec.size].refuse(bad, "is no size of a training set", remedy)
-    models = runs.levels(spec.model) if spec.model else Levels(["model"], zeros)
+    models = runs.levels(spec.model, as_text=True) if spec.model else Levels(["model"], zeros)
     if len(models.names) > MOST_MODELS:
         raise error(f"this has over {MOST_MODELS} models. Check the column.", (*runs.key, "model"))
     score = runs.response if spec.direction == "higher" else -runs.response
     curves = Curves(models.codes, size, score, runs.levels(spec.seed).codes if spec.seed else zeros)
-    ends = [curves.of(model, zeros == 0)[1][-1] for model in range(len(models.names))]
+    lines = [curves.of(model, zeros == 0) for model in range(len(models.names))]
+    ends, shared = [scores[-1] for _, scores in lines], min(sizes[-1] for sizes, _ in lines)
+    worst = np.argmin([np.interp(np.log(shared), np.log(x), scores) for x, scores in lines])
     if spec.against and spec.against not in models.names:
         message = f"there is no model {quote(spec.against)}. {suggest(spec.against, models.names)}"
         raise error(message, (*runs.key, "against"))
-    against = models.names.index(spec.against) if spec.against else int(np.argmin(ends))
+    against = models.names.index(spec.against) if spec.against else int(worst)
     effects = [
         _saving(name, term, curves, model, against, policy.alpha)
         for model, term in enumerate(models.names)
@@ -96,7 +100,6 @@ def analyse(
         notes=[
             "Curves are straight between sizes, on a log scale, and are never extended. Intervals "
             f"are a jackknife over at least {LEAST_SEEDS} seeds, and do not cover the test data.",
-            *runs.notes,
         ],
     )
     return summary, effects
@@ -120,5 +123,9 @@ def _saving(name: str, term: str, curves: Curves, model: int, against: int, alph
     return Effect.model_validate(
         {key: np.exp(fields[key]) for key in ("value", "low", "high") if key in fields}
         | {"experiment": name, "term": term}
-        | ({} if "low" in fields else {"note": "No interval: too few seeds cross that result."})
+        | (
+            {}
+            if "low" in fields
+            else {"note": "No interval: that takes three `seed`s that cross it."}
+        )
     )

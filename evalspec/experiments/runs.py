@@ -7,7 +7,7 @@ from pathlib import Path
 import numpy as np
 
 from evalspec.arrays import Floats, Ints, members
-from evalspec.data.cells import Cells, natural_order, plain
+from evalspec.data.cells import Cells, natural_order
 from evalspec.data.ledger import Ledger
 from evalspec.data.names import matching
 from evalspec.data.numbers import parse_numbers, read_numbers
@@ -33,25 +33,32 @@ class RunTable:
     cells: dict[str, Cells]
     # The columns of results: one, or in a wide benchmark one for each model.
     results: dict[str, Floats]
-    notes: list[str]
+    warnings: list[str]
 
     @property
     def response(self) -> Floats:
         return next(iter(self.results.values()))
 
+    def warn(self, message: str) -> None:
+        self.warnings.append(f"Experiment {self.key[-1]}: {message}")
+
     def take(self, rows: Ints) -> "RunTable":
         cells = {name: column.take(rows) for name, column in self.cells.items()}
-        return RunTable(self.key, cells, {n: v[rows] for n, v in self.results.items()}, self.notes)
+        return RunTable(
+            self.key, cells, {n: v[rows] for n, v in self.results.items()}, self.warnings
+        )
 
-    def levels(self, column: str, blank: str | None = None) -> Levels:
+    def levels(self, column: str, blank: str | None = None, as_text: bool = False) -> Levels:
         """In any letter case, and numbers in their order. "none" is a level, and no gap."""
         cells = self.cells[column]
-        found, numbers = cells.categories(), parse_numbers(cells)[0]
+        found, numbers = cells.categories(), parse_numbers(cells)[0] * (np.nan if as_text else 1)
         if (empty := found.among([""])[found.codes]).any() and blank is None:
             raise cells.refuse(empty, "is empty in a run that has a result", "Fill it in.")
         value_of = dict(zip(found.codes.tolist(), numbers.tolist(), strict=True))
         keys = {
-            code: (True, natural_order(plain(found.values[code]))) if np.isnan(x) else (False, x)
+            code: (True, natural_order(found.values[code].casefold()))
+            if np.isnan(x)
+            else (False, x)
             for code, x in value_of.items()
         }
         place = {key: number for number, key in enumerate(sorted(set(keys.values())))}
@@ -104,7 +111,7 @@ def read_runs(spec: TableExperiment, folder: Path, key: Key, ledger: Ledger) -> 
             f"{count(lost, 'run')} of {len(finished):,} in {spec.path} had no result, and "
             "were left out. If runs failed for a reason, the rest are a biased sample."
         )
-    return RunTable(key, cells, results, []).take(np.flatnonzero(finished))
+    return RunTable(key, cells, results, ledger.warnings).take(np.flatnonzero(finished))
 
 
 def combined(columns: Sequence[Ints]) -> Ints:
@@ -121,8 +128,15 @@ def one_per_seed(
     same = combined([*columns, runs.levels(seed).codes])
     kept = np.unique(same, return_index=True)[1]
     if copies := len(same) - len(kept):
-        runs.notes.append(
-            f"{count(copies, 'run')} repeated a setting and seed, and were averaged in."
+        sizes, differ = np.bincount(same), runs.response != runs.response[kept][same]
+        if differ.any() and sizes.min() != sizes.max():
+            remedy = "Keep one row for each run, such as its last epoch, or name all that varies."
+            raise runs.cells[seed].refuse(
+                differ, "repeats with its setting and another result", remedy
+            )
+        runs.warn(
+            f"{count(copies, 'row')} repeat a setting and seed, and were averaged. That is right "
+            "for folds, and wrong for epochs or different metrics."
         )
     merged = runs.take(kept)
     merged.response[:] = np.bincount(same, runs.response) / np.bincount(same)

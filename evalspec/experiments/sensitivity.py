@@ -18,7 +18,9 @@ def analyse(
     name: str, spec: Sensitivity, runs: RunTable, policy: MultipleTesting
 ) -> tuple[ExperimentSummary, list[Effect]]:
     same = [runs.levels(column, "(blank)").codes for column in spec.parameters]
-    runs = one_per_seed(runs, same, spec.seed)[0]
+    runs, kept = one_per_seed(runs, same, spec.seed)
+    if spec.seed:
+        runs = _on_shared_seeds(runs, combined(same)[kept], runs.levels(spec.seed).codes)
     factors = {column: runs.levels(column, "(blank)") for column in spec.parameters}
     settings = settings_of(list(factors.values()), runs.response)
     if len(settings) < 2:
@@ -54,13 +56,21 @@ def analyse(
         notes=[
             "Optimism is the best mean, less the result of picking on some runs and scoring on the "
             "others. It covers luck between runs. Luck from sharing one test set comes on top.",
-            *runs.notes,
         ],
     )
     return summary, [
         Effect(experiment=name, term=term, value=value, note=lacking if value is None else None)
         for term, value in values.items()
     ]
+
+
+def _on_shared_seeds(runs: RunTable, setting: Ints, seed: Ints) -> RunTable:
+    """A setting that lacks a hard seed would otherwise look better than it is."""
+    shared = (np.bincount(seed) == setting.max() + 1)[seed]
+    if not shared.any() or shared.all():
+        return runs
+    runs.warn(f"left out, as not all settings have their seed: {count(int(sum(~shared)), 'run')}.")
+    return runs.take(np.flatnonzero(shared))
 
 
 def _on_fresh_runs(setting: Ints, score: Floats) -> float | None:

@@ -46,6 +46,8 @@ def _effects(experiment: ExperimentSummary, effects: Sequence[Effect]) -> Drawn:
     known = sorted((e for e in effects if e.value is not None), key=lambda e: -abs(e.value or 0))
     if known:
         caption = "The largest first, with any intervals. Filled points are significant."
+        changes = {n: f"{n}: {' → '.join(levels)}" for n, levels in experiment.factors.items()}
+        known = [e.model_copy(update={"term": changes.get(e.term, e.term)}) for e in known]
         yield "effects", caption, _forest(known[:MOST_ROWS], f"Effect on {experiment.response}")
 
 
@@ -53,7 +55,7 @@ def _gaps(experiment: ExperimentSummary, effects: Sequence[Effect]) -> Drawn:
     gaps = [
         e.model_copy(update={"value": e.gap or 0.0, "low": e.gap_low, "high": e.gap_high})
         for e in effects[:MOST_ROWS]
-        if e.rank
+        if e.rank and (e.gap is not None or e.term == experiment.against)
     ]
     caption = f"The first {len(gaps)} places. Filled points are significant after correction."
     yield "paired gaps", caption, _forest(gaps, f"Gap from {experiment.against}")

@@ -105,15 +105,15 @@ def _settings(experiment: ExperimentSummary) -> Table:
 def _leaderboard(experiment: ExperimentSummary, effects: Sequence[Effect], family: Family) -> Table:
     table = Table(
         f"{experiment.label}: the leaderboard",
-        f"Gaps are paired, from {experiment.against}. Ranked models that cannot be told from it "
-        f"are bold. {_correction(family)}",
+        f"Gaps are paired, from {experiment.against}. Models that could be first are bold. "
+        f"Intervals ({formats.level(1 - family.alpha)}) of averages and gaps are not adjusted.",
         ["Model", "Rank", "Tasks", "Average", "Gap", "Adjusted p"],
         csv=EFFECTS_CSV,
     )
     places = _places([effect.value for effect in effects])
     for e in effects:
         table.add(
-            Cell(e.term, note=e.note, strong=bool(e.rank and not e.significant)),
+            Cell(e.term, note=e.note, strong=e.rank_low == 1),
             Cell(str(e.rank), f"{e.rank_low} to {e.rank_high}") if e.rank else formats.NOTHING,
             f"{e.n_tasks:,}",
             _interval(e.value, (e.low, e.high), places, signed=False),

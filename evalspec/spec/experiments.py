@@ -82,7 +82,7 @@ class LearningCurve(OfResponse):
     kind: Literal["learning_curve"]
     size: Text = Field(description="The column with the number of training labels.")
     model: Text | None = Field(None, description="The column of models' names.")
-    against: Text | None = Field(None, description="Default: the model that ends worst.")
+    against: Text | None = Field(None, description="Default: the worst at the last shared size.")
 
 
 class Benchmark(Runs):

@@ -190,7 +190,7 @@ def test_a_best_model_is_seldom_put_out_of_the_tie(analyse):
         analyse(board(seed), "benchmark", task="task", ignore=[]).effects for seed in range(150)
     ]
     by_model = pd.concat(found).assign(out=lambda t: t.significant.eq(True)).groupby("term")
-    assert by_model.out.mean()[:5].mean() <= 0.05
+    assert np.mean([t.query("term != 'f'").significant.eq(True).any() for t in found]) <= 0.05
     assert by_model.out.mean()["f"] >= 0.95
     assert pd.concat(found).query("term != 'f'").rank_low.eq(1).mean() >= 0.95
 
@@ -231,3 +231,33 @@ def test_an_underpowered_comparison_says_so(tmp_path):
         assert one(results.comparisons, metric="auroc").underpowered == expected
         results.write(tmp_path, pdf=False)
         assert ("(underpowered)" in (tmp_path / "report.html").read_text()) == expected
+
+
+def test_a_run_that_crashed_on_a_hard_seed_wins_nothing(analyse):
+    table = pd.DataFrame(product(range(4), range(3)), columns=["rate", "seed"])
+    table["y"] = 0.8 - 0.01 * table.rate - 0.2 * (table.seed == 2)
+    results = analyse(table[:-1], "sensitivity", parameters="rate", seed="seed")
+    assert results.records.experiments[0].settings[0].levels == ["0"]
+    assert "3 runs" in results.warnings[0]
+
+
+def test_what_is_no_model_task_or_repeat_is_refused(analyse):
+    table, wide = board(0), {"task": "task", "ignore": []}
+    for bad in (table.assign(**{"Unnamed: 0": 1}), table.assign(task=[*range(29), "Average"])):
+        with pytest.raises(evalspec.EvalspecError, match="an index or a summary"):
+            analyse(bad, "benchmark", **wide)
+    epochs = pd.concat([grid(), grid().query("a == 1").assign(y=1)])
+    with pytest.raises(evalspec.EvalspecError, match="last epoch"):
+        analyse(epochs, "factorial", factors=[*"abc"], seed="seed")
+
+
+def test_a_leaderboards_names_and_headline(analyse):
+    table = board(0).rename(columns={"a": "3.1", "b": "3.10", "c": "4"}).drop(columns=[*"ef"])
+    table["d"] = table.d[1:] + 1
+    results = analyse(
+        table.melt("task"), "benchmark", task="task", model="variable", response="value"
+    )
+    assert set(results.effects.term) == {"3.1", "3.10", "4", "d"}
+    assert "tasks that they share: d." in results.records.experiments[0].headline
+    alone = analyse(board(0)[:1], "benchmark", task="task", ignore=[])
+    assert "too few tasks" in alone.records.experiments[0].headline
