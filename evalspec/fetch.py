@@ -1,6 +1,7 @@
 """The only code that opens a connection."""
 
 import os
+import shutil
 import tempfile
 from collections.abc import Iterator
 from pathlib import Path
@@ -8,7 +9,7 @@ from pathlib import Path
 import pooch
 
 from evalspec.data.streams import checksum
-from evalspec.errors import error
+from evalspec.errors import EvalspecError, error
 from evalspec.prose import quote
 from evalspec.spec.document import Document
 from evalspec.spec.downloads import Download, downloads
@@ -44,10 +45,14 @@ def _fetch(file: Download, folder: Path) -> str:
         pooch.get_logger().setLevel("WARNING")
         with tempfile.TemporaryDirectory(prefix=".evalspec-", dir=target.parent) as scratch:
             got = pooch.retrieve(file.url, f"sha256:{file.sha256}", "download", scratch)
+            # pooch's file is private, and a copy has the usual permissions.
+            copy = shutil.copyfile(got, Path(scratch, "copy"))
             # Unlike a rename, this cannot replace a file.
-            os.link(got, target)
+            os.link(copy, target)
+    except EvalspecError:
+        raise
     except (OSError, ValueError) as cause:
-        reason = "its checksum differs" if "hash" in str(cause) else quote(cause)
+        reason = "its checksum differs" if str(cause).startswith("SHA256") else quote(cause)
         message = f"{quote(file.path)} was not fetched: {reason}. Check `url` and `sha256`."
         raise error(message, (*file.key, "url")) from None
     return f"Fetched {file.path} from {file.url}"

@@ -57,7 +57,9 @@ def _edited_tables(stored: Records, folder: Path) -> Iterator[str]:
         write_tables(stored, stage)
         for name in names:
             kept, made = folder / name, Path(scratch, Path(name).name)
-            if kept.is_file() and kept.read_bytes().splitlines() != made.read_bytes().splitlines():
+            if not kept.is_file():
+                yield f"{name} is missing."
+            elif kept.read_bytes().splitlines() != made.read_bytes().splitlines():
                 yield f"{name} does not match results.json."
 
 

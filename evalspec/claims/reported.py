@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 import numpy as np
-from scipy.special import expit, logit, ndtri
+from scipy.special import expit, logit, ndtr, ndtri
 
 from evalspec.claims.matrices import CHECKED, find_matrix
 from evalspec.inference.multiplicity import adjust
@@ -30,6 +30,7 @@ def audit_reported(name: str, claim: Reported, policy: MultipleTesting) -> Claim
     z = float(ndtri(1 - policy.alpha / 2))
     points = [
         *filter(None, checks.values()),
+        *_unchecked(claim),
         *_intervals(claim, values, z),
         *_gaps(claim, values, z),
         *_p_values(claim, policy),
@@ -71,6 +72,11 @@ def _consistency(claim: Reported, model: str, values: dict[str, Printed]) -> Poi
         f"{model}: some confusion matrix gives {shown}, such as one with {found[0]:,} true "
         f"positives and {found[1]:,} true negatives."
     )
+
+
+def _unchecked(claim: Reported) -> Iterator[Point]:
+    if names := dict.fromkeys(n for own in claim.values.values() for n in own if n not in CHECKED):
+        yield Point(f"Printed numbers alone cannot check {listing(names)}.")
 
 
 def _effective_rows(claim: Reported, metric: str, value: float) -> float | None:
@@ -127,7 +133,11 @@ def _gaps(claim: Reported, values: dict[str, dict[str, Printed]], z: float) -> I
             least, enough = (
                 (sa**2 + sb**2 - (gap / z) ** 2) / (2 * sa * sb) for gap in (widest, narrowest)
             )
-            about = f"The gap in {metric} between {model} and {other}"
+            about = f"The gap in {metric} of {model} from {other} ({a.value - b.value:+.3g})"
+            # McNemar's exact test, at its best: every disagreement goes one way.
+            if metric != "auroc" and 0.5 ** int(widest * sizes[0]) > ndtr(-z):
+                yield Point(f"{about} is too few rows to be significant in an exact paired test.")
+                continue
             if enough <= 0:
                 yield Point(
                     f"{about} is significant at any positive correlation, for unrelated rows."
@@ -167,7 +177,8 @@ def _p_values(claim: Reported, policy: MultipleTesting) -> Iterator[Point]:
         f"P-values after correction ({policy.method}) for {count(n_tests, 'test')}{unseen}. "
         + " ".join(f"{fate}: {listing(names, most=30)}." for fate, names in fates.items() if names),
         "How many tests were made in all, and how were they corrected?"
-        * (bool(fates["Do not"]) or not claim.n_tests),
+        if not claim.n_tests
+        else "Please correct the p-values for the number of tests." * bool(fates["Do not"]),
     )
 
 

@@ -55,7 +55,9 @@ def judge(
 ) -> dict[str, Any]:
     """A claim's fields. It is supported only if every part is, and the worst part is shown."""
     if isinstance(claim, OfValue) and claim.kind == "value":
-        verdict, message, worst = *_arithmetic(claim.value, parts[0]), parts[0]
+        results = [(*_arithmetic(claim.value, part), part) for part in parts]
+        verdict, _, worst = next((r for r in results if r[0] == "supported"), results[0])
+        message = " ".join(text for _, text, _ in results)
     else:
         claimed = claimed_range(claim, higher_is_better)
         order: list[Verdict] = ["contradicted", "inconclusive", "not_assessable", "supported"]
@@ -81,7 +83,7 @@ def judge(
 
 
 def _needs(claimed: tuple[float, float]) -> str:
-    low, high = (f"{end + 0:g}".replace("-", "−") for end in claimed)
+    low, high = (f"{end + 0:.5g}".replace("-", "−") for end in claimed)
     if claimed[1] == inf:
         return f"over {low}"
     return f"under {high}" if claimed[0] == -inf else f"{low} to {high}"
@@ -111,9 +113,9 @@ def statement(claim: Testable, metric: str, place: str) -> str:
         case OfPair():
             said = f"is less than {claim.margin:g} worse than {claim.than} in {metric}"
         case Across() if claim.kind == "generalises":
-            said = f"loses less than {claim.margin:g} of its {metric} on split {claim.across}"
+            said = f"is less than {claim.margin:g} worse in {metric} on split {claim.across}"
         case Across():
-            said = f"loses less than {claim.margin:g} of its {metric} in every {claim.across}"
+            said = f"is less than {claim.margin:g} worse in {metric} in every {claim.across}"
         case Calibrated():
             said = f"has a calibration slope and O/E within a factor of {claim.tolerance:g} of 1"
     return f"{claim.model} {said}" + f" ({place})" * bool(place) + "."

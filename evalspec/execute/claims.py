@@ -29,6 +29,8 @@ from evalspec.spec.experiments import FeatureFactorial
 from evalspec.spec.inference import MultipleTesting
 from evalspec.spec.study import Study
 
+_AGGREGATIONS = {"pooled": ", pooled over folds,", "within_folds": " within folds"}
+
 
 def claim_alpha(study: Study, claim: Testable) -> float:
     """Bonferroni's share. A `value` is arithmetic, and takes none."""
@@ -86,7 +88,11 @@ class ClaimTester:
 
         order = loosest_first(task, self.found.findings)
         trained = not all(task.models[model].fixed for model in claim.models)
-        stricter = order[order.index(split) + 1 :] if trained else []
+        splits, later = task.spec.splits, order[order.index(split) + 1 :]
+        stricter = [on for on in later if trained and (splits[on].by or not splits[on].dealt)]
+        caveats = list(self._caveats(claim))
+        if claim.kind == "generalises" and claim.across not in later:
+            caveats.append(f"Split {claim.across} is looser than {split}, so this asks little.")
         place = [task.name] * (task.name != "main") + [f"split {split}"] * bool(task.spec.splits)
         return Claim.model_validate(
             claim.model_dump(include={"kind", "quote", "source"})
@@ -94,7 +100,7 @@ class ClaimTester:
             | {
                 "claim": name,
                 "statement": statement(claim, metric.label, ", ".join(place)),
-                "caveats": list(self._caveats(claim)),
+                "caveats": caveats,
                 "on_stricter_splits": {
                     on: judged(on)["verdict"]
                     for on in stricter
@@ -129,17 +135,29 @@ class ClaimTester:
             metrics = [metric_named(self.task.spec, name) for name in CALIBRATION]
         settings = replace(self.settings, level=1 - alpha / len(metrics))
         questions = [Question(own, claim.model, getattr(claim, "than", None)) for own in metrics]
-        estimates, comparisons = analyse(self._rows(claim, split), questions, settings, scope)
+        rows = self._rows(claim, split)
+        estimates, comparisons = analyse(rows, questions, settings, scope)
         if isinstance(claim, Across):
             return [self._change(claim, metric, estimates[0], settings)], settings.level
+        folded = self.held_out[split].fold is not None and self.task.splits[split].n_folds > 1
+        if claim.kind == "value" and folded and metric.by_fold:
+            # A paper may have printed either.
+            other = replace(rows, fold=self.held_out[split].fold if rows.fold is None else None)
+            estimates, metrics = (
+                estimates + analyse(other, questions, settings, scope)[0],
+                2 * metrics,
+            )
+
+        def how(own: Metric, aggregation: str) -> str:
+            return _AGGREGATIONS[aggregation] * (folded and own.by_fold)
+
         parts = [
-            Measured(f"The {own.label}", e.value, e.low, e.high, e.note)
+            Measured(f"The {own.label}{how(own, e.aggregation)}", e.value, e.low, e.high, e.note)
             for own, e in zip(metrics, estimates, strict=False)
         ]
-        parts += [
-            Measured("The paired difference", c.difference, c.low, c.high, c.note)
-            for c in comparisons
-        ]
+        for c in comparisons:
+            what = f"The paired difference{how(metric, c.aggregation)}"
+            parts.append(Measured(what, c.difference, c.low, c.high, c.note))
         return parts, settings.level
 
     def _change(self, claim: Across, metric: Metric, own: Estimate, settings: Settings) -> Measured:
@@ -166,10 +184,16 @@ class ClaimTester:
         if len(into.gaps) < 2:
             note = f"The test rows have only one {claim.across}."
             return [Measured("The gap", None, note=note)], settings.level
-        return [
-            Measured(f"The gap of {g.subgroup} from all rows", g.difference, g.low, g.high)
+        parts = {
+            name: Measured(f"The gap of {name}", None, note="It has no test rows.")
+            for name in grouping.rows
+        } | {
+            g.subgroup: Measured(
+                f"The gap of {g.subgroup} from all rows", g.difference, g.low, g.high
+            )
             for g in into.gaps
-        ], settings.level
+        }
+        return list(parts.values()), settings.level
 
 
 def _is_serious(finding: Finding) -> bool:

@@ -6,7 +6,7 @@ from evalspec.errors import Key, Problems, error
 from evalspec.metrics.metric import Metric
 from evalspec.plan.metrics import check_metrics, task_metrics
 from evalspec.prose import listing, quote, suggest
-from evalspec.spec.claims import Across, Calibrated, OfPair, OfValue, Reported, Testable
+from evalspec.spec.claims import Across, Calibrated, OfPair, OfValue, Reported, Testable, why_unfit
 from evalspec.spec.document import Document
 from evalspec.spec.metrics import MetricChoices
 from evalspec.spec.study import Task
@@ -79,6 +79,9 @@ def _on_data(claim: Testable, document: Document, key: Key) -> Testable:
     ):
         message = f"{metric.name} does not suit this kind of claim. Name another metric."
         raise error(f"{message} For a slope or O/E, use `kind: calibrated`.", (*key, "metric"))
+    field = "value" if isinstance(claim, OfValue) else "margin"
+    if reason := why_unfit(metric.name, str(getattr(claim, field)), claim.kind == "value"):
+        raise error(reason, (*key, field))
     return claim.model_copy(update={"task": name, "split": split, "metric": metric.name})
 
 

@@ -49,7 +49,7 @@ def resolved_spec(document: Document) -> dict[str, Any]:
 def plan_hash(document: Document) -> str:
     """Layout, comments and the order of keys count only where they change the analysis."""
     meaning = {
-        "spec": resolved_spec(document) | {"report": None},
+        "spec": resolved_spec(document) | {"report": None, "title": None},
         "primary_splits": {name: task.split_names[0] for name, task in document.tasks.items()},
         "tests": {name: sorted(declared_tests(task)) for name, task in document.tasks.items()},
     }

@@ -12,7 +12,7 @@ def verdict(claim: Claim) -> str:
 def evidence(claim: Claim) -> str:
     text = claim.message
     if claim.low is not None and claim.level and claim.kind != "value":
-        text += f" Intervals are at {100 * claim.level:.6g}%, to hold for all claims together."
+        text += f" Intervals are at {100 * claim.level:.4g}%, to hold for all claims together."
     if claim.on_stricter_splits:
         others = claim.on_stricter_splits.items()
         text += f" On stricter splits it is {listing(f'{v} on {split}' for split, v in others)}."
@@ -33,8 +33,8 @@ def registration(provenance: Provenance) -> str:
         return ""
     if registered == provenance.plan_hash:
         return (
-            "This analysis has the hash that the spec gives as registered. Check in the registry "
-            "that it was lodged before the test set was opened."
+            "This spec has the hash that it gives as registered. The hash covers no code, and only "
+            "files that a sha256 pins. Check that it was lodged before the test set was opened."
         )
     return (
         f"This analysis is not the registered one: its hash begins {provenance.plan_hash[:12]}, "

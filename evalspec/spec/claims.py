@@ -6,6 +6,7 @@ from typing import Annotated, Any, Literal, NamedTuple, Self
 
 from pydantic import AfterValidator, BeforeValidator, Discriminator, Field, Tag, model_validator
 
+from evalspec.metrics.names import find_metric
 from evalspec.prose import quote
 from evalspec.spec.block import Block, Text, Texts, as_list, kind_of, known_kind, refuse, tag
 from evalspec.spec.decisions import Deployment
@@ -34,6 +35,17 @@ def _check_number(text: str) -> str:
     if not re.fullmatch(f"{_NUMBER} ?%?", text) or not abs(Printed.of(text).high) < 1e100:
         raise refuse(f"{quote(text)} is no number. Write it as printed, such as 0.70 or 70%.")
     return text
+
+
+def why_unfit(metric: str, text: str, rounded: bool = True) -> str | None:
+    """A number that a bounded metric cannot have, or that any value would be rounded to."""
+    lowest = {"logit": 0, "atanh": -1}.get(find_metric(metric.split(" ")[0]).link)
+    printed = Printed.of(text)
+    if lowest is not None and not lowest <= printed.value <= 1:
+        return f"{metric} lies from {lowest} to 1, so this cannot be {text}. Write 85% or 0.85."
+    if lowest is not None and rounded and printed.high - printed.low >= 1:
+        return f"{text} does not show how it was rounded. Write its decimals, such as 1.00."
+    return None
 
 
 def _check_p_value(text: str) -> str:
@@ -123,6 +135,9 @@ class Reported(Quoted):
 
     @model_validator(mode="after")
     def _check(self) -> Self:
+        for model, own in self.values.items():
+            if reason := next(filter(None, map(why_unfit, own, own.values())), None):
+                raise refuse(f"for {model}, {reason}", at="values")
         if self.n_positive >= self.n:
             raise refuse("this must be below `n`. Check the two.", at="n_positive")
         if (self.n_groups or 0) > self.n:

@@ -118,6 +118,9 @@ def test_false_claims_are_seldom_supported_across_a_family():
         ({"kind": "non_inferior", "than": "weak"}, "needs a `margin`"),
         ({"kind": "value", "value": "high"}, "is no number"),
         ({"kind": "value", "value": 1, "metric": "rmse"}, "needs a continuous outcome"),
+        ({"kind": "value", "value": 86}, "Write 85% or 0.85"),
+        ({"kind": "value", "value": 1}, "how it was rounded"),
+        ({"kind": "non_inferior", "than": "weak", "margin": 5}, "cannot be 5"),
         ({"kind": "calibrated"}, "not probabilities"),
         ({"kind": "generalises", "across": "all"}, "no other split"),
         ({"kind": "equitable", "across": "ancestry"}, "ancestry"),
@@ -164,3 +167,21 @@ def test_published_splits(name, share, tmp_path):
         assert found.value == pytest.approx(share, abs=0.003)
     else:
         assert "4,101 of 4,119 negatives" in found.message
+
+
+def test_a_subgroup_without_test_rows_leaves_equity_open():
+    table = risks().assign(side=lambda t: np.where(t.site == "c", "train", "test"))
+    claims, models = [{"kind": "equitable", "across": "site"}], {"good": {"column": "weak"}}
+    letters, found = verdicts(table, claims=claims, models=models, splits={"s": {"given": "side"}})
+    assert (letters, "site=c is not known" in found.message[0]) == ("i", True)
+
+
+def test_a_printed_value_may_be_pooled_over_folds():
+    table = variants().assign(fold=np.arange(400) % 2, good=lambda t: t.good + 2 * t.fold)
+    letters, found = verdicts(
+        table,
+        claims=[{"kind": "value", "value": f"{roc_auc_score(table.label, table.good):.4f}"}],
+        models={"good": {"column": "good", "trained_in": "s"}},
+        splits={"s": {"given": "fold"}},
+    )
+    assert (letters, "within folds is" in found.message[0]) == ("s", True)

@@ -92,3 +92,14 @@ def test_whether_a_gap_can_be_significant(n, other, said):
     values = {"a": {"auroc": "0.900"}, "b": {"auroc": other}}
     claim = {"kind": "reported", "n": n, "n_positive": n // 4, "values": values}
     assert said in " ".join(evalspec.run({"evalspec": 1, "claims": {"c": claim}}).claims.details[0])
+
+
+def test_five_rows_are_no_significant_gap_and_a_percentage_needs_its_sign():
+    def audit(first):
+        values = {"a": {"sensitivity": first}, "b": {"sensitivity": "0.75"}}
+        claim = {"kind": "reported", "n": 100, "n_positive": 20, "values": values}
+        return evalspec.run({"evalspec": 1, "claims": {"c": claim}}).claims
+
+    assert "too few rows" in " ".join(audit("1.00").details[0])
+    with pytest.raises(evalspec.EvalspecError, match="Write 85%"):
+        audit("85.0")
