@@ -15,7 +15,7 @@ from evalspec.data.dataset import Dataset
 from evalspec.data.lines import open_text, record_of
 from evalspec.data.names import loose
 from evalspec.errors import Key, Place, error
-from evalspec.prose import listing, quote
+from evalspec.prose import count, listing, quote
 from evalspec.spec.files import File
 
 BLOCK = 1 << 24
@@ -37,7 +37,7 @@ def normalised(lines: str) -> pa.Array:
 
 
 def listed_rows(dataset: Dataset, folder: Path, file: File, key: Key) -> tuple[Mask, str]:
-    """Also says what the file holds."""
+    """Also says how many ids the file holds. An id may name a person, so results show none."""
     names = dataset.sources.data.id
     if not names:
         raise error("a list of ids needs `data.id`, to say which columns they are. Add it.", key)
@@ -71,7 +71,7 @@ def listed_rows(dataset: Dataset, folder: Path, file: File, key: Key) -> tuple[M
             "If they do, add 1 to them: until then, its overlap is wrong."
         )
     dataset.ledger.inputs.append(record_of(folder, file, n_ids, "a list of ids"))
-    return listed, f"ids such as {quote(example)}"
+    return listed, count(n_ids, "id")
 
 
 def _other_conventions(ids: pa.Array) -> list[pa.Array]:

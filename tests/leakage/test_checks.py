@@ -282,3 +282,11 @@ def test_a_variant_is_the_same_with_and_without_chr():
         one(run(table, VARIANT, splits={"s": {"given": "side"}}).findings, check="duplicates").n
         == 10
     )
+
+
+def test_results_name_no_id_from_a_training_list(tmp_path):
+    (tmp_path / "ids.txt").write_text("v00001\nv77777\n")
+    found = trained_on(tmp_path / "ids.txt", variants(), {"id": "id"})
+    assert "(2 ids)" in found.message
+    assert "v00001" not in found.message
+    assert "v77777" not in found.message
