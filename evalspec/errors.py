@@ -4,7 +4,7 @@ from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, field
 
-from evalspec.prose import printable
+from evalspec.prose import printable, quote, suggest
 
 Key = tuple[str | int, ...]
 
@@ -76,3 +76,8 @@ class Problems(list[Problem]):
     def raise_any(self) -> None:
         if self:
             raise EvalspecError(self)
+
+
+def require_name(noun: str, name: str, known: list[str], key: Key) -> None:
+    if name not in known:
+        raise error(f"there is no {noun} {quote(name)}. {suggest(name, known)}", key)

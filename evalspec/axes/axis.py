@@ -57,4 +57,4 @@ class BoundAxis:
         if self.measured is self.relation:
             return self.relation
         groups = connected_groups([self.relation, self.measured], self.relation.n_rows)
-        return Relation.of_codes(groups, [""] * (groups.max() + 1))
+        return Relation.unnamed(groups)

@@ -58,6 +58,10 @@ class Relation:
         return cls(len(codes), rows, codes[rows], names)
 
     @classmethod
+    def unnamed(cls, codes: Ints) -> "Relation":
+        return cls.of_codes(codes, [""] * (codes.max() + 1))
+
+    @classmethod
     def of_values(
         cls, codes: Ints, held: Sequence[Sequence[int]], names: Sequence[str]
     ) -> "Relation":

@@ -8,6 +8,7 @@ from scipy.special import expit, logit, ndtr, ndtri
 
 from evalspec.claims.matrices import CHECKED, find_matrix
 from evalspec.inference.multiplicity import adjust
+from evalspec.inference.proportions import wilson
 from evalspec.prose import count, listing
 from evalspec.results.claims import Claim
 from evalspec.spec.claims import Printed, Reported
@@ -31,7 +32,7 @@ def audit_reported(name: str, claim: Reported, policy: MultipleTesting) -> Claim
     points = [
         *filter(None, checks.values()),
         *_unchecked(claim),
-        *_intervals(claim, values, z),
+        *_intervals(claim, values, 1 - policy.alpha),
         *_gaps(claim, values, z),
         *_p_values(claim, policy),
         *_at_deployment(claim, values),
@@ -89,16 +90,15 @@ def _effective_rows(claim: Reported, metric: str, value: float) -> float | None:
     return sizes.get(metric) if 0 <= value <= 1 else None
 
 
-def _wilson(share: float, n: float, z: float) -> str:
-    reach = z * np.sqrt(share * (1 - share) / n + (z / (2 * n)) ** 2)
-    low, high = np.clip(
-        (share + z * z / (2 * n) + np.array([-reach, reach])) / (1 + z * z / n), 0, 1
-    )
+def _limits(share: float, n: float, level: float) -> str:
+    [low], [high] = wilson(np.array([share]), np.array([n]), level)
     places = 3 if high - low > 0.004 else 5
     return f"{low:.{places}f} to {high:.{places}f}"
 
 
-def _intervals(claim: Reported, values: dict[str, dict[str, Printed]], z: float) -> Iterator[Point]:
+def _intervals(
+    claim: Reported, values: dict[str, dict[str, Printed]], level: float
+) -> Iterator[Point]:
     size, shown = claim.n / claim.n_groups if claim.n_groups else GROUP_SIZE, False
     for model, own in values.items():
         parts = []
@@ -106,7 +106,9 @@ def _intervals(claim: Reported, values: dict[str, dict[str, Printed]], z: float)
             if n := _effective_rows(claim, metric, value):
                 # There cannot be less information than one row has.
                 clustered = max(n / (1 + (size - 1) * ICC), 1)
-                parts.append(f"{metric} {_wilson(value, n, z)} ({_wilson(value, clustered, z)})")
+                parts.append(
+                    f"{metric} {_limits(value, n, level)} ({_limits(value, clustered, level)})"
+                )
         if parts:
             shown = True
             yield Point(f"{model}, approximate intervals: {'; '.join(parts)}.")

@@ -53,7 +53,8 @@ def listed_rows(dataset: Dataset, folder: Path, file: File, key: Key) -> tuple[M
             theirs = theirs.filter(pc.not_equal(theirs, ""))
             found[pc.index_in(theirs, spellings).drop_null().to_numpy()] = True
             if len(theirs) and not alike:
-                alike = 2 * sum(form in forms for form in _forms(theirs)) >= len(_forms(theirs))
+                sample = _forms(theirs)
+                alike = 2 * sum(form in forms for form in sample) >= len(sample)
                 example = theirs[-1].as_py()
             n_ids += len(theirs)
     same, *others = found[pc.index_in(spellings, spellings).to_numpy()].reshape(-1, len(ours))

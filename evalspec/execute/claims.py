@@ -89,7 +89,7 @@ class ClaimTester:
         order = loosest_first(task, self.found.findings)
         trained = not all(task.models[model].fixed for model in claim.models)
         splits, later = task.spec.splits, order[order.index(split) + 1 :]
-        stricter = [on for on in later if trained and (splits[on].by or not splits[on].dealt)]
+        stricter = [on for on in later if trained and not splits[on].random]
         caveats = list(self._caveats(claim))
         if claim.kind == "generalises" and claim.across not in later:
             caveats.append(f"Split {claim.across} is looser than {split}, so this asks little.")

@@ -15,7 +15,7 @@ def loosest_first(task: TaskPlan, findings: Sequence[Finding]) -> list[str]:
     for found in findings:
         if (found.task, found.check) == (task.name, "related_rows") and found.axis:
             shares[str(found.split)][axes[found.axis].role == "stratum"] -= found.value or 0.0
-    random = {name for name, split in task.spec.splits.items() if split.dealt and not split.by}
+    random = {name for name, split in task.spec.splits.items() if split.random}
     return sorted(shares, key=lambda name: (name not in random, shares[name]))
 
 

@@ -8,11 +8,11 @@ import numpy as np
 from scipy.special import stdtrit
 
 from evalspec.arrays import Floats, Ints, Mask, nests_in
-from evalspec.errors import error
+from evalspec.errors import error, require_name
 from evalspec.experiments.effects import corrected, t_fields, with_limits
 from evalspec.experiments.nested import Nesting, Units
 from evalspec.experiments.runs import RunTable, combined
-from evalspec.prose import count, listing, quote, suggest
+from evalspec.prose import count, listing, quote
 from evalspec.results.experiments import Effect, ExperimentSummary
 from evalspec.spec.experiments import Benchmark
 from evalspec.spec.inference import MultipleTesting
@@ -29,12 +29,11 @@ def analyse(
     nesting, known = _nesting(spec, runs), ~np.isnan(table)
     tasks, ranked = _comparable(known, runs)
     units = nesting.among(tasks).units(table[tasks][:, ranked])
-    sign = 1 if spec.direction == "higher" else -1
+    sign = spec.sign
     ranks = dict(zip(ranked.tolist(), _ranks(units, sign, policy.alpha), strict=True))
     best = int(ranked[np.argmax(sign * units.mean()[0])])
-    if spec.against != "best" and spec.against not in models:
-        message = f"there is no model {quote(spec.against)}. {suggest(spec.against, models)}"
-        raise error(message, (*runs.key, "against"))
+    if spec.against != "best":
+        require_name("model", spec.against, models, (*runs.key, "against"))
     against = best if spec.against == "best" else models.index(spec.against)
     if not known[tasks, against].any():
         raise error("this model has no results. Name another.", (*runs.key, "against"))

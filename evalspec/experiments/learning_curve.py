@@ -6,10 +6,9 @@ import numpy as np
 
 from evalspec.arrays import Floats, Ints, Mask
 from evalspec.data.numbers import read_numbers
-from evalspec.errors import error
+from evalspec.errors import error, require_name
 from evalspec.experiments.effects import figure, t_fields, with_limits
 from evalspec.experiments.runs import Levels, RunTable, one_per_seed, settings_of
-from evalspec.prose import quote, suggest
 from evalspec.results.experiments import Effect, ExperimentSummary
 from evalspec.spec.experiments import LearningCurve
 from evalspec.spec.inference import MultipleTesting
@@ -63,14 +62,13 @@ def analyse(
     models = runs.levels(spec.model, as_text=True) if spec.model else Levels(["model"], zeros)
     if len(models.names) > MOST_MODELS:
         raise error(f"this has over {MOST_MODELS} models. Check the column.", (*runs.key, "model"))
-    score = runs.response if spec.direction == "higher" else -runs.response
+    score = spec.sign * runs.response
     curves = Curves(models.codes, size, score, runs.levels(spec.seed).codes if spec.seed else zeros)
     lines = [curves.of(model, zeros == 0) for model in range(len(models.names))]
     ends, shared = [scores[-1] for _, scores in lines], min(sizes[-1] for sizes, _ in lines)
     worst = np.argmin([np.interp(np.log(shared), np.log(x), scores) for x, scores in lines])
-    if spec.against and spec.against not in models.names:
-        message = f"there is no model {quote(spec.against)}. {suggest(spec.against, models.names)}"
-        raise error(message, (*runs.key, "against"))
+    if spec.against:
+        require_name("model", spec.against, models.names, (*runs.key, "against"))
     against = models.names.index(spec.against) if spec.against else int(worst)
     effects = [
         _saving(name, term, curves, model, against, policy.alpha)
@@ -80,7 +78,7 @@ def analyse(
     distinct, codes = np.unique(size, return_inverse=True)
     sizes = Levels([f"{value:.12g}" for value in distinct], codes)
     reference = models.names[against]
-    target = ends[against] if spec.direction == "higher" else -ends[against]
+    target = spec.sign * ends[against]
     ratios = (
         f"{reference} needs {with_limits(e)} times the labels of {e.term} to reach that."
         if e.value

@@ -25,7 +25,7 @@ def analyse(
     settings = settings_of(list(factors.values()), runs.response)
     if len(settings) < 2:
         raise error("all runs have one setting. Check the columns.", (*runs.key, "parameters"))
-    sign = 1 if spec.direction == "higher" else -1
+    sign = spec.sign
     settings.sort(key=lambda setting: -sign * setting.mean)
     best, median = settings[0], float(np.median([setting.mean for setting in settings]))
     fresh = _on_fresh_runs(combined([f.codes for f in factors.values()]), sign * runs.response)

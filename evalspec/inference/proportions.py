@@ -1,4 +1,4 @@
-"""Intervals for the share of positives in each bin of a reliability diagram."""
+"""Intervals for shares, such as that of positives in each bin of a reliability diagram."""
 
 import numpy as np
 from scipy.special import ndtri

@@ -143,7 +143,7 @@ class Audit:
     @property
     def random(self) -> bool:
         split = self.spec.splits.get(self.split)
-        return split is not None and split.dealt and not split.by
+        return split is not None and split.random
 
     def exposed(self, reach: Callable[[Mask], Mask]) -> Mask:
         """The test rows that `reach` finds from the training and validation rows of their fold."""

@@ -29,7 +29,7 @@ def check(audit: Audit) -> Iterator[Found]:
     crossing, conflicting = np.zeros((2, len(audit.dataset)), np.bool_)
     for same in identities.values():
         if same.max() + 1 < np.count_nonzero(same >= 0):
-            crossing |= audit.exposed(Relation.of_codes(same, [""] * (same.max() + 1)).touching)
+            crossing |= audit.exposed(Relation.unnamed(same).touching)
             conflicting |= in_varying_folds(audit.dataset.y, same + 1, same >= 0)
     severity: Severity = "warning" if conflicting.any() else "info"
     if crossing.any() and (audit.primary or not audit.random):

@@ -19,7 +19,7 @@ def check(audit: Audit) -> Iterator[Found]:
         source = "training rows"
         if not audit.has_training_rows:
             folds, source = scoring.cross_folds(folds.tested), "other rows"
-        elif not audit.exposed(Relation.of_codes(group, [""] * (group.max() + 1)).touching).any():
+        elif not audit.exposed(Relation.unnamed(group).touching).any():
             yield audit.cannot(f"No test row's {name} is among the training rows.", axis=name)
             continue
         if not (skill := scoring.group_means(group, folds).whole).known:

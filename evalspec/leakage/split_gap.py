@@ -10,7 +10,7 @@ MARGIN = 0.05
 
 def check(audit: Audit) -> Iterator[Found]:
     scoring, splits = audit.scoring, audit.spec.splits
-    random = [name for name, split in splits.items() if split.dealt and not split.by]
+    random = [name for name, split in splits.items() if split.random]
     pairs = [
         (split, model)
         for split, model in scoring.scores

@@ -2,10 +2,10 @@
 
 from pydantic import TypeAdapter, ValidationError
 
-from evalspec.errors import Key, Problems, error
+from evalspec.errors import Key, Problems, error, require_name
 from evalspec.metrics.metric import Metric
 from evalspec.plan.metrics import check_metrics, task_metrics
-from evalspec.prose import listing, quote, suggest
+from evalspec.prose import listing, quote
 from evalspec.spec.claims import Across, Calibrated, OfPair, OfValue, Reported, Testable, why_unfit
 from evalspec.spec.document import Document
 from evalspec.spec.metrics import MetricChoices
@@ -34,14 +34,9 @@ def metric_named(task: Task, name: str | None) -> Metric:
     return next(metric for metric in task_metrics(task) if name in (None, metric.name))
 
 
-def _require(noun: str, name: str, known: list[str], key: Key) -> None:
-    if name not in known:
-        raise error(f"there is no {noun} {quote(name)}. {suggest(name, known)}", key)
-
-
 def _check_experiment(claim: Testable, document: Document, key: Key) -> None:
     experiments = document.study.experiments
-    _require("experiment", str(claim.experiment), list(experiments), (*key, "experiment"))
+    require_name("experiment", str(claim.experiment), list(experiments), (*key, "experiment"))
     of_models = experiments[str(claim.experiment)].kind == "benchmark"
     if not (isinstance(claim, OfValue) or (isinstance(claim, OfPair) and of_models)):
         message = "this experiment cannot test such a claim. Use `value` or `at_least` on a term."
@@ -53,15 +48,15 @@ def _on_data(claim: Testable, document: Document, key: Key) -> Testable:
         names = listing([*document.tasks, *document.study.experiments], "or") or "`data`"
         raise error(f"say which `task` or `experiment` this is about. It needs {names}.", key)
     name = claim.task or next(iter(document.tasks))
-    _require("task", name, list(document.tasks), (*key, "task"))
+    require_name("task", name, list(document.tasks), (*key, "task"))
     task = document.tasks[name]
     for field, model in zip(("model", "than"), claim.models, strict=False):
-        _require("model", model, list(task.entries), (*key, field))
+        require_name("model", model, list(task.entries), (*key, field))
     split = claim.split or task.split_names[0]
-    _require("split", split, task.split_names, (*key, "split"))
+    require_name("split", split, task.split_names, (*key, "split"))
     if isinstance(claim, Across) and claim.kind == "generalises":
         others = [other for other in task.split_names if other != split]
-        _require("other split", claim.across, others, (*key, "across"))
+        require_name("other split", claim.across, others, (*key, "across"))
     elif isinstance(claim, Across) and all(part.name != claim.across for part in task.subgroups):
         task = task.model_copy(
             update={"subgroups": [*task.subgroups, Subgroups(column=claim.across)]}

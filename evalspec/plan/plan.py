@@ -69,9 +69,7 @@ class SplitTask:
         copied = (
             same is not None and same[-1] + 1 < len(same) and self.spec.inference.cluster != ROWS
         )
-        copies = (
-            Relation.of_codes(same, [""] * (same[-1] + 1)) if copied and same is not None else None
-        )
+        copies = Relation.unnamed(same) if copied and same is not None else None
         return find_unit(related, len(self.dataset), copies)
 
 

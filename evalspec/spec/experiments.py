@@ -17,6 +17,11 @@ class Runs(File):
     direction: Literal["higher", "lower"] = Field("higher", description="Which is better.")
 
     @property
+    def sign(self) -> int:
+        """Times a result, it makes higher better."""
+        return 1 if self.direction == "higher" else -1
+
+    @property
     def columns(self) -> dict[Key, str]:
         """Those that it names, by their place."""
         found: dict[Key, str] = {}

@@ -126,6 +126,10 @@ class Split(Block):
         return {name: part for name, part in given.items() if part is not None}
 
     @property
+    def random(self) -> bool:
+        return self.dealt and not self.by
+
+    @property
     def dealt(self) -> bool:
         """Whether evalspec chooses the test rows, unless time does."""
         return isinstance(self.folds, int) or isinstance(self.test, float)
