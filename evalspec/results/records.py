@@ -170,16 +170,34 @@ class Finding(Record):
     axis: str | None = None
     model: str | None = None
     status: Literal["flagged", "not_flagged", "not_assessable"]
+    # False where the design gives the check nothing to examine, as a check of dates in a study
+    # with none. True with `not_assessable` means that this kind of leakage remains possible.
+    applicable: bool = True
     severity: Severity
     value: float | None = None
-    # The rows behind the value.
+    # The rows behind the value. For overlap, the test rows that overlap training rows.
     n: int | None = None
+    # The test rows that overlap validation rows, and no training row.
+    n_validation: int | None = None
+    # Where the value is a metric: the events among the `n` rows, and its 95% confidence interval.
+    n_events: int | None = None
+    low: float | None = None
+    high: float | None = None
     # For a statistical check: the one-sided 99% bound on the value.
     bound: float | None = None
     # The harm, as the ranking metric with the suspected leak and without it.
     metric: str | None = None
     before: float | None = None
     after: float | None = None
+    # The sample size, events and 95% confidence interval of each.
+    before_n: int | None = None
+    before_events: int | None = None
+    before_low: float | None = None
+    before_high: float | None = None
+    after_n: int | None = None
+    after_events: int | None = None
+    after_low: float | None = None
+    after_high: float | None = None
     message: str
     accepted: str | None = None
 
