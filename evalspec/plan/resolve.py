@@ -17,6 +17,7 @@ from evalspec.plan.references import (
 )
 from evalspec.spec.block import Block
 from evalspec.spec.document import Document, SpecInput, load_document
+from evalspec.spec.metrics import written_labels
 from evalspec.spec.source import Source
 
 
@@ -37,12 +38,25 @@ def resolve(
         if not splits_only:
             document.add(name, check_models(task, allow_code, passed))
             document.add(name, check_evaluation(task))
+    _label_metrics(document)
     if not splits_only:
         resolve_claims(document)
     document.add("", check_report(document.study.report, list(document.tasks)))
     clashes = check_distinct_files(list(document.tasks), ("tasks",))
     document.problems += map(document.locate, clashes)
     return document
+
+
+def _label_metrics(document: Document) -> None:
+    """Metrics are stored under one name, so the report block keeps the synonyms in use."""
+    content, report = document.source.content, document.study.report
+    tasks = content["tasks"].values() if document.has_tasks else ()
+    labels: dict[str, str] = {}
+    for block in filter(None, (content, *tasks)):
+        labels |= written_labels(block.get("metrics"))
+    if labels:
+        report = report.model_copy(update={"metrics": labels | (report.metrics or {})})
+        document.study = document.study.model_copy(update={"report": report})
 
 
 def resolved_spec(document: Document) -> dict[str, Any]:

@@ -27,18 +27,18 @@ def centre(record: Valued) -> float | None:
 
 
 def decimals(record: Valued) -> int:
-    """Three, or three digits on the outcome's scale; more or fewer to suit the interval."""
+    """Three, or three digits on the outcome's scale; more only where three would mislead."""
     size = max(abs(part or 0) for part in (centre(record), record.low, record.high))
     in_outcome_units = isinstance(record, Effect) or record.metric.startswith(
         ("rmse", "mae", "adjusted_beta")
     )
     places = 2 - floor(log10(size)) if size and (in_outcome_units or size >= 10) else 3
     if record.low is not None and record.high is not None and record.high > record.low:
-        first = -floor(log10((record.high - record.low) / 2))
-        # No number is rounded to nothing, or the value to one digit.
-        sizes = (abs(centre(record) or 0) / 10, abs(record.low), abs(record.high))
-        needed = max(-floor(log10(size)) for size in sizes if size)
-        places = max(min(places, max(first + 1, needed)), min(first, places + 3))
+        # The limits must differ, and one near zero must show on which side of it it lies.
+        sizes = [(record.high - record.low) / 2]
+        if record.low > 0 or record.high < 0:
+            sizes.append(2 * min(abs(record.low), abs(record.high)))
+        places = max(places, min(-floor(log10(min(sizes))), places + 2))
     return max(places, 0)
 
 

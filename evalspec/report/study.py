@@ -7,6 +7,7 @@ from typing import Any, Literal
 
 from evalspec.report.blocks import Heading
 from evalspec.report.view import TaskView, task_views
+from evalspec.report.vocabulary import Vocabulary
 from evalspec.results.checklists import Use
 from evalspec.results.records import Records
 from evalspec.results.summaries import Record
@@ -31,6 +32,10 @@ class StudyView:
     @cached_property
     def options(self) -> Options:
         return Options.model_validate(self.records.spec.get("report"))
+
+    @cached_property
+    def words(self) -> Vocabulary:
+        return Vocabulary.of_spec(self.records.spec)
 
     @cached_property
     def views(self) -> list[TaskView]:

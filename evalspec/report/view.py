@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from functools import cached_property
 from typing import Any, TypeVar
 
+from evalspec.report.vocabulary import Vocabulary, sentence_case
 from evalspec.results.records import (
     Choice,
     Comparison,
@@ -37,6 +38,7 @@ class TaskView:
     task: TaskSummary
     # False where it is the only task, and so needs no name.
     named: bool
+    words: Vocabulary
     # By split, model, metric, aggregation and subgroup.
     estimates: dict[tuple[str, str, str, Aggregation, str | None], Estimate]
     all_comparisons: list[Comparison]
@@ -160,30 +162,28 @@ def task_views(records: Records) -> list[TaskView]:
     for place, found in enumerate(lists):
         for record in found:
             by_task[record.task][place].append(record)
-    return [_view(task, len(records.tasks) > 1, *by_task[task.name]) for task in records.tasks]
+    words, named = Vocabulary.of_spec(records.spec), len(records.tasks) > 1
+    return [_view(task, named, words, *by_task[task.name]) for task in records.tasks]
 
 
 def _view(
     task: TaskSummary,
     named: bool,
+    words: Vocabulary,
     estimates: list[Estimate],
     comparisons: list[Comparison],
     gaps: list[Gap],
     *others: list[Any],
 ) -> TaskView:
     return TaskView(
-        task,
+        task.model_copy(update={"metrics": [*map(words.relabelled, task.metrics)]}),
         named,
+        words,
         {(e.split, e.model, e.metric, e.aggregation, e.subgroup): e for e in estimates},
         comparisons,
         {(gap.split, gap.model, gap.metric, gap.subgroup): gap for gap in gaps},
         *others,
     )
-
-
-def sentence_case(text: str) -> str:
-    """A first word such as auROC keeps its case."""
-    return text[0].upper() + text[1:] if text.split()[0].islower() else text
 
 
 def in_chunks(items: Sequence[Item], most: int) -> list[Sequence[Item]]:

@@ -1,5 +1,6 @@
 """The `metrics` block."""
 
+import re
 from dataclasses import replace
 from typing import Annotated, Any, Literal, Self
 
@@ -14,11 +15,21 @@ from pydantic import (
 
 from evalspec.metrics.metric import Metric
 from evalspec.metrics.names import find_metric
+from evalspec.metrics.table import METRICS
 from evalspec.spec.block import Block, Text, as_list, refuse
 from evalspec.spec.decisions import Risk, rising
 
 MOST_METRICS = 100
 _WITHIN = " within "
+_SYNONYMS = {
+    "c_statistic": "C statistic", "auc": "AUC", "roc_auc": "ROC AUC", "ap": "Average precision",
+    "average_precision": "Average precision", "aupr": "AUPR", "pr_auc": "PR AUC",
+    "recall": "Recall", "precision": "Precision", "tpr": "True positive rate",
+    "tnr": "True negative rate", "true_positive_rate": "True positive rate",
+    "true_negative_rate": "True negative rate", "cross_entropy": "Cross-entropy",
+    "calibration_in_the_large": "Calibration-in-the-large", "citl": "Calibration-in-the-large",
+    "dor": "Diagnostic odds ratio", "diagnostic_odds_ratio": "Diagnostic odds ratio",
+}  # fmt: skip
 
 
 def _canonical(name: str) -> str:
@@ -26,6 +37,26 @@ def _canonical(name: str) -> str:
         return find_metric(name).name
     except ValueError as fault:
         raise refuse(str(fault)) from None
+
+
+def _kind(name: str) -> str:
+    kinds = [kind.removesuffix("@") for kind in METRICS]
+    return name if name in kinds else _canonical(name).partition("@")[0]
+
+
+# A metric's name without its cut-off.
+MetricKind = Annotated[Text, AfterValidator(_kind)]
+
+
+def written_labels(listed: Any) -> dict[str, str]:
+    """Labels for those entries of a `metrics` block, as written, that use a synonym."""
+    labels = {}
+    for entry in as_list(listed):
+        name = entry.get("name") if isinstance(entry, dict) else entry
+        written = str(name).partition(_WITHIN)[0]
+        if label := _SYNONYMS.get(re.sub("[- ]", "_", written.strip().casefold())):
+            labels[find_metric(written).kind] = label
+    return labels
 
 
 class MetricChoice(Block):

@@ -8,6 +8,7 @@ from evalspec.prose import quote, suggest
 from evalspec.results.checklists import CHECKLISTS, STATEMENTS, Use
 from evalspec.spec.block import Block, Text, Texts, as_list, one_of, refuse
 from evalspec.spec.files import Sha256
+from evalspec.spec.metrics import MetricKind
 
 Paper = Literal["a4", "letter"]
 
@@ -32,6 +33,24 @@ StatementKey = Annotated[
 class Report(Block):
     """What the report shows. Nothing here is part of the plan's hash."""
 
+    observations: Text | None = Field(
+        None,
+        description="A plural noun for the rows, such as participants or variants. Default: "
+        "observations.",
+    )
+    event: Text | None = Field(
+        None,
+        description='A binary outcome in words that complete "120 participants ...", such as '
+        '"died within 30 days". Default: "had the outcome".',
+    )
+    variables: dict[Text, Text] | None = Field(
+        None, description="Labels for columns, with their units. They are the rows of Table 1."
+    )
+    metrics: dict[MetricKind, Text] | None = Field(
+        None,
+        description="Labels for metrics, such as {auroc: AUC}. Default: the name used under "
+        "`metrics`.",
+    )
     checklists: Annotated[
         list[ChecklistName],
         BeforeValidator(as_list, json_schema_input_type=ChecklistName | list[ChecklistName]),

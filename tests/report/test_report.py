@@ -193,13 +193,13 @@ def test_an_unknown_statement_is_refused_with_the_nearest():
 @pytest.mark.parametrize(
     ("numbers", "text"),
     [
-        ((0.6634, 0.4412, 0.8291), "0.66 (0.44 to 0.83)"),
+        ((0.6634, 0.4412, 0.8291), "0.663 (0.441 to 0.829)"),
         ((0.6634, 0.6512, 0.6791), "0.663 (0.651 to 0.679)"),
         ((0.99581, 0.99524, 0.99638), "0.9958 (0.9952 to 0.9964)"),
         ((0.2421, 0.0041, 0.4812), "0.242 (0.004 to 0.481)"),
     ],
 )
-def test_digits_match_the_uncertainty(numbers, text):
+def test_three_decimals_unless_the_interval_needs_more(numbers, text):
     fields = dict(zip(("value", "low", "high"), numbers, strict=True))
     assert formats.with_limits(Average(model="a", metric="auroc", n_tasks=2, **fields)) == text
 

@@ -1,0 +1,59 @@
+"""The study's own words for its observations, outcome event, variables and metrics."""
+
+import re
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from typing import Any, Self
+
+from evalspec.results.summaries import MetricSummary
+
+_IRREGULAR = {"people": "person", "women": "woman", "men": "man", "children": "child",
+              "mice": "mouse", "loci": "locus", "nuclei": "nucleus", "species": "species",
+              "series": "series", "viruses": "virus", "fetuses": "fetus"}  # fmt: skip
+
+
+@dataclass(frozen=True)
+class Vocabulary:
+    # A plural noun, such as "participants".
+    observations: str = "observations"
+    # It completes "2,851 participants ...", as in "died within 30 days".
+    event: str = "had the outcome"
+    variables: Mapping[str, str] = field(default_factory=dict)
+    metrics: Mapping[str, str] = field(default_factory=dict)
+
+    @classmethod
+    def of_spec(cls, spec: Mapping[str, Any]) -> Self:
+        report = spec.get("report", {})
+        return cls(**{key: report[key] for key in cls.__dataclass_fields__ if report.get(key)})
+
+    @property
+    def observation(self) -> str:
+        *qualifiers, noun = self.observations.split(" ")
+        regular = re.sub(r"(?<=ss|ch|sh)es$|(?<!s)s$", "", re.sub(r"ies$", "y", noun))
+        return " ".join([*qualifiers, _IRREGULAR.get(noun, regular)])
+
+    @property
+    def heading(self) -> str:
+        """The noun, as the heading of a column."""
+        return sentence_case(self.observations)
+
+    def count(self, number: int, qualifier: str = "") -> str:
+        """Such as "1 participant" or "2,851 test participants"."""
+        noun = self.observation if number == 1 else self.observations
+        return " ".join(filter(None, (f"{number:,}", qualifier, noun)))
+
+    def variable(self, column: str) -> str:
+        return self.variables.get(column, column)
+
+    def relabelled(self, metric: MetricSummary) -> MetricSummary:
+        """With the name that the spec uses, followed by any cut-off or grouping as before."""
+        kind = re.split("[@ ]", metric.name)[0]
+        if kind not in self.metrics:
+            return metric
+        label = self.metrics[kind] + metric.name.removeprefix(kind)
+        return metric.model_copy(update={"label": label})
+
+
+def sentence_case(text: str) -> str:
+    """A first word such as auROC keeps its case."""
+    return text[0].upper() + text[1:] if text and text.split()[0].islower() else text
