@@ -25,7 +25,7 @@ from evalspec.inference.intervals import (
 )
 from evalspec.inference.jackknife import Jackknife
 from evalspec.inference.links import link_of
-from evalspec.inference.method import Interval, Method
+from evalspec.inference.method import ByModelAndMetric, Interval, Method
 from evalspec.inference.questions import Question
 from evalspec.inference.residuals import ResidualBootstrap
 from evalspec.inference.rethreshold import ThresholdBootstrap
@@ -69,6 +69,7 @@ class SharedResamples:
         self.method = self._method()
         self.replicates = self.method.replicate(self.scores, self.metrics)
         self._supports: dict[object, Support] = {}
+        self._rechosen: dict[str, tuple[ThresholdBootstrap, ByModelAndMetric]] = {}
         self._chances: dict[object, dict[Metric, float]] = {}
 
     def _add_scores(self, question: Question) -> None:
@@ -105,6 +106,8 @@ class SharedResamples:
         )
         if metric.prevalence and interval.low is not None:
             interval = self._at_deployment(metric, side, interval)
+        if metric.view == "call" and self.held_out.outputs[question.model].choice:
+            interval = self._with_threshold_choice(question, interval)
         chance = side.replicates.floor or self._chance(question.model, metric)
         notes = [interval.note, remarks.below_chance(metric, value, interval, chance)]
         if interval.low is not None:
@@ -138,6 +141,17 @@ class SharedResamples:
             "test": tested.test,
             "detectable": detectable_difference(interval, self.settings.alpha),
         }
+
+    def _with_threshold_choice(self, question: Question, interval: Interval) -> Interval:
+        if question.metric.within or interval.low is None:
+            return interval
+        if question.model not in self._rechosen:
+            method = ThresholdBootstrap(self.held_out, self.positions, self.sample, self.settings)
+            scores = {seed: self.scores[seed] for seed in self.seeds[question.model]}
+            self._rechosen[question.model] = method, method.replicate(scores, self.metrics)
+        method, found = self._rechosen[question.model]
+        seeds = [found[seed, question.metric] for seed in self.seeds[question.model]]
+        return method.widen(interval, over_seeds(seeds), question.metric)
 
     def _at_deployment(self, metric: Metric, side: Side, interval: Interval) -> Interval:
         if metric.kernel == "benefit":

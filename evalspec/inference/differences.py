@@ -5,6 +5,7 @@ from math import hypot, isfinite
 
 import numpy as np
 
+from evalspec.inference.discordance import allow_for_discordance
 from evalspec.inference.intervals import Side, join_notes, reach_at_limit
 from evalspec.inference.links import link_of
 from evalspec.inference.method import Interval, Method, t_quantile, two_sided_p
@@ -34,7 +35,8 @@ def difference_interval(method: Method, metric: Metric, a: Side, b: Side, level:
         return Interval(note=obstacle)
     if _identical(a, b):
         same = "calls" if metric.view == "call" or metric.paired else "predictions"
-        return Interval(0.0, 0.0, note=f"The {same} are identical.")
+        identical = Interval(0.0, 0.0, note=f"The {same} are identical.")
+        return allow_for_discordance(identical, metric, a, b, level)
     if difference.never_varies(_scale(a, b)):
         return Interval(note="No interval: no unit moves the difference.")
     interval = method.interval(difference, link_of(metric).of_difference(), metric)
@@ -44,6 +46,7 @@ def difference_interval(method: Method, metric: Metric, a: Side, b: Side, level:
         interval = _allow_for_limits(interval, a, b, level)
     link, sides = link_of(metric).of_difference(), [a.replicates, b.replicates]
     interval = with_seed_variance(interval, difference.value, link, sides, level)
+    interval = allow_for_discordance(interval, metric, a, b, level)
     return replace(interval, note=join_notes(interval.note, a.support.caution or b.support.caution))
 
 

@@ -49,7 +49,9 @@ def below_chance(metric: Metric, value: float, interval: Interval, chance: float
 
 def what_is_held_fixed(metric: Metric, chosen_threshold: bool, fixed_share: bool) -> str | None:
     if metric.view == "call" and chosen_threshold:
-        return "The interval describes the threshold that was chosen, and not its choice."
+        if metric.within:
+            return "The confidence interval is conditional on the chosen threshold."
+        return "The confidence interval allows for the choice of the threshold."
     if metric.kind == "auprc" and fixed_share and not metric.prevalence:
         return "The interval holds the share of positives fixed."
     return None

@@ -1,4 +1,4 @@
-"""Comparisons at thresholds that were fitted: each resample chooses its thresholds afresh."""
+"""Metrics at thresholds that were fitted: each resample chooses its thresholds afresh."""
 
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import replace
@@ -8,7 +8,7 @@ import numpy as np
 from evalspec.arrays import Floats, Ints
 from evalspec.inference import bootstrap
 from evalspec.inference.jackknife import assign_blocks
-from evalspec.inference.links import Link
+from evalspec.inference.links import Link, link_of
 from evalspec.inference.method import (
     ByModelAndMetric,
     Interval,
@@ -69,6 +69,26 @@ class ThresholdBootstrap:
         low, high = max(value - reach, link.lowest), min(value + reach, link.highest)
         note = "The choice of the thresholds is resampled too."
         return Interval(low, high, se, df, note, two_sided_p(value, se, df))
+
+    def widen(self, fixed: Interval, replicates: Replicates, metric: Metric) -> Interval:
+        """Extend an estimate's interval, which holds the threshold fixed, to cover its choice.
+
+        Neither interval suffices alone. The metric that the rule aims at hardly varies between
+        resamples, although its true value at the chosen threshold is uncertain.
+        """
+        link, value = link_of(metric), replicates.value
+        draws = replicates.draws[np.isfinite(replicates.draws)]
+        if fixed.low is None or fixed.high is None or len(draws) < RESAMPLES / 2:
+            return fixed
+        level = self.settings.level
+        low, high = np.quantile(draws, [(1 - level) / 2, (1 + level) / 2])
+        if link.lowest < value < link.highest:
+            quantile = t_quantile((1 + level) / 2, max(self.sample.n_effective - 1, 1))
+            # A ratio's resamples are too skewed for their standard deviation to describe them.
+            logs = metric.link == "log"
+            se = np.log(draws[draws > 0]).std() if logs else draws.std() * link.slope(value)
+            low, high = link.back(link.forward(value) + quantile * se * np.array([-1, 1]))
+        return replace(fixed, low=min(fixed.low, float(low)), high=max(fixed.high, float(high)))
 
     def _cells(self, model: str, calls: Floats) -> Callable[[Counts], Floats]:
         y, slot, rows = self.held_out.y, self.resamples.slot, self.rows

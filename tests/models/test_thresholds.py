@@ -56,7 +56,7 @@ def test_a_threshold_comes_from_the_validation_rows_at_full_precision():
     assert results.records.confusions[0].thresholds == [cut]
     found = one(results.estimates)
     assert found.value == pytest.approx((test.good[test.label == 1] >= cut).mean())
-    assert "describes the threshold" in found.note
+    assert "allows for the choice of the threshold" in found.note
 
 
 @pytest.mark.parametrize("model", [{"column": "good"}, LINEAR])
