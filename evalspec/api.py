@@ -68,10 +68,13 @@ class Results:
     def warnings(self) -> list[str]:
         return self.records.warning_lines()
 
-    def write(self, folder: str | PathLike[str], *, pdf: bool = True) -> None:
-        """Write the results, the report, and for a fresh run the folds and predictions."""
+    def write(self, folder: str | PathLike[str], *, pdf: bool = True, docx: bool = False) -> None:
+        """Write the results, the report, and for a fresh run the folds and predictions.
+
+        With `docx`, the report is also written for Word, with its figures as 300 dpi PNG files.
+        """
         if no_pdf := write_results(
-            self.records, self._row_files, Path(folder), pdf, self._spec_folder
+            self.records, self._row_files, Path(folder), pdf, self._spec_folder, docx
         ):
             warnings.warn(no_pdf, stacklevel=2)
 

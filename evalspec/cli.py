@@ -14,7 +14,7 @@ from typing import Annotated, Any
 import typer
 
 from evalspec.errors import EvalspecError, Problems, error
-from evalspec.prose import count, printable
+from evalspec.prose import count, listing, printable
 from evalspec.threads import Effort, available_cores, in_background
 from evalspec.version import __version__
 
@@ -43,7 +43,10 @@ Output = Annotated[Path, typer.Option("-o", "--output", metavar="DIR", help="Whe
 AllowCode = Annotated[
     bool, typer.Option("--allow-code", help="Let the spec run Python code. Only if you trust it.")
 ]
-NoPdf = Annotated[bool, typer.Option("--no-pdf", help="Write the HTML report alone.")]
+NoPdf = Annotated[bool, typer.Option("--no-pdf", help="Do not write the PDF report or figures.")]
+Docx = Annotated[
+    bool, typer.Option("--docx", help="Also write the report for Word, and 300 dpi PNG figures.")
+]
 NoCache = Annotated[
     bool, typer.Option("--no-cache", help="Neither use nor keep earlier searches and fits.")
 ]
@@ -163,6 +166,7 @@ def run(
     spec: Spec,
     output: Output,
     no_pdf: NoPdf = False,
+    docx: Docx = False,
     allow_code: AllowCode = False,
     strict: Annotated[
         bool, typer.Option("--strict", help="Exit with 1 on a violation or an unsupported claim.")
@@ -193,27 +197,28 @@ def run(
             records, row_files = in_background(partial(execute, validated, effort))
         show("writing the report", 0.95)
         why_no_pdf = write_results(
-            records, row_files, output, not no_pdf, validated.document.source.folder
+            records, row_files, output, not no_pdf, validated.document.source.folder, docx
         )
     print_summary(records)
     _warn(records.warning_lines())
-    _announce(output, not no_pdf, why_no_pdf)
+    _announce(output, not no_pdf, docx, why_no_pdf)
     unsupported = any(claim.verdict != "supported" for claim in records.claims)
     if strict and (unsupported or any(finding.fails_strict for finding in records.findings)):
         raise typer.Exit(VIOLATION)
 
 
-@app.command(epilog=_examples("report out"))
+@app.command(epilog=_examples("report out", "report out --docx"))
 def report(
     folder: Annotated[Path, typer.Argument(metavar="DIR", help="A folder that `run` wrote.")],
     no_pdf: NoPdf = False,
+    docx: Docx = False,
 ) -> None:
     """Render the report again from stored results. The data are not needed."""
     from evalspec.output import write_report_again
 
     with _reporting_problems():
-        why_no_pdf = write_report_again(folder, pdf=not no_pdf)
-    _announce(folder, not no_pdf, why_no_pdf)
+        why_no_pdf = write_report_again(folder, pdf=not no_pdf, docx=docx)
+    _announce(folder, not no_pdf, docx, why_no_pdf)
 
 
 @app.command(epilog=_examples("verify out --inputs their_folder"))
@@ -372,7 +377,7 @@ def _warn(messages: Iterable[str]) -> None:
         typer.echo(f"warning: {printable(message)}", err=True)
 
 
-def _announce(folder: Path, pdf: bool, why_no_pdf: str | None) -> None:
+def _announce(folder: Path, pdf: bool, docx: bool, why_no_pdf: str | None) -> None:
     _warn(filter(None, [why_no_pdf]))
-    also = " and report.pdf" if pdf and not why_no_pdf else ""
-    typer.echo(f"Wrote {folder / 'report.html'}{also}")
+    others = ["report.pdf"] * (pdf and not why_no_pdf) + ["report.docx"] * docx
+    typer.echo(f"Wrote {listing([str(folder / 'report.html'), *others])}")

@@ -19,6 +19,7 @@ def write_results(
     folder: Path,
     pdf: bool,
     spec_folder: Path | None,
+    docx: bool = False,
 ) -> str | None:
     """Returns the reason, if the PDF was wanted and could not be made."""
     with hold(folder, create=True):
@@ -27,7 +28,7 @@ def write_results(
         own_rows = spec_folder is None and stored_records(folder) == records
         outdated = REPORT_FILES if own_rows else (*REPORT_FILES, "rows/")
         with publish(folder, outdated, inputs) as stage:
-            no_pdf = write_report(records, stage, pdf)
+            no_pdf = write_report(records, stage, pdf, docx)
             for files in row_files:
                 files.write(stage)
             if spec_folder:
@@ -54,11 +55,11 @@ def spec_folder_of(folder: Path) -> Path:
     return folder / os.fsdecode(noted.read_bytes()) if noted.is_file() else Path.cwd()
 
 
-def write_report_again(folder: Path, pdf: bool) -> str | None:
+def write_report_again(folder: Path, pdf: bool, docx: bool = False) -> str | None:
     with hold(folder):
         records = read_results(folder)
         with publish(folder, REPORT_FILES, _inputs(records, spec_folder_of(folder))) as stage:
-            return write_report(records, stage, pdf)
+            return write_report(records, stage, pdf, docx)
 
 
 def write_splits(row_files: Sequence[RowFiles], folder: Path) -> None:

@@ -1,7 +1,7 @@
 """Tables and figures as data, which the templates and the exports lay out."""
 
 from base64 import b64encode
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass, field
 from functools import cached_property
 from typing import ClassVar
@@ -105,6 +105,12 @@ class Picture:
     height: float
     # What it shows, for a reader who cannot see it.
     alt: str
+    # Rasterising is slow, so it waits until a format needs it.
+    rasterise: Callable[[], bytes]
+
+    @cached_property
+    def png(self) -> bytes:
+        return self.rasterise()
 
     @property
     def uri(self) -> str:

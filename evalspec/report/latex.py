@@ -8,11 +8,11 @@ from itertools import groupby
 from evalspec.prose import printable
 from evalspec.report.exhibits import Cell, Table
 from evalspec.report.notes import Notes
+from evalspec.report.widths import Widths
 
 # Letters that fit a line of the narrowest standard class at \footnotesize.
 LINE = 80
-MOST_ROWS_ON_A_PAGE = 36
-_PADDING = 2
+MAX_ROWS_ON_A_PAGE = 36
 _SPAN = r">{\raggedright\arraybackslash}p{\dimexpr\linewidth-2\tabcolsep\relax}"
 _SIGNS = {
     **{sign: f"\\{sign}" for sign in "&%$#_{}"},
@@ -76,18 +76,6 @@ def _width(text: str) -> int:
     return len(text) + 7 * (0 if text.isascii() else sum(not _is_known(letter) for letter in text))
 
 
-def _texts(table: Table) -> list[list[str]]:
-    """By column."""
-    rows = (row.cells for row in table.rows if not row.is_heading)
-    body = ([f"{c.words} ({c.aside})" if c.aside else c.words for c in cells] for cells in rows)
-    return [list(column) for column in zip(table.columns, *body, strict=True)]
-
-
-def _least_widths(table: Table) -> list[int]:
-    words = ([word for text in texts for word in text.split(" ")] for texts in _texts(table))
-    return [min(max(map(_width, own)), 19) + 1 + _PADDING for own in words]
-
-
 def _with_whole_intervals(table: Table) -> Table:
     """With no break of a line inside one, if there is room for that."""
 
@@ -95,23 +83,19 @@ def _with_whole_intervals(table: Table) -> Table:
         return replace(cell, aside=cell.aside.replace(" to ", "\xa0to\xa0"))
 
     whole = replace(table, rows=[replace(r, cells=[*map(tied, r.cells)]) for r in table.rows])
-    return whole if sum(_least_widths(whole)) <= LINE else table
+    return whole if sum(Widths.of(whole, _width).minimum) <= LINE else table
 
 
 def _column_types(table: Table) -> list[str]:
-    """Natural widths if they fit. If not, each column gets its longest word and a share."""
-    natural = [max(map(_width, texts)) + _PADDING for texts in _texts(table)]
-    numeric = [index >= table.text_columns for index in range(len(natural))]
-    if sum(natural) <= LINE:
+    """Natural widths if they fit, and otherwise columns that wrap."""
+    widths = Widths.of(table, _width)
+    numeric = [index >= table.text_columns for index in range(len(table.columns))]
+    if sum(widths.natural) <= LINE:
         return ["r" if is_number else "l" for is_number in numeric]
-    least = _least_widths(table)
-    wishes = [max(min(most, LINE) - low, 0) for most, low in zip(natural, least, strict=True)]
-    spare = max(LINE - sum(least), 0) / max(sum(wishes), 1)
-    widths = [low + spare * wish for low, wish in zip(least, wishes, strict=True)]
     return [
         rf">{{\ragged{'left' if is_number else 'right'}\arraybackslash}}"
-        rf"p{{\dimexpr{width / sum(widths) - 0.0005:.3f}\linewidth-2\tabcolsep\relax}}"
-        for width, is_number in zip(widths, numeric, strict=True)
+        rf"p{{\dimexpr{proportion - 0.0005:.3f}\linewidth-2\tabcolsep\relax}}"
+        for proportion, is_number in zip(widths.proportions(LINE), numeric, strict=True)
     ]
 
 
@@ -133,7 +117,7 @@ def to_latex(table: Table) -> str:
     footnotes = [rf"\par\noindent\textsuperscript{{{v}}} {_with_code(k)}" for v, k in notes.lines]
     setup, columns = r"\footnotesize\setlength{\tabcolsep}{4pt}", "".join(types)
     height = sum(1 + max(len(c.words) for c in row.cells) // 40 for row in table.rows)
-    if height > MOST_ROWS_ON_A_PAGE:
+    if height > MAX_ROWS_ON_A_PAGE:
         lines = [
             rf"\begingroup{setup}", rf"\begin{{longtable}}{{{columns}}}", rf"{caption} \\", *head,
             r"\endfirsthead", *head, r"\endhead", *body, r"\bottomrule", r"\end{longtable}",

@@ -18,19 +18,19 @@ from evalspec.results.records import Records
 
 
 def render_report(study: StudyView, sections: Sequence[Section]) -> str:
-    return _render(
+    return render(
         "report.html", records=study.records, paper=study.options.paper, sections=sections
     )
 
 
 def render_figures(figures: Sequence[Figure]) -> str:
     """A page for each, of its own size."""
-    return _render("figures.html", figures=figures)
+    return render("figures.html", figures=figures)
 
 
 def render_notebook(records: Records) -> str:
     blocks = with_content(summary(StudyView(records)))
-    return _render("notebook.html", title=records.title, blocks=blocks)
+    return render("notebook.html", title=records.title, blocks=blocks)
 
 
 def _with_code(message: str) -> Markup:
@@ -38,7 +38,7 @@ def _with_code(message: str) -> Markup:
     return Markup(re.sub(r"`([^`]+)`", r"<code>\1</code>", str(escape(message))))
 
 
-def _render(template: str, **values: Any) -> str:
+def render(template: str, **values: Any) -> str:
     return _environment().get_template(template).render(**values)
 
 

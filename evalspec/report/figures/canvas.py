@@ -11,12 +11,15 @@ from typing import Any
 import matplotlib
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
+from matplotlib.font_manager import FontProperties, findfont, fontManager, get_font
 from matplotlib.lines import Line2D
+from matplotlib.text import Text
 
 from evalspec.prose import printable
 from evalspec.report.exhibits import Picture
 
 WIDTH = 6.9
+DPI = 300
 INK, FAINT, BAND = "#1d232a", "#8a939c", "#f3f5f7"
 # Okabe and Ito's palette for colour-blind readers, then some of Paul Tol's.
 _COLOURS = ("#0072B2", "#D55E00", "#009E73", "#CC79A7", "#E69F00", "#56B4E9", "#332288", "#555555")
@@ -111,7 +114,30 @@ class Canvas:
         # WeasyPrint does not find a font whose name is in quotes.
         quoted = ", ".join(f"'{name}'" for name in _STYLE["font.sans-serif"])
         svg = buffer.getvalue().replace(quoted.encode(), quoted.replace("'", "").encode())
-        return Picture(svg, WIDTH, self.height, printable(alt))
+        return Picture(svg, WIDTH, self.height, printable(alt), self._png)
+
+    def _png(self) -> bytes:
+        buffer, texts = io.BytesIO(), self.figure.findobj(Text)
+        with house_style():
+            families = ["sans-serif", *_fallback_fonts("".join(text.get_text() for text in texts))]
+            for text in texts:
+                text.set_fontfamily(families)
+            self.figure.savefig(buffer, format="png", dpi=DPI, metadata={"Software": None})
+        return buffer.getvalue()
+
+
+def _fallback_fonts(text: str) -> list[str]:
+    """Installed fonts for the letters that the usual one lacks, which matplotlib does not seek."""
+    usual = get_font(findfont(FontProperties()))
+    lacking = {code for code in map(ord, text) if code > 127 and not usual.get_char_index(code)}
+    families = []
+    # The Last Resort font has a placeholder for every letter.
+    fonts = (font for font in fontManager.ttflist if not font.name.startswith("Last Resort"))
+    for font in sorted(fonts, key=lambda font: ("Sans" not in font.name, font.name)):
+        if lacking and (held := set(filter(get_font(font.fname).get_char_index, lacking))):
+            families.append(font.name)
+            lacking -= held
+    return families
 
 
 def legend_shape(labels: list[str]) -> tuple[int, float]:
