@@ -15,7 +15,7 @@ def check(audit: Audit) -> Iterator[Found]:
     axis = time_axis(audit.context)
     for model, marks in audit.evidence.early.items() if axis and audit.tests_new_rows else ():
         assert axis is not None
-        early, cutoff = marks.yes & audit.folds.tested, audit.spec.entries[model].trained_until
+        early, cutoff = marks.yes & audit.folds.tested, marks.source
         message = (
             f"{audit.tally(early)} are dated up to {cutoff}, the cutoff of {audit.label(model)}."
         )

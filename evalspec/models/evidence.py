@@ -5,7 +5,7 @@ It is read before any fit, so that a fault in it costs no time.
 
 import re
 from collections.abc import Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import partial
 
 import numpy as np
@@ -17,7 +17,7 @@ from evalspec.data.id_lists import listed_rows
 from evalspec.data.tables import format_of
 from evalspec.errors import Key, Problems, error
 from evalspec.models.context import Context
-from evalspec.models.lineage import models_behind
+from evalspec.models.lineage import inherited
 from evalspec.models.strata import strata_of
 from evalspec.prose import listing, quote
 from evalspec.spec.files import File
@@ -32,8 +32,10 @@ class Marks:
 
     yes: Mask
     no: Mask
-    # The files that say so.
+    # The files, or the cutoff, that say so.
     source: str = ""
+    # Rows that were compared and could be either. They are in neither `yes` nor `no`.
+    undecided: Mask | None = None
 
 
 @dataclass
@@ -59,13 +61,12 @@ def time_axis(context: Context) -> tuple[str, Times] | None:
 def gather_evidence(context: Context, suspects: Mapping[int, list[str]]) -> Evidence:
     task, dataset, problems = context.task, context.dataset, Problems()
     found = Evidence(suspects=suspects)
-    for name, model in task.entries.items():
+    for name in task.entries:
         with problems.gather():
             if files := _training_files(context, name):
                 found.seen[name] = _seen(files, context)
-            if model.trained_until and (axis := time_axis(context)):
-                key = (*task.key_of(name), "trained_until")
-                found.early[name] = _until(model.trained_until, axis[1], key)
+            if early := _early(context, name):
+                found.early[name] = early
     with problems.gather():
         if flag := task.data.outcome.informed_flag:
             found.informed = _flag(dataset.cells(flag))
@@ -85,9 +86,21 @@ def _training_files(context: Context, name: str) -> dict[Key, File]:
     task = context.task
     return {
         (*task.key_of(model), "trained_on", index): file
-        for model in models_behind(context, name)
-        for index, file in enumerate(task.entries[model].trained_on)
+        for model, files in inherited(context, name, "trained_on").items()
+        for index, file in enumerate(files)
     }
+
+
+def _early(context: Context, name: str) -> Marks | None:
+    """By the latest of its own cutoff and those of the models that it uses."""
+    if not (axis := time_axis(context)):
+        return None
+    task, parts = context.task, []
+    for model, cutoff in inherited(context, name, "trained_until").items():
+        marks = _until(cutoff, axis[1], (*task.key_of(model), "trained_until"))
+        origin = f", from its use of {task.label_of(model)}" * (model != name)
+        parts.append(replace(marks, source=cutoff + origin))
+    return max(parts, key=lambda marks: int(marks.yes.sum()), default=None)
 
 
 def _seen(files: Mapping[Key, File], context: Context) -> Marks:
@@ -166,8 +179,11 @@ def _late(entry: FeatureDates, context: Context, key: Key) -> dict[str, Marks]:
         if times.are_dates != now.are_dates or times.are_years != now.are_years:
             message = f"this and {quote(entry.prediction_time)} must both be dates, years or"
             raise error(f"{message} numbers. Write them alike.", (*key, index))
-        # A prediction that is dated by its day alone may be from the end of that day.
-        by_day = now.are_dates and not np.any(now.values % 1 > 0)
-        known = np.floor(times.values) if by_day else times.values
-        late[name] = Marks(known > now.values, known <= now.values)
+        undecided = np.zeros(len(now.values), np.bool_)
+        if now.are_dates:
+            # A date with no time of day cannot be ordered against a time on the same day.
+            same_day = np.floor(times.values) == np.floor(now.values)
+            undecided = same_day & ((times.values % 1 > 0) != (now.values % 1 > 0))
+        after, before = times.values > now.values, times.values <= now.values
+        late[name] = Marks(after & ~undecided, before & ~undecided, undecided=undecided)
     return late

@@ -1,6 +1,7 @@
 """What a model is declared to be built from."""
 
 from collections.abc import Iterable
+from typing import Any, Literal
 
 from evalspec.models.context import Context
 from evalspec.spec.models import ColumnModel
@@ -14,6 +15,15 @@ def models_behind(context: Context, model: str) -> list[str]:
         others = (other for other in context.task.entries if other not in reached)
         reached += [other for other in others if _own_names(context, other) & used]
     return reached
+
+
+def inherited(
+    context: Context, model: str, key: Literal["trained_on", "trained_until", "selected_on"]
+) -> dict[str, Any]:
+    """What the model, and each model that it uses, declares under a key of its history."""
+    entries = context.task.entries
+    declared = ((name, getattr(entries[name], key)) for name in models_behind(context, model))
+    return {name: value for name, value in declared if value}
 
 
 def drawn_from(context: Context, model: str, sources: Iterable[str]) -> list[str]:

@@ -7,7 +7,7 @@ import numpy as np
 from evalspec.arrays import Floats
 from evalspec.axes.axis import Likeness
 from evalspec.axes.subgroups import Grouping, parts
-from evalspec.splits.folds import TEST, TRAIN, VALIDATION, Folds
+from evalspec.splits.folds import TEST, TRAIN, Folds
 
 NONE_FOUND = "none found"
 BINS = 20
@@ -20,7 +20,7 @@ def nearest_identities(likeness: Likeness, folds: Folds) -> Floats:
     for fold in range(folds.n_folds):
         roles = folds.roles(fold)[relation.rows]
         seen = np.zeros(len(relation.names), np.bool_)
-        seen[relation.keys[(roles == TRAIN) | (roles == VALIDATION)]] = True
+        seen[relation.keys[roles == TRAIN]] = True
         best = seen.astype(np.float64)
         for one, other in (likeness.links, likeness.links[::-1]):
             np.maximum.at(best, one[seen[other]], likeness.identity[seen[other]])
