@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 import pytest
 import yaml
-from scipy.special import expit
+from scipy.special import expit, logit
 from typer.testing import CliRunner
 
 import evalspec
@@ -89,14 +89,17 @@ def one(frame, **wanted):
     return chosen.iloc[0]
 
 
+def as_read(metric, score):
+    """Probabilities become log odds for the metrics that read those."""
+    return logit(np.asarray(score, float)) if metric.on_log_odds else np.asarray(score, float)
+
+
 def held_out(y, scores, metric, unit=None, fold=None):
     """Each model's scores are taken to be the view that the metric reads."""
     y = np.asarray(y, float)
     unit = np.arange(len(y)) if unit is None else np.asarray(unit)
     outputs = {
-        str(index): Outputs(
-            dict.fromkeys(("score", "value", metric.view), np.asarray(score, float))
-        )
+        str(index): Outputs(dict.fromkeys(("score", "value", metric.view), as_read(metric, score)))
         for index, score in enumerate(scores)
     }
     classes = () if metric.continuous else BINARY

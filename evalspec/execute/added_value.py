@@ -18,6 +18,7 @@ from evalspec.inference.sample import Settings
 from evalspec.metrics.table import ADJUSTED_ODDS, ADJUSTED_SLOPE
 from evalspec.models.adjustment import design_and_fit, held_out_fits
 from evalspec.models.lessons import Teacher
+from evalspec.models.views import risk_views
 from evalspec.plan.plan import TaskPlan
 from evalspec.results.records import Estimate, adjusted_names
 
@@ -50,7 +51,7 @@ def add_adjusted(
     said += remarks(f"Adjusting {name} on split {scope.split}", warned)
     names = adjusted_names(name)
     outputs = {
-        model: Outputs({"score": p, "shape": p, "value": p, "probability": p, "deployed": p})
+        model: Outputs({"score": p, "shape": p, "value": p} | risk_views(p))
         for model, p in zip(names, predictions, strict=True)
     }
     metrics = [m for m in task.metrics if m.view in outputs[names[0]].views]

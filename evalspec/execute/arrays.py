@@ -128,9 +128,10 @@ def _outputs(
     name: str, y: Floats, score: Floats, unit: Ints, metrics: list[Metric], chosen: _Options
 ) -> Outputs:
     wanted = {metric.view for metric in metrics}
-    risks = "probability" in wanted or ("call" in wanted and chosen.threshold is None)
+    calibrating = any(metric.reads == "probability" for metric in metrics)
+    risks = calibrating or ("call" in wanted and chosen.threshold is None)
     if risks and ((score < 0) | (score > 1)).any():
-        need = "probabilities" if "probability" in wanted else "probabilities, or a `threshold`"
+        need = "probabilities" if calibrating else "probabilities, or a `threshold`"
         message = f"these metrics need {need}, and some scores are not between 0 and 1."
         raise error(f"{message} A spec can `recalibrate` them.", (name,))
     recipe = Recipe("probability" if risks else "score", threshold=chosen.threshold)

@@ -8,6 +8,7 @@ from typing import Any
 import numpy as np
 
 from evalspec.inference.answers import Batch, SharedResamples
+from evalspec.inference.certain_risks import why_infinite_loss
 from evalspec.inference.crossed import widen
 from evalspec.inference.intervals import Side, join_notes
 from evalspec.inference.method import Replicates
@@ -111,6 +112,17 @@ def _refusal(question: Question, held_out: HeldOut, method: str) -> str | None:
         *(held_out.outputs[m].lacks.get(metric.view) for m in question.models)
     ):
         return lacking
+    if metric.kind == "log_loss":
+        y, seeds = (
+            held_out.y[held_out.tested],
+            (
+                (model, held_out.output(seed).views[metric.view][held_out.tested])
+                for model in question.models
+                for seed in held_out.seeds_of(model)
+            ),
+        )
+        if infinite := next(filter(None, (why_infinite_loss(m, y, x) for m, x in seeds)), None):
+            return infinite
     by_fits = metric.kind == "calibration_slope" and held_out.fold is not None
     if by_fits and any(held_out.constant_in_folds(model) for model in question.models):
         return "Undefined: the prediction is constant within each fold."

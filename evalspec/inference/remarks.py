@@ -6,11 +6,9 @@ from evalspec.arrays import Floats
 from evalspec.inference.method import Interval
 from evalspec.inference.sample import Sample
 from evalspec.metrics.metric import Metric
-from evalspec.prose import count
 
 BELOW_CHANCE = "Below chance: the score's `direction` may be wrong."
 _SHOWS_DIRECTION = ("auroc", "auprc", "spearman", "pearson", "cohens_d", "odds_ratio_per_sd")
-_TAKES_LOGARITHMS = ("log_loss", "calibration_intercept", "calibration_slope")
 _WITH_BOTH_CLASSES = {
     "ppv": "there is no positive call",
     "npv": "there is no negative call",
@@ -19,6 +17,7 @@ _WITH_BOTH_CLASSES = {
     "lr_negative": "there is no true negative",
     "oe_ratio": "every prediction is 0",
     "calibration_slope": "the predictions are constant, or separate the classes",
+    "calibration_intercept": "the predictions strictly between 0 and 1 are all for one class",
     "odds_ratio_per_sd": "the scores are constant, or separate the classes",
 }
 
@@ -58,8 +57,6 @@ def what_is_held_fixed(metric: Metric, chosen_threshold: bool, fixed_share: bool
 
 
 def on_scores(metric: Metric, score: Floats) -> str | None:
-    if metric.kind in _TAKES_LOGARITHMS and (sure := np.count_nonzero((score == 0) | (score == 1))):
-        return f"{count(int(sure), 'prediction')} of exactly 0 or 1, taken as 2.2e-16 from it."
     if metric.kind == "auprc" and metric.within:
         return "In small groups, untied noise earns a higher auPRC than a constant does."
     return None

@@ -7,6 +7,7 @@ from functools import cached_property
 import numpy as np
 
 from evalspec.arrays import Floats, Ints, Mask, has_value, renumber
+from evalspec.inference.certain_risks import without_certain_risks
 from evalspec.inference.jackknife import Jackknife
 from evalspec.inference.sample import BINARY, Sample
 from evalspec.metrics.folds import fold_rule, for_subgroups, in_varying_folds
@@ -138,7 +139,9 @@ class HeldOut:
         """The rows that all `models` score, in the folds or groups where the metric is defined."""
         by_folds = self.scales is not None and metric.by_fold
         key = (
-            metric if metric.within or by_folds else (metric.kernel == "top", metric.by_fold),
+            metric
+            if metric.within or by_folds or metric.on_log_odds
+            else (metric.kernel == "top", metric.by_fold),
             *models,
         )
         if key not in self._selections:
@@ -183,6 +186,10 @@ class HeldOut:
         elif not rows.all():
             who = "the model scores" if len(models) == 1 else "both models score"
             notes.append(f"Only the test rows that {who} are used.")
+        if metric.on_log_odds and metric.kernel == "logistic":
+            views = [self.outputs[model].views[metric.view][self.tested] for model in models]
+            rows, note = without_certain_risks(self.y[self.tested], views, rows)
+            notes += note
         if metric.within:
             return self._in_defined_groups(metric, metric.within, models, rows, notes)
         if self.rescaled and metric.by_fold:

@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 
 import numpy as np
+from scipy.special import logit
 
 from evalspec.arrays import Floats, Ints, one_hot
 from evalspec.metrics import luck, statistic, within
@@ -19,7 +20,9 @@ def chances(
     for kind, share in {(m.chance, m.prevalence) for m in metrics if isinstance(m.chance, str)}:
         some = [metric for metric in metrics if (metric.chance, metric.prevalence) == (kind, share)]
         constant = np.full(len(y), share) if share else _without_skill(kind, y, score)
-        data = Scored(y, constant, np.zeros(len(y), np.intp))
+        data = Scored(
+            y, logit(constant) if some[0].on_log_odds else constant, np.zeros(len(y), np.intp)
+        )
         if group is None:
             values = statistic.prepare(some, data)(all_ones(1))
             found |= {metric: float(values[metric.name][0]) for metric in some}

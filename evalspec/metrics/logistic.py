@@ -14,7 +14,6 @@ from evalspec.metrics.counts import LANES, Counts, Statistic, ratio
 from evalspec.metrics.metric import Metric
 from evalspec.metrics.moments import spread
 from evalspec.metrics.newton import fit_line, fit_lines
-from evalspec.metrics.probability import log_odds
 from evalspec.metrics.sums import Sums, binned, summed
 
 KNOTS_A_LOGIT = 8
@@ -24,8 +23,13 @@ _NEAR = np.arange(-2, 4)
 
 
 def prepare(metrics: Sequence[Metric], y: Floats, score: Floats, slot: Ints) -> Statistic:
-    calibrating = metrics[0].reads == "probability"
-    predictor = log_odds(score) if calibrating else score / (score.std() or 1.0)
+    predictor = score if metrics[0].on_log_odds else score / (score.std() or 1.0)
+    # Risks of exactly 0 or 1 have no place on the line.
+    if not (finite := np.isfinite(predictor)).all():
+        if not finite.any():
+            names = [metric.name for metric in metrics]
+            return lambda counts: dict.fromkeys(names, np.full(LANES, np.nan))
+        y, predictor, slot = y[finite], predictor[finite], slot[finite]
     centre = float(predictor.mean())
     x = predictor - centre
     overlap = _classes_overlap(y, x)

@@ -11,8 +11,12 @@ Kernel = Literal[
 ]  # fmt: skip
 LinkName = Literal["none", "logit", "atanh", "log", "unexplained", "partial", "benefit"]
 # What a model gives. `uncalibrated` and `deployed` are its probability before recalibration, and
-# for the population in which it would be used.
-View = Literal["score", "shape", "value", "probability", "call", "uncalibrated", "deployed"]
+# for the population in which it would be used. Log odds are kept apart from probabilities, which
+# round to 1 above a logit of 37.
+View = Literal[
+    "score", "shape", "value", "probability", "call", "uncalibrated", "deployed", "log_odds",
+    "uncalibrated_log_odds",
+]  # fmt: skip
 # A prediction without skill: the mean or the median outcome, as many calls at random, or always
 # the commonest class.
 NoSkill = Literal["mean", "median", "random", "commonest"]
@@ -79,9 +83,16 @@ class Metric:
     def view(self) -> View:
         if self.reads == "order":
             return "score"
+        if self.on_log_odds:
+            return "uncalibrated_log_odds" if self.uncalibrated else "log_odds"
         if self.uncalibrated:
             return "uncalibrated"
         return "deployed" if self.reads == "probability" and self.prevalence else self.reads
+
+    @property
+    def on_log_odds(self) -> bool:
+        """Whether its kernel takes log odds: for several classes, each against the rest."""
+        return self.kind in ("log_loss", "calibration_intercept", "calibration_slope")
 
     @property
     def by_fold(self) -> bool:

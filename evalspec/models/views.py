@@ -4,12 +4,11 @@ from dataclasses import dataclass, field
 from typing import cast
 
 import numpy as np
-from scipy.special import expit, logit, softmax
+from scipy.special import expit, logit, logsumexp, softmax
 
 from evalspec.arrays import Floats, has_value, one_hot
 from evalspec.metrics.counts import all_ones
 from evalspec.metrics.metric import View
-from evalspec.metrics.probability import EDGE, log_odds
 from evalspec.metrics.thresholds import Aim, Choice, Chooser, Rule
 from evalspec.models.lessons import Teacher
 from evalspec.models.recalibration import RECALIBRATIONS
@@ -49,7 +48,27 @@ class Recipe:
         if self.output != "probability":
             return score
         p = self.probabilities(score)
-        return log_odds(p) if p.ndim == 1 else np.log(np.maximum(p, EDGE))
+        with np.errstate(divide="ignore"):
+            linear: Floats = logit(p) if p.ndim == 1 else np.log(p)
+        return linear
+
+    def log_odds(self, score: Floats) -> Floats:
+        if self.output == "logit":
+            return _against_rest(score)
+        log_odds: Floats = logit(self.probabilities(score))
+        return log_odds
+
+
+def _against_rest(logits: Floats) -> Floats:
+    """Each class's log odds against all others, without rounding through probabilities."""
+    if logits.ndim == 1:
+        return logits
+    rest = [logsumexp(np.delete(logits, k, axis=1), axis=1) for k in range(logits.shape[1])]
+    return logits - np.column_stack(rest)
+
+
+def risk_views(p: Floats) -> dict[View, Floats]:
+    return {"probability": p, "deployed": p, "log_odds": logit(p)}
 
 
 @dataclass
@@ -72,24 +91,31 @@ def derive_views(recipe: Recipe, teacher: Teacher, wanted: set[View]) -> Views:
         if score.ndim == 2:
             # One class's logit means nothing without the others'.
             views.of["score"] = views.of["shape"] = p
+        views.of["uncalibrated_log_odds"] = recipe.log_odds(score)
         if not recipe.recalibrate:
             views.of["probability"] = views.of["deployed"] = p
+            views.of["log_odds"] = views.of["uncalibrated_log_odds"]
     if recipe.recalibrate and teacher.lessons:
-        views.of["probability"], views.of["deployed"] = _recalibrated(recipe, teacher)
+        views.of |= _recalibrated(recipe, teacher)
     if "call" in wanted:
         _add_calls(recipe, teacher, views)
     return views
 
 
-def _recalibrated(recipe: Recipe, teacher: Teacher) -> tuple[Floats, Floats]:
+def _recalibrated(recipe: Recipe, teacher: Teacher) -> dict[View, Floats]:
     score, fit = teacher.scores.score, RECALIBRATIONS[str(recipe.recalibrate)]
-    p, deployed = np.full(score.shape, np.nan), np.full(score.shape, np.nan)
+    logits, shift = np.full(score.shape, np.nan), np.zeros(score.shape)
     for lesson in teacher.lessons:
         y, rows = teacher.y[lesson.rows], lesson.applies_to
-        p[rows] = deployed[rows] = fit(y, recipe.linear(lesson.score), recipe.linear(score[rows]))
+        logits[rows] = fit(y, recipe.linear(lesson.score), recipe.linear(score[rows]))
         if recipe.prevalence:
-            deployed[rows] = expit(log_odds(p[rows]) + logit(recipe.prevalence) - logit(y.mean()))
-    return p, deployed
+            shift[rows] = logit(recipe.prevalence) - logit(y.mean())
+    risks = Recipe("logit").probabilities
+    return {
+        "probability": risks(logits),
+        "deployed": risks(logits + shift),
+        "log_odds": _against_rest(logits),
+    }
 
 
 def _add_calls(recipe: Recipe, teacher: Teacher, views: Views) -> None:

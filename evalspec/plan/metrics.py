@@ -61,7 +61,7 @@ def check_metrics(task: Task) -> Iterator[Problem]:
         if metric.paired and len(task.entries) == 1 and not adjusted:
             message = "the NRI compares two models. Add a baseline, or covariates under `adjust`."
             yield Problem(message, key, relies_on=("baselines",))
-        elif adjusted and metric.view == "probability":
+        elif adjusted and metric.view in ("probability", "log_odds"):
             continue
         elif reasons and all(reasons) and metric.view != "value":
             cause = (
@@ -93,7 +93,7 @@ def why_no_view(task: Task, name: str, view: View, output: str | None = None) ->
         return None if view == "call" else f"{name} gives labels, and so no ranking or risk."
     if view in ("score", "shape") or output != "score":
         return None
-    if view == "uncalibrated":
+    if view in ("uncalibrated", "uncalibrated_log_odds"):
         return f"{name} gives no probabilities before it is recalibrated."
     if model.recalibrate:
         return None

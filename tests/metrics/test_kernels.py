@@ -13,7 +13,7 @@ from evalspec.metrics.counts import LANES, empty_counts
 from evalspec.metrics.names import find_metric
 from evalspec.metrics.statistic import Scored, prepare
 from evalspec.metrics.table import METRICS
-from tests.helpers import ROOT, infer
+from tests.helpers import ROOT, as_read, infer
 from tests.metrics.reference import CASES, draw, expected
 
 each_metric = pytest.mark.parametrize("metric", CASES, ids=lambda metric: metric.name)
@@ -43,7 +43,7 @@ def test_counts_equal_repeated_rows(metric, seed, n, digits):
     slot = random.integers(12, size=len(y))
     counts = empty_counts(12)
     counts[:] = random.poisson(1, counts.shape)
-    found = prepare([metric], Scored(y, score, slot))(counts)[metric.name]
+    found = prepare([metric], Scored(y, as_read(metric, score), slot))(counts)[metric.name]
     for lane in (0, 31, LANES - 1):
         times = counts[slot, lane]
         reference = expected(metric, np.repeat(y, times), np.repeat(score, times))

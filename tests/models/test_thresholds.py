@@ -129,8 +129,9 @@ def test_certain_predictions_say_how_they_were_treated():
     rows = table().assign(risk=lambda rows: rows.risk.round(1))
     models = {"m": {"column": "risk", "output": "probability"}}
     found = run(rows, models=models, metrics=["log_loss", "calibration_slope"]).estimates
-    assert found.value.notna().all()
-    assert found.note.str.contains("exactly 0 or 1").all()
+    assert found.value.notna().tolist() == [False, True]
+    assert "infinite" in found.note[0]
+    assert "exactly 0 or 1" in found.note[1]
 
 
 def _recalibrated(method, x, y, new):

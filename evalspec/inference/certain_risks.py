@@ -1,0 +1,37 @@
+"""Predicted risks of exactly 0 or 1, whose log odds are infinite."""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from evalspec.arrays import Floats, Mask
+from evalspec.metrics.probability import outcome_log_odds
+from evalspec.prose import count
+
+
+def without_certain_risks(
+    y: Floats, models: Sequence[Floats], rows: Mask
+) -> tuple[Mask, list[str]]:
+    """The rows to which a calibration line is fitted, and a note that counts the others."""
+    certain = rows & np.any([np.isinf(m).reshape(len(y), -1).any(axis=1) for m in models], axis=0)
+    if not certain.any():
+        return rows, []
+    wrong = rows & np.any([outcome_log_odds(y, m) == -np.inf for m in models], axis=0)
+    several = models[0].ndim == 2
+    note = (
+        f"The fit{' for each class' * several} excludes predicted risks of exactly 0 or 1 "
+        f"({count(int(certain.sum()), 'prediction')}, of which {int(wrong.sum()):,} gave the "
+        "observed outcome a probability of 0)."
+    )
+    # With several classes, the kernel excludes them class by class. With none left, the rows stay
+    # to show why the value is undefined.
+    return rows if several or (certain == rows).all() else rows & ~certain, [note]
+
+
+def why_infinite_loss(model: str, y: Floats, log_odds: Floats) -> str | None:
+    if wrong := int(np.count_nonzero(outcome_log_odds(y, log_odds) == -np.inf)):
+        return (
+            f"The log loss of {model} is infinite, because {count(wrong, 'prediction')} gave the "
+            "observed outcome a probability of 0."
+        )
+    return None
