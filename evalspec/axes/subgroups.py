@@ -30,11 +30,14 @@ class Grouping:
     of_split: bool = False
     n_withheld: int = 0
 
-    def without_small(self, tested: Mask, least: int) -> "Grouping":
-        """Their names go too: the whole less the other groups would describe a lone one."""
-        sizes = {name: int(tested[rows].sum()) for name, rows in self.rows.items()}
-        kept = {name: rows for name, rows in self.rows.items() if sizes[name] >= least}
-        return replace(self, rows=kept, n_withheld=sum(0 < n < least for n in sizes.values()))
+    def keeping(self, shown: dict[str, Ints], tested: Mask) -> "Grouping":
+        """The other groups are counted, and lose their names as well as their results."""
+        withheld = sum(tested[rows].any() for name, rows in self.rows.items() if name not in shown)
+        return replace(self, rows=shown, n_withheld=int(withheld))
+
+    def named(self, name: str) -> "Grouping":
+        rows = {name + group.removeprefix(self.name): own for group, own in self.rows.items()}
+        return replace(self, name=name, rows=rows)
 
 
 def parts(name: str, codes: Ints, values: Sequence[str]) -> dict[str, Ints]:

@@ -182,7 +182,8 @@ class ClaimTester:
         self, claim: Across, metric: Metric, scope: Scope, alpha: float
     ) -> tuple[list[Measured], float]:
         every = next(g for g in self.task.groupings if g.name == claim.across)
-        grouping = every.without_small(self.task.splits[scope.split].tested, self.task.min_cell)
+        name = self.task.grouping_name(claim.across)
+        grouping = next(g for g in self.task.groupings_of(scope.split) if g.name == name)
         settings, into = replace(self.settings, level=1 - alpha / len(every.rows)), Evaluation()
         rows, questions = self._rows(claim, scope.split), [Question(metric, claim.model)]
         add_grouping(self.task, grouping, rows, questions, settings, scope, into)

@@ -27,7 +27,9 @@ from evalspec.plan.family import Test, declared_tests
 from evalspec.plan.lint import dependence_axes
 from evalspec.plan.metrics import task_metrics
 from evalspec.plan.nearest import by_identity, nearest_identities
+from evalspec.plan.people import small_cells
 from evalspec.plan.refits import features_without, refits_of_checks
+from evalspec.plan.small_cells import SmallCells
 from evalspec.results.records import Caution
 from evalspec.spec.document import Document
 from evalspec.spec.experiments import FeatureFactorial
@@ -94,6 +96,14 @@ class TaskPlan(SplitTask):
     # The pairs of models that claims compare.
     claimed_pairs: Sequence[tuple[str, str]] = ()
     evidence: Evidence = field(default_factory=Evidence)
+    # `report.people`.
+    people: str | None = None
+    _shown: dict[str, list[Grouping]] = field(default_factory=dict, init=False, repr=False)
+
+    @cached_property
+    def small_cells(self) -> SmallCells:
+        same_id = self.dataset.same_id
+        return small_cells(self.spec, self.min_cell, self.people, self.relations, same_id)
 
     @cached_property
     def metrics(self) -> list[Metric]:
@@ -155,6 +165,21 @@ class TaskPlan(SplitTask):
         }
 
     def groupings_of(self, split: str) -> list[Grouping]:
+        """The split's groupings, without the groups that are withheld as small cells."""
+        if split not in self._shown:
+            every, tested = self._all_groupings(split), self.splits[split].tested
+            shown = self.small_cells.shown_together([part.rows for part in every], tested)
+            self._shown[split] = [
+                part.keeping(rows, tested).named(self.grouping_name(part.name))
+                for part, rows in zip(every, shown, strict=True)
+            ]
+        return self._shown[split]
+
+    def grouping_name(self, column: str) -> str:
+        """Results for one class are filed under `class=NAME`, which no subgroup may share."""
+        return "subgroup class" if column == "class" and self.dataset.classes else column
+
+    def _all_groupings(self, split: str) -> list[Grouping]:
         """Beside the declared ones: the groups that it leaves out, and ranges of identity."""
         folds, own = self.splits[split], []
         labels = {name: axis.label or name for name, axis in self.spec.all_axes().items()}
@@ -174,7 +199,7 @@ class TaskPlan(SplitTask):
                 )
         taken = {grouping.name for grouping in own}
         own += (grouping for grouping in self.groupings if grouping.name not in taken)
-        return [grouping.without_small(folds.tested, self.min_cell) for grouping in own]
+        return own
 
     @property
     def tests(self) -> list[Test]:

@@ -1,6 +1,6 @@
 """Checks that the parts of a task fit each other. No file is opened."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Mapping
 
 from evalspec.errors import Key, Problem
 from evalspec.plan.decisions import check_decisions
@@ -8,7 +8,7 @@ from evalspec.plan.metrics import check_metrics, task_metrics
 from evalspec.plan.splits import check_axis_uses, check_splits
 from evalspec.prose import quote, suggest
 from evalspec.spec.report import Report
-from evalspec.spec.study import Task
+from evalspec.spec.study import ROWS, Task
 
 # Columns of the files under rows/, which stand beside the id's.
 _RESERVED_IDS = ("fold", "role", "split", "prediction", "finding", "seed")
@@ -33,7 +33,19 @@ def check_distinct_files(names: list[str], key: Key) -> Iterator[Problem]:
             yield Problem(message, (*key, name), on_name=True)
 
 
-def check_report(report: Report, tasks: list[str]) -> Iterator[Problem]:
+def check_report(report: Report, tasks: Mapping[str, Task]) -> Iterator[Problem]:
+    axes = [
+        name
+        for task in tasks.values()
+        for name, axis in task.all_axes().items()
+        if axis.kind in ("group", "kinship")
+    ]
+    if report.people and report.people not in (ROWS, *axes):
+        message = (
+            f"there is no group axis {quote(report.people)}. Declare it under `axes`, or write "
+            f"`{ROWS}` to count each row as a person. {suggest(report.people, axes)}"
+        )
+        yield Problem(message, ("report", "people"), relies_on=("axes",))
     for index, name in enumerate(report.tasks):
         if name not in tasks:
             yield _unknown("task", name, tasks, ("report", "tasks", index))

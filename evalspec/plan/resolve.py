@@ -41,7 +41,7 @@ def resolve(
     _label_metrics(document)
     if not splits_only:
         resolve_claims(document)
-    document.add("", check_report(document.study.report, list(document.tasks)))
+    document.add("", check_report(document.study.report, document.tasks))
     clashes = check_distinct_files(list(document.tasks), ("tasks",))
     document.problems += map(document.locate, clashes)
     return document

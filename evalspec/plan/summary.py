@@ -5,6 +5,7 @@ from typing import Any, Literal
 
 import numpy as np
 
+from evalspec.axes.subgroups import parts
 from evalspec.data.where import describe
 from evalspec.metrics.metric import Metric
 from evalspec.metrics.table import ADJUSTED_ODDS, ADJUSTED_SLOPE
@@ -18,6 +19,7 @@ from evalspec.results.summaries import (
     Aggregation,
     AxisSummary,
     Exclusion,
+    FoldSummary,
     GroupSize,
     MetricSummary,
     ModelSummary,
@@ -207,8 +209,20 @@ def _summarise_split(task: TaskPlan, name: str) -> SplitSummary:
             )
             for part in task.groupings_of(name)
         ],
-        folds=[
-            fold if fold.n_test >= task.min_cell else fold.model_copy(update=_SUPPRESSED)
-            for fold in folds.summarise(task.dataset.y, task.dataset.binary)
-        ],
+        folds=_summarise_folds(task, name),
     )
+
+
+def _summarise_folds(task: TaskPlan, split: str) -> list[FoldSummary]:
+    folds = task.splits[split]
+    if folds.names:
+        shown = task.groupings_of(split)[0].rows
+    else:
+        shown = task.small_cells.shown(
+            parts("fold", folds.test_fold, list(map(str, range(folds.n_folds)))), folds.tested
+        )
+    numbers = {int(folds.test_fold[rows[0]]) for rows in shown.values()}
+    return [
+        fold if fold.fold in numbers else fold.model_copy(update=_SUPPRESSED)
+        for fold in folds.summarise(task.dataset.y, task.dataset.binary)
+    ]

@@ -64,7 +64,12 @@ class Report(Block):
         "trained on these data, and else evaluation.",
     )
     min_cell: int = Field(
-        5, ge=1, description="Subgroups with fewer test rows are withheld, and so are their names."
+        5, ge=1, description="Subgroups of fewer people are withheld, and so are their names."
+    )
+    people: Text | None = Field(
+        None,
+        description="The axis that identifies people, in whom `min_cell` is counted, or `rows`. "
+        "Default: any axis that may identify people, and otherwise rows.",
     )
     tasks: Texts = Field(
         [],

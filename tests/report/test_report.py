@@ -153,7 +153,7 @@ def test_characteristics_agree_with_pandas():
         assert sex.missing[index] == (rows.sex == "NA").sum()
 
 
-@pytest.mark.parametrize(("least", "named"), [(None, 1), (4, 2), (1000, 0)])
+@pytest.mark.parametrize(("least", "named"), [(None, 0), (4, 2), (1000, 0)])
 def test_min_cell_decides_which_groups_are_named(least, named, tmp_path):
     table = variants().assign(site=["Rare"] * 4 + ["Common"] * 396)
     claims = {"fair": {"kind": "equitable", "model": "good", "across": "site", "margin": 0.9}}
@@ -163,7 +163,7 @@ def test_min_cell_decides_which_groups_are_named(least, named, tmp_path):
     )  # fmt: skip
     assert results.estimates.subgroup.nunique() == named
     everything = written(results, tmp_path) + (tmp_path / "results.json").read_text()
-    assert ("Rare" in everything, "Common" in everything) == (named > 1, named > 0)
+    assert ("Rare" in everything) == ("site=Common" in everything) == (named > 0)
     assert results.claims.verdict[0] != "supported"
 
 
