@@ -7,7 +7,7 @@ import numpy as np
 
 from evalspec.arrays import Ints
 from evalspec.axes.subgroups import Grouping
-from evalspec.execute import curves
+from evalspec.execute.calibration_plots import calibration_plots
 from evalspec.execute.evaluation import Evaluation
 from evalspec.inference.analysis import analyse
 from evalspec.inference.gaps import correlations, gap
@@ -104,7 +104,7 @@ def add_grouping(
             pooled = replace(part, fold=None, outputs=held_out.outputs, rescaled=False)
             into.add(analyse(pooled, fixed, settings, place))
         if len(groups.rows) <= MOST_DIAGRAMS:
-            into.curves += curves.reliability(part, task.metrics, settings.level, place)
+            into.curves += calibration_plots(part, task.metrics, settings, place, task.min_cell)
 
 
 def _lacks_a_class(part: HeldOut, whole: HeldOut) -> bool:

@@ -1,6 +1,6 @@
 """The records of `results.json`. They hold aggregates only, never a row."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from typing import Any, Final, Literal
 
 from evalspec.prose import listing
@@ -18,6 +18,9 @@ CurveKind = Literal[
     "trend",
     "reliability",
     "reliability_before",
+    "calibration",
+    "calibration_before",
+    "risk_distribution",
     "decision",
     "decision_at_deployment",
 ]
@@ -263,6 +266,11 @@ class Curve(Record):
     low: tuple[float | None, ...] = ()
     high: tuple[float | None, ...] = ()
     n: tuple[int, ...] = ()
+
+
+def rounded(points: Iterable[float]) -> list[float]:
+    """To the six digits with which curves are stored."""
+    return [float(f"{point:.6g}") for point in points]
 
 
 class Caution(Record):

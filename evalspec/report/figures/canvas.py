@@ -3,7 +3,7 @@
 import io
 import unicodedata
 import warnings
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sized
 from contextlib import contextmanager
 from dataclasses import dataclass
 from typing import Any
@@ -15,7 +15,7 @@ from matplotlib.font_manager import FontProperties, findfont, fontManager, get_f
 from matplotlib.lines import Line2D
 from matplotlib.text import Text
 
-from evalspec.prose import printable
+from evalspec.prose import count, listing, printable
 from evalspec.report.exhibits import Picture
 
 WIDTH = 6.9
@@ -80,6 +80,16 @@ def shorten(label: str, most: int = 36) -> str:
     most = max(round(most * len(label) / max(letters(label), 1)), 4)
     # Long labels tend to differ at their ends.
     return label if len(label) <= most else f"{label[: most // 2]}…{label[1 - most // 2 :]}"
+
+
+def shown_of(*parts: tuple[str, Sized, Sized]) -> str:
+    """A sentence for a caption, from each noun with the items that are drawn and all its items."""
+    cut = [
+        f"{len(some)} of {count(len(every), noun)}"
+        for noun, some, every in parts
+        if len(some) < len(every)
+    ]
+    return f" The figure shows {listing(cut)}." if cut else ""
 
 
 def text_width(labels: Iterable[str]) -> float:

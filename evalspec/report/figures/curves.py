@@ -7,16 +7,24 @@ from matplotlib.lines import Line2D
 
 from evalspec.prose import listing
 from evalspec.report.exhibits import Figure, Picture
-from evalspec.report.figures.canvas import FAINT, WIDTH, Canvas, Pen, legend_shape, shorten
+from evalspec.report.figures.canvas import (
+    FAINT,
+    WIDTH,
+    Canvas,
+    Pen,
+    legend_shape,
+    shorten,
+    shown_of,
+)
 from evalspec.report.view import TaskView
 from evalspec.results.records import Curve
 
-MOST_CURVES = 16
+MAX_CURVES = 16
 _SIDE = 2.65
 _AXES = {
-    "roc": ("False positive rate", "Sensitivity"),
+    "roc": ("1 − specificity", "Sensitivity"),
     "precision_recall": ("Recall (sensitivity)", "Precision (PPV)"),
-    "trend": ("Prediction, as a quantile", "Mean outcome"),
+    "trend": ("Quantile of the prediction", "Mean outcome"),
 }
 
 
@@ -24,25 +32,27 @@ def curve_figures(view: TaskView, pens: Mapping[str, Pen]) -> Iterator[Figure]:
     for split in view.task.splits:
         curves = [c for c in view.curves if c.split == split.name and c.kind in _AXES]
         models = list(dict.fromkeys(curve.model for curve in curves))
-        drawn = {model.name for model in view.drawn(MOST_CURVES)}
+        drawn = {model.name for model in view.drawn(MAX_CURVES)}
         shown = [curve for curve in curves if curve.model in drawn]
         if not shown:
             continue
         if view.task.outcome_kind == "binary":
             title = "ROC and precision-recall curves"
             caption = (
-                "Each curve passes through a model's thresholds on the test rows. Grey dashes mark "
-                "chance. Precision holds only at this share of positives."
+                "Dashed grey lines mark the performance expected by chance. Precision depends on "
+                "the prevalence of the outcome, and applies only at the prevalence in these data."
             )
         else:
-            title = "outcome against prediction"
-            caption = "The mean outcome in up to 20 equal bins of each model's predictions."
+            title = "observed outcome against prediction"
+            caption = (
+                f"Each point is the mean outcome in one of up to 20 groups of "
+                f"{view.words.observations}, ordered by the model's prediction."
+            )
         if split.combines_fits:
-            caption += " Folds are combined as they are for the estimates."
+            caption += " Cross-validation folds were combined as for the estimates."
         if view.on_different_rows(split):
-            caption += " Each curve uses the rows that its model scores."
-        if len(shown) < len(curves):
-            caption += f" Only {len(drawn.intersection(models))} of {len(models)} models are drawn."
+            caption += f" Each curve uses the {view.words.observations} scored by that model."
+        caption += shown_of(("model", drawn.intersection(models), models))
         picture = _draw(view, shown, pens)
         yield Figure(
             view.file_name(f"curves-{split.name}"), view.titled(title, split), caption, picture

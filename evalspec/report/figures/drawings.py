@@ -4,12 +4,13 @@ from collections.abc import Iterable
 
 from evalspec.report.exhibits import Figure
 from evalspec.report.figures import (
+    calibration,
     curves,
+    decisions,
     experiments,
     flow,
     forests,
     homology,
-    risk_curves,
     series,
 )
 from evalspec.report.figures.canvas import house_style, pens
@@ -25,9 +26,9 @@ _PLACES = {
     "tracks": [series.track_figures],
     "drops": [forests.drop_forests],
     "curves": [curves.curve_figures],
-    "reliability": [risk_curves.reliability_figures],
-    "decisions": [risk_curves.decision_figures],
-    "subgroups": [forests.subgroup_forests, risk_curves.subgroup_reliability_figures],
+    "reliability": [calibration.calibration_figures],
+    "decisions": [decisions.decision_figures],
+    "subgroups": [forests.subgroup_forests, calibration.subgroup_figures],
     "differences": [forests.difference_forests],
 }
 

@@ -8,11 +8,20 @@ from matplotlib.lines import Line2D
 
 from evalspec.prose import listing
 from evalspec.report.exhibits import Figure, Picture
-from evalspec.report.figures.canvas import FAINT, INK, WIDTH, Canvas, Pen, legend_shape, shorten
+from evalspec.report.figures.canvas import (
+    FAINT,
+    INK,
+    WIDTH,
+    Canvas,
+    Pen,
+    legend_shape,
+    shorten,
+    shown_of,
+)
 from evalspec.report.figures.forest import Mark, draw_forest
 from evalspec.results.experiments import Effect, ExperimentSummary
 
-MOST_ROWS, MOST_PANELS, MOST_LINES, MOST_TICKS = 30, 3, 8, 6
+MAX_ROWS, MAX_PANELS, MAX_LINES, MAX_TICKS = 30, 3, 8, 6
 # Colours are kept for models.
 _FIRST, _SECOND = INK, FAINT
 Pens = Mapping[str, Pen]
@@ -21,7 +30,7 @@ Pens = Mapping[str, Pen]
 def draw(experiment: ExperimentSummary, effects: Sequence[Effect], pens: Pens) -> list[Figure]:
     drawn = {
         "factorial": [_effects, _interactions],
-        "benchmark": [_gaps],
+        "benchmark": [_differences],
         "sensitivity": [_sweep],
         "learning_curve": [_curves],
     }[experiment.kind]
@@ -48,20 +57,30 @@ def _forest(effects: Sequence[Effect], label: str) -> Picture:
 def _effects(experiment: ExperimentSummary, effects: Sequence[Effect], pens: Pens) -> Drawn:
     known = sorted((e for e in effects if e.value is not None), key=lambda e: -abs(e.value or 0))
     if known:
-        caption = "The largest first, with any intervals. Filled points are significant."
+        caption = (
+            "Effects are ordered by size. Bars are confidence intervals, where these could be "
+            "estimated, and filled points are statistically significant."
+        )
         changes = {n: f"{n}: {' → '.join(levels)}" for n, levels in experiment.factors.items()}
         known = [e.model_copy(update={"term": changes.get(e.term, e.term)}) for e in known]
-        yield "effects", caption, _forest(known[:MOST_ROWS], f"Effect on {experiment.response}")
+        yield "effects", caption, _forest(known[:MAX_ROWS], f"Effect on {experiment.response}")
 
 
-def _gaps(experiment: ExperimentSummary, effects: Sequence[Effect], pens: Pens) -> Drawn:
-    gaps = [
+def _differences(experiment: ExperimentSummary, effects: Sequence[Effect], pens: Pens) -> Drawn:
+    differences = [
         e.model_copy(update={"value": e.gap or 0.0, "low": e.gap_low, "high": e.gap_high})
-        for e in effects[:MOST_ROWS]
+        for e in effects[:MAX_ROWS]
         if e.rank and (e.gap is not None or e.term == experiment.against)
     ]
-    caption = f"The first {len(gaps)} places. Filled points are significant after correction."
-    yield "paired gaps", caption, _forest(gaps, f"Gap from {experiment.against}")
+    caption = (
+        f"The {len(differences)} highest-ranked models are shown, with confidence intervals. "
+        "Filled points are statistically significant after adjustment for multiple comparisons."
+    )
+    yield (
+        "paired differences",
+        caption,
+        _forest(differences, f"Difference from {experiment.against}"),
+    )
 
 
 def _panels(canvas: Canvas, n: int, response: str) -> list[Axes]:
@@ -79,7 +98,7 @@ def _interactions(experiment: ExperimentSummary, effects: Sequence[Effect], pens
     names, levels = list(experiment.factors), experiment.factors
     pairs = {f"{a}:{b}": (a, b) for i, a in enumerate(names) for b in names[i + 1 :]}
     clear = (e for e in effects if e.term in pairs and e.value is not None and not e.aliases)
-    if not (largest := sorted(clear, key=lambda e: -abs(e.value or 0))[:MOST_PANELS]):
+    if not (largest := sorted(clear, key=lambda e: -abs(e.value or 0))[:MAX_PANELS]):
         return
     canvas = Canvas(2.3)
     for axes, effect in zip(
@@ -97,13 +116,16 @@ def _interactions(experiment: ExperimentSummary, effects: Sequence[Effect], pens
         axes.set_xticks([0, 1], [shorten(level, 12) for level in levels[a]])
         axes.set(xlabel=shorten(a, 28), xlim=(-0.25, 1.25))
         axes.legend(fontsize=7, handlelength=1)
-    caption = "The largest unaliased pairs, as means of settings. Parallel lines do not interact."
+    caption = (
+        "The largest two-factor interactions that are not aliased with another effect. Points are "
+        "means over the other factors, and parallel lines indicate no interaction."
+    )
     alt = f"The mean {experiment.response} at each level of {listing(e.term for e in largest)}."
     yield "interactions", caption, canvas.picture(alt)
 
 
 def _sweep(experiment: ExperimentSummary, effects: Sequence[Effect], pens: Pens) -> Drawn:
-    factors, canvas = list(experiment.factors.items())[:MOST_PANELS], Canvas(2.3)
+    factors, canvas = list(experiment.factors.items())[:MAX_PANELS], Canvas(2.3)
     means = [setting.mean for setting in experiment.settings]
     for index, axes in enumerate(_panels(canvas, len(factors), experiment.response)):
         name, levels = factors[index]
@@ -112,19 +134,19 @@ def _sweep(experiment: ExperimentSummary, effects: Sequence[Effect], pens: Pens)
         axes.axhline(float(np.median(means)), color=FAINT, linestyle="--", lw=0.7)
         axes.plot(x, means, "o", color=_SECOND, markersize=3, mew=0, rasterized=len(x) > 2000)
         axes.plot(x[0], means[0], "o", color=_FIRST, markersize=5)
-        ticks = range(0, len(levels), -(-len(levels) // (MOST_TICKS - 2)))
+        ticks = range(0, len(levels), -(-len(levels) // (MAX_TICKS - 2)))
         axes.set_xticks(ticks, [shorten(levels[k], 8) for k in ticks])
         axes.set(xlabel=shorten(name, 28), xlim=(-0.5, len(levels) - 0.5))
     caption = (
-        f"Each point is a setting, against the first {len(factors)} of the parameters. The large "
-        "point is the best, and dashes mark the median."
-    )
+        "Each point is one combination of hyperparameters. The large point is the best "
+        "combination, and the dashed line marks the median."
+    ) + shown_of(("hyperparameter", factors, experiment.factors))
     alt = f"The {experiment.response} of each setting, against {listing(n for n, _ in factors)}."
     yield "settings", caption, canvas.picture(alt)
 
 
 def _curves(experiment: ExperimentSummary, effects: Sequence[Effect], pens: Pens) -> Drawn:
-    models = {model: pens[model] for model in experiment.factors["Model"][:MOST_LINES]}
+    models = {model: pens[model] for model in experiment.factors["Model"][:MAX_LINES]}
     columns, legend_height = legend_shape([shorten(model) for model in models])
     canvas = Canvas(2.75 + legend_height)
     axes = canvas.axes(1.2, 0.1, WIDTH - 2.2, 2.1)
@@ -133,11 +155,12 @@ def _curves(experiment: ExperimentSummary, effects: Sequence[Effect], pens: Pens
         x, mean, sd = np.array([(float(s.levels[1]), s.mean, s.sd or 0) for s in own]).T
         axes.errorbar(x, mean, sd, marker="o", color=pen.colour, lw=1.1, markersize=3)
     sizes = [float(size) for size in experiment.factors["Labels"]]
-    ticks = sizes[:: -(-len(sizes) // MOST_TICKS)]
-    axes.set(xscale="log", xlabel="Training labels", ylabel=shorten(experiment.response))
+    ticks = sizes[:: -(-len(sizes) // MAX_TICKS)]
+    axes.set(xscale="log", xlabel="Training set size", ylabel=shorten(experiment.response))
     axes.set_xticks(ticks, [f"{size:,.12g}" for size in ticks])
     axes.minorticks_off()
     lines = [(shorten(m), Line2D([], [], color=pen.colour, lw=1.3)) for m, pen in models.items()]
     canvas.legend(lines, 2.75, columns)
-    alt = f"The {experiment.response} against training labels, for {listing(models)}."
-    yield "learning curves", "Points are means, and bars one SD between runs.", canvas.picture(alt)
+    alt = f"The {experiment.response} against the size of the training set, for {listing(models)}."
+    caption = "Points are means over runs, and bars show one standard deviation between runs."
+    yield "learning curves", caption, canvas.picture(alt)

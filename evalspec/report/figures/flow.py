@@ -13,8 +13,8 @@ from evalspec.report.figures.canvas import BAND, FAINT, WIDTH, Canvas, Pen, lett
 from evalspec.report.view import TaskView
 from evalspec.results.summaries import SplitSummary, TaskSummary
 
-MOST_SPLITS = 4
-MOST_REASONS = 8
+MAX_SPLITS = 4
+MAX_REASONS = 8
 _LINE, _PAD, _GAP = 0.145, 0.07, 0.2
 _LETTERS_AN_INCH = 16
 # Its left edge, top and width in inches, and its lines, of which the first is bold.
@@ -36,15 +36,15 @@ def flow_figures(view: TaskView, pens: Mapping[str, Pen]) -> Iterator[Figure]:
     if task.excluded:
         several = len(task.excluded) > 1
         reasons = [f"{out.n:,}: " * several + shorten(out.reason, 120) for out in task.excluded]
-        lines = [f"{task.n_read - task.n:,} left out", *reasons[:MOST_REASONS]]
-        lines += [f"and {count(len(reasons[MOST_REASONS:]), 'other reason')}"] * bool(
-            reasons[MOST_REASONS:]
+        lines = [f"{task.n_read - task.n:,} left out", *reasons[:MAX_REASONS]]
+        lines += [f"and {count(len(reasons[MAX_REASONS:]), 'other reason')}"] * bool(
+            reasons[MAX_REASONS:]
         )
         top = add(middle + 2.2, read + _GAP / 2, 3.4, lines) + _GAP / 2
         links.append(([middle, middle + 0.5], [(read + top) / 2] * 2))
     kept = add(middle, top, 2.9, [f"{count(task.n, 'row')} evaluated", _outcome(task)])
     links.append(([middle, middle], [read, top]))
-    splits = task.splits[:MOST_SPLITS] if view.is_split else []
+    splits = task.splits[:MAX_SPLITS] if view.is_split else []
     pitch = min(WIDTH / max(len(splits), 1), 2.6)
     first = min(max(middle - pitch * (len(splits) - 1) / 2, pitch / 2), WIDTH / 2)
     for index, split in enumerate(splits):

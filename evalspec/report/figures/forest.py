@@ -78,7 +78,7 @@ def _in_words(rows: Sequence[str], lines: Sequence[str], panels: Mapping[str, li
     label, marks = next(iter(panels.items()))
     values = (f"{rows[m.row]} {formats.with_limits(m.record)}" for m in marks if not m.line)
     which = f"{label.strip()}, {lines[0]}" if lines else label.strip()
-    return f"Points with intervals. {which}: {listing(values, most=8)}."
+    return f"Estimates with confidence intervals. {which}: {listing(values, most=8)}."
 
 
 def _draw_marks(axes: Axes, marks: Sequence[Mark], n_lines: int) -> None:

@@ -1,14 +1,15 @@
 """Forest plots of estimates and of differences."""
 
 import re
-from collections.abc import Iterator, Mapping, Sized
+from collections.abc import Iterator, Mapping
 
-from evalspec.prose import count, listing
+from evalspec.prose import listing
 from evalspec.report import formats, wording
 from evalspec.report.exhibits import Figure
 from evalspec.report.figures.canvas import (
     Pen,
     shorten,
+    shown_of,
 )
 from evalspec.report.figures.forest import MARKERS, Mark, draw_forest
 from evalspec.report.tables.subgroups import short_name
@@ -16,18 +17,18 @@ from evalspec.report.view import TaskView
 from evalspec.results.records import Comparison, Estimate
 from evalspec.results.summaries import MetricSummary
 
-MOST_MARKS = 60
-MOST_PANELS = 3
+MAX_MARKS = 60
+MAX_PANELS = 3
 
 
 def estimate_forests(view: TaskView, pens: Mapping[str, Pen]) -> Iterator[Figure]:
     task = view.task
     splits = task.splits[: len(MARKERS)]
-    models = view.drawn(MOST_MARKS // len(splits))
+    models = view.drawn(MAX_MARKS // len(splits))
     caption = _bars(view)
     if any(map(view.on_different_rows, splits)):
         caption += f" {wording.DIFFERENT_ROWS}"
-    caption += _only(("model", models, task.models), ("split", splits, task.splits))
+    caption += shown_of(("model", models, task.models), ("split", splits, task.splits))
     panels = {
         metric.label: [
             Mark(row, line, found, pens[model.name].colour, not line, _reference(metric, found))
@@ -35,7 +36,7 @@ def estimate_forests(view: TaskView, pens: Mapping[str, Pen]) -> Iterator[Figure
             for line, split in enumerate(splits)
             for found in [view.estimate(split, model.name, metric.name)]
         ]
-        for metric in view.listed[:MOST_PANELS]
+        for metric in view.listed[:MAX_PANELS]
     }
     if panels := _with_values(panels):
         lines = [split.label for split in splits] if len(splits) > 1 else []
@@ -47,15 +48,6 @@ def estimate_forests(view: TaskView, pens: Mapping[str, Pen]) -> Iterator[Figure
             caption,
             picture,
         )
-
-
-def _only(*parts: tuple[str, Sized, Sized]) -> str:
-    cut = [
-        f"{len(some)} of {count(len(all_), noun)}"
-        for noun, some, all_ in parts
-        if len(some) < len(all_)
-    ]
-    return f" Only {listing(cut)} are drawn." if cut else ""
 
 
 def _reference(metric: MetricSummary, found: Estimate) -> float | None:
@@ -71,9 +63,9 @@ def _with_values(panels: Mapping[str, list[Mark]]) -> dict[str, list[Mark]]:
 
 
 def subgroup_forests(view: TaskView, pens: Mapping[str, Pen]) -> Iterator[Figure]:
-    metric, models = view.primary, view.drawn(MOST_PANELS)
+    metric, models = view.primary, view.drawn(MAX_PANELS)
     for number, (split, part, groups) in enumerate(view.subgroups(), start=1):
-        shown, panels = groups[: MOST_MARKS * 2 // 3], {}
+        shown, panels = groups[: MAX_MARKS * 2 // 3], {}
         for index, model in enumerate(models):
             whole, colour = view.estimate(split, model.name, metric.name), pens[model.name].colour
             found = [view.estimate(split, model.name, metric.name, group) for group in shown]
@@ -83,17 +75,19 @@ def subgroup_forests(view: TaskView, pens: Mapping[str, Pen]) -> Iterator[Figure
                 for row, estimate in enumerate(found)
             ]
         caption = (
-            f"Bars are {formats.level(view.task.level)} confidence intervals, and dashes mark the "
-            "value on all test rows."
+            f"Bars are {formats.level(view.task.level)} confidence intervals. The dashed line "
+            f"marks the estimate in all {view.words.observations} analysed."
         )
         if not all(mark.filled for marks in panels.values() for mark in marks):
-            caption += " Hollow points are small groups."
-        caption += _only(("group", shown, groups), ("model", models, view.task.models))
+            caption += (
+                " Open points are small subgroups, whose confidence intervals are approximate."
+            )
+        caption += shown_of(("subgroup", shown, groups), ("model", models, view.task.models))
         if panels := _with_values(panels):
             picture = draw_forest(
                 [short_name(part, group) for group in shown], [], panels, one_scale=True
             )
-            title = view.titled(f"the {metric.words} by {part.label}", split)
+            title = view.titled(f"{metric.words} by {part.label}", split)
             yield Figure(view.file_name(f"subgroups-{number}"), title, caption, picture)
 
 
@@ -101,7 +95,7 @@ def drop_forests(view: TaskView, pens: Mapping[str, Pen]) -> Iterator[Figure]:
     stricter = list(dict.fromkeys(drop.split for drop in view.drops))[: len(MARKERS)]
     moved = {drop.model for drop in view.drops if drop.low is not None}
     models = [
-        model for model in view.drawn(MOST_MARKS // max(len(stricter), 1)) if model.name in moved
+        model for model in view.drawn(MAX_MARKS // max(len(stricter), 1)) if model.name in moved
     ]
     if not models:
         return
@@ -122,19 +116,26 @@ def drop_forests(view: TaskView, pens: Mapping[str, Pen]) -> Iterator[Figure]:
     picture = draw_forest(
         [model.label for model in models], list(map(view.split_label, stricter)), panel
     )
-    caption = f"Bars are paired {formats.level(view.task.level)} intervals; dashes mark no change."
+    caption = (
+        f"Each point is the {metric.words} on a stricter split minus that on {loosest}, with a "
+        f"paired {formats.level(view.task.level)} confidence interval. The dashed line marks no "
+        "difference."
+    )
     yield Figure(
         view.file_name("drops"),
-        view.titled("what stricter splits cost each model"),
+        view.titled(f"change in {metric.words} under stricter splits"),
         caption,
         picture,
     )
 
 
 def _bars(view: TaskView) -> str:
-    ideals = any(isinstance(metric.best, float) for metric in view.listed[:MOST_PANELS])
-    dashes = "chance, or a calibration's ideal" if ideals else "chance"
-    return f"Bars are {formats.level(view.task.level)} confidence intervals; dashes mark {dashes}."
+    ideals = any(isinstance(metric.best, float) for metric in view.listed[:MAX_PANELS])
+    ideal = ", or the ideal value of a calibration measure" * ideals
+    return (
+        f"Bars are {formats.level(view.task.level)} confidence intervals. Dashed lines mark the "
+        f"performance expected by chance{ideal}."
+    )
 
 
 def difference_forests(view: TaskView, pens: Mapping[str, Pen]) -> Iterator[Figure]:
@@ -142,8 +143,8 @@ def difference_forests(view: TaskView, pens: Mapping[str, Pen]) -> Iterator[Figu
     for found in view.comparisons:
         if found.in_family and found.difference is not None:
             by_metric.setdefault(found.metric, []).append(found)
-    for name, tested in list(by_metric.items())[:MOST_PANELS]:
-        metric, shown = view.metric(name), tested[: MOST_MARKS * 2 // 3]
+    for name, tested in list(by_metric.items())[:MAX_PANELS]:
+        metric, shown = view.metric(name), tested[: MAX_MARKS * 2 // 3]
         several_splits = len({found.split for found in shown}) > 1
         labels = [
             f"{shorten(view.label(found.model), 24)} − {shorten(view.label(found.reference), 24)}"
@@ -155,14 +156,12 @@ def difference_forests(view: TaskView, pens: Mapping[str, Pen]) -> Iterator[Figu
             for row, found in enumerate(shown)
         ]
         side = "left" if metric.best == "lower" else "right"
-        way = "better" if isinstance(metric.best, str) else "higher"
+        way = "favour" if isinstance(metric.best, str) else "mean a higher value for"
         caption = (
-            f"The first-named model is {way} to the {side} of the dashes. Bars are unadjusted "
-            f"{formats.level(view.task.level)} intervals; filled points are significant after "
-            "any adjustment."
-        )
-        if len(shown) < len(tested):
-            caption += f" The first {len(shown)} of {len(tested):,} are drawn."
+            f"Points to the {side} of the dashed line {way} the model named first. Bars are "
+            f"{formats.level(view.task.level)} confidence intervals, not adjusted for multiple "
+            "comparisons. Filled points are statistically significant after any adjustment."
+        ) + shown_of(("comparison", shown, tested))
         picture = draw_forest(labels, [], {f"Difference in {metric.words}": marks}, longest=68)
         title = view.titled(f"paired differences in {metric.words}")
         yield Figure(

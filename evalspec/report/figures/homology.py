@@ -5,10 +5,10 @@ from collections.abc import Iterator, Mapping
 import numpy as np
 
 from evalspec.report.exhibits import Figure
-from evalspec.report.figures.canvas import FAINT, INK, WIDTH, Canvas, Pen, shorten
+from evalspec.report.figures.canvas import FAINT, INK, WIDTH, Canvas, Pen, shorten, shown_of
 from evalspec.report.view import TaskView
 
-MOST_PANELS = 3
+MAX_PANELS = 3
 
 
 def identity_figures(view: TaskView, pens: Mapping[str, Pen]) -> Iterator[Figure]:
@@ -16,8 +16,8 @@ def identity_figures(view: TaskView, pens: Mapping[str, Pen]) -> Iterator[Figure
         splits = [split for split in view.task.splits if axis.name in split.nearest]
         if not splits or axis.threshold is None:
             continue
-        shown = splits[: 2 * MOST_PANELS]
-        columns = min(len(shown), MOST_PANELS)
+        shown = splits[: 2 * MAX_PANELS]
+        columns = min(len(shown), MAX_PANELS)
         canvas, pitch = Canvas(2.15 * -(-len(shown) // columns)), WIDTH / max(columns, 1.5)
         tallest = max(max(split.nearest[axis.name].histogram) for split in shown)
         for index, split in enumerate(shown):
@@ -31,19 +31,17 @@ def identity_figures(view: TaskView, pens: Mapping[str, Pen]) -> Iterator[Figure
             axes.set(
                 xlim=(0, 100),
                 ylim=(0, 1.05 * max(tallest, 1)),
-                xlabel="Nearest training identity (%)",
+                xlabel="Highest identity to training set (%)",
             )
-            axes.set_ylabel("" if column else "Test rows")
+            axes.set_ylabel("" if column else f"Test {view.words.observations}")
             axes.set_title(shorten(split.label, 28), y=1, pad=15)
-            none = f"No alignment found: {found.none_found:,} rows"
+            none = f"No alignment found: {found.none_found:,}"
             axes.text(0.5, 1.04, none, transform=axes.transAxes, ha="center", color=FAINT)
         caption = (
-            "Dashes mark the threshold, and dark bars lie above it. Weaker homologs "
-            "remain below it, and the search finds only some of those: a split by homology "
-            "limits likeness, and does not remove it."
-        )
-        if len(shown) < len(splits):
-            caption += f" Only {len(shown)} splits are drawn."
-        alt = f"Histograms of the test rows' nearest training identity, for {len(shown)} splits."
-        title = view.titled(f"how alike test and training sequences are, by {axis.label}")
+            "The dashed line marks the identity threshold, and dark bars lie above it. Weaker "
+            "homologs can remain below the threshold, and the search detects only some of them, so "
+            "a split by homology limits similarity but does not remove it."
+        ) + shown_of(("split", shown, splits))
+        alt = "Histograms of the highest identity of each test sequence to a training sequence."
+        title = view.titled(f"identity of test sequences to the training set, by {axis.label}")
         yield Figure(view.file_name(f"identity-{axis.name}"), title, caption, canvas.picture(alt))

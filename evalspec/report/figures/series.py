@@ -14,13 +14,14 @@ from evalspec.report.figures.canvas import FAINT, WIDTH, Canvas, Pen, legend_sha
 from evalspec.report.view import TaskView
 from evalspec.results.records import Point, track_name
 
-MOST_LINES = 8
-MOST_PANELS = 3
-_TITLES = {"layer": "probes by layer", "learning_curve": "learning curves"}
+MAX_LINES = 8
+MAX_PANELS = 3
+_TITLES = {"layer": "performance of probes by layer", "learning_curve": "learning curves"}
 _CAPTIONS = {
-    "layer": "Each model's own layer was chosen on inner folds, and not from this figure. "
-    "A probe of one layer, such as noise, is a level line.",
-    "learning_curve": "Smaller training sets are whole groups of the larger ones.",
+    "layer": "Each model's layer was chosen by inner cross-validation, and not from this figure. "
+    "A model with a single layer is drawn as a horizontal line.",
+    "learning_curve": "Each smaller training set is a subset of the larger ones, with clusters "
+    "kept intact.",
 }
 
 
@@ -31,7 +32,7 @@ def series_figures(view: TaskView, pens: Mapping[str, Pen]) -> Iterator[Figure]:
         for point in view.points:
             if (point.split, point.series) == (split.name, series) and point.value is not None:
                 lines.setdefault(point.model, []).append(point)
-        lines = dict(list(lines.items())[:MOST_LINES])
+        lines = dict(list(lines.items())[:MAX_LINES])
         if not lines:
             continue
         labels = [shorten(view.label(model)) for model in lines]
@@ -47,8 +48,10 @@ def series_figures(view: TaskView, pens: Mapping[str, Pen]) -> Iterator[Figure]:
         _frame(axes, series, ticks)
         handles = [Line2D([], [], color=pens[model].colour, lw=1.3) for model in lines]
         canvas.legend(list(zip(labels, handles, strict=True)), 2.75, columns)
-        caption = f"Bands are {formats.level(view.task.level)} intervals, and dashes mark chance. "
-        caption += _CAPTIONS[series]
+        caption = (
+            f"Shading shows {formats.level(view.task.level)} confidence intervals, and the dashed "
+            f"line marks the performance expected by chance. {_CAPTIONS[series]}"
+        )
         alt = f"The {ticks[0].label} in {title}, with a line for each of {listing(labels)}."
         yield Figure(
             view.file_name(series), view.titled(title, split), caption, canvas.picture(alt)
@@ -75,7 +78,7 @@ def _frame(axes: Axes, series: str, points: Sequence[Point]) -> None:
         axes.set_xticks([p.x for p in shown], [shorten(p.step, 12) for p in shown])
         axes.set(xlabel="Layer", xlim=(points[0].x - 0.3, points[-1].x + 0.3))
         return
-    axes.set(xscale="log", xlabel="Training rows")
+    axes.set(xscale="log", xlabel="Training set size")
     axes.xaxis.set_major_formatter(ScalarFormatter())
     axes.xaxis.set_minor_formatter(NullFormatter())
     axes.set_xticks([p.x for p in points], [f"{p.x:,.0f}" for p in points])
@@ -83,7 +86,7 @@ def _frame(axes: Axes, series: str, points: Sequence[Point]) -> None:
 
 def track_figures(view: TaskView, pens: Mapping[str, Pen]) -> Iterator[Figure]:
     task, metric = view.task, view.primary
-    split, (first, *others) = task.splits[0], view.drawn(MOST_PANELS + 1)
+    split, (first, *others) = task.splits[0], view.drawn(MAX_PANELS + 1)
 
     def values(model: str) -> np.ndarray:
         found = (view.estimate(split, model, metric.name, track_name(t)).value for t in task.tracks)
@@ -115,11 +118,13 @@ def track_figures(view: TaskView, pens: Mapping[str, Pen]) -> Iterator[Figure]:
         )
         axes.set(xlabel=shorten(other.label, 28), ylabel="" if index else shorten(first.label, 28))
     caption = (
-        "Each point is an outcome, and dashes mark equality." if others else "Bars count outcomes."
+        "Each point is one outcome. The dashed line marks equal performance."
+        if others
+        else "Bars show the number of outcomes."
     )
     yield Figure(
         view.file_name("outcomes"),
-        view.titled(f"the {metric.words} across outcomes", split),
+        view.titled(f"{metric.words} across outcomes", split),
         caption,
         canvas.picture(
             f"{caption} The {metric.words} of {first.label}, over {len(own):,} outcomes."

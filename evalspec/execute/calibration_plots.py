@@ -1,0 +1,128 @@
+"""The parts of a calibration plot: groups of risk, a smooth curve and the distribution of risks.
+
+They are stored, so no point, bar or end of a curve may describe fewer than `min_cell` observations.
+"""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, replace
+from typing import Any
+
+import numpy as np
+
+from evalspec.arrays import Floats, Ints, renumber
+from evalspec.inference.calibration_curve import CalibrationCurve
+from evalspec.inference.jackknife import Jackknife
+from evalspec.inference.proportions import effective_sizes, wilson
+from evalspec.inference.questions import Scope
+from evalspec.inference.rows import HeldOut
+from evalspec.inference.sample import BINARY, Sample, Settings
+from evalspec.metrics.metric import Metric, View
+from evalspec.metrics.miscalibration import risk_bins
+from evalspec.metrics.table import METRICS
+from evalspec.results.records import Curve, CurveKind, rounded
+
+_DECILES = replace(METRICS["ece"], binning="mass")
+_AXIS_LIMITS = (0.001, 0.002, 0.005, 0.01, 0.02, 0.05, 0.1, 0.2, 0.5, 1.0)
+# In fractions of the axis, with more points at the ends, where the log odds change fastest.
+_GRID = np.concatenate([[0.002, 0.005, 0.01], np.arange(1, 50) / 50, [0.99, 0.995, 0.998]])
+_HISTOGRAM_BINS = (50, 20, 10, 5)
+# A histogram is made coarser until its bars hold this proportion of the observations.
+_MIN_SHOWN = 0.95
+
+
+def calibration_plots(
+    held_out: HeldOut, metrics: Sequence[Metric], settings: Settings, scope: Scope, min_cell: int
+) -> Iterator[Curve]:
+    """With several classes, the risk is the probability of the most probable class."""
+    if not any(metric.topic in ("calibration", "utility") for metric in metrics):
+        return
+    binning = next((m for m in metrics if m.kind == "ece" and not scope.subgroup), _DECILES)
+    for model, outputs in held_out.outputs.items():
+        if "probability" not in outputs.views:
+            continue
+        rows = held_out.positions(held_out.select(binning, model).rows)
+        if len(rows) < min_cell:
+            continue
+        clusters = [own[rows] for own in (held_out.unit, *held_out.crossed)]
+        views: dict[View, tuple[CurveKind, CurveKind]] = {
+            "probability": ("reliability", "calibration")
+        }
+        if outputs.views.get("uncalibrated", final := outputs.views["probability"]) is not final:
+            views["uncalibrated"] = "reliability_before", "calibration_before"
+        for view, (grouped, smooth) in views.items():
+            y, p = held_out.y[rows], held_out.values(model, view, rows)
+            if p.ndim == 2:
+                y, p = 1.0 * (p.argmax(axis=1) == y), p.max(axis=1)
+            risks = _Risks(y, p, clusters, settings, min_cell)
+            parts: dict[CurveKind, dict[str, Any]] = {
+                grouped: risks.groups(binning),
+                smooth: risks.curve(),
+                "risk_distribution": risks.histogram() if view == "probability" else {},
+            }
+            for kind, points in parts.items():
+                if points:
+                    yield Curve(**vars(scope), model=model, kind=kind, chance=y.mean(), **points)
+
+
+@dataclass(frozen=True)
+class _Risks:
+    y: Floats
+    p: Floats
+    # The cluster of each observation, on each crossed axis.
+    clusters: Sequence[Ints]
+    settings: Settings
+    min_cell: int
+
+    def groups(self, binning: Metric) -> dict[str, Any]:
+        bins = _merge_small(renumber(risk_bins(binning, self.p)), self.min_cell)
+        sizes = np.bincount(bins)
+        observed = np.bincount(bins, self.y) / sizes
+        effective = np.min([effective_sizes(self.y, bins, own) for own in self.clusters], axis=0)
+        low, high = wilson(observed, effective, self.settings.level)
+        points = {"x": np.bincount(bins, self.p) / sizes, "y": observed, "low": low, "high": high}
+        return {key: rounded(values) for key, values in points.items()} | {"n": sizes.tolist()}
+
+    def curve(self) -> dict[str, Any]:
+        """Risks of 0 and 1 have no log odds, so they count only in the groups and the histogram."""
+        inside = (self.p > 0) & (self.p < 1)
+        y, p = self.y[inside], self.p[inside]
+        if len(p) < 2 * self.min_cell or not (fitted := CalibrationCurve.fit(y, p)):
+            return {}
+        lowest, highest = self._range(p)
+        grid = _axis_limit(highest) * _GRID
+        first, last = np.searchsorted(grid, lowest, "right") - 1, np.searchsorted(grid, highest)
+        grid = grid[max(first, 0) : last + 1]
+        samples = (Sample(y, BINARY, renumber(own[inside])) for own in self.clusters)
+        clusterings = [Jackknife(s, self.settings) for s in samples if s.n_units < len(y)]
+        observed, low, high = fitted.at(grid, self.settings.level, clusterings)
+        band = {} if np.isnan(low).any() else {"low": rounded(low), "high": rounded(high)}
+        return {"x": rounded(grid), "y": rounded(observed), "n": [len(y)]} | band
+
+    def histogram(self) -> dict[str, Any]:
+        """`x` holds the edges of the bins, and `y` their counts, with small counts set to 0."""
+        limit = _axis_limit(self._range(self.p)[1])
+        for n_bins in _HISTOGRAM_BINS:
+            counts, edges = np.histogram(self.p, n_bins, (0, limit))
+            counts[counts < self.min_cell] = 0
+            if counts.sum() >= _MIN_SHOWN * len(self.p):
+                break
+        return {"x": rounded(edges), "y": counts.tolist()}
+
+    def _range(self, p: Floats) -> Floats:
+        """Each end is reached by at least `min_cell` observations."""
+        ends = [self.min_cell - 1, -self.min_cell]
+        return np.partition(p, ends)[ends]
+
+
+def _axis_limit(risk: float) -> float:
+    return next(limit for limit in _AXIS_LIMITS if risk <= limit)
+
+
+def _merge_small(bins: Ints, minimum: int) -> Ints:
+    """Each small bin joins the next, and a small remainder joins the last."""
+    merged, complete, held = [], 0, 0
+    for size in np.bincount(bins):
+        merged.append(complete)
+        if (held := held + size) >= minimum:
+            complete, held = complete + 1, 0
+    return np.minimum(merged, complete - 1)[bins]
