@@ -40,15 +40,9 @@ def build_folds(request: Request) -> Folds:
         if unnamed := [
             name for name in request.apart if not (split.by_value and name == split.by[0])
         ]:
-            side = (
-                "training rows related to test"
-                if split.drop == "train"
-                else "test rows related to training"
-            )
-            folds = replace(
-                folds,
-                description=f"{folds.description}, less the {side} rows by {listing(unnamed)}",
-            )
+            side, other = ("training", "test") if split.drop == "train" else ("test", "training")
+            purged = f"{side} data related to the {other} set by {listing(unnamed)}"
+            folds = replace(folds, description=f"{folds.description}, after removing {purged}")
     needed = [TEST, TRAIN] if trains or not split.given or split.validation else [TEST]
     check_sides(request, folds, needed)
     if isinstance(split.validation, float) and (split.given or not request.clock):

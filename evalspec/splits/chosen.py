@@ -39,7 +39,7 @@ def each_group(request: Request) -> Folds:
     return replace(
         folds,
         groups=connected_groups([relation], relation.n_rows),
-        description=f"{count(len(keys), 'fold')}, each leaving out one {name}",
+        description=f"leave-one-group-out cross-validation by {name} ({count(len(keys), 'fold')})",
     )
 
 
@@ -109,9 +109,9 @@ def _from_sides(request: Request, sides: Mapping[str, Mask], texts: Mapping[str,
         if side in sides and (both := int(np.count_nonzero(sides[side] & sides["test"]))):
             message = f"{count(both, 'row')} would also be in `test`. Keep the two apart."
             raise error(message, (*request.key, side))
-    verbs = {"train": "trains on", "validation": "validates on", "test": "tests"}
+    verbs = {"train": "training on", "validation": "validation on", "test": "testing on"}
     description = (
-        f"a hold-out that {listing(f'{verbs[side]} {text}' for side, text in texts.items())}"
+        f"a hold-out split, with {listing(f'{verbs[side]} {text}' for side, text in texts.items())}"
     )
     folds = replace(Folds.holding_out(roles), description=description)
     return folds.counted("on neither side", roles == DROPPED)

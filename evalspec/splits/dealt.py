@@ -49,7 +49,7 @@ def dealt_folds(request: Request) -> Folds:
     folds = (
         Folds.testing(part, n_folds) if n_folds else Folds.holding_out(np.where(part, TRAIN, TEST))
     )
-    folds = folds.without(f"on the border of two parts by {listing(tiled)}", crossing & usable)
+    folds = folds.without(f"spanning two folds by {listing(tiled)}", crossing & usable)
     return replace(folds, groups=groups, description=_describe(request, list(tiled), folds))
 
 
@@ -101,16 +101,17 @@ def crossing_rows(part: Ints, axes: list[BoundAxis], n_parts: int) -> Mask:
 def _describe(request: Request, tiled: list[str], folds: Folds) -> str:
     split = request.split
     tested = folds.tested.sum() / np.count_nonzero((folds.roles(0) != DROPPED) & request.usable)
-    shape = f"a {tested:.0%} hold-out" if isinstance(split.test, float) else f"{split.folds} folds"
+    held_out = isinstance(split.test, float)
+    shape = (
+        f"a {tested:.0%} hold-out test set" if held_out else f"{split.folds}-fold cross-validation"
+    )
     balanced = listing(["outcome", *split.stratify])
     if not split.by:
-        return f"{shape} of random rows, stratified by {balanced}"
-    windows = any(request.axes[name].always_tiled for name in tiled)
-    pieces = ("windows" if windows else "residues") if tiled else "whole groups"
+        return f"{shape}, {'drawn at random and ' * held_out}stratified by {balanced}"
     if split.scheme == "contiguous":
-        return f"{shape} of consecutive {pieces} by {split.by[0]}"
+        return f"{shape} with contiguous blocks of {split.by[0]} as folds"
     if split.scheme == "modulo":
-        return f"{shape} that take the {pieces} by {split.by[0]} in turn"
-    return (
-        f"{shape} of {pieces} by {listing(split.by)}, as even in size and {balanced} as these allow"
-    )
+        return f"{shape} with consecutive values of {split.by[0]} assigned to the folds in rotation"
+    windows = any(request.axes[name].always_tiled for name in tiled)
+    pieces = ("windows of " if windows else "residues of ") if tiled else ""
+    return f"{shape} grouped by {pieces}{listing(split.by)}, balanced for size and {balanced}"

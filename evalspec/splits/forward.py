@@ -33,16 +33,17 @@ def forward_folds(request: Request, clock: str) -> Folds:
     folds = Folds.of_roles(by_fold).counted(f"with no {clock}", np.isnan(time))
     folds = folds.counted("after the test period", time >= periods[-1][1])
     starts = [show_moment(start, times.are_dates) for start, _ in periods]
-    description = f"a hold-out of the rows from {starts[0]} on, by {clock}"
+    description = f"a temporal hold-out test set with {clock} from {starts[0]}"
     if len(periods) > 1:
         description = (
-            f"{len(periods)} folds forward by {clock}, of which the first starts at {starts[0]}"
+            f"rolling-origin validation by {clock}, with {len(periods)} test periods "
+            f"from {starts[0]}"
         )
     elif np.isfinite(periods[0][1]):
-        description += f", and before {show_moment(periods[0][1], times.are_dates)}"
+        description += f" and before {show_moment(periods[0][1], times.are_dates)}"
     if split.gap:
         in_days = times.are_dates and " " not in split.gap
-        description += f", after a gap of {split.gap}{' days' * in_days}"
+        description += f", after an embargo of {split.gap}{' days' * in_days}"
     return replace(folds.revised(leave_gaps, "in the gap"), description=description)
 
 

@@ -38,7 +38,9 @@ def given_folds(cells: Cells) -> Folds:
     if is_role.any():
         roles = np.where(gap, DROPPED, [_ROLE_WORDS.get(word, DROPPED) for word in words])
         folds = Folds.holding_out(roles[found.codes])
-        return _described(folds, "a hold-out", cells, roles[found.codes] == DROPPED)
+        return _described(
+            folds, "a predefined hold-out test set", cells, roles[found.codes] == DROPPED
+        )
     numbers = np.array(
         [int(w) if usable else -1 for w, usable in zip(words, is_number, strict=True)]
     )
@@ -47,11 +49,11 @@ def given_folds(cells: Cells) -> Folds:
     if len(distinct) > MOST_FOLDS:
         complaint = f"is past the limit of {MOST_FOLDS} folds"
         raise cells.refuse(fold >= MOST_FOLDS, complaint, "Check that this is the split's column.")
-    shape = count(len(distinct), "fold")
+    shape = f"cross-validation with {count(len(distinct), 'predefined fold')}"
     otherwise = np.where(gap, DROPPED, TRAIN).astype(np.int8)[found.codes]
     return _described(Folds(len(distinct), fold, otherwise), shape, cells, gap[found.codes])
 
 
 def _described(folds: Folds, shape: str, cells: Cells, dropped: Mask) -> Folds:
-    folds = replace(folds, description=f"{shape}, as given in column {quote(cells.name)}")
+    folds = replace(folds, description=f"{shape} (column {quote(cells.name)})")
     return folds.counted("with no place in the column", dropped)
