@@ -26,7 +26,7 @@ def held_out_fits(covariates: Features, teacher: Teacher) -> tuple[Floats, Float
         score[lesson.rows], fit[rows] = lesson.score, number
         for predictions, features in ((both, with_score(covariates, score)), (alone, covariates)):
             learner = Learner(plain_glm(binary), features, y, 2 * binary)
-            predictions[rows] = learner.predict_fold(lesson.rows, rows, teacher.unit, 0).score
+            predictions[rows] = learner.predict({}, lesson.rows, rows, 0)
     return both, alone, fit
 
 
@@ -34,6 +34,11 @@ def design_and_fit(
     covariates: Features, y: Floats, binary: bool, score: Floats, rows: Ints
 ) -> tuple[Floats, Floats]:
     """The encoded columns with a last one of ones, and their coefficients on these rows."""
+    from evalspec.models.built_in import LogisticRegression  # slow to import
+
     design, _ = with_score(covariates, score).encode(rows, rows[:1], allow_sparse=False)
-    fitted = plain_glm(binary).fit(design, y[rows])
+    # The score's effect has a maximum likelihood estimate even where a covariate separates.
+    glm = plain_glm(binary)
+    model = LogisticRegression(**glm.get_params()) if binary else glm
+    fitted = getattr(model.fit(design, y[rows]), "fit_", model)
     return np.column_stack([design, np.ones(len(rows))]), np.append(fitted.coef_, fitted.intercept_)

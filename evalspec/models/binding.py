@@ -7,7 +7,7 @@ import numpy as np
 from evalspec.arrays import Floats, Ints
 from evalspec.axes.relation import connected_groups
 from evalspec.errors import error
-from evalspec.models import external, learned, means
+from evalspec.models import external, learned, means, shrinkage
 from evalspec.models.bound import BoundModel, Fit
 from evalspec.models.context import Context
 from evalspec.models.held_out import HeldOutScores
@@ -57,12 +57,24 @@ def _from_outcomes(
     if isinstance(model, fitted.GroupMeanModel):
         group = context.once(name, lambda: connected_groups([axis.relation], len(y)))
         description = f"training rows with the same {model.by}, {otherwise}"
-        return bound(description, lambda train, test: means.group_mean(y, group, train, test))
+        mean = means.group_mean
+        if dataset.categorical:
+            description = f"training rows with the same {model.by}, shrunk towards the prevalence"
+            mean = shrinkage.group_risk
+        return bound(description, lambda train, test: mean(y, group, train, test))
     if not (likeness := axis.likeness):
-        message = "this needs a homology axis with sequences. For any other, use `group_mean`."
+        message = (
+            "`nearest_neighbour` needs a homology axis with sequences. Otherwise use `group_mean`."
+        )
         raise error(message, (*context.task.key_of(name), "by"))
     description = f"most similar training sequences by {model.by}, {otherwise}"
-    return bound(description, lambda train, test: means.nearest(y, likeness, train, test))
+
+    def neighbour(train: Ints, test: Ints) -> Floats:
+        outcome = means.nearest(y, likeness, train, test)
+        prevalence = means.constant(y, train, test)
+        return shrinkage.neighbour_risk(outcome, prevalence) if dataset.categorical else outcome
+
+    return bound(description + ", averaged with the prevalence" * dataset.categorical, neighbour)
 
 
 def _pwm(name: str, model: fitted.PwmModel, context: Context) -> BoundModel:

@@ -5,11 +5,12 @@ from itertools import product
 from typing import Any
 
 from evalspec.errors import Key, Problem, Problems, error
-from evalspec.models.fitting import params_of, takes_sparse
+from evalspec.models.fitting import params_of, prediction_method, takes_sparse
 from evalspec.prose import quote, suggest
 from evalspec.spec.fitted import EstimatorModel, OnFeatures
 
 _Form = tuple[str, dict[str, Any], dict[str, list[Any]]]
+_LOGISTIC = "evalspec.models.built_in.LogisticRegression"
 _PENALTIES = [1e4, 1e3, 100.0, 10.0, 1.0, 0.1, 0.01]
 _FOREST = {"n_estimators": 200}, {"min_samples_leaf": [10, 2]}
 # Early stopping would hold out random rows, whatever the split keeps together.
@@ -19,7 +20,7 @@ _BOOSTING = {"early_stopping": False}, {"max_leaf_nodes": [4, 12, 31]}
 _BUILT_IN: dict[str, tuple[_Form, _Form]] = {
     "linear": (
         (
-            "sklearn.linear_model.LogisticRegression",
+            _LOGISTIC,
             {"max_iter": 1000},
             {"C": [1 / p for p in _PENALTIES]},
         ),
@@ -27,14 +28,14 @@ _BUILT_IN: dict[str, tuple[_Form, _Form]] = {
     ),
     "glm": (
         (
-            "sklearn.linear_model.LogisticRegression",
+            "evalspec.models.built_in.Glm",
             {"C": float("inf"), "max_iter": 1000, "tol": 1e-8},
             {},
         ),
         ("sklearn.linear_model.LinearRegression", {}, {}),
     ),
     "random_forest": (
-        ("sklearn.ensemble.RandomForestClassifier", *_FOREST),
+        ("evalspec.models.built_in.RandomForest", *_FOREST),
         ("sklearn.ensemble.RandomForestRegressor", *_FOREST),
     ),
     "gradient_boosting": (
@@ -42,6 +43,22 @@ _BUILT_IN: dict[str, tuple[_Form, _Form]] = {
         ("sklearn.ensemble.HistGradientBoostingRegressor", *_BOOSTING),
     ),
 }
+_IN_WORDS = {
+    "linear": ("Penalised logistic regression", "Ridge regression"),
+    "glm": ("Logistic regression", "Linear regression"),
+    "random_forest": ("A random forest",) * 2,
+    "gradient_boosting": ("Histogram-based gradient boosting",) * 2,
+}
+
+
+def describe(model: OnFeatures, estimator: Any, classes: bool) -> str:
+    if isinstance(model, EstimatorModel) and model.estimator in _BUILT_IN:
+        trees = {"n_estimators": estimator.n_estimators} if "forest" in model.estimator else {}
+        settings = ", ".join(f"{name} = {value}" for name, value in (trees | model.params).items())
+        return _IN_WORDS[model.estimator][not classes] + f" ({settings})" * bool(settings)
+    # The repr of other objects holds an address, which differs from run to run.
+    shown = " ".join(repr(estimator).split())
+    return type(estimator).__name__ if " at 0x" in shown else shown
 
 
 def built_in(name: str, **keys: Any) -> EstimatorModel:
@@ -61,12 +78,14 @@ def build_estimator(model: EstimatorModel, classes: bool, key: Key) -> Any:
         if model.estimator in _BUILT_IN
         else (model.estimator, {}, {})
     )
+    path = _LOGISTIC if path == "sklearn.linear_model.LogisticRegression" else path
     module, _, name = path.rpartition(".")
     try:
         found = getattr(import_module(module), name)
     except (ImportError, AttributeError) as cause:
         raise error(
-            f"cannot import this ({cause}). Install or correct it.", (*key, "estimator")
+            f"this class cannot be imported ({cause}). Install its package or correct its name.",
+            (*key, "estimator"),
         ) from None
     try:
         estimator = found(**defaults) if issubclass(found, BaseEstimator) else None
@@ -74,7 +93,7 @@ def build_estimator(model: EstimatorModel, classes: bool, key: Key) -> Any:
         estimator = None
     if estimator is None or not (is_classifier if classes else is_regressor)(estimator):
         need = "classifier" if classes else "regressor"
-        message = f"the outcome needs a {need} that stands alone, and {name} is none. Choose one."
+        message = f"the outcome needs a {need} that can be fitted by itself. {name} is not one."
         raise error(message, (*key, "estimator"))
     return configured(estimator, model, key)
 
@@ -85,9 +104,13 @@ def configured(estimator: Any, model: OnFeatures, key: Key) -> Any:
 
     name = type(estimator).__name__
     if isinstance(estimator, type) or not all(
-        hasattr(estimator, part) for part in ("fit", "predict")
+        hasattr(estimator, part) for part in ("fit", prediction_method(estimator))
     ):
-        raise error(f"this is a {name}, with no `fit` and `predict`. Give an estimator.", key)
+        raise error(
+            f"this is a {name}, not an estimator. Give an object with `fit`, and `predict` or "
+            "`predict_proba`.",
+            key,
+        )
     estimator, problems = clone(estimator, safe=False), Problems()
     known = params_of(estimator)
     for block, given in (("params", model.params), ("tune", model.tune)):
@@ -99,7 +122,9 @@ def configured(estimator: Any, model: OnFeatures, key: Key) -> Any:
         takes_sparse(with_params(estimator, model.params))
     # As where text stands for an inner estimator.
     except (AttributeError, TypeError, ValueError):
-        message = f"{name} cannot take these. To nest estimators, use `kind: python`."
+        message = (
+            f"{name} does not accept these parameters. To nest estimators, use `kind: python`."
+        )
         raise error(message, (*key, "params")) from None
     return estimator
 

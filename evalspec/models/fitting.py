@@ -1,7 +1,7 @@
 """Fits an estimator on one fold's training rows and scores its test rows."""
 
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any, Protocol
 
 import numpy as np
@@ -13,6 +13,9 @@ from evalspec.splits.packing import deal_evenly
 INNER_FOLDS = 3
 THREADED_CELLS = 160_000
 Params = Mapping[str, Any]
+# Compared in order: the second decides only between equals, such as infinite log losses.
+Loss = tuple[float, float]
+_BUILT_IN = "evalspec.models.built_in"
 
 
 class Encoder(Protocol):
@@ -21,6 +24,16 @@ class Encoder(Protocol):
 
 def params_of(estimator: Any) -> dict[str, Any]:
     return estimator.get_params() if hasattr(estimator, "get_params") else {}
+
+
+def weights_in(params: Mapping[str, Any]) -> dict[str, dict[Any, float]]:
+    return {k: v for k, v in params.items() if k.endswith("class_weight") and isinstance(v, dict)}
+
+
+def prediction_method(estimator: Any) -> str:
+    """The most informative one that it has."""
+    methods = ("predict_proba", "decision_function")
+    return next((name for name in methods if hasattr(estimator, name)), "predict")
 
 
 def takes_sparse(estimator: Any) -> bool:
@@ -42,6 +55,8 @@ class Learner:
     candidates: Sequence[Params] = ({},)
     # Makes the estimator anew. Another process, and a cache's key, get this in its place.
     remake: Callable[[], Any] | None = None
+    # Of the classes that `class_weight` names.
+    class_numbers: Mapping[Any, int] = field(default_factory=dict)
 
     def __getstate__(self) -> dict[str, Any]:
         return vars(self) | ({"estimator": None} if self.remake else {})
@@ -57,7 +72,7 @@ class Learner:
     def thread_safe(self) -> bool:
         """libsvm and liblinear draw from one random generator, and others' code may."""
         module = type(self.estimator).__module__
-        vouched = module.startswith("sklearn.") and not module.startswith(
+        vouched = module.startswith(("sklearn.", _BUILT_IN)) and not module.startswith(
             ("sklearn.svm", "sklearn.pipeline")
         )
         solvers = [
@@ -68,8 +83,10 @@ class Learner:
 
     def gains_from_threads(self, width: int) -> bool:
         """Small linear and boosted fits are mostly Python, in which threads hinder each other."""
-        brief = ("sklearn.linear_model", "sklearn.ensemble._hist_gradient_boosting")
-        is_brief = type(self.estimator).__module__.startswith(brief)
+        kind = type(self.estimator)
+        is_brief = kind.__module__.startswith("sklearn.linear_model") or kind.__name__.startswith(
+            ("LogisticRegression", "Glm", "HistGradientBoosting")
+        )
         return not is_brief or len(self.y) * width >= THREADED_CELLS
 
     def predict_fold(self, train: Ints, test: Ints, groups: Ints, seed: int) -> Fit:
@@ -82,7 +99,7 @@ class Learner:
         training, testing = self.features.encode(train, test, takes_sparse(self.estimator))
         return self._fit_and_score(self._fresh(params, seed), training, self.y[train], testing)
 
-    def tune(self, train: Ints, groups: Ints, seed: int) -> tuple[Params, float]:
+    def tune(self, train: Ints, groups: Ints, seed: int) -> tuple[Params, Loss]:
         """The best candidate and its inner loss. The middle one, if none can be tried."""
         part = deal_evenly(
             renumber(groups[train]), self.y[train], self.n_classes > 0, INNER_FOLDS, seed
@@ -98,19 +115,21 @@ class Learner:
                 )
                 losses.append([self._loss(self.y[held], score) for score in scores])
         if not losses:
-            return self.candidates[len(self.candidates) // 2], np.inf
-        totals = np.sum(losses, axis=0)
-        return self.candidates[int(np.argmin(totals))], float(totals.min())
+            return self.candidates[len(self.candidates) // 2], (np.inf, np.inf)
+        totals = [(float(a), float(b)) for a, b in np.sum(losses, axis=0)]
+        return self.candidates[totals.index(min(totals))], min(totals)
 
-    def _loss(self, y: Floats, score: Floats) -> float:
-        """Squared error, log loss, or for scores that are no probabilities their lack of rank."""
+    def _loss(self, y: Floats, score: Floats) -> Loss:
+        """Squared error; log loss and then Brier score; or how low each row ranks in its class."""
         if not self.n_classes:
-            return float(np.square(y - score).sum())
+            return float(np.square(y - score).sum()), 0.0
         by_class = score if self.by_class else np.column_stack([1 - score, score])
         own = np.arange(len(y)), y.astype(np.intp)
         if not hasattr(self.estimator, "predict_proba"):
-            return -float(np.column_stack([percentiles(c) for c in by_class.T])[own].sum())
-        return float(-np.log(np.maximum(by_class[own], 1e-4 / len(y))).sum())
+            return -float(np.column_stack([percentiles(c) for c in by_class.T])[own].sum()), 0.0
+        with np.errstate(divide="ignore"):
+            log_loss = float(-np.log(by_class[own]).sum())
+        return log_loss, float(np.square(one_hot(y, self.n_classes) - by_class).sum())
 
     def _fresh(self, params: Params, seed: int) -> Any:
         from sklearn.base import clone
@@ -120,30 +139,39 @@ class Learner:
         unseeded = {
             n: seed for n, value in known.items() if n.endswith("random_state") and value is None
         }
-        if settings := unseeded | dict(params):
+        # One column for each pair of classes would be taken for one for each class.
+        by_class = {name: "ovr" for name in known if name.endswith("decision_function_shape")}
+        weights = {
+            name: dict.fromkeys(range(self.n_classes), 1.0)
+            | {self.class_numbers[label]: weight for label, weight in given.items()}
+            for name, given in weights_in(known | dict(params)).items()
+            if self.class_numbers
+        }
+        if settings := unseeded | dict(params) | by_class | weights:
             estimator.set_params(**settings)
         return estimator
 
     def _fit_and_score(self, estimator: Any, training: Any, y: Floats, testing: Any) -> Floats:
         estimator.fit(training, y.astype(np.intp) if self.n_classes else y)
-        if self.by_class:
-            return self._class_scores(estimator, np.unique(y).astype(np.intp), testing)
         if not self.n_classes:
-            scores = estimator.predict(testing)
-        elif hasattr(estimator, "predict_proba"):
-            scores = np.asarray(estimator.predict_proba(testing))[:, 1]
-        else:
-            scores = getattr(estimator, "decision_function", estimator.predict)(testing)
-        return np.ravel(scores).astype(np.float64)
+            return np.ravel(estimator.predict(testing)).astype(np.float64)
+        method = prediction_method(estimator)
+        found = np.asarray(getattr(estimator, method)(testing), np.float64)
+        if method == "predict":
+            return one_hot(found.ravel(), self.n_classes) if self.by_class else found.ravel()
+        classes = np.asarray(getattr(estimator, "classes_", np.unique(y))).astype(np.intp)
+        scores = self._by_class(found.reshape(len(found), -1), classes, method)
+        return scores if self.by_class else scores[:, 1].copy()
 
-    def _class_scores(self, estimator: Any, classes: Ints, testing: Any) -> Floats:
+    def _by_class(self, found: Floats, classes: Ints, method: str) -> Floats:
         """A class that no training row has gets the least that a score can be."""
-        if hasattr(estimator, "predict_proba"):
-            found, least = estimator.predict_proba(testing), 0.0
-        elif hasattr(estimator, "decision_function"):
-            found, least = estimator.decision_function(testing), -np.inf
-        else:
-            return one_hot(np.ravel(estimator.predict(testing)), self.n_classes)
-        scores = np.full((len(found), self.n_classes), least)
-        scores[:, classes] = found if found.ndim == 2 else np.column_stack([-found, found])
+        risks = method == "predict_proba"
+        if risks and ((found < 0) | (found > 1 + 1e-6)).any():
+            raise ValueError("`predict_proba` returned values that are not between 0 and 1")
+        if found.shape[1] == 1 and len(classes) == 2:
+            found = np.column_stack([risks - found, found])
+        if found.shape[1] != len(classes):
+            raise ValueError(f"`{method}` did not return one column for each class")
+        scores = np.full((len(found), self.n_classes), 0.0 if risks else -np.inf)
+        scores[:, classes] = np.minimum(found, 1) if risks else found
         return scores

@@ -3,6 +3,7 @@
 from collections.abc import Callable
 from dataclasses import replace
 from functools import partial
+from inspect import isroutine
 from typing import Any
 
 import numpy as np
@@ -10,6 +11,7 @@ import numpy as np
 from evalspec.errors import Key, error
 from evalspec.models import estimators
 from evalspec.models.bound import BoundModel
+from evalspec.models.class_weights import class_numbers
 from evalspec.models.context import Context
 from evalspec.models.embeddings import read_embeddings
 from evalspec.models.factory import Factory
@@ -18,7 +20,8 @@ from evalspec.models.fitting import INNER_FOLDS, Encoder, Learner, params_of, ta
 from evalspec.models.probe import Layer, Probe
 from evalspec.models.sequence_features import kmer_features, one_hot_features
 from evalspec.models.substitutions import substitution_features
-from evalspec.prose import count, listing
+from evalspec.models.trained import may_be_trained
+from evalspec.prose import count, listing, quote
 from evalspec.seeds import derive_seed
 from evalspec.spec.estimators import is_outside_code
 from evalspec.spec.fitted import (
@@ -33,7 +36,8 @@ from evalspec.spec.fitted import (
     Substitution,
 )
 
-MOST_DENSE_CELLS = 500_000_000
+MAX_DENSE_CELLS = 500_000_000
+_TUNED = f"chosen by {INNER_FOLDS}-fold inner cross-validation"
 
 
 def bind_estimator(name: str, model: EstimatorModel | PythonModel, context: Context) -> BoundModel:
@@ -45,7 +49,7 @@ def bind_estimator(name: str, model: EstimatorModel | PythonModel, context: Cont
         estimator = estimators.build_estimator(model, context.dataset.categorical, key)
         self_contained = not is_outside_code(model.estimator)
     elif name in context.estimators:
-        estimator = estimators.configured(context.estimators[name], model, key)
+        estimator = _passed(name, model, features, context, key)
     else:
         factory = context.once(
             (Factory, name), lambda: Factory.read(str(model.factory), context.folder, key)
@@ -55,6 +59,22 @@ def bind_estimator(name: str, model: EstimatorModel | PythonModel, context: Cont
         self_contained = factory.is_self_contained(model)
     bound = _bound(model, model, estimator, features, context, key, remake)
     return replace(bound, self_contained=self_contained)
+
+
+def _passed(name: str, model: OnFeatures, features: Encoder, context: Context, key: Key) -> Any:
+    given = context.estimators[name]
+    if isroutine(given) or isinstance(given, partial):
+        return estimators.configured(context.once(name, given), model, key)
+    estimator = estimators.configured(given, model, key)
+    rows = np.arange(min(len(context.dataset), 100))
+    if may_be_trained(estimator, features.encode(rows, rows, takes_sparse(estimator))[1]):
+        raise error(
+            f"this {type(given).__name__} already holds weights that cannot be reset. If it was "
+            "trained on these data, every fold would be tested on its training rows. Pass a "
+            f"function that builds a new one, as in models={{{quote(name)}: make_model}}.",
+            key,
+        )
+    return estimator
 
 
 def bind_kmers(name: str, model: KmerModel, context: Context) -> BoundModel:
@@ -98,7 +118,7 @@ def bind_probe(name: str, model: ProbeModel, context: Context) -> BoundModel:
         else "its penalty"
     )
     return BoundModel(
-        f"A linear probe of {origin}, with {choice} chosen on {INNER_FOLDS} inner folds.",
+        f"A linear probe of {origin}, with {choice} {_TUNED}.",
         _output(model, estimator, key),
         predict_fold=probe.predict_fold,
         fits_per_fold=sum(learner.fits_per_fold for learner in probe.layers.values()),
@@ -146,30 +166,28 @@ def _bound(
     remake: Callable[[], Any] | None = None,
 ) -> BoundModel:
     learner = replace(_learner(model, estimator, features, context), remake=remake)
-    if not takes_sparse(estimator) and features.width * len(context.dataset) > MOST_DENSE_CELLS:
+    if not takes_sparse(estimator) and features.width * len(context.dataset) > MAX_DENSE_CELLS:
         raise error(
-            f"these features make {features.width:,} columns, and this estimator may hold "
-            f"{MOST_DENSE_CELLS:,} cells. Drop text columns with many values, or use `linear`.",
+            f"these features are encoded as {features.width:,} columns, which exceeds this "
+            f"estimator's limit of {MAX_DENSE_CELLS:,} cells. Remove text columns with many "
+            "distinct values, or use `linear`.",
             (*key, "features"),
         )
-    known = params_of(estimator)
+    known, dataset = params_of(estimator), context.dataset
+    numbers = class_numbers([known, *learner.candidates], dataset, key)
+    learner = replace(learner, class_numbers=numbers)
+    if not dataset.categorical and not hasattr(estimator, "predict"):
+        raise error("a continuous outcome needs an estimator with `predict`. Add the method.", key)
     states = [value for name, value in known.items() if name.endswith("random_state")]
     if len(model.seeds or ()) > 1 and states and all(state is not None for state in states):
         message = (
-            "the estimator fixes its random_state, so every seed gives one fit. Leave it None."
+            "the estimator fixes its random_state, so every seed gives one fit. Set it to None."
         )
         raise error(message, (*key, "seeds"))
-    # The repr of other objects holds an address, which differs from run to run.
-    what = (
-        " ".join(repr(estimator).split())
-        if " at 0x" not in repr(estimator)
-        else type(estimator).__name__
-    )
+    what = estimators.describe(model, estimator, dataset.categorical)
     description = f"{what} on {listing(features.inputs, most=20)}"
     if learner.candidates[1:]:
-        description += (
-            f", with {listing(learner.candidates[0])} chosen on {INNER_FOLDS} inner folds"
-        )
+        description += f", with {listing(learner.candidates[0])} {_TUNED}"
     return BoundModel(
         f"{description}.",
         _output(entry, estimator, key),
@@ -184,8 +202,12 @@ def _output(model: Fitted, estimator: Any, key: Key) -> str:
     if hasattr(estimator, "predict_proba"):
         return model.output or "probability"
     if model.output == "probability":
-        message = "this estimator gives no probabilities. Remove this, or use `recalibrate`."
+        message = (
+            "this estimator does not give probabilities. Remove `output`, or use `recalibrate`."
+        )
         raise error(message, (*key, "output"))
     if model.recalibrate in ("temperature", "prevalence"):
-        raise error("this estimator gives no probabilities. Use platt.", (*key, "recalibrate"))
+        raise error(
+            "this estimator does not give probabilities. Use `platt`.", (*key, "recalibrate")
+        )
     return "score"

@@ -94,21 +94,9 @@ class ScoreReader:
     def _binary_labels(self, cells: Cells) -> Floats:
         """In the outcome's own words, or else as 0 and 1."""
         dataset, found = self.dataset, cells.categories()
-        outcome = dataset.sources.data.outcome
-        column = outcome.column or next(iter(dataset.tracks.values()))
-        held, y = (
-            dataset.cells(column).categories(),
-            read_outcome(dataset.cells(column), outcome)[0],
-        )
-        words = [
-            [*listed, *(held.values[code] for code in np.unique(held.codes[y == value]))]
-            for value, listed in enumerate((outcome.negative, outcome.positive))
-        ]
+        words = binary_labels(dataset)
         gap = found.among(self._abstentions(cells))
-        # The numbers of an outcome that is cut in two are no names of classes.
-        for negatives, positives in (words, (["0", "false"], ["1", "true"]))[
-            bool(outcome.positive_if) :
-        ]:
+        for negatives, positives in (words, (["0", "false"], ["1", "true"])):
             no, yes = found.among(negatives), found.among(positives)
             if (no | yes | gap).all():
                 return np.select([yes, no], [1.0, 0.0], np.nan)[found.codes]
@@ -118,6 +106,20 @@ class ScoreReader:
 
     def _abstentions(self, cells: Cells) -> list[str]:
         return [*cells.gaps, *self.dataset.sources.data.outcome.exclude]
+
+
+def binary_labels(dataset: Dataset) -> list[list[str]]:
+    """How the outcome spells its negative class, and its positive class."""
+    outcome = dataset.sources.data.outcome
+    # The numbers of an outcome that is dichotomised are not names of classes.
+    if outcome.positive_if:
+        return [["0"], ["1"]]
+    cells = dataset.cells(outcome.column or next(iter(dataset.tracks.values())))
+    held, y = cells.categories(), read_outcome(cells, outcome)[0]
+    return [
+        [*listed, *(held.values[code] for code in np.unique(held.codes[y == value]))]
+        for value, listed in enumerate((outcome.negative, outcome.positive))
+    ]
 
 
 def nothing(output: str | None) -> float:

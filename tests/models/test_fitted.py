@@ -45,9 +45,10 @@ def test_group_mean_equals_pandas():
     data.loc[390:, "gene"] = ["new"] * 5 + ["-"] * 5
     data.loc[:4, "gene"] = "-"
     train = data[:300]
-    means = train[train.gene != "-"].groupby("gene").label.mean()
-    expected = data.gene[300:].map(means).fillna(train.label.mean())
-    assert predictions(data, {"kind": "group_mean", "by": "gene"}) == pytest.approx(list(expected))
+    means = train[train.gene != "-"].groupby("gene").effect.mean()
+    expected = data.gene[300:].map(means).fillna(train.effect.mean())
+    found = predictions(data, {"kind": "group_mean", "by": "gene"}, **CONTINUOUS)
+    assert found == pytest.approx(list(expected))
 
 
 @pytest.mark.parametrize(
