@@ -2,12 +2,13 @@
 
 import filecmp
 import os
-import sys
 from collections.abc import Callable, Collection, Iterator
 from contextlib import ExitStack, contextmanager, suppress
 from contextvars import ContextVar
 from pathlib import Path
 from typing import IO
+
+from filelock import FileLock
 
 from evalspec.errors import Place, error
 from evalspec.prose import listing, quote
@@ -23,9 +24,6 @@ from evalspec.results.moving import (
 from evalspec.results.records import Records
 from evalspec.results.store import FILE, load_records, stored_records
 
-if sys.platform != "win32":
-    import fcntl
-
 # A file's name within the folder, to the path at which to write it.
 Stage = Callable[[str], Path]
 
@@ -34,7 +32,7 @@ _held: ContextVar[tuple[Path, ...]] = ContextVar("held", default=())
 
 @contextmanager
 def hold(folder: Path, create: bool = False) -> Iterator[None]:
-    """Waits for other commands to leave the folder, and mends what an interrupted one left."""
+    """Waits for other commands to leave the folder, and repairs what an interrupted one left."""
     real = Path(os.path.realpath(folder))
     with ExitStack() as stack:
         if real not in _held.get():
@@ -56,10 +54,10 @@ def check_destination(folder: Path) -> None:
     """Fail before the work is done, where that can be foreseen."""
     nearest = next(path for path in (folder, *folder.absolute().parents) if os.path.lexists(path))
     if not nearest.is_dir() or not os.access(nearest, os.W_OK):
-        message = "this is no folder that can be written to. Choose another with -o."
+        message = "this is not a folder that can be written to. Choose another with -o."
         raise error(message, place=Place(str(nearest)))
     with hold(folder):
-        _refuse_strangers(folder, [FILE, "report.html"], _own_files(folder, []))
+        _refuse_foreign_files(folder, [FILE, "report.html"], _own_files(folder, []))
 
 
 @contextmanager
@@ -88,7 +86,7 @@ def publish(
             staging.mkdir()
             yield stage
             earlier = _own_files(folder, names)
-            _refuse_strangers(folder, names, earlier)
+            _refuse_foreign_files(folder, names, earlier)
             read = {name for name in earlier if Path(os.path.realpath(real / name)) in inputs}
             in_use = earlier if folds_alone and FILE in earlier else read
             for name in sorted(in_use.intersection(names)):
@@ -105,38 +103,28 @@ def _writing_to(folder: Path) -> Iterator[None]:
     try:
         yield
     except OSError as cause:
-        message = f"cannot write here ({cause.strerror}). Free space, or choose another folder."
+        message = (
+            f"cannot write here ({cause.strerror}). Check the free space and the permissions of "
+            "this folder and its subfolders, or choose another folder."
+        )
         raise error(message, place=Place(str(folder))) from None
 
 
 @contextmanager
 def _locked(path: Path) -> Iterator[None]:
-    """The system frees the lock of a killed command. A folder that is read-only needs none."""
-    while sys.platform != "win32":
-        try:
-            handle = os.open(path, os.O_RDWR | os.O_CREAT | os.O_NOFOLLOW, 0o666)
-        except OSError as cause:
-            # The folder may have been swapped at that moment.
-            if isinstance(cause, FileNotFoundError) and os.access(path.parent, os.W_OK):
-                continue
-            break
-        with os.fdopen(handle, "rb") as file:
-            # Some network file systems have no locks.
-            with suppress(OSError):
-                fcntl.flock(file, fcntl.LOCK_EX)
-            try:
-                current = os.path.samestat(os.fstat(handle), path.stat())
-            # The last holder removed the file while we waited for it.
-            except FileNotFoundError:
-                current = False
-            if current:
-                try:
-                    yield
-                finally:
-                    with suppress(OSError):
-                        path.unlink()
-                return
-    yield
+    """The system frees the lock of a killed command."""
+    with ExitStack() as stack:
+        # A folder that is absent or read-only needs no lock.
+        if os.access(path.parent, os.W_OK) and path.parent.is_dir():
+            stack.enter_context(FileLock(path))
+            # filelock takes the lock again if its file was removed while it waited.
+            stack.callback(_remove, path)
+        yield
+
+
+def _remove(path: Path) -> None:
+    with suppress(OSError):
+        path.unlink()
 
 
 def _refuse_outside(folder: Path, name: str) -> None:
@@ -153,12 +141,12 @@ def _own_files(folder: Path, names: list[str]) -> set[str]:
     return {name for name in known if os.path.lexists(folder / name)}
 
 
-def _refuse_strangers(folder: Path, names: list[str], earlier: set[str]) -> None:
+def _refuse_foreign_files(folder: Path, names: list[str], earlier: set[str]) -> None:
     taken = [name for name in names if name not in earlier and os.path.lexists(folder / name)]
     if taken := taken or [name for name in names if (folder / name).is_dir()]:
         raise error(
-            f"evalspec did not write {listing(taken, most=3)} here, and will not replace that. "
-            "Move it, or choose another folder with -o.",
+            f"evalspec did not write {listing(taken, most=3)} here, and replaces only its own "
+            "files. Move what is there, or choose another folder with -o.",
             place=Place(str(folder)),
         )
 

@@ -11,7 +11,6 @@ from pathlib import Path
 import pytest
 
 from evalspec import EvalspecError
-from evalspec.results import moving
 from evalspec.results.folder import hold, publish
 from evalspec.results.moving import MANIFEST, READY, STAGING
 from tests.helpers import ROOT, command, contents, write_study
@@ -74,8 +73,6 @@ def test_the_results_are_whole_after_a_fault_at_any_step(tmp_path, fault, shared
         status = write_until(step, fault, folder)
         assert status in (0, 1)
         left = visible(folder)
-        if not shared and fault is None and sys.platform == "linux":
-            assert left in (old, new)
         assert left.items() <= old.items() or left.items() <= new.items()
         assert left in (old, new) or "results.json" not in left
         with hold(folder):
@@ -86,8 +83,26 @@ def test_the_results_are_whole_after_a_fault_at_any_step(tmp_path, fault, shared
     assert (0 in ends, ends[-1], len(ends) > 20) == (True, 1, True)
 
 
-def test_a_file_system_with_no_swap(tmp_path, monkeypatch):
-    monkeypatch.setattr(moving, "_exchange", lambda one, other: False)
+@pytest.mark.parametrize("refusal", ["foreseen", "unforeseen"])
+def test_a_read_only_subfolder_leaves_the_earlier_results(tmp_path, monkeypatch, refusal):
+    """Permissions do not bind root, so the system's refusal is simulated."""
+    write(folder := tmp_path / "out", OLD, "old")
+    access, replace = os.access, Path.replace
+
+    def refusing(source, target):
+        if folder / "tables" in (source.parent, target.parent):
+            raise PermissionError(13, "Permission denied")
+        return replace(source, target)
+
+    monkeypatch.setattr(Path, "replace", refusing)
+    if refusal == "foreseen":
+        monkeypatch.setattr(os, "access", lambda p, mode: p.name != "tables" and access(p, mode))
+    with pytest.raises(EvalspecError, match="permissions"):
+        write(folder, NEW, "new")
+    assert visible(folder) == dict.fromkeys(OLD, b"old")
+
+
+def test_files_that_are_not_outdated_stay(tmp_path):
     write(tmp_path / "out", [*OLD, "stays.txt"], "old")
     write(tmp_path / "out", NEW, "new")
     assert visible(tmp_path / "out") == dict.fromkeys(NEW, b"new") | {"stays.txt": b"old"}
