@@ -230,9 +230,11 @@ def verify(
     allow_code: AllowCode = False,
 ) -> None:
     """Recompute stored results, and name each input or number that differs."""
-    from evalspec.verify import differences
+    from evalspec.verify import differences, version_changes
 
     with _reporting_problems():
+        if changes := version_changes(folder):
+            typer.echo(printable(changes))
         found = in_background(lambda: list(differences(folder, inputs, allow_code)))
     for line in found[:MOST_DIFFERENCES]:
         typer.echo(printable(line))

@@ -12,15 +12,33 @@ from evalspec.errors import EvalspecError, Place, error
 from evalspec.execute.run import execute
 from evalspec.output import spec_folder_of
 from evalspec.plan.validate import validate
+from evalspec.prose import listing
 from evalspec.report.write import write_tables
 from evalspec.results.folder import hold, read_results
 from evalspec.results.records import Records
+from evalspec.software import versions
 from evalspec.spec.source import Source
 from evalspec.threads import Effort
 
 # Processors differ in the last digits.
 TOLERANCE = 1e-7
 _NAMING = ("task", "split", "subgroup", "model", "reference", "metric", "check", "claim", "term")
+
+
+def version_changes(folder: Path) -> str | None:
+    """Another version of a library is the likeliest cause of differing numbers."""
+    stored, installed = read_results(folder).provenance.versions, versions()
+    changes = [
+        f"{name} {version} (now {installed[name]})"
+        for name, version in stored.items()
+        if installed.get(name, version) != version
+    ]
+    if not changes:
+        return None
+    return (
+        f"The results were computed with other versions: {listing(changes)}. That can change "
+        "the numbers. Install those versions to reproduce them exactly."
+    )
 
 
 def differences(folder: Path, inputs: Path | None, allow_code: bool) -> Iterator[str]:
