@@ -12,6 +12,7 @@ from numpy.typing import ArrayLike
 
 from evalspec.cache import Cache
 from evalspec.crossvalidation import Splitter, make_splitter
+from evalspec.data.frame import ArrowTable, as_pandas
 from evalspec.errors import error
 from evalspec.execute.arrays import estimate_arrays
 from evalspec.execute.rows import RowFiles
@@ -90,7 +91,7 @@ class Results:
 def run(
     spec: SpecInput,
     *,
-    data: pd.DataFrame | None = None,
+    data: pd.DataFrame | ArrowTable | None = None,
     models: Mapping[str, Any] | None = None,
     allow_code: bool = False,
     jobs: int | None = None,
@@ -116,7 +117,7 @@ def splitter(
     split: str | None = None,
     *,
     task: str | None = None,
-    data: pd.DataFrame | None = None,
+    data: pd.DataFrame | ArrowTable | None = None,
     cache: bool = True,
 ) -> Splitter:
     """A split of the spec, by default the first, to pass as `cv=` in scikit-learn."""
@@ -125,10 +126,14 @@ def splitter(
     )
 
 
-def _checked(data: pd.DataFrame | None) -> pd.DataFrame | None:
-    if data is not None and not isinstance(data, pd.DataFrame):
-        raise error("`data` must be a pandas DataFrame. Name a file in the spec's `data.path`.")
-    return data
+def _checked(data: Any) -> pd.DataFrame | None:
+    frame = as_pandas(data)
+    if frame is None and data is not None:
+        raise error(
+            "`data` must be a pandas DataFrame, a polars DataFrame or an Arrow table. "
+            "Name a file in the spec's `data.path`."
+        )
+    return frame
 
 
 def load_results(folder: str | PathLike[str]) -> Results:
@@ -149,6 +154,8 @@ def estimate(
     jobs: int | None = None,
 ) -> pd.DataFrame:
     """The estimates table for fixed scores. Rows that share a `cluster` are resampled together."""
+    if (table := as_pandas(scores)) is not None:
+        scores = table
     by_model = scores.items() if isinstance(scores, Mapping | pd.DataFrame) else [("model", scores)]
     named = [(str(name), score) for name, score in by_model]
     if len(dict(named)) < len(named):

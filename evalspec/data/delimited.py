@@ -2,49 +2,57 @@
 
 import codecs
 import csv
-from collections.abc import Collection, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from functools import partial
 from itertools import islice
-from pathlib import Path
 from typing import IO, Any
 
 import numpy as np
 import pyarrow as pa
+import pyarrow.compute as pc
 import pyarrow.csv
 
-from evalspec.data.layout import SEPARATORS, find_layout, split_lines, swallows_rows
-from evalspec.data.streams import checksum, encoding_name, encoding_of, open_bytes, open_decoded
+from evalspec.data.layout import (
+    MAX_CELL,
+    SEPARATORS,
+    find_layout,
+    is_header_again,
+    split_lines,
+    swallows_rows,
+)
+from evalspec.data.reader import Reader
+from evalspec.data.streams import encoding_name, encoding_of, open_bytes, open_decoded
 from evalspec.data.typed import GrowingText, place_of, text_columns
 from evalspec.errors import EvalspecError, Place, error
 from evalspec.prose import count, quote
-from evalspec.spec.files import FileKeys
 
 BLOCK = 1 << 22
-MOST_FOOTNOTES = 10
+MAX_FOOTNOTES = 10
 
 
-class Delimited:
-    def __init__(self, path: Path, name: str, keys: FileKeys, names: Collection[str]) -> None:
-        self.path, self.name, self.keys = path, name, keys
-        self.encoding = encoding_of(path, name, keys)
-        with open_decoded(path, name, keys, self.encoding) as text:
-            layout = find_layout(text, keys, names)
+class Delimited(Reader):
+    title = "delimited text"
+
+    def read_header(self) -> list[str]:
+        self.encoding = encoding_of(self.path, self.name, self.keys)
+        with open_decoded(self.path, self.name, self.keys, self.encoding) as text:
+            layout = find_layout(text, self.keys, self.expected)
         if layout is None or not layout.header:
             message = "there is no header here. Give a table whose first line names its columns."
-            raise error(message, place=Place(name, keys.header))
-        self.layout, self.header = layout, layout.header
-        self.decimal_commas = layout.decimal_commas
-        self.n_footnotes = 0
+            raise error(message, place=Place(self.name, self.keys.header))
+        self.layout, self.decimal_commas = layout, layout.decimal_commas
+        self.n_footnotes = self.n_repeated_headers = 0
+        return self.named(layout.header)
 
     def describe(self) -> str:
         separator = SEPARATORS.get(self.layout.separator) or quote(self.layout.separator)
-        encoding = encoding_name(self.encoding)
-        notes = f", {count(self.n_footnotes, 'footnote')} passed over" if self.n_footnotes else ""
-        return f"{encoding} text separated by {separator}, header on line {self.layout.line}{notes}"
-
-    def checksum(self) -> str:
-        return checksum(self.path)
+        parts = [f"{encoding_name(self.encoding)} text separated by {separator}"]
+        has_header = self.keys.header or not self.keys.column_names
+        parts.append(f"header on line {self.layout.line}" if has_header else "no header")
+        for n, noun in (self.n_footnotes, "footnote"), (self.n_repeated_headers, "repeated header"):
+            parts += [f"{count(n, noun)} skipped"] if n else []
+        return ", ".join(parts)
 
     def read(self, columns: Sequence[int]) -> list[pa.Array]:
         # Arrow is quick, but knows no line numbers and cannot take a run of spaces as one.
@@ -73,28 +81,41 @@ class Delimited:
                 table = pyarrow.csv.read_csv(pa.py_buffer(block), options, parse, convert)
                 if b'"' in block and not _has_row_for_each_line(block, table.num_rows + skipped):
                     return None
+                if self._may_repeat_header(table, columns):
+                    return None
                 for text, column in zip(texts, table.columns, strict=True):
                     for piece in column.chunks:
                         text.add(piece)
                 skipped = 0
         return [text.whole() for text in texts]
 
+    def _may_repeat_header(self, table: pa.Table, columns: Sequence[int]) -> bool:
+        """The file's first column is avoided, since a byte order mark may start it."""
+        pairs = sorted(zip(columns, table.columns, strict=True), key=lambda pair: -pair[0])
+        pairs = [pair for pair in pairs if pair[0]] or pairs
+        return all(pc.any(pc.equal(cells, self.header[k])).as_py() for k, cells in pairs)
+
     def records(self) -> Iterator[tuple[int, list[str]]]:
-        """Each row with its line, as `read` counts rows. A footnote is a row of gaps."""
-        width, notes, begun = len(self.header), list[int](), False
+        """Each row with its line, as `read` counts rows.
+
+        A footnote or a repeat of the header is a row of missing values, so that it is counted.
+        """
+        width, notes, begun, repeats = len(self.header), list[int](), False, 0
         for line, cells in self._split():
             if len(cells) != width and self.layout.separator == "\t":
                 cells = self._without_stray_tabs(cells)
+            if is_header_again(cells, self.header):
+                cells, repeats = [""] * width, repeats + 1
             if len(cells) == width and not notes:
                 begun = True
                 yield line, cells
             elif not "".join(cells).strip():
                 continue
-            elif begun and len(notes) < MOST_FOOTNOTES and self._is_note(cells):
+            elif begun and len(notes) < MAX_FOOTNOTES and self._is_note(cells):
                 notes.append(line)
             else:
                 raise self._ragged(notes[0], 1) if notes else self._ragged(line, len(cells))
-        self.n_footnotes = len(notes)
+        self.n_footnotes, self.n_repeated_headers = len(notes), repeats
         yield from ((line, [""] * width) for line in notes)
 
     def _split(self) -> Iterator[tuple[int, list[str]]]:
@@ -113,8 +134,13 @@ class Delimited:
                         )
                     yield line, cells
                     line = last + 1
-            except csv.Error:
+            except csv.Error as cause:
                 message = 'a cell opens with " and is not closed. Close or remove the quote.'
+                if "field limit" in str(cause) and skipped + reader.line_num == line:
+                    message = (
+                        f"a cell on this line is longer than the limit of {MAX_CELL // 10**6} "
+                        "million characters. Remove its column, or save the table as Parquet."
+                    )
                 raise error(message, place=Place(self.name, line)) from None
 
     def _without_stray_tabs(self, cells: list[str]) -> list[str]:
@@ -131,7 +157,7 @@ class Delimited:
         return len(cells) == 1 and len(self.header) not in sizes
 
     def _ragged(self, line: int, n_cells: int) -> EvalspecError:
-        width, remedy = len(self.header), "Mend either, or set `separator`."
+        width, remedy = len(self.header), "Correct either, or set `separator`."
         if n_cells == width + 1:
             remedy = (
                 "If each row starts with its name, as R's write.table does without "
@@ -139,10 +165,11 @@ class Delimited:
                 "If a cell holds the separator, put it in quotes."
             )
         elif n_cells < width:
-            remedy = "If it is a note, delete it. If not, mend it or set `separator`."
+            remedy = "If it is a note, delete it. If not, correct it or set `separator`."
+        named = f"the header on line {self.layout.line} has"
         return error(
-            f"this line has {count(n_cells, 'cell')}, and the header on line {self.layout.line} "
-            f"has {width}. {remedy}",
+            f"this line has {count(n_cells, 'cell')}, and "
+            f"{'`columns` lists' if self.keys.column_names else named} {width}. {remedy}",
             place=Place(self.name, line),
         )
 

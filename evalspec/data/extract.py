@@ -22,7 +22,7 @@ def check_pattern(pattern: str, key: Key) -> None:
     try:
         _cut(pa.array(["x"], pa.large_string()), pattern)
     except pa.ArrowException:
-        message = 'this is no regular expression with a group. Write one like "label=(\\\\d)".'
+        message = 'this is not a regular expression with a group. Write one like "label=(\\\\d)".'
         raise error(message, key) from None
 
 
@@ -39,6 +39,7 @@ class Extracted:
         self.name, self.keys = self.table.name, self.table.keys
         self.header = [*self.table.header, self.new_name]
         self.decimal_commas = self.table.decimal_commas
+        self.value_codes = getattr(self.table, "value_codes", {})
         self.warnings: list[str] = []
 
     def read(self, columns: Sequence[int]) -> list[pa.Array]:
@@ -63,5 +64,5 @@ class Extracted:
             raise error(f"this pattern finds nothing in any cell, {example}. Correct it.", key)
         self.warnings.append(
             f"The pattern of {quote(self.new_name)} finds nothing in {len(missed):,} of {n:,} "
-            "cells, which are gaps."
+            "cells, which count as missing values."
         )

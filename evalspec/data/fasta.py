@@ -2,14 +2,13 @@
 
 from collections.abc import Iterable, Iterator, Sequence
 from itertools import chain
-from pathlib import Path
 from typing import NamedTuple
 
 import pyarrow as pa
 
-from evalspec.data.streams import checksum, open_decoded
+from evalspec.data.reader import Reader
+from evalspec.data.streams import open_decoded
 from evalspec.errors import Place, error
-from evalspec.spec.files import FileKeys
 
 
 class Record(NamedTuple):
@@ -33,19 +32,12 @@ def read_records(lines: Iterable[str], name: str) -> Iterator[Record]:
             pieces.append(line)
 
 
-class Fasta:
-    decimal_commas = False
+class Fasta(Reader):
+    title = "FASTA"
 
-    def __init__(self, path: Path, name: str, keys: FileKeys) -> None:
-        self.path, self.name, self.keys = path, name, keys
-        self.header = ["id", "description", "sequence"]
+    def read_header(self) -> list[str]:
         self.lines: list[int] = []
-
-    def describe(self) -> str:
-        return "FASTA"
-
-    def checksum(self) -> str:
-        return checksum(self.path)
+        return ["id", "description", "sequence"]
 
     def read(self, columns: Sequence[int]) -> list[pa.Array]:
         with open_decoded(self.path, self.name, self.keys) as text:

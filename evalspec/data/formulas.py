@@ -1,4 +1,4 @@
-"""Formulas of an .xlsx sheet that were never worked out, which its reader takes for plain cells."""
+"""Formulas with no valid result, which the library for workbooks takes for plain cells."""
 
 import io
 import re
@@ -8,6 +8,8 @@ from xml.etree import ElementTree
 
 _BOOK = "xl/workbook.xml"
 _FORMULA = re.compile(rb"[<:]f[\s>/]")
+_ODS_ERROR = re.compile(rb">(#|Err:)")
+_TABLE = "{urn:oasis:names:tc:opendocument:xmlns:table:1.0}"
 
 
 def without_results(archive: zipfile.ZipFile, title: str) -> list[tuple[int, int]]:
@@ -17,11 +19,28 @@ def without_results(archive: zipfile.ZipFile, title: str) -> list[tuple[int, int
     book = ElementTree.fromstring(archive.read(_BOOK))
     content = _sheet(archive, book, title)
     results = dict(_results(content)) if _FORMULA.search(content) else {}
-    # XlsxWriter stores 0 for every formula, and asks for them to be worked out on opening.
+    # XlsxWriter stores 0 unless it is given a result, and asks for a calculation on opening.
     is_due = book.find("{*}calcPr[@fullCalcOnLoad]") is not None
-    if is_due and set(results.values()) == {"0"}:
-        return list(results)
-    return [cell for cell, result in results.items() if result is None]
+    computed = {column for (_, column), result in results.items() if result != "0" or not is_due}
+    return [cell for cell, result in results.items() if result is None or cell[1] not in computed]
+
+
+def error_cells(archive: zipfile.ZipFile, title: str) -> Iterator[tuple[slice, slice, str]]:
+    """The rows, the columns and the text of each run of errors in an .ods sheet."""
+    content = archive.read("content.xml")
+    if not _ODS_ERROR.search(content):
+        return
+    for table in ElementTree.fromstring(content).iter(f"{_TABLE}table"):
+        top = 0
+        for row in table.iter(f"{_TABLE}table-row") if table.get(f"{_TABLE}name") == title else ():
+            left, bottom = 0, top + int(row.get(f"{_TABLE}number-rows-repeated", 1))
+            for cell in row:
+                right = left + int(cell.get(f"{_TABLE}number-columns-repeated", 1))
+                shown = cell.findtext("{*}p", "")
+                if f"{_TABLE}formula" in cell.attrib and shown.startswith(("#", "Err:")):
+                    yield slice(top, bottom), slice(left, right), shown
+                left = right
+            top = bottom
 
 
 def _sheet(archive: zipfile.ZipFile, book: ElementTree.Element, title: str) -> bytes:

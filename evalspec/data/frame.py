@@ -1,8 +1,9 @@
-"""A pandas DataFrame as a table."""
+"""A DataFrame as a table."""
 
 import hashlib
 from collections.abc import Sequence
-from typing import TYPE_CHECKING
+from contextlib import suppress
+from typing import TYPE_CHECKING, Any, Protocol
 
 import pyarrow as pa
 
@@ -12,6 +13,12 @@ from evalspec.spec.files import FileKeys
 
 if TYPE_CHECKING:
     import pandas as pd
+
+
+class ArrowTable(Protocol):
+    """A table of polars, Arrow or any other library that exports Arrow's columns."""
+
+    def __arrow_c_stream__(self, requested_schema: Any = None) -> Any: ...
 
 
 class Frame:
@@ -31,22 +38,46 @@ class Frame:
     def checksum(self) -> str:
         from pandas.util import hash_pandas_object
 
-        hashes = hash_pandas_object(self.frame.iloc[:, sorted(self.columns_read)], index=False)
+        columns = sorted(self.columns_read)
+        try:
+            hashes = hash_pandas_object(self.frame.iloc[:, columns], index=False)
+        # pandas cannot hash cells that hold lists.
+        except (TypeError, pa.ArrowException):
+            plain = pa.table({str(column): self._column(column) for column in columns})
+            hashes = hash_pandas_object(plain.to_pandas(), index=False)
         return hashlib.sha256(hashes.to_numpy().tobytes()).hexdigest()
 
     def read(self, columns: Sequence[int]) -> list[pa.Array]:
         self.columns_read = list(columns)
-        return [
-            plain_column(self._array(column), self.header[column], self.name) for column in columns
-        ]
+        return [self._column(column) for column in columns]
+
+    def _column(self, column: int) -> pa.Array:
+        return plain_column(as_arrow(self.frame.iloc[:, column]), self.header[column], self.name)
 
     def place(self, record: int, column: int) -> Place:
         return Place(f"{self.name}, row {record + 1}")
 
-    def _array(self, column: int) -> pa.Array:
-        series = self.frame.iloc[:, column]
-        try:
-            return pa.array(series, from_pandas=True)
-        except (pa.ArrowException, OverflowError):
-            # Mixed objects, such as chromosomes 1, 2 and "X".
-            return pa.array(series.astype("string"), from_pandas=True)
+
+def as_arrow(series: "pd.Series[Any]") -> pa.Array:
+    # Arrow would store the periods and intervals of pandas as bare numbers.
+    with suppress(pa.ArrowException, OverflowError):
+        values = pa.array(series, from_pandas=True)
+        kind = values.type.value_type if pa.types.is_dictionary(values.type) else values.type
+        if not isinstance(kind, pa.BaseExtensionType):
+            return values
+    # Also for mixed objects, such as chromosomes 1, 2 and "X".
+    return pa.array(
+        series.astype(object).map(str, na_action="ignore"), pa.string(), from_pandas=True
+    )
+
+
+def as_pandas(data: Any) -> "pd.DataFrame | None":
+    """A DataFrame of pandas as it is, a table of polars or Arrow converted, and otherwise None."""
+    import pandas as pd
+
+    if isinstance(data, pd.DataFrame):
+        return data
+    if not hasattr(data, "__arrow_c_stream__") or not hasattr(data, "columns"):
+        return None
+    frame: pd.DataFrame = pa.table(data).to_pandas(types_mapper=pd.ArrowDtype)
+    return frame

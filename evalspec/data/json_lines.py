@@ -1,30 +1,29 @@
-"""JSON Lines: an object for each row. Numbers stay as they are written, as in delimited text."""
+"""JSON with an object for each row, in lines or in an array. Numbers stay as they are written."""
 
 import json
-from collections.abc import Collection, Iterator, Sequence
-from pathlib import Path
+from collections.abc import Iterator, Sequence
 from typing import Any
 
 import pyarrow as pa
 
 from evalspec.data.names import loose
-from evalspec.data.streams import checksum, encoding_name, encoding_of, open_decoded
+from evalspec.data.reader import Reader
+from evalspec.data.streams import encoding_name, encoding_of, open_decoded
 from evalspec.data.typed import place_of, text_columns
 from evalspec.errors import Place, error
-from evalspec.spec.files import FileKeys
 
 # The keys of this many lines are columns, and more are searched until each expected one is met.
 LINES_SEARCHED = 10_000
 _DECODER = json.JSONDecoder(parse_float=str, parse_int=str, parse_constant=str)
 
 
-class JsonLines:
-    decimal_commas = False
+class JsonLines(Reader):
+    title = "JSON"
 
-    def __init__(self, path: Path, name: str, keys: FileKeys, names: Collection[str]) -> None:
-        self.path, self.name, self.keys = path, name, keys
-        self.encoding = encoding_of(path, name, keys)
-        found, awaited = dict[str, None](), set(map(loose, names))
+    def read_header(self) -> list[str]:
+        self.encoding = encoding_of(self.path, self.name, self.keys)
+        self.is_array = False
+        found, awaited = dict[str, None](), set(map(loose, self.expected))
         for number, record in self._records():
             if not record.keys() <= found.keys():
                 found |= dict.fromkeys(record)
@@ -32,14 +31,11 @@ class JsonLines:
             if number >= LINES_SEARCHED and not awaited:
                 break
         if not found:
-            raise error("there is no row here. Check the file.", place=Place(name))
-        self.header = list(found)
+            raise error("the file has no rows. Check it.", place=Place(self.name))
+        return list(found)
 
     def describe(self) -> str:
-        return f"{encoding_name(self.encoding)} JSON Lines"
-
-    def checksum(self) -> str:
-        return checksum(self.path)
+        return f"{encoding_name(self.encoding)} JSON{'' if self.is_array else ' Lines'}"
 
     def read(self, columns: Sequence[int]) -> list[pa.Array]:
         names = [self.header[column] for column in columns]
@@ -50,6 +46,8 @@ class JsonLines:
         return text_columns(self, rows, columns, self.encoding)
 
     def place(self, record: int, column: int) -> Place:
+        if self.is_array:
+            return super().place(record, column)
         return place_of(self.name, self._records(), record)
 
     def _records(self) -> Iterator[tuple[int, dict[str, Any]]]:
@@ -58,13 +56,17 @@ class JsonLines:
                 if not (line := line.strip()):
                     continue
                 try:
+                    if number == 1 and line.startswith("["):
+                        self.is_array, rows = True, _DECODER.decode(line + text.read())
+                        yield from ((k, dict(_flat(row, ""))) for k, row in enumerate(rows, 1))
+                        return
                     record, end = _DECODER.raw_decode(line)
                     if type(record) is not dict or end < len(line):
                         raise ValueError
                     if line.find("{", 1) > 0:
                         record = dict(_flat(record, ""))
-                except (ValueError, RecursionError):
-                    message = 'this is no JSON object. Give one on each line, like {"id": "a"}.'
+                except (ValueError, AttributeError, RecursionError):
+                    message = 'this is not a JSON object. Give one for each row, like {"id": "a"}.'
                     raise error(message, place=Place(self.name, number)) from None
                 yield number, record
 

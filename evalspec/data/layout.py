@@ -14,12 +14,13 @@ from evalspec.spec.files import FileKeys
 
 SEPARATORS = {"\t": "tabs", ",": "commas", ";": "semicolons", "|": "bars", " ": "spaces"}
 LINES_SEARCHED = 100
-MOST_WRAPS = 50
+MAX_WRAPS = 50
 # Not bars, which stand within names such as sp|P04637|P53_HUMAN.
 _FIRST_SEPARATOR = re.compile(r'(?:"[^"]*")?.*?(?:([,;]) *|( )(?![ ,;]))')
 _NUMBER = re.compile(r"\s*[-+]?[.,]?\d[\d.,]*(e[-+]?\d+)?\s*", re.I)
 # Python's own limit is shorter than many sequences.
-csv.field_size_limit(max(csv.field_size_limit(), 1 << 24))
+MAX_CELL = 1 << 24
+csv.field_size_limit(max(csv.field_size_limit(), MAX_CELL))
 
 
 @dataclass(frozen=True)
@@ -66,6 +67,8 @@ def swallows_rows(cells: Sequence[str], separator: str) -> bool:
 
 def find_layout(lines: Iterable[str], keys: FileKeys, names: Collection[str]) -> Layout | None:
     candidates = _candidate_lines(lines, keys.header)
+    if keys.column_names and candidates:
+        return _without_header(candidates, keys, len(keys.column_names))
     best: tuple[tuple[int, ...], Layout] | None = None
     for separator in ([keys.separator] if keys.separator else SEPARATORS) if candidates else ():
         rows = [_cells(line, separator) for _, line in candidates]
@@ -84,6 +87,29 @@ def find_layout(lines: Iterable[str], keys: FileKeys, names: Collection[str]) ->
     return best[1] if best else None
 
 
+def _without_header(candidates: list[tuple[int, str]], keys: FileKeys, width: int) -> Layout:
+    """The separator is the one that most often gives a cell for each name.
+
+    The header holds the first row's cells, for the spec's names to replace.
+    """
+    splits = {
+        separator: [_cells(line, separator) for _, line in candidates]
+        for separator in ([keys.separator] if keys.separator else SEPARATORS)
+    }
+
+    def fit(separator: str) -> tuple[int, int]:
+        widths = [len(row) for row in splits[separator]]
+        return widths.count(width), min(widths)
+
+    separator = max(splits, key=fit)
+    rows = splits[separator]
+    # Comments may stand above the rows. Any other line is data, and is not skipped.
+    first = next((k for k, (_, line) in enumerate(candidates) if not line.startswith("#")), 0)
+    line = keys.header or candidates[first][0] - 1
+    header = rows[min(1, len(rows) - 1) if keys.header else first]
+    return Layout(header, line, separator, has_decimal_commas(rows), False)
+
+
 def best_header(
     rows: Sequence[Sequence[str]], names: Collection[str], first_only: bool
 ) -> tuple[tuple[int, bool], int]:
@@ -96,6 +122,16 @@ def best_header(
         if fits[-1] == (len(wanted), True):
             break
     return max(fits), fits.index(max(fits))
+
+
+def is_header_again(cells: Sequence[str], header: Sequence[str]) -> bool:
+    """As where files were concatenated. A header of numbers alone could equal a true row."""
+    return (
+        len(cells) == len(header) > 1
+        and cells[-1] == header[-1]
+        and [cells[0].strip('\ufeff"'), *cells[1:]] == list(header)
+        and not all(map(_NUMBER.fullmatch, filter(None, header)))
+    )
 
 
 def has_decimal_commas(rows: Iterable[Sequence[str]]) -> bool:
@@ -128,7 +164,7 @@ def _with_wrapped_cells(lines: list[tuple[int, str]]) -> Iterator[tuple[int, str
     """Spreadsheets quote a cell that wraps over lines. Its row is numbered by the last of them."""
     start = 0
     while start < len(lines):
-        quotes = accumulate(line.count('"') for _, line in lines[start : start + MOST_WRAPS])
+        quotes = accumulate(line.count('"') for _, line in lines[start : start + MAX_WRAPS])
         end = start + next((k for k, total in enumerate(quotes) if total % 2 == 0), 0)
         yield lines[end][0], "".join(line for _, line in lines[start : end + 1])
         start = end + 1

@@ -10,7 +10,7 @@ from typing import IO
 from evalspec.data.cells import Cells
 from evalspec.data.names import positions
 from evalspec.data.streams import checksum, encoding_name, encoding_of, open_decoded
-from evalspec.data.tables import TEXT, FileTable, format_of, open_table, verify_checksum
+from evalspec.data.tables import READERS, TEXT, FileTable, format_of, open_file, verify_checksum
 from evalspec.data.workbook import Workbook
 from evalspec.errors import Key
 from evalspec.prose import quote
@@ -28,7 +28,7 @@ def open_text(folder: Path, file: File, key: Key, names: Collection[str] = ()) -
         with open_decoded(path, file.path, file) as text:
             yield text
     else:
-        rows = _text_rows(open_table(folder, file.path, file, names, key), names)
+        rows = _text_rows(open_file(folder, file.path, file, names, key), names)
         yield io.StringIO("".join(_line(row) for row in rows))
 
 
@@ -45,10 +45,12 @@ def record_of(
 ) -> Input:
     path, form = folder / file.path, format_of(folder, file.path, file, ())
     if form in TEXT:
-        form = f"{encoding_name(encoding_of(path, file.path, file))} text"
-    elif form == "a workbook":
-        form = f"sheet {quote(Workbook(path, file.path, file, names, ()).title)}"
-    read_as = f"{content}, from {form}"
+        source = f"{encoding_name(encoding_of(path, file.path, file))} text"
+    elif form == "workbook":
+        source = f"sheet {quote(Workbook(path, file.path, file, names, ()).sheet_name)}"
+    else:
+        source = READERS[form].title
+    read_as = f"{content}, from {source}"
     return Input(path=file.path, sha256=checksum(path), n_rows=n_rows, read_as=read_as)
 
 

@@ -8,9 +8,10 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from evalspec.arrays import Floats, Ints
-from evalspec.data.cells import Cells
-from evalspec.data.numbers import parse_numbers, read_numbers
+from evalspec.arrays import Floats, Ints, Mask
+from evalspec.data.cells import Cells, as_mask
+from evalspec.data.codes import refuse_codes
+from evalspec.data.numbers import numbers_as_written, read_numbers
 from evalspec.errors import Place
 
 
@@ -26,23 +27,42 @@ class _Items(Cells):
 
 
 def reduced(columns: Sequence[Cells], how: str) -> Floats:
-    """Each cell's numbers become one, and then each row's cells. Gaps are passed over."""
+    """Each cell's numbers become one, and then each row's cells. Missing values are ignored."""
     each = np.array([_reduce_cells(cells, how) for cells in columns])
     with warnings.catch_warnings(action="ignore"):
         found: Floats = getattr(np, f"nan{how}")(each, axis=0)
     return found
 
 
+def _has_decimal_commas(cells: Cells, text: pa.Array) -> bool:
+    """Otherwise a comma separates the items of a list."""
+
+    def having(pattern: str) -> Mask:
+        return as_mask(pc.match_substring_regex(text, pattern))
+
+    if cells.table.keys.decimal:
+        return cells.table.keys.decimal == ","
+    if not (with_comma := having(r"\d,\d")).any() or having(r"\d\.\d|,[^;&|]*,|,\D|\D,").any():
+        return False
+    # Another sign separates the items, or what follows a comma is no number of its own.
+    if having(r"[;&|]|,0\d").any():
+        return True
+    raise cells.refuse(
+        with_comma,
+        "may be a list of two whole numbers or a number with a decimal comma",
+        'Set `decimal: "."` for lists, or `decimal: ","` for decimals.',
+    )
+
+
 def _reduce_cells(cells: Cells, how: str) -> Floats:
     if not pa.types.is_large_string(cells.stored.type):
-        return parse_numbers(cells)[0]
-    commas = cells.table.decimal_commas or cells.table.keys.decimal == ","
-    lists = pc.split_pattern_regex(cells.text(), "[;&|]" if commas else "[;&|,]")
-    owners = pc.list_parent_indices(lists).to_numpy()
-    numbers = read_numbers(
-        _Items(cells.table, cells.column, lists.flatten(), whole=cells, owners=owners)
-    )
-    owners, numbers = owners[~np.isnan(numbers)], numbers[~np.isnan(numbers)]
+        return read_numbers(cells)
+    text = cells.text()
+    lists = pc.split_pattern_regex(text, "[;&|]" if _has_decimal_commas(cells, text) else "[;&|,]")
+    all_owners = pc.list_parent_indices(lists).to_numpy()
+    items = _Items(cells.table, cells.column, lists.flatten(), whole=cells, owners=all_owners)
+    listed = numbers_as_written(items)
+    owners, numbers = all_owners[~np.isnan(listed)], listed[~np.isnan(listed)]
     sizes, found = np.bincount(owners, minlength=len(cells)), np.full(len(cells), np.nan)
     ordered, held = numbers[np.lexsort((numbers, owners))], sizes > 0
     first, last = (np.cumsum(sizes) - sizes)[held], np.cumsum(sizes)[held] - 1
@@ -52,4 +72,6 @@ def _reduce_cells(cells: Cells, how: str) -> Floats:
         "median": (ordered[(first + last) // 2] + ordered[(first + last + 1) // 2]) / 2,
         "mean": np.bincount(owners, numbers, len(cells))[held] / sizes[held],
     }[how]
+    # A code that is never a cell's extreme changes no result.
+    refuse_codes(items, listed, listed == found[all_owners] if how in ("min", "max") else None)
     return found

@@ -8,11 +8,7 @@ from functools import lru_cache
 from evalspec.errors import Key, error
 from evalspec.prose import listing, quote
 from evalspec.spec.files import ColumnName, RepeatedColumn
-
-
-def loose(name: str) -> str:
-    """A header as it varies: in letter case, in spaces or line breaks, and by a leading #."""
-    return " ".join(name.strip().lstrip("#").split()).casefold()
+from evalspec.spec.files import loose as loose
 
 
 @lru_cache(maxsize=8)

@@ -11,11 +11,17 @@ from typing import Any
 import numpy as np
 import pyarrow as pa
 
-from evalspec.data.streams import DAMAGE, check_growth, check_members, checksum, seekable
+from evalspec.data.reader import Reader
+from evalspec.data.streams import (
+    ALLOWED_ARRAY_SIZE,
+    DAMAGE,
+    check_array_size,
+    check_members,
+    seekable,
+)
 from evalspec.data.typed import plain_column
 from evalspec.errors import EvalspecError, Place, error
 from evalspec.prose import listing, quote
-from evalspec.spec.files import FileKeys
 
 COLUMN_NAMES = "columns"
 
@@ -31,7 +37,7 @@ def _open(source: Path | io.BytesIO, name: str) -> Iterator[Any]:
     try:
         with np.lib.npyio.NpzFile(source, allow_pickle=False) as archive:  # type: ignore[arg-type]
             assert archive.zip
-            check_members(archive.zip.infolist(), name)
+            check_members(archive.zip.infolist(), name, ALLOWED_ARRAY_SIZE)
             yield archive
     except EvalspecError:
         raise
@@ -55,15 +61,15 @@ def _headers(archive: Any) -> dict[str, tuple[tuple[int, ...], np.dtype[Any]]]:
     return found
 
 
-class Npz:
-    decimal_commas = False
+class Npz(Reader):
+    title = "npz"
 
-    def __init__(self, path: Path, name: str, keys: FileKeys) -> None:
-        self.path, self.name, self.keys = path, name, keys
+    def read_header(self) -> list[str]:
+        path, name, keys = self.path, self.name, self.keys
         self.source = seekable(path, name, keys.member)
         with _open(self.source, name) as archive:
             headers = _headers(archive)
-            check_growth(sum(_size(*h) for h in headers.values()), path.stat().st_size, name)
+            check_array_size(sum(_size(*h) for h in headers.values()), path, name)
             self.shapes = {key: shape for key, (shape, _) in headers.items()}
             sizes = {key: shape for key, shape in self.shapes.items() if len(shape) in (1, 2)}
             labels = (
@@ -76,17 +82,12 @@ class Npz:
                 f"{message} Put the names of columns in `{COLUMN_NAMES}`.", place=Place(name)
             )
         self.addresses: list[tuple[str, int | None]] = []
-        self.header: list[str] = []
+        header: list[str] = []
         for key, shape in sizes.items():
             parts = labels if shape[1:] == (len(labels),) else range(shape[-1])
             self.addresses += [(key, k) for k in range(shape[1])] if shape[1:] else [(key, None)]
-            self.header += [f"{key}_{part}" for part in parts] if shape[1:] else [key]
-
-    def describe(self) -> str:
-        return "npz"
-
-    def checksum(self) -> str:
-        return checksum(self.path)
+            header += [f"{key}_{part}" for part in parts] if shape[1:] else [key]
+        return header
 
     def read(self, columns: Sequence[int]) -> list[pa.Array]:
         wanted = [self.addresses[column] for column in columns]
@@ -105,6 +106,3 @@ class Npz:
             message = f"{quote(name)} holds {cells.dtype}. Save arrays of numbers or str."
             raise error(message, place=Place(self.name)) from None
         return plain_column(values, name, self.name)
-
-    def place(self, record: int, column: int) -> Place:
-        return Place(f"{self.name}, row {record + 1}")

@@ -1,4 +1,4 @@
-"""Cells as numbers. Text is never passed over as a gap."""
+"""Cells as numbers. Text is never silently taken for a missing value."""
 
 from contextlib import suppress
 from dataclasses import replace
@@ -9,6 +9,9 @@ import pyarrow.compute as pc
 
 from evalspec.arrays import Floats, Mask
 from evalspec.data.cells import Cells, as_mask
+from evalspec.data.codes import refuse_codes
+from evalspec.data.typed import as_numbers, value_codes
+from evalspec.errors import EvalspecError
 from evalspec.prose import quote
 
 _NUMBER = r"^[-+]?(\d+\.?\d*|\.\d+)(e[-+]?\d+)?$|^[-+]?inf(inity)?$"
@@ -16,31 +19,58 @@ _COMMA_NUMBER = r"^[-+]?\d*,\d+(e[-+]?\d+)?$"
 _THOUSANDS = r"^[-+]?[1-9]\d{0,2},\d{3}$"
 _GROUPED = r"^[-+]?[1-9]\d{0,2}(,\d{3})+(\.\d*)?$"
 _THOUSANDS_BY_POINT = r"^[-+]?[1-9]\d{0,2}\.\d{3}$"
-_USUAL_GAPS = ["", ".", "-", "NA"]
+_CENSORED = r"^[<>≤≥]=? *[-+]?[.,]?\d"
+_USUAL_MISSING = ["", ".", "-", "NA"]
 # Beyond this, the squares that correlations and errors sum would overflow.
 LARGEST = 1e100
+MIN_LISTS = 20
+ONE_NUMBER = "Keep one number in each cell"
 
 
-def read_numbers(cells: Cells, remedy: str = "Keep one number in each cell") -> Floats:
-    """NaN for a gap."""
-    numbers, is_text = parse_numbers(cells)
-    if is_text.any():
-        remedy += ", or list the text under `missing` if it marks a gap."
-        if as_mask(pc.ends_with(cells.text(), "%"))[is_text].all():
-            remedy = (
-                "Save the column without % signs, or cut the numbers out with `extract: "
-                f'{{percent: {{column: {quote(cells.name)}, pattern: "(.*)%"}}}}` under `data`.'
-            )
-        raise cells.refuse(is_text, "is not one number", remedy)
+def read_numbers(cells: Cells, remedy: str = ONE_NUMBER) -> Floats:
+    """A column of quantities, with NaN for a missing value. Codes such as -999 are refused."""
+    numbers = numbers_as_written(cells, remedy)
+    refuse_codes(cells, numbers)
     return numbers
 
 
+def numbers_as_written(cells: Cells, remedy: str = ONE_NUMBER) -> Floats:
+    if codes := value_codes(cells.table, cells.name):
+        found = pc.index_in(cells.stored, pa.array(list(codes), pa.large_string()))
+        cells = replace(cells, stored=pa.array(codes.values(), pa.float64()).take(found))
+    numbers, is_text = parse_numbers(cells)
+    if is_text.any():
+        raise not_numbers(cells, is_text, remedy)
+    return numbers
+
+
+def not_numbers(cells: Cells, is_text: Mask, remedy: str) -> EvalspecError:
+    """The error for text among numbers. `missing` is offered only where it loses no measurement."""
+
+    def extract(pattern: str) -> str:
+        new = f"{{column: {quote(cells.name)}, pattern: {quote(pattern)}}}"
+        return f"add `extract: {{number: {new}}}` under `data` and use the column `number`."
+
+    text = cells.text()
+    if (censored := is_text & as_mask(pc.match_substring_regex(text, _CENSORED))).any():
+        return cells.refuse(
+            censored,
+            "is a censored value, beyond a limit of detection or quantification",
+            "Leaving such rows out would bias the results. Replace each with a number. To use the "
+            f"limit itself, {extract('([^<>≤≥=]+)')}",
+        )
+    if as_mask(pc.ends_with(text, "%"))[is_text].all():
+        remedy = f"Save the column without % signs, or {extract('(.*)%')}"
+    else:
+        remedy += ", or list the text under `missing` if it stands for a missing value."
+    return cells.refuse(is_text, "is not one number", remedy)
+
+
 def parse_numbers(cells: Cells) -> tuple[Floats, Mask]:
-    """The numbers, and which cells hold neither a number nor a gap."""
+    """The numbers, and which cells hold neither a number nor a missing value."""
     numbers, is_text = _parse(cells)
-    for gap in cells.table.keys.missing:
-        with suppress(ValueError):
-            numbers = np.where(numbers == cells.as_stored(float(gap)), np.nan, numbers)
+    for code in as_numbers(cells.table.keys.missing_in(cells.name)):
+        numbers = np.where(numbers == cells.as_stored(code), np.nan, numbers)
     if (too_large := np.abs(numbers) > LARGEST).any():
         remedy = "Replace it with a finite number below 1e100, or list it under `missing`."
         raise cells.refuse(too_large, "is infinite or too large", remedy)
@@ -65,10 +95,12 @@ def _parse(cells: Cells) -> tuple[Floats, Mask]:
 
 
 def _plain_numbers(cells: Cells) -> Floats:
-    """The quick way, for numbers and the usual gaps alone."""
+    """The quick way, for numbers and the usual missing values alone."""
 
     def cast(text: pa.Array) -> pa.Array:
-        return _without(text, pc.is_in(text, pa.array(_USUAL_GAPS, text.type))).cast(pa.float64())
+        return _without(text, pc.is_in(text, pa.array(_USUAL_MISSING, text.type))).cast(
+            pa.float64()
+        )
 
     # Numbers are put in the rows' order faster than text is.
     if 2 * len(cells) > len(cells.stored):
@@ -82,8 +114,8 @@ def _refuse_points_between_thousands(cells: Cells) -> None:
     if could_be.any() and (could_be == as_mask(pc.match_substring_regex(text, r"\d\.\d"))).all():
         raise cells.refuse(
             could_be,
-            "has a point that may mark thousands, as other cells have decimal commas",
-            'Remove the marks between thousands, or set `decimal: "."`.',
+            "has a point that may be a thousands separator, as other cells have decimal commas",
+            'Remove the thousands separators, or set `decimal: "."`.',
         )
 
 
@@ -97,9 +129,16 @@ def _with_decimal_points(cells: Cells, text: pa.Array) -> pa.Array:
     with_comma = as_mask(pc.match_substring_regex(text, _COMMA_NUMBER))
     with_point = as_mask(pc.match_substring_regex(text, r"^[-+]?[\d,]*\.[\d.,]*(e[-+]?\d+)?$"))
     if decimal == "," and with_point.any():
-        remedy = "Remove the marks between thousands, or the key `decimal`."
+        remedy = "Remove the thousands separators, or the key `decimal`."
         raise cells.refuse(with_point, "has a point, though `decimal` is a comma", remedy)
     if decimal is None and with_comma.any():
+        if _resembles_lists(text.drop_null()):
+            raise cells.refuse(
+                with_comma,
+                "may be a list of two whole numbers or a number with a decimal comma",
+                'For decimals, set `decimal: ","`. For lists of scores, set `decimal: "."` and '
+                "give the model a `reduce`.",
+            )
         could_be_thousands = as_mask(pc.match_substring_regex(text, _THOUSANDS))
         if with_point.any() or not (with_comma & ~could_be_thousands).any():
             raise cells.refuse(
@@ -108,6 +147,21 @@ def _with_decimal_points(cells: Cells, text: pa.Array) -> pa.Array:
                 'Set `decimal` to "," for decimals or to "." for thousands.',
             )
     return pc.if_else(with_comma, pc.replace_substring(text, ",", "."), text)
+
+
+def _resembles_lists(text: pa.Array) -> bool:
+    """Programs write decimals all to one width, or without trailing zeros, and 1 in 10 as x,0y."""
+
+    def having(pattern: str) -> int:
+        return int(pc.sum(pc.match_substring_regex(text, pattern)).as_py() or 0)
+
+    widths = pc.utf8_length(pc.replace_substring_regex(text, "^[^,]*", ""))
+    return (
+        having(r"[1-9]\d*,\d\d") >= MIN_LISTS
+        and having(r",0\d") == 0
+        and having(r",\d+0$") > 0
+        and len(widths.unique()) > 1
+    )
 
 
 def _without(text: pa.Array, unwanted: pa.Array) -> pa.Array:

@@ -1,39 +1,30 @@
 """Parquet files, whose few bytes can stand for very many."""
 
-from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+from collections.abc import Sequence
+from contextlib import suppress
 from itertools import islice
-from pathlib import Path
 from typing import Any
 
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from evalspec.data.streams import check_growth, checksum, seekable
-from evalspec.data.typed import plain_column
-from evalspec.errors import Place, error
-from evalspec.prose import quote
-from evalspec.spec.files import FileKeys
+from evalspec.data.reader import Reader
+from evalspec.data.streams import check_array_size, seekable
+from evalspec.data.typed import decoded_size, plain_column
 
 LONG_TEXT = 100
+BATCH_ROWS = 1024
 
 
-class Parquet:
-    decimal_commas = False
+class Parquet(Reader):
+    title = "Parquet"
 
-    def __init__(self, path: Path, name: str, keys: FileKeys) -> None:
-        self.path, self.name, self.keys = path, name, keys
-        self.source = seekable(path, name, keys.member)
-        with self._reading():
+    def read_header(self) -> list[str]:
+        self.source = seekable(self.path, self.name, self.keys.member)
+        with self.reading(pa.ArrowException):
             file = self._file([])
             self.schema, self.metadata = file.schema_arrow, file.metadata
-            self.header: list[str] = self.schema.names
-
-    def describe(self) -> str:
-        return "Parquet"
-
-    def checksum(self) -> str:
-        return checksum(self.path)
+            return list(self.schema.names)
 
     def read(self, columns: Sequence[int]) -> list[pa.Array]:
         names = [self.header[column] for column in columns]
@@ -41,25 +32,35 @@ class Parquet:
         return [plain_column(table[name], name, self.name) for name in names]
 
     def arrow(self, names: list[str]) -> pa.Table:
-        """Long text that may repeat stays a dictionary until it is known to fit."""
-        packed, wanted = self.path.stat().st_size, set(names)
-        with self._reading():
-            size = self._declared_size(wanted)
-            check_growth(size, packed, self.name)
-            texts = [f.name for f in self.schema if f.name in wanted and _is_text(f.type)]
-            texts = self._with_long_entries(texts) if texts else []
-            table = self._file(texts).read(names)
-            for chunk in (chunk for name in texts for chunk in table[name].chunks):
-                size += pc.sum(pc.binary_length(chunk.dictionary).take(chunk.indices)).as_py() or 0
-            check_growth(size, packed, self.name)
-            for name in texts:
-                column = table[name].cast(pa.dictionary(pa.int32(), pa.large_string()))
-                at = table.column_names.index(name)
-                table = table.set_column(at, name, column.cast(pa.large_string()))
-            return table
+        with self.reading(pa.ArrowException):
+            size = self._declared_size(set(names))
+            check_array_size(size, self.path, self.name)
+            # Arrow cannot read delta-encoded text as a dictionary.
+            with suppress(OSError, pa.ArrowNotImplementedError):
+                return self._through_dictionaries(names, size)
+            return self._in_batches(names)
 
-    def place(self, record: int, column: int) -> Place:
-        return Place(f"{self.name}, row {record + 1}")
+    def _through_dictionaries(self, names: list[str], size: int) -> pa.Table:
+        """Long text that may repeat stays a dictionary until it is known to fit."""
+        wanted = set(names)
+        texts = [f.name for f in self.schema if f.name in wanted and _is_text(f.type)]
+        texts = self._with_long_entries(texts) if texts else []
+        table = self._file(texts).read(names)
+        size += sum(decoded_size(chunk) for name in texts for chunk in table[name].chunks)
+        check_array_size(size, self.path, self.name)
+        for name in texts:
+            column = table[name].cast(pa.dictionary(pa.int32(), pa.large_string()))
+            at = table.column_names.index(name)
+            table = table.set_column(at, name, column.cast(pa.large_string()))
+        return table
+
+    def _in_batches(self, names: list[str]) -> pa.Table:
+        batches, size = [], 0
+        for batch in self._file([]).iter_batches(BATCH_ROWS, columns=names):
+            size += sum(map(decoded_size, batch.columns))
+            check_array_size(size, self.path, self.name)
+            batches.append(batch)
+        return pa.Table.from_batches(batches)
 
     def _file(self, as_dictionaries: list[str]) -> Any:
         from pyarrow.parquet import ParquetFile
@@ -87,14 +88,6 @@ class Parquet:
                 longest = {n: pc.max(pc.binary_length(row[n].dictionary)).as_py() for n in names}
                 found |= {name for name in names if (longest[name] or 0) > LONG_TEXT}
         return sorted(found)
-
-    @contextmanager
-    def _reading(self) -> Iterator[None]:
-        try:
-            yield
-        except (pa.ArrowException, OSError, KeyError, UnicodeError) as cause:
-            message = f"cannot read this as Parquet ({quote(cause)}). Check that the file is whole."
-            raise error(message, place=Place(self.name)) from None
 
 
 def _is_text(kind: pa.DataType) -> bool:

@@ -8,13 +8,13 @@ from pathlib import Path
 import pyarrow as pa
 
 from evalspec.data.delimited import Delimited
-from evalspec.data.tables import FileTable, open_table
+from evalspec.data.tables import FileTable, open_file
 from evalspec.errors import EvalspecError, Place, error
 from evalspec.spec.files import FileKeys
 
-MOST_ROWS = 50_000
-LEAST_ROWS = 300
-MOST_CELLS = 2_000_000
+MAX_ROWS = 50_000
+MIN_ROWS = 300
+MAX_CELLS = 2_000_000
 
 
 def tables_in_zip(path: Path) -> list[str]:
@@ -26,7 +26,7 @@ def tables_in_zip(path: Path) -> list[str]:
 
 
 def open_unknown(path: Path, keys: FileKeys) -> FileTable:
-    return open_table(Path(), str(path), keys, (), ())
+    return open_file(Path(), str(path), keys, (), ())
 
 
 class Sample:
@@ -35,7 +35,7 @@ class Sample:
     def __init__(self, table: FileTable) -> None:
         self.table, self.name, self.header = table, table.name, table.header
         self.keys, self.decimal_commas = table.keys, table.decimal_commas
-        most = min(MOST_ROWS, max(LEAST_ROWS, MOST_CELLS // max(1, len(self.header))))
+        most = min(MAX_ROWS, max(MIN_ROWS, MAX_CELLS // max(1, len(self.header))))
         columns = _first_rows(table, most + 1)
         if not columns or not len(columns[0]):
             raise error("the table has no rows. Check the file.", place=Place(self.name))

@@ -10,6 +10,7 @@ import pyarrow.compute as pc
 from evalspec.data.cells import Cells
 from evalspec.data.names import find_column, loose
 from evalspec.data.tables import Table
+from evalspec.data.typed import as_numbers, value_codes
 from evalspec.errors import Place
 from evalspec.prose import listing, quote
 from evalspec.spec.files import FileKeys
@@ -18,7 +19,9 @@ ORIGINS = ("file", "source")
 
 
 class Stacked:
-    def __init__(self, parts: Sequence[Table], sources: list[str], keys: FileKeys) -> None:
+    def __init__(
+        self, parts: Sequence[Table], sources: list[str], keys: FileKeys, origins: bool = True
+    ) -> None:
         self.parts, self.sources, self.keys = parts, sources, keys
         self.name = listing((part.name for part in parts), most=3)
         self.decimal_commas = any(part.decimal_commas for part in parts)
@@ -28,7 +31,8 @@ class Stacked:
             if loose(name) not in known:
                 names[name.strip()] = None
                 known.add(loose(name))
-        self.header = [*names, *ORIGINS]
+        self.header, self.n_own = [*names, *(ORIGINS if origins else ())], len(names)
+        self.value_codes: dict[str, dict[str, float]] = {}
         self.sizes: list[int] = []
         self.warnings: list[str] = []
 
@@ -47,7 +51,7 @@ class Stacked:
         return part.place(record - starts[number], self._position(part, column) or 0)
 
     def _position(self, part: Table, column: int) -> int | None:
-        if column >= len(self.header) - len(ORIGINS):
+        if column >= self.n_own:
             return None
         return find_column(self.header[column], part.header, part.name, ("data", "path"))
 
@@ -55,17 +59,34 @@ class Stacked:
         positions = [self._position(part, column) for column in columns]
         held = sorted({position for position in positions if position is not None} or {0})
         arrays = dict(zip(held, part.read(held), strict=True))
-        origins = dict(enumerate((part.name, source), start=len(self.header) - len(ORIGINS)))
-        gaps, found = pa.array(part.keys.missing, pa.large_string()), []
+        origins = dict(enumerate((part.name, source), start=self.n_own))
+        found = []
         for column, position in zip(columns, positions, strict=True):
             if position is not None:
-                text = Cells(part, position, arrays[position]).text()
-                found.append(pc.if_else(pc.is_in(text, gaps), "", text) if len(gaps) else text)
+                cells = Cells(part, position, arrays[position])
+                found.append(cells.text() if part.keys is self.keys else _without_missing(cells))
+                if codes := value_codes(part, cells.name):
+                    self.value_codes.setdefault(self.header[column], {}).update(codes)
                 continue
             if column not in origins:
                 self.warnings.append(
-                    f"{part.name} has no column {quote(self.header[column])}: its rows have gaps."
+                    f"{part.name} has no column {quote(self.header[column])}, so that column is "
+                    "missing in its rows."
                 )
             filler = pa.scalar(origins.get(column, ""), pa.large_string())
             found.append(pa.repeat(filler, len(arrays[held[0]])))
         return found
+
+
+def _without_missing(cells: Cells) -> pa.Array:
+    """As text, with the file's own `missing` values empty. -999 also stands for -999.0."""
+    text = cells.text()
+    if not (declared := cells.table.keys.missing_in(cells.name)):
+        return text
+    lower = pc.utf8_lower(text)
+    is_missing = pc.is_in(lower, pa.array([value.strip().lower() for value in declared], text.type))
+    # Not 007, which may be a name.
+    is_number = pc.match_substring_regex(lower, r"^[-+]?(0|[1-9]\d*)([.,]\d*)?(e[-+]?\d+)?$")
+    numbers = pc.if_else(is_number, pc.replace_substring(lower, ",", "."), None).cast(pa.float64())
+    is_code = pc.is_in(numbers, pa.array(as_numbers(declared), pa.float64()))
+    return pc.if_else(pc.or_(is_missing, is_code), "", text)

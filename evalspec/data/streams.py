@@ -21,8 +21,10 @@ from evalspec.prose import quote, suggest
 from evalspec.spec.files import FileKeys
 
 # A ratio shows at a file's start, as a total would not, and lets real tables have any size.
-ALWAYS_UNPACKED = 50_000_000
-MOST_GROWTH = 200
+ALLOWED_SIZE = 50_000_000
+# Sparse labels in a binary format take 8 bytes each in memory, and next to none in the file.
+ALLOWED_ARRAY_SIZE = 1_000_000_000
+MAX_RATIO = 200
 
 _OPENERS: dict[str, Callable[..., Any]] = {
     ".gz": gzip.open,
@@ -37,21 +39,27 @@ _ENCODINGS = ["utf_8", "utf_16", "cp1252"]
 _NON_ASCII = bytes(range(128, 256))
 
 
-def check_growth(unpacked: int, packed: int, name: str) -> None:
-    if unpacked > max(ALWAYS_UNPACKED, MOST_GROWTH * packed):
+def check_growth(size: int, compressed: int, name: str, allowed: int = ALLOWED_SIZE) -> None:
+    if size > max(allowed, MAX_RATIO * compressed):
         raise error(
-            f"this unpacks to over {ALWAYS_UNPACKED // 10**6} MB and over {MOST_GROWTH} times its "
-            "size, which is the limit. If you trust the file, save it without compression.",
+            f"this unpacks to over {allowed // 10**6:,} MB and over {MAX_RATIO} times its size, "
+            "which is the limit for compressed files. If you trust the file, save it without "
+            "compression.",
             place=Place(name),
         )
 
 
-def check_members(members: list[zipfile.ZipInfo], name: str) -> None:
-    # Python unpacks the other methods without a bound on their size.
+def check_array_size(size: int, path: Path, name: str) -> None:
+    check_growth(size, path.stat().st_size, name, ALLOWED_ARRAY_SIZE)
+
+
+def check_members(members: list[zipfile.ZipInfo], name: str, allowed: int = ALLOWED_SIZE) -> None:
+    # Python decompresses the other methods without a bound on their size.
     if any(m.compress_type not in (zipfile.ZIP_STORED, zipfile.ZIP_DEFLATED) for m in members):
-        message = "this is packed by another method than Deflate. Unpack it, or zip it again."
+        message = "this archive is not compressed with Deflate. Extract it, or zip it again."
         raise error(message, place=Place(name))
-    check_growth(sum(m.file_size for m in members), sum(m.compress_size for m in members), name)
+    size, compressed = sum(m.file_size for m in members), sum(m.compress_size for m in members)
+    check_growth(size, compressed, name, allowed)
 
 
 @contextmanager
@@ -92,7 +100,7 @@ def encoding_of(path: Path, name: str, keys: FileKeys) -> str:
     fitting = charset_normalizer.from_bytes(head, cp_isolation=_ENCODINGS, threshold=math.inf)
     match = min(fitting, key=lambda match: _ENCODINGS.index(match.encoding), default=None)
     if match is None or "\0" in str(match):
-        message = "this is not text. Check the ending of its name, or give its `encoding`."
+        message = "this is not a text file. Check its suffix, or set its `format` or `encoding`."
         raise error(message, place=Place(name))
     return match.encoding
 
@@ -137,7 +145,7 @@ def _reading(name: str, *other_damage: type[Exception]) -> Iterator[None]:
     try:
         yield
     except damage as cause:
-        message = f"cannot read the file ({cause}). Check that it is whole and rightly named."
+        message = f"cannot read the file ({cause}). Check that it is complete, and its suffix."
         raise error(message, place=Place(name)) from None
 
 

@@ -1,7 +1,10 @@
 """Opens a table of any format: its header is known, its rows are not yet read."""
 
+import re
 from collections.abc import Collection, Sequence
 from contextlib import suppress
+from glob import iglob
+from itertools import islice
 from pathlib import Path
 from typing import Protocol
 
@@ -9,25 +12,52 @@ import pyarrow as pa
 
 from evalspec.data.delimited import Delimited
 from evalspec.data.fasta import Fasta
+from evalspec.data.feather import Feather
 from evalspec.data.json_lines import JsonLines
+from evalspec.data.names import positions
 from evalspec.data.npz import Npz
 from evalspec.data.parquet import Parquet
-from evalspec.data.streams import inner_ending
+from evalspec.data.reader import Reader
+from evalspec.data.statistical import Sas, SasTransport, Spss, Stata
+from evalspec.data.streams import inner_ending, open_bytes
 from evalspec.data.workbook import Workbook
 from evalspec.errors import Key, Place, error
-from evalspec.prose import closest, quote
-from evalspec.spec.files import FileKeys
+from evalspec.prose import closest, quote, suggest
+from evalspec.spec.files import FileKeys, Format
 
-_ENDINGS = {
-    "FASTA": (".fa", ".fasta", ".faa", ".fna", ".fas", ".ffn", ".fsa", ".pep"),
-    "BED": (".bed",),
-    "JSON Lines": (".jsonl", ".ndjson", ".json"),
-    "a workbook": (".xlsx", ".xlsm", ".xlsb", ".xls", ".ods"),
-    "Parquet": (".parquet", ".pq"),
+READERS: dict[Format, type[Reader]] = {
+    "delimited": Delimited,
+    "bed": Delimited,
+    "fasta": Fasta,
+    "json": JsonLines,
+    "workbook": Workbook,
+    "parquet": Parquet,
+    "feather": Feather,
+    "npz": Npz,
+    "stata": Stata,
+    "spss": Spss,
+    "sas": Sas,
+    "xport": SasTransport,
+}
+# Any other suffix stands for delimited text.
+_SUFFIXES: dict[Format, tuple[str, ...]] = {
+    "bed": (".bed",),
+    "fasta": (".fa", ".fasta", ".faa", ".fna", ".fas", ".ffn", ".fsa", ".pep"),
+    "json": (".jsonl", ".ndjson", ".json"),
+    "workbook": (".xlsx", ".xlsm", ".xlsb", ".xls", ".ods"),
+    "parquet": (".parquet", ".pq"),
+    "feather": (".feather", ".ftr", ".arrow", ".arrows", ".ipc"),
     "npz": (".npz",),
+    "stata": (".dta",),
+    "spss": (".sav", ".zsav"),
+    "sas": (".sas7bdat",),
+    "xport": (".xpt",),
 }
 _UNREADABLE = (".rds", ".rda", ".rdata", ".pkl", ".pickle", ".joblib", ".pt", ".h5", ".tar", ".tgz")
-TEXT = ("text", "FASTA", "BED")
+_FASTA_START = re.compile(rb"\s*>[^\r\n]*\s+[A-Za-z*-]+ *(\r|\n|$)")
+_LFS_POINTER = b"version https://git-lfs.github.com/spec/"
+MAX_FILES = 1000
+TEXT = ("delimited", "fasta", "bed")
 
 
 class Table(Protocol):
@@ -62,6 +92,8 @@ def existing_file(folder: Path, name: str, key: Key) -> Path:
     if is_file(path):
         return path
     message = f"there is no file {quote(name)}. {_remedy(path, name)}"
+    if "*" in name:
+        message = f"{quote(name)} has a wildcard, and this key takes one file. Name that file."
     with suppress(OSError):
         if path.exists():
             message = f"{quote(name)} is a folder, a pipe or a device. Give an ordinary file."
@@ -75,37 +107,70 @@ def is_file(path: Path) -> bool:
         return False
 
 
-def format_of(folder: Path, name: str, keys: FileKeys, key: Key) -> str:
-    """By the ending of the name. Also checks that the file is there and that its keys suit it."""
+def format_of(folder: Path, name: str, keys: FileKeys, key: Key) -> Format:
+    """Also checks that the file is there and that its keys suit it."""
     path = existing_file(folder, name, key)
     if keys.member and path.suffix.lower() != ".zip":
         raise error("only a .zip file has members. Remove this.", (*key, "member"))
-    if (ending := inner_ending(path, name, keys.member)) in _UNREADABLE:
-        message = f"{ending} files cannot be read. Save the table as CSV, TSV or Parquet."
-        raise error(message, (*key, "path"))
-    form = next((form for form, endings in _ENDINGS.items() if ending in endings), "text")
-    if keys.sheet and form != "a workbook":
-        raise error(f"{name} is no workbook, so it has no sheets. Remove this.", (*key, "sheet"))
+    with suppress(OSError), path.open("rb") as file:
+        if file.read(len(_LFS_POINTER)) == _LFS_POINTER:
+            message = f"{name} is a Git LFS pointer, not the data. Run `git lfs pull` to get them."
+            raise error(message, (*key, "path"))
+    form = keys.format or _by_suffix(path, name, keys, key)
+    if keys.sheet and form != "workbook":
+        message = f"{name} is not a workbook, so it has no sheets. Remove this."
+        raise error(message, (*key, "sheet"))
+    if keys.column_names and READERS[form] not in (Delimited, Workbook):
+        message = f"{name} is {READERS[form].title}, which names its own columns. Remove this."
+        raise error(message, (*key, "columns"))
     return form
 
 
-def open_table(
-    folder: Path, name: str, keys: FileKeys, names: Collection[str], key: Key
-) -> FileTable:
+def _by_suffix(path: Path, name: str, keys: FileKeys, key: Key) -> Format:
+    if (suffix := inner_ending(path, name, keys.member)) in _UNREADABLE:
+        message = f"{suffix} files cannot be read. Save the table as CSV, TSV or Parquet."
+        raise error(message, (*key, "path"))
+    for form, suffixes in _SUFFIXES.items():
+        if suffix in suffixes:
+            return form
+    with open_bytes(path, name, keys.member) as stream:
+        return "fasta" if _FASTA_START.match(stream.read(4096)) else "delimited"
+
+
+def open_file(folder: Path, name: str, keys: FileKeys, names: Collection[str], key: Key) -> Reader:
     """`names` are columns that the spec expects there. `key` is the block that names the file."""
-    path = folder / name
-    match format_of(folder, name, keys, key):
-        case "FASTA":
-            return Fasta(path, name, keys)
-        case "npz":
-            return Npz(path, name, keys)
-        case "Parquet":
-            return Parquet(path, name, keys)
-        case "JSON Lines":
-            return JsonLines(path, name, keys, names)
-        case "a workbook":
-            return Workbook(path, name, keys, names, key)
-    return Delimited(path, name, keys, names)
+    table = READERS[format_of(folder, name, keys, key)](folder / name, name, keys, names, key)
+    for at in "missing", "not_missing":
+        by_column = getattr(keys, at)
+        for column in by_column if isinstance(by_column, dict) else ():
+            if not positions(column, table.header):
+                message = f"there is no column {quote(column)} in {name}."
+                raise error(f"{message} {suggest(column, table.header)}", (*key, at, column))
+    return table
+
+
+def matching_files(folder: Path, name: str, keys: FileKeys, key: Key) -> list[str]:
+    """The files that a path with a wildcard stands for, in order. Any other path is itself."""
+    if not set(name) & set("*?[") or is_file(folder / name) or "://" in name or "\0" in name:
+        return [name]
+    found = (path for path in iglob(name, root_dir=folder) if is_file(folder / path))  # noqa: PTH207
+    paths = sorted(islice(found, MAX_FILES + 1))
+    if not 0 < len(paths) <= MAX_FILES:
+        many = f"over {MAX_FILES:,} files match" if paths else "no file matches"
+        raise error(f"{many} {quote(name)}. Correct the pattern.", (*key, "path"))
+    if keys.sha256:
+        message = "a checksum belongs to one file. List the files, each with its own `sha256`."
+        raise error(message, (*key, "sha256"))
+    return paths
+
+
+def open_table(folder: Path, name: str, keys: FileKeys, names: Collection[str], key: Key) -> Table:
+    """One file, or all those that match a wildcard, stacked."""
+    from evalspec.data.stacked import Stacked  # which builds on this module
+
+    paths = matching_files(folder, name, keys, key)
+    parts = [open_file(folder, path, keys, names, key) for path in paths]
+    return parts[0] if paths == [name] else Stacked(parts, paths, keys, origins=key == ("data",))
 
 
 def _remedy(path: Path, name: str) -> str:

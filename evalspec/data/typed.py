@@ -1,6 +1,7 @@
-"""DataFrames as tables, and the columns that every reader gives."""
+"""The columns that every reader gives: numbers, truth values or text."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import suppress
 from itertools import islice
 from typing import TYPE_CHECKING
 
@@ -66,12 +67,34 @@ def text_columns(
     return arrays
 
 
+def as_numbers(texts: Iterable[str]) -> list[float]:
+    """Those of a spec's values that are numbers."""
+    numbers = []
+    for text in texts:
+        with suppress(ValueError):
+            numbers.append(float(text.replace(",", ".")))
+    return numbers
+
+
+def value_codes(table: "Table", column: str) -> dict[str, float]:
+    """The number behind each value label, in a column from Stata or SPSS."""
+    return getattr(table, "value_codes", {}).get(column, {})  # type: ignore[no-any-return]
+
+
+def decoded_size(values: pa.Array) -> int:
+    """In bytes, once each row of a dictionary holds its own copy of its text."""
+    if pa.types.is_dictionary(values.type) and not pa.types.is_primitive(values.type.value_type):
+        lengths = pc.binary_length(values.dictionary.cast(pa.large_binary()))
+        return int(pc.sum(lengths.take(values.indices)).as_py() or 0)
+    return int(values.nbytes)
+
+
 def plain_column(values: pa.Array, column: str, table: str) -> pa.Array:
     """Numbers and truth values as they are, and anything else as text."""
     if isinstance(values, pa.ChunkedArray):
         values = values.combine_chunks()
     if pa.types.is_dictionary(values.type):
-        values = values.dictionary_decode()
+        values = plain_column(values.dictionary, column, table).take(values.indices)
     if pa.types.is_float16(values.type):
         return values.cast(pa.float32())
     kind = values.type

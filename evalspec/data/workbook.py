@@ -12,15 +12,15 @@ import pyarrow as pa
 from python_calamine import CalamineError, CalamineWorkbook, CellError, SheetTypeEnum
 from python_calamine import SheetVisibleEnum as Visibility
 
-from evalspec.data.formulas import without_results
-from evalspec.data.layout import LINES_SEARCHED, best_header, has_decimal_commas
+from evalspec.data.formulas import error_cells, without_results
+from evalspec.data.layout import LINES_SEARCHED, best_header, has_decimal_commas, is_header_again
 from evalspec.data.names import loose, positions
-from evalspec.data.streams import DAMAGE, check_members, checksum, inner_ending, seekable
+from evalspec.data.reader import Reader
+from evalspec.data.streams import DAMAGE, check_members, inner_ending, seekable
 from evalspec.errors import Key, Place, error
 from evalspec.prose import listing, quote, suggest
-from evalspec.spec.files import FileKeys
 
-MOST_HEADER_ROWS = 4
+MAX_HEADER_ROWS = 4
 _UNREADABLE = (*DAMAGE, UnicodeError, CalamineError, ParseError)
 
 
@@ -32,11 +32,11 @@ class _Candidate(NamedTuple):
     decimal_commas: bool
 
 
-class Workbook:
-    def __init__(
-        self, path: Path, name: str, keys: FileKeys, names: Collection[str], key: Key
-    ) -> None:
-        self.path, self.name, self.keys = path, name, keys
+class Workbook(Reader):
+    title = "a workbook"
+
+    def read_header(self) -> list[str]:
+        path, name, keys, names, key = self.path, self.name, self.keys, self.expected, self.key
         self.tells_merges = inner_ending(path, name, keys.member) != ".ods"
         best: list[_Candidate] = []
         with self._open() as content:
@@ -50,26 +50,31 @@ class Workbook:
             raise error(message, place=Place(name, keys.header))
         if len(best) > 1:
             titles = listing(quote(found.sheet.name) for found in best)
-            raise error(f"the sheets {titles} of {name} fit alike. Set `sheet` to one.", key)
-        _, self.sheet, self.line, self.header, self.decimal_commas = best[0]
-        self.title: str = self.sheet.name
+            message = f"the sheets {titles} of {name} match the spec equally. Set `sheet` to one."
+            raise error(message, key)
+        _, self.sheet, self.line, header, self.decimal_commas = best[0]
+        self.sheet_name: str = self.sheet.name
         self.lines: list[int] = []
+        return self.named(header)
 
     def __getstate__(self) -> dict[str, Any]:
         """An open sheet cannot go to another process, and its columns have been read by then."""
         return vars(self) | {"sheet": None}
 
     def describe(self) -> str:
-        return f"workbook, sheet {quote(self.title)}, header on row {self.line}"
-
-    def checksum(self) -> str:
-        return checksum(self.path)
+        header = f"header on row {self.line}" if self.line else "no header"
+        return f"workbook, sheet {quote(self.sheet_name)}, {header}"
 
     def read(self, columns: Sequence[int]) -> list[pa.Array]:
         self._refuse_bare_formulas(set(columns), self.line)
         rows = self._rows(self.sheet)
         blank = [None] * len(self.header)
         self.lines = [n for n in range(self.line + 1, len(rows) + 1) if rows[n - 1] != blank]
+        for n in self.lines:
+            if rows[n - 1][-1] == self.header[-1] and is_header_again(
+                [_text(cell) for cell in rows[n - 1]], self.header
+            ):
+                rows[n - 1] = blank
         return [_array([rows[n - 1][column] for n in self.lines]) for column in columns]
 
     def place(self, record: int, column: int) -> Place:
@@ -85,14 +90,14 @@ class Workbook:
         while rest:
             rest, letter = divmod(rest - 1, 26)
             letters = chr(ord("A") + letter) + letters
-        return Place(f"{self.name}, sheet {self.title}, cell {letters}{line}")
+        return Place(f"{self.name}, sheet {self.sheet_name}, cell {letters}{line}")
 
     def _refuse_bare_formulas(self, columns: Collection[int], below: int) -> None:
         with self._open() as content:
             if not zipfile.is_zipfile(content):
                 return
             with zipfile.ZipFile(content) as archive:
-                cells = without_results(archive, self.title)
+                cells = without_results(archive, self.sheet_name)
         for line, column in cells:
             if line > below and column in columns:
                 raise error(
@@ -104,10 +109,19 @@ class Workbook:
     def _rows(self, sheet: Any, most: int | None = None) -> list[list[Any]]:
         """From cell A1. A cell that is merged down several rows holds for each of them."""
         rows = sheet.to_python(False, most, preserve_errors=True, empty_as_none=True)
+        if most is None and not self.tells_merges:
+            self._restore_errors(rows)
         for (top, left), (bottom, _) in sheet.merged_cell_ranges if self.tells_merges else ():
             for row in rows[top + 1 : bottom + 1]:
                 row[left : left + 1] = rows[top][left : left + 1]
         return list(rows)
+
+    def _restore_errors(self, rows: list[list[Any]]) -> None:
+        """An .ods stores an error such as #DIV/0! as 0 or as empty, and only shows its text."""
+        with self._open() as content, zipfile.ZipFile(content) as archive:
+            for lines, columns, shown in error_cells(archive, self.sheet_name):
+                for row in rows[lines]:
+                    row[columns] = [shown] * len(row[columns])
 
     @contextmanager
     def _open(self) -> Iterator[io.BytesIO]:
@@ -125,8 +139,8 @@ class Workbook:
             if not (is_panic or isinstance(cause, _UNREADABLE)):
                 raise
             raise error(
-                f"cannot read this as a workbook ({quote(cause)}). If it is text, end its name "
-                "with .tsv; if not, save it again without a password or far-off cells.",
+                f"cannot read this as a workbook ({quote(cause)}). If it is text, set "
+                "`format: delimited`. If not, save it again without a password or far-off cells.",
                 place=Place(self.name),
             ) from None
 
@@ -152,6 +166,9 @@ class Workbook:
         if not lines:
             return None
         rows = [cells for _, cells in lines]
+        if self.keys.column_names:
+            fit = len(rows[0]) == len(self.keys.column_names), True
+            return _Candidate(fit, sheet, self.keys.header or 0, rows[0], has_decimal_commas(rows))
         rank, index = best_header(rows, names, first_only=bool(self.keys.header))
         line, header = self._with_lower_rows(sheet, *lines[index])
         return _Candidate(rank, sheet, line, header, has_decimal_commas(rows[index + 1 :]))
@@ -162,7 +179,7 @@ class Workbook:
         named = {column for column, name in enumerate(header) if name}
         own = [(a, b) for a, b in merges if a[0] < line <= b[0] + 1 and a[1] in named]
         last = min((bottom + 1 for _, (bottom, _) in own if bottom >= line), default=line)
-        if not line < last < line + MOST_HEADER_ROWS:
+        if not line < last < line + MAX_HEADER_ROWS:
             return line, header
         lower = self._rows(sheet, last)[line:]
         # Numbers are data, beside a label that runs down the table's side.

@@ -12,7 +12,7 @@ from evalspec.data.ledger import Ledger
 from evalspec.data.names import matching
 from evalspec.data.numbers import parse_numbers, read_numbers
 from evalspec.data.sources import read_table, require_column
-from evalspec.data.tables import FileTable, open_table
+from evalspec.data.tables import Table, open_table
 from evalspec.errors import Key, Problems, error
 from evalspec.prose import count
 from evalspec.results.experiments import Setting
@@ -69,14 +69,14 @@ class RunTable:
         return Levels(names, codes[found.codes])
 
 
-def open_runs(spec: TableExperiment, folder: Path, key: Key) -> tuple[FileTable, dict[str, int]]:
+def open_runs(spec: TableExperiment, folder: Path, key: Key) -> tuple[Table, dict[str, int]]:
     """The table, and the position of each column that is used. No row is read."""
     table, problems = (
-        open_table(folder, spec.path, spec, list(spec.columns.values()), key),
+        open_table(folder, spec.path, spec, list(spec.used_columns.values()), key),
         Problems(),
     )
     positions, uses = dict[str, int](), dict[int, Key]()
-    for at, name in spec.columns.items():
+    for at, name in spec.used_columns.items():
         with problems.gather():
             positions[name] = require_column(name, table, (*key, *at))
             if uses.setdefault(positions[name], at)[0] != at[0] and not isinstance(spec, Benchmark):
@@ -98,7 +98,9 @@ def read_runs(spec: TableExperiment, folder: Path, key: Key, ledger: Ledger) -> 
     read = read_table(table, positions.values(), key, ledger)
     cells = {name: read[position] for name, position in positions.items()}
     names = (
-        [spec.response] if spec.response else [n for n in cells if n not in spec.columns.values()]
+        [spec.response]
+        if spec.response
+        else [n for n in cells if n not in spec.used_columns.values()]
     )
     results = {name: read_numbers(cells[name]) for name in names}
     finished = np.any([~np.isnan(values) for values in results.values()], axis=0)

@@ -117,10 +117,10 @@ def _seen(files: Mapping[Key, File], context: Context) -> Marks:
 
 def _in_file(file: File, context: Context, key: Key) -> Marks:
     form = format_of(context.folder, file.path, file, key)
-    if form not in ("FASTA", "BED"):
+    if form not in ("fasta", "bed"):
         listed, held = listed_rows(context.dataset, context.folder, file, key)
         return Marks(listed, ~listed, f"{file.path} ({held})")
-    kind = "region" if form == "BED" else "homology"
+    kind = "region" if form == "bed" else "homology"
     for name, declared in context.task.axes.items():
         if declared.kind == kind and (search := context.axes[name].related_in):
             related = search(file, key)

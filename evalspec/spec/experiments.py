@@ -22,7 +22,7 @@ class Runs(File):
         return 1 if self.direction == "higher" else -1
 
     @property
-    def columns(self) -> dict[Key, str]:
+    def used_columns(self) -> dict[Key, str]:
         """Those that it names, by their place."""
         found: dict[Key, str] = {}
         for key in ("response", "seed", "size", "model", "task"):
@@ -65,8 +65,8 @@ class Factorial(InBlocks):
         return self
 
     @property
-    def columns(self) -> dict[Key, str]:
-        return super().columns | {("factors", name): name for name in self.factors}
+    def used_columns(self) -> dict[Key, str]:
+        return super().used_columns | {("factors", name): name for name in self.factors}
 
 
 class FeatureFactorial(Block):
@@ -116,9 +116,9 @@ class Benchmark(Runs):
         return self
 
     @property
-    def columns(self) -> dict[Key, str]:
+    def used_columns(self) -> dict[Key, str]:
         levels = enumerate(self.average)
-        return super().columns | {
+        return super().used_columns | {
             ("average", i, j): c for i, cs in levels for j, c in enumerate(cs)
         }
 

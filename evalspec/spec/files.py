@@ -2,13 +2,29 @@
 
 import codecs
 import re
-from typing import Annotated, Any, Literal, Self
+from typing import Annotated, Any, Literal, Self, get_args
 
 from pydantic import AfterValidator, BeforeValidator, Discriminator, Field, Tag, model_validator
 
 from evalspec.prose import quote
-from evalspec.spec.block import Block, Text, Texts, refuse, short_for, tag
+from evalspec.spec.block import Block, Text, Texts, one_of, refuse, short_for, tag
 
+# As a `date_format`: the numbers of a time column are an order, however much they resemble dates.
+NOT_DATES = "number"
+Format = Literal[
+    "delimited",
+    "workbook",
+    "json",
+    "parquet",
+    "feather",
+    "npz",
+    "stata",
+    "spss",
+    "sas",
+    "xport",
+    "fasta",
+    "bed",
+]
 _SEPARATOR_WORDS = {"tab": "\t", "\\t": "\t", "space": " ", "comma": ",", "semicolon": ";"}
 
 
@@ -35,13 +51,29 @@ def _check_sha256(digest: str) -> str:
 
 
 def _check_date_format(pattern: str) -> str:
-    if not re.search("%[Yy]", pattern):
+    if pattern != NOT_DATES and not re.search("%[Yy]", pattern):
         raise refuse(f'{quote(pattern)} has no year. Write a format such as "%d/%m/%Y".')
     return pattern
 
 
 Sha256 = Annotated[Text, AfterValidator(_check_sha256)]
 DateFormat = Annotated[Text, AfterValidator(_check_date_format)]
+# Values for every column of a file, or for each named column.
+ByColumn = Annotated[
+    Annotated[Texts, Tag(tag("list"))] | Annotated[dict[Text, Texts], Tag(tag("named"))],
+    Discriminator(lambda value: tag("named" if isinstance(value, dict) else "list")),
+]
+
+
+def loose(name: str) -> str:
+    """A header as it varies: in letter case, in spaces or line breaks, and by a leading #."""
+    return " ".join(name.strip().lstrip("#").split()).casefold()
+
+
+def _in_column(values: list[str] | dict[str, list[str]], column: str) -> list[str]:
+    if isinstance(values, list):
+        return values
+    return [value for name in values if loose(name) == loose(column) for value in values[name]]
 
 
 class FileKeys(Block):
@@ -51,6 +83,12 @@ class FileKeys(Block):
         None, description="The file's checksum, which every run verifies."
     )
     url: Text | None = Field(None, description="Where `evalspec fetch` gets the file.")
+    format: Annotated[Format, BeforeValidator(one_of(get_args(Format), "a format"))] | None = Field(
+        None, description="The file's format. Default: the one that its suffix stands for."
+    )
+    columns: Texts | None = Field(
+        None, min_length=1, description="Names for the columns of a file with no header."
+    )
     sheet: Text | None = Field(None, description="A workbook's sheet: its name, or number from 1.")
     header: int | None = Field(None, ge=1, le=100_000, description="The header's line, from 1.")
     separator: Annotated[Text, AfterValidator(_check_separator)] | None = Field(
@@ -61,8 +99,24 @@ class FileKeys(Block):
         None, description="Such as utf-8 or cp1250."
     )
     member: Text | None = Field(None, description="The file to read in a zip archive.")
-    date_format: DateFormat | None = Field(None, description='Such as "%d/%m/%Y".')
-    missing: Texts = Field([], description="Further cell values that mean a gap.")
+    date_format: DateFormat | None = Field(None, description='Such as "%d/%m/%Y", or `number`.')
+    missing: ByColumn = Field(
+        [], description="Further codes for a missing value, in all columns or by column."
+    )
+    not_missing: ByColumn | None = Field(
+        None, description="Real values that resemble missing-value codes, or `all`."
+    )
+
+    @property
+    def column_names(self) -> list[str] | None:
+        """A join's `columns` may be a mapping instead, which renames those of its header."""
+        return self.columns if isinstance(self.columns, list) else None
+
+    def missing_in(self, column: str) -> list[str]:
+        return _in_column(self.missing, column)
+
+    def not_missing_in(self, column: str) -> list[str]:
+        return _in_column(self.not_missing or [], column)
 
     @model_validator(mode="after")
     def _check_url(self) -> Self:

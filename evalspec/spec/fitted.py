@@ -24,7 +24,7 @@ from evalspec.spec.source import Unquoted
 MOST_SEEDS = 100
 MOST_CANDIDATES = 200
 LONGEST_KMER = 12
-_CORE_SCHEMA_FLOAT = r"[-+]?(\.[0-9]+|[0-9]+(\.[0-9]*)?)([eE][-+]?[0-9]{1,2})?"
+_CORE_SCHEMA_FLOAT = r"[-+]?(\.[0-9]+|[0-9]+(\.[0-9]*)?)([eE][-+]?[0-9]+)?"
 
 
 def _shares(value: Any) -> Any:
@@ -53,14 +53,17 @@ def _typed(value: Any) -> Any:
         return {str(key): _typed(item) for key, item in value.items()}
     if isinstance(value, list | tuple):
         return [_typed(item) for item in value]
-    if isinstance(value, float) and value == math.inf:
-        return ".inf"
+    if isinstance(value, float) and not math.isfinite(value):
+        # JSON has no such numbers, so the resolved spec keeps them as text.
+        return re.sub("(inf|nan)", r".\1", str(value))
     if not isinstance(value, Unquoted):
         return value
     if re.fullmatch(r"[-+]?[0-9]{1,18}", value):
         return int(value)
+    if re.fullmatch(r"0x[0-9a-fA-F]{1,15}|0o[0-7]{1,20}", value):
+        return int(value, 0)
     if len(value) < 100 and re.fullmatch(_CORE_SCHEMA_FLOAT, value):
-        return float(value)
+        return _typed(float(value))
     return {"true": True, "false": False, "none": None}.get(value.lower(), str(value))
 
 

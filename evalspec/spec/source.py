@@ -157,7 +157,12 @@ class _Reader:
     def text(self, node: yaml.Node, place: Place) -> str:
         """A word processor's quotes count as quotes: kept, they would match no cell."""
         value: str = node.value
-        if getattr(node, "style", None):
+        # The loader gives every scalar without a tag the type str, so only the text shows one.
+        tag = re.match(r"(?:&\S+ +)?!!(str|float|int)\b", place.source[(place.column or 1) - 1 :])
+        if tag and tag[1] != "str":
+            is_whole = tag[1] == "float" and re.fullmatch(r"[-+]?\d+", value)
+            return Unquoted(f"{value}.0" if is_whole else value)
+        if tag or getattr(node, "style", None):
             return value
         if quoted := _CURLY_QUOTED.fullmatch(value):
             return quoted[1] or quoted[2] or ""
@@ -180,12 +185,20 @@ class _Reader:
                 first = self.source.names[*key, name].line
                 message = f"{quote(name)} is on line {first} and again on line {place.line}."
                 self.source.problems.append(Problem(f"{message} Keep one.", (*key, name), place))
-            elif name == "<<" and isinstance(value_node, yaml.MappingNode):
-                inherited |= self.mapping(value_node, key, depth + 1)
+            elif name == "<<" and (merged := _merged_mappings(value_node)):
+                # The earlier mappings of a list take precedence.
+                for mapping in reversed(merged):
+                    inherited |= self.mapping(mapping, key, depth + 1)
             else:
                 self.source.names[*key, name] = place
                 own[name] = self.convert(value_node, (*key, name), depth + 1)
         return inherited | own
+
+
+def _merged_mappings(node: yaml.Node) -> list[yaml.MappingNode]:
+    items = node.value if isinstance(node, yaml.SequenceNode) else [node]
+    mappings = [item for item in items if isinstance(item, yaml.MappingNode)]
+    return mappings if len(mappings) == len(items) else []
 
 
 def _typing_fault(line: str) -> str | None:

@@ -104,7 +104,7 @@ def test_tabs_after_the_rows_shift_no_column(tmp_path):
 
 def test_a_footnote_is_counted_and_only_at_the_end(tmp_path):
     records = run(tmp_path, FORMS["footnotes"]).records
-    assert "2 footnotes passed over" in records.provenance.inputs[0].read_as
+    assert "2 footnotes skipped" in records.provenance.inputs[0].read_as
     assert [left.n for left in records.tasks[0].excluded] == [2]
     assert "table.csv:62" in refusal(tmp_path, CLEAN + "Validation\n" + LINES[0])
     assert "table.csv:62" in refusal(tmp_path, CLEAN + LINES[0].replace(",", ";"))
@@ -155,7 +155,7 @@ def test_text_in_a_score_is_never_a_gap(tmp_path, cell):
 
 def test_points_between_thousands_are_not_read_as_decimals(tmp_path):
     content = TABLE.assign(good=["1.381", "950"] * 30).to_csv(index=False, sep=";", decimal=",")
-    assert "may mark thousands" in refusal(tmp_path, content)
+    assert "may be a thousands separator" in refusal(tmp_path, content)
     assert run(tmp_path, content, decimal=".").estimates.n[0] == 60
 
 

@@ -99,7 +99,7 @@ def test_json_lines_with_nested_late_and_listed_values(tmp_path):
     found = one(evalspec.run(content).estimates, metric="auroc")
     assert (found.value, found.n) == (1, 2)
     path.write_text("\n".join([*lines, '{"id": 9} {"id": 10}']))
-    with pytest.raises(evalspec.EvalspecError, match=r"t\.jsonl:10006: this is no JSON object"):
+    with pytest.raises(evalspec.EvalspecError, match=r"t\.jsonl:10006: this is not a JSON object"):
         evalspec.run(content)
 
 

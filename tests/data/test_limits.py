@@ -56,7 +56,8 @@ def test_files_that_swell_are_refused_under_a_memory_cap(tmp_path):
     command = [sys.executable, "-c", CAPPED, *paths]
     done = subprocess.run(command, cwd=ROOT, capture_output=True, text=True, check=True)
     for path, line in zip(paths, done.stdout.splitlines(), strict=True):
-        assert line.startswith(f"{path}: this unpacks to over 50 MB")
+        limit = "1,000" if path.endswith((".npz", ".parquet")) else "50"
+        assert line.startswith(f"{path}: this unpacks to over {limit} MB")
 
 
 def test_an_ordinary_table_may_unpack_to_any_size(tmp_path):

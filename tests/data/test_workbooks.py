@@ -144,6 +144,6 @@ def test_a_gene_that_became_a_date(tmp_path):
 
 def test_what_is_no_workbook(tmp_path):
     (tmp_path / "t.xls").write_text(TABLE.to_csv(sep="\t"))
-    assert "end its name with .tsv" in refusal(tmp_path, {"S": ROWS}, {"path": tmp_path / "t.xls"})
+    assert "`format: delimited`" in refusal(tmp_path, {"S": ROWS}, {"path": tmp_path / "t.xls"})
     (tmp_path / "t.csv").write_text(TABLE.to_csv())
     assert "no sheets" in refusal(tmp_path, {"S": ROWS}, {"path": tmp_path / "t.csv", "sheet": 1})
