@@ -1,15 +1,16 @@
 """The parts of a calibration plot: groups of risk, a smooth curve and the distribution of risks.
 
-They are stored, so no point, bar or end of a curve may describe fewer than `min_cell` observations.
+They are stored, so no point, bar or end of a curve may describe only a few people.
 """
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
+from functools import cached_property
 from typing import Any
 
 import numpy as np
 
-from evalspec.arrays import Floats, Ints, renumber
+from evalspec.arrays import Floats, Ints, members, renumber
 from evalspec.inference.calibration_curve import CalibrationCurve
 from evalspec.inference.jackknife import Jackknife
 from evalspec.inference.proportions import effective_sizes, wilson
@@ -19,6 +20,7 @@ from evalspec.inference.sample import BINARY, Sample, Settings
 from evalspec.metrics.metric import Metric, View
 from evalspec.metrics.miscalibration import risk_bins
 from evalspec.metrics.table import METRICS
+from evalspec.plan.small_cells import SmallCells
 from evalspec.results.records import Curve, CurveKind, rounded
 
 _DECILES = replace(METRICS["ece"], binning="mass")
@@ -31,7 +33,11 @@ _MIN_SHOWN = 0.95
 
 
 def calibration_plots(
-    held_out: HeldOut, metrics: Sequence[Metric], settings: Settings, scope: Scope, min_cell: int
+    held_out: HeldOut,
+    metrics: Sequence[Metric],
+    settings: Settings,
+    scope: Scope,
+    small: SmallCells,
 ) -> Iterator[Curve]:
     """With several classes, the risk is the probability of the most probable class."""
     if not any(metric.topic in ("calibration", "utility") for metric in metrics):
@@ -41,7 +47,7 @@ def calibration_plots(
         if "probability" not in outputs.views:
             continue
         rows = held_out.positions(held_out.select(binning, model).rows)
-        if len(rows) < min_cell:
+        if not len(rows) or small.is_small(rows):
             continue
         clusters = [own[rows] for own in (held_out.unit, *held_out.crossed)]
         views: dict[View, tuple[CurveKind, CurveKind]] = {
@@ -53,7 +59,7 @@ def calibration_plots(
             y, p = held_out.y[rows], held_out.values(model, view, rows)
             if p.ndim == 2:
                 y, p = 1.0 * (p.argmax(axis=1) == y), p.max(axis=1)
-            risks = _Risks(y, p, clusters, settings, min_cell)
+            risks = _Risks(y, p, rows, clusters, settings, small)
             parts: dict[CurveKind, dict[str, Any]] = {
                 grouped: risks.groups(binning),
                 smooth: risks.curve(),
@@ -68,13 +74,14 @@ def calibration_plots(
 class _Risks:
     y: Floats
     p: Floats
+    rows: Ints
     # The cluster of each observation, on each crossed axis.
     clusters: Sequence[Ints]
     settings: Settings
-    min_cell: int
+    small: SmallCells
 
     def groups(self, binning: Metric) -> dict[str, Any]:
-        bins = _merge_small(renumber(risk_bins(binning, self.p)), self.min_cell)
+        bins = self.small.merged_bins(renumber(risk_bins(binning, self.p)), self.rows)
         sizes = np.bincount(bins)
         observed = np.bincount(bins, self.y) / sizes
         effective = np.min([effective_sizes(self.y, bins, own) for own in self.clusters], axis=0)
@@ -86,12 +93,13 @@ class _Risks:
         """Risks of 0 and 1 have no log odds, so they count only in the groups and the histogram."""
         inside = (self.p > 0) & (self.p < 1)
         y, p = self.y[inside], self.p[inside]
-        if len(p) < 2 * self.min_cell or not (fitted := CalibrationCurve.fit(y, p)):
+        if self.small.is_small(self.rows[inside]) or not (fitted := CalibrationCurve.fit(y, p)):
             return {}
-        lowest, highest = self._range(p)
+        lowest, highest = self._range
         grid = _axis_limit(highest) * _GRID
         first, last = np.searchsorted(grid, lowest, "right") - 1, np.searchsorted(grid, highest)
-        grid = grid[max(first, 0) : last + 1]
+        if len(grid := grid[max(first, 0) : last + 1]) < 2:
+            return {}
         samples = (Sample(y, BINARY, renumber(own[inside])) for own in self.clusters)
         clusterings = [Jackknife(s, self.settings) for s in samples if s.n_units < len(y)]
         observed, low, high = fitted.at(grid, self.settings.level, clusterings)
@@ -100,29 +108,28 @@ class _Risks:
 
     def histogram(self) -> dict[str, Any]:
         """`x` holds the edges of the bins, and `y` their counts, with small counts set to 0."""
-        limit = _axis_limit(self._range(self.p)[1])
+        limit = _axis_limit(self._range[1])
         for n_bins in _HISTOGRAM_BINS:
-            counts, edges = np.histogram(self.p, n_bins, (0, limit))
-            counts[counts < self.min_cell] = 0
+            edges = np.array(rounded(np.linspace(0, limit, n_bins + 1)))
+            # As in the groups, a bin holds its upper edge.
+            bins = members(np.searchsorted(edges[1:], self.p))[:n_bins]
+            counts = np.zeros(n_bins, np.intp)
+            counts[: len(bins)] = [len(b) * (not self.small.is_small(self.rows[b])) for b in bins]
             if counts.sum() >= _MIN_SHOWN * len(self.p):
                 break
         return {"x": rounded(edges), "y": counts.tolist()}
 
-    def _range(self, p: Floats) -> Floats:
-        """Each end is reached by at least `min_cell` observations."""
-        ends = [self.min_cell - 1, -self.min_cell]
-        return np.partition(p, ends)[ends]
+    @cached_property
+    def _range(self) -> tuple[float, float]:
+        """Each end is reached by enough people, so neither is one person's risk."""
+        return self._extreme(self.p), -self._extreme(-self.p)
+
+    def _extreme(self, values: Floats) -> float:
+        n = self.small.min_cell
+        while self.small.is_small(self.rows[values <= (end := np.partition(values, n - 1)[n - 1])]):
+            n = min(2 * n, len(values))
+        return float(end)
 
 
 def _axis_limit(risk: float) -> float:
     return next(limit for limit in _AXIS_LIMITS if risk <= limit)
-
-
-def _merge_small(bins: Ints, minimum: int) -> Ints:
-    """Each small bin joins the next, and a small remainder joins the last."""
-    merged, complete, held = [], 0, 0
-    for size in np.bincount(bins):
-        merged.append(complete)
-        if (held := held + size) >= minimum:
-            complete, held = complete + 1, 0
-    return np.minimum(merged, complete - 1)[bins]

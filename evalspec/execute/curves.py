@@ -15,6 +15,7 @@ from evalspec.inference.sample import BINARY, Settings
 from evalspec.metrics import curves
 from evalspec.metrics.metric import Metric, View
 from evalspec.metrics.table import METRICS
+from evalspec.plan.small_cells import SmallCells
 from evalspec.results.records import Curve, CurveKind, rounded
 from evalspec.threads import thread_map
 
@@ -22,11 +23,15 @@ DECISION_POINTS = 40
 
 
 def trace_all(
-    held_out: HeldOut, metrics: Sequence[Metric], settings: Settings, scope: Scope, min_cell: int
+    held_out: HeldOut,
+    metrics: Sequence[Metric],
+    settings: Settings,
+    scope: Scope,
+    small: SmallCells,
 ) -> Iterator[Curve]:
     if held_out.classes == BINARY or not held_out.classes:
         yield from _ranking(held_out, settings.jobs, scope)
-    yield from calibration_plots(held_out, metrics, settings, scope, min_cell)
+    yield from calibration_plots(held_out, metrics, settings, scope, small)
     yield from _decision(held_out, metrics, settings, scope)
 
 

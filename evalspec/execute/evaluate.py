@@ -37,7 +37,7 @@ class SplitEvaluator:
             of_class = replace(scope, subgroup=f"class={name}")
             into.add(analyse(held_out.one_against_rest(number), asked, settings, of_class))
 
-        into.curves += curves.trace_all(held_out, task.metrics, settings, scope, task.min_cell)
+        into.curves += curves.trace_all(held_out, task.metrics, settings, scope, task.small_cells)
         confusions = list(tallies.confusions(held_out, self.models, scope))
         into.confusions += confusions
         into.recalibrations += tallies.recalibrations(self.models, scope)

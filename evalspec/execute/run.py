@@ -85,7 +85,7 @@ def execute(validated: Validated, effort: Effort) -> tuple[Records, list[RowFile
     found.comparisons = adjust_family(found.comparisons, policy.method, policy.alpha)
     found.comparisons = [_with_power(c, plan.tasks[c.task]) for c in found.comparisons]
     found.claims.sort(key=lambda claim: list(study.claims).index(claim.claim))
-    tasks = [summarise_task(task) for task in plan.tasks.values()]
+    tasks = [summarise_task(task, plan.document.study.report) for task in plan.tasks.values()]
     records = Records(
         format=FORMAT,
         title=study.title,

@@ -104,7 +104,7 @@ def add_grouping(
             pooled = replace(part, fold=None, outputs=held_out.outputs, rescaled=False)
             into.add(analyse(pooled, fixed, settings, place))
         if len(groups.rows) <= MOST_DIAGRAMS:
-            into.curves += calibration_plots(part, task.metrics, settings, place, task.min_cell)
+            into.curves += calibration_plots(part, task.metrics, settings, place, task.small_cells)
 
 
 def _lacks_a_class(part: HeldOut, whole: HeldOut) -> bool:

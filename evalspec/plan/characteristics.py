@@ -1,84 +1,148 @@
-"""What the training and the test rows are like, in figures that describe no small group."""
+"""Table 1: the characteristics of the observations, without describing any small group."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 
 import numpy as np
 
-from evalspec.arrays import Floats, Ints, Mask, has_value
+from evalspec.arrays import Floats, Ints, Mask, has_value, members
 from evalspec.data.cells import Cells, natural_order
 from evalspec.data.dataset import Dataset
 from evalspec.data.dates import show_moment
 from evalspec.data.numbers import parse_numbers
 from evalspec.errors import EvalspecError
 from evalspec.plan.plan import TaskPlan
-from evalspec.results.summaries import Characteristic, Characteristics
+from evalspec.plan.small_cells import SmallCells
+from evalspec.results.summaries import Characteristic, Characteristics, GroupedBy
 from evalspec.spec.files import ColumnName
-from evalspec.splits.folds import TEST, TRAIN, VALIDATION, Folds
+from evalspec.spec.report import BY_OUTCOME, Report
+from evalspec.splits.folds import TEST, TRAIN, VALIDATION
 
-MOST_COLUMNS = 20
-MOST_LEVELS = 20
-# Numbers with no more distinct values than this are codes.
-MOST_CODES = 5
+MAX_VARIABLES = 20
+MAX_LEVELS = 20
+# A numeric column with no more distinct values than this is categorical.
+MAX_CODES = 5
+# The groups of a leave-one-group-out split are the table's columns, if there are no more.
+MAX_CENTRES = 8
 OTHER = "other values"
+Groups = dict[str, Ints]
 
 
-def characterise(task: TaskPlan) -> Characteristics:
-    folds, dataset = task.splits[task.spec.split_names[0]], task.dataset
-    sides = _sides(folds, dataset, task.min_cell)
-    describer = Describer(list(sides.values()), folds.tested, task.min_cell)
-    found = list(_outcome(dataset, describer)) if "Positive" not in sides else []
-    for name, axis in task.axes.items():
-        if axis.times:
-            found.append(describer.numbers(name, axis.times.values, axis.times.are_dates))
-    columns = _columns(task)
-    by_value = [p for p in task.spec.subgroups if p.column and not (p.cuts or p.quantiles)]
-    groups = {task.spec.column_of(part.name) for part in by_value}
-    found += (describer.column(dataset.cells(c), c in groups) for c in columns[:MOST_COLUMNS])
+def characterise(task: TaskPlan, report: Report) -> Characteristics:
+    dataset, find = task.dataset, task.dataset.sources.find
+    grouped_by, column, groups = _grouping(task, report.table_by)
+    sides = {"All": np.arange(len(dataset))} | groups
+    describer = Describer([_mask(rows, len(dataset)) for rows in sides.values()], task.small_cells)
+    times = {
+        find(address): (name, times)
+        for name, axis in task.spec.all_axes().items()
+        if name in task.axes and (times := task.axes[name].times)
+        for address in axis.columns.values()
+    }
+    private = set(map(find, _identifiers(task)))
+    if report.variables:
+        columns, unlisted = [name for name in report.variables if find(name)], []
+    else:
+        used = {find(name): name for name in _used_columns(task)}
+        public = [name for at, name in used.items() if at not in private and at not in times]
+        columns, unlisted = public[:MAX_VARIABLES], public[MAX_VARIABLES:]
+    found = [] if grouped_by == "outcome" else list(_outcome(dataset, describer))
+    if not report.variables:
+        found += (describer.numbers(name, t.values, t.are_dates) for name, t in times.values())
+    shown_already = {find(own) for own in (column, task.spec.data.outcome.column) if own}
+    for name in (name for name in columns if find(name) not in shown_already):
+        if (address := find(name)) in times:
+            moments = times[address][1]
+            found.append(describer.numbers(name, moments.values, moments.are_dates))
+        elif address in private:
+            groups, missing = _categories(dataset.cells(name))
+            counts = describer.missing(missing)
+            found.append(Characteristic(name=name, levels={}, missing=counts, n_values=len(groups)))
+        else:
+            found.append(describer.column(name, dataset.cells(name), _withheld(task, name)))
     return Characteristics(
-        sides={name: int(np.count_nonzero(rows)) for name, rows in sides.items()},
+        sides={name: len(rows) for name, rows in sides.items()},
         variables=[*found, *_unscored(task, describer)],
-        n_unlisted=len(columns[MOST_COLUMNS:]),
+        n_unlisted=len(unlisted),
+        grouped_by=grouped_by,
+        column=column,
     )
+
+
+def _grouping(task: TaskPlan, table_by: str | None) -> tuple[GroupedBy | None, str | None, Groups]:
+    """The first way to divide the table's columns that has no small group."""
+    dataset, split = task.dataset, task.spec.split_names[0]
+    folds, find = task.splits[split], dataset.sources.find
+    if table_by is None and folds.n_folds == 1 and len(folds.rows(0, TRAIN)):
+        roles = {"Training": TRAIN, "Validation": VALIDATION, "Test": TEST}
+        if parts := _if_all_shown(task, {name: folds.rows(0, r) for name, r in roles.items()}):
+            return "role", None, parts
+    if table_by is None and 0 < len(folds.names or ()) <= MAX_CENTRES:
+        table_by = _plain_column(task, task.spec.splits[split].by[0])
+    outcome = task.spec.data.outcome.column
+    if table_by and table_by != BY_OUTCOME and find(table_by) not in (None, find(outcome or "")):
+        groups, missing = _categories(dataset.cells(table_by))
+        parts = _named(groups, task.small_cells, np.ones_like(missing), _withheld(task, table_by))
+        if len(parts) > 1:
+            return "column", table_by, {f"{table_by}={name}": rows for name, rows in parts.items()}
+    classes = {"Positive": 1, "Negative": 0} if dataset.binary else {}
+    classes |= {f"class={name}": k for k, name in enumerate(dataset.classes)}
+    if len(classes) <= MAX_CENTRES:
+        by_class = {name: np.flatnonzero(dataset.y == k) for name, k in classes.items()}
+        if parts := _if_all_shown(task, by_class):
+            return "outcome", None, parts
+    return None, None, {}
+
+
+def _if_all_shown(task: TaskPlan, groups: Groups) -> Groups:
+    groups = {name: rows for name, rows in groups.items() if len(rows)}
+    shown = task.small_cells.shown(groups, np.ones(len(task.dataset), np.bool_))
+    return groups if len(shown) == len(groups) else {}
+
+
+def _plain_column(task: TaskPlan, axis: str) -> str | None:
+    """An axis's column, if its groups are simply that column's values."""
+    return str(task.spec.column_of(axis)) if task.spec.all_axes()[axis].kind == "group" else None
+
+
+def _withheld(task: TaskPlan, column: str) -> Mask | None:
+    """If the column's values are subgroups: the test rows of those whose results are withheld."""
+    spec, find, split = task.spec, task.dataset.sources.find, task.spec.split_names[0]
+    names = [p.name for p in spec.subgroups if p.column and not (p.cuts or p.quantiles)]
+    names += spec.splits[split].by[:1] if task.splits[split].names else []
+    own = {task.grouping_name(n) for n in names if find(spec.column_of(n)) == find(column)}
+    for grouping in task.groupings_of(split):
+        if grouping.name in own:
+            withheld = task.splits[split].tested.copy()
+            for rows in grouping.rows.values():
+                withheld[rows] = False
+            return withheld
+    return None
 
 
 def _outcome(dataset: Dataset, describer: "Describer") -> Iterator[Characteristic]:
     if dataset.categorical:
         named = enumerate(dataset.classes) if dataset.classes else [(1, "positive")]
-        levels = {name: describer.counts(dataset.y == code) for code, name in named}
+        levels = {name: describer.counts(np.flatnonzero(dataset.y == k)) for k, name in named}
         yield Characteristic(name="Outcome", levels=levels, missing=[0] * len(describer.sides))
     elif not dataset.tracks:
         yield describer.numbers("Outcome", dataset.y)
 
 
-def _sides(folds: Folds, dataset: Dataset, least: int) -> dict[str, Mask]:
-    """All rows, and their parts unless one is too small: the others would give it away."""
-    fold = int(np.argmax(np.bincount(folds.test_fold[folds.tested]) >= least))
-    roles, which = folds.roles(fold), f", fold {fold}" * (folds.n_folds > 1)
-    named = {"Training": TRAIN, "Validation": VALIDATION, "Test": TEST}
-    parts = {name + which: roles == role for name, role in named.items() if (roles == role).any()}
-    if not (roles == TRAIN).any():
-        parts = {"Positive": dataset.y == 1, "Negative": dataset.y == 0} if dataset.binary else {}
-    large = all(np.count_nonzero(rows) >= least for rows in parts.values())
-    return {"All": np.ones(len(dataset), np.bool_)} | (parts if large else {})
-
-
-def _columns(task: TaskPlan) -> list[str]:
-    """Subgroups, covariates and features, but no column whose values may be people."""
-    spec, require = task.spec, task.dataset.sources.require
-    named = [spec.column_of(part.column) for part in spec.subgroups if part.column]
+def _used_columns(task: TaskPlan) -> list[str]:
+    """Subgroups, covariates and predictors."""
+    named = [str(task.spec.column_of(part.column)) for part in task.spec.subgroups if part.column]
     for features in task.covariates.values():
         named += [*features.numeric_names, *features.categorical_names]
-    named += (name for names in task.context.features.values() for name in names)
-    private: list[ColumnName] = [*spec.data.id]
-    for axis in spec.all_axes().values():
-        if axis.kind == "time" or (
-            axis.role == "dependence" and not getattr(axis, "show_names", False)
-        ):
-            private += axis.columns.values()
-    barred = set(map(require, private))
-    chosen = {require(name): name for name in named}
-    return [str(name) for address, name in chosen.items() if address not in barred]
+    return [*named, *(name for names in task.context.features.values() for name in names)]
+
+
+def _identifiers(task: TaskPlan) -> Iterator[ColumnName]:
+    """Columns whose values may name people."""
+    yield from task.spec.data.id
+    for axis in task.spec.all_axes().values():
+        if axis.role == "dependence" and not getattr(axis, "show_names", False):
+            yield from axis.columns.values()
 
 
 def _unscored(task: TaskPlan, describer: "Describer") -> Iterator[Characteristic]:
@@ -87,69 +151,87 @@ def _unscored(task: TaskPlan, describer: "Describer") -> Iterator[Characteristic
             lacking = ~has_value(next(iter(model.scores.values()))[0].score)
             if lacking.any():
                 label = f"Score of {task.spec.label_of(name)}"
-                yield Characteristic(name=label, missing=describer.gaps(lacking))
+                yield Characteristic(name=label, missing=describer.missing(lacking))
+
+
+def _mask(rows: Ints, n: int) -> Mask:
+    mask = np.zeros(n, np.bool_)
+    mask[rows] = True
+    return mask
+
+
+def _categories(cells: Cells) -> tuple[Groups, Mask]:
+    """The rows of each value, and which are missing. As in groups, letter case is ignored."""
+    found = cells.categories()
+    spellings: dict[str, str] = {}
+    values = [spellings.setdefault(v.casefold(), v) for v in sorted(found.values)]
+    names = sorted(set(values), key=natural_order)
+    place = {name.casefold(): number for number, name in enumerate(names, start=1)}
+    codes = np.where(found.among(cells.gaps), 0, [place[v.casefold()] for v in found.values])
+    groups = zip(names, members(codes[found.codes])[1:], strict=False)
+    return {name: rows for name, rows in groups if len(rows)}, codes[found.codes] == 0
+
+
+def _named(
+    groups: Mapping[str, Ints], small: SmallCells, among: Mask, withheld: Mask | None
+) -> Groups:
+    """The largest groups that may be named, and the other rows `among` pooled."""
+    largest = set(sorted(groups, key=lambda name: -len(groups[name]))[:MAX_LEVELS]) - {OTHER}
+    allowed = {
+        name: rows
+        for name, rows in groups.items()
+        if name in largest and (withheld is None or not withheld[rows].any())
+    }
+    named, rest = small.shown(allowed, among), among.copy()
+    for rows in named.values():
+        rest[rows] = False
+    return named | ({OTHER: np.flatnonzero(rest)} if named and rest.any() else {})
 
 
 @dataclass(frozen=True)
 class Describer:
+    # The table's columns. The first holds all rows.
     sides: Sequence[Mask]
-    tested: Mask
-    min_cell: int
+    small: SmallCells
 
-    def counts(self, rows: Mask) -> list[int]:
-        return [int(np.count_nonzero(rows & side)) for side in self.sides]
+    def counts(self, rows: Ints) -> list[int]:
+        return [int(np.count_nonzero(side[rows])) for side in self.sides]
 
-    def gaps(self, rows: Mask) -> list[int]:
-        counts = self.counts(rows)
-        return counts[:1] if 0 < counts[0] < self.min_cell else counts
+    def missing(self, mask: Mask) -> list[int]:
+        small = any(self.small.is_small(np.flatnonzero(rows)) for rows in (mask, ~mask))
+        return self.counts(np.flatnonzero(mask))[: 1 if small else None]
 
-    def column(self, cells: Cells, named: bool) -> Characteristic:
-        """The values of a `named` column are names, even if they are digits."""
+    def column(self, name: str, cells: Cells, withheld: Mask | None) -> Characteristic:
+        """The values of a column of subgroups are names, even if they are digits."""
         try:
             numbers, is_text = parse_numbers(cells)
         except EvalspecError:
             # A subgroup's names, such as `inf` or `1,500`, need not be numbers.
             numbers, is_text = np.zeros(0), np.ones(1, np.bool_)
-        if (
-            not (named or is_text.any())
-            and len(np.unique(numbers[~np.isnan(numbers)])) > MOST_CODES
-        ):
-            return self.numbers(cells.name, numbers)
-        found = cells.categories()
-        gaps = found.among(cells.gaps)
-        # As in groups, letter case makes no new value.
-        spellings: dict[str, str] = {}
-        values = [spellings.setdefault(v.casefold(), v) for v in sorted(found.values)]
-        names = sorted(set(values), key=natural_order)
-        place = {name.casefold(): number for number, name in enumerate(names)}
-        codes = np.where(gaps, -1, [place[value.casefold()] for value in found.values])
-        return self.levels(cells.name, codes[found.codes], names)
+        numeric = withheld is None and not is_text.any()
+        if numeric and len(np.unique(numbers[~np.isnan(numbers)])) > MAX_CODES:
+            return self.numbers(name, numbers)
+        groups, missing = _categories(cells)
+        named = _named(groups, self.small, ~missing, withheld)
+        # No value is empty, so that name is free for the missing ones.
+        parts = named | {"": np.flatnonzero(missing)}
+        divided = self.small.shown(parts, self.sides[0])
+        counts = {
+            level: self.counts(rows)[: None if level in divided or not len(rows) else 1]
+            for level, rows in parts.items()
+        }
+        return Characteristic(name=name, missing=counts.pop(""), levels=counts)
 
     def numbers(self, name: str, values: Floats, dates: bool = False) -> Characteristic:
         known = ~np.isnan(values)
-        parts = (values[side & known] for side in self.sides)
         quartiles = [
-            np.quantile(part, (0.25, 0.5, 0.75)).tolist() if len(part) >= self.min_cell else None
-            for part in parts
+            np.quantile(values[rows], (0.25, 0.5, 0.75)).tolist()
+            if len(rows) and not self.small.is_small(rows)
+            else None
+            for rows in (np.flatnonzero(side & known) for side in self.sides)
         ]
-        shown = [own and [show_moment(q, True) for q in own] for own in quartiles if dates]
-        return Characteristic(name=name, quartiles=shown or quartiles, missing=self.gaps(~known))
-
-    def levels(self, name: str, codes: Ints, names: Sequence[str]) -> Characteristic:
-        """A value is named only if it could be as a subgroup."""
-        tested, *by_side = (
-            np.bincount(codes[rows] + 1, minlength=len(names) + 1)
-            for rows in (self.tested, *self.sides)
+        # An exact date would be one person's.
+        months = [own and [show_moment(q, True)[:-3] for q in own] for own in quartiles if dates]
+        return Characteristic(
+            name=name, quartiles=months or quartiles, missing=self.missing(~known)
         )
-        sizes = np.array(by_side)[:, 1:]
-        seen = np.where(tested[1:] > 0, tested[1:], sizes[0])
-        largest = np.argsort(-sizes[0], kind="stable")[:MOST_LEVELS]
-        listed = np.sort(largest[seen[largest] >= self.min_cell])
-        levels = {names[level]: sizes[:, level].tolist() for level in listed}
-        if (rest := sizes.sum(axis=1) - sizes[:, listed].sum(axis=1))[0] >= self.min_cell:
-            levels[OTHER] = rest.tolist()
-        missing = self.counts(codes < 0)
-        if any(0 < few < self.min_cell for few in (rest[0], missing[0])):
-            # By subtraction, the other counts would say on which sides those few rows are.
-            levels, missing = {level: own[:1] for level, own in levels.items()}, missing[:1]
-        return Characteristic(name=name, levels=levels, missing=missing)

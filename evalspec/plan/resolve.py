@@ -39,6 +39,7 @@ def resolve(
             document.add(name, check_models(task, allow_code, passed))
             document.add(name, check_evaluation(task))
     _label_metrics(document)
+    _choose_checklists(document)
     if not splits_only:
         resolve_claims(document)
     document.add("", check_report(document.study.report, document.tasks))
@@ -56,6 +57,12 @@ def _label_metrics(document: Document) -> None:
         labels |= written_labels(block.get("metrics"))
     if labels:
         report = report.model_copy(update={"metrics": labels | (report.metrics or {})})
+        document.study = document.study.model_copy(update={"report": report})
+
+
+def _choose_checklists(document: Document) -> None:
+    if (report := document.study.report).checklists is None:
+        report = report.model_copy(update={"checklists": ["tripod_ai"] if document.tasks else []})
         document.study = document.study.model_copy(update={"report": report})
 
 

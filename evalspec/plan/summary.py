@@ -29,6 +29,7 @@ from evalspec.results.summaries import (
     TaskSummary,
 )
 from evalspec.spec.data import Outcome
+from evalspec.spec.report import Report
 from evalspec.splits.folds import DROPPED
 
 MOST_GROUPS = 5
@@ -57,7 +58,7 @@ def aggregation(task: TaskPlan, split: str) -> Aggregation:
     return "within_folds" if trained else "pooled"
 
 
-def summarise_task(task: TaskPlan) -> TaskSummary:
+def summarise_task(task: TaskPlan, report: Report) -> TaskSummary:
     spec, dataset, ledger = task.spec, task.dataset, task.dataset.ledger
     adjusted = [ADJUSTED_ODDS if dataset.binary else ADJUSTED_SLOPE] if task.covariates else []
     return TaskSummary(
@@ -71,7 +72,7 @@ def summarise_task(task: TaskPlan) -> TaskSummary:
         n_positive=int(dataset.y.sum()) if dataset.binary else None,
         outcome_mean=float(dataset.y.mean()),
         outcome_sd=float(dataset.y.std(ddof=1)),
-        characteristics=characterise(task),
+        characteristics=characterise(task, report),
         joins=ledger.joins,
         axes=[_summarise_axis(task, name) for name in task.relations],
         unit=task.unit.summary,

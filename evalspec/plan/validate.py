@@ -6,7 +6,7 @@ from os import PathLike
 from typing import TYPE_CHECKING, Any
 
 from evalspec.data.tables import existing_file, is_file
-from evalspec.errors import EvalspecError, Problem, Problems
+from evalspec.errors import EvalspecError, Key, Problem, Problems
 from evalspec.models.predictions import open_predictions
 from evalspec.plan.experiments import FeatureGroups, check_experiments
 from evalspec.plan.family import compared_pairs, declared_tests
@@ -20,6 +20,7 @@ from evalspec.spec.document import Document, SpecInput
 from evalspec.spec.downloads import downloads
 from evalspec.spec.fitted import ProbeModel, PwmModel, PythonModel
 from evalspec.spec.models import Model, PredictionsModel
+from evalspec.spec.report import BY_OUTCOME
 from evalspec.spec.source import Source
 
 if TYPE_CHECKING:
@@ -91,6 +92,8 @@ def validate(
                     with problems.gather():
                         existing_file(folder, path, (*task.key_of(entry), key))
         document.add(name, problems)
+    if not splits_only:
+        _add_described_columns(document, columns)
     groups = {} if splits_only else check_experiments(document, columns)
     if splits_only and not document.tasks and not document.problems:
         document.add("", [Problem("this spec has no `data`, and so nothing to split. Add it.")])
@@ -101,6 +104,22 @@ def validate(
         for (task, _), path in awaited.items()
     ]
     return Validated(document, columns, warnings, awaited, estimators or {}, groups)
+
+
+def _add_described_columns(document: Document, columns: Mapping[str, Columns]) -> None:
+    """Each task reads those columns of Table 1 that it has, and some task must have each."""
+    report = document.study.report
+    wanted: dict[Key, str] = {("report", "variables", c): c for c in report.variables or ()}
+    if report.table_by and report.table_by != BY_OUTCOME:
+        wanted["report", "table_by"] = report.table_by
+    problems = Problems()
+    for key, column in wanted.items() if len(columns) == len(document.tasks) > 0 else ():
+        with problems.gather():
+            holders = [own for own in columns.values() if own.sources.find(column, key)]
+            for own in holders or columns.values():
+                own.sources.require(column, key)
+                own.needed.append(column)
+    document.add("", problems)
 
 
 def _limit_tests(document: Document) -> None:

@@ -7,6 +7,8 @@ from pydantic import BaseModel, ConfigDict
 from evalspec.prose import in_sentence
 
 Aggregation = Literal["pooled", "within_folds"]
+# By the outcome, by training and test set, or by the values of a column.
+GroupedBy = Literal["outcome", "role", "column"]
 
 
 class Record(BaseModel):
@@ -91,6 +93,8 @@ class Characteristic(Record):
     quartiles: list[list[float] | list[str] | None] | None = None
     levels: dict[str, list[int]] | None = None
     missing: list[int]
+    # For a column whose values may name people, only their number is given.
+    n_values: int | None = None
 
 
 class Characteristics(Record):
@@ -98,6 +102,9 @@ class Characteristics(Record):
     sides: dict[str, int]
     variables: list[Characteristic]
     n_unlisted: int
+    # What divides the sides after the first.
+    grouped_by: GroupedBy | None = None
+    column: str | None = None
 
 
 class MetricSummary(Record):

@@ -11,6 +11,7 @@ from evalspec.spec.files import Sha256
 from evalspec.spec.metrics import MetricKind
 
 Paper = Literal["a4", "letter"]
+BY_OUTCOME = "outcome"
 
 
 def _check_statement(key: str) -> str:
@@ -46,15 +47,27 @@ class Report(Block):
     variables: dict[Text, Text] | None = Field(
         None, description="Labels for columns, with their units. They are the rows of Table 1."
     )
+    table_by: Text | None = Field(
+        None,
+        description="The columns of Table 1: `outcome`, or the name of a column such as the "
+        "centre. Default: training and test set for a hold-out split, and otherwise the outcome.",
+    )
     metrics: dict[MetricKind, Text] | None = Field(
         None,
         description="Labels for metrics, such as {auroc: AUC}. Default: the name used under "
         "`metrics`.",
     )
-    checklists: Annotated[
-        list[ChecklistName],
-        BeforeValidator(as_list, json_schema_input_type=ChecklistName | list[ChecklistName]),
-    ] = Field([], description="The checklists to fill in: tripod_ai, dome, or both.")
+    checklists: (
+        Annotated[
+            list[ChecklistName],
+            BeforeValidator(as_list, json_schema_input_type=ChecklistName | list[ChecklistName]),
+        ]
+        | None
+    ) = Field(
+        None,
+        description="The checklists to fill in: tripod_ai, dome, both, or [] for none. Default: "
+        "tripod_ai, if the spec has data.",
+    )
     statements: dict[StatementKey, Text] = Field(
         {}, description="The authors' answers to rows of the checklists."
     )

@@ -87,6 +87,7 @@ def test_the_curve_reaches_the_high_risks_and_allows_for_clusters():
     assert curve.x[-1] >= np.sort(p)[-5] > plain["reliability"].x[-1] + 0.2
     assert curve.n == (4993,)
     counts = np.histogram(p, histogram.x)[0]
+    assert counts.sum() == 5000
     assert histogram.y == np.where(counts < 5, 0, counts).tolist()
     assert clustered["calibration"].y == curve.y
     widths = [np.subtract(c.high, c.low)[12] for c in (curve, clustered["calibration"])]

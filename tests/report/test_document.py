@@ -105,7 +105,7 @@ def test_each_exhibit_has_its_files(full_report):
     assert len(drawn) == html.count("<figure ")
     pdf_of(full_report)
     [flow] = PdfReader(full_report / "figures/flow.pdf").pages
-    assert "600 rows read" in flow.extract_text()
+    assert "600 observations included" in flow.extract_text()
     assert all(len(PdfReader(path.with_suffix(".pdf")).pages) == 1 for path in drawn)
     assert (
         "Net benefit"

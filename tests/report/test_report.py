@@ -107,7 +107,7 @@ def test_the_shortest_spec_has_no_empty_section(tmp_path):
     html = written(run(), tmp_path)
     assert re.findall(r'<section id="(\w+)"', html) == [
         "summary", "data", "models", "performance", "leakage", "limitations", "methods",
-        "provenance",
+        "checklists", "provenance",
     ]  # fmt: skip
     assert "found no violation" not in html
     assert "Rows are taken to be independent" in html.partition("<nav")[0]
@@ -215,15 +215,6 @@ def test_a_declared_test_does_not_hide_the_strongest_baseline(pair):
     html = results._repr_html_()
     assert "Against good, the strongest of the 2 baselines, the paired difference is −" in html
     assert results.comparisons.in_family.sum() == 1
-
-
-def test_characteristics_do_not_give_away_a_few_rows():
-    table = variants().assign(hiv=["yes"] + ["no"] * 399, site=["A"] * 2 + ["B", "C"] * 199)
-    results = run(table, subgroups=["hiv"], splits={"s": {"by": "site", "folds": "each"}})
-    task = results.records.tasks[0]
-    assert list(task.characteristics.sides.values()) == [400, 201, 199]
-    assert task.characteristics.variables[-1].levels == {"no": [399]}
-    assert [fold.n_test_positive is None for fold in task.splits[0].folds] == [True, False, False]
 
 
 def test_models_that_lack_the_same_rows_can_be_ranked():

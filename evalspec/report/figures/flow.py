@@ -1,4 +1,4 @@
-"""The diagram of how many rows were read, left out, trained on and tested."""
+"""The flow diagram: how many observations were excluded, split and analysed."""
 
 import textwrap
 from collections.abc import Iterator, Mapping
@@ -6,23 +6,35 @@ from collections.abc import Iterator, Mapping
 from matplotlib.lines import Line2D
 from matplotlib.patches import Rectangle
 
-from evalspec.prose import count, printable
+from evalspec.prose import count, listing, printable
 from evalspec.report import formats
+from evalspec.report.analysed import Analysed, analysed
 from evalspec.report.exhibits import Figure
-from evalspec.report.figures.canvas import BAND, FAINT, WIDTH, Canvas, Pen, letters, shorten
+from evalspec.report.figures.canvas import (
+    BAND,
+    FAINT,
+    WIDTH,
+    Canvas,
+    Pen,
+    letters,
+    shorten,
+    shown_of,
+)
 from evalspec.report.view import TaskView
 from evalspec.results.summaries import SplitSummary, TaskSummary
 
 MAX_SPLITS = 4
 MAX_REASONS = 8
-_LINE, _PAD, _GAP = 0.145, 0.07, 0.2
+MAX_ANALYSED = 4
+_LINE, _PAD, _SPACE = 0.145, 0.07, 0.2
 _LETTERS_AN_INCH = 16
 # Its left edge, top and width in inches, and its lines, of which the first is bold.
 Frame = tuple[float, float, float, list[str]]
 
 
 def flow_figures(view: TaskView, pens: Mapping[str, Pen]) -> Iterator[Figure]:
-    task, middle = view.task, WIDTH / 2 - 0.9 * bool(view.task.excluded)
+    task, words = view.task, view.words
+    middle = WIDTH / 2 - 0.9 * bool(task.excluded)
     frames: list[Frame] = []
     links: list[tuple[list[float], list[float]]] = []
 
@@ -30,39 +42,88 @@ def flow_figures(view: TaskView, pens: Mapping[str, Pen]) -> Iterator[Figure]:
         frames.append((centre - width / 2, top, width, _wrapped(lines, width)))
         return top + _height(frames[-1])
 
-    joins = [f"{j.n_unmatched:,} with no match in {shorten(j.file)}" for j in task.joins]
-    read = add(middle, 0.02, 2.9, [f"{count(task.n_read, 'row')} read", *joins])
-    top = read + _GAP
+    def fork(start: float, top: float, boxes: list[list[str]]) -> list[tuple[float, float]]:
+        """Boxes side by side under one point. Returns the middle of each one's lower edge."""
+        pitch = min(WIDTH / len(boxes), 3.04)
+        span, ends = pitch * (len(boxes) - 1), []
+        first = min(max(start - span / 2, pitch / 2), WIDTH - span - pitch / 2)
+        for index, lines in enumerate(boxes):
+            centre, turn, head = first + index * pitch, top + 0.6 * _SPACE, top + 1.2 * _SPACE
+            ends.append((centre, add(centre, head, pitch - 0.14, lines)))
+            links.append(([start, start, centre, centre], [top, turn, turn, head]))
+        return ends
+
+    joins = [
+        f"{join.n_unmatched:,} had no match in {shorten(join.file)}"
+        for join in task.joins
+        if join.n_unmatched
+    ]
+    top, included = 0.02, [f"{words.count(task.n)} included", _outcome(view)]
     if task.excluded:
-        several = len(task.excluded) > 1
-        reasons = [f"{out.n:,}: " * several + shorten(out.reason, 120) for out in task.excluded]
-        lines = [f"{task.n_read - task.n:,} left out", *reasons[:MAX_REASONS]]
-        lines += [f"and {count(len(reasons[MAX_REASONS:]), 'other reason')}"] * bool(
-            reasons[MAX_REASONS:]
-        )
-        top = add(middle + 2.2, read + _GAP / 2, 3.4, lines) + _GAP / 2
-        links.append(([middle, middle + 0.5], [(read + top) / 2] * 2))
-    kept = add(middle, top, 2.9, [f"{count(task.n, 'row')} evaluated", _outcome(task)])
-    links.append(([middle, middle], [read, top]))
+        read = add(middle, top, 2.9, [f"{words.count(task.n_read)} in the data", *joins])
+        top = add(middle + 2.2, read + _SPACE / 2, 3.4, _exclusions(task)) + _SPACE / 2
+        links += [([middle, middle + 0.5], [(read + top) / 2] * 2), ([middle] * 2, [read, top])]
+    else:
+        included += joins
+    bottom = add(middle, top, 2.9, included)
     splits = task.splits[:MAX_SPLITS] if view.is_split else []
-    pitch = min(WIDTH / max(len(splits), 1), 2.6)
-    first = min(max(middle - pitch * (len(splits) - 1) / 2, pitch / 2), WIDTH / 2)
-    for index, split in enumerate(splits):
-        centre, fork = first + index * pitch, kept + _GAP * 0.6
-        add(centre, kept + 1.2 * _GAP, pitch - 0.14, _split(split))
-        links.append(([middle, middle, centre, centre], [kept, fork, fork, kept + 1.2 * _GAP]))
-    caption = "A row that is left out is counted once, under the first reason that applies."
-    caption = caption if task.excluded else "No row was left out."
-    if not view.is_split:
-        caption += " There is no split, so every row is a test row."
-    if len(splits) < len(task.splits) and splits:
-        caption += f" The first {len(splits)} splits are drawn."
+    if splits:
+        ends = fork(middle, bottom, list(map(_split, splits)))
+        middle, bottom = ends[0][0], max(lower for _, lower in ends)
+        links.append(([middle] * 2, [ends[0][1], bottom]))
+    caption = f"No {words.observation} was excluded."
+    if task.excluded:
+        caption = "Each exclusion is counted once, under the first reason that applies."
+    groups = _analysed_groups(view)
+    if any(own.n_lost for own in groups):
+        shown = list(groups.items())[:MAX_ANALYSED]
+        fork(middle, bottom, [_analysed(*group) for group in shown])
+        caption = caption * bool(task.excluded)
+        caption += f" The last row gives the numbers analysed for the {view.primary.words}"
+        caption += f" on {task.splits[0].label}." if len(task.splits) > 1 else "."
+        caption += shown_of(("model", [m for _, models in shown for m in models], task.models))
+    elif groups:
+        caption += (
+            f" Every model was evaluated in all {'test ' * view.is_split}{words.observations}"
+        )
+        caption += f" of {task.splits[0].label}." if len(task.splits) > 1 else "."
+    caption += shown_of(("split", splits or task.splits, task.splits))
     alt = "Flow diagram. " + ". ".join(", ".join(lines) for *_, lines in frames) + "."
-    picture = _draw(frames, links).picture(alt)
-    yield Figure(view.file_name("flow"), view.titled("the flow of rows"), caption, picture)
+    title = view.titled(f"flow of {words.observations} through the study")
+    yield Figure(view.file_name("flow"), title, caption.strip(), _draw(frames, links).picture(alt))
 
 
-def _outcome(task: TaskSummary) -> str:
+def _exclusions(task: TaskSummary) -> list[str]:
+    several = len(task.excluded) > 1
+    reasons = [f"{out.n:,}: " * several + shorten(out.reason, 120) for out in task.excluded]
+    others = len(reasons[MAX_REASONS:])
+    return [
+        f"{task.n_read - task.n:,} excluded",
+        *reasons[:MAX_REASONS],
+        *[f"and {count(others, 'other reason')}"] * bool(others),
+    ]
+
+
+def _analysed_groups(view: TaskView) -> dict[Analysed, list[str]]:
+    """Models with the same counts have one box."""
+    groups: dict[Analysed, list[str]] = {}
+    for model, own in analysed(view, view.task.splits[0]).items():
+        groups.setdefault(own, []).append(shorten(view.label(model), 28))
+    return groups
+
+
+def _analysed(own: Analysed, models: list[str]) -> list[str]:
+    def events(number: int | None) -> str:
+        return "" if number is None else f" ({count(number, 'event')})"
+
+    lines = [f"{own.n:,} analysed{events(own.events)}", f"for {listing(models, most=3)}"]
+    return lines + [f"{own.n_lost:,}{events(own.events_lost)} not analysed: {own.reason}"] * bool(
+        own.n_lost
+    )
+
+
+def _outcome(view: TaskView) -> str:
+    task = view.task
     if task.tracks:
         return f"{count(len(task.tracks), 'outcome')}, each {task.outcome_kind}"
     if task.classes:
@@ -70,8 +131,8 @@ def _outcome(task: TaskSummary) -> str:
     if task.n_positive is None:
         mean = f"{task.outcome_mean:.3g}".replace("-", "−")
         return f"{shorten(task.outcome)}: mean {mean}, SD {task.outcome_sd:.3g}"
-    share = formats.percent(task.n_positive / task.n)
-    return f"{task.n_positive:,} positive ({share}), {task.n - task.n_positive:,} negative"
+    percentage, others = formats.percent(task.n_positive / task.n), task.n - task.n_positive
+    return f"{task.n_positive:,} ({percentage}) {view.words.event}; {others:,} others"
 
 
 def _split(split: SplitSummary) -> list[str]:

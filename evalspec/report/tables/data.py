@@ -1,57 +1,100 @@
-"""Tables of the rows: their characteristics, and how they are related."""
+"""Tables of the observations: their characteristics, the numbers analysed, and their clusters."""
 
+import re
+from collections.abc import Iterator
 from math import floor, log10
 
 from evalspec.prose import count
-from evalspec.report import formats, wording
+from evalspec.report import formats
+from evalspec.report.analysed import analysed
 from evalspec.report.exhibits import Cell, Table, share_cell
-from evalspec.report.view import TaskView
+from evalspec.report.view import TaskView, in_chunks
+from evalspec.report.vocabulary import Vocabulary, sentence_case
 from evalspec.results.summaries import Characteristic
 
-MOST_LETTERS = 72
+MAX_LETTERS = 72
+MAX_GROUPS = 6
+_SUPPRESSED = Cell(formats.NOTHING, note="Suppressed, because this would describe a small group.")
+# The levels of a variable that needs only one row: absent, then present.
+_INDICATORS = (["0", "1"], ["0.0", "1.0"], ["no", "yes"], ["false", "true"], ["n", "y"])
 
 
-def characteristics_table(view: TaskView) -> Table:
-    found, split = view.task.characteristics, view.task.splits[0]
-    sizes, by_role = list(found.sides.values()), any(s.startswith("Test") for s in found.sides)
-    caption = "Numbers are medians with quartiles, or counts with their share of the column."
-    if by_role and len(split.folds) > 1:
-        caption += f" One of {len(split.folds)} folds is shown."
-    if any(
-        sum(own[0] for own in v.levels.values()) + v.missing[0] < sizes[0]
-        for v in found.variables
-        if v.levels is not None and v.name != "Outcome"
-    ):
-        caption += " Values that few rows have are suppressed."
-    if found.n_unlisted:
-        caption += f" Not listed: {count(found.n_unlisted, 'further column')}."
-    table = Table(
-        view.titled("characteristics of training and test rows", split)
-        if by_role
-        else view.titled("characteristics of the rows"),
-        caption,
-        ["", *found.sides],
+def characteristics_tables(view: TaskView) -> Iterator[Table]:
+    """Table 1. Many centres continue in further tables."""
+    found, words = view.task.characteristics, view.words
+    sizes, rows = list(found.sides.values()), list(_characteristics(view))
+    headings = [f"{_heading(view, side)} (n\xa0=\xa0{n:,})" for side, n in found.sides.items()]
+    title = (
+        f"characteristics of the {words.observations}"
+        + {
+            None: "",
+            "outcome": ", by outcome",
+            "role": " in the training and test sets",
+            "column": f", by {words.variable(found.column or '')}",
+        }[found.grouped_by]
     )
-    if found.variables:
-        table.add("Rows", *(f"{size:,}" for size in sizes))
+    caption = "Values are median (interquartile range) or number (percentage of the column)."
+    if any(_indicator(variable) in ("1", "1.0") for variable in found.variables):
+        caption += " For variables coded 0 or 1, the count is of those coded 1."
+    if rows and not any(variable.missing[0] for variable in found.variables):
+        caption += " None of these variables had missing values."
+    if found.n_unlisted:
+        caption += f" The table omits {count(found.n_unlisted, 'further variable')}."
+    for number, shown in enumerate(in_chunks(range(len(sizes)), MAX_GROUPS)):
+        table = Table(
+            view.titled(title + " (continued)" * bool(number)),
+            caption,
+            ["Characteristic", *(headings[side] for side in shown)],
+        )
+        for label, cells in rows:
+            table.add(label, *(cells[side] for side in shown))
+        widest = max((len(c.text + c.aside) for r in table.rows for c in r.cells[1:]), default=0)
+        table.stacked = widest * len(shown) > MAX_LETTERS
+        yield table
+
+
+def _heading(view: TaskView, side: str) -> str:
+    found, event = view.task.characteristics, view.words.event
+    if side in ("Positive", "Negative"):
+        if event == Vocabulary.event:
+            return "With the outcome" if side == "Positive" else "Without the outcome"
+        return f"{sentence_case(event)}: {'yes' if side == 'Positive' else 'no'}"
+    if found.grouped_by is None:
+        # Results may hold one fold of a cross-validation, which the report numbers from 1.
+        return re.sub(r"\d+$", lambda fold: str(int(fold[0]) + 1), side)
+    return side.removeprefix(f"{found.column or 'class'}=")
+
+
+def _characteristics(view: TaskView) -> Iterator[tuple[Cell, list[Cell]]]:
+    found, words = view.task.characteristics, view.words
+    sizes = list(found.sides.values())
     for variable in found.variables:
-        missing = _counts(variable.missing, sizes)
-        if variable.quartiles is None and variable.levels is None:
-            table.add(f"{variable.name}, missing", *missing)
-            continue
-        table.add(variable.name, *(_quartiles(variable) or [Cell("")] * len(sizes)))
-        for level, counts in (variable.levels or {}).items():
-            table.add(Cell(level, indented=True), *_counts(counts, sizes))
+        label, levels = words.variable(variable.name), variable.levels or {}
+        if variable.name == "Outcome" and list(levels) == ["positive"]:
+            yield Cell(sentence_case(words.event)), _counts(levels["positive"], sizes)
+        elif present := _indicator(variable):
+            yield Cell(label), _counts(levels[present], sizes)
+        elif variable.quartiles is not None:
+            yield Cell(label), _quartiles(variable)
+        elif variable.n_values is not None:
+            others = [Cell("")] * (len(sizes) - 1)
+            yield Cell(f"{label}, distinct values"), [Cell(f"{variable.n_values:,}"), *others]
+        else:
+            yield Cell(label), [_SUPPRESSED if variable.levels == {} else Cell("")] * len(sizes)
+            for level, counts in levels.items():
+                yield Cell(level, indented=True), _counts(counts, sizes)
         if variable.missing[0]:
-            table.add(Cell("missing", indented=True, faint=True), *missing)
-    widest = max((len(c.text + c.aside) for row in table.rows for c in row.cells[1:]), default=0)
-    table.stacked = widest * len(sizes) > MOST_LETTERS
-    return table
+            yield Cell("Missing", indented=True, faint=True), _counts(variable.missing, sizes)
+
+
+def _indicator(variable: Characteristic) -> str | None:
+    """The level that means present, if the variable has just that and absent."""
+    levels = list(variable.levels or ())
+    return levels[1] if [level.casefold() for level in levels] in _INDICATORS else None
 
 
 def _counts(counts: list[int], sizes: list[int]) -> list[Cell]:
-    hidden = Cell(formats.NOTHING, note="Suppressed, as this would describe a few rows.")
-    return [*map(share_cell, counts, sizes), *[hidden] * (len(sizes) - len(counts))]
+    return [*map(share_cell, counts, sizes), *[_SUPPRESSED] * (len(sizes) - len(counts))]
 
 
 def _quartiles(variable: Characteristic) -> list[Cell]:
@@ -66,23 +109,42 @@ def _quartiles(variable: Characteristic) -> list[Cell]:
         [v if isinstance(v, str) else formats.number(v, places) for v in side or ()]
         for side in sides
     )
-    return [Cell(t[1], f"{t[0]} to {t[2]}") if t else Cell(formats.NOTHING) for t in texts]
+    return [Cell(t[1], f"{t[0]} to {t[2]}") if t else _SUPPRESSED for t in texts]
+
+
+def analysed_table(view: TaskView) -> Table:
+    """Empty if every model was evaluated in every test observation."""
+    task, noun = view.task, view.words.observations
+    binary, found = task.n_positive is not None, analysed(view, task.splits[0])
+    reasons = sorted({own.reason for own in found.values() if own.n_lost})
+    table = Table(
+        view.titled(f"{noun} analysed for each model", task.splits[0]),
+        f"Counts are for the {view.primary.words}. Reason for not being analysed: "
+        f"{''.join(reasons[-1:])}.",
+        ["Model", "Analysed", "Not analysed"] + ["Events analysed", "Events not analysed"] * binary,
+    )
+    for model, own in found.items() if reasons else ():
+        cells = [Cell(f"{own.n:,}"), share_cell(own.n_lost, own.n + own.n_lost)]
+        if binary:
+            events, lost = own.events or 0, own.events_lost
+            cells.append(Cell(f"{events:,}"))
+            cells.append(Cell(formats.NOTHING) if lost is None else share_cell(lost, lost + events))
+        table.add(view.label(model), *cells)
+    return table
+
+
+def characteristics_table(view: TaskView) -> Table:
+    return next(characteristics_tables(view))
 
 
 def axes_table(view: TaskView) -> Table:
+    noun = view.words.observations
     table = Table(
-        view.titled("how the rows are related"),
-        "Rows that are related on a dependence axis are not independent. A stratum is a population "
-        "to hold out or report on. A row with no value is a group of its own. Intervals resample "
-        f"{wording.resampled(view.task)}.",
-        [
-            "Axis",
-            "Rows are related when",
-            "Role",
-            "Groups",
-            "Rows in the largest",
-            "Rows with no value",
-        ],
+        view.titled(f"clusters and strata of {noun}"),
+        f"{view.words.heading} in the same cluster are not independent. A stratum is a population "
+        f"that is held out or reported separately. {view.words.heading} with a missing value were "
+        "treated as unrelated to all others.",
+        ["Grouping", "Related when", "Role", "Groups", "Size of the largest", "Missing"],
         text_columns=3,
     )
     for axis in view.task.axes:
@@ -90,5 +152,6 @@ def axes_table(view: TaskView) -> Table:
         sizes: list[Cell | str] = [formats.NOTHING, formats.NOTHING]
         if axis.largest is not None:
             sizes = [f"{axis.n_groups:,}", share_cell(axis.largest, view.task.n)]
-        table.add(name, axis.meaning, axis.role, *sizes, f"{axis.n_missing:,}")
+        role = "cluster" if axis.role == "dependence" else axis.role
+        table.add(name, axis.meaning, role, *sizes, f"{axis.n_missing:,}")
     return table
