@@ -1,6 +1,6 @@
 """An axis with its data."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 
 from evalspec.arrays import Floats, Ints, Mask
@@ -20,6 +20,9 @@ class Likeness:
     identity: Floats
     threshold: float
     definition: str
+    # Each key's sequence.
+    texts: Sequence[str] = ()
+    both_strands: bool = False
 
 
 @dataclass(frozen=True)
@@ -29,11 +32,11 @@ class BoundAxis:
     relation: Relation
     # How a value in the spec is spelled to match the relation's names, if it can name one.
     spell: Callable[[str], str] | None = None
-    # Stretches in their order, for a split to deal where related rows chain without end.
+    # Stretches in their order, for a split to assign to folds where related rows chain without end.
     tiles: Relation | None = None
     # For each tile, the protein or chromosome that it is on.
     tile_lines: Ints | None = None
-    # Splits deal tiles even where whole groups would do.
+    # Splits assign tiles even where whole groups would do.
     always_tiled: bool = False
     times: Times | None = None
     # Rows that no split uses, by the reason.

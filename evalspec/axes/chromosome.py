@@ -1,38 +1,46 @@
 """The chromosome axis."""
 
-import re
-from collections.abc import Iterable
+from dataclasses import replace
+
+import numpy as np
+import pyarrow as pa
 
 from evalspec.axes.axis import BoundAxis
-from evalspec.axes.group import group_relation
+from evalspec.axes.group import named_groups
 from evalspec.axes.relation import Relation
-from evalspec.data.cells import Cells, plain
-
-_HUMAN_ACCESSIONS = {"23": "x", "24": "y", "12920": "mt"}
-
-
-def chromosome_name(text: str) -> str:
-    """chr1, 1 and NC_000001.11 are one chromosome, as are M and MT."""
-    name = re.sub(r"^chr(om(osome)?)?[ _]?", "", plain(text))
-    if accession := re.fullmatch(r"nc_0+([1-9]|1\d|2[0-4]|12920)(\.\d+)?", name):
-        return _HUMAN_ACCESSIONS.get(accession[1], accession[1])
-    return "mt" if name == "m" else re.sub(r"^0+(?=\d+$)", "", name)
+from evalspec.data.cells import Cells
+from evalspec.data.identifiers import NUMBERED_CHROMOSOMES, as_text, chromosome_name
+from evalspec.data.keys import IF_DIFFERENT
+from evalspec.prose import listing
+from evalspec.spec.data import SimilarNames
 
 
-def plink_codes(names: Iterable[str]) -> list[str]:
-    """PLINK's 23 is X only in humans, so the two are not joined."""
-    held = set(map(chromosome_name, names))
-    if {"23", "x"} <= held or {"24", "y"} <= held:
-        return ["Chromosomes 23 or 24 stand beside X or Y. If they are the same, spell them alike."]
-    return []
+def plink_codes(names: list[str], similar: SimilarNames) -> dict[str, str]:
+    """The numbers that may stand for X, Y or MT. A genome with a chromosome 27 is not human."""
+    if similar == "different" or "27" in names:
+        return {}
+    return {n: name for n, name in NUMBERED_CHROMOSOMES.items() if {n, name} <= set(names)}
 
 
-def chromosome_relation(cells: Cells, warnings: list[str]) -> Relation:
-    relation, said = group_relation(cells, spell=chromosome_name)
-    warnings += said + plink_codes(relation.names)
-    return relation
+def chromosome_relation(cells: Cells, similar: SimilarNames, warnings: list[str]) -> Relation:
+    relation = named_groups([cells], "different", warnings, spell=_spelled)
+    names = list(map(chromosome_name, relation.names))
+    if not (codes := plink_codes(names, similar)):
+        return relation
+    if similar is None:
+        read = listing(f"{number} as {name.upper()}" for number, name in codes.items())
+        warnings.append(
+            f"Chromosomes are named both by number and by letter, so PLINK's codes were read: "
+            f"{read}. {IF_DIFFERENT}"
+        )
+    links = [[names.index(number), names.index(name)] for number, name in codes.items()]
+    return replace(relation, links=np.array(links).T)
 
 
-def chromosome_axis(cells: Cells, warnings: list[str]) -> BoundAxis:
-    relation = chromosome_relation(cells, warnings)
-    return BoundAxis("they are on one chromosome", relation, chromosome_name)
+def chromosome_axis(cells: Cells, similar: SimilarNames, warnings: list[str]) -> BoundAxis:
+    relation = chromosome_relation(cells, similar, warnings)
+    return BoundAxis("they are on the same chromosome", relation, chromosome_name)
+
+
+def _spelled(names: pa.Array) -> pa.Array:
+    return as_text(map(chromosome_name, names.to_pylist()))

@@ -1,17 +1,21 @@
 """The kinship axis: rows are related when they are of one person, or of relatives."""
 
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
 
 from evalspec.arrays import Floats, Ints, Mask
 from evalspec.axes.axis import BoundAxis
-from evalspec.axes.group import group_name, group_relation
+from evalspec.axes.group import named_groups
 from evalspec.axes.relation import Relation, components
-from evalspec.data.cells import Cells
+from evalspec.data.cells import Cells, as_mask
 from evalspec.data.dataset import Dataset
-from evalspec.data.names import find_column
+from evalspec.data.identifiers import JOINT, as_text, canonical, codes_of, is_among, match
+from evalspec.data.keys import IF_DIFFERENT, row_keys, show_key
+from evalspec.data.names import find_column, loose
 from evalspec.data.numbers import read_numbers
 from evalspec.data.sources import read_table
 from evalspec.data.tables import open_table
@@ -27,75 +31,198 @@ _DEGREES = (
     *(f"relatives up to the {d} degree" for d in ("first", "second", "third")),
 )
 _PEOPLE = (("IID1", "IID2"), ("ID1", "ID2"))
+_FAMILIES = (("FID1", "FID2"), ("FID", "FID"))
 # The columns that measure kinship, and what makes each a kinship coefficient.
 _MEASURES = {"Kinship": 1.0, "PI_HAT": 0.5, "PropIBD": 0.5}
+_NAME_FAMILY = "Set the axis's `family` to the data's column of family IDs."
+
+
+@dataclass(frozen=True)
+class _Pairs:
+    """Canonical names, two to a pair. The family is null where the table has none."""
+
+    people: pa.Array
+    families: pa.Array
+    kinship: Floats
+    # KING writes the pairs within a family to one file (.kin), and the others to another (.kin0).
+    between_families: bool
 
 
 def kinship_axis(axis: KinshipAxis, dataset: Dataset, folder: Path, key: Key) -> BoundAxis:
-    people, said = group_relation(dataset.cells(axis.column))
-    dataset.ledger.warnings += said
-    n, numbers = len(people.names), {group_name(name): i for i, name in enumerate(people.names)}
-    read = [_read_pairs(f, numbers, dataset, folder, (*key, *at)) for at, f in axis.files.items()]
-    pairs, kinship = (np.concatenate(part, axis=-1) for part in zip(*read, strict=True))
+    cells, data, warnings = (
+        dataset.cells(axis.column),
+        dataset.sources.data,
+        dataset.ledger.warnings,
+    )
+    named = axis.family or next((name for name in data.id if loose(name) == "fid"), None)
+    families = dataset.cells(named) if named else None
+    read = [_read_pairs(file, dataset, folder, (*key, *at)) for at, file in axis.files.items()]
+    listed = pa.concat_arrays([pairs.people for pairs in read])
+    family = pa.concat_arrays([pairs.families for pairs in read])
+    kinship = np.concatenate([pairs.kinship for pairs in read])
+
+    people = named_groups([cells], "different", warnings)
+    repeated = _in_several_families(listed, family)
+    known = canonical(as_text(people.names))
+    ours = canonical(families.text()) if families else None
+    ambiguous = repeated.filter(match(repeated, known).possible >= 0)
+    if ours is not None and len(_in_several_families(canonical(row_keys([cells])), ours)):
+        if family.null_count:
+            raise error(
+                f"a name in column {quote(axis.column)} occurs in several families, and the pairs "
+                "have no family IDs to tell these people apart. Give pairs with FID1 and FID2.",
+                (*key, "pairs"),
+            )
+        ambiguous = known
+    if len(ambiguous):
+        if ours is None or family.null_count:
+            raise error(
+                f"the pairs list the individual ID {show_key(ambiguous, 0)} under several family "
+                f"IDs, so it does not identify a person. {_NAME_FAMILY}",
+                (*key, "column"),
+            )
+        listed = _in_family(family, listed)
+        encoded = _in_family(ours, canonical(row_keys([cells]))).dictionary_encode()
+        known = encoded.dictionary.sort()
+        people = Relation.of_codes(
+            match(encoded.dictionary.take(encoded.indices), known).sure,
+            [name.replace(JOINT, ":") for name in known.to_pylist()],
+        )
+
+    n, person = len(known), _numbers(listed, known, dataset, key)
+    pairs = person.reshape(-1, 2).T
     assessed = np.bincount(pairs[:, ~np.isnan(kinship)].ravel(), minlength=n)[:n] > 0
-    if pairs.size and pairs.min() >= n:
-        raise error(
-            f"no person of column {quote(axis.column)} is in these pairs. The data has "
-            f"{listing(map(quote, people.names), most=2)}, and the pairs have "
-            f"{listing(map(quote, list(numbers)[n:]), most=2)}. Spell them alike.",
-            (*key, "pairs"),
-        )
-    relation = _with_relatives(people, pairs[:, kinship >= CUTOFFS[axis.degree]], len(numbers))
-    note = None
+    links, notes = [pairs[:, kinship >= CUTOFFS[axis.degree]]], []
+    consistent = len(ambiguous) or not len(repeated)
+    if consistent and all(pairs.between_families for pairs in read):
+        if ours is not None:
+            links.append(_within(people.keys, ours.take(people.rows)))
+        elif not assessed.all() and not family.equals(listed) and _has_families(family):
+            raise error(
+                "KING's .kin0 file holds only pairs from different families, and "
+                f"{count(int((~assessed).sum()), 'person')} of the data cannot be placed in a "
+                f"family from it. Add the .kin file to `pairs`. Or: {_NAME_FAMILY}",
+                (*key, "pairs"),
+            )
+        links.append(_within(person, family))
+        if any(part.size for part in links[1:]):
+            notes.append(
+                "The table has no pairs within families, so people with the same family ID were "
+                "treated as relatives. To use their measured kinship, add KING's .kin file to "
+                "`pairs`."
+            )
     if not assessed.all():
-        note = (
-            f"{np.count_nonzero(~assessed):,} of {n:,} people are in no pair, so their kinship is "
-            "not assessed. They are taken to be unrelated."
+        notes.insert(
+            0,
+            f"{np.count_nonzero(~assessed):,} of {n:,} people are in no pair of the kinship table, "
+            "and were assumed to have no other relatives.",
         )
+    relation = _with_relatives(people, np.hstack(links), max(n, int(person.max(initial=0)) + 1))
     dropped = {"whose relative is kept": _relatives(people, relation)} if axis.keep == "one" else {}
     return BoundAxis(
         f"they are of one person, or of {_DEGREES[axis.degree]}",
         relation,
         dropped=dropped,
-        note=note,
+        note=" ".join(notes) or None,
     )
 
 
-def _read_pairs(
-    file: File, numbers: dict[str, int], dataset: Dataset, folder: Path, key: Key
-) -> tuple[Ints, Floats]:
-    """People who are not in the data are added to `numbers`."""
-    expected = [*(name for pair in _PEOPLE for name in pair), *_MEASURES]
+def _numbers(listed: pa.Array, known: pa.Array, dataset: Dataset, key: Key) -> Ints:
+    """Each person's position among the known. Those who are not in the data follow them."""
+    encoded = listed.dictionary_encode()
+    names, similar = encoded.dictionary, dataset.sources.data.similar_names
+    sure, possible = match(names, known)
+    found = (sure if similar == "different" else possible).copy()
+    if len(names) and found.max() < 0:
+        raise error(
+            f"no person of the data is in these pairs. The data have {show_key(known, 0)}, and "
+            f"the pairs have {show_key(names, 0)}. Spell them alike.",
+            (*key, "pairs"),
+        )
+    if similar is None and (unsure := int(np.count_nonzero(sure != possible))):
+        dataset.ledger.warnings.append(
+            f"In the kinship table, {count(unsure, 'name')} matched a person of the data only "
+            f"after ignoring leading zeros or punctuation, and each was treated as that person. "
+            f"{IF_DIFFERENT}"
+        )
+    found[found < 0] = len(known) + np.arange(np.count_nonzero(found < 0))
+    numbers: Ints = found[encoded.indices.to_numpy()]
+    return numbers
+
+
+def _in_family(families: pa.Array, people: pa.Array) -> pa.Array:
+    return pc.binary_join_element_wise(families, people, pa.scalar(JOINT, pa.large_string()))
+
+
+def _in_several_families(people: pa.Array, families: pa.Array) -> pa.Array:
+    table = pa.table({"person": people, "family": families}).drop_null()
+    counts = table.group_by("person").aggregate([("family", "count_distinct")])
+    several = counts["person"].filter(pc.greater(counts["family_count_distinct"], 1))
+    return several.combine_chunks().sort()
+
+
+def _is_family(families: pa.Array) -> Mask:
+    """PLINK writes 0 for no family."""
+    return as_mask(families.is_valid()) & ~is_among(families, ("", "0", "-9", "na", "."))
+
+
+def _has_families(families: pa.Array) -> bool:
+    return bool(_is_family(families).any())
+
+
+def _within(person: Ints, families: pa.Array) -> Ints:
+    """Links each member of a family to its first."""
+    named = _is_family(families)
+    person, family = person[named], codes_of(families.filter(named))
+    first = np.full(family.max(initial=0) + 1, person.max(initial=0))
+    np.minimum.at(first, family, person)
+    links: Ints = np.array([first[family], person])[:, first[family] != person]
+    return links
+
+
+def _read_pairs(file: File, dataset: Dataset, folder: Path, key: Key) -> _Pairs:
+    expected = [*(name for pair in (*_PEOPLE, *_FAMILIES) for name in pair), *_MEASURES]
     table = open_table(folder, file.path, file, expected, key)
     at = {name: find_column(name, table.header, table.name, key) for name in expected}
-    names = next((pair for pair in _PEOPLE if None not in map(at.get, pair)), None)
+    names, family_names = (
+        next((pair for pair in choices if None not in map(at.get, pair)), ())
+        for choices in (_PEOPLE, _FAMILIES)
+    )
     measure = next((name for name in _MEASURES if at[name] is not None), None)
-    if names is None or measure is None:
+    if not names or measure is None:
         raise error(
-            f"{file.path} is no table of kinship. It needs the columns ID1 and ID2 (or IID1 and "
+            f"{file.path} is not a kinship table. It needs the columns ID1 and ID2 (or IID1 and "
             f"IID2), and {listing(_MEASURES, 'or')}.",
             key,
         )
-    first, second, value = (at[name] or 0 for name in (*names, measure))
-    cells = read_table(table, [first, second, value], key, dataset.ledger)
-    kinship = read_numbers(cells[value]) * _MEASURES[measure]
-    named = np.logical_and.reduce([_is_named(cells[column]) for column in (first, second)])
+    places = {name: at[name] or 0 for name in (*names, *family_names, measure)}
+    read = read_table(table, places.values(), key, dataset.ledger)
+    cells: dict[str, Cells] = {name: read[place] for name, place in places.items()}
+    kinship = read_numbers(cells[measure]) * _MEASURES[measure]
+    people = [row_keys([cells[name]]) for name in names]
+    named = as_mask(people[0].is_valid()) & as_mask(people[1].is_valid())
     if (nameless := ~named & ~np.isnan(kinship)).any():
-        raise cells[value].refuse(nameless, "is not of two people", "Name both, or remove it.")
+        remedy = "Name both people, or remove the line."
+        raise cells[measure].refuse(nameless, "is not the kinship of two named people", remedy)
     if unmeasured := int(np.sum(named & np.isnan(kinship))):
         dataset.ledger.warnings.append(
-            f"{file.path} has {count(unmeasured, 'pair')} with no kinship, taken to be unrelated."
+            f"{file.path} has {count(unmeasured, 'pair')} with a missing kinship coefficient, "
+            "treated as unrelated."
         )
-    sides = []
-    for found in (cells[first].categories(), cells[second].categories()):
-        people = [numbers.setdefault(group_name(name), len(numbers)) for name in found.values]
-        sides.append(np.array(people, np.intp)[found.codes])
-    return np.array(sides)[:, named], kinship[named]
+    rows = np.flatnonzero(named)
+    in_turn = np.column_stack([rows, rows + len(named)]).ravel()
 
+    def interleaved(sides: list[pa.Array]) -> pa.Array:
+        encoded = pa.concat_arrays(sides).take(in_turn).dictionary_encode()
+        return canonical(encoded.dictionary).take(encoded.indices)
 
-def _is_named(cells: Cells) -> Mask:
-    found = cells.categories()
-    return ~found.among(cells.no_names)[found.codes]
+    families = [cells[name].text() for name in family_names]
+    return _Pairs(
+        interleaved(people),
+        interleaved(families) if families else pa.nulls(len(in_turn), pa.large_string()),
+        kinship[named],
+        (names, family_names) == (_PEOPLE[1], _FAMILIES[0]) and not pc.equal(*families).true_count,
+    )
 
 
 def _with_relatives(people: Relation, pairs: Ints, n_known: int) -> Relation:

@@ -1,15 +1,16 @@
-"""The position axis: rows are related when they touch one residue."""
+"""The position axis: rows are related when they change the same residue."""
 
 import re
 from typing import NamedTuple
 
 import numpy as np
+import pyarrow as pa
 
-from evalspec.arrays import Ints
+from evalspec.arrays import Ints, Mask
 from evalspec.axes.axis import BoundAxis
-from evalspec.axes.group import group_relation
 from evalspec.axes.relation import Relation
-from evalspec.data.cells import Cells, plain
+from evalspec.data.cells import Categories, Cells, plain
+from evalspec.data.identifiers import ONE_LETTER, as_text, canonical, loose, positions
 
 WILD_TYPE = ("wt", "_wt", "wildtype", "wild type", "wild_type", "wild-type", "p.=", "=", "_sy")
 _RESIDUE = "[a-z]{3}|[a-z*]"
@@ -17,10 +18,12 @@ _CHANGE = re.compile(
     rf"({_RESIDUE})?(-?\d{{1,9}})(?:[_-](?:{_RESIDUE})?(\d{{1,9}}))?"
     r"([a-z*=_?-]+|[a-z*]*(?:fs|ext|ins)[a-z*\d?-]*)?"
 )
-_THREE_LETTERS = (
-    "ala cys asp glu phe gly his ile lys leu met asn pro gln arg ser thr val trp tyr ter"
+# As VEP, ClinVar and ANNOVAR write it: ENSP00000269305.4:p.Arg175His.
+_PROTEIN = re.compile(
+    r"^([a-z][\w.-]{3,40})(?:\([\w.-]{1,40}\))?(?::[^\s,;]{0,200}?)?(?::| \()(?=p\.)"
 )
-_ONE_LETTER = dict(zip(_THREE_LETTERS.split(), "acdefghiklmnpqrstvwy*", strict=True))
+_WORD = re.compile("|".join(["del", "ins", "dup", "ext", "fs", "stop", "xaa", *ONE_LETTER, "x"]))
+_SHORT = ONE_LETTER | {"x": "*", "stop": "*"}
 LONGEST_RANGE = 10_000
 LONGEST_CHANGE = 2000
 
@@ -34,14 +37,18 @@ class Change(NamedTuple):
 
 def parse_mutant(text: str) -> frozenset[Change] | None:
     """A residue that stays as it was is no change, so F10F:W38V is W38V."""
-    text, changes = text.casefold(), set()
-    text = re.sub(r"^(\d+)\.0$", r"\1", text)
+    text, changes = _split_protein(text)[1].replace("%3d", "="), set()
+    # VEP writes residue 30 of a protein of 700 as 30/700.
+    text = re.sub(r"^(\d+)\.0$|^(\d+(?:-\d+)?)/\d+$", r"\1\2", text)
     if re.search(r",0\d", text):
         return None
     for part in filter(None, re.split(r"[:,;+/|\s]+", re.sub(r"p\.|[\[\]()]", "", text))):
         if len(part) > LONGEST_CHANGE or not (match := _CHANGE.fullmatch(part)):
             return None
-        old, new = (_ONE_LETTER.get(side or "", side or "") for side in (match[1], match[4]))
+        old, new = (
+            _WORD.sub(lambda word: _SHORT.get(word[0], word[0]), side or "")
+            for side in (match[1], match[4])
+        )
         first, last = int(match[2]), int(match[3] or match[2])
         if not 0 <= last - first <= LONGEST_RANGE:
             return None
@@ -50,7 +57,33 @@ def parse_mutant(text: str) -> frozenset[Change] | None:
     return frozenset(changes)
 
 
-def position_axis(cells: Cells, proteins: Cells | None) -> BoundAxis:
+def _split_protein(text: str) -> tuple[str, str]:
+    """The name of the protein, if the text has one, and the changes."""
+    text = text.casefold()
+    match = _PROTEIN.match(text)
+    if not match or re.fullmatch(r"p\..*|[a-z]\d+[a-z]", match[1]):
+        return "", text
+    return match[1], text[match.end() :]
+
+
+def _named_proteins(cells: Cells, found: Categories, changed: Mask) -> Relation | None:
+    """The proteins that the mutants themselves name, if there are several."""
+    names = [_split_protein(value)[0] for value in found.values]
+    forms = loose(canonical(as_text(names)))
+    held = set(forms.filter(changed).to_pylist())
+    if len(held - {""}) < 2:
+        return None
+    if "" in held or len({re.sub(r"\d", "", form) for form in held}) > 1:
+        raise cells.refuse(
+            np.array(list(map(bool, names)))[found.codes],
+            "names one of several proteins, which are not all given by one kind of accession",
+            "Set the axis's `protein` to a column that names each row's protein.",
+        )
+    proteins = pa.array(sorted(held), forms.type)
+    return Relation.of_codes(positions(forms, proteins)[found.codes], proteins.to_pylist())
+
+
+def position_axis(cells: Cells, proteins: Relation | None) -> BoundAxis:
     found = cells.categories()
     gap, wild = found.among(cells.gaps), found.among(WILD_TYPE)
     parsed = [
@@ -58,15 +91,18 @@ def position_axis(cells: Cells, proteins: Cells | None) -> BoundAxis:
         for v, no in zip(found.values, gap | wild, strict=True)
     ]
     if (bad := np.array([changes is None for changes in parsed])).any():
-        remedy = "Write a residue's number, or mutants like A1P or A1P:D2N."
-        raise cells.refuse(bad[found.codes], "is no position or mutant", remedy)
+        remedy = "Write a residue number, or mutants such as A1P, A1P:D2N or p.Ala1Pro."
+        raise cells.refuse(bad[found.codes], "is not a residue position or a mutant", remedy)
     mutants = [changes or frozenset() for changes in parsed]
 
     protein: Ints = np.zeros(len(cells), np.intp)
     prefixes = [""]
-    if proteins:
-        named = group_relation(proteins)[0]
-        protein, prefixes = named.key_of_rows() + 1, ["", *(f"{name} " for name in named.names)]
+    if named := proteins or _named_proteins(cells, found, ~(gap | wild)):
+        # Names that may be the same are one protein.
+        first = np.arange(len(named.names) + 1)
+        first[named.links[1] + 1] = named.links[0] + 1
+        protein = first[named.key_of_rows() + 1]
+        prefixes = ["", *(f"{name} " for name in named.names)]
     pairs, codes = np.unique(protein * len(mutants) + found.codes, return_inverse=True)
     values = [divmod(pair, len(mutants)) for pair in pairs.tolist()]
     touched = [
@@ -87,7 +123,7 @@ def position_axis(cells: Cells, proteins: Cells | None) -> BoundAxis:
     ]
     lines = np.array([line for line, _ in residues], np.intp)
     return BoundAxis(
-        "they touch one residue",
+        "they change the same residue",
         relation,
         plain,
         relation,

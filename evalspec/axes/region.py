@@ -9,11 +9,12 @@ import numpy as np
 
 from evalspec.arrays import Ints, Mask
 from evalspec.axes.axis import BoundAxis
-from evalspec.axes.chromosome import chromosome_name, chromosome_relation
+from evalspec.axes.chromosome import chromosome_relation, plink_codes
 from evalspec.axes.relation import Relation
 from evalspec.data.bed import read_bed
 from evalspec.data.cells import Cells
 from evalspec.data.dataset import Dataset
+from evalspec.data.identifiers import chromosome_name
 from evalspec.data.numbers import read_numbers
 from evalspec.errors import Key, error
 from evalspec.prose import listing, quote
@@ -47,9 +48,10 @@ class Intervals(Relation):
 
 
 def region_axis(axis: RegionAxis, dataset: Dataset, folder: Path, key: Key) -> BoundAxis:
-    chromosomes = chromosome_relation(dataset.cells(axis.chromosome), dataset.ledger.warnings)
+    similar, warnings = dataset.sources.data.similar_names, dataset.ledger.warnings
+    chromosomes = chromosome_relation(dataset.cells(axis.chromosome), similar, warnings)
     first, last = _bases(axis, dataset)
-    chromosome = chromosomes.key_of_rows()
+    chromosome = _lines(chromosomes)[chromosomes.key_of_rows()]
     rows = np.flatnonzero((chromosome >= 0) & (first >= 0))
     rows = rows[np.argsort(chromosome[rows] * ROOM + first[rows], kind="stable")]
     offset = chromosome[rows].astype(np.int64) * ROOM
@@ -92,6 +94,13 @@ def region_axis(axis: RegionAxis, dataset: Dataset, folder: Path, key: Key) -> B
     )
 
 
+def _lines(chromosomes: Relation) -> Ints:
+    """Each chromosome's place on the line, which 23 shares with X. The last entry is -1."""
+    lines = np.append(np.arange(len(chromosomes.names)), -1)
+    lines[chromosomes.links[0]] = chromosomes.links[1]
+    return lines
+
+
 def _bases(axis: RegionAxis, dataset: Dataset) -> tuple[Ints, Ints]:
     """Counted from 0, with the end excluded. The start is -1 for a row with no place."""
     start = _coordinates(dataset.cells(axis.start))
@@ -100,9 +109,9 @@ def _bases(axis: RegionAxis, dataset: Dataset) -> tuple[Ints, Ints]:
         remedy = "Put the lower coordinate in `start`, on either strand."
         raise dataset.cells(axis.end).refuse(backwards, "is before the row's start", remedy)
     if axis.end and (endless := (end < 0) & (start >= 0)).any():
-        remedy = "Give its end, or empty its start too."
+        remedy = "Give the end, or leave the start empty too."
         raise dataset.cells(axis.end).refuse(
-            endless, "is no end, though the row has a start", remedy
+            endless, "is missing, although the row has a start", remedy
         )
     first_base = int(not axis.end) if axis.first_base is None else axis.first_base
     start = np.where(start < 0, -1, np.maximum(start - first_base, 0))
@@ -112,7 +121,9 @@ def _bases(axis: RegionAxis, dataset: Dataset) -> tuple[Ints, Ints]:
 def _coordinates(cells: Cells) -> Ints:
     numbers = read_numbers(cells)
     if (bad := (numbers < 0) | (numbers > LONGEST_SEQUENCE) | (numbers % 1 > 0)).any():
-        raise cells.refuse(bad, "is no position", "Give a whole number of bases from 0 up.")
+        raise cells.refuse(
+            bad, "is not a genomic position", "Give a whole number of bases from 0 up."
+        )
     return np.nan_to_num(numbers, nan=-1).astype(np.int64)
 
 
@@ -120,11 +131,15 @@ def _bed_batches(
     file: File, chromosomes: Relation, dataset: Dataset, folder: Path, key: Key
 ) -> Iterator[tuple[Ints, Ints]]:
     """Starts and ends on the data's chromosomes, sorted within each batch."""
-    known = {chromosome_name(name): number for number, name in enumerate(chromosomes.names)}
+    known = dict(zip(map(chromosome_name, chromosomes.names), _lines(chromosomes), strict=False))
+    similar = dataset.sources.data.similar_names
     numbers: dict[str, int] = {}
     lines = read_bed(folder, file, key, dataset.ledger)
     while batch := list(islice(lines, LINES_AT_ONCE)):
         names, starts, ends = zip(*batch, strict=True)
+        for code, name in plink_codes([*known, *map(chromosome_name, set(names))], similar).items():
+            line = known.get(name, known.get(code, -1))
+            known |= {code: line, name: line}
         numbers |= {name: known.get(chromosome_name(name), -1) for name in dict.fromkeys(names)}
         offset = np.array([numbers[name] for name in names], np.int64) * ROOM
         start, end = (offset + starts)[offset >= 0], (offset + ends)[offset >= 0]
@@ -135,9 +150,14 @@ def _bed_batches(
         raise error(
             f"{file.path} has no interval on the data's chromosomes, {ours}. Check it.", key
         )
-    unmasked = [name for k, name in enumerate(chromosomes.names) if k not in numbers.values()]
+    unmasked = [
+        name
+        for k, name in enumerate(chromosomes.names)
+        if _lines(chromosomes)[k] not in numbers.values()
+    ]
     if unmasked and (unknown := [name for name, k in numbers.items() if k < 0]):
         dataset.ledger.warnings.append(
-            f"{file.path} has nothing on {listing(unmasked, most=3)}, and the data have no "
-            f"{listing(unknown, 'or', most=3)}. If those are the same, spell them alike."
+            f"{file.path} has no interval on chromosome {listing(unmasked, most=3)}, and the data "
+            f"have no chromosome {listing(unknown, 'or', most=3)}. If those are the same, spell "
+            "them alike."
         )

@@ -20,6 +20,8 @@ class Relation:
     names: Sequence[str]
     # Two rows of keys: each column is a link.
     links: Ints = field(default_factory=lambda: np.empty((2, 0), np.intp))
+    # Of an axis over several columns, as for pairs: each row's key in each column, or -1.
+    partners: Ints | None = field(default=None, kw_only=True)
 
     @cached_property
     def has_key(self) -> Mask:

@@ -1,7 +1,6 @@
 """One column's cells, and their reading as text or as categories."""
 
 import re
-import unicodedata
 from collections.abc import Iterable
 from contextlib import suppress
 from dataclasses import dataclass, replace
@@ -11,18 +10,14 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from evalspec.arrays import Ints, Mask
+from evalspec.data.identifiers import MISSING_WORDS, folded
 from evalspec.data.tables import Table
 from evalspec.errors import EvalspecError, Place, error
 from evalspec.prose import quote
 
-# Gaps in any column. Words such as NA are gaps only among values: a gene may be called NA.
+# Missing in any column. Words such as NA may also be categories, as of continents.
 NO_NAME = ("", "-", "?", ".")
-NO_VALUE = (*NO_NAME, "na", "n/a", "#n/a", "<na>", "nan", "-nan", "null", "none")
-
-
-def folded(text: str) -> str:
-    """Without what the eye misses: letter case, no-break spaces and how accents are stored."""
-    return unicodedata.normalize("NFC", text).replace("\xa0", " ").casefold()
+NO_VALUE = (*NO_NAME, *MISSING_WORDS)
 
 
 def plain(value: str) -> str:
@@ -49,8 +44,15 @@ class Categories:
 
     def among(self, wanted: Iterable[str]) -> Mask:
         """For each distinct value, whether it is one of `wanted`."""
-        keys = set(map(plain, wanted))
-        return np.array([plain(value) in keys for value in self.values], np.bool_)
+        keys, wanted = [plain(value) for value in self.values], list(wanted)
+        chosen = set(map(plain, wanted))
+        found = np.array([key in chosen for key in keys], np.bool_)
+        # Where a column holds both 1.1 and 1.10, they are codes, and each matches only itself.
+        written = {value.strip() for value in wanted} & set(self.values)
+        exact = {plain(value) for value in written if re.fullmatch(r"\d+\.\d*[1-9]0*", value)}
+        for index in np.flatnonzero(found) if exact else ():
+            found[index] = keys[index] not in exact or self.values[index] in written
+        return found
 
     def sizes(self) -> Ints:
         return np.bincount(self.codes, minlength=len(self.values))
@@ -74,8 +76,14 @@ class Cells:
 
     @property
     def no_names(self) -> tuple[str, ...]:
-        """The gaps in a column of names."""
+        """The missing values in a column of categories."""
         return (*NO_NAME, *self.table.keys.missing)
+
+    @property
+    def missing_names(self) -> tuple[str, ...]:
+        """The missing values in a column of identifiers."""
+        names = {name.lower() for name in getattr(self.table.keys, "not_missing", None) or ()}
+        return (*(word for word in NO_VALUE if word not in names), *self.table.keys.missing)
 
     def __len__(self) -> int:
         return len(self.stored if self.records is None else self.records)

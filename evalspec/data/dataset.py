@@ -11,15 +11,17 @@ import pyarrow.compute as pc
 from evalspec.arrays import Floats, Ints, Mask, one_hot
 from evalspec.data import where
 from evalspec.data.cells import Cells, as_mask
-from evalspec.data.keys import look_up, refuse_repeats, row_keys, show_key
+from evalspec.data.identifiers import canonical, similar_codes
+from evalspec.data.joins import read_joined
+from evalspec.data.keys import IF_DIFFERENT, refuse_rounded, row_keys
 from evalspec.data.ledger import Ledger
 from evalspec.data.outcome import mean_outcome, read_outcome
-from evalspec.data.sources import Address, Sources, read_table
+from evalspec.data.sources import Address, Sources
 from evalspec.data.totals import refuse_totals
 from evalspec.errors import Key, error
 from evalspec.metrics.metric import OutcomeKind
 from evalspec.prose import count, listing
-from evalspec.results.summaries import Exclusion, JoinSummary
+from evalspec.results.summaries import Exclusion
 from evalspec.spec.files import ColumnName
 
 ROW_NUMBER = "row"
@@ -40,6 +42,8 @@ class Dataset:
     kind: OutcomeKind
     # With many outcomes, each one's column by its name. y is then their mean, to balance folds on.
     tracks: Mapping[str, str]
+    # One number for the rows whose ids are or may be the same.
+    similar_id: Ints | None = None
 
     def of_track(self, name: str) -> "Dataset":
         """Its y is NaN for the rows that lack this outcome."""
@@ -94,7 +98,7 @@ def load_dataset(
 ) -> Dataset:
     """Rows that share an id are ordered by their `columns`, from the first."""
     data, ledger = sources.data, Ledger()
-    cells = _read_joined(sources, {sources.require(column) for column in columns}, ledger)
+    cells = read_joined(sources, {sources.require(column) for column in columns}, ledger)
     rows: Ints = np.arange(ledger.n_read)
 
     def column(name: ColumnName) -> Cells:
@@ -127,24 +131,41 @@ def load_dataset(
     leave_out(np.isnan(y) & ~excluded, "the outcome is missing", ("data", "outcome"))
     rows, y = rows[~np.isnan(y)], y[~np.isnan(y)]
 
-    same_id = None
+    same_id = similar_id = None
     if data.id:
         ids = row_keys([column(name) for name in data.id])
         named = leave_out(as_mask(ids.is_null()), "the id is missing", ("data", "id"))
         if not named.all():
             lost = count(int((~named).sum()), "row")
-            ledger.warnings.append(f"Left out for having no id: {lost}. Check `id`.")
+            ledger.warnings.append(f"The id is missing in {lost}, excluded from the evaluation.")
+        refuse_rounded(ids, column(data.id[0]))
         order = pc.array_sort_indices(ids).to_numpy()[: named.sum()]
-        ordered = ids.take(order)
-        same_id = np.cumsum(np.append(False, as_mask(pc.not_equal(ordered[1:], ordered[:-1]))))
-        if repeats := len(order) - 1 - int(same_id[-1]):
-            first = int(np.argmin(np.diff(same_id)))
-            places = (str(column(data.id[0]).place(int(order[first + k]))) for k in (0, 1))
+        encoded = canonical(ids.take(order)).dictionary_encode()
+        # Numbered by their first spellings, so that distinct ids keep their written order.
+        same_id = encoded.indices.to_numpy().astype(np.intp)
+        if len(encoded.dictionary) < len(order):
+            by_content = _by_content(same_id, [column(name).take(order) for name in columns])
+            order, same_id = order[by_content], same_id[by_content]
             ledger.warnings.append(
-                f"An id is repeated in {count(repeats, 'row')}, as at {listing(places)}. Intervals "
-                "take the copies together. If they are different rows, add columns to `id`."
+                f"{_repeats(same_id, column(data.id[0]).take(order), 'repeat')} Confidence "
+                "intervals treat the copies as one cluster. If they are different observations, "
+                "add columns to `data.id`."
             )
-            order = order[_by_content(same_id, [column(name).take(order) for name in columns])]
+        similar_id = same_id
+        alike = None if data.similar_names == "different" else similar_codes(encoded.dictionary)
+        if alike is not None:
+            similar_id = alike[same_id]
+            if data.similar_names == "same":
+                by_id = np.argsort(similar_id, kind="stable")
+                order, same_id = order[by_id], similar_id[by_id]
+                similar_id = same_id
+            else:
+                firsts = order[np.unique(same_id, return_index=True)[1]]
+                ledger.warnings.append(
+                    f"{_repeats(alike, column(data.id[0]).take(firsts), 'resemble')} They differ "
+                    "only in leading zeros, punctuation, a prefix or a version number, and the "
+                    f"check for duplicates treats them as equal. {IF_DIFFERENT}"
+                )
         rows, y = rows[order], y[order]
     _refuse_totals(sources, cells, rows, tracks, ledger)
     if not len(y) or (y.min() == y.max() and not tracks):
@@ -164,7 +185,16 @@ def load_dataset(
         same_id,
         "continuous" if tracks else data.outcome.kind,
         tracks,
+        similar_id,
     )
+
+
+def _repeats(codes: Ints, cells: Cells, verb: str) -> str:
+    """By their places, since an id may identify a person."""
+    first = np.unique(codes, return_index=True)[1][codes]
+    later = np.flatnonzero(first != np.arange(len(codes)))
+    places = listing(str(cells.place(int(row))) for row in (first[later[0]], later[0]))
+    return f"In {count(len(later), 'row')}, the id {verb}s that of another row, as at {places}."
 
 
 def _refuse_totals(
@@ -195,42 +225,3 @@ def _by_content(same_id: Ints, columns: list[Cells]) -> Ints:
         table, [(name, "ascending") for name in table.column_names]
     ).to_numpy()
     return order
-
-
-def _read_joined(sources: Sources, wanted: set[Address], ledger: Ledger) -> dict[Address, Cells]:
-    cells: dict[Address, Cells] = {}
-    for number, table in enumerate(sources.tables):
-        key: Key = ("data", "join", number - 1) if number else ("data",)
-        own_key = sources.join_key(number)
-        positions = [position for source, position in wanted if source == number]
-        # Even a main table that gives no column gives the rows.
-        own = read_table(table, [*positions, *own_key] or [0], key, ledger)
-        if number == 0:
-            ledger.n_read = len(next(iter(own.values())))
-        else:
-            names = sources.data.join[number - 1].key
-            left = [cells[sources.require(name, before=number)] for name in names]
-            matches = _match(left, [own[position] for position in own_key], key, ledger)
-            own = {position: column.take(matches) for position, column in own.items()}
-        cells |= {(number, position): column for position, column in own.items()}
-    return cells
-
-
-def _match(left: list[Cells], right: list[Cells], key: Key, ledger: Ledger) -> Ints:
-    keys, offered, file = row_keys(left), row_keys(right), right[0].table.name
-    refuse_repeats(offered, right[0], "key", "A joined table may have one row for each key.")
-    matches = look_up(keys, offered)
-    unmatched = int((matches < 0).sum())
-    if unmatched and unmatched == len(keys):
-        theirs = f" and that table's like {show_key(offered, 0)}" if len(offered) else ""
-        raise error(
-            f"no row finds its key in {file}: the data's keys look like {show_key(keys, 0)}"
-            f"{theirs}. Spell them alike.",
-            (*key, "key"),
-        )
-    if unmatched:
-        ledger.warnings.append(f"{unmatched:,} of {len(keys):,} rows have no match in {file}.")
-    ledger.joins.append(
-        JoinSummary(file=file, n_matched=len(keys) - unmatched, n_unmatched=unmatched)
-    )
-    return matches

@@ -3,7 +3,7 @@
 import io
 import re
 from collections.abc import Iterator, Sequence
-from itertools import islice
+from itertools import chain, islice
 from pathlib import Path
 from typing import IO
 
@@ -13,81 +13,112 @@ import pyarrow.compute as pc
 
 from evalspec.arrays import Mask
 from evalspec.data.dataset import Dataset
+from evalspec.data.identifiers import JOINT, as_text, canonical, is_among, loose
+from evalspec.data.keys import IF_DIFFERENT
 from evalspec.data.layout import split_lines, swallows_rows
 from evalspec.data.lines import open_text, record_of
-from evalspec.data.names import loose
+from evalspec.data.names import loose as loose_header
 from evalspec.errors import Key, Place, error
 from evalspec.prose import count, listing, quote
 from evalspec.spec.files import File
 
 BLOCK = 1 << 24
 _SEPARATORS = "\t,;| "
-_PLAIN = str.maketrans(dict.fromkeys(f"{_SEPARATORS}_-/>", ":") | {'"': None})
+_BETWEEN_PARTS = r'"?(, |[\t,; ])"?'
 _VCF = ["chrom", "pos", "ref", "alt", "id"]
 # A header is looked for in this many lines, after any that start with ##.
 _TITLE_LINES = 10
 
 
-def normalised(lines: str) -> pa.Array:
-    """chr1-100-A-G, 1_100_a_g and 1:100.0:A>G are one variant."""
-    text = f"\n{lines}\n".lower().replace(", ", ",").translate(_PLAIN)
-    for written, meant in ("\nchr", "\n"), ("\nm:", "\nmt:"), (".0:", ":"), (".0\n", "\n"):
-        text = text.replace(written, meant)
-    ids = pc.split_pattern(pa.array([text[1:-1]], pa.large_string()), "\n").flatten()
-    return pc.ascii_trim(ids, ":")
-
-
 def listed_rows(dataset: Dataset, folder: Path, file: File, key: Key) -> tuple[Mask, str]:
-    """Also says how many ids the file holds. An id may name a person, so results show none."""
-    names = dataset.sources.data.id
-    if not names:
+    """The rows that are or may be listed, and how many ids the file holds.
+
+    An id may identify a person, so the results show none.
+    """
+    data = dataset.sources.data
+    if not (names := data.id):
         raise error("a list of ids needs `data.id`, to say which columns they are. Add it.", key)
-    parts = [pc.replace_substring(text, "\n", " ") for text in dataset.id_columns().values()]
-    ours = normalised(_joined(parts))
-    spellings, forms = pa.concat_arrays([ours, *_other_conventions(ours)]), set(_forms(ours))
-    found, n_ids, alike, example = np.zeros(len(spellings), np.bool_), 0, False, ""
+    ours = _as_listed(_joined(list(dataset.id_columns().values())))
+    alike = loose(ours)
+    (swapped, _), (alike_swapped, from_zero) = map(_other_conventions, (ours, alike))
+    sure, possible = _Search([ours, swapped]), _Search([alike, alike_swapped, from_zero])
+    absent = dataset.cells(names[0]).missing_names
+    forms, n_ids, comparable, example = set(_forms(alike)), 0, False, ""
     with open_text(folder, file, key, names) as text:
         for block in _id_blocks(text, names, file):
-            if block.startswith(">"):
-                raise error(f"{file.path} is no list. If it is FASTA, end its name with .fa.", key)
-            theirs = normalised(block)
-            theirs = theirs.filter(pc.not_equal(theirs, ""))
-            found[pc.index_in(theirs, spellings).drop_null().to_numpy()] = True
-            if len(theirs) and not alike:
-                sample = _forms(theirs)
-                alike = 2 * sum(form in forms for form in sample) >= len(sample)
+            if len(block) and block[0].as_py().startswith(">"):
+                message = f"{file.path} is not a list of ids. If it is FASTA, set `format: fasta`."
+                raise error(message, key)
+            theirs = _as_listed(block)
+            theirs = theirs.filter(~is_among(theirs, (*absent, *file.missing)))
+            sure.add(theirs)
+            possible.add(loosened := loose(theirs))
+            if len(theirs) and not comparable:
+                sample = _forms(loosened)
+                comparable = 2 * sum(form in forms for form in sample) >= len(sample)
                 example = theirs[-1].as_py()
             n_ids += len(theirs)
-    same, *others = found[pc.index_in(spellings, spellings).to_numpy()].reshape(-1, len(ours))
-    listed: Mask = same | others[0] if others else same
-    if not alike and not listed.any():
+    listed, (*similar, shifted) = np.logical_or(*sure.found()), possible.found()
+    unsure = np.logical_or(*similar) & ~listed & (data.similar_names != "different")
+    if not comparable and not (listed | unsure).any():
         held = f"ids like {quote(example)}" if n_ids else "no ids"
         raise error(
             f"{file.path} has {held}, and the data's are like {quote(ours[0].as_py())}, so none "
             f"could match. Give one id a line, or a table with {listing(map(quote, names))}.",
             key,
         )
-    if others and others[1].sum() > listed.sum():
+    if shifted.sum() > (listed | unsure).sum():
         dataset.ledger.warnings.append(
-            f"{others[1].sum():,} rows would be in {file.path} if its positions counted from 0. "
-            "If they do, add 1 to them: until then, its overlap is wrong."
+            f"{shifted.sum():,} rows would be in {file.path} if its positions were counted from 0. "
+            "If they are, add 1 to each position."
+        )
+    if data.similar_names is None and unsure.any():
+        dataset.ledger.warnings.append(
+            f"In {count(int(unsure.sum()), 'row')}, the id differs from one in {file.path} only in "
+            "leading zeros, punctuation, a version number or the code of a chromosome, and was "
+            f"counted as a match. {IF_DIFFERENT}"
         )
     dataset.ledger.inputs.append(record_of(folder, file, n_ids, "a list of ids", names))
-    return listed, count(n_ids, "id")
+    return listed | unsure, count(n_ids, "id")
 
 
-def _other_conventions(ids: pa.Array) -> list[pa.Array]:
+class _Search:
+    """Which of several spellings of each row's id have been seen."""
+
+    def __init__(self, spellings: Sequence[pa.Array]) -> None:
+        self.n_spellings, self.encoded = (
+            len(spellings),
+            pa.concat_arrays(spellings).dictionary_encode(),
+        )
+        # The last entry is for a spelling that a row does not have.
+        self.seen = np.zeros(len(self.encoded.dictionary) + 1, np.bool_)
+
+    def add(self, ids: pa.Array) -> None:
+        self.seen[pc.index_in(ids, self.encoded.dictionary).drop_null().to_numpy()] = True
+
+    def found(self) -> Mask:
+        found: Mask = self.seen[self.encoded.indices.fill_null(-1).to_numpy()]
+        return found.reshape(self.n_spellings, -1)
+
+
+def _as_listed(ids: pa.Array) -> pa.Array:
+    """A line of a list separates the parts of an id as a table would, and may quote them."""
+    ids = pc.ascii_trim(ids, f'{_SEPARATORS}"\r')
+    if pc.match_substring_regex(ids, _BETWEEN_PARTS).true_count:
+        ids = pc.replace_substring_regex(ids, _BETWEEN_PARTS, JOINT)
+    return pc.replace_substring(canonical(ids), JOINT, ":")
+
+
+def _other_conventions(ids: pa.Array) -> tuple[pa.Array, pa.Array]:
     """Variants with their alleles swapped, as PLINK may have them, and counted from 0."""
     fields = pc.extract_regex(ids, r"^(?P<c>[^:]+):(?P<p>\d{1,12}):(?P<r>[acgt]+):(?P<a>[acgt]+)$")
-    if fields.null_count == len(ids):
-        return []
     chrom, position, ref, alt = fields.flatten()
     before = pc.subtract(position.cast(pa.int64()), 1).cast(pa.large_string())
     colon = pa.scalar(":", pa.large_string())
-    return [
-        pc.binary_join_element_wise(*parts, colon).fill_null("")
-        for parts in ((chrom, position, alt, ref), (chrom, before, ref, alt))
-    ]
+    return (
+        pc.binary_join_element_wise(chrom, position, alt, ref, colon),
+        pc.binary_join_element_wise(chrom, before, ref, alt, colon),
+    )
 
 
 def _forms(ids: pa.Array) -> list[str]:
@@ -101,15 +132,15 @@ def _forms(ids: pa.Array) -> list[str]:
     return [":".join(map(form, text.split(":"))) for text in sample]
 
 
-def _id_blocks(text: IO[str], names: Sequence[str], file: File) -> Iterator[str]:
-    """Many ids at a time, one to a line."""
+def _id_blocks(text: IO[str], names: Sequence[str], file: File) -> Iterator[pa.Array]:
+    """Many ids at a time."""
     below = islice(iter(text.readline, ""), (file.header or 1) - 1, None)
     lines = (line for line in below if line.strip() and line[:2] != "##")
     skipped = ""
     for _, line in zip(range(_TITLE_LINES), lines, strict=False):
         for separator in file.separator or _SEPARATORS:
-            header = [loose(cell.strip().strip('"')) for cell in line.split(separator)]
-            for wanted in (_VCF, list(map(loose, names))):
+            header = [loose_header(cell.strip().strip('"')) for cell in line.split(separator)]
+            for wanted in (_VCF, list(map(loose_header, names))):
                 if set(wanted) <= set(header):
                     columns = [header.index(name) for name in wanted]
                     for block in _blocks(text):
@@ -117,8 +148,8 @@ def _id_blocks(text: IO[str], names: Sequence[str], file: File) -> Iterator[str]
                         yield from _vcf_ids(*cells) if wanted is _VCF else [_joined(cells)]
                     return
         skipped += line
-    yield skipped + text.read(BLOCK) + text.readline()
-    yield from _blocks(text)
+    for block in chain([skipped + text.read(BLOCK) + text.readline()], _blocks(text)):
+        yield pc.split_pattern(as_text([block]), "\n").flatten()
 
 
 def _blocks(text: IO[str]) -> Iterator[str]:
@@ -157,12 +188,11 @@ def _cells(
     return [pc.utf8_trim_whitespace(table[name].combine_chunks()) for name in names]
 
 
-def _joined(cells: Sequence[pa.Array]) -> str:
-    ids = pc.binary_join_element_wise(*cells, pa.scalar(":", pa.large_string()))
-    return "\n".join(ids.to_pylist())
+def _joined(cells: Sequence[pa.Array]) -> pa.Array:
+    return pc.binary_join_element_wise(*cells, pa.scalar(JOINT, pa.large_string()))
 
 
-def _vcf_ids(*cells: pa.Array) -> Iterator[str]:
+def _vcf_ids(*cells: pa.Array) -> Iterator[pa.Array]:
     """Each alternative allele's variant, and each name."""
     *place, alleles, names = cells
     each = pc.split_pattern(alleles, ",")

@@ -1,4 +1,4 @@
-"""Ids and join keys: one or more columns as one piece of text a row."""
+"""Ids and join keys: one or more columns as one name for each row."""
 
 from collections.abc import Sequence
 
@@ -6,41 +6,74 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from evalspec.arrays import Ints
-from evalspec.data.cells import Cells, as_mask
-from evalspec.errors import error
-from evalspec.prose import quote
+from evalspec.arrays import Ints, Mask
+from evalspec.data.cells import Cells
+from evalspec.data.identifiers import JOINT, codes_of, is_among, is_rounded, match, positions
+from evalspec.errors import Key, error
+from evalspec.prose import count, quote
+from evalspec.spec.data import SimilarNames
 
-_JOINT = "\x1f"
+IF_DIFFERENT = "If they are different, set `data.similar_names: different`."
 
 
-def row_keys(columns: Sequence[Cells], parts: Sequence[pa.Array] | None = None) -> pa.Array:
-    """Null where every part is a gap. One part may be "-", as the allele of an indel is."""
+def row_keys(
+    columns: Sequence[Cells], parts: Sequence[pa.Array] | None = None, complete: bool = False
+) -> pa.Array:
+    """As they are spelled. Null where every part is missing, or with `complete` where any is."""
     parts = parts or [cells.text() for cells in columns]
-    gaps = pa.array(columns[0].no_names, pa.large_string())
-    missing = np.logical_and.reduce([as_mask(pc.is_in(part, gaps)) for part in parts])
-    joint = pa.scalar(_JOINT, pa.large_string())
+    absent = [
+        is_among(part, cells.missing_names) for cells, part in zip(columns, parts, strict=True)
+    ]
+    missing = np.logical_and.reduce(absent)
+    for part, lacking in zip(parts, absent, strict=True) if complete else ():
+        # These stand for the empty allele of an indel.
+        missing |= lacking & ~is_among(part, ("-", ".")) if lacking.any() else False
+    joint = pa.scalar(JOINT, pa.large_string())
     joined = pc.binary_join_element_wise(*parts, joint) if len(parts) > 1 else parts[0]
     return pc.if_else(missing, None, joined) if missing.any() else joined
 
 
 def show_key(keys: pa.Array, row: int) -> str:
-    return quote((keys[row].as_py() or "").replace(_JOINT, ":"))
+    return quote((keys[row].as_py() or "").replace(JOINT, ":"))
 
 
-def look_up(keys: pa.Array, among: pa.Array) -> Ints:
-    """Each key's position, or -1."""
-    positions: Ints = pc.index_in(keys, among, skip_nulls=True).fill_null(-1).to_numpy()
-    return positions
+def look_up(keys: pa.Array, among: pa.Array, file: str, similar: SimilarNames, key: Key) -> Ints:
+    """Each key's position, or -1. Keys that only may be the same are the spec's to decide."""
+    sure, possible = match(keys, among)
+    if similar is None and len(unsure := np.flatnonzero(sure != possible)):
+        first = int(unsure[0])
+        raise error(
+            f"in {count(len(unsure), 'row')}, the data and {file} have identifiers that are "
+            f"similar but not equal, such as {show_key(keys, first)} and "
+            f"{show_key(among, int(possible[first]))}. If these are the same, set "
+            f"`data.similar_names: same`. {IF_DIFFERENT}",
+            key,
+        )
+    return possible if similar == "same" else sure
 
 
-def refuse_repeats(keys: pa.Array, cells: Cells, what: str, remedy: str) -> None:
-    first = look_up(keys, keys)
-    repeats = np.flatnonzero((first >= 0) & (first != np.arange(len(keys))))
-    if len(repeats):
+def refuse_repeats(
+    keys: pa.Array, cells: Cells, what: str, remedy: str, used: Mask | None = None
+) -> None:
+    """`used` marks the first row of each key that matters."""
+    first = positions(keys, keys)
+    repeated = (first >= 0) & (first != np.arange(len(keys)))
+    if len(repeats := np.flatnonzero(repeated if used is None else repeated & used[first])):
         row = int(repeats[0])
         raise error(
             f"the {what} {show_key(keys, row)} is also at {cells.place(int(first[row]))} "
             f"({len(repeats):,} of {len(keys):,} rows repeat an earlier one). {remedy}",
             place=cells.place(row),
+        )
+
+
+def refuse_rounded(keys: pa.Array, cells: Cells) -> None:
+    """Rounding does harm where it has made several identifiers equal."""
+    rounded = is_rounded(keys)
+    if rounded.any() and codes_of(keys.filter(rounded)).max() + 1 < rounded.sum():
+        raise cells.refuse(
+            rounded,
+            "is a long number that a spreadsheet has shortened, so different identifiers have "
+            "become equal",
+            "Export the column again from its source, formatted as text.",
         )

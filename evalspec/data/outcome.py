@@ -6,7 +6,8 @@ import numpy as np
 import pyarrow as pa
 
 from evalspec.arrays import Floats, Mask
-from evalspec.data.cells import Categories, Cells, natural_order, plain
+from evalspec.data.cells import Categories, Cells, natural_order
+from evalspec.data.identifiers import canonical_name, canonical_names
 from evalspec.data.numbers import parse_numbers, read_numbers
 from evalspec.data.where import meets
 from evalspec.errors import Key, error
@@ -49,7 +50,9 @@ def _classes(cells: Cells, outcome: Outcome) -> tuple[Floats, Mask, list[str]]:
     excluded = found.among(outcome.exclude)
     # "None" is a likely name for a class.
     usable = ~excluded & ~found.among(set(cells.gaps) - {"none"} | set(cells.table.keys.missing))
-    spelling = {plain(v): v for v in sorted(np.array(found.values)[usable].tolist(), reverse=True)}
+    forms = canonical_names(found.values)
+    named = sorted(((found.values[i], forms[i]) for i in np.flatnonzero(usable)), reverse=True)
+    spelling = {form: value for value, form in named}
     if len(spelling) > MOST_CLASSES:
         raise error(
             f"column {quote(cells.name)} holds {len(spelling):,} classes, and {MOST_CLASSES} are "
@@ -57,7 +60,7 @@ def _classes(cells: Cells, outcome: Outcome) -> tuple[Floats, Mask, list[str]]:
             KEY,
         )
     number = {key: index for index, key in enumerate(sorted(spelling, key=natural_order))}
-    y = np.where(usable, [number.get(plain(value), -1) for value in found.values], np.nan)
+    y = np.where(usable, [number.get(form, -1) for form in forms], np.nan)
     return y[found.codes], excluded[found.codes], [spelling[key] for key in number]
 
 
@@ -80,7 +83,7 @@ def _binary(cells: Cells, outcome: Outcome) -> tuple[Floats, Mask]:
             f"{quote(cells.name)}, which holds {_tally(found, ~positive)}. Correct `positive`."
         )
         raise error(message, (*KEY, "positive"))
-    spellings = {plain(value) for value, left in zip(found.values, other, strict=True) if left}
+    spellings = set(canonical_names(found.values[index] for index in np.flatnonzero(other)))
     if outcome.positive and not outcome.negative and len(spellings) == 1:
         negative = other
     elif spellings:
@@ -109,7 +112,7 @@ def _refuse_overlap(outcome: Outcome) -> None:
     listed: dict[str, str] = {}
     for role in ("positive", "negative", "exclude"):
         for value in getattr(outcome, role):
-            if (other := listed.setdefault(plain(value), role)) != role:
+            if (other := listed.setdefault(canonical_name(value), role)) != role:
                 message = f"{quote(value)} is also under `{other}`. Keep it in one list."
                 raise error(message, (*KEY, role))
 

@@ -2,6 +2,7 @@
 
 from collections.abc import Collection, Iterable
 from dataclasses import dataclass
+from itertools import chain
 from pathlib import Path
 from typing import TYPE_CHECKING, cast
 
@@ -32,25 +33,45 @@ class Sources:
 
     @property
     def header(self) -> list[str]:
-        return [name.strip() for table in self.tables for name in table.header]
+        return [name for number in range(len(self.tables)) for name in self._names(number)]
+
+    def _names(self, number: int) -> list[str]:
+        return list(self.renamed(number)) or [name.strip() for name in self.tables[number].header]
+
+    def renamed(self, number: int) -> dict[str, int]:
+        """The columns that a join picks, by the study's names for them."""
+        key = ("data", "join", number - 1, "columns")
+        names = self.data.join[number - 1].renamed if number else {}
+        table = self.tables[number]
+        return {ours: require_column(name, table, (*key, ours)) for ours, name in names.items()}
 
     def find(self, column: ColumnName, key: Key = (), before: int | None = None) -> Address | None:
         """A joined table's key column repeats an earlier table's, so it does not count."""
-        found = []
+        found: list[Address] = []
+        # Of a join that picks columns, the others count only where nothing else has the name.
+        others: list[Address] = []
         for number, table in enumerate(self.tables[:before]):
+            picked = self.renamed(number)
+            if (at := find_column(column, list(picked), table.name, key)) is not None:
+                found.append((number, list(picked.values())[at]))
+                continue
             position = find_column(column, table.header, table.name, key)
             if position is not None and position not in self.join_key(number):
-                found.append((number, position))
+                (others if picked else found).append((number, position))
+        found = found or others
         if len(found) > 1:
             files = listing(self.tables[number].name for number, _ in found)
-            raise error(f"{files} each have a column {quote(column)}. Rename all but one.", key)
+            remedy = (
+                "Give it another name with `columns` on the join, such as {new_name: old_name}."
+            )
+            raise error(f"{files} each have a column {quote(column)}. {remedy}", key)
         return found[0] if found else None
 
     def require(self, column: ColumnName, key: Key = (), before: int | None = None) -> Address:
         if address := self.find(column, key, before):
             return address
         tables = self.tables[:before]
-        header = [name.strip() for table in tables for name in table.header]
+        header = [name for number in range(len(tables)) for name in self._names(number)]
         raise error(
             f"there is no column {quote(column)} in {listing((t.name for t in tables), 'or')}. "
             + suggest(str(column), header),
@@ -66,7 +87,7 @@ class Sources:
             return []
         key = ("data", "join", number - 1, "key")
         table = self.tables[number]
-        return [require_column(name, table, key) for name in self.data.join[number - 1].key]
+        return [require_column(name, table, key) for name in self.data.join[number - 1].file_key]
 
 
 def require_column(name: str, table: Table, key: Key) -> int:
@@ -89,9 +110,16 @@ def open_sources(
             # The earlier tables may be other sheets of the same workbook.
             lacking = [name for name in names if not any(positions(name, t.header) for t in tables)]
             at = ("data", "join", index)
-            table = open_table(folder, join.path, join, [*join.key, *lacking], at)
-            for name in join.key:
-                require_column(name, table, (*at, "key"))
+            named = {
+                "key": join.file_key,
+                "columns": list(join.renamed.values()),
+                "where": list(join.where or ()),
+            }
+            expected = [*chain(*named.values()), *(() if join.renamed else lacking)]
+            table = open_table(folder, join.path, join, expected, at)
+            for field, columns in named.items():
+                for name in columns:
+                    require_column(name, table, (*at, field))
             tables.append(table)
     problems.raise_any()
     sources = Sources(data, tables)

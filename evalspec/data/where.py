@@ -1,9 +1,11 @@
 """Conditions on rows."""
 
 import numpy as np
+import pyarrow.compute as pc
 
-from evalspec.arrays import Mask
-from evalspec.data.cells import Cells
+from evalspec.arrays import Floats, Mask
+from evalspec.data.cells import Cells, as_mask, plain
+from evalspec.data.dates import read_moment, read_times
 from evalspec.data.numbers import read_numbers
 from evalspec.prose import listing, quote
 from evalspec.spec.data import Condition
@@ -19,12 +21,27 @@ def meets(cells: Cells, condition: Condition) -> Mask:
         if condition.present is not None:
             allowed &= found.among(cells.gaps) != condition.present
         kept = allowed[found.codes]
-    if condition.at_least is not None or condition.at_most is not None:
-        numbers = read_numbers(cells.take(np.flatnonzero(kept)))
-        lowest = -np.inf if condition.at_least is None else cells.as_stored(condition.at_least)
-        highest = np.inf if condition.at_most is None else cells.as_stored(condition.at_most)
-        kept[kept] = (numbers >= lowest) & (numbers <= highest)
+    if condition.contains is not None:
+        text = pc.utf8_lower(cells.text())
+        kept &= np.logical_or.reduce(
+            [as_mask(pc.match_substring(text, part.lower())) for part in condition.contains]
+        )
+    for bound, upper in ((condition.at_least, False), (condition.at_most, True)):
+        if bound is not None and kept.any():
+            values, limit = _on_scale(cells.take(np.flatnonzero(kept)), bound)
+            kept[kept] = values <= limit if upper else values >= limit
     return kept
+
+
+def _on_scale(cells: Cells, bound: float | str) -> tuple[Floats, float]:
+    if not isinstance(bound, str):
+        return read_numbers(cells), cells.as_stored(bound)
+    times = read_times(cells, None)
+    if not times.are_dates and (given := ~np.isnan(times.values)).any():
+        remedy = "Compare it with a number, or give the `date_format` of its table."
+        raise cells.refuse(given, f"is not a date, so it cannot be compared with {bound}", remedy)
+    # A bound includes the whole of its day.
+    return np.floor(times.values), read_moment(bound, True)
 
 
 def absent_values(cells: Cells, column: str, condition: Condition) -> list[str]:
@@ -32,7 +49,16 @@ def absent_values(cells: Cells, column: str, condition: Condition) -> list[str]:
     named = [*(condition.one_of or ()), *(condition.not_ or ())]
     found = cells.categories() if named else None
     absent = listing((quote(v) for v in named if found and not found.among([v]).any()), "or")
-    return [f"No row has {absent} in {quote(column)}, which a condition names."] if absent else []
+    warnings = [f"No row has {absent} in {quote(column)}, which a condition names."] * bool(absent)
+    if found:
+        numbers = set(map(plain, named))
+        equal = np.array([plain(value) in numbers for value in found.values], np.bool_)
+        if others := [quote(found.values[i]) for i in np.flatnonzero(equal & ~found.among(named))]:
+            warnings.append(
+                f"In column {quote(column)}, {listing(others)} was read as a different code from "
+                "the one that a condition names. If it is the same number, list both spellings."
+            )
+    return warnings
 
 
 def describe(column: str, condition: Condition, verb: str = "must be") -> str:
@@ -41,10 +67,12 @@ def describe(column: str, condition: Condition, verb: str = "must be") -> str:
         parts.append(listing(map(quote, condition.one_of), "or"))
     if condition.not_ is not None:
         parts.append(f"other than {listing(map(quote, condition.not_))}")
-    if condition.at_least is not None:
-        parts.append(f"at least {condition.at_least:.15g}")
-    if condition.at_most is not None:
-        parts.append(f"at most {condition.at_most:.15g}")
+    if condition.contains is not None:
+        parts.append(f"text that contains {listing(map(quote, condition.contains), 'or')}")
+    if (low := condition.at_least) is not None:
+        parts.append(f"on or after {low}" if isinstance(low, str) else f"at least {low:.15g}")
+    if (high := condition.at_most) is not None:
+        parts.append(f"on or before {high}" if isinstance(high, str) else f"at most {high:.15g}")
     if condition.present is not None:
         parts.append("present" if condition.present else "absent")
     return f"{column} {verb} {' and '.join(parts)}"

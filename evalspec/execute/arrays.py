@@ -120,7 +120,7 @@ def _cells(name: str, values: ArrayLike, length: int | None = None) -> Cells:
 
 
 def _units(cluster: ArrayLike | None, n: int) -> Ints:
-    relations = [] if cluster is None else [group_relation(_cells("cluster", cluster, n))[0]]
+    relations = [] if cluster is None else [group_relation(_cells("cluster", cluster, n))]
     return connected_groups(relations, n)
 
 

@@ -67,7 +67,7 @@ def _match(table: Table, places: list[int], dataset: Dataset, key: Key) -> Ints:
     offered = row_keys(cells, [unguard(column.text()) for column in cells])
     refuse_repeats(offered, cells[0], "id", "Keep one embedding for each.")
     ids = dataset.all_ids().take(dataset.rows)
-    rows = look_up(ids, offered)
+    rows = look_up(ids, offered, table.name, dataset.sources.data.similar_names, key)
     if (absent := rows < 0).any():
         raise error(
             f"{table.name} has no embedding for {count(int(absent.sum()), 'row')}, such as "

@@ -10,6 +10,7 @@ import pyarrow as pa
 from evalspec.arrays import Floats, Ints, Mask
 from evalspec.data.cells import Cells, natural_order, plain
 from evalspec.data.dataset import ROW_NUMBER
+from evalspec.data.identifiers import codes_of, positions
 from evalspec.data.keys import look_up, row_keys, show_key
 from evalspec.data.names import by_wildcard, find_column
 from evalspec.data.numbers import read_numbers
@@ -99,11 +100,15 @@ def read_predictions(
         by_class = {name: cells[column] for name, column in predictions.items()}
         score = reader.columns(by_class, file.model, (*file.key, "path"))
     known = dataset.all_ids()
-    lines = _Lines(id_cells[0], ids, look_up(ids, known.take(dataset.rows)), score)
+    kept, similar = known.take(dataset.rows), dataset.sources.data.similar_names
+    # Among all rows that were read, so that an excluded row's id is not taken for a similar one.
+    at = look_up(ids, known, file.table.name, similar, (*file.key, "path"))
+    spelled = known.take(pa.array(at, mask=at < 0))
+    lines = _Lines(id_cells[0], ids, positions(spelled, kept), score)
+    same_id = codes_of(kept) if dataset.same_id is not None else None
 
     given = _any_value(score)
-    unknown = given & (lines.row < 0)
-    unknown[unknown] = look_up(ids.filter(unknown), known) < 0
+    unknown = given & (at < 0)
     if unknown.any():
         raise lines.refuse(unknown, "is not in the data", "Spell ids as the data's table does.")
     if spare := int((given & (lines.row < 0)).sum()):
@@ -121,7 +126,7 @@ def read_predictions(
     scores = {}
     for name, chosen in _by_split(split_cells, given, splits).items():
         fold = _fold_numbers(fold_cells, chosen, name, splits[name], file)
-        placed = lines.among_copies(dataset.same_id, chosen, fold, splits[name])
+        placed = lines.among_copies(same_id, chosen, fold, splits[name])
         seeds = _by_seed(None if file.seed is None else cells[file.seed], chosen)
         scores[name] = [placed.held_out(some, fold, name, splits[name]) for some in seeds]
         in_all = np.logical_and.reduce([_any_value(seed.score) for seed in scores[name]])
@@ -212,7 +217,7 @@ class _Lines:
         self, same_id: Ints | None, chosen: Mask, fold: Ints, folds: Folds
     ) -> "_Lines":
         """Of rows that share an id, a line is for the one that its fold tests."""
-        if same_id is None or same_id[-1] + 1 == len(same_id):
+        if same_id is None or same_id.max() + 1 == len(same_id):
             return self
         tested = np.flatnonzero(folds.tested)
         places, first, copies = np.unique(

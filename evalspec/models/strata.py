@@ -12,7 +12,7 @@ from evalspec.splits.packing import quantile_codes
 
 def strata_of(cells: Cells) -> Ints:
     """A column's values, or the quartiles of one with many numbers. A gap is -1."""
-    relation = group_relation(cells)[0]
+    relation = group_relation(cells)
     if len(relation.names) > MOST_NUMERIC_CATEGORIES:
         numbers, is_text = parse_numbers(cells)
         if not is_text.any():

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from dataclasses import replace
 
 from evalspec.arrays import Ints
-from evalspec.axes.build import bind_axis
+from evalspec.axes.build import bind_axes
 from evalspec.data.cells import Cells
 from evalspec.data.dataset import Dataset, load_dataset
 from evalspec.errors import Key, Problems, error
@@ -58,12 +58,12 @@ def split_task(validated: Validated, name: str, effort: Effort) -> SplitTask:
     task, columns = validated.document.tasks[name], validated.columns[name]
     dataset = load_dataset(columns.sources, columns.needed, columns.tracks)
     folder, seed = validated.document.source.folder, validated.document.study.seed
-    axes, splits, problems = {}, {}, Problems()
-    for axis_name, axis in task.all_axes().items():
-        with problems.gather():
-            if all(column in columns.needed for column in axis.columns.values()):
-                axes[axis_name] = bind_axis(axis, dataset, folder, ("axes", axis_name), effort)
-    problems.raise_any()
+    declared = {
+        axis_name: axis
+        for axis_name, axis in task.all_axes().items()
+        if all(column in columns.needed for column in axis.columns.values())
+    }
+    axes, splits, problems = bind_axes(declared, dataset, folder, effort), {}, Problems()
     dataset.ledger.warnings += [
         f"Axis {key}: {axis.note}" for key, axis in axes.items() if axis.note
     ]

@@ -67,7 +67,7 @@ def bind_subgroups(
                 for name, axis in task.all_axes().items()
                 if axis.columns.get("column") == column and axis.kind != "kinship"
             )
-            relation = relations.get(spec.name) or group_relation(dataset.cells(column))[0]
+            relation = relations.get(spec.name) or group_relation(dataset.cells(column))
             rows = by_value(spec.name, relation, ("subgroups", index))
         label = spec.label or (spec.name in task.axes and task.axes[spec.name].label) or spec.name
         yield Grouping(spec.name, label, rows, constant)

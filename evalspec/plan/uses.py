@@ -17,7 +17,7 @@ def data_columns(task: Task) -> dict[Key, ColumnName]:
     uses |= {("data", "id", index): name for index, name in enumerate(data.id)}
     uses |= {("data", "where", name): name for name in data.where}
     for number, join in enumerate(data.join):
-        uses |= {("data", "join", number, "key", i): name for i, name in enumerate(join.key)}
+        uses |= {("data", "join", number, "key", i): name for i, name in enumerate(join.key_names)}
     for name, axis in task.axes.items():
         uses |= {("axes", name, key): column for key, column in axis.columns.items()}
     for name, split in task.splits.items():

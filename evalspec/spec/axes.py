@@ -29,6 +29,17 @@ Bases = Annotated[
 ]
 
 
+# One column, or several that hold one set of names.
+Columns = Annotated[
+    Annotated[Column, Tag(tag("one"))]
+    | Annotated[list[Column], Field(min_length=2, max_length=20), Tag(tag("several"))],
+    Discriminator(lambda value: tag("several" if isinstance(value, list | tuple) else "one")),
+    BeforeValidator(
+        lambda value: value[0] if isinstance(value, list) and len(value) == 1 else value
+    ),
+]
+
+
 class BaseAxis(Block):
     role: Role | None = Field(
         None, description="Intervals resample whole groups of a dependence axis, and not a stratum."
@@ -38,8 +49,14 @@ class BaseAxis(Block):
     @property
     def columns(self) -> dict[str, ColumnName]:
         """The table's columns that it reads, by their keys."""
-        keys = ("column", "chromosome", "start", "end", "protein")
+        if isinstance(several := getattr(self, "column", None), list):
+            return {f"column.{index}": column for index, column in enumerate(several)}
+        keys = ("column", "chromosome", "start", "end", "protein", "family")
         return {key: value for key in keys if (value := getattr(self, key, None))}
+
+    @property
+    def column_list(self) -> list[ColumnName]:
+        return list(self.columns.values())
 
     @property
     def files(self) -> dict[tuple[str | int, ...], File]:
@@ -50,7 +67,9 @@ class GroupAxis(BaseAxis):
     """Rows are related when they share a value."""
 
     kind: Literal["group"] = "group"
-    column: Column = Field(description="The column that names each row's group.")
+    column: Columns = Field(
+        description="The column that names each row's group, or several that hold one set of names."
+    )
     separator: Text | None = Field(None, description="Between the values of a cell with several.")
     show_names: bool = Field(False, description="Lets the report name its largest groups.")
 
@@ -74,7 +93,7 @@ class RegionAxis(BaseAxis):
         description="0 as in BED, the default with `end`; or 1 as in VCF, with `end` included.",
     )
     size: Annotated[Bases, Field(ge=1)] = Field(
-        10**6, description="Of the windows that splits deal."
+        10**6, description="Of the windows that splits assign to folds."
     )
     buffer: Bases = Field(0, description="Rows this near, such as 10kb, are related too.")
     mask: AnyFile | None = Field(None, description="A BED file. Rows that overlap it are dropped.")
@@ -94,7 +113,9 @@ class HomologyAxis(BaseAxis):
     """Rows are related when their sequences align above a threshold."""
 
     kind: Literal["homology"]
-    column: Column = Field(description="The column of sequences, or of their names in `fasta`.")
+    column: Columns = Field(
+        description="The column of sequences or of their names in `fasta`, or for pairs several."
+    )
     fasta: AnyFile | None = Field(None, description="The sequences, if `column` holds their names.")
     identity: float | None = Field(None, gt=0, le=1, description="Default: 0.3, or for DNA 0.8.")
     coverage: float = Field(0.5, gt=0, le=1, description="Of the shorter sequence, for DNA.")
@@ -127,6 +148,9 @@ class KinshipAxis(BaseAxis):
 
     kind: Literal["kinship"]
     column: Column = Field(description="The column that names each row's person.")
+    family: Column | None = Field(
+        None, description="The column of family IDs. Default: FID, if it is part of `data.id`."
+    )
     pairs: Annotated[
         list[AnyFile],
         Field(min_length=1),

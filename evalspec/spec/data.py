@@ -1,15 +1,37 @@
 """The `data` block."""
 
-from typing import Annotated, Any, Self
+import datetime
+import math
+import re
+from contextlib import suppress
+from typing import Annotated, Any, Literal, Self
 
 from pydantic import BeforeValidator, Discriminator, Field, Tag, model_validator
 
 from evalspec.errors import Key
 from evalspec.metrics.metric import OutcomeKind
+from evalspec.prose import quote
 from evalspec.spec.block import Block, Text, Texts, as_list, refuse, short_for, tag
 from evalspec.spec.files import AnyFile, Column, File, FileKeys
 
 MOST_FILES = 1000
+SimilarNames = Literal["same", "different"] | None
+
+
+def _bound(value: Any) -> float | str:
+    """A number, or a date as text."""
+    if re.fullmatch(r"\d{4}-\d\d-\d\d", str(value)):
+        with suppress(ValueError):
+            return datetime.date.fromisoformat(str(value)).isoformat()
+    with suppress(ValueError, TypeError, OverflowError):
+        if math.isfinite(number := float(value)):
+            return number
+    raise refuse(
+        f"found {quote(value)}. Write a number such as 0.05, or a date such as 2022-01-31."
+    )
+
+
+Bound = Annotated[float | str, BeforeValidator(_bound, json_schema_input_type=float | str)]
 
 
 class Condition(Block):
@@ -17,10 +39,13 @@ class Condition(Block):
 
     one_of: Texts | None = Field(None, description="The values that pass.")
     not_: Texts | None = Field(None, alias="not", description="The values that fail.")
-    at_least: float | None = Field(None, description="The lowest number that passes.")
-    at_most: float | None = Field(None, description="The highest number that passes.")
+    contains: Texts | None = Field(
+        None, description="Text that the cell must contain, in any case. Of several, any one."
+    )
+    at_least: Bound | None = Field(None, description="The lowest number or date that passes.")
+    at_most: Bound | None = Field(None, description="The highest number or date that passes.")
     present: bool | None = Field(
-        None, description="Whether the cell must have a value, or be a gap."
+        None, description="Whether the cell must have a value, or be missing."
     )
 
     @model_validator(mode="after")
@@ -57,7 +82,9 @@ class Outcome(Block):
         if self.positive_if and (self.positive or self.kind != "binary"):
             message = "this makes a binary outcome by itself. Remove `positive` and `kind`."
             raise refuse(message, at="positive_if")
-        if (cut := self.positive_if) and (cut.one_of or cut.not_ or cut.present is not None):
+        if (cut := self.positive_if) and (
+            cut.one_of or cut.not_ or cut.contains or cut.present is not None
+        ):
             raise refuse(
                 "give `at_least` or `at_most`. List values under `positive`.", "positive_if"
             )
@@ -76,8 +103,43 @@ Where = dict[
 ]
 
 
+def _list_or_mapping(value: Any) -> str:
+    return tag("mapping" if isinstance(value, dict) else "list")
+
+
+# Columns by name, or the study's names with the file's.
+Renamed = Annotated[
+    Annotated[Texts, Field(min_length=1), Tag(tag("list"))]
+    | Annotated[dict[Text, Text], Field(min_length=1), Tag(tag("mapping"))],
+    Discriminator(_list_or_mapping),
+]
+
+
 class Join(File):
-    key: Texts = Field(min_length=1, description="The column or columns that both tables hold.")
+    key: Renamed = Field(
+        description="The column or columns that both tables hold, or {study's name: file's name}."
+    )
+    columns: Renamed | None = Field(
+        None,
+        description="{study's name: file's name}. A list is the header of a file without one.",
+    )
+    where: Where | None = Field(None, description="Conditions on the rows of this table.")
+    reduce: Literal["max", "min", "mean", "median", "sum"] | None = Field(
+        None, description="Combines the numbers of the rows that repeat a key."
+    )
+
+    @property
+    def key_names(self) -> list[str]:
+        """In the study."""
+        return list(self.key)
+
+    @property
+    def file_key(self) -> list[str]:
+        return list(self.key.values()) if isinstance(self.key, dict) else self.key
+
+    @property
+    def renamed(self) -> dict[str, str]:
+        return self.columns if isinstance(self.columns, dict) else {}
 
 
 class Extract(Block):
@@ -112,6 +174,11 @@ class Data(FileKeys):
         None, description="The table, or a list or mapping of files to stack."
     )
     id: Texts = Field([], description="The columns that identify a row. Default: its number.")
+    similar_names: SimilarNames = Field(
+        None,
+        description="Whether identifiers that are similar but not equal, such as 007 and 7, are "
+        "the same. Default: splits and checks assume so, and joins ask.",
+    )
     outcome: Annotated[
         Outcome, BeforeValidator(short_for("column"), json_schema_input_type=Text | Outcome)
     ] = Field(description="The column that the models predict.")
@@ -120,7 +187,7 @@ class Data(FileKeys):
     extract: dict[Text, Extract] = Field({}, description="New columns, from the text of others.")
     join: Annotated[
         list[Join], BeforeValidator(as_list, json_schema_input_type=Join | list[Join])
-    ] = Field([], description="Further tables, each with at most one row for a key.")
+    ] = Field([], description="Further tables, whose rows are matched by a key.")
 
     @model_validator(mode="after")
     def _check(self) -> Self:

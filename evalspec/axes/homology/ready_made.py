@@ -7,7 +7,7 @@ from pathlib import Path
 import numpy as np
 
 from evalspec.arrays import Ints
-from evalspec.axes.homology.sequences import aliases
+from evalspec.data.identifiers import as_text, folded, match, short_names
 from evalspec.data.layout import first_cells
 from evalspec.data.ledger import Ledger
 from evalspec.data.lines import read_lines, record_of
@@ -19,8 +19,8 @@ _CD_HIT_MEMBER = re.compile(r"\d+\s+\d+(?:aa|nt), >(\S+?)(?: .*)?\.\.\..*")
 # CD-HIT cuts names to this many letters, unless it is told otherwise.
 SHORTEST_CUT = 8
 _UNREADABLE = (
-    "cannot read this line. Give two names on each, or CD-HIT's .clstr file. If the names start "
-    "further down, set `header` to the last line above them."
+    "cannot read this line. Give two names on each line, or CD-HIT's .clstr file. If the names "
+    "start further down, set `header` to the last line above them."
 )
 # A line's number, a cluster or first name, a second name, and whether that may be cut off.
 _Entry = tuple[int, str, str, bool]
@@ -31,21 +31,32 @@ class Names:
 
     def __init__(self, names: Sequence[str]) -> None:
         self.names = names
-        self.exact = {name: index for index, name in enumerate(names)}
-        self.loose = {alias: index for index, name in enumerate(names) for alias in aliases(name)}
-        self._by_length: dict[int, dict[str, list[int]]] = {}
+        self._short: dict[str, list[int]] = {}
+        for index, name in enumerate(names):
+            for short in dict.fromkeys(short_names(name)):
+                self._short.setdefault(short, []).append(index)
 
-    def find(self, name: str, may_be_cut: bool) -> list[int]:
-        """A name that was cut off stands for every name that begins with it."""
-        if may_be_cut and len(name) >= SHORTEST_CUT and name not in self.exact:
-            if len(name) not in self._by_length:
-                starts = self._by_length[len(name)] = {}
-                for index, full in enumerate(self.names):
-                    starts.setdefault(full[: len(name)].casefold(), []).append(index)
-            if found := self._by_length[len(name)].get(name.casefold()):
-                return found
-        known = (self.exact.get(name), *(self.loose.get(alias) for alias in aliases(name)))
-        return [index for index in known if index is not None][:1]
+    def find(self, entries: Sequence[_Entry]) -> dict[str, list[int]]:
+        """A name that was cut off or shortened stands for every name that it fits."""
+        written = list({name for _, hub, member, _ in entries for name in (hub, member)})
+        matched = match(as_text(written), as_text(self.names)).possible.tolist()
+        found = {
+            name: [index]
+            if index >= 0
+            else next(filter(None, map(self._short.get, short_names(name))), [])
+            for name, index in zip(written, matched, strict=True)
+        }
+        # CD-HIT cuts every long name at one length, so a shorter name is whole.
+        cut = {member for _, _, member, may_be_cut in entries if may_be_cut}
+        if (length := max(map(len, cut), default=0)) >= SHORTEST_CUT:
+            starts: dict[str, list[int]] = {}
+            for index, full in enumerate(self.names):
+                starts.setdefault(full[:length], []).append(index)
+                if folded(full[:length]) != full[:length]:
+                    starts.setdefault(folded(full[:length]), []).append(index)
+            for name in (name for name in cut if len(name) == length):
+                found[name] = starts.get(name) or starts.get(folded(name)) or found[name]
+        return found
 
 
 def read_links(
@@ -59,40 +70,41 @@ def read_links(
     links, seen, unknown = [], np.zeros(len(names.names), np.bool_), []
     n_lines = 0
     entries = list(_entries(file, folder, key))
-    if complete and _names_come_first(entries, names):
+    known_as = names.find(entries)
+    if complete and _names_come_first(entries, known_as):
         entries = [(number, name, hub, False) for number, hub, name, _ in entries]
     for number, hub, name, may_be_cut in entries:
-        found, n_lines = names.find(name, may_be_cut), n_lines + 1
-        own = [] if may_be_cut else names.find(hub, False)
+        found, n_lines = known_as[name], n_lines + 1
+        own = [] if may_be_cut else known_as[hub]
         seen[found if complete else found + own] = True
         unknown += [
             (number, text) for text, known in ((name, found), (hub, own or complete)) if not known
         ]
         # A cluster holds together even if its representative is not in the data.
-        anchors = hubs.setdefault(hub, own or found) if complete and found else own
-        links += [(anchors[0], other) for other in found if anchors]
+        anchors = hubs.setdefault(hub, own or found[:1]) if complete and found else own
+        links += [(anchors[0], other) for other in (*anchors[1:], *found) if anchors]
     if not seen.any() and n_lines:
         return None
     # A first line of unknown words is a header.
     if unknown := [(number, name) for number, name in unknown if number > 1 or n_lines == 1]:
         ledger.warnings.append(
             f"{file.path} has {count(len({name for _, name in unknown}), 'name')} that no "
-            f"evaluated row has, first on line {unknown[0][0]:,}."
+            f"evaluated row has. The first is on line {unknown[0][0]:,}."
         )
     if complete and not seen.all():
         raise error(
             f"{file.path} lacks {count(int((~seen).sum()), 'sequence')} of the data, such as "
-            f"{quote(names.names[int(np.argmin(seen))])}. Cluster them all, by these names.",
+            f"{quote(names.names[int(np.argmin(seen))])}. Cluster all sequences under these names.",
             key,
         )
     ledger.inputs.append(record_of(folder, file, n_lines, "clusters" if complete else "pairs"))
     return np.array(links, np.intp).reshape(-1, 2).T
 
 
-def _names_come_first(entries: list[_Entry], names: Names) -> bool:
+def _names_come_first(entries: list[_Entry], known_as: dict[str, list[int]]) -> bool:
     """Not MMseqs2's order, but each name before the label or representative of its cluster."""
-    first = {index for hub in {entry[1] for entry in entries} for index in names.find(hub, False)}
-    second = {index for _, _, name, cut in entries for index in names.find(name, cut)}
+    first = {index for hub in {entry[1] for entry in entries} for index in known_as[hub]}
+    second = {index for _, _, name, _ in entries for index in known_as[name]}
     return len(first) > len(second)
 
 

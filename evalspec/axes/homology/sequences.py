@@ -9,8 +9,9 @@ import numpy as np
 from evalspec.arrays import Ints
 from evalspec.axes.homology.definition import Alphabet
 from evalspec.axes.homology.letters import BadSequence, normalise
-from evalspec.data.cells import NO_NAME, NO_VALUE, Cells
+from evalspec.data.cells import NO_VALUE, Cells
 from evalspec.data.fasta import Fasta
+from evalspec.data.identifiers import as_text, match, short_names
 from evalspec.data.ledger import Ledger
 from evalspec.data.sources import read_table
 from evalspec.data.tables import format_of
@@ -26,19 +27,13 @@ class Sequences(NamedTuple):
     of_rows: Ints
 
 
-def distinct_values(cells: Cells, gaps: Sequence[str] = NO_NAME) -> tuple[list[str], Ints]:
+def distinct_values(cells: Cells, gaps: Sequence[str] = ()) -> tuple[list[str], Ints]:
     """Sorted, and without gaps, for which a row has -1."""
     found = cells.categories()
-    missing = {gap.casefold() for gap in (*gaps, *cells.table.keys.missing)}
+    missing = {gap.casefold() for gap in (*gaps, *cells.missing_names)}
     values = sorted(value for value in found.values if value.casefold() not in missing)
     number = {value: index for index, value in enumerate(values)}
     return values, np.array([number.get(value, -1) for value in found.values])[found.codes]
-
-
-def aliases(name: str) -> list[str]:
-    """UniProt writes sp|P12345|NAME_HUMAN, which tables and other tools shorten to P12345."""
-    parts = name.casefold().split("|")
-    return [name.casefold(), *(parts[1:] if len(parts) == 3 and parts[0] in ("sp", "tr") else ())]
 
 
 def from_cells(cells: Cells, alphabet: Alphabet | None) -> Sequences:
@@ -78,11 +73,11 @@ def _look_up(names: Sequence[str], ids: Sequence[str], texts: Sequence[str], tab
     loose: dict[str, list[int]] = {}
     for record, name in enumerate(ids):
         exact.setdefault(name, []).append(record)
-        for alias in aliases(name):
+        for alias in short_names(name):
             loose.setdefault(alias, []).append(record)
     found = []
-    for name in names:
-        first, *others = exact.get(name) or loose.get(name.casefold()) or [-1]
+    for name, at in zip(names, match(as_text(names), as_text(ids)).sure.tolist(), strict=True):
+        first, *others = exact[ids[at]] if at >= 0 else loose.get(name.casefold()) or [-1]
         if other := next((record for record in others if texts[record] != texts[first]), None):
             raise error(
                 f"{quote(name)} also names another sequence, at {table.place(first, 0)}. Keep one.",

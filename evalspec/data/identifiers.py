@@ -1,0 +1,283 @@
+"""The one rule for whether two names denote the same thing.
+
+Names with one canonical form are the same: `1001.0` and `1001`, `s100` and `S100`, `chr1-100-A-G`
+and `1:100:A:G`. Names with one loose form may be the same: `007` and `7`, `ENSG00000139618.7` and
+`ENSG00000139618`, or chromosomes 23 and X. A missing value is null, and matches nothing.
+
+A step runs only if a character that it needs occurs, and rewrites only the names that it concerns,
+so a million clean names cost a few passes over their bytes.
+"""
+
+import re
+import unicodedata
+from collections.abc import Callable, Iterable, Sequence
+from decimal import Decimal
+from typing import NamedTuple
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from evalspec.arrays import Ints, Mask
+
+# Between the parts of an identifier that spans several columns.
+JOINT = "\x1f"
+# How R, pandas, databases and spreadsheets write a missing value.
+MISSING_WORDS = ("na", "n/a", "#n/a", "<na>", "nan", "-nan", "null", "none", "\\n")
+# PLINK's codes, which hold for humans only.
+NUMBERED_CHROMOSOMES = {"23": "x", "24": "y", "25": "xy", "26": "mt"}
+_THREE_LETTERS = (
+    "ala cys asp glu phe gly his ile lys leu met asn pro gln arg ser thr val trp tyr ter"
+)
+ONE_LETTER = dict(zip(_THREE_LETTERS.split(), "acdefghiklmnpqrstvwy*", strict=True))
+
+_HUMAN_ACCESSIONS = {"23": "x", "24": "y", "12920": "mt"}
+_CHROMOSOME = r"(\d{1,2}|x|y|xy|mt?|w|z)"
+_BETWEEN = "-_:/>| \t\x1f"
+_VARIANT = (
+    rf"^((chr)?{_CHROMOSOME}|nc_\d+\.\d+)[{_BETWEEN}]\d+(\.0)?"
+    rf"[{_BETWEEN}][acgt]+[{_BETWEEN}][acgt]+$"
+)
+_VERSIONED = r"^([a-z]{1,12}_?\d{5,}|[opq]\d[a-z\d]{3}\d|a\da[a-z\d]{7})\.\d{1,3}$"
+_RESIDUE = "|".join(ONE_LETTER)
+# As NCBI and UniProt write the names in a FASTA file, and as MMseqs2 shortens them.
+_ACCESSION = r"^(?:gi\|\d+\|)?(?:sp|tr|ref|gb|emb|dbj|lcl|bbs|cl|pir\||prf\|)\|([^|]+)(?:\|.*)?$"
+_IN_COLLECTION = r"^(?:gi\|\d+\|)?(?:pdb|(?:gnl|pat)\|[^|]*)\|([^|]+)(?:\|.*)?$"
+
+
+def as_text(names: Iterable[str]) -> pa.Array:
+    return pa.array(list(names), pa.large_string())
+
+
+def folded(text: str) -> str:
+    """Without differences in letter case, no-break spaces and the encoding of accents."""
+    return unicodedata.normalize("NFC", text).replace("\xa0", " ").casefold()
+
+
+def chromosome_name(text: str) -> str:
+    """chr1, 1 and NC_000001.11 are one chromosome, as are M and MT."""
+    name = re.sub(r"^chr(om(osome)?)?[ _]?|(?<=\d)\.0+$", "", folded(text.strip()))
+    if accession := re.fullmatch(r"nc_0+([1-9]|1\d|2[0-4]|12920)(\.\d+)?", name):
+        return _HUMAN_ACCESSIONS.get(accession[1], accession[1])
+    return "mt" if name == "m" else re.sub(r"^0+(?=\d+$)", "", name)
+
+
+def simplified(names: pa.Array) -> pa.Array:
+    """Without the differences that saving a column makes: letter case and the form of numbers."""
+    held = _characters(names)
+    if not held.isascii():
+        names = _rewrite(names, r"[^\x00-\x7f]", _each(lambda name: folded(name).strip()))
+    names = pc.ascii_lower(names)
+    if "+" in held:
+        # R writes 100000 as 1e+05.
+        names = _rewrite(names, r"(^|\x1f)\d(\.\d+)?e\+\d\d($|\x1f)", _each(_in_full))
+    if "." in held:
+        # pandas writes 7 as 7.0 once the column has a missing value.
+        whole = r"(^|\x1f)(-?\d+)\.0+($|\x1f)"
+        names = _replace(_replace(names, whole, r"\1\2\3"), whole, r"\1\2\3")
+    return names
+
+
+def canonical(names: pa.Array) -> pa.Array:
+    """One form for the names that are certainly the same. `007` is not `7`, nor `1.10` `1.1`."""
+    names = simplified(names)
+    held = _characters(names)
+    if set(held) & set(_BETWEEN):
+        names = _rewrite(names, _VARIANT, _variants)
+    if "h" in held:
+        names = _replace(names, rf"(^|\x1f)chr{_CHROMOSOME}($|[\x1f:_-])", r"\1\2\3")
+    return names
+
+
+def loose(forms: pa.Array) -> pa.Array:
+    """From canonical forms, one form for the names that may be the same."""
+    held = set(_characters(forms))
+    if "|" in held:
+        forms = _replace(forms, _ACCESSION, r"\1")
+    if "." in held:
+        forms = _replace(forms, _VERSIONED, r"\1")
+        forms = _replace(forms, r"^p\.\(?([a-z]+\d+[a-z*=]+)\)?$", r"\1")
+        # R turns the punctuation of column names into points. A decimal point is left alone.
+        forms = _rewrite(forms, r"^[a-z]\w*(\.\w+){2,}$|^[a-z]+\.\w+$", _with_colons("."))
+    if punctuation := held & set(_BETWEEN + ",;"):
+        forms = _replace(_with_colons("".join(punctuation))(forms), r"(:\d+)\.0(:|$)", r"\1\2")
+        for number, letters in {**NUMBERED_CHROMOSOMES, "m": "mt"}.items():
+            forms = _replace(forms, rf"^{number}(:\d{{3,}}(:|$)|:\d+:[acgt]+:)", rf"{letters}\1")
+    mutant = rf"(^|:)(({_RESIDUE})\d+({_RESIDUE}|[*=x])|[a-z]\d+x)$"
+    if held & set("aelrsx"):
+        forms = _rewrite(forms, mutant, _each(_in_one_letter_code))
+    return _replace(_replace(forms, r"^([a-z]+):(\d)", r"\1\2"), r"(^[a-z]*|:)0+(\d)", r"\1\2")
+
+
+def canonical_names(names: Iterable[str]) -> list[str]:
+    forms: list[str] = canonical(pc.utf8_trim_whitespace(as_text(names))).to_pylist()
+    return forms
+
+
+def canonical_name(name: str) -> str:
+    return canonical_names([name])[0]
+
+
+def short_names(name: str) -> list[str]:
+    """What other tools call the record of a FASTA file: `sp|P12345|X_HUMAN` is also P12345."""
+    name = folded(name)
+    match = re.match(_ACCESSION, name) or re.match(_IN_COLLECTION, name)
+    entry = name.split("|")[2:3] if name.startswith(("sp|", "tr|")) else []
+    return [name, match[1], *entry] if match else [name]
+
+
+def is_among(names: pa.Array, spellings: Iterable[str]) -> Mask:
+    """In any letter case."""
+    wanted = as_text(spelling.strip().lower() for spelling in spellings)
+    return _mask(pc.is_in(pc.utf8_lower(names), wanted))
+
+
+def is_rounded(names: pa.Array) -> Mask:
+    """A spreadsheet shows a number of 12 digits or more as 2.04170E+11, and saves it so."""
+    if "+" not in _characters(names):
+        return np.zeros(len(names), np.bool_)
+    return _mask(pc.match_substring_regex(names, r"(^|\x1f)\d[.,]\d{1,5}E\+[1-9]\d($|\x1f)"))
+
+
+def codes_of(names: pa.Array) -> Ints:
+    """One number for equal names, in the order of first appearance, and -1 for null."""
+    codes: Ints = names.dictionary_encode().indices.fill_null(-1).to_numpy()
+    return codes
+
+
+def similar_codes(forms: pa.Array) -> Ints | None:
+    """One number for the distinct canonical forms that may be the same, or None if no two may."""
+    if _of_one_pattern(forms) or (alike := loose(forms)).equals(forms):
+        return None
+    codes = codes_of(alike)
+    if codes.max() + 1 < len(codes):
+        # AC012345.1 and AC012345.2 are two genes, where two versions of an Ensembl gene are one.
+        numbered = _mask(pc.match_substring_regex(forms, _VERSIONED))
+        numbered &= ~_mask(pc.match_substring_regex(forms, r"^(ens[a-z]*|[a-z]{2,3}_|ccds)\d"))
+        apart = numbered & (np.bincount(codes, ~numbered)[codes] == 0)
+        codes = codes_of(pa.array(np.where(apart, len(codes) + np.arange(len(codes)), codes)))
+    return codes if codes.max() + 1 < len(codes) else None
+
+
+class Matches(NamedTuple):
+    """Each name's position among others, or -1."""
+
+    sure: Ints
+    # Also those that match one other, and no more, by their loose form.
+    possible: Ints
+
+
+def positions(names: pa.Array, among: pa.Array) -> Ints:
+    """The first position of each name, exactly as it is spelled, or -1."""
+    found: Ints = pc.index_in(names, among, skip_nulls=True).fill_null(-1).to_numpy()
+    return found
+
+
+def match(names: pa.Array, among: pa.Array) -> Matches:
+    """An exact spelling wins, since chains 1abcA and 1abca of a structure differ."""
+    found, steps = positions(names, among).copy(), []
+    rest = np.flatnonzero((found < 0) & _mask(names.is_valid()))
+    ours, theirs, spelling = names.take(rest), among, None
+    for form in (canonical, loose):
+        if len(rest):
+            spelling = codes_of(among) if spelling is None else spelling
+            ours, theirs = form(ours), form(theirs)
+            first = positions(theirs, theirs)
+            ambiguous = np.zeros(len(among) + 1, np.bool_)
+            ambiguous[first[spelling != spelling[first]]] = True
+            at = positions(ours, theirs)
+            found[rest] = np.where(ambiguous[at], -1, at)
+            ours, rest = ours.filter(at < 0), rest[at < 0]
+        steps.append(found.copy())
+    return Matches(*steps)
+
+
+def _variants(names: pa.Array) -> pa.Array:
+    names = _with_colons(_BETWEEN)(names)
+    names = _rewrite(names, "^chr", lambda some: pc.binary_replace_slice(some, 0, 3, ""))
+    rare = r"^(nc|m:|0)|\.|:[acgt]{2,}:[acgt]{2,}$"
+    return _rewrite(names, rare, _each(_minimal_variant))
+
+
+def _minimal_variant(name: str) -> str:
+    """A record with several alleles pads them: REF=AT with ALT=GT is the substitution A>G."""
+    chromosome, position, ref, alt = name.replace("nc:", "nc_").split(":")
+    shortest, end, start = min(len(ref), len(alt)), 0, 0
+    while end + 1 < shortest and ref[-1 - end] == alt[-1 - end]:
+        end += 1
+    while start + end + 1 < shortest and ref[start] == alt[start]:
+        start += 1
+    position = position.removesuffix(".0")
+    if start:
+        position = str(int(position[-18:]) + start)
+    ref, alt = (allele[start : len(allele) - end] for allele in (ref, alt))
+    return f"{chromosome_name(chromosome)}:{position}:{ref}:{alt}"
+
+
+def _in_full(name: str) -> str:
+    def part(text: str) -> str:
+        number = re.fullmatch(r"\d(?:\.(\d+))?e\+(\d\d)", text)
+        return f"{Decimal(text):f}" if number and len(number[1] or "") <= int(number[2]) else text
+
+    return JOINT.join(map(part, name.split(JOINT)))
+
+
+def _in_one_letter_code(name: str) -> str:
+    protein, colon, change = name.rpartition(":")
+    change = re.sub(_RESIDUE, lambda residue: ONE_LETTER[residue[0]], change)
+    return protein + colon + re.sub("x$", "*", change)
+
+
+def _of_one_pattern(forms: pa.Array) -> bool:
+    """Such as S000123: a fixed prefix and a fixed number of digits, so no two are alike."""
+    first = re.fullmatch(r"([a-z_-]{0,40})([0-9]{1,40})", forms[0].as_py()) if len(forms) else None
+    if not first:
+        return False
+    pattern = rf"^{first[1]}(\d{{{len(first[2])}}})$"
+    return bool(pc.all(pc.match_substring_regex(forms, pattern)).as_py())
+
+
+def _characters(names: pa.Array) -> str:
+    """The bytes that occur, perhaps with those of the array that this was sliced from."""
+    data = names.buffers()[2]
+    held = np.zeros(256, np.bool_)
+    held[np.frombuffer(data or b"", np.uint8)] = True
+    return "".join(map(chr, np.flatnonzero(held)))
+
+
+def _with_colons(punctuation: str) -> Callable[[pa.Array], pa.Array]:
+    table = bytes.maketrans(punctuation.encode(), b":" * len(punctuation))
+
+    def change(names: pa.Array) -> pa.Array:
+        valid, offsets, data = names.buffers()
+        buffers = [valid, offsets, pa.py_buffer(bytes(data or b"").translate(table))]
+        return pa.Array.from_buffers(names.type, len(names), buffers, offset=names.offset)
+
+    return change
+
+
+def _each(change: Callable[[str], str]) -> Callable[[pa.Array], pa.Array]:
+    def of_all(names: pa.Array) -> pa.Array:
+        encoded = names.dictionary_encode()
+        distinct: Sequence[str] = encoded.dictionary.to_pylist()
+        return as_text(map(change, distinct)).take(encoded.indices)
+
+    return of_all
+
+
+def _rewrite(names: pa.Array, pattern: str, change: Callable[[pa.Array], pa.Array]) -> pa.Array:
+    chosen = pc.match_substring_regex(names, pattern).fill_null(False)
+    if not chosen.true_count:
+        return names
+    return pc.replace_with_mask(names, chosen, change(names.filter(chosen)))
+
+
+def _replace(names: pa.Array, pattern: str, replacement: str) -> pa.Array:
+    return _rewrite(
+        names, pattern, lambda some: pc.replace_substring_regex(some, pattern, replacement)
+    )
+
+
+def _mask(flags: pa.Array) -> Mask:
+    mask: Mask = flags.fill_null(False).to_numpy(zero_copy_only=False)
+    return mask
