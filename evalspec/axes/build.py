@@ -94,7 +94,9 @@ def _time_axis(axis: axes.TimeAxis, dataset: Dataset, key: Key) -> BoundAxis:
     dated = ~np.isnan(times.values)
     if not dated.any():
         raise error("the date is missing in every row. Check the column.", (*key, "column"))
-    ends = (show_moment(end(times.values[dated]), times.are_dates) for end in (np.min, np.max))
+    ends = [show_moment(end(times.values[dated]), times.are_dates) for end in (np.min, np.max)]
+    # Only the month, since the first or last date is one person's.
+    ends = [end[:7] if times.are_dates else end for end in ends]
     # An order relates no rows. The one key only shows which of them have a date.
     relation = Relation.of_codes(dated - 1, ["dated"])
     return BoundAxis(f"(an order, from {' to '.join(ends)})", relation, times=times)

@@ -72,18 +72,21 @@ class Cells:
 
     @property
     def gaps(self) -> tuple[str, ...]:
-        return (*NO_VALUE, *self.table.keys.missing)
+        return (*NO_VALUE, *self.table.keys.missing_in(self.name))
 
     @property
     def no_names(self) -> tuple[str, ...]:
         """The missing values in a column of categories."""
-        return (*NO_NAME, *self.table.keys.missing)
+        return (*NO_NAME, *self.table.keys.missing_in(self.name))
 
     @property
     def missing_names(self) -> tuple[str, ...]:
         """The missing values in a column of identifiers."""
-        names = {name.lower() for name in getattr(self.table.keys, "not_missing", None) or ()}
-        return (*(word for word in NO_VALUE if word not in names), *self.table.keys.missing)
+        names = {name.lower() for name in self.table.keys.not_missing_in(self.name)}
+        return (
+            *(word for word in NO_VALUE if word not in names),
+            *self.table.keys.missing_in(self.name),
+        )
 
     def __len__(self) -> int:
         return len(self.stored if self.records is None else self.records)

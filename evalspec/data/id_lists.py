@@ -15,7 +15,7 @@ from evalspec.arrays import Mask
 from evalspec.data.dataset import Dataset
 from evalspec.data.identifiers import JOINT, as_text, canonical, is_among, loose
 from evalspec.data.keys import IF_DIFFERENT
-from evalspec.data.layout import split_lines, swallows_rows
+from evalspec.data.layout import find_layout, split_lines, swallows_rows
 from evalspec.data.lines import open_text, record_of
 from evalspec.data.names import loose as loose_header
 from evalspec.errors import Key, Place, error
@@ -50,7 +50,7 @@ def listed_rows(dataset: Dataset, folder: Path, file: File, key: Key) -> tuple[M
                 message = f"{file.path} is not a list of ids. If it is FASTA, set `format: fasta`."
                 raise error(message, key)
             theirs = _as_listed(block)
-            theirs = theirs.filter(~is_among(theirs, (*absent, *file.missing)))
+            theirs = theirs.filter(~is_among(theirs, (*absent, *file.missing_in(names[0]))))
             sure.add(theirs)
             possible.add(loosened := loose(theirs))
             if len(theirs) and not comparable:
@@ -134,6 +134,12 @@ def _forms(ids: pa.Array) -> list[str]:
 
 def _id_blocks(text: IO[str], names: Sequence[str], file: File) -> Iterator[pa.Array]:
     """Many ids at a time."""
+    if given := file.column_names:
+        first = next(islice(iter(text.readline, ""), file.header or 0, None), "")
+        layout = find_layout([first], file.model_copy(update={"header": None}), names)
+        separator = layout.separator if layout else "\t"
+        text = io.StringIO(f"{separator.join(given)}\n{first}{text.read()}")
+        file = file.model_copy(update={"header": None, "separator": separator})
     below = islice(iter(text.readline, ""), (file.header or 1) - 1, None)
     lines = (line for line in below if line.strip() and line[:2] != "##")
     skipped = ""

@@ -49,7 +49,9 @@ def _classes(cells: Cells, outcome: Outcome) -> tuple[Floats, Mask, list[str]]:
     found = cells.categories()
     excluded = found.among(outcome.exclude)
     # "None" is a likely name for a class.
-    usable = ~excluded & ~found.among(set(cells.gaps) - {"none"} | set(cells.table.keys.missing))
+    usable = ~excluded & ~found.among(
+        set(cells.gaps) - {"none"} | set(cells.table.keys.missing_in(cells.name))
+    )
     forms = canonical_names(found.values)
     named = sorted(((found.values[i], forms[i]) for i in np.flatnonzero(usable)), reverse=True)
     spelling = {form: value for value, form in named}
@@ -105,7 +107,7 @@ def _gaps(cells: Cells, outcome: Outcome) -> set[str]:
     classes = set()
     if outcome.positive and not outcome.negative:
         classes = {"none", "-"} if "+" in outcome.positive else {"none"}
-    return set(cells.gaps) - classes | set(cells.table.keys.missing)
+    return set(cells.gaps) - classes | set(cells.table.keys.missing_in(cells.name))
 
 
 def _refuse_overlap(outcome: Outcome) -> None:

@@ -5,8 +5,9 @@ import pyarrow.compute as pc
 
 from evalspec.arrays import Floats, Mask
 from evalspec.data.cells import Cells, as_mask, plain
+from evalspec.data.codes import refuse_codes
 from evalspec.data.dates import read_moment, read_times
-from evalspec.data.numbers import read_numbers
+from evalspec.data.numbers import numbers_as_written
 from evalspec.prose import listing, quote
 from evalspec.spec.data import Condition
 
@@ -26,22 +27,28 @@ def meets(cells: Cells, condition: Condition) -> Mask:
         kept &= np.logical_or.reduce(
             [as_mask(pc.match_substring(text, part.lower())) for part in condition.contains]
         )
-    for bound, upper in ((condition.at_least, False), (condition.at_most, True)):
-        if bound is not None and kept.any():
-            values, limit = _on_scale(cells.take(np.flatnonzero(kept)), bound)
-            kept[kept] = values <= limit if upper else values >= limit
+    bounds = [(condition.at_least, np.greater_equal), (condition.at_most, np.less_equal)]
+    tested = np.flatnonzero(kept)
+    some, numbers = cells.take(tested), None
+    for bound, compare in bounds if len(tested) else ():
+        if isinstance(bound, str):
+            kept[tested] &= compare(_days(some, bound), read_moment(bound, True))
+        elif bound is not None:
+            numbers = numbers_as_written(some) if numbers is None else numbers
+            kept[tested] &= compare(numbers, cells.as_stored(bound))
+    if numbers is not None:
+        # A condition may serve to exclude a missing-value code, but must not let one pass.
+        refuse_codes(some, numbers, used=kept[tested])
     return kept
 
 
-def _on_scale(cells: Cells, bound: float | str) -> tuple[Floats, float]:
-    if not isinstance(bound, str):
-        return read_numbers(cells), cells.as_stored(bound)
+def _days(cells: Cells, bound: str) -> Floats:
     times = read_times(cells, None)
     if not times.are_dates and (given := ~np.isnan(times.values)).any():
         remedy = "Compare it with a number, or give the `date_format` of its table."
         raise cells.refuse(given, f"is not a date, so it cannot be compared with {bound}", remedy)
     # A bound includes the whole of its day.
-    return np.floor(times.values), read_moment(bound, True)
+    return np.floor(times.values)
 
 
 def absent_values(cells: Cells, column: str, condition: Condition) -> list[str]:

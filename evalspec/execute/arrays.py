@@ -14,7 +14,7 @@ from evalspec.axes.group import group_relation
 from evalspec.axes.relation import connected_groups
 from evalspec.data.cells import Cells
 from evalspec.data.frame import Frame
-from evalspec.data.numbers import read_numbers
+from evalspec.data.numbers import numbers_as_written
 from evalspec.errors import EvalspecError, Problem, error
 from evalspec.execute.outputs import NOTHING_TO_LEARN_FROM
 from evalspec.inference.analysis import analyse
@@ -58,7 +58,7 @@ def estimate_arrays(
     except ValidationError as found:
         raise EvalspecError(Problem(e["msg"], e["loc"]) for e in found.errors()) from None
     _refuse_misaligned([y, cluster, *scores.values()])
-    outcome = read_numbers(_cells("y", y))
+    outcome = numbers_as_written(_cells("y", y))
     known = ~np.isnan(outcome)
     if not known.any() or not scores:
         raise error("there is nothing to estimate. Give outcomes and at least one model's scores.")
@@ -67,7 +67,7 @@ def estimate_arrays(
     unit = renumber(_units(cluster, len(outcome))[kept])
     outputs = {}
     for name, given in scores.items():
-        score = read_numbers(_cells(name, given, len(outcome)))[kept]
+        score = numbers_as_written(_cells(name, given, len(outcome)))[kept]
         outputs[name] = _outputs(name, truth, score, unit, metrics, chosen)
     classes = () if metrics[0].continuous else BINARY
     held_out = HeldOut(truth, classes, unit, outputs, np.arange(len(truth)), groups={CLUSTER: unit})

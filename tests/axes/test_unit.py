@@ -13,10 +13,12 @@ def with_genes(*names):
     return variants().assign(gene=np.resize(names, 400))
 
 
-def test_words_for_gaps_are_names_of_genes():
-    results = run(with_genes("NA", "nan", "None", "007", "7"), axes=GENE)
-    assert results.records.tasks[0].unit.n_units == 5
-    assert any("`missing`" in warning for warning in results.warnings)
+def test_words_for_missing_values_are_names_only_if_declared():
+    table = with_genes("NA", "NULL", "\\N", "A", "B")
+    results = run(table, axes=GENE)
+    assert results.records.tasks[0].unit.n_units == 242
+    assert any("`data.not_missing`" in warning for warning in results.warnings)
+    assert run(table, {"not_missing": "NA"}, axes=GENE).records.tasks[0].unit.n_units == 163
 
 
 def test_dashes_are_missing_and_not_one_group():

@@ -68,7 +68,7 @@ def test_a_where_value_that_no_row_has():
 
 
 def test_ids_stay_text_and_an_allele_may_be_a_dash():
-    table = variants(4).assign(id=["007", "7", "NA", "NA"], alt=["A", "A", "-", "T"])
+    table = variants(4).assign(id=["007", "7", "8", "8"], alt=["A", "A", "-", "T"])
     table["label"] = [0, 1, 0, 1]
     assert run(table, {"id": ["id", "alt"]}).records.tasks[0].n == 4
 

@@ -30,7 +30,7 @@ def test_a_header_alone_means_no_relatives(tmp_path, text):
 def test_pairs_that_lack_a_part(tmp_path):
     start = "ID1,ID2,Kinship\na,b,0.25\n,,\n"
     results = run(TABLE, axes=kinship(tmp_path, start + "c,d,nan\n"))
-    assert "1 pair with no kinship" in results.warnings[0]
+    assert "1 pair with a missing kinship" in results.warnings[0]
     assert "side.txt:4:3" in refusal(TABLE, axes=kinship(tmp_path, start + "c,,0.25\n"))
 
 
