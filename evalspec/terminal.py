@@ -13,17 +13,18 @@ from evalspec.plan.plan import Step
 from evalspec.prose import count, printable
 from evalspec.report import claims, formats, wording
 from evalspec.report.findings import serious_lines
+from evalspec.report.narrative import Narrative
 from evalspec.report.view import TaskView, task_views
 from evalspec.results.records import Family, Records
 from evalspec.results.summaries import UnitSummary
 
-MOST_MODELS = 20
-MOST_SPLITS = 3
+MAX_MODELS = 20
+MAX_SPLITS = 3
 
 
 @contextmanager
 def progress_bar() -> Iterator[Callable[[str, float], None]]:
-    """Yields a function that takes what is being done and the share that is done."""
+    """Yields a function that takes what is being done and the proportion completed."""
     console = Console(stderr=True)
     columns = BarColumn(), TimeElapsedColumn(), TextColumn("{task.description}", markup=False)
     with Progress(
@@ -37,17 +38,13 @@ def print_summary(records: Records) -> None:
     console = Console(highlight=False)
     console.print(Text(printable(records.title), style="bold"))
     for view in task_views(records):
-        task = view.task
-        left_out = task.n_read - task.n
-        rows = count(task.n, "row") + (f" ({left_out:,} left out)" if left_out else "")
-        heading = f"{task.label}: " if view.named else ""
-        _say(console, "", f"{heading}{rows}. Unit: {wording.describe_unit(task.unit)}.")
+        task, told = view.task, Narrative(view, records.family, brief=True)
+        sample, *results = (f"{lead}: {text}" for lead, text in told.parts().items())
+        _say(console, "", *[task.label] * view.named, sample, wording.clustering(view))
         console.print(_primary_table(view))
-        if any(split.combines_fits for split in task.splits):
-            _say(console, wording.WITHIN_FOLDS)
         if any(map(view.on_different_rows, task.splits)):
             _say(console, wording.DIFFERENT_ROWS)
-        _say(console, *wording.headline(view, records.family))
+        _say(console, *results)
     if records.tasks:
         untested = wording.untested(records.comparisons, records.family)
         tests = " ".join([wording.describe_family(records.family), *untested])
@@ -62,7 +59,7 @@ def print_summary(records: Records) -> None:
 def plan_lines(plan: dict[str, Any]) -> Iterable[str]:
     """Comments, to follow the resolved spec: the whole output is then itself a spec."""
     for task, unit in plan["unit"].items():
-        yield f"unit ({task}): {wording.describe_unit(UnitSummary(**unit))}"
+        yield f"sample ({task}): {wording.describe_unit(UnitSummary(**unit))}"
     yield "steps:"
     for number, step in enumerate(plan["steps"], start=1):
         fits = f", {count(step['fits'], 'fit')}" if step["fits"] else ""
@@ -75,16 +72,16 @@ def plan_lines(plan: dict[str, Any]) -> Iterable[str]:
 
 def _primary_table(view: TaskView) -> Table:
     task = view.task
-    metric, splits = view.primary, task.splits[:MOST_SPLITS]
+    metric, splits = view.primary, task.splits[:MAX_SPLITS]
     table = Table(box=None, padding=(0, 1))
     table.add_column(f"{metric.label} ({formats.level(task.level)} CI)", overflow="fold")
     for split in splits:
         table.add_column(Text(printable(split.label)), overflow="fold")
-    for model in task.models[:MOST_MODELS]:
+    for model in task.models[:MAX_MODELS]:
         found = (view.estimate(split, model.name, metric.name) for split in splits)
         table.add_row(Text(printable(model.label)), *map(formats.with_limits, found))
-    if len(task.models) > MOST_MODELS:
-        table.add_row(f"and {len(task.models) - MOST_MODELS} more")
+    if len(task.models) > MAX_MODELS:
+        table.add_row(f"and {len(task.models) - MAX_MODELS} more")
     return table
 
 

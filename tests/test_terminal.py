@@ -17,17 +17,18 @@ def test_it_shows_labels_and_what_a_score_adds(capsys):
     effect = next(e for e in records.estimates if e.metric.startswith("adjusted"))
     gain = records.comparisons[0]
     assert (
-        f"Added to weak, Ours [/v2] changes the auROC by {formats.with_limits(gain)}"
-        f", and has an adjusted odds ratio per SD of {formats.with_limits(effect)}."
+        f"Adding “Ours [/v2]” to weak changed the auROC by {formats.point(gain)} (95% CI "
+        f"{formats.limits(gain)}). The adjusted odds ratio per SD of “Ours [/v2]” was "
+        f"{formats.point(effect)} (95% CI {formats.limits(effect)})."
     ) in said
 
 
 def test_it_says_when_a_declared_test_could_not_be_made(capsys):
     table = variants().assign(rare=lambda t: t.weak.where(t.label == 1))
     for columns, said in (
-        (["weak"], "level.\n"),
-        (["rare"], "level. It could not be made. Undefined"),
-        (["weak", "rare"], "level. 1 of them could not be made."),
+        (["weak"], "level of 5%.\n"),
+        (["rare"], "5%. The planned test could not be carried out. "),
+        (["weak", "rare"], "5%. 1 of the planned tests could not be carried out."),
     ):
         print_summary(run(table, baselines={c: {"column": c} for c in columns}).records)
         assert said in capsys.readouterr().out

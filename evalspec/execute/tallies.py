@@ -13,15 +13,7 @@ from evalspec.metrics.separation import risk_category
 from evalspec.metrics.table import METRICS
 from evalspec.prose import listing
 from evalspec.results.records import Confusion, Recalibration, Reclassification
-
-_FIXED = "Fixed by the spec."
-_AIMS = {
-    "youden": "the largest sum of sensitivity and specificity",
-    "sensitivity": "the highest PPV at a sensitivity of at least {:g}",
-    "specificity": "the highest sensitivity at a specificity of at least {:g}",
-    "ppv": "the highest sensitivity at a PPV of at least {:g}",
-    "cost_ratio": "the least cost, with a miss as costly as {:g} false alarms",
-}
+from evalspec.results.thresholds import ThresholdRule
 
 
 def confusions(
@@ -42,11 +34,13 @@ def confusions(
             if prevalence := model.recipe.prevalence:
                 weight = negative_weight(tp + fn, fp + tn, prevalence)
                 alarms["false_alarms_at_deployment"] = ratio(weight * fp, tp)
+        rule = _threshold_rule(model)
         yield Confusion(
             task=scope.task,
             split=scope.split,
             model=name,
-            rule=_describe_rule(model),
+            rule=str(rule),
+            threshold_rule=rule,
             thresholds=model.views.thresholds,
             classes=list(held_out.classes),
             counts=counts.tolist(),
@@ -54,33 +48,36 @@ def confusions(
         )
 
 
-def _describe_rule(model: Prepared) -> str:
+def _threshold_rule(model: Prepared) -> ThresholdRule:
     recipe, rule = model.recipe, model.recipe.rule
     if recipe.output == "label":
-        return "The model's own labels."
+        return ThresholdRule(aim="label")
     if not model.views.thresholds:
-        return "The class with the highest score."
+        return ThresholdRule(aim="highest_score")
     if rule is None:
-        return "The default for a probability." if recipe.threshold is None else _FIXED
-    there = " at deployment" if rule.prevalence and rule.aim in ("ppv", "cost_ratio") else ""
-    aim = _AIMS[rule.aim].format(rule.target)
-    return f"Chosen on {listing(model.teacher.sources)}, for {aim}{there}."
+        return ThresholdRule(aim="default" if recipe.threshold is None else "fixed")
+    return ThresholdRule(
+        aim=rule.aim,
+        target=None if rule.aim == "youden" else rule.target,
+        chosen_on=listing(model.teacher.sources),
+        at_deployment=bool(rule.prevalence) and rule.aim in ("ppv", "cost_ratio"),
+    )
 
 
 def idle_thresholds(found: Sequence[Confusion], scope: Scope) -> Iterator[str]:
     for confusion in found:
-        where = f"On split {scope.split}, "
-        called = np.sum(confusion.counts, axis=0)
+        where = f" in split {scope.split}" * (scope.split != "all")
+        predicted = np.sum(confusion.counts, axis=0)
         if None in confusion.thresholds:
             yield (
-                f"{where}no threshold of {confusion.model} does what is asked in some folds, so "
-                "there it calls no row positive."
+                f"No threshold of {confusion.model} met the target in some folds{where}, so all "
+                "observations in those folds were classified as negative."
             )
-        elif confusion.rule == _FIXED and not called.all():
-            how_many = "no" if called[0] else "every"
+        elif confusion.threshold_rule == ThresholdRule(aim="fixed") and not predicted.all():
             yield (
-                f"{where}the threshold {confusion.thresholds[0]:g} calls {how_many} row of "
-                f"{confusion.model} positive. Check that it is on that model's scale."
+                f"At the threshold of {confusion.thresholds[0]:g}, {confusion.model} classified "
+                f"all observations{where} as {'negative' if predicted[0] else 'positive'}. Check "
+                "that `threshold` is on the scale of that model's predictions."
             )
 
 

@@ -16,11 +16,11 @@ def verdict(claim: Claim) -> str:
 def evidence(claim: Claim) -> str:
     text = claim.message
     if claim.low is not None and claim.level and claim.kind != "value":
-        text += f" Intervals are at {100 * claim.level:.4g}%, to hold for all claims together."
-    if claim.on_stricter_splits:
-        others = claim.on_stricter_splits.items()
-        text += f" On stricter splits it is {listing(f'{v} on {split}' for split, v in others)}."
-    return text.replace("not_assessable", "not assessable")
+        text += f" The confidence level was {100 * claim.level:.4g}%."
+    if others := claim.on_stricter_splits.items():
+        verdicts = (f"{own.replace('_', ' ')} on “{split}”" for split, own in others)
+        text += f" On the stricter splits, the claim was {listing(verdicts)}."
+    return text
 
 
 def verdict_points(claims: Sequence[Claim]) -> list[Paragraph]:
@@ -29,11 +29,11 @@ def verdict_points(claims: Sequence[Claim]) -> list[Paragraph]:
     for claim in sorted(claims, key=lambda claim: claim.verdict == "supported"):
         checks = (caveat.partition(": ")[0] for caveat in claim.caveats)
         doubts = dict.fromkeys(CATALOGUE[check].problem for check in checks if check in CATALOGUE)
-        text = f"“{claim.quote}” That is:" if claim.quote else "The claim:"
+        text = f"“{claim.quote}” This was tested as:" if claim.quote else "Claim:"
         text += f" {claim.statement}"
         if claim.kind == "reported":
             text = f"{claim.statement} {claim.message}"
-        text += f" The caveats: {'; '.join(doubts)}." * bool(doubts)
+        text += f" Caveats: {'; '.join(doubts)}." * bool(doubts)
         points.append(Paragraph(text, claim.verdict, f"{verdict(claim)}."))
     return points
 
@@ -41,11 +41,14 @@ def verdict_points(claims: Sequence[Claim]) -> list[Paragraph]:
 def in_full(claim: Claim) -> Box:
     source = f" Source: {claim.source}" * bool(claim.source)
     remarks = [*map(Paragraph, claim.details)]
-    remarks += [Paragraph(caveat, "warning", "Caveat,") for caveat in claim.caveats]
-    remarks += [Paragraph(question, lead="Ask the authors:") for question in claim.questions]
+    remarks += [Paragraph(caveat, "warning", "Caveat.") for caveat in claim.caveats]
+    remarks += [
+        Paragraph(question, lead="Question for the original authors:")
+        for question in claim.questions
+    ]
     blocks: list[Block] = [
         Paragraph(f"“{claim.quote}”" * bool(claim.quote), "quoted"),
-        Paragraph(f"Claim [{claim.claim}]: {claim.statement}{source}", lead=f"{verdict(claim)}."),
+        Paragraph(f"Claim “{claim.claim}”: {claim.statement}{source}", lead=f"{verdict(claim)}."),
         Paragraph(evidence(claim), "small"),
         Points(remarks, "small"),
     ]
@@ -54,10 +57,10 @@ def in_full(claim: Claim) -> Box:
 
 def lines(claim: Claim) -> list[str]:
     return [
-        f"{claim.claim}: {verdict(claim)}. The claim: {claim.statement} {evidence(claim)}",
+        f"{claim.claim}: {verdict(claim)}. Claim: {claim.statement} {evidence(claim)}",
         *(f"  {detail}" for detail in claim.details),
-        *(f"  Caveat, {caveat}" for caveat in claim.caveats),
-        *(f"  Ask: {question}" for question in claim.questions),
+        *(f"  Caveat: {caveat}" for caveat in claim.caveats),
+        *(f"  Question for the original authors: {question}" for question in claim.questions),
     ]
 
 
@@ -66,10 +69,11 @@ def registration(provenance: Provenance) -> str:
         return ""
     if registered == provenance.plan_hash:
         return (
-            "This spec has the hash that it gives as registered. The hash covers no code, and only "
-            "files that a sha256 pins. Check that it was lodged before the test set was opened."
+            "The analysis plan matches the hash that the authors state was registered. The hash "
+            "covers no code, and only those data files that have a checksum in the plan. The date "
+            "of registration was not verified."
         )
     return (
-        f"This analysis is not the registered one: its hash begins {provenance.plan_hash[:12]}, "
-        f"and the registered hash {registered[:12]}."
+        "The analysis plan differs from the registered plan: its hash begins "
+        f"{provenance.plan_hash[:12]}, and the registered hash begins {registered[:12]}."
     )

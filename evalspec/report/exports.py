@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 from evalspec.report.blocks import Section
 from evalspec.report.exhibits import Cell, Table
 from evalspec.report.latex import to_latex
-from evalspec.report.methods import BIBTEX_FILE, TEXT_FILE, write_methods
+from evalspec.report.manuscript import Manuscript
 from evalspec.report.study import StudyView
 from evalspec.results.claims import Claim
 from evalspec.results.csv import write_records, write_rows
@@ -29,10 +29,8 @@ def export(study: StudyView, sections: Sequence[Section], stage: Stage) -> None:
         # The mark lets a spreadsheet read the minus signs.
         write_rows(stage(f"{table.name}.csv"), _rows(table), "utf-8-sig")
         stage(f"{table.name}.tex").write_text(to_latex(table), encoding="utf-8")
-    text, bibliography = write_methods(study)
-    paragraph = "\n\n".join([text, "\n".join(bibliography.entries())]).strip()
-    stage(TEXT_FILE).write_text(paragraph + "\n", encoding="utf-8")
-    stage(BIBTEX_FILE).write_text(bibliography.bibtex(), encoding="utf-8")
+    for name, text in Manuscript(study).files().items():
+        stage(name).write_text(text, encoding="utf-8")
 
 
 def _rows(table: Table) -> Iterator[list[str]]:

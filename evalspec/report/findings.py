@@ -1,9 +1,10 @@
-"""The findings of the leakage checks, worst first, with those that repeat told once."""
+"""The findings of the leakage checks, most serious first, with repeated ones stated once."""
 
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
 
-from evalspec.prose import listing
+from evalspec.prose import count, listing
+from evalspec.report.advice import sentences
 from evalspec.report.blocks import Paragraph
 from evalspec.report.view import TaskView, task_views
 from evalspec.results.checks import CATALOGUE
@@ -39,14 +40,14 @@ def flagged_groups(view: TaskView) -> list[list[Finding]]:
 def told(view: TaskView, group: Sequence[Finding], most: int) -> str:
     advice = CATALOGUE[group[0].check].advice
     facts = [found.message.removesuffix(advice).strip() for found in group[:most]]
-    # A caveat that they share is said once, at the end.
-    sentences = reversed(". ".join(fact.removesuffix(".") for fact in facts).split(". "))
-    text = ". ".join(reversed(dict.fromkeys(sentences))) + "."
+    # A sentence that they have in common is stated once, at the end.
+    every = [sentence for fact in facts for sentence in sentences(fact)]
+    text = " ".join(reversed(dict.fromkeys(reversed(every))))
     told_of = {found.model for found in group[:most] if found.before is not None}
     if any(found.n_seeds > 1 and found.model in told_of for found in view.estimates.values()):
-        text += " These figures are of the first seed."
-    if others := [view.label(found.model) for found in group[most:] if found.model]:
-        text += f" Also flagged: {listing(others, most=6)}."
+        text += " These values are for the first random seed."
+    if others := [view.name(found.model) for found in group[most:] if found.model]:
+        text += f" The check also flagged {listing(others, most=6)}."
     return f"{text} {advice}".strip()
 
 
@@ -64,12 +65,15 @@ def serious_points(views: Sequence[TaskView]) -> list[Paragraph]:
     for _, ((view, group), *others) in sorted(problems.items(), key=lambda item: item[0][0]):
         first, splits = group[0], view.task.splits
         place = [view.task.label] * view.named
-        place += [view.split_label(str(first.split))] * (len(splits) > 1)
-        lead = f"{first.severity.capitalize()}: {CATALOGUE[first.check].problem}"
+        place += [f"split: {view.split_label(str(first.split))}"] * (len(splits) > 1)
+        lead = f"Leakage {first.severity}: {CATALOGUE[first.check].problem}"
         text = told(view, group, 1)
         if others:
-            text += f" Also in {listing((other.task.label for other, _ in others), most=5)}."
-        text += f" Accepted: {first.accepted}" * bool(first.accepted)
+            text += (
+                " This was also found in "
+                f"{listing((other.task.label for other, _ in others), most=5)}."
+            )
+        text += f" The authors accepted this, stating: {first.accepted}" * bool(first.accepted)
         points.append(
             Paragraph(text, "warning", lead + f" ({', '.join(place)})" * bool(place) + ".")
         )
@@ -85,24 +89,26 @@ def checks_made(records: Records) -> set[str]:
 
 
 def scope(records: Records) -> str:
+    made = len(checks_made(records))
+    ran = f"We ran {count(made, 'check')} for it." if made else "No check for it could be run."
     return (
-        f"Of {len(CATALOGUE)} leakage checks, {len(checks_made(records)) or 'none'} could be made. "
-        "They see only what the spec declares: one that flags nothing has not ruled out a leak."
+        "Data leakage is any use, in developing a model, of information about the test data or of "
+        f"information that would not be available at the time of prediction. {ran} The checks rely "
+        "on the information supplied about the data and models, and cannot rule leakage out."
     )
 
 
-def unchecked(records: Records) -> str:
-    """The gravest of what is not known."""
-    made = checks_made(records)
-    elsewhere = any(model.from_elsewhere for task in records.tasks for model in task.models)
-    grave = [
-        CATALOGUE[check].problem
-        for check in ("training_overlap", "related_rows", "label_sources", "benchmark_selection")
-        if check not in made and (elsewhere or check != "training_overlap")
-    ]
-    text = f"{len(CATALOGUE) - len(made)} of the {len(CATALOGUE)} leakage checks could not be made"
-    if grave:
-        text += f": it is not known whether {listing(grave, 'or')}"
-    if any(f.model and f.check in made and f.status == "not_assessable" for f in records.findings):
-        text += ". Some others could not be made for every model"
-    return f"{text}. The section on leakage lists them."
+def is_open(found: Finding) -> bool:
+    """Whether the check could not be run, although this design allows that kind of leakage."""
+    return found.status == "not_assessable" and found.applicable
+
+
+def unchecked(views: Sequence[TaskView]) -> str:
+    findings = [found for view in views for found in view.findings]
+    made = {found.check for found in findings if found.status != "not_assessable"}
+    unknown = {found.check for found in findings if is_open(found)}
+    text = []
+    for checks, scope in ((unknown - made, ""), (unknown & made, " in every case")):
+        if problems := [about.problem for name, about in CATALOGUE.items() if name in checks]:
+            text.append(f"We could not check{scope} whether {', or whether '.join(problems)}.")
+    return " ".join(text)

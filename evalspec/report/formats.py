@@ -1,6 +1,6 @@
 """Numbers as a reader should see them."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from math import floor, log10
 
 from evalspec.results.experiments import Effect
@@ -12,7 +12,7 @@ ROLES = {
     "Training": "n_train",
     "Validation": "n_validation",
     "Test": "n_test",
-    "Dropped": "n_dropped",
+    "Excluded": "n_dropped",
 }
 CORRECTIONS = {
     "holm": "Holm's method",
@@ -77,16 +77,27 @@ def p_value(p: float | None, alpha: float = 0.05) -> str:
     return next((t for t in texts if (float(t) <= alpha) == (p <= alpha)), repr(p))
 
 
-def percent(share: float) -> str:
-    """Never 0% or 100% for a share that is neither."""
-    if 0 < share < 0.0005:
+def percent(proportion: float) -> str:
+    """Never 0% or 100% for a proportion that is neither."""
+    if 0 < proportion < 0.0005:
         return "<0.1%"
-    return ">99.9%" if 0.9995 <= share < 1 else f"{share:.1%}"
+    return ">99.9%" if 0.9995 <= proportion < 1 else f"{proportion:.1%}"
 
 
 def span(sizes: Sequence[int]) -> str:
     return " to ".join(dict.fromkeys(f"{size:,}" for size in (min(sizes), max(sizes))))
 
 
-def level(share: float) -> str:
-    return f"{100 * share:g}%"
+def significant(value: float) -> str:
+    """To three significant digits, or all those before the decimal point."""
+    return number(value, max(2 - floor(log10(abs(value))), 0) if value else 0)
+
+
+def thresholds(values: Iterable[float]) -> str:
+    ordered = sorted(values)
+    ends = dict.fromkeys(f"{value:.4g}".replace("-", "−") for value in ordered[:1] + ordered[-1:])
+    return " to ".join(ends) or NOTHING
+
+
+def level(proportion: float) -> str:
+    return f"{100 * proportion:g}%"

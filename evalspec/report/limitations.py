@@ -1,35 +1,22 @@
-"""What the results do not show, from the findings and from the design."""
+"""The limitations that follow from the design and the results."""
 
 from collections.abc import Callable, Iterator
 
-from evalspec.prose import count, listing
-from evalspec.report import formats, rivals
-from evalspec.report.blocks import Block, Paragraph, Points
-from evalspec.report.findings import serious_points, unchecked
+from evalspec.prose import listing
+from evalspec.report import comparators, formats
+from evalspec.report.blocks import Paragraph
 from evalspec.report.study import StudyView
 from evalspec.report.view import TaskView
 from evalspec.results.records import Caution, warning_lines
 
-MOST_WARNINGS = 30
 Limit = Callable[[TaskView], Iterator[str]]
 
 
-def limitations(study: StudyView) -> Iterator[Block]:
-    warnings = study.records.warning_lines()
-    points = [
-        *serious_points(study.views),
-        *(Paragraph(line, "warning") for line in warnings[:MOST_WARNINGS]),
-    ]
-    if rest := len(warnings[MOST_WARNINGS:]):
-        points.append(Paragraph(f"results.json has {count(rest, 'more warning')}."))
-    if study.views:
-        points += [*design_limits(study, gravest=True), *design_limits(study, gravest=False)]
-        points.append(Paragraph(unchecked(study.records), lead="Not checked."))
-    yield Points(points, "small")
-
-
 def design_limits(study: StudyView, gravest: bool) -> Iterator[Paragraph]:
-    limits: list[Limit] = [_independence, _unsure] if gravest else [_coverage, _power, _reach]
+    """The gravest are also on the first page."""
+    limits: list[Limit] = [_missing_predictions, _small_sample, _independence]
+    if not gravest:
+        limits = [_power, _not_assessed, _scope_of_intervals]
     found = [
         Caution(task=view.task.label, message=message)
         for limit in limits
@@ -42,49 +29,75 @@ def design_limits(study: StudyView, gravest: bool) -> Iterator[Paragraph]:
 def _independence(view: TaskView) -> Iterator[str]:
     if not view.task.unit.axes:
         yield (
-            "Rows are taken to be independent. If they share genes, patients or sites, the "
-            "intervals are too narrow."
+            f"The {view.words.observations} were assumed to be independent. If they are "
+            "clustered, for example by centre, family or gene, the confidence intervals are too "
+            "narrow."
         )
 
 
-def _unsure(view: TaskView) -> Iterator[str]:
+def _small_sample(view: TaskView) -> Iterator[str]:
     found = view.estimate(view.task.splits[0], view.leads[0].name, view.primary.name)
     if found.value is not None and found.note and (found.small or found.low is None):
-        few = "It rests on too few units, or rows of a class, for a sure interval."
-        yield f"Of the primary result: {few if view.named else found.note}"
+        fault = "has no" if found.low is None else "rests on too few data for a reliable"
+        yield (
+            f"The primary estimate {fault} confidence "
+            f"interval.{f' {found.note}' * (not view.named)}"
+        )
 
 
-def _coverage(view: TaskView) -> Iterator[str]:
-    split = view.task.splits[0]
-    shares = {m.label: view.estimate(split, m.name, view.primary.name) for m in view.task.models}
-    partial = {label: e.coverage for label, e in shares.items() if 0 < e.coverage < 1}
-    if partial and view.named:
-        yield "Some models score only part of the test rows, and the rest may be harder."
-    elif partial:
-        least = sorted(partial, key=partial.__getitem__)
-        some = listing((f"{label} ({formats.percent(partial[label])})" for label in least), most=4)
-        yield f"Only part of the test rows count for {some}, and the rest may be harder."
+def _missing_predictions(view: TaskView) -> Iterator[str]:
+    found = (
+        view.estimate(view.task.splits[0], m.name, view.primary.name) for m in view.task.models
+    )
+    partial = sorted((e for e in found if 0 < e.coverage < 1), key=lambda e: e.coverage)
+    if not partial:
+        return
+    some = listing(
+        (f"{view.name(e.model)} ({formats.percent(1 - e.coverage)})" for e in partial), most=4
+    )
+    yield (
+        f"Some predictions were missing for {'one or more models' if view.named else some}. The "
+        f"estimates may be biased if the {view.words.observations} without a prediction differ "
+        "from the rest."
+    )
 
 
 def _power(view: TaskView) -> Iterator[str]:
-    closest = rivals.closest_rival(view, view.leads[0].name)
+    closest = comparators.strongest(view, view.leads[0].name)
     if closest and closest.significant is False and closest.detectable:
         size = formats.number(closest.detectable, formats.decimals(closest))
-        detectable = "" if view.named else f" A true one below {size} could well have been missed."
-        yield f"A difference that is not significant does not show equivalence.{detectable}"
+        detectable = (
+            f" The main comparison had less than 80% power to detect a difference in "
+            f"{view.primary.words} below {size}."
+        )
+        yield (
+            "A non-significant difference does not establish "
+            f"equivalence.{detectable * (not view.named)}"
+        )
 
 
-def _reach(view: TaskView) -> Iterator[str]:
+def _not_assessed(view: TaskView) -> Iterator[str]:
     task = view.task
     if task.outcome_kind != "continuous" and not view.on_topic("calibration"):
-        yield "Calibration was not assessed, so no output is shown to be a usable risk."
+        yield (
+            "Calibration was not assessed, so these results do not show that the predictions can "
+            "be used as risks."
+        )
     if not any(split.subgroups for split in task.splits):
-        yield "No subgroup was examined, so performance may differ between populations unseen."
+        yield "Performance was not examined in subgroups, and may differ between populations."
     if any(part.n_withheld for split in task.splits for part in split.subgroups):
-        yield "Some subgroups are too small to show, so nothing is known of performance in them."
+        yield "Results for some subgroups were suppressed because of small numbers."
+
+
+def _scope_of_intervals(view: TaskView) -> Iterator[str]:
     seeds = any(found.n_seeds > 1 for found in view.estimates.values())
-    retraining = "retraining only for models with several seeds" if seeds else "no retraining"
     yield (
-        f"Intervals cover the sampling of test data. They cover {retraining}, and no change of "
-        "population or setting."
+        "Confidence intervals reflect sampling variation in the test data"
+        f"{' and, where a model has several random seeds, variation between them' * seeds}. "
+        "Performance in another population or setting may lie outside them."
     )
+    if any(model.fitted for model in view.task.models) and len(view.task.splits[0].folds) == 1:
+        yield (
+            "With a single hold-out test set, the results describe the models as fitted to this "
+            "training set. They do not include the variation that another training set would bring."
+        )

@@ -1,232 +1,263 @@
-"""A paragraph on the methods, for a paper. It names and cites only what was done."""
+"""The sentences of a Methods section that describe one task."""
 
-from collections.abc import Iterator
-from dataclasses import dataclass, field
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
 from typing import Any
 
 from evalspec.prose import count, listing
 from evalspec.report import formats, wording
-from evalspec.report.blocks import Block, Heading, Paragraph, Points
-from evalspec.report.findings import checks_made
-from evalspec.report.references import Bibliography
-from evalspec.report.study import StudyView
-from evalspec.report.tables.design import metrics_table
+from evalspec.report.advice import facts
 from evalspec.report.view import TaskView
-from evalspec.results.checklists import CHECKLISTS
-from evalspec.results.checks import CATALOGUE
+from evalspec.results.summaries import ModelSummary
 
-TEXT_FILE, BIBTEX_FILE = "methods/paragraph.txt", "methods/references.bib"
-MOST_TASKS = 3
-MOST_EXCEPTIONS = 6
-_INTERVALS = {
-    "jackknife": ("Efron and Stein 1981", "Satterthwaite 1946"),
-    "bootstrap": ("Efron and Tibshirani 1993",),
-    "delong": ("DeLong, DeLong and Clarke-Pearson 1988",),
-}
-_CORRECTIONS = {
-    "holm": "Holm 1979",
-    "bonferroni": "Dunn 1961",
-    "bh": "Benjamini and Hochberg 1995",
-    "by": "Benjamini and Yekutieli 2001",
-}
-_EXPERIMENTS = {
-    "factorial": "estimated the effects of factors in a two-level design",
-    "sensitivity": "compared the best setting of the parameters with the rest",
-    "learning_curve": "compared the labels that models need for one result",
-    "benchmark": "compared models by their paired results on the same tasks",
-}
+MAX_MODELS = 8
+# With more clusters than this, the jackknife may delete them in blocks.
+MAX_SINGLE_DELETIONS = 256
 _RECALIBRATIONS = {
     "platt": "Platt 1999",
     "isotonic": "Zadrozny and Elkan 2002",
     "temperature": "Guo et al. 2017",
     "prevalence": "Saerens, Latinne and Decaestecker 2002",
 }
-
-
-def methods(study: StudyView) -> Iterator[Block]:
-    text, bibliography = write_methods(study)
-    yield Paragraph(text)
-    yield Paragraph(f"This is in {TEXT_FILE}, and its references in {BIBTEX_FILE}.", "note")
-    yield metrics_table(study.views)
-    yield Heading("References")
-    yield Points([Paragraph(entry) for entry in bibliography.entries()], "references")
-
-
-def write_methods(study: StudyView) -> tuple[str, Bibliography]:
-    writer = Writer(study)
-    return " ".join(writer.sentences()), writer.bibliography
+_REDUCTIONS = {"mean": "mean", "median": "median", "min": "minimum", "max": "maximum"}
+_ABBREVIATIONS = {
+    "auroc": "area under the receiver operating characteristic curve",
+    "auprc": "area under the precision-recall curve, computed as average precision",
+    "ppv": "positive predictive value",
+    "npv": "negative predictive value",
+    "mcc": "Matthews correlation coefficient",
+    "ece": "expected calibration error",
+    "ici": "integrated calibration index",
+    "oe_ratio": "ratio of observed to expected events",
+    "calibration_intercept": "with the slope fixed at 1",
+    "lr_positive": "positive likelihood ratio",
+    "lr_negative": "negative likelihood ratio",
+    "nri": "net reclassification improvement",
+    "rmse": "root mean squared error",
+    "mae": "mean absolute error",
+}
 
 
 @dataclass(frozen=True)
-class Writer:
-    study: StudyView
-    bibliography: Bibliography = field(default_factory=Bibliography)
+class TaskMethods:
+    view: TaskView
+    min_cell: int
+    cite: Callable[..., str]
 
-    def cite(self, *works: str) -> str:
-        return self.bibliography.cite(*works)
-
-    def sentences(self) -> Iterator[str]:
-        records, views = self.study.records, self.study.views
-        found = records.provenance
-        yield (
-            f"The evaluation was specified and run with evalspec {found.versions['evalspec']} "
-            f"(plan {found.plan_hash[:12]}, seed {found.seed})."
-        )
-        if views:
-            yield self._data()
-            for part in (self._relations, self._splits, self._models, self._measures):
-                yield from self._for_tasks([list(part(view)) for view in views])
-            yield from self._tests()
-            yield self._leakage()
-        yield from self._claims()
-        for experiment in records.experiments:
-            factorial = experiment.kind == "factorial"
-            source = f" {self.cite('Box, Hunter and Hunter 2005')}" if factorial else ""
-            yield f"In “{experiment.label}”, we {_EXPERIMENTS[experiment.kind]}{source}."
-            yield from experiment.notes
-        if named := [CHECKLISTS[name] for name in self.study.options.checklists]:
-            titles = listing(f"{own.title} {self.cite(own.source)}" for own in named)
-            yield f"The report lists which items of {titles} it answers."
-
-    def _for_tasks(self, by_task: list[list[str]]) -> Iterator[str]:
-        """What holds for only some tasks names them."""
-        holders: dict[str, list[str]] = {}
-        for view, sentences in zip(self.study.views, by_task, strict=True):
-            for sentence in dict.fromkeys(sentences):
-                holders.setdefault(sentence, []).append(view.task.label)
-        exceptions = [s for s, tasks in holders.items() if len(tasks) < len(by_task)]
-        untold = sorted(exceptions, key=lambda s: -len(holders[s]))[MOST_EXCEPTIONS:]
-        for sentence, tasks in holders.items():
-            if len(tasks) == len(by_task):
-                yield sentence
-            elif sentence not in untold:
-                yield f"In {listing(tasks, most=MOST_TASKS)}, {sentence[0].lower()}{sentence[1:]}"
-        if others := {task for sentence in untold for task in holders[sentence]}:
-            yield f"The spec has the further settings of {count(len(others), 'task')}."
-
-    def _data(self) -> str:
-        tasks = [view.task for view in self.study.views]
-        if len(tasks) > MOST_TASKS:
-            sizes = [task.n for task in tasks]
-            return f"There were {len(tasks):,} tasks, of {formats.span(sizes)} rows."
-        parts = []
-        for task in tasks:
-            positive = "" if task.n_positive is None else f" ({task.n_positive:,} positive)"
-            read = f" of {task.n_read:,} read" * (task.n < task.n_read)
-            where = f" in {task.label}" * (len(tasks) > 1)
-            parts.append(f"{count(task.n, 'row')}{positive}{read}{where}")
-        return f"We evaluated {listing(parts)}."
-
-    def _relations(self, view: TaskView) -> Iterator[str]:
-        specs = self.study.spec_of(view).get("axes", {})
-        for axis in view.task.axes:
+    def data(self) -> Iterator[str]:
+        task, words = self.view.task, self.view.words
+        yield self._outcome()
+        if task.excluded:
+            yield (
+                f"The {words.observations} that failed a requirement were excluded "
+                f"({'; '.join(part.reason for part in task.excluded)})."
+            )
+        for axis in task.axes:
             if axis.kind not in ("group", "time", "chromosome"):
-                searched = ["Smith and Waterman 1981"] * bool(axis.definition)
-                searched += ["Steinegger and Söding 2017"] * (
-                    specs.get(axis.name, {}).get("engine") == "mmseqs"
+                engine = self.view.spec.get("axes", {}).get(axis.name, {}).get("engine")
+                works = ["Smith and Waterman 1981"] * bool(axis.definition)
+                works += ["Steinegger and Söding 2017"] * (engine == "mmseqs")
+                source = f" {self.cite(*works)}" if works else ""
+                yield (
+                    f"Two {words.observations} were considered related by {axis.label} when "
+                    f"{axis.meaning}{source}."
                 )
-                source = f" {self.cite(*searched)}" if searched else ""
-                yield f"Rows were related by {axis.label} when {axis.meaning}{source}."
+        if any(0 < e.coverage < 1 for e in self.view.estimates.values() if not e.subgroup):
+            yield (
+                "Missing predictions were not imputed. Each model was evaluated on the "
+                f"{words.observations} for which it had a prediction, and each pair of models on "
+                "those for which both did."
+            )
 
-    def _splits(self, view: TaskView) -> Iterator[str]:
+    def _outcome(self) -> str:
+        task, words = self.view.task, self.view.words
+        outcome = self.view.spec["data"]["outcome"]
+        if task.tracks:
+            return (
+                f"Each of {len(task.tracks):,} {task.outcome_kind} outcomes was analysed "
+                "separately, and overall results are unweighted means over outcomes."
+            )
+        if task.outcome_kind == "binary" and words.event != type(words).event:
+            return (
+                f"The outcome was binary, and identified the {words.observations} that "
+                f"{words.event}."
+            )
+        if outcome.get("positive") or outcome.get("positive_if"):
+            return f"The outcome was binary, with the event defined as {task.outcome}."
+        return f"The outcome was the {task.outcome_kind} variable {words.variable(task.outcome)}."
+
+    def models(self) -> Iterator[str]:
+        view = self.view
+        yield from self._supplied([model for model in view.task.models if not model.fitted])
         primary, *others = view.task.splits
-        if not view.is_split:
-            yield "Every row was a test row."
-            return
-        yield f"The primary split was {primary.description}."
-        if others:
-            yield f"We also used {'; and '.join(split.description for split in others)}."
-
-    def _models(self, view: TaskView) -> Iterator[str]:
-        spec, models = self.study.spec_of(view), view.task.models
-        entries: dict[str, Any] = spec.get("models", {}) | spec.get("baselines", {})
-        leads = listing((model.label for model in view.leads), most=6)
-        others = [model.label for model in models if model not in view.leads]
-        yield f"We assessed {leads}" + f" against {listing(others, most=8)}" * bool(others) + "."
-        if any(entry.get("kind") in ("estimator", "kmer", "probe") for entry in entries.values()):
-            yield (
-                f"Estimators were fitted with scikit-learn {self.cite('Pedregosa et al. 2011')}; "
-                "any imputation (by the median), scaling and tuning used only each fold's "
-                "training rows."
-            )
+        if view.is_split:
+            yield f"{'The primary analysis' if others else 'We'} used {primary.description}."
+        yield from (f"We also used {split.description}." for split in others)
+        yield from self._trained([model for model in view.task.models if model.fitted])
         for found in view.recalibrations:
-            source = self.cite(_RECALIBRATIONS[found.method])
-            how = wording.RECALIBRATIONS[found.method]
-            if found.split == view.task.splits[0].name:
-                model = view.label(found.model)
-                yield f"We recalibrated {model} by {how} {source}, fitted on {found.fitted_on}."
+            if found.split == primary.name:
+                source = self.cite(_RECALIBRATIONS[found.method])
+                yield wording.recalibration(
+                    view, found.model, found.method, found.fitted_on, source
+                )
+        for model in (model for model in view.task.models if model.adjusted_for):
+            kind = "linear" if view.task.outcome_kind == "continuous" else "logistic"
+            yield (
+                f"The added value of {view.name(model.name)} was estimated by comparing the "
+                f"out-of-sample predictions of {kind} regressions on "
+                f"{listing(map(view.words.variable, model.adjusted_for))} with and without it."
+            )
+        yield from self._thresholds()
+
+    def _entry(self, model: ModelSummary) -> dict[str, Any]:
+        spec = self.view.spec
+        entry: dict[str, Any] = (spec.get("models", {}) | spec.get("baselines", {})).get(
+            model.name, {}
+        )
+        return entry
+
+    def _names(self, models: list[ModelSummary]) -> str:
+        return listing((self.view.name(model.name) for model in models), most=MAX_MODELS)
+
+    def _supplied(self, models: list[ModelSummary]) -> Iterator[str]:
+        if models:
+            yield f"We evaluated existing predictions from {self._names(models)}."
+        if lower := [m for m in models if self._entry(m).get("direction") == "lower"]:
+            yield (
+                f"The scores of {self._names(lower)} were reversed, as lower values indicate the "
+                "outcome."
+            )
+        for key, reduction in _REDUCTIONS.items():
+            if reduced := [m for m in models if self._entry(m).get("reduce") == key]:
+                one = self.view.words.observation
+                yield f"For {self._names(reduced)}, we used the {reduction} of each {one}'s scores."
+
+    def _trained(self, models: list[ModelSummary]) -> Iterator[str]:
+        if elsewhere := [model for model in models if model.from_elsewhere]:
+            yield (
+                f"We evaluated the held-out predictions of {self._names(elsewhere)}, from training "
+                "carried out separately on these splits."
+            )
+        if not (here := [model for model in models if not model.from_elsewhere]):
+            return
+        described = [
+            f"{self.view.name(m.name)}, {wording.continued(facts(m.description)).removesuffix('.')}"
+            for m in here[:MAX_MODELS]
+        ]
+        described += [f"and {len(here) - MAX_MODELS:,} more"] * (len(here) > MAX_MODELS)
+        which = "model was" if len(here) == 1 else "models were"
+        yield f"The following {which} fitted to each training set: {'; '.join(described)}."
+        kinds = {self._entry(model).get("kind") for model in here}
+        if "estimator" in kinds:
+            yield (
+                "Any missing values of numeric predictors were replaced by the median, with a "
+                "missingness indicator, and categorical predictors were one-hot encoded."
+            )
+        if kinds & {"estimator", "kmer", "probe"}:
+            yield (
+                "All preprocessing and hyperparameter tuning used the training data only, with "
+                f"scikit-learn {self.cite('Pedregosa et al. 2011')}."
+            )
+
+    def _thresholds(self) -> Iterator[str]:
+        view = self.view
         by_rule: dict[str, list[str]] = {}
-        for calls in view.confusions:
-            if calls.split == view.task.splits[0].name and calls.rule.startswith("Chosen"):
-                by_rule.setdefault(calls.rule, []).append(view.label(calls.model))
-        for rule, labels in by_rule.items():
-            source = f" {self.cite('Youden 1950')}" if "largest sum" in rule else ""
-            yield f"For {listing(labels, most=6)}, thresholds were c{rule[1:-1]}{source}."
-        if any(0 < found.coverage < 1 for found in view.estimates.values() if not found.subgroup):
-            yield (
-                "Missing scores were not imputed: each model was assessed on the rows that it "
-                "scored, and each pair on the rows that both scored."
-            )
-        yield "Rows with no outcome were left out, and gaps in features or subgroups dropped none."
+        for found in view.confusions:
+            if found.split != view.task.splits[0].name or not (rule := found.threshold_rule):
+                continue
+            if rule.chosen_on:
+                source = f" {self.cite('Youden 1950')}" if rule.aim == "youden" else ""
+                how = (
+                    f"the classification threshold was chosen on {rule.chosen_on} to "
+                    f"{rule.goal}{source}"
+                )
+            elif values := [value for value in found.thresholds if value is not None]:
+                how = f"the classification threshold was fixed at {formats.thresholds(values)}"
+            elif rule.aim == "highest_score":
+                how = "the predicted class was the one with the highest score"
+            else:
+                continue
+            by_rule.setdefault(how, []).append(view.name(found.model))
+        for how, names in by_rule.items():
+            yield f"For {listing(names, most=MAX_MODELS)}, {how}."
 
-    def _measures(self, view: TaskView) -> Iterator[str]:
-        task = view.task
-        labels: dict[str, list[str]] = {}
+    def measures(self) -> Iterator[str]:
+        view, task = self.view, self.view.task
+        named, cited = [], set[str]()
         for metric in (m for m in task.metrics if m.form in ("listed", "adjusted")):
-            labels.setdefault(metric.source, []).append(metric.words)
-        named = (f"{listing(some)} {self.cite(*by.split('; '))}" for by, some in labels.items())
-        primary = f", with {view.primary.words} as primary" * (len(view.listed) > 1)
-        yield f"Performance was measured by {listing(named, most=100)}{primary}."
-        if task.deployment_prevalence is not None:
-            share = formats.level(task.deployment_prevalence)
-            yield f"For deployment, negatives were reweighted to a prevalence of {share}."
+            works = [work for work in metric.source.split("; ") if work not in cited]
+            cited.update(works)
+            asides = [_ABBREVIATIONS.get(metric.name), self.cite(*works)[1:-1]]
+            aside = "; ".join(filter(None, asides))
+            named.append(f"the {metric.words}{f' ({aside})' * bool(aside)}")
+        yield f"We measured performance by {listing(named, most=100)}."
+        if len(view.listed) > 1:
+            yield f"The primary measure was the {view.primary.words}."
         if any(split.combines_fits for split in task.splits):
-            yield "Any ranking or correlation of scores from different fits was within folds."
-        used = wording.interval_methods(view, task.metrics)
-        if "bootstrap" in used and task.unit.axes:
-            used["bootstrap"] += f" {self.cite('Field and Welsh 2007')}"
-        how = listing(
-            f"{text} {self.cite(*_INTERVALS[name])}" if name in _INTERVALS else text
-            for name, text in used.items()
-        )
-        yield f"The {formats.level(task.level)} confidence intervals came from {how}."
-        if any(found.n_seeds > 1 for found in view.estimates.values()):
-            yield "For models with several seeds, they include the variance between seeds."
-        if view.has_curves("reliability"):
-            yield f"Reliability diagrams have Wilson intervals {self.cite('Wilson 1927')}."
-        if parts := [part.label for _, part in view.partitions()]:
-            least = self.study.options.min_cell
-            floor = f", for groups of at least {least} test rows" * (least > 1)
-            yield f"Results were also given by {listing(dict.fromkeys(parts))}{floor}."
-
-    def _tests(self) -> Iterator[str]:
-        records = self.study.records
-        family, tests = records.family, wording.describe_tests(records.comparisons)
-        if tests:
-            yield f"Paired differences were tested, two-sided, by {tests}."
-        if family.n_tests:
-            corrected = family.n_tests > 1 and family.method in _CORRECTIONS
-            source = f" {self.cite(_CORRECTIONS[family.method])}" if corrected else ""
-            yield f"{wording.describe_family(family)[:-1]}{source}."
-
-    def _leakage(self) -> str:
-        made = checks_made(self.study.records)
-        works = ["Kapoor and Narayanan 2023"]
-        works += ["Grimm et al. 2015"] * bool(made & {"group_prior", "training_overlap"})
-        return (
-            f"Of {len(CATALOGUE)} checks for leakage {self.cite(*works)}, {len(made) or 'none'} "
-            "could be made with what was known of the data and the models."
-        )
-
-    def _claims(self) -> Iterator[str]:
-        kinds = [claim.kind for claim in self.study.records.claims]
-        if tested := sum(kind not in ("value", "reported") for kind in kinds):
-            level = formats.level(1 - self.study.records.family.alpha)
+            yield from self._across_folds()
+        if task.deployment_prevalence is not None:
             yield (
-                f"We judged {count(tested, 'claim')} by Bonferroni intervals "
-                f"{self.cite('Dunn 1961')} that hold together at {level}."
+                "To estimate performance at deployment, non-events were reweighted to give a "
+                f"prevalence of {formats.level(task.deployment_prevalence)}."
             )
-        if "value" in kinds:
-            yield "Printed values were recomputed, and compared at their printed precision."
-        if "reported" in kinds:
-            yield "Printed metrics were checked against each other and the printed sample sizes."
+        if view.has_curves("calibration"):
+            yield (
+                "Calibration curves were estimated by logistic regression on a restricted cubic "
+                "spline of the log odds of the predicted risk, with pointwise jackknife confidence "
+                "bands."
+            )
+        if view.has_curves("reliability"):
+            yield (
+                "Observed risks in groups of predicted risk are shown with Wilson intervals "
+                f"{self.cite('Wilson 1927')}."
+            )
+        if parts := [view.words.variable(part.label) for _, part in view.partitions()]:
+            yield f"Performance was also estimated in subgroups by {listing(dict.fromkeys(parts))}."
+        if any(part.n_withheld for _, part in view.partitions()):
+            yield (
+                "Results that would describe, directly or by subtraction, a group of fewer than "
+                f"{view.words.count(self.min_cell)} were suppressed."
+            )
+
+    def _across_folds(self) -> Iterator[str]:
+        view = self.view
+        if view.on_topic("ranking", "effect") or view.task.outcome_kind == "continuous":
+            yield (
+                "Measures of discrimination and correlation were estimated within each fold and "
+                "averaged, because the scores of different fits are not on a common scale."
+            )
+        pooled = [m for m in view.listed if m.topic in ("threshold", "calibration", "utility")]
+        if pooled or any(metric.name in ("r2", "rmse", "mae") for metric in view.listed):
+            yield "Other measures were computed from the pooled out-of-fold predictions."
+
+    def uncertainty(self) -> Iterator[str]:
+        view, task = self.view, self.view.task
+        used = wording.interval_methods(view, task.metrics)
+        if "jackknife" in used:
+            used["jackknife"] += (
+                f" {self.cite('Efron and Stein 1981')}, on a transformed scale for bounded "
+                "measures and with Satterthwaite's degrees of freedom "
+                f"{self.cite('Satterthwaite 1946')}"
+            )
+        if "bootstrap" in used:
+            works = ["Efron and Tibshirani 1993", *["Field and Welsh 2007"] * bool(task.unit.axes)]
+            used["bootstrap"] += f" with {count(task.resamples, 'resample')} {self.cite(*works)}"
+        if "delong" in used:
+            used["delong"] += (
+                f" {self.cite('DeLong, DeLong and Clarke-Pearson 1988')} for the area under the "
+                "ROC curve, which assumes independence"
+            )
+        if used:
+            yield (
+                f"We computed {formats.level(task.level)} confidence intervals (CIs) by "
+                f"{', and by '.join(used.values())}."
+            )
+        yield wording.clustering(view)
+        if "jackknife" in used and task.unit.n_units > MAX_SINGLE_DELETIONS:
+            deleted = "clusters" if task.unit.axes else view.words.observations
+            yield f"The jackknife deleted {deleted} singly or, in large samples, in random blocks."
+        if any(found.n_seeds > 1 for found in view.estimates.values()):
+            yield (
+                "For models trained with several random seeds, estimates are means over seeds, and "
+                "confidence intervals and tests include the between-seed variance."
+            )

@@ -14,6 +14,7 @@ from evalspec.report.exhibits import Figure
 from evalspec.report.notes import Notes
 from evalspec.report.study import StudyView
 from evalspec.report.summary import summary
+from evalspec.report.tables.estimates import summary_table
 from evalspec.results.records import Records
 
 
@@ -29,7 +30,9 @@ def render_figures(figures: Sequence[Figure]) -> str:
 
 
 def render_notebook(records: Records) -> str:
-    blocks = with_content(summary(StudyView(records)))
+    study = StudyView(records)
+    tables = [summary_table(view) for view in study.views if not view.named]
+    blocks = with_content([*summary(study), *tables])
     return render("notebook.html", title=records.title, blocks=blocks)
 
 

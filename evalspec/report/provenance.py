@@ -1,43 +1,12 @@
-"""The section that says what was run, on which files."""
+"""The resolved spec as YAML."""
 
-from collections.abc import Iterator
 from typing import Any
 
 import yaml
 
-from evalspec.report.blocks import Block, Heading, Listing, Paragraph
-from evalspec.report.exhibits import Cell, Table
-from evalspec.report.study import StudyView
 
-MOST_INPUTS = 24
-MOST_LINES = 320
-
-
-def provenance(study: StudyView) -> Iterator[Block]:
-    found = study.records.provenance
-    versions = ", ".join(f"{name}\N{NO-BREAK SPACE}{v}" for name, v in found.versions.items())
-    yield Paragraph(
-        f"This was run at {found.created} with seed {found.seed} and {versions}. The plan's hash "
-        f"is `{found.plan_hash}`. `evalspec verify` recomputes the results from the inputs.",
-        "small",
-    )
-    table = Table(
-        "The files that were read",
-        "A checksum tells whether a file is the same one.",
-        ["File", "How it was read, and its SHA-256", "Rows"],
-        text_columns=2,
-        most_rows=MOST_INPUTS,
-    )
-    for read in found.inputs:
-        table.add(
-            read.path, Cell(f"{read.read_as} `{read.sha256}`", has_keys=True), f"{read.n_rows:,}"
-        )
-    yield table
-    lines = as_yaml(_without_empty(_shared_first(study.records.spec))).splitlines()
-    yield Heading("The spec, with its defaults filled in")
-    yield Listing("\n".join(lines[:MOST_LINES]))
-    if rest := len(lines[MOST_LINES:]):
-        yield Paragraph(f"results.json has the whole spec, with {rest:,} more lines.", "note")
+def compact_yaml(spec: dict[str, Any]) -> str:
+    return as_yaml(_without_empty(_shared_first(spec)))
 
 
 def as_yaml(spec: dict[str, Any]) -> str:

@@ -12,7 +12,7 @@ from evalspec.results.checklists import Use
 from evalspec.results.records import Records
 from evalspec.results.summaries import Record
 
-MOST_TASKS_IN_FULL = 6
+MAX_TASKS_IN_FULL = 6
 OF_MANY_IN_FULL = 2
 
 
@@ -46,12 +46,11 @@ class StudyView:
         """Other tasks appear only in the tables across tasks."""
         if named := [view for view in self.views if view.task.name in self.options.tasks]:
             return named
-        many = len(self.views) > MOST_TASKS_IN_FULL
+        many = len(self.views) > MAX_TASKS_IN_FULL
         return self.views[:OF_MANY_IN_FULL] if many else self.views
 
     def spec_of(self, view: TaskView) -> dict[str, Any]:
-        spec: dict[str, Any] = self.records.spec.get("tasks", {}).get(view.task.name)
-        return spec or self.records.spec
+        return view.spec
 
 
 def task_heading(view: TaskView) -> Iterator[Heading]:

@@ -1,117 +1,120 @@
-"""The first page: what was shown, and how far it can be trusted."""
+"""The first page: a structured abstract, and what threatens its conclusions."""
 
 from collections import Counter
 from collections.abc import Iterator, Sequence
 
 from evalspec.prose import count, listing
-from evalspec.report import claims, formats, rivals, wording
+from evalspec.report import claims, comparators, formats, wording
 from evalspec.report.blocks import Block, Box, Heading, Paragraph, Points
-from evalspec.report.exhibits import Figure
 from evalspec.report.findings import checks_made, serious_points, unchecked
 from evalspec.report.limitations import design_limits
+from evalspec.report.narrative import MAX_MODELS, Narrative
 from evalspec.report.study import StudyView
-from evalspec.report.tables.estimates import summary_table
-from evalspec.report.tables.tasks import results_table
-from evalspec.report.view import TaskView
 
-MOST_TASKS_IN_WORDS = 2
-MOST_TASKS_LISTED = 8
-MOST_EXPERIMENTS = 4
-MOST_VERDICTS = 5
-MOST_DOUBTS = 4
-MOST_ROWS = 12
+MAX_TASKS_IN_WORDS = 2
+MAX_TASKS_LISTED = 8
+MAX_EXPERIMENTS = 4
+MAX_VERDICTS = 5
+MAX_THREATS = 4
 
 
-def summary(study: StudyView, figures: Sequence[Figure] = ()) -> Iterator[Block]:
-    records, views = study.records, study.views
-    in_words = len(views) <= MOST_TASKS_IN_WORDS
-    if views or records.experiments:
-        yield Heading("What was shown")
-    if in_words:
-        for view in views:
-            yield from _task(study, view)
-    else:
-        yield from (Paragraph(text, "finding") for text in _across_tasks(study))
-    for experiment in records.experiments[:MOST_EXPERIMENTS]:
+def summary(study: StudyView) -> Iterator[Block]:
+    records = study.records
+    in_words = len(study.views) <= MAX_TASKS_IN_WORDS
+    parts = _abstract(study) if in_words else across_tasks(study)
+    yield from (Paragraph(text, "finding", f"{lead}.") for lead, text in parts.items())
+    for experiment in records.experiments[:MAX_EXPERIMENTS]:
         yield Paragraph(experiment.headline, "finding", f"{experiment.label}.")
-    if rest := len(records.experiments[MOST_EXPERIMENTS:]):
-        yield Paragraph(f"Experiments has {rest:,} more.")
+    if rest := len(records.experiments[MAX_EXPERIMENTS:]):
+        yield Paragraph(f"The Experiments section has {rest:,} more.")
     if records.claims:
-        yield Heading("Verdicts on the claims")
-        yield Points(
-            _first(claims.verdict_points(records.claims), MOST_VERDICTS, "Claims"), "small"
-        )
-    yield Box([Heading("How far it can be trusted"), Points(list(_trust(study)))], "trust")
-    if len(views) == 1:
-        yield summary_table(views[0], MOST_ROWS)
-        yield from figures
-    elif not in_words and len(views) <= MOST_TASKS_LISTED:
-        yield results_table(views, records.family)
+        yield Heading("Claims")
+        yield Points(_first(claims.verdict_points(records.claims), MAX_VERDICTS, "Claims"), "small")
+    if threats := list(_threats(study)):
+        yield Box([Heading("Threats to the conclusions"), Points(threats)], "trust")
 
 
-def _task(study: StudyView, view: TaskView) -> Iterator[Paragraph]:
-    task, split = view.task, view.task.splits[0]
-    for index, sentence in enumerate(wording.headline(view, study.records.family)):
-        yield Paragraph(sentence, "finding", f"{task.label}." * (view.named and not index))
-    if view.is_split:
-        yield Paragraph(f"This is on “{split.label}”: {split.description}.")
+def _abstract(study: StudyView) -> dict[str, str]:
+    by_lead: dict[str, dict[str, str]] = {}
+    for view in study.views:
+        told = Narrative(view, study.records.family, brief=True)
+        for lead, text in ({"Design": " ".join(told.design())} | told.parts()).items():
+            by_lead.setdefault(lead, {})[view.task.label] = text
+    return {lead: _for_tasks(texts, len(study.views)) for lead, texts in by_lead.items()}
 
 
-def _across_tasks(study: StudyView) -> Iterator[str]:
+def _for_tasks(texts: dict[str, str], n_tasks: int) -> str:
+    if len(texts) == n_tasks and len(set(texts.values())) == 1:
+        return next(iter(texts.values()))
+    return " ".join(f"In {task}, {wording.continued(text)}" for task, text in texts.items())
+
+
+def across_tasks(study: StudyView) -> dict[str, str]:
+    views, first = study.views, study.views[0]
+    leads = dict.fromkeys(view.name(model.name) for view in views for model in view.leads)
+    sizes = [
+        view.estimate(view.task.splits[0], view.leads[0].name, view.primary.name).n
+        for view in views
+    ]
+    design = (
+        f"We evaluated {listing(leads, most=6)} in {len(views):,} tasks, each with "
+        f"{formats.span(sizes)} {study.words.observations} analysed."
+    )
+    means = (
+        f"Over {count(found.n_tasks, 'task')}, the mean {first.primary.words} of "
+        f"{first.name(found.model)} was {wording.with_ci(first, found)}."
+        for found in study.records.averages
+        if (found.model, found.metric) == (first.leads[0].name, first.primary.name)
+    )
+    parts = {"Design": design, "Performance": " ".join(means), "Comparison": " ".join(_wins(study))}
+    return {lead: text for lead, text in parts.items() if text}
+
+
+def _wins(study: StudyView) -> Iterator[str]:
     results: dict[str, Counter[str]] = {}
     for view in study.views:
-        closest = rivals.closest_rival(view, view.leads[0].name)
-        tested = closest is not None and closest.significant is not None
-        outcome = rivals.verdict(view, closest) if closest and tested else "not tested"
-        results.setdefault(view.leads[0].label, Counter())[outcome] += 1
-    words = {"not significant": "not significantly different", "not tested": "not tested"}
-    for model, times in list(results.items())[: wording.MOST_MODELS_IN_WORDS]:
+        closest, outcome = comparators.strongest(view, view.leads[0].name), "not tested"
+        if closest and closest.significant:
+            outcome = f"significantly {comparators.verdict(view, closest)}"
+        elif closest and closest.significant is False:
+            outcome = "not significantly different"
+        results.setdefault(view.name(view.leads[0].name), Counter())[outcome] += 1
+    for model, times in list(results.items())[:MAX_MODELS]:
         if set(times) != {"not tested"}:
-            parts = (
-                f"{words.get(k, f'significantly {k}')} in {n:,}" for k, n in times.most_common()
-            )
-            tasks = count(times.total(), "task")
-            yield f"Against its strongest reference, {model} is {listing(parts)} of the {tasks}."
-    first = study.views[0]
-    if others := [model.label for model in first.leads[1:]]:
-        yield f"Also under study, and not summed up here: {listing(others, most=6)}."
-    for found in study.records.averages:
-        if (found.model, found.metric) == (first.leads[0].name, first.primary.name):
+            parts = listing(f"{outcome} in {n:,}" for outcome, n in times.most_common())
             yield (
-                f"Over {count(found.n_tasks, 'task')}, {first.leads[0].label} has a mean "
-                f"{first.primary.label} of {formats.with_limits(found)}."
+                f"Compared with its strongest comparator in each task, {model} was {parts} of the "
+                f"{count(times.total(), 'task')}."
             )
 
 
-def _trust(study: StudyView) -> Iterator[Paragraph]:
+def _threats(study: StudyView) -> Iterator[Paragraph]:
     records = study.records
-    if registration := claims.registration(records.provenance):
-        yield Paragraph(registration)
+    yield from map(Paragraph, filter(None, [claims.registration(records.provenance)]))
     serious = serious_points(study.views)
-    doubts = [*serious, *(Paragraph(line, "warning") for line in records.warning_lines())]
-    yield from _first(doubts, MOST_DOUBTS, "Limitations")
-    if study.views:
-        if (made := checks_made(records)) and not serious:
-            checks = count(len(made), "leakage check")
-            yield Paragraph(f"The {checks} that could be made found no violation or warning.")
-        yield from list(design_limits(study, gravest=True))[:2]
-        yield Paragraph(unchecked(records), lead="Not checked.")
-        if records.family.n_tests:
-            untested = wording.untested(records.comparisons, records.family)
-            yield Paragraph(" ".join([wording.describe_family(records.family), *untested]))
+    warnings = (Paragraph(line, "warning") for line in records.warning_lines())
+    yield from _first([*serious, *warnings], MAX_THREATS, "Limitations")
+    yield from list(design_limits(study, gravest=True))[:MAX_THREATS]
+    yield from map(Paragraph, wording.untested(records.comparisons, records.family))
+    leakage = unchecked(study.views)
+    if (made := checks_made(records)) and not serious:
+        checks = "one leakage check" if len(made) == 1 else f"{len(made)} leakage checks"
+        leakage = f"The {checks} that could be run raised no concern. {leakage}".strip()
+    if leakage:
+        yield Paragraph(leakage)
     if records.experiments:
         yield Paragraph(
-            "Experiments rest on the results that they were given, and the tests of each are a "
-            "family of their own. Its section says what its intervals cover."
+            "Each experiment was analysed separately, and its p values were not adjusted for the "
+            "tests in other parts of this report."
         )
     if any(claim.kind == "reported" for claim in records.claims):
         yield Paragraph(
-            "Printed numbers were checked against each other, and not against data. Numbers that "
-            "agree may still come from a flawed study."
+            "Published values were checked only for consistency with each other, without the "
+            "underlying data. Consistent values can still come from a flawed study."
         )
 
 
-def _first(items: Sequence[Paragraph], most: int, section: str) -> list[Paragraph]:
-    if len(items) <= most + 1:
+def _first(items: Sequence[Paragraph], limit: int, section: str) -> list[Paragraph]:
+    if len(items) <= limit + 1:
         return list(items)
-    return [*items[:most], Paragraph(f"{len(items) - most:,} more are under {section}.")]
+    return [*items[:limit], Paragraph(f"The {section} section lists {len(items) - limit:,} more.")]

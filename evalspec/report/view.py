@@ -39,6 +39,8 @@ class TaskView:
     # False where it is the only task, and so needs no name.
     named: bool
     words: Vocabulary
+    # Its block of the resolved spec.
+    spec: dict[str, Any]
     # By split, model, metric, aggregation and subgroup.
     estimates: dict[tuple[str, str, str, Aggregation, str | None], Estimate]
     all_comparisons: list[Comparison]
@@ -127,6 +129,11 @@ class TaskView:
     def label(self, model: str) -> str:
         return self._labels[model]
 
+    def name(self, model: str) -> str:
+        """Its label within a sentence, where one of several words needs quotation marks."""
+        label = self.label(model)
+        return f"“{label}”" if " " in label else label
+
     @cached_property
     def _labels(self) -> dict[str, str]:
         return {model.name: model.label for model in self.task.models}
@@ -136,7 +143,7 @@ class TaskView:
 
     def titled(self, title: str, split: SplitSummary | None = None) -> str:
         if split and len(self.task.splits) > 1:
-            title += f", {split.label}"
+            title += f" (split: {split.label})"
         return f"{self.task.label}: {title}" if self.named else sentence_case(title)
 
     def file_name(self, stem: str) -> str:
@@ -163,13 +170,18 @@ def task_views(records: Records) -> list[TaskView]:
         for record in found:
             by_task[record.task][place].append(record)
     words, named = Vocabulary.of_spec(records.spec), len(records.tasks) > 1
-    return [_view(task, named, words, *by_task[task.name]) for task in records.tasks]
+    specs = records.spec.get("tasks", {})
+    return [
+        _view(task, named, words, specs.get(task.name) or records.spec, *by_task[task.name])
+        for task in records.tasks
+    ]
 
 
 def _view(
     task: TaskSummary,
     named: bool,
     words: Vocabulary,
+    spec: dict[str, Any],
     estimates: list[Estimate],
     comparisons: list[Comparison],
     gaps: list[Gap],
@@ -179,6 +191,7 @@ def _view(
         task.model_copy(update={"metrics": [*map(words.relabelled, task.metrics)]}),
         named,
         words,
+        spec,
         {(e.split, e.model, e.metric, e.aggregation, e.subgroup): e for e in estimates},
         comparisons,
         {(gap.split, gap.model, gap.metric, gap.subgroup): gap for gap in gaps},

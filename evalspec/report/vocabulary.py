@@ -10,6 +10,10 @@ from evalspec.results.summaries import MetricSummary
 _IRREGULAR = {"people": "person", "women": "woman", "men": "man", "children": "child",
               "mice": "mouse", "loci": "locus", "nuclei": "nucleus", "species": "species",
               "series": "series", "viruses": "virus", "fetuses": "fetus"}  # fmt: skip
+_RATES = {
+    "net_benefit": " at a {:g}% risk threshold",
+    "partial_auroc": " up to a {:g}% false positive rate",
+}
 
 
 @dataclass(frozen=True)
@@ -46,11 +50,15 @@ class Vocabulary:
         return self.variables.get(column, column)
 
     def relabelled(self, metric: MetricSummary) -> MetricSummary:
-        """With the name that the spec uses, followed by any cut-off or grouping as before."""
-        kind = re.split("[@ ]", metric.name)[0]
-        if kind not in self.metrics:
-            return metric
-        label = self.metrics[kind] + metric.name.removeprefix(kind)
+        """With the name that the spec uses, and any cut-off in words."""
+        kind, at, cutoff = metric.name.partition(" ")[0].partition("@")
+        label = metric.label
+        if kind in self.metrics:
+            label = self.metrics[kind] + metric.name.removeprefix(kind)
+        if at:
+            rate = _RATES.get(kind)
+            words = rate.format(100 * float(cutoff)) if rate else f" in the top {cutoff}"
+            label = label.replace(at + cutoff, words, 1)
         return metric.model_copy(update={"label": label})
 
 

@@ -7,6 +7,7 @@ from evalspec.prose import listing
 from evalspec.results.claims import Claim
 from evalspec.results.experiments import Effect, ExperimentSummary
 from evalspec.results.summaries import Aggregation, Record, TaskSummary
+from evalspec.results.thresholds import ThresholdRule
 
 FORMAT: Final = 1
 UNTITLED = "Model evaluation"
@@ -213,8 +214,10 @@ class Confusion(Record):
     task: str
     split: str
     model: str
+    # In words, and as data.
     rule: str
-    # One for each fold or part that chose its own. None calls no row.
+    threshold_rule: ThresholdRule | None = None
+    # One for each fold or part that chose its own. With None, no row is classified as positive.
     thresholds: list[float | None]
     classes: list[str]
     # A list for each true class, of its rows called each class.

@@ -7,6 +7,7 @@ from pathlib import Path
 from pydantic import ValidationError
 
 from evalspec.errors import EvalspecError, Place, error
+from evalspec.results.migrations import migrated
 from evalspec.results.records import FORMAT, Records
 
 FILE = "results.json"
@@ -24,7 +25,7 @@ def load_records(folder: Path) -> Records:
         if isinstance(content, dict) and content.get("format", FORMAT) != FORMAT:
             message = f"these results are not in format {FORMAT}. Upgrade evalspec-tripod."
             raise error(message, place=place)
-        return Records.model_validate(content)
+        return migrated(Records.model_validate(content))
     except OSError as cause:
         message = f"cannot read results ({cause.strerror}). Give a folder that `run` wrote."
     except ValidationError as cause:

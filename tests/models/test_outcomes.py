@@ -7,8 +7,6 @@ from scipy.stats import spearmanr
 from sklearn.metrics import roc_auc_score
 
 import evalspec
-from evalspec.report.view import task_views
-from evalspec.report.wording import headline
 from tests.helpers import one, refusal, run, spec, variants
 
 TRACKS = ["CTCF", "DNase", "H3K4me3", "flat"]
@@ -131,9 +129,8 @@ def test_a_mean_of_outcomes_that_bear_no_interval_has_none():
 def test_means_over_different_outcomes_are_told_apart():
     results = run(wide().assign(a_CTCF=np.nan, b_DNase=np.nan), MANY, **SCORES)
     assert "over different outcomes" in " ".join(results.warnings)
-    [sentence] = headline(task_views(results.records)[0], results.records.family)
-    assert "mean over 2 of 4 outcomes" in sentence
-    assert ") over 1 of 4 outcomes" in sentence
+    assert "averaged over 2 of 4 outcomes" in results._repr_html_()
+    assert "; over 1 of 4 outcomes" in results._repr_html_()
     assert "different outcomes" not in " ".join(run(wide(), MANY, **SCORES).warnings)
 
 

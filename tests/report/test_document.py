@@ -91,9 +91,9 @@ def test_the_latex_tables_and_the_bibliography_compile(full_report, tmp_path):
 
 def test_sections_come_in_tripods_order(full_report):
     assert headings(full_report) == [
-        "Summary", "Data", "Splits", "Models", "Performance", "Calibration", "Clinical utility",
-        "Subgroups", "Comparisons", "Claims", "Leakage", "Experiments", "Limitations", "Methods",
-        "Checklists", "Provenance",
+        "Summary", "Data", "Data splits", "Models", "Performance", "Calibration", "Clinical utility",
+        "Subgroups", "Comparisons", "Claims", "Data leakage", "Experiments", "Limitations",
+        "Methods and results", "Checklists", "Provenance", "Notes for the authors",
     ]  # fmt: skip
 
 
@@ -157,8 +157,8 @@ def test_the_methods_cite_what_was_used_and_no_more(full_report):
 def test_a_small_subgroup_is_in_no_file_that_is_for_sharing(full_report):
     shared = [p for p in full_report.rglob("*.*") if p.suffix != ".pdf" and "rows" not in p.parts]
     assert not [path.name for path in shared if "Tiny" in path.read_text()]
-    assert "1 group with fewer than 5 test rows is suppressed" in html_of(full_report)
-    assert evalspec.load_results(full_report).estimates.subgroup.nunique() == 3
+    assert "no group of fewer than 5 observations is described" in html_of(full_report)
+    assert evalspec.load_results(full_report).estimates.subgroup.nunique() == 2
 
 
 def test_stored_results_give_the_same_report(full_report, tmp_path):

@@ -32,7 +32,7 @@ def test_the_shipped_study(tmp_path):
     pdf = " ".join(page.extract_text() for page in PdfReader(tmp_path / "report.pdf").pages)
     for text in (html, pdf, result.stdout):
         assert f"{new.low:.3f} to {new.high:.3f}" in text
-        assert "3 tests were declared" in text
+        assert "3 planned hypothesis tests" in " ".join(text.split())
     assert all(link.startswith(("data:", "#")) for link in re.findall('(?:src|href)="(.*?)"', html))
     assert re.findall(r"Table (\d+)\.", html) == [
         str(n) for n in range(1, html.count("<table") + 1)
@@ -77,9 +77,9 @@ def test_a_report_with_nothing_to_estimate(tmp_path):
 def test_different_rows_are_said_beside_the_estimates():
     table = variants()
     blocks = {"baselines": {"weak": {"column": "weak"}}}
-    assert "different rows" not in run(table, **blocks)._repr_html_()
+    assert "different subsets" not in run(table, **blocks)._repr_html_()
     table.loc[:50, "weak"] = np.nan
-    assert "different rows" in run(table, **blocks)._repr_html_()
+    assert "different subsets" in run(table, **blocks)._repr_html_()
 
 
 def test_keys_in_warnings_are_set_as_code():
@@ -107,10 +107,10 @@ def test_the_shortest_spec_has_no_empty_section(tmp_path):
     html = written(run(), tmp_path)
     assert re.findall(r'<section id="(\w+)"', html) == [
         "summary", "data", "models", "performance", "leakage", "limitations", "methods",
-        "checklists", "provenance",
+        "checklists", "provenance", "notes",
     ]  # fmt: skip
     assert "found no violation" not in html
-    assert "Rows are taken to be independent" in html.partition("<nav")[0]
+    assert "The observations were assumed to be independent" in html.partition("<nav")[0]
 
 
 def test_many_tasks_share_tables_and_few_are_shown_in_full(tmp_path):
@@ -130,7 +130,7 @@ def test_many_tasks_share_tables_and_few_are_shown_in_full(tmp_path):
 def test_a_long_table_is_cut_and_its_file_is_whole(tmp_path):
     models = {f"m{k}": {"column": "good"} for k in range(50)}
     html = written(run(models=models, comparisons={"pairs": [["m0", "m1"]]}), tmp_path)
-    [name] = re.findall(r"38 more rows are in (\S+\.csv)", html)
+    [name] = re.findall(r"10 more rows are in (\S+\.csv)", html)
     assert len(pd.read_csv(tmp_path / name)) == 50
 
 
@@ -213,11 +213,13 @@ def test_a_declared_test_does_not_hide_the_strongest_baseline(pair):
         comparisons={"pairs": [pair]},
     )  # fmt: skip
     html = results._repr_html_()
-    assert "Against good, the strongest of the 2 baselines, the paired difference is −" in html
+    assert re.search("with good, the strongest of the 2 baselines, .*in auROC −", html)
     assert results.comparisons.in_family.sum() == 1
 
 
 def test_models_that_lack_the_same_rows_can_be_ranked():
     table = variants()
     table.loc[:50, ["good", "weak"]] = np.nan
-    assert "different rows" not in run(table, baselines={"weak": {"column": "weak"}})._repr_html_()
+    assert (
+        "different subsets" not in run(table, baselines={"weak": {"column": "weak"}})._repr_html_()
+    )

@@ -11,6 +11,12 @@ from evalspec.plan.resolve import plan_hash, resolve
 from tests.helpers import command
 
 RELEASES = sorted(Path(__file__).with_name("released").iterdir())
+# What the migration supplies.
+ADDED = {
+    "confusions": {"__all__": {"threshold_rule"}},
+    "claims": {"__all__": {"caveat_checks"}},
+    "findings": {"__all__": {"applicable"}},
+}
 
 
 @pytest.mark.parametrize("release", RELEASES, ids=lambda path: path.name)
@@ -19,7 +25,7 @@ def test_they_open_whole(release, tmp_path):
     (tmp_path / "results.json").write_bytes(stored)
     records = evalspec.load_results(tmp_path).records
     assert all(json.loads(stored).values())
-    assert records.model_dump(mode="json", exclude_unset=True) == json.loads(stored)
+    assert records.model_dump(mode="json", exclude_unset=True, exclude=ADDED) == json.loads(stored)
     assert command("report", tmp_path, "--no-pdf").exit_code == 0
     for spec in (release / "spec.yaml", records.spec):
         document = resolve(spec)

@@ -2,7 +2,7 @@
 
 from itertools import groupby
 
-from evalspec.report import formats, rivals, wording
+from evalspec.report import comparators, formats, wording
 from evalspec.report.exhibits import MOST_COLUMNS, Cell, Table, value_cell
 from evalspec.report.view import TaskView, in_chunks
 from evalspec.results.records import Comparison, Family
@@ -12,11 +12,19 @@ def tests_table(view: TaskView, family: Family) -> Table:
     tested = [found for found in view.comparisons if found.in_family]
     tests = wording.describe_tests(tested)
     table = Table(
-        view.titled("the declared tests of paired differences"),
-        f"{_DIFFERENCES} {f'P-values are two-sided, from {tests}. ' if tests else ''}"
-        "Detectable is the smallest true difference that one unadjusted test would find with "
-        "80% power." + _UNDERPOWERED * any(found.underpowered for found in tested),
-        ["Reference", "Rows", _difference_heading(view), "Detectable", "p", "Adjusted p", "Result"],
+        view.titled("planned tests of paired differences"),
+        f"{_differences(view)} {f'P values are two-sided, from {tests}. ' if tests else ''}"
+        "The detectable difference is the smallest that an unadjusted test would detect with 80% "
+        "power." + _UNDERPOWERED * any(found.underpowered for found in tested),
+        [
+            "Comparator",
+            "n",
+            _difference_heading(view),
+            "Detectable difference",
+            "p",
+            "Adjusted p",
+            "Result",
+        ],
     )
     for heading, block in groupby(tested, lambda found: _comparison_heading(view, found)):
         table.add_heading(*heading)
@@ -29,7 +37,7 @@ def tests_table(view: TaskView, family: Family) -> Table:
                 formats.p_value(found.p, family.alpha),
                 formats.p_value(found.p_adjusted, family.alpha),
                 Cell(
-                    rivals.verdict(view, found),
+                    comparators.verdict(view, found),
                     "underpowered" * bool(found.underpowered),
                     strong=bool(found.significant),
                 ),
@@ -51,9 +59,9 @@ def difference_tables(view: TaskView) -> list[Table]:
     tables = []
     for columns in in_chunks(list(across), MOST_COLUMNS):
         table = Table(
-            view.titled("paired differences that were not tested"),
-            f"{_DIFFERENCES} They are outside the declared family, so they have no p-value.",
-            ["" if by_metric else "Reference", *(across[column] for column in columns)],
+            view.titled("other paired differences"),
+            f"{_differences(view)} No test of these differences was planned.",
+            ["Measure" if by_metric else "Comparator", *(across[column] for column in columns)],
             stacked=len(columns) > 3,
         )
         for (split, model), block in blocks.items():
@@ -61,12 +69,12 @@ def difference_tables(view: TaskView) -> list[Table]:
             rows = {name: row for name, row in rows.items() if any(map(_is_news, row))}
             if rows:
                 table.add_heading(
-                    f"{view.label(model)} minus each reference",
-                    view.split_label(split) * view.is_split,
+                    f"{view.label(model)} minus comparator",
+                    view.split_label(split) * (len(view.task.splits) > 1),
                 )
             for name, row in rows.items():
                 cells = (
-                    Cell("", "declared test") if c and c.in_family else value_cell(c) for c in row
+                    Cell("", "planned test") if c and c.in_family else value_cell(c) for c in row
                 )
                 table.add(down[name], *cells)
         tables.append(table)
@@ -77,11 +85,15 @@ def _is_news(found: Comparison | None) -> bool:
     return found is not None and not found.in_family and found.difference is not None
 
 
-_UNDERPOWERED = " A test is underpowered if that exceeds the spec's `comparisons.margin`."
-_DIFFERENCES = (
-    "Each difference is the model's value minus the reference's, on the rows that both score. "
-    "Intervals are not adjusted for their number."
-)
+_UNDERPOWERED = " A test is underpowered if this exceeds the stated smallest important difference."
+
+
+def _differences(view: TaskView) -> str:
+    return (
+        f"Each difference is the model minus the comparator, in the {view.words.observations} with "
+        f"predictions from both. The {formats.level(view.task.level)} confidence intervals are not "
+        "adjusted for multiplicity."
+    )
 
 
 def _difference_heading(view: TaskView) -> str:
@@ -89,5 +101,6 @@ def _difference_heading(view: TaskView) -> str:
 
 
 def _comparison_heading(view: TaskView, found: Comparison) -> tuple[str, str]:
-    where = view.metric(found.metric).label + f", {view.split_label(found.split)}" * view.is_split
-    return f"{view.label(found.model)} minus each reference", where
+    several = len(view.task.splits) > 1
+    where = view.metric(found.metric).label + f", {view.split_label(found.split)}" * several
+    return f"{view.label(found.model)} minus comparator", where

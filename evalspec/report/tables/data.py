@@ -133,10 +133,6 @@ def analysed_table(view: TaskView) -> Table:
     return table
 
 
-def characteristics_table(view: TaskView) -> Table:
-    return next(characteristics_tables(view))
-
-
 def axes_table(view: TaskView) -> Table:
     noun = view.words.observations
     table = Table(

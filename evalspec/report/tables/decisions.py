@@ -1,31 +1,33 @@
-"""Tables of calls, of moves between risk categories, and of what a score adds to covariates."""
+"""Tables of classification, of reclassification, and of the value added to covariates."""
 
 from itertools import pairwise
 
 from evalspec.prose import listing
-from evalspec.report import formats
+from evalspec.report import formats, wording
 from evalspec.report.exhibits import Cell, Table, value_cell
+from evalspec.report.tables.subgroups import short_name
 from evalspec.report.view import TaskView
 from evalspec.results.records import Confusion, adjusted_names
 from evalspec.results.summaries import ModelSummary
 
-MOST_MATRICES = 4
-MOST_CLASSES = 12
-MOST_CATEGORIES = 8
+MAX_MATRICES = 4
+MAX_CLASSES = 12
+MAX_CATEGORIES = 8
 
 
 def confusion_tables(view: TaskView) -> list[Table]:
     task = view.task
     if task.outcome_kind == "multiclass":
         first = [found for found in view.confusions if found.split == task.splits[0].name]
-        return [_matrix(view, c) for c in first[:MOST_MATRICES] if len(c.classes) <= MOST_CLASSES]
+        return [_matrix(view, c) for c in first[:MAX_MATRICES] if len(c.classes) <= MAX_CLASSES]
     there = task.deployment_prevalence is not None
     table = Table(
-        view.titled("calls against outcomes"),
-        "A score that equals its threshold is a positive call. Where folds or parts chose their "
-        "own thresholds, the range is shown; results.json has them in full.",
-        ["Model", "Threshold", "True positive", "False positive", "False negative", "True negative",
-         "False alarms per true call", *["The same at deployment"] * there],
+        view.titled("predicted classes against observed outcomes"),
+        "A prediction equal to the threshold is classified as positive. Where the threshold was "
+        "chosen separately in each fold, its range is shown.",
+        ["Model", "Threshold", "True positives", "False positives", "False negatives",
+         "True negatives", "False per true positive",
+         *["False per true positive at deployment"] * there],
     )  # fmt: skip
     for split in task.splits:
         found = [confusion for confusion in view.confusions if confusion.split == split.name]
@@ -33,30 +35,29 @@ def confusion_tables(view: TaskView) -> list[Table]:
             table.add_heading(split.label)
         for confusion in found:
             (tn, fp), (fn, tp) = confusion.counts
-            alarms = [confusion.false_alarms_per_true_call]
-            alarms += [confusion.false_alarms_at_deployment] * there
+            ratios = [confusion.false_alarms_per_true_call]
+            ratios += [confusion.false_alarms_at_deployment] * there
+            chosen = [value for value in confusion.thresholds if value is not None]
             table.add(
                 view.label(confusion.model),
-                Cell(_thresholds(confusion), note=confusion.rule),
+                Cell(formats.thresholds(chosen), note=_rule(confusion)),
                 *(f"{cell:,}" for cell in (tp, fp, fn, tn)),
-                *(formats.number(value, 2 if (value or 0) < 10 else 0) for value in alarms),
+                *(formats.number(value, 2 if (value or 0) < 10 else 0) for value in ratios),
             )
     return [table]
 
 
-def _thresholds(confusion: Confusion) -> str:
-    chosen = sorted(value for value in confusion.thresholds if value is not None)
-    ends = dict.fromkeys(f"{value:.4g}".replace("-", "−") for value in chosen[:1] + chosen[-1:])
-    return " to ".join(ends) or formats.NOTHING
+def _rule(confusion: Confusion) -> str:
+    return str(confusion.threshold_rule or confusion.rule)
 
 
 def _matrix(view: TaskView, confusion: Confusion) -> Table:
     numbered = sum(map(len, confusion.classes)) > 60
     heads = [str(n + 1) for n in range(len(confusion.classes))] if numbered else confusion.classes
     table = Table(
-        view.titled(f"calls of {view.label(confusion.model)} against outcomes"),
-        f"{confusion.rule} Each row is a true class, and each column a call.",
-        ["", *heads],
+        view.titled(f"confusion matrix of {view.name(confusion.model)}"),
+        f"{_rule(confusion)} Rows are observed classes, and columns are predicted classes.",
+        ["Observed class", *heads],
     )
     for index, (name, row) in enumerate(zip(confusion.classes, confusion.counts, strict=True)):
         label = f"{index + 1}. {name}" if numbered else name
@@ -68,9 +69,9 @@ def nri_table(view: TaskView) -> Table:
     metrics = [metric for metric in view.task.metrics if metric.paired]
     table = Table(
         view.titled("net reclassification improvement"),
-        "The NRI is the sum of its two parts, and so no share of the rows. A miscalibrated model "
-        "can inflate it: read it beside the calibration and the net benefit.",
-        ["Model", "Reference", "", f"Value ({formats.level(view.task.level)} CI)"],
+        "The overall NRI is the sum of its event and non-event components, and is not a "
+        "proportion. Miscalibration can inflate it.",
+        ["Model", "Comparator", "Measure", f"Estimate ({formats.level(view.task.level)} CI)"],
         text_columns=3,
     )
     order = {metric.name: index for index, metric in enumerate(metrics)}
@@ -87,15 +88,15 @@ def nri_table(view: TaskView) -> Table:
 
 def reclassification_tables(view: TaskView) -> list[Table]:
     split, tables = view.task.splits[0], []
-    for found in [r for r in view.reclassifications if r.split == split.name][:MOST_MATRICES]:
+    for found in [r for r in view.reclassifications if r.split == split.name][:MAX_MATRICES]:
         cuts = [formats.level(cut) for cut in found.cuts]
         names = [f"< {cuts[0]}", *(f"{a} to {b}" for a, b in pairwise(cuts)), f"≥ {cuts[-1]}"]
-        new, old = view.label(found.model), view.label(found.reference)
+        new, old = view.name(found.model), view.name(found.reference)
         table = Table(
-            view.titled(f"risk categories of {new} against those of {old}", split),
-            f"Each row is a category of {old}, and each column one of {new}. "
-            "Moves in the right direction are bold.",
-            ["", *names],
+            view.titled(f"reclassification by {new} compared with {old}", split),
+            f"Rows are the risk categories of {old}, and columns those of {new}. "
+            "Reclassification in the correct direction is in bold.",
+            ["Predicted risk", *names],
         )
         for heading, sign, rows in (
             ("Events", 1, found.events),
@@ -105,7 +106,7 @@ def reclassification_tables(view: TaskView) -> list[Table]:
             for before, row in enumerate(rows):
                 cells = (Cell(f"{n:,}", strong=sign * (k - before) > 0) for k, n in enumerate(row))
                 table.add(names[before], *cells)
-        tables += [table] * (len(names) <= MOST_CATEGORIES)
+        tables += [table] * (len(names) <= MAX_CATEGORIES)
     return tables
 
 
@@ -113,12 +114,13 @@ def adjustment_tables(view: TaskView) -> list[Table]:
     tables = []
     for model in (model for model in view.task.models if model.adjusted_for):
         both, alone = adjusted_names(model.name)
+        covariates = listing(map(view.words.variable, model.adjusted_for), most=6)
         table = Table(
-            view.titled(f"what {model.label} adds to {listing(model.adjusted_for, most=6)}"),
-            "Unpenalised regressions with and without the score are fitted off the rows that they "
-            "are tested on. The effect per standard deviation is from one fit to all test rows; "
-            "judge by its interval whether the score adds anything.",
-            ["", "Covariates", "Covariates and score", "Gain"],
+            view.titled(f"added value of {view.name(model.name)} over {covariates}"),
+            "Regressions with and without the score were evaluated on data not used to fit them. "
+            "The effect per standard deviation (SD) comes from one regression on all test data. "
+            + wording.describe_methods(view, view.task.metrics),
+            ["Measure", "Covariates", "Covariates and score", "Difference"],
         )
         for split in view.task.splits:
             gains = view.gains(split.name, model.name)
@@ -143,15 +145,16 @@ def _adjusted_by_subgroup(view: TaskView, model: ModelSummary) -> Table:
     gains = {
         (c.split, c.subgroup): c for c in view.all_comparisons if c.model == both and c.subgroup
     }
-    gained = view.metric(next(iter(gains.values())).metric).label if gains else view.primary.label
+    gained = view.metric(next(iter(gains.values())).metric).words if gains else view.primary.words
     table = Table(
-        view.titled(f"what {model.label} adds in each subgroup"),
-        "The gain is that of the regressions above. The effect is fitted in each subgroup, per "
-        "standard deviation there.",
-        ["Subgroup", f"Gain in {gained}", effect.label],
+        view.titled(f"added value of {view.name(model.name)} by subgroup"),
+        "The difference is between the regressions with and without the score. The effect was "
+        "estimated in each subgroup, per standard deviation (SD) of the score in that subgroup.",
+        ["Subgroup", f"Difference in {gained}", effect.label],
     )
-    for split, _, groups in view.subgroups():
+    for split, part, groups in view.subgroups():
         for group in groups:
             found = view.estimates.get((split.name, model.name, effect.name, "pooled", group))
-            table.add(group, value_cell(gains.get((split.name, group))), value_cell(found))
+            name = f"{view.words.variable(part.label)}: {short_name(part, group)}"
+            table.add(name, value_cell(gains.get((split.name, group))), value_cell(found))
     return table

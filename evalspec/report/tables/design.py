@@ -10,15 +10,14 @@ from evalspec.report.view import TaskView, in_chunks
 from evalspec.results.records import Finding
 from evalspec.results.summaries import FoldSummary
 
-MOST_FOLDS_LISTED = 6
-MOST_MODELS_LISTED = 40
+MAX_FOLDS_LISTED = 6
+MAX_MODELS_LISTED = 40
 _SIZES = ((1, 1), (2, 2), (3, 5), (6, 20), (21, 100), (101, inf))
 
 
 _TRAINING = {
-    True: "Where evalspec fits a model, imputation, scaling and tuning use each fold's training "
-    "rows alone.",
-    False: "How scores from elsewhere were trained is not known to evalspec.",
+    True: "Models fitted in this study were preprocessed and tuned on training data only.",
+    False: "Existing predictions were evaluated as supplied, and their training was not verified.",
 }
 
 
@@ -28,14 +27,14 @@ def splits_table(view: TaskView) -> Table:
     used = {name: key for name, key in formats.ROLES.items() if any(getattr(f, key) for f in folds)}
     binary = view.task.n_positive is not None
     table = Table(
-        view.titled("rows in each fold"),
-        "Each fold's models are trained on its training rows, and judged on its test rows."
-        + " The first split is primary." * (len(splits) > 1),
-        ["Fold", *used, *(["Positive in test"] if binary else [])],
+        view.titled(f"number of {view.words.observations} in each fold"),
+        "In each fold, models are fitted to the training set and evaluated on the test set."
+        + " The first split is the primary analysis." * (len(splits) > 1),
+        ["Fold", *used, *(["Events in the test set"] if binary else [])],
     )
     for split in splits:
         table.add_heading(split.label, split.description)
-        if len(split.folds) > MOST_FOLDS_LISTED:
+        if len(split.folds) > MAX_FOLDS_LISTED:
             keys = [*used.values(), *(["n_test_positive"] if binary else [])]
             table.add(count(len(split.folds), "fold"), *(_span(split.folds, key) for key in keys))
             continue
@@ -46,7 +45,7 @@ def splits_table(view: TaskView) -> Table:
                 cells.append(
                     "suppressed" if few else share_cell(fold.n_test_positive or 0, fold.n_test)
                 )
-            table.add(f"{fold.fold}: {fold.name}" if fold.name else str(fold.fold), *cells)
+            table.add(f"{fold.fold + 1}{f' ({fold.name})' * bool(fold.name)}", *cells)
     return table
 
 
@@ -59,7 +58,7 @@ def models_table(views: Sequence[TaskView]) -> Table:
             )
         ),
         ["Name", "Role", "Source of the predictions"],
-        most_rows=MOST_MODELS_LISTED,
+        most_rows=MAX_MODELS_LISTED,
         text_columns=3,
     )
     alike = all(view.task.models == views[0].task.models for view in views)
@@ -77,11 +76,11 @@ def models_table(views: Sequence[TaskView]) -> Table:
 
 def metrics_table(views: Sequence[TaskView]) -> Table:
     table = Table(
-        "Definitions of the metrics",
-        "In formulas, y is the outcome and p a predicted probability."
-        + " TP, FP, FN and TN count true and false positive and negative calls."
+        "Definitions of the performance measures",
+        "In the formulas, y is the outcome and p is the predicted probability."
+        + " TP, FP, FN and TN are the numbers of true and false positives and negatives."
         * any(view.on_topic("threshold", "utility") for view in views),
-        ["Metric", "Definition", "Source"],
+        ["Measure", "Definition", "Source"],
         text_columns=3,
     )
     metrics = (m for view in views for m in view.task.metrics if m.form != "uncalibrated")
@@ -105,11 +104,16 @@ def overlap_tables(view: TaskView) -> list[Table]:
     }
     tables = []
     for axes in in_chunks(view.task.axes if found else [], 6):
-        caption = "The share of test rows that have a related training or validation row."
+        caption = (
+            f"The percentage of test {view.words.observations} that are related to one used in "
+            "model development, by each grouping variable."
+        )
         if any(axis.kind == "time" for axis in axes):
-            caption += " For time, it is the share that are no later than one."
+            caption += (
+                " For time, it is the percentage dated no later than one used in development."
+            )
         table = Table(
-            view.titled("what each split leaves related"),
+            view.titled("overlap between test and training data"),
             caption,
             ["Split", *(axis.label for axis in axes)],
         )
@@ -130,15 +134,13 @@ def _overlap_cell(found: Finding | None) -> Cell:
 
 def composition_table(view: TaskView) -> Table:
     table = Table(
-        view.titled("largest groups and dropped rows"),
-        "Groups may be people, so they are named only on an axis with `show_names: true`.",
-        ["Split", "Largest groups that are kept whole", "Rows dropped from some fold"],
+        view.titled(f"largest groups and excluded {view.words.observations} in each split"),
+        "Each group was kept whole, on one side of the split.",
+        ["Split", "Sizes of the largest groups", "Excluded from at least one fold"],
         text_columns=3,
     )
     for split in view.task.splits:
-        largest = "; ".join(
-            f"{f'{g.name}, ' if g.name else ''}{count(g.n, 'row')}" for g in split.largest
-        )
+        largest = "; ".join(f"{g.n:,}{f' ({g.name})' * bool(g.name)}" for g in split.largest)
         dropped = "; ".join(f"{part.n:,} {part.reason}" for part in split.dropped)
         if largest or dropped:
             table.add(split.label, largest or formats.NOTHING, dropped or "none")
@@ -149,10 +151,10 @@ def component_tables(view: TaskView) -> list[Table]:
     tables = []
     for axis in (axis for axis in view.task.axes if axis.group_sizes):
         table = Table(
-            view.titled(f"the sizes of families on axis {axis.label}"),
-            f"{axis.definition or ''} A family is all rows that a chain of relations links.",
+            view.titled(f"sizes of sequence clusters ({axis.label})"),
+            f"{axis.definition or ''} Clusters were formed by single linkage.",
             [
-                "Rows in a family",
+                "Cluster size",
                 *(f"{low}" if low == high else f"{low} to {high}" for low, high in _SIZES[:-1]),
                 f"over {_SIZES[-2][1]}",
             ],
@@ -161,9 +163,9 @@ def component_tables(view: TaskView) -> list[Table]:
             {s: n for s, n in (axis.group_sizes or {}).items() if low <= s <= high}
             for low, high in _SIZES
         ]
-        table.add("Families", *(f"{sum(some.values()):,}" for some in held))
+        table.add("Clusters", *(f"{sum(some.values()):,}" for some in held))
         table.add(
-            "Their rows", *(f"{sum(size * n for size, n in some.items()):,}" for some in held)
+            view.words.heading, *(f"{sum(size * n for size, n in some.items()):,}" for some in held)
         )
         tables.append(table)
     return tables

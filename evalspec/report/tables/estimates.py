@@ -9,10 +9,24 @@ from evalspec.report.view import TaskView, in_chunks
 from evalspec.results.records import Estimate
 from evalspec.results.summaries import MetricSummary
 
-MOST_MODELS = 12
+MAX_MODELS = 12
+_REFERENCES = {
+    "threshold": "Chance level",
+    "calibration": "Reference",
+    "utility": "Treat all or none",
+}
+_CALIBRATION = {
+    (
+        "oe_ratio",
+    ): "An observed to expected (O/E) ratio below 1 means that risks are overestimated.",
+    ("calibration_slope",): "A calibration slope below 1 means that risks are too extreme.",
+    ("brier", "log_loss"): "The reference for overall error predicts the prevalence in every case.",
+    ("ece", "ici"): "The reference for ECE and ICI is the value expected of a perfectly calibrated "
+    "model at this sample size.",
+}
 
 
-def summary_table(view: TaskView, most_rows: int) -> Table:
+def summary_table(view: TaskView) -> Table:
     task = view.task
     metric, splits = view.primary, task.splits[:MOST_COLUMNS]
     caption = wording.describe_methods(view, [metric])
@@ -23,13 +37,13 @@ def summary_table(view: TaskView, most_rows: int) -> Table:
     headings = [split.label for split in splits]
     if len(splits) > 1:
         headings[0] += " (primary)"
-    title = f"the primary metric, {metric.words}{', on each split' if len(splits) > 1 else ''}"
+    title = f"{metric.words} of each model{', by split' * (len(splits) > 1)}"
     table = Table(
         view.titled(title),
         caption,
         ["Model", "Role", *(headings if len(splits) > 1 else [metric.label])],
         text_columns=2,
-        most_rows=most_rows,
+        most_rows=MAX_MODELS,
         stacked=len(splits) > 3,
     )
     for model in task.models:
@@ -47,18 +61,12 @@ def _by_model(view: TaskView, metrics: Sequence[MetricSummary]) -> Table:
     task = view.task
     caption = wording.describe_methods(view, metrics)
     if any(split.combines_fits for split in task.splits):
-        caption += (
-            " Each fold has its own fit, so scores are compared only within folds, for every model "
-            "alike. Unless a note says otherwise, folds are averaged by size; errors are pooled."
-        )
-        if any(metric.name == "auprc" for metric in metrics):
-            caption += " Averaged auPRCs are discounted by what a random ranking would earn."
+        caption += f" {wording.WITHIN_FOLDS}"
     if any(map(view.on_different_rows, task.splits)):
         caption += f" {wording.DIFFERENT_ROWS}"
-    caption += " Chance is the value for a score with no skill."
-    columns = ["Model", "Rows", "Units", *(metric.label for metric in metrics)]
-    if task.unit.axes:
-        caption += " Units are the groups that are resampled."
+    caption += " The chance level is the value expected of uninformative predictions."
+    clustered = bool(task.unit.axes)
+    columns = ["Model", view.words.heading, *["Clusters"] * clustered, *(m.label for m in metrics)]
     table = Table(
         view.titled(f"{listing(m.words for m in metrics)} of each model"),
         caption,
@@ -70,20 +78,21 @@ def _by_model(view: TaskView, metrics: Sequence[MetricSummary]) -> Table:
     for split in task.splits:
         folded = split.combines_fits
         if len(task.splits) > 1 or folded:
-            table.add_heading(split.label, "Within folds" if folded else "")
+            table.add_heading(split.label, "estimated within folds" if folded else "")
         found = [[view.estimate(split, m.name, k.name) for k in metrics] for m in task.models]
         for model, estimates in zip(task.models, found, strict=True):
-            table.add(model.label, *sized_cells(estimates))
-        table.add(Cell("Chance", faint=True), "", "", *map(chance_cell, zip(*found, strict=True)))
+            table.add(model.label, *sized_cells(estimates, clustered))
+        chances = map(chance_cell, zip(*found, strict=True))
+        table.add(Cell("Chance level", faint=True), *[""] * (1 + clustered), *chances)
         if not folded or not fixed:
             continue
         pooled = [
             [view.estimates[split.name, model.name, k.name, "pooled", None] for k in metrics]
             for model in fixed
         ]
-        if (block := [sized_cells(estimates) for estimates in pooled]) not in shown:
+        if (block := [sized_cells(estimates, clustered) for estimates in pooled]) not in shown:
             shown.append(block)
-            table.add_heading(split.label, "Fixed scores, with all test rows pooled")
+            table.add_heading(split.label, "existing predictions, pooled over folds")
             for model, cells in zip(fixed, block, strict=True):
                 table.add(model.label, *cells)
     return table
@@ -102,26 +111,29 @@ def topic_tables(view: TaskView, topic: str, title: str, caption: str = "") -> l
         view.estimate(task.splits[0], m.name, metrics[0].name).note for m in lacking if metrics
     )
     if lacking and metrics:
-        caption += " Not shown: " + " ".join(dict.fromkeys(filter(None, reasons)))
+        caption += "".join(f" {reason}" for reason in dict.fromkeys(reasons) if reason)
     shown = [model for model in view.drawn(len(task.models)) if model.name in valued]
-    if len(shown) > MOST_MODELS:
-        shown = [model for model in view.drawn(MOST_MODELS) if model in shown] or shown[
-            :MOST_MODELS
-        ]
+    if len(shown) > MAX_MODELS:
+        shown = [model for model in view.drawn(MAX_MODELS) if model in shown] or shown[:MAX_MODELS]
         caption += f" Only {len(shown)} of {len(valued)} models are shown. {wording.ALL_ESTIMATES}"
     ideals, chances = topic == "calibration", any(isinstance(m.best, str) for m in metrics)
     for models in in_chunks(shown, MOST_COLUMNS):
         table = Table(
             view.titled(title),
             f"{wording.describe_methods(view, metrics)} {caption}",
-            ["", *["Ideal"] * ideals, *["Chance"] * chances, *(m.label for m in models)],
+            [
+                "Measure",
+                *["Ideal"] * ideals,
+                *[_REFERENCES[topic]] * chances,
+                *(m.label for m in models),
+            ],
             stacked=len(models) > 2,
         )
         for split in task.splits:
             if len(task.splits) > 1:
                 table.add_heading(split.label)
             sizes = (view.estimate(split, model.name, metrics[0].name) for model in models)
-            table.add("Rows", *[""] * (ideals + chances), *map(rows_cell, sizes))
+            table.add(view.words.heading, *[""] * (ideals + chances), *map(rows_cell, sizes))
             for metric in metrics:
                 found = [view.find(split, model.name, metric.name) for model in models]
                 if metric.form == "uncalibrated" and not any(
@@ -137,26 +149,25 @@ def topic_tables(view: TaskView, topic: str, title: str, caption: str = "") -> l
     return tables
 
 
-def call_tables(view: TaskView) -> list[Table]:
-    chance = "Chance is as many calls made at random, or for accuracy always the commonest class."
+def classification_tables(view: TaskView) -> list[Table]:
+    caption = "The chance level is that of random classification with the same number of positives."
+    if any(metric.name == "accuracy" for metric in view.task.metrics):
+        caption += " For accuracy, it is that of always predicting the most frequent class."
     return topic_tables(
-        view, "threshold", "metrics of the calls", chance + wording.deployment(view)
+        view, "threshold", "classification performance", caption + wording.deployment(view)
     )
 
 
 def calibration_tables(view: TaskView) -> list[Table]:
-    scored = any(isinstance(metric.best, str) for metric in view.on_topic("calibration"))
-    caption = "Chance is a prediction without skill." * scored
-    if any(metric.name.startswith(("ece", "ici")) for metric in view.task.metrics):
-        caption += (
-            " For ECE and ICI it is the noise floor: what a calibrated model would show on this "
-            "many rows."
-        )
-    return topic_tables(view, "calibration", "calibration and overall error", caption)
+    names = [metric.name for metric in view.on_topic("calibration")]
+    notes = [
+        text for kinds, text in _CALIBRATION.items() if any(n.startswith(kinds) for n in names)
+    ]
+    return topic_tables(view, "calibration", "calibration and overall performance", " ".join(notes))
 
 
 def utility_tables(view: TaskView) -> list[Table]:
-    caption = "Chance is the better of treating all and treating none."
+    caption = "“Treat all or none” is the better of these two default strategies."
     caption += wording.deployment(view) + wording.risks_at_deployment(view)
     return topic_tables(view, "utility", "net benefit", caption)
 
@@ -166,10 +177,11 @@ def class_tables(view: TaskView) -> list[Table]:
     split = task.splits[0]
     for metrics in in_chunks(view.listed, MOST_COLUMNS) if task.classes else ():
         table = Table(
-            view.titled("each class against the rest", split),
-            "The overall MCC, accuracy, balanced accuracy, Brier score and log loss take all "
-            "classes at once. Any other overall metric is the unweighted mean of these.",
-            ["Class", "Rows", *(metric.label for metric in metrics)],
+            view.titled("one-versus-rest performance for each class", split),
+            f"{wording.describe_methods(view, metrics)} Overall values are unweighted means over "
+            "classes, except for the MCC, accuracy, balanced accuracy, Brier score and log loss, "
+            "which are computed from all classes jointly.",
+            ["Class", view.words.heading, *(metric.label for metric in metrics)],
             stacked=len(metrics) > 2,
         )
         for model in task.models:
@@ -183,9 +195,9 @@ def class_tables(view: TaskView) -> list[Table]:
     return tables
 
 
-def sized_cells(estimates: Sequence[Estimate]) -> list[Cell]:
+def sized_cells(estimates: Sequence[Estimate], clustered: bool) -> list[Cell]:
     most = max(estimates, key=lambda found: found.n)
-    return [rows_cell(most), Cell(f"{most.n_units:,}"), *map(value_cell, estimates)]
+    return [rows_cell(most), *[Cell(f"{most.n_units:,}")] * clustered, *map(value_cell, estimates)]
 
 
 def rows_cell(found: Estimate) -> Cell:
@@ -204,10 +216,10 @@ def drop_tables(view: TaskView) -> list[Table]:
         list(dict.fromkeys(drop.split for drop in view.drops)), MOST_COLUMNS - 1
     ):
         table = Table(
-            view.titled(f"the {metric.words} from the loosest split to the strictest"),
-            f"Each change is from {loosest.label}, with a {formats.level(view.task.level)} "
-            "interval that deletes the same units from both. Where splits test different rows, a "
-            "change may come from those rows.",
+            view.titled(f"change in the {metric.words} on stricter splits"),
+            f"Each change is relative to the split “{loosest.label}”, with its "
+            f"{formats.level(view.task.level)} confidence interval. Where splits have different "
+            f"test sets, part of a change may be due to the {view.words.observations} tested.",
             [
                 "Model",
                 loosest.label,

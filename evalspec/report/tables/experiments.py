@@ -8,8 +8,8 @@ from evalspec.report.exhibits import Cell, Table
 from evalspec.results.experiments import Effect, ExperimentSummary
 from evalspec.results.records import Family, Records
 
-MOST_LEVEL_COLUMNS = 5
-MOST_SETTINGS = 32
+MAX_LEVEL_COLUMNS = 5
+MAX_SETTINGS = 32
 
 
 def effects_of(records: Records, experiment: ExperimentSummary) -> list[Effect]:
@@ -39,16 +39,20 @@ def _interval(value: float | None, ends: Sequence[float | None], places: int, si
 def _correction(family: Family) -> str:
     how = formats.CORRECTIONS.get(family.method)
     adjusted = f"adjusted within this table by {how}" if how else "not adjusted"
-    return f"P-values are {adjusted}. Intervals ({formats.level(1 - family.alpha)}) are not."
+    level = formats.level(1 - family.alpha)
+    return (
+        f"P values are {adjusted}. Values in parentheses are unadjusted {level} confidence "
+        "intervals."
+    )
 
 
 def _effects(experiment: ExperimentSummary, effects: Sequence[Effect], family: Family) -> Table:
     table = Table(
         f"{experiment.label}: effects on {experiment.response}",
         "A main effect is the mean change from a factor's first level to its second. An "
-        "interaction a:b is half the change in a's effect when b is switched. "
+        "interaction a:b is half the difference in the effect of a between the levels of b. "
         + _correction(family),
-        ["Term", "Change", "Effect", "p", "Adjusted p"],
+        ["Term", "Levels", "Effect", "p", "Adjusted p"],
         text_columns=2,
     )
     places = _places([effect.value for effect in effects])
@@ -66,11 +70,13 @@ def _effects(experiment: ExperimentSummary, effects: Sequence[Effect], family: F
 def _values(experiment: ExperimentSummary, effects: Sequence[Effect], family: Family) -> Table:
     ratios = experiment.kind == "learning_curve"
     table = Table(
-        f"{experiment.label}: {'labels saved' if ratios else 'the best beside the rest'}",
-        f"The labels that {experiment.against} needs to reach its last result, as a multiple of "
-        f"those that each model needs, with a {formats.level(1 - family.alpha)} interval."
+        f"{experiment.label}: "
+        f"{'sample efficiency' if ratios else 'the best setting and the others'}",
+        f"The training sample size that {experiment.against} needs to reach its final performance, "
+        "divided by the size that each model needs, with its "
+        f"{formats.level(1 - family.alpha)} confidence interval."
         if ratios
-        else "Each is of the settings' mean results.",
+        else "Values summarise the mean result of each setting.",
         ["Model", "Ratio"] if ratios else ["Setting", experiment.response],
     )
     places = _places([effect.value for effect in effects])
@@ -84,13 +90,13 @@ def _values(experiment: ExperimentSummary, effects: Sequence[Effect], family: Fa
 
 def _settings(experiment: ExperimentSummary) -> Table:
     names, shown = list(experiment.factors), experiment.settings
-    joined = len(names) > MOST_LEVEL_COLUMNS
+    joined = len(names) > MAX_LEVEL_COLUMNS
     table = Table(
-        f"{experiment.label}: each setting",
-        "The mean ± SD over its runs." + f" Levels are of {', '.join(names)}." * joined,
+        f"{experiment.label}: results for each setting",
+        "Values are means ± SD over runs." + f" Levels are those of {', '.join(names)}." * joined,
         [*(["Levels"] if joined else names), experiment.response, "Runs"],
         text_columns=1 if joined else len(names),
-        most_rows=MOST_SETTINGS,
+        most_rows=MAX_SETTINGS,
     )
     places = _places([setting.mean for setting in shown])
     for setting in shown:
@@ -102,12 +108,12 @@ def _settings(experiment: ExperimentSummary) -> Table:
 
 def _leaderboard(experiment: ExperimentSummary, effects: Sequence[Effect], family: Family) -> Table:
     table = Table(
-        f"{experiment.label}: averages, ranks and gaps",
-        f"Gaps are paired, from {experiment.against}, and d is a gap over the SD of its paired "
-        "differences between tasks, or their groups. Models that could be first are bold, and "
-        "the limits of all ranks hold together. "
-        f"Intervals ({formats.level(1 - family.alpha)}) of averages and gaps are not adjusted.",
-        ["Model", "Rank", "Tasks", "Average", "Gap", "d", "Adjusted p"],
+        f"{experiment.label}: mean performance and ranks",
+        f"Differences from {experiment.against} are paired by task, and d is the difference "
+        "divided by its SD between tasks or groups of tasks. Values in parentheses are "
+        f"{formats.level(1 - family.alpha)} confidence intervals, which are simultaneous for "
+        "ranks and otherwise unadjusted. Models that could rank first are in bold.",
+        ["Model", "Rank", "Tasks", "Mean", "Difference", "d", "Adjusted p"],
     )
     places = _places([effect.value for effect in effects])
     for e in effects:

@@ -6,26 +6,26 @@ from collections.abc import Sequence
 from evalspec.prose import count, listing
 from evalspec.report import formats
 from evalspec.report.exhibits import Cell, Table
-from evalspec.report.findings import SERIOUS, VERDICTS, flagged_groups, rank, told, verdict
+from evalspec.report.findings import SERIOUS, VERDICTS, flagged_groups, is_open, rank, told, verdict
 from evalspec.report.view import TaskView
 from evalspec.results.checks import CATALOGUE, CAVEAT
 from evalspec.results.records import Finding
 
 # Of findings that differ only in their model, this many are spelled out.
-MOST_TOLD = 3
-MOST_TASKS = 3
+MAX_TOLD = 3
+MAX_TASKS = 3
 
 
 def overview_table(views: Sequence[TaskView]) -> Table:
     """The checks that could be made, under their type of leakage."""
-    side_by_side = len(views) <= MOST_TASKS
+    side_by_side = len(views) <= MAX_TASKS
     results = [v.task.label if v.named else "Result" for v in views] if side_by_side else ["Tasks"]
     table = Table(
-        "The leakage checks that were made",
-        "The worst result of each. A violation is a fact that invalidates a primary result, a "
-        "warning is a reason for doubt, and info does not bear on the primary result.",
-        ["Check", "Looks for whether", "Strategy", *results],
-        text_columns=3 + len(results),
+        "Results of the leakage checks",
+        "The most serious result of each check is shown. A violation invalidates a primary result, "
+        "a warning casts doubt on one, and “info” does not affect the primary results.",
+        ["Check", "Tests whether", *results],
+        text_columns=2 + len(results),
     )
     found = {
         check: [[f for f in view.findings if f.check == check] for view in views]
@@ -40,7 +40,7 @@ def overview_table(views: Sequence[TaskView]) -> Table:
         for check in (c for c in order if CATALOGUE[c].leakage == leakage):
             about, by_task = CATALOGUE[check], found[check]
             cells = map(_worst_cell, by_task) if side_by_side else [_tasks_cell(by_task)]
-            table.add(_keyed(f"`{check}`"), about.problem, about.strategy, *cells)
+            table.add(check, about.problem, *cells)
     return table
 
 
@@ -59,7 +59,7 @@ def _worst_cell(findings: Sequence[Finding]) -> Cell:
     worst = VERDICTS[rank(findings)]
     models = {f.model for f in findings if f.model and verdict(f) == worst}
     if worst == "not flagged" and any(f.model and f.status == "not_assessable" for f in findings):
-        return Cell(worst, "some unchecked")
+        return Cell(worst, "not run for every model")
     return _shaded(worst, count(len(models), "model") if worst in SERIOUS and models else "", worst)
 
 
@@ -70,20 +70,24 @@ def _tasks_cell(by_task: Sequence[Sequence[Finding]]) -> Cell:
 
 
 def findings_table(view: TaskView) -> Table:
+    several = len(view.task.splits) > 1
     table = Table(
-        view.titled("what the leakage checks flagged"),
-        "Overlap on a stratum, or in a split kept for contrast, is only information, and is not "
-        "listed.",
-        ["Result", "Check", "Split", "What was found"],
-        text_columns=4,
+        view.titled("findings of the leakage checks"),
+        "Overlap that the design intends, such as a population present in both training and test "
+        "data, is not listed.",
+        ["Result", "Check", *["Split"] * several, "Finding"],
+        text_columns=3 + several,
     )
     for group in flagged_groups(view):
         if (first := group[0]).severity != "info" or first.check != "related_rows":
-            accepted = f"Accepted: {first.accepted}" if first.accepted else None
+            accepted = f"Accepted by the authors: {first.accepted}" if first.accepted else None
             result = Cell(first.severity, note=accepted, strong=verdict(first) in SERIOUS)
             split = view.split_label(str(first.split))
             table.add(
-                result, _keyed(f"`{first.check}`"), split, _keyed(told(view, group, MOST_TOLD))
+                result,
+                first.check,
+                *[split] * several,
+                _keyed(told(view, group, MAX_TOLD)),
             )
     return table
 
@@ -96,11 +100,11 @@ def harm_table(view: TaskView) -> Table:
             groups[found.check, found.axis, found.split].append(found)
     metric = next((str(group[0].metric) for group in groups.values()), "")
     table = Table(
-        view.titled(f"the {metric} with each suspected leak, and without"),
-        "A trained model's rows are compared only within a fold, and its first seed is used, so "
-        "figures may differ a little from those under Performance. The last column is a "
-        "one-sided lower bound on the fall.",
-        ["Model", "Result", "With", "Without", "Fall", "At least (99%)"],
+        view.titled(f"{metric} with and without each suspected source of leakage"),
+        "Values in parentheses are 95% confidence intervals. The lower bound is the one-sided 99% "
+        "confidence bound of the difference. Trained models were assessed within folds, with their "
+        "first random seed, so values can differ slightly from the main results.",
+        ["Model", "Result", "With", "Without", "Difference", "Lower bound"],
         text_columns=2,
     )
     labels = {model.name: model.label for model in view.task.models}
@@ -108,34 +112,41 @@ def harm_table(view: TaskView) -> Table:
         automatic = check in ("within_group", "split_gap", "temporal_drift")
         if automatic and all(found.status != "flagged" for found in group):
             continue
-        sides = " against ".join(CATALOGUE[check].sides).lower()
+        sides = " versus ".join(CATALOGUE[check].sides).lower()
         table.add_heading(
             ": ".join(filter(None, (check, axis))),
             sides + f", {view.split_label(str(split))}" * (len(view.task.splits) > 1),
         )
         for f in sorted(group, key=lambda f: (rank([f]), (f.after or 0) - (f.before or 0))):
-            fall = None if f.after is None or f.before is None else f.before - f.after
+            difference = None if f.after is None or f.before is None else f.before - f.after
             bound = None if check == "shuffled_labels" else f.bound
             note = CAVEAT if check == "label_sources" else None
             table.add(
                 labels.get(str(f.model), view.task.models[0].label),
                 Cell(verdict(f), note=note, strong=verdict(f) in SERIOUS),
-                *map(formats.number, (f.before, f.after, fall, bound)),
+                _with_interval(f.before, f.before_low, f.before_high),
+                _with_interval(f.after, f.after_low, f.after_high),
+                *map(formats.number, (difference, bound)),
             )
     return table
 
 
+def _with_interval(value: float | None, low: float | None, high: float | None) -> Cell:
+    limits = " to ".join(formats.number(end) for end in (low, high) if end is not None)
+    return Cell(formats.number(value), limits)
+
+
 def unchecked_table(views: Sequence[TaskView]) -> Table:
     table = Table(
-        "The leakage checks that could not be made",
-        "Each line says what would let the check run. Keys are those of the spec.",
-        ["Check", "Not known whether", "Why not"],
+        "Leakage checks that could not be run",
+        "Only kinds of leakage that are possible in this study design are listed.",
+        ["Check", "Unknown whether", "Reason"],
         text_columns=3,
     )
     reasons = defaultdict(list)
     for view in views:
         for found in view.findings:
-            if found.status == "not_assessable":
+            if is_open(found):
                 reasons[found.check, found.message, found.axis].append((view, found))
     for (check, message, axis), cases in reasons.items():
         tasks = dict.fromkeys(view.task.label for view, _ in cases)
@@ -146,5 +157,5 @@ def unchecked_table(views: Sequence[TaskView]) -> Table:
         lists = (tasks if len(tasks) < len(views) else (), splits, models)
         about = [axis or "", *(listing(names, most=5) for names in lists)]
         why = Cell(message, "; ".join(filter(None, about)), has_keys=True)
-        table.add(_keyed(f"`{check}`"), CATALOGUE[check].problem, why)
+        table.add(check, CATALOGUE[check].problem, why)
     return table

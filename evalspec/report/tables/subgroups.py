@@ -8,11 +8,11 @@ from evalspec.report.view import TaskView
 from evalspec.results.records import Estimate
 from evalspec.results.summaries import MetricSummary, SplitSummary, SubgroupsSummary
 
-MOST_MODELS = 3
+MAX_MODELS = 3
 # With more groups than this, only the first model has a table.
-MOST_GROUPS = 10
+MAX_GROUPS = 10
 SMALL = "†"
-_SMALL_MEANS = f"{SMALL} marks a group with too few units, or rows of a class, for a sure interval."
+_SMALL_MEANS = f"{SMALL} Too few data for a reliable confidence interval."
 
 
 def short_name(part: SubgroupsSummary, group: str) -> str:
@@ -30,25 +30,33 @@ def worst_groups(view: TaskView) -> Iterator[str]:
         worst = max(valued, key=lambda estimate: _shortfall(metric, estimate))
         name = str(worst.subgroup)
         gap = gaps[name]
-        where = f" on {split.label}" if len(view.task.splits) > 1 else ""
+        where = f" in the split “{split.label}”" if len(view.task.splits) > 1 else ""
         sentence = (
-            f"By {part.label}{where}, {model.label} does worst in “{short_name(part, name)}”: "
-            f"{metric.label} {formats.with_limits(worst)}, a gap of {formats.with_limits(gap)} "
-            "from the whole."
+            f"Among subgroups by {view.words.variable(part.label)}{where}, "
+            f"{view.name(model.name)} performed worst in “{short_name(part, name)}”, where the "
+            f"{metric.words} was {wording.with_ci(view, worst)}, a difference of "
+            f"{formats.with_limits(gap)} from the overall estimate."
         )
         if worst.small:
-            sentence += " That group is small."
+            sentence += " This subgroup was small."
         if gap.low is not None and gap.high is not None and gap.low <= 0 <= gap.high:
-            sentence += " That may be chance."
+            sentence += " The difference is compatible with chance."
         elif len(valued) > 2:
-            sentence += f" The interval does not allow for picking the worst of {len(valued)}."
+            sentence += (
+                f" The confidence interval does not allow for selecting the worst of {len(valued)} "
+                "subgroups."
+            )
         if metric.topic == "ranking" and all(
             (gaps[str(e.subgroup)].difference or 0) < 0 for e in valued
         ):
-            sentence += " Every group is below the whole: some of the skill lies between them."
+            sentence += (
+                " Discrimination was lower in every subgroup than overall, so part of it comes "
+                "from differences between subgroups."
+            )
         if len(valued) < len(found):
             sentence += (
-                f" {len(found) - len(valued)} of the {len(found)} groups cannot be compared."
+                f" The difference could not be estimated in {len(found) - len(valued)} of the "
+                f"{len(found)} subgroups."
             )
         yield sentence
 
@@ -66,9 +74,9 @@ def subgroup_tables(view: TaskView) -> Iterator[Table]:
     calibration = sorted(calibration, key=lambda m: isinstance(m.best, str))[:MOST_COLUMNS]
     others = [m for m in view.listed[1:] if m.topic != "calibration"][:2]
     for split, part, groups in view.subgroups():
-        yield _table(view, split, part, groups, [view.primary, *others], with_gap=True)
+        yield _table(view, split, part, groups, [view.primary, *others], with_difference=True)
         if calibration:
-            yield _table(view, split, part, groups, calibration, with_gap=False)
+            yield _table(view, split, part, groups, calibration, with_difference=False)
 
 
 def _table(
@@ -77,22 +85,24 @@ def _table(
     part: SubgroupsSummary,
     groups: Sequence[str],
     metrics: Sequence[MetricSummary],
-    with_gap: bool,
+    with_difference: bool,
 ) -> Table:
-    models = view.drawn(MOST_MODELS) if len(groups) <= MOST_GROUPS else view.leads[:1]
+    models = view.drawn(MAX_MODELS) if len(groups) <= MAX_GROUPS else view.leads[:1]
     binary = view.task.outcome_kind == "binary"
-    caption = f"Intervals are {formats.level(view.task.level)}, and not adjusted for their number."
-    if with_gap:
-        caption += f" The gap is a group's {metrics[0].words} less that of all test rows."
+    caption = f"{wording.describe_methods(view, metrics)} They are not adjusted for multiplicity."
+    if with_difference:
+        caption += (
+            f" The difference is the {metrics[0].words} in the subgroup minus the overall one."
+        )
     if len(models) < len(view.task.models) or len(metrics) < len(view.listed):
         caption += f" {wording.ALL_ESTIMATES}"
-    labels = [metric.label for metric in metrics]
+    labels, variable = [metric.label for metric in metrics], view.words.variable(part.label)
     table = Table(
-        view.titled(f"{'estimates' if with_gap else 'calibration'} by {part.label}", split),
+        view.titled(f"{'performance' if with_difference else 'calibration'} by {variable}", split),
         caption,
-        [part.label, "Rows", *["Positive"] * binary, labels[0],
-         *["Gap from the whole"] * with_gap, *labels[1:]],
-        stacked=len(metrics) + with_gap > 2,
+        [variable, view.words.heading, *["Events"] * binary, labels[0],
+         *["Difference from overall"] * with_difference, *labels[1:]],
+        stacked=len(metrics) + with_difference > 2,
     )  # fmt: skip
     for model in models:
         found = [[view.estimate(split, model.name, m.name, g) for m in metrics] for g in groups]
@@ -101,7 +111,7 @@ def _table(
         table.add_heading(model.label)
         for group, row in zip(groups, found, strict=True):
             most, cells = max(row, key=lambda estimate: estimate.n), [*map(value_cell, row)]
-            if with_gap:
+            if with_difference:
                 gap = view.gaps[split.name, model.name, metrics[0].name, group]
                 cells.insert(1, Cell(formats.point(gap), formats.limits(gap)))
             name = short_name(part, group) + f" {SMALL}" * row[0].small

@@ -3,12 +3,12 @@
 from collections.abc import Sequence
 
 from evalspec.prose import listing
-from evalspec.report import formats, rivals, wording
+from evalspec.report import comparators, formats, wording
 from evalspec.report.exhibits import MOST_COLUMNS, Cell, Table, share_cell, value_cell
 from evalspec.report.view import TaskView, in_chunks
 from evalspec.results.records import Family, Records
 
-MOST_MODELS = 12
+MAX_MODELS = 12
 
 
 def _each_task(views: Sequence[TaskView]) -> str:
@@ -18,23 +18,23 @@ def _each_task(views: Sequence[TaskView]) -> str:
     usual, *others = sorted(tasks_at, key=lambda level: -len(tasks_at[level]))
     odd = "; ".join(f"{formats.level(own)} for {listing(tasks_at[own], most=5)}" for own in others)
     interval = f"its {formats.level(usual)} confidence interval" + f" ({odd})" * bool(odd)
-    return f"Each is on its task's primary split, with {interval}."
+    return f"Each estimate is from the task's primary split, with {interval}."
 
 
 def results_table(views: Sequence[TaskView], family: Family) -> Table:
     leads = {(view.leads[0].label, view.primary.label) for view in views}
     alike = " of ".join(reversed(next(iter(leads)))) if len(leads) == 1 else ""
     table = Table(
-        f"The {alike or 'primary result'} in each task, against its strongest reference",
-        f"{_each_task(views)} Differences are paired, on the rows that both models score. "
-        f"{wording.describe_family(family)}",
-        ["Task", "Strongest reference", "Rows", "Value", "Difference", "Result"],
+        f"{alike or 'Primary result'} in each task, compared with the strongest comparator",
+        f"{_each_task(views)} Differences are paired, and use only data with predictions from "
+        f"both. {wording.describe_family(family)}",
+        ["Task", "Strongest comparator", "n", "Estimate", "Difference", "Result"],
         text_columns=2,
     )
     for view in views:
         lead = view.leads[0]
         found = view.estimate(view.task.splits[0], lead.name, view.primary.name)
-        closest = rivals.closest_rival(view, lead.name)
+        closest = comparators.strongest(view, lead.name)
         tested = closest is not None and closest.in_family
         table.add(
             Cell(view.task.label, "" if alike else f"{view.primary.label} of {lead.label}"),
@@ -42,7 +42,7 @@ def results_table(views: Sequence[TaskView], family: Family) -> Table:
             f"{found.n:,}",
             value_cell(found),
             value_cell(closest),
-            Cell(rivals.verdict(view, closest), strong=bool(closest.significant))
+            Cell(comparators.verdict(view, closest), strong=bool(closest.significant))
             if closest and tested
             else "not tested",
         )
@@ -51,10 +51,10 @@ def results_table(views: Sequence[TaskView], family: Family) -> Table:
 
 def sizes_table(views: Sequence[TaskView]) -> Table:
     table = Table(
-        "Rows in each task",
-        "A unit is what the intervals resample: a group of related rows, or else a row. Their "
-        "effective number allows for unequal sizes.",
-        ["Task", "Read", "Left out", "Evaluated", "Positive", "Units", "Effective"],
+        f"Number of {views[0].words.observations} in each task",
+        "Clusters are the independent units on which confidence intervals are based. Their "
+        "effective number allows for unequal cluster sizes.",
+        ["Task", "In the data", "Excluded", "Included", "Events", "Clusters", "Effective number"],
     )
     for task in (view.task for view in views):
         positive = (
@@ -68,17 +68,18 @@ def sizes_table(views: Sequence[TaskView]) -> Table:
 
 
 def matrix_tables(views: Sequence[TaskView]) -> list[Table]:
-    models = {m.name: m.label for view in views for m in view.drawn(MOST_MODELS)}
+    models = {m.name: m.label for view in views for m in view.drawn(MAX_MODELS)}
     metrics = {view.primary.label for view in views}
     caption = _each_task(views)
     if any(view.on_different_rows(view.task.splits[0]) for view in views):
         caption += f" {wording.DIFFERENT_ROWS}"
-    if any(len(view.task.models) > MOST_MODELS for view in views) or len(models) > MOST_MODELS:
+    if any(len(view.task.models) > MAX_MODELS for view in views) or len(models) > MAX_MODELS:
         caption += f" {wording.ALL_ESTIMATES}"
     tables = []
-    for names in in_chunks(list(models)[:MOST_MODELS], MOST_COLUMNS):
+    for names in in_chunks(list(models)[:MAX_MODELS], MOST_COLUMNS):
         table = Table(
-            f"The {listing(metrics) if len(metrics) == 1 else 'primary metric'} in each task",
+            f"{listing(metrics) if len(metrics) == 1 else 'Primary measure'} of each model in "
+            "each task",
             caption,
             ["Task", *(models[name] for name in names)],
             stacked=len(names) > 3,
@@ -94,10 +95,19 @@ def matrix_tables(views: Sequence[TaskView]) -> list[Table]:
 def tallies_table(records: Records, views: Sequence[TaskView]) -> Table:
     table = Table(
         "Wins, ties and losses",
-        "A win or a loss is significant after the correction for all declared tests. A tie is not, "
-        "and does not show that two models are alike. "
-        "A task counts under each metric that it tests.",
-        ["Across", "Model", "Reference", "Metric", "Wins", "Ties", "Losses", "Not testable", "Of"],
+        "A win or loss is a significant difference after any adjustment for multiplicity. A tie is "
+        "a non-significant difference, which does not establish equivalence.",
+        [
+            "Across",
+            "Model",
+            "Comparator",
+            "Measure",
+            "Wins",
+            "Ties",
+            "Losses",
+            "Not testable",
+            "Total",
+        ],
         text_columns=4,
     )
     labels = _labels(views)
@@ -113,10 +123,11 @@ def tallies_table(records: Records, views: Sequence[TaskView]) -> Table:
 def averages_table(records: Records, views: Sequence[TaskView]) -> Table:
     labels, primary = _labels(views), {view.primary.name for view in views}
     table = Table(
-        "The mean over tasks",
-        "Each task counts equally, on its primary split. The limits are the means of the "
-        "tasks' own, which is cautious, since tasks may share rows.",
-        ["Model", "Metric", "Tasks", "Mean"],
+        "Mean performance over tasks",
+        "Tasks are weighted equally, each on its primary split. The confidence limits are the "
+        "means of the tasks' limits, which is conservative and remains valid if tasks have data "
+        "in common.",
+        ["Model", "Measure", "Tasks", "Mean"],
         text_columns=2,
     )
     for found in records.averages:

@@ -1,8 +1,8 @@
-"""Tables about training: what inner folds chose, seeds, regimes, and each of many outcomes."""
+"""Tables about training: hyperparameters, seeds, regimes, and each of many outcomes."""
 
 from collections import Counter
 
-from evalspec.prose import listing
+from evalspec.prose import count, listing
 from evalspec.report import formats, wording
 from evalspec.report.exhibits import MOST_COLUMNS, Cell, Table, value_cell
 from evalspec.report.view import TaskView
@@ -14,15 +14,15 @@ REGIMES = {
     "fine_tuned": "Fine-tuned",
     "scratch": "From scratch",
 }
-MOST_TRACKS = 40
+MAX_OUTCOMES = 40
 
 
 def choices_table(view: TaskView) -> Table:
     split = view.task.splits[0]
     table = Table(
-        view.titled("what inner folds chose", split),
-        "Each value is followed by the number of folds that chose it. No test row had a part.",
-        ["Model", "Setting", "Chosen"],
+        view.titled("hyperparameters selected by inner cross-validation", split),
+        "The number of outer folds that selected each value is in parentheses.",
+        ["Model", "Hyperparameter", "Selected values"],
         text_columns=3,
     )
     for found in (found for found in view.choices if found.split == split.name):
@@ -37,9 +37,9 @@ def choices_table(view: TaskView) -> Table:
 def seeds_table(view: TaskView) -> Table:
     split, metrics = view.task.splits[0], view.listed[:MOST_COLUMNS]
     table = Table(
-        view.titled("variation between seeds", split),
-        "Mean ± SD. These models' estimates are means over seeds, and their intervals and tests "
-        "include the variance between seeds. Curves and counts are those of the first seed.",
+        view.titled("variation between random seeds", split),
+        "Values are means ± SD over seeds. Confidence intervals and tests elsewhere include the "
+        "between-seed variance. Curves and counts are for the first seed.",
         ["Model", "Seeds", *(metric.label for metric in metrics)],
     )
     for model in view.task.models:
@@ -57,11 +57,11 @@ def regimes_table(view: TaskView) -> Table:
     metric = view.primary
     scratch = next((model for model in view.task.models if model.regime == "scratch"), None)
     table = Table(
-        view.titled("what pretraining adds"),
-        f"The gain is the paired difference from {scratch.label}."
+        view.titled("benefit of pretraining"),
+        f"The gain is the paired difference from {view.name(scratch.name)}, trained from scratch."
         if scratch
-        else "No model was trained from scratch, so the gain is not known.",
-        ["Regime", "Model", metric.label, "Gain from pretraining"],
+        else "No model was trained from scratch, so the gain could not be estimated.",
+        ["Training regime", "Model", metric.label, "Gain from pretraining"],
         text_columns=2,
     )
     gains = {
@@ -85,18 +85,18 @@ def regimes_table(view: TaskView) -> Table:
 def tracks_table(view: TaskView) -> Table:
     task, models = view.task, view.drawn(MOST_COLUMNS)
     table = Table(
-        view.titled(f"the {view.primary.words} for each outcome", task.splits[0]),
+        view.titled(f"{view.primary.words} for each outcome", task.splits[0]),
         wording.describe_methods(view, [view.primary])
         + f" {wording.ALL_ESTIMATES}" * (len(models) < len(task.models)),
-        ["Outcome", "Rows", *(model.label for model in models)],
+        ["Outcome", view.words.heading, *(model.label for model in models)],
         stacked=len(models) > 3,
-        most_rows=MOST_TRACKS,
+        most_rows=MAX_OUTCOMES,
     )
     for track in task.tracks:
         found = [
             view.estimate(task.splits[0], m.name, view.primary.name, track_name(track))
             for m in models
         ]
-        positives = "" if found[0].n_positive is None else f"{found[0].n_positive:,} positive"
+        positives = "" if found[0].n_positive is None else count(found[0].n_positive, "event")
         table.add(track, Cell(f"{found[0].n:,}", positives), *map(value_cell, found))
     return table

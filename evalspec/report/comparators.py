@@ -1,4 +1,4 @@
-"""Which model another is best measured against, and how it fares."""
+"""The comparators of a model, and how it fares against them."""
 
 from math import inf
 
@@ -6,7 +6,7 @@ from evalspec.report.view import TaskView
 from evalspec.results.records import Comparison
 
 
-def rivals_of(view: TaskView, model: str) -> list[Comparison]:
+def of_model(view: TaskView, model: str) -> list[Comparison]:
     """On the primary split and metric, each as the model less the other."""
     wanted = (view.task.splits[0].name, view.primary.name)
     found = (c for c in view.comparisons if (c.split, c.metric) == wanted)
@@ -22,18 +22,16 @@ def _turned(found: Comparison) -> Comparison:
     return found.model_copy(update=names | numbers)
 
 
-def closest_rival(view: TaskView, model: str) -> Comparison | None:
+def strongest(view: TaskView, model: str) -> Comparison | None:
     def weakness(found: Comparison) -> float:
         if isinstance(ideal := view.primary.best, str):
             return gain(view, found)
         theirs = view.estimate(view.task.splits[0], found.reference, found.metric).value
         return inf if theirs is None else abs(theirs - ideal)
 
-    rivals = rivals_of(view, model)
+    own = of_model(view, model)
     baselines = {entry.name for entry in view.task.models if entry.role == "baseline"}
-    return min(
-        [c for c in rivals if c.reference in baselines] or rivals, key=weakness, default=None
-    )
+    return min([c for c in own if c.reference in baselines] or own, key=weakness, default=None)
 
 
 def gain(view: TaskView, comparison: Comparison) -> float:

@@ -1,0 +1,155 @@
+"""The Methods and Results of a paper. They name and cite what was done, and nothing else."""
+
+from collections.abc import Callable, Iterator
+
+from evalspec.prose import count, listing
+from evalspec.report import formats, wording
+from evalspec.report.advice import facts
+from evalspec.report.findings import checks_made
+from evalspec.report.methods import TaskMethods
+from evalspec.report.narrative import Narrative
+from evalspec.report.references import Bibliography
+from evalspec.report.study import StudyView
+from evalspec.report.summary import across_tasks
+from evalspec.report.tables.subgroups import worst_groups
+from evalspec.report.view import TaskView
+from evalspec.results.checklists import CHECKLISTS
+from evalspec.results.checks import CATALOGUE
+
+METHODS_FILE, RESULTS_FILE = "methods/paragraph.txt", "methods/results.txt"
+BIBTEX_FILE = "methods/references.bib"
+MAX_TASKS = 3
+MAX_EXCEPTIONS = 6
+_CORRECTIONS = {
+    "holm": "Holm 1979",
+    "bonferroni": "Dunn 1961",
+    "bh": "Benjamini and Hochberg 1995",
+    "by": "Benjamini and Yekutieli 2001",
+}
+_EXPERIMENTS = {
+    "factorial": "estimated main effects and interactions in a two-level factorial design",
+    "sensitivity": "compared the best hyperparameter setting with the others",
+    "learning_curve": "compared the training sample sizes that models need for equal performance",
+    "benchmark": "compared models by their paired results on the same tasks",
+}
+
+
+class Manuscript:
+    def __init__(self, study: StudyView) -> None:
+        self._study, self.references = study, Bibliography()
+        self._cite = self.references.cite
+        paragraphs = {
+            "Data": self._for_tasks(TaskMethods.data),
+            "Models and validation": self._for_tasks(TaskMethods.models),
+            "Performance measures": self._for_tasks(TaskMethods.measures),
+            "Statistical analysis": [
+                *self._for_tasks(TaskMethods.uncertainty),
+                *self._tests(),
+                *self._claims(),
+            ],
+            "Data leakage": self._leakage(),
+            "Experiments": self._experiments(),
+            "Software": self._software(),
+        }
+        # By their run-in headings.
+        self.methods = {lead: text for lead, own in paragraphs.items() if (text := " ".join(own))}
+        self.results = list(self._results())
+
+    def files(self) -> dict[str, str]:
+        methods = "\n".join(f"{lead}. {text}" for lead, text in self.methods.items())
+        return {
+            METHODS_FILE: "\n\n".join([methods, "\n".join(self.references.entries())]).strip()
+            + "\n",
+            RESULTS_FILE: "\n".join(self.results) + "\n",
+            BIBTEX_FILE: self.references.bibtex(),
+        }
+
+    def _for_tasks(self, part: Callable[[TaskMethods], Iterator[str]]) -> Iterator[str]:
+        """A sentence that holds for only some tasks names them."""
+        views = self._study.views
+        holders: dict[str, list[str]] = {}
+        for view in views:
+            methods = TaskMethods(view, self._study.options.min_cell, self._cite)
+            for sentence in dict.fromkeys(part(methods)):
+                holders.setdefault(sentence, []).append(view.task.label)
+        exceptions = [s for s, tasks in holders.items() if len(tasks) < len(views)]
+        untold = sorted(exceptions, key=lambda s: -len(holders[s]))[MAX_EXCEPTIONS:]
+        for sentence, tasks in holders.items():
+            if len(tasks) == len(views):
+                yield sentence
+            elif sentence not in untold:
+                yield f"In {listing(tasks, most=MAX_TASKS)}, {wording.continued(sentence)}"
+        if others := {task for sentence in untold for task in holders[sentence]}:
+            yield f"The analysis plan gives further details for {count(len(others), 'task')}."
+
+    def _tests(self) -> Iterator[str]:
+        records = self._study.records
+        family, tests = records.family, wording.describe_tests(records.comparisons)
+        if records.comparisons:
+            tested = f", which were tested by {tests} (two-sided)" * bool(tests)
+            yield f"Models were compared by paired differences{tested}."
+        if family.n_tests:
+            corrected = family.n_tests > 1 and family.method in _CORRECTIONS
+            source = self._cite(_CORRECTIONS[family.method]) if corrected else ""
+            yield wording.describe_family(family, source)
+        if family.n_tests > 1:
+            yield "Confidence intervals were not adjusted for multiplicity."
+
+    def _claims(self) -> Iterator[str]:
+        records = self._study.records
+        kinds = [claim.kind for claim in records.claims]
+        if tested := sum(kind not in ("value", "reported") for kind in kinds):
+            level = formats.level(1 - records.family.alpha)
+            yield (
+                f"We assessed {count(tested, 'stated claim')} with simultaneous {level} confidence "
+                f"intervals, using the Bonferroni adjustment {self._cite('Dunn 1961')}."
+            )
+        if "value" in kinds:
+            yield "Published values were recomputed and compared at their published precision."
+        if "reported" in kinds:
+            yield (
+                "Published performance measures were checked for consistency with each other and "
+                "with the published sample sizes."
+            )
+
+    def _leakage(self) -> Iterator[str]:
+        if not (made := checks_made(self._study.records)):
+            return
+        works = ["Kapoor and Narayanan 2023"]
+        works += ["Grimm et al. 2015"] * bool(made & {"group_prior", "training_overlap"})
+        checks = (f"whether {about.problem}" for name, about in CATALOGUE.items() if name in made)
+        yield (
+            f"To look for data leakage {self._cite(*works)}, we checked {listing(checks, most=99)}."
+        )
+
+    def _experiments(self) -> Iterator[str]:
+        for experiment in self._study.records.experiments:
+            factorial = experiment.kind == "factorial"
+            source = f" {self._cite('Box, Hunter and Hunter 2005')}" if factorial else ""
+            yield f"In “{experiment.label}”, we {_EXPERIMENTS[experiment.kind]}{source}."
+            yield from map(facts, experiment.notes)
+
+    def _software(self) -> Iterator[str]:
+        found = self._study.records.provenance
+        yield (
+            f"Analyses were run with evalspec {found.versions['evalspec']} (analysis plan "
+            f"{found.plan_hash[:12]}, random seed {found.seed})."
+        )
+        if named := [CHECKLISTS[name] for name in self._study.options.checklists]:
+            titles = listing(f"{own.title} {self._cite(own.source)}" for own in named)
+            yield f"The report lists where it addresses the items of {titles}."
+
+    def _results(self) -> Iterator[str]:
+        study = self._study
+        if len(study.views) > MAX_TASKS:
+            yield " ".join(across_tasks(study).values())
+        for view in study.in_full:
+            text = facts(" ".join(self._of_task(view)))
+            yield f"In {view.task.label}, {wording.continued(text)}" if view.named else text
+        for experiment in study.records.experiments:
+            yield f"{experiment.label}: {experiment.headline}"
+
+    def _of_task(self, view: TaskView) -> Iterator[str]:
+        told = Narrative(view, self._study.records.family)
+        sample, *performance = told.parts().values()
+        yield from (sample, *told.missing_values(), *performance, *worst_groups(view))

@@ -1,0 +1,300 @@
+"""One task's results in sentences, for the abstract, the Results paragraph and the terminal."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+
+from evalspec.prose import count, listing
+from evalspec.report import comparators, formats, wording
+from evalspec.report.view import TaskView
+from evalspec.results.records import Comparison, Estimate, Family
+from evalspec.results.summaries import MetricSummary, ModelSummary, SplitSummary
+
+MAX_MODELS = 3
+MAX_METRICS_IN_BRIEF = 3
+# What it means if the confidence interval lies below, or above, the ideal value.
+_MISCALIBRATION = {
+    "oe_ratio": ("too high on average", "too low on average"),
+    "calibration_intercept": ("too high on average", "too low on average"),
+    "calibration_slope": ("too extreme", "not extreme enough"),
+}
+
+
+@dataclass(frozen=True)
+class Narrative:
+    view: TaskView
+    family: Family
+    # For an abstract: fewer metrics of each kind.
+    brief: bool = False
+
+    def parts(self) -> dict[str, str]:
+        """By the headings of a structured abstract. Those with nothing to say are left out."""
+        continuous = self.view.task.outcome_kind == "continuous"
+        parts = {
+            self.view.words.heading: self.sample(),
+            "Performance" if continuous else "Discrimination": self.discrimination(),
+            "Calibration": self.calibration(),
+            "Classification": self._by_model(self._metrics("threshold")),
+            "Clinical utility": self._by_model(self._metrics("utility")),
+            "Comparison": self.comparisons(),
+        }
+        return {lead: text for lead, found in parts.items() if (text := " ".join(found))}
+
+    def design(self) -> Iterator[str]:
+        view = self.view
+        leads = listing((view.name(model.name) for model in view.leads), most=4)
+        others = [view.name(model.name) for model in view.task.models if model not in view.leads]
+        against = f" against {listing(others, most=4)}" * bool(others)
+        if view.is_split:
+            yield f"We evaluated {leads}{against}, using {self._split.description}."
+        else:
+            yield f"We evaluated the existing predictions of {leads}{against}."
+        if updated := list(dict.fromkeys(view.name(r.model) for r in view.recalibrations)):
+            yield f"We recalibrated {listing(updated, most=4)} on these data."
+        if view.task.unit.axes:
+            yield wording.clustering(view)
+
+    def sample(self) -> Iterator[str]:
+        task, words = self.view.task, self.view.words
+        if task.excluded:
+            reasons = "; ".join(f"{part.reason}, n = {part.n:,}" for part in task.excluded)
+            yield (
+                f"Of {words.count(task.n_read)} in the data, {task.n_read - task.n:,} "
+                f"{_were(task.n_read - task.n)} excluded{f' ({reasons})' * (not self.brief)}."
+            )
+        included = words.count(task.n, "remaining" * bool(task.excluded))
+        included = f"the {included}" if task.excluded else included
+        if task.tracks:
+            yield f"We analysed {count(len(task.tracks), 'outcome')} in {included}."
+        elif task.n_positive is not None:
+            yield f"Of {included}, {_part(task.n_positive, task.n)} {words.event}."
+        elif task.classes:
+            sizes = (f"{name} ({n:,})" for name, n in task.classes.items())
+            yield (
+                f"We analysed {included} in {len(task.classes)} classes: {listing(sizes, most=6)}."
+            )
+        else:
+            mean, sd = (formats.significant(x) for x in (task.outcome_mean, task.outcome_sd))
+            outcome = words.variable(task.outcome)
+            yield f"Among {included}, the mean of {outcome} was {mean} (SD {sd})."
+        if not task.tracks:
+            yield from self._analysed()
+
+    def _analysed(self) -> Iterator[str]:
+        view, words = self.view, self.view.words
+        tested = sum(fold.n_test for fold in self._split.folds)
+        events = [fold.n_test_positive for fold in self._split.folds]
+        if tested < view.task.n:
+            positive = None if None in events else sum(filter(None, events))
+            yield f"The test data comprised {words.count(tested)}{self._events(positive, tested)}."
+        partial = [(m, e) for m in view.task.models if (e := self._primary(m)).n and e.coverage < 1]
+        told = [(model, found) for model, found in partial if model in self._leads]
+        for model, found in told:
+            yield (
+                f"Predictions of {view.name(model.name)} were missing for "
+                f"{_part(tested - found.n, tested)}, so it was analysed in "
+                f"{words.count(found.n)}{self._events(found.n_positive, found.n)}."
+            )
+        if rest := [(model, found) for model, found in partial if model not in self._leads]:
+            sizes = (f"{found.n:,} for {view.name(model.name)}" for model, found in rest)
+            yield (
+                f"Because of missing predictions, the number of {words.observations} analysed was "
+                f"{listing(sizes, most=4)}."
+            )
+
+    def missing_values(self) -> Iterator[str]:
+        task, words = self.view.task, self.view.words
+        lacking = [
+            f"{words.variable(variable.name)} in {_part(variable.missing[0], task.n)}"
+            for variable in task.characteristics.variables
+            if variable.missing and variable.missing[0]
+        ]
+        if lacking:
+            yield f"Values were missing for {listing(lacking, most=8)}."
+        complete = all(self._primary(model).coverage == 1 for model in task.models)
+        if complete and not task.excluded and not task.tracks:
+            yield f"No {words.observation} had a missing outcome or prediction."
+
+    def _events(self, n_positive: int | None, n: int) -> str:
+        if n_positive is None or self.view.task.outcome_kind != "binary":
+            return ""
+        return f"; {_part(n_positive, n)} of these {self.view.words.event}"
+
+    def discrimination(self) -> Iterator[str]:
+        view = self.view
+        few = len(view.task.models) <= MAX_MODELS + 1
+        for model in self._leads:
+            if (found := self._primary(model)).value is None:
+                what = f"The {view.primary.words} of {view.name(model.name)}"
+                yield f"{what} could not be estimated. {found.note or ''}".strip()
+        for metric in self._metrics("ranking", "continuous", "effect"):
+            models = view.task.models if few and metric == view.primary else self._leads
+            yield from self._by_metric(metric, models, self._split)
+        yield from self._range()
+        for split in view.task.splits[1 : MAX_MODELS + 1]:
+            for sentence in self._by_metric(view.primary, self._leads, split):
+                yield f"Using {split.description}, {wording.continued(sentence)}"
+
+    def _by_metric(
+        self, metric: MetricSummary, models: Sequence[ModelSummary], split: SplitSummary
+    ) -> Iterator[str]:
+        view = self.view
+        found = [view.estimate(split, model.name, metric.name) for model in models]
+        if not (found := [estimate for estimate in found if estimate.value is not None]):
+            return
+        values = [
+            f"{formats.with_limits(e) if index else wording.with_ci(view, e)} for "
+            f"{view.name(e.model)}{f' (mean of {e.n_seeds} seeds)' * (e.n_seeds > 1)}"
+            for index, e in enumerate(found)
+        ]
+        what = metric.words
+        if view.task.tracks:
+            what += f", averaged over {self._outcomes([e.n_groups or 0 for e in found])},"
+        chance = ""
+        if metric.name == "auprc" and found[0].chance is not None and len(found) == 1:
+            level = formats.number(found[0].chance, formats.decimals(found[0]))
+            chance = f", against a chance level of {level}"
+        yield f"The {what} was {listing(values)}{chance}."
+
+    def _range(self) -> Iterator[str]:
+        view = self.view
+        valued = [e for model in view.leads if (e := self._primary(model)).value is not None]
+        if len(view.leads) > MAX_MODELS and len(valued) > 1:
+            ordered = sorted(valued, key=lambda found: found.value or 0)
+            low, high = (
+                f"{formats.point(ordered[k])} for {view.name(ordered[k].model)}" for k in (0, -1)
+            )
+            yield (
+                f"Across {len(valued):,} models, the {view.primary.words} ranged from {low} to "
+                f"{high}."
+            )
+
+    def calibration(self) -> Iterator[str]:
+        # Those that show in which direction a model is miscalibrated come first.
+        metrics = [m for m in self.view.listed if m.topic == "calibration"]
+        metrics.sort(key=lambda m: (m != self.view.primary, isinstance(m.best, str)))
+        return self._by_model(metrics[: MAX_METRICS_IN_BRIEF if self.brief else None])
+
+    def _by_model(self, metrics: Sequence[MetricSummary]) -> Iterator[str]:
+        view = self.view
+        for model in self._leads:
+            found = ((m, view.estimate(self._split, model.name, m.name)) for m in metrics)
+            if not (valued := [(metric, e) for metric, e in found if e.value is not None]):
+                continue
+            values = [
+                f"the {m.words} was {formats.with_limits(e) if index else wording.with_ci(view, e)}"
+                for index, (m, e) in enumerate(valued)
+            ]
+            condition = self._threshold(model) * (metrics[0].topic == "threshold")
+            sentence = f"For {view.name(model.name)}{condition}, {listing(values, most=20)}"
+            if faults := dict.fromkeys(filter(None, (_miscalibration(*pair) for pair in valued))):
+                sentence += f", so the predicted risks were {listing(faults)}"
+            if (first := valued[0][1]).chance is not None and metrics[0].topic == "utility":
+                default = formats.number(first.chance, formats.decimals(first))
+                at = " at the first of these thresholds" * (len(valued) > 1)
+                sentence += f"; the better of treating all and treating none gave {default}{at}"
+            yield f"{sentence}."
+
+    def _threshold(self, model: ModelSummary) -> str:
+        own = (
+            c for c in self.view.confusions if (c.split, c.model) == (self._split.name, model.name)
+        )
+        chosen = {value for found in own for value in found.thresholds if value is not None}
+        if not chosen:
+            return ""
+        which = "a threshold" if len(chosen) == 1 else "thresholds"
+        return f" at {which} of {formats.thresholds(chosen)}"
+
+    def comparisons(self) -> Iterator[str]:
+        for model in self._leads:
+            if closest := comparators.strongest(self.view, model.name):
+                yield self._comparison(closest)
+            yield from self._added_value(model)
+
+    def _comparison(self, found: Comparison) -> str:
+        view = self.view
+        model, other = view.name(found.model), self._comparator(found)
+        details = [
+            f"difference in {view.primary.words} {formats.point(found)}, {wording.ci(view, found)}"
+        ]
+        if view.task.tracks:
+            details.append(f"over {self._outcomes([found.n_groups or 0])}")
+        elif found.coverage < 1:
+            details.append(f"{view.words.count(found.n)} with both predictions")
+        if found.p_adjusted is None:
+            outcome = "was not tested"
+            return f"The comparison of {model} with {other} {outcome} ({'; '.join(details)})."
+        details.append(wording.p_statement(found, self.family))
+        outcome = "not significantly different"
+        if found.significant:
+            outcome = f"significantly {comparators.verdict(view, found)}"
+        return (
+            f"Compared with {other.removesuffix(',')}, {model} was {outcome} "
+            f"({'; '.join(details)})."
+        )
+
+    def _comparator(self, found: Comparison) -> str:
+        view = self.view
+        role = {entry.name: entry.role for entry in view.task.models}
+        wanted = role[found.reference]
+        peers = sum(role[c.reference] == wanted for c in comparators.of_model(view, found.model))
+        if peers < 2:
+            return view.name(found.reference)
+        every = sum(own == wanted for name, own in role.items() if name != found.model)
+        others = "baselines" if wanted == "baseline" else "other models"
+        compared = " compared" * (peers < every)
+        return f"{view.name(found.reference)}, the strongest of the {peers} {others}{compared},"
+
+    def _added_value(self, model: ModelSummary) -> Iterator[str]:
+        if not model.adjusted_for:
+            return
+        view, name = self.view, self.view.name(model.name)
+        covariates = listing(map(view.words.variable, model.adjusted_for), most=6)
+        gains = [c for c in view.gains(self._split.name, model.name) if c.difference is not None]
+        for gain in gains[:1]:
+            yield (
+                f"Adding {name} to {covariates} changed the {view.metric(gain.metric).words} by "
+                f"{wording.with_ci(view, gain)}."
+            )
+        metric = next(metric for metric in view.task.metrics if metric.form == "adjusted")
+        effect = view.estimates.get((self._split.name, model.name, metric.name, "pooled", None))
+        if effect and effect.value is not None:
+            yield f"The {metric.words} of {name} was {wording.with_ci(view, effect)}."
+        elif not gains:
+            yield f"The value that {name} adds to {covariates} could not be estimated."
+
+    def _outcomes(self, sizes: Sequence[int]) -> str:
+        total = len(self.view.task.tracks)
+        every = count(total, "outcome")
+        return every if min(sizes) == total else f"{formats.span(sizes)} of {every}"
+
+    def _metrics(self, *topics: str) -> list[MetricSummary]:
+        found = [metric for metric in self.view.listed if metric.topic in topics]
+        return found[: MAX_METRICS_IN_BRIEF if self.brief else None]
+
+    def _primary(self, model: ModelSummary) -> Estimate:
+        return self.view.estimate(self._split, model.name, self.view.primary.name)
+
+    @property
+    def _split(self) -> SplitSummary:
+        return self.view.task.splits[0]
+
+    @property
+    def _leads(self) -> list[ModelSummary]:
+        """Of many models, the first stands for the rest: to pick the best would flatter it."""
+        leads = self.view.leads
+        return leads if len(leads) <= MAX_MODELS else leads[:1]
+
+
+def _miscalibration(metric: MetricSummary, found: Estimate) -> str:
+    if isinstance(metric.best, str) or found.low is None or found.high is None:
+        return ""
+    below, above = _MISCALIBRATION.get(metric.name, ("", ""))
+    return below if found.high < metric.best else above if found.low > metric.best else ""
+
+
+def _part(part: int, whole: int) -> str:
+    return f"{part:,} ({formats.percent(part / whole)})"
+
+
+def _were(number: int) -> str:
+    return "was" if number == 1 else "were"

@@ -1,0 +1,29 @@
+"""Advice on the spec, gathered from the other sections."""
+
+from collections.abc import Iterator
+
+from evalspec.prose import listing
+from evalspec.report.blocks import Block, Paragraph, Points
+from evalspec.report.manuscript import BIBTEX_FILE, METHODS_FILE, RESULTS_FILE
+from evalspec.report.sections.context import Report
+
+_EXAMPLES = {
+    "observations": "`report.observations` (such as “participants”)",
+    "event": "`report.event` (such as “died within 30 days”)",
+}
+
+
+def blocks(report: Report) -> Iterator[Block]:
+    study = report.study
+    notes = [f"{reason} {advice}" for advice, reason in report.advice.reasons.items()]
+    chosen = study.records.spec.get("report", {})
+    binary = any(view.task.outcome_kind == "binary" for view in study.views)
+    wanted = {"observations": bool(study.views), "event": binary}
+    if unset := [_EXAMPLES[key] for key in wanted if wanted[key] and not chosen.get(key)]:
+        notes.append(f"To use your study's own terms, set {listing(unset)}.")
+    notes.append(
+        f"The Methods are also in {METHODS_FILE}, the Results in {RESULTS_FILE}, and the "
+        f"references in {BIBTEX_FILE}. The command `evalspec verify` recomputes the results from "
+        "the inputs."
+    )
+    yield Points([*map(Paragraph, notes)], "small")

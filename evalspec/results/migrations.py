@@ -1,0 +1,66 @@
+"""Fills the fields that stored results lack. Only here is a fact read back from a sentence.
+
+The sentences are those of version 0.1.0, which never change.
+"""
+
+import re
+
+from evalspec.results.checks import CATALOGUE
+from evalspec.results.claims import Claim
+from evalspec.results.records import Confusion, Finding, Records
+from evalspec.results.thresholds import ThresholdRule
+
+_TARGET = r"(?P<target>\d[\d.e+-]*)"
+_RULES = {
+    r"The model's own labels": "label",
+    r"The class with the highest score": "highest_score",
+    r"The default for a probability": "default",
+    r"Fixed by the spec": "fixed",
+} | {
+    rf"Chosen on (?P<chosen_on>.*), for {goal}(?P<at_deployment> at deployment)?": aim
+    for aim, goal in {
+        "youden": "the largest sum of sensitivity and specificity",
+        "sensitivity": rf"the highest PPV at a sensitivity of at least {_TARGET}",
+        "specificity": rf"the highest sensitivity at a specificity of at least {_TARGET}",
+        "ppv": rf"the highest sensitivity at a PPV of at least {_TARGET}",
+        "cost_ratio": rf"the least cost, with a miss as costly as {_TARGET} false alarms",
+    }.items()
+}
+
+
+def migrated(records: Records) -> Records:
+    return records.model_copy(
+        update={
+            "confusions": [*map(_with_rule, records.confusions)],
+            "claims": [*map(_with_checks, records.claims)],
+            "findings": [_with_applicability(found, records) for found in records.findings],
+        }
+    )
+
+
+def _with_rule(found: Confusion) -> Confusion:
+    for pattern, aim in () if found.threshold_rule else _RULES.items():
+        if match := re.fullmatch(rf"{pattern}\.", found.rule):
+            fields = match.groupdict()
+            there = {"aim": aim, "at_deployment": bool(fields.get("at_deployment"))}
+            rule = ThresholdRule.model_validate(fields | there)
+            return found.model_copy(update={"threshold_rule": rule})
+    return found
+
+
+def _with_checks(claim: Claim) -> Claim:
+    if "caveat_checks" in claim.model_fields_set:
+        return claim
+    checks = dict.fromkeys(caveat.partition(": ")[0] for caveat in claim.caveats)
+    return claim.model_copy(update={"caveat_checks": [c for c in checks if c in CATALOGUE]})
+
+
+def _with_applicability(found: Finding, records: Records) -> Finding:
+    """Without the data, only the checks that bear on most designs are taken to apply."""
+    if "applicable" in found.model_fields_set or found.status != "not_assessable":
+        return found
+    models = (model for task in records.tasks if task.name == found.task for model in task.models)
+    applicable = found.check in ("related_rows", "label_sources", "benchmark_selection") or (
+        found.check == "training_overlap" and any(model.from_elsewhere for model in models)
+    )
+    return found.model_copy(update={"applicable": applicable or found.model is not None})
