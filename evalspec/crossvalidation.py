@@ -4,19 +4,18 @@ from collections.abc import Iterator
 from dataclasses import dataclass, field
 from typing import Any
 
+import joblib
 import numpy as np
 import pandas as pd
 
 from evalspec.arrays import Floats, Ints
-from evalspec.data.cells import Cells
-from evalspec.data.frame import Frame
-from evalspec.data.keys import row_keys
+from evalspec.data.row_order import in_table_order, same_order
+from evalspec.data.tables import Table
 from evalspec.errors import error
 from evalspec.plan.bind import split_task
 from evalspec.plan.validate import validate
 from evalspec.prose import listing, quote, suggest
 from evalspec.spec.document import SpecInput
-from evalspec.spec.files import FileKeys
 from evalspec.splits.folds import TEST, TRAIN, Folds
 from evalspec.threads import Effort
 
@@ -30,9 +29,10 @@ class Splitter:
     # Where each evaluated row is in the table, and the table's length.
     rows: Ints = field(repr=False)
     n_read: int
-    id_columns: list[str] = field(repr=False)
-    ids: list[str] = field(repr=False)
+    table: Table = field(repr=False)
     y: Floats = field(repr=False)
+    # Digests of each X accepted. A permutation test passes it again with shuffled outcomes.
+    accepted: set[str] = field(default_factory=set, repr=False, compare=False)
 
     def get_n_splits(self, X: Any = None, y: Any = None, groups: Any = None) -> int:
         return self.folds.n_folds
@@ -47,28 +47,33 @@ class Splitter:
                 f"X has {n:,} rows, and the split is of {sizes}. Pass the spec's rows, in order."
             )
         rows = self.rows if n == self.n_read else np.argsort(np.argsort(self.rows))
-        if self._shuffled_ids(X, rows) or self._shuffled_outcomes(y, rows):
-            raise error("X is not in the table's order. Restore it, or pass X's table as `data`.")
+        self._check_order(X, y, groups, rows)
         for fold in range(self.folds.n_folds):
             yield (
                 np.sort(rows[self.folds.rows(fold, TRAIN)]),
                 np.sort(rows[self.folds.rows(fold, TEST)]),
             )
 
-    def _shuffled_ids(self, X: Any, rows: Ints) -> bool:
-        """Can be seen only if X still has its ids."""
-        frame = Frame(X, FileKeys()) if isinstance(X, pd.DataFrame) and self.id_columns else None
-        if not frame or not set(self.id_columns) <= set(frame.header):
-            return False
-        places = [frame.header.index(name) for name in self.id_columns]
-        cells = [Cells(frame, p, a, rows) for p, a in zip(places, frame.read(places), strict=True)]
-        held = row_keys(cells).to_pylist()
-        return bool(held != self.ids and sorted(map(str, held)) == sorted(self.ids))
+    def _check_order(self, X: Any, y: Any, groups: Any, rows: Ints) -> None:
+        if X is not None and (digest := joblib.hash(X)) in self.accepted:
+            return
+        given = (X, groups.to_frame() if isinstance(groups, pd.Series) else None)
+        orders = [in_table_order(part, rows, self.table, self.rows) for part in given]
+        if False in orders or (not orders[0] and self._shuffled_outcomes(y, rows)):
+            raise error(
+                "X is not in the table's order, so the folds would hold the wrong rows. Restore "
+                "the order, or pass the reordered table to `splitter` as `data`."
+            )
+        if X is not None and (orders[0] or y is not None):
+            self.accepted.add(digest)
 
     def _shuffled_outcomes(self, y: Any, rows: Ints) -> bool:
         """Values as frequent as the outcome's are taken to be it, however they are spelled."""
         if y is None or np.ndim(y) != 1:
             return False
+        # Where most values are distinct, their frequencies say nothing.
+        if 2 * len(np.unique(self.y)) > len(self.y):
+            return same_order(np.asarray(y)[rows], self.y) is False
         given, own = pd.factorize(np.asarray(y)[rows])[0] + 1, pd.factorize(self.y)[0] + 1
         alike = sorted(np.bincount(given)) == sorted(np.bincount(own))
         return alike and not np.array_equal(given, own)
@@ -88,8 +93,6 @@ def make_splitter(
         raise error(f"the spec has no split {quote(split)}. {suggest(split, splits)}")
     with validated.document.locating(task):
         bound = split_task(validated, task, effort)
-    dataset, columns = bound.dataset, tasks[task].data.id
-    ids = dataset.all_ids().take(dataset.rows).to_pylist() if columns else []
-    return Splitter(
-        split, bound.splits[split], dataset.rows, dataset.ledger.n_read, columns, ids, dataset.y
-    )
+    dataset = bound.dataset
+    table, n_read = dataset.sources.tables[0], dataset.ledger.n_read
+    return Splitter(split, bound.splits[split], dataset.rows, n_read, table, dataset.y)

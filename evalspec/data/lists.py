@@ -14,6 +14,10 @@ from evalspec.data.codes import refuse_codes
 from evalspec.data.numbers import numbers_as_written, read_numbers
 from evalspec.errors import Place
 
+# As Python prints a list or an array: [0.1, 0.2] or tensor([0.1]). Bare parentheses are left, since
+# they may mean a negative number.
+_PRINTED = r"^\[+([^\]]*)\]+$|^[A-Za-z][\w.]*\(\[*([^\])]*)\]*\)$"
+
 
 @dataclass(frozen=True, kw_only=True)
 class _Items(Cells):
@@ -57,7 +61,7 @@ def _has_decimal_commas(cells: Cells, text: pa.Array) -> bool:
 def _reduce_cells(cells: Cells, how: str) -> Floats:
     if not pa.types.is_large_string(cells.stored.type):
         return read_numbers(cells)
-    text = cells.text()
+    text = pc.replace_substring_regex(cells.text(), _PRINTED, r"\1\2")
     lists = pc.split_pattern_regex(text, "[;&|]" if _has_decimal_commas(cells, text) else "[;&|,]")
     all_owners = pc.list_parent_indices(lists).to_numpy()
     items = _Items(cells.table, cells.column, lists.flatten(), whole=cells, owners=all_owners)

@@ -27,18 +27,19 @@ MIN_LISTS = 20
 ONE_NUMBER = "Keep one number in each cell"
 
 
-def read_numbers(cells: Cells, remedy: str = ONE_NUMBER) -> Floats:
+def read_numbers(cells: Cells, remedy: str = ONE_NUMBER, infinite: bool = False) -> Floats:
     """A column of quantities, with NaN for a missing value. Codes such as -999 are refused."""
-    numbers = numbers_as_written(cells, remedy)
-    refuse_codes(cells, numbers)
+    numbers = numbers_as_written(cells, remedy, infinite)
+    unbounded = infinite and np.isinf(numbers).any()
+    refuse_codes(cells, np.where(np.isinf(numbers), np.nan, numbers) if unbounded else numbers)
     return numbers
 
 
-def numbers_as_written(cells: Cells, remedy: str = ONE_NUMBER) -> Floats:
+def numbers_as_written(cells: Cells, remedy: str = ONE_NUMBER, infinite: bool = False) -> Floats:
     if codes := value_codes(cells.table, cells.name):
         found = pc.index_in(cells.stored, pa.array(list(codes), pa.large_string()))
         cells = replace(cells, stored=pa.array(codes.values(), pa.float64()).take(found))
-    numbers, is_text = parse_numbers(cells)
+    numbers, is_text = parse_numbers(cells, infinite)
     if is_text.any():
         raise not_numbers(cells, is_text, remedy)
     return numbers
@@ -66,12 +67,13 @@ def not_numbers(cells: Cells, is_text: Mask, remedy: str) -> EvalspecError:
     return cells.refuse(is_text, "is not one number", remedy)
 
 
-def parse_numbers(cells: Cells) -> tuple[Floats, Mask]:
+def parse_numbers(cells: Cells, infinite: bool = False) -> tuple[Floats, Mask]:
     """The numbers, and which cells hold neither a number nor a missing value."""
     numbers, is_text = _parse(cells)
     for code in as_numbers(cells.table.keys.missing_in(cells.name)):
         numbers = np.where(numbers == cells.as_stored(code), np.nan, numbers)
-    if (too_large := np.abs(numbers) > LARGEST).any():
+    too_large = np.abs(numbers) > LARGEST
+    if too_large.any() and (too_large := too_large & ~(infinite & np.isinf(numbers))).any():
         remedy = "Replace it with a finite number below 1e100, or list it under `missing`."
         raise cells.refuse(too_large, "is infinite or too large", remedy)
     return numbers, is_text

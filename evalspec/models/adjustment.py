@@ -1,6 +1,7 @@
 """What a score adds to covariates: unpenalised fits of the outcome with and without it."""
 
 from dataclasses import replace
+from typing import Any
 
 import numpy as np
 
@@ -39,6 +40,6 @@ def design_and_fit(
     design, _ = with_score(covariates, score).encode(rows, rows[:1], allow_sparse=False)
     # The score's effect has a maximum likelihood estimate even where a covariate separates.
     glm = plain_glm(binary)
-    model = LogisticRegression(**glm.get_params()) if binary else glm
+    model: Any = LogisticRegression(**glm.get_params()) if binary else glm
     fitted = getattr(model.fit(design, y[rows]), "fit_", model)
     return np.column_stack([design, np.ones(len(rows))]), np.append(fitted.coef_, fitted.intercept_)

@@ -96,7 +96,7 @@ class Glm(LogisticRegression):
             return self
         weights = compute_sample_weight(self.class_weight, y)
         if len(self.classes_) == 2 and len(y) * x.shape[1] ** 2 <= MAX_FIRTH_WORK:
-            found = fit_firth(dense(x), 1.0 * codes, weights, self.fit_intercept)
+            found = fit_firth(dense(x), codes.astype(np.float64), weights, self.fit_intercept)
             self.fit_.coef_[0], self.fit_.intercept_[0] = found
             remedy = "Firth's penalised likelihood, with the intercept re-estimated."
         else:

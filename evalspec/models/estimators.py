@@ -1,5 +1,6 @@
 """Builds and checks the estimator that a spec names, and the candidates for its tuning."""
 
+import re
 from importlib import import_module
 from itertools import product
 from typing import Any
@@ -153,7 +154,8 @@ def candidates(model: OnFeatures, classes: bool) -> list[dict[str, Any]]:
 
 
 def _beyond_json(value: Any) -> Any:
-    """Infinity and integer keys, which the resolved spec has to keep as text."""
+    """Infinity, NaN and integer keys, which the resolved spec has to keep as text."""
     if isinstance(value, dict):
         return {int(k) if k.isdecimal() else k: _beyond_json(v) for k, v in value.items()}
-    return float("inf") if value in (".inf", ".Inf", ".INF") else value
+    special = isinstance(value, str) and re.fullmatch(r"[-+]?\.(inf|nan)", value, re.IGNORECASE)
+    return float(value.replace(".", "")) if special else value

@@ -2,26 +2,37 @@
 
 from dataclasses import replace
 
+import numpy as np
+
 from evalspec.arrays import Floats, has_value
+from evalspec.errors import error
 from evalspec.models.bound import BoundModel
 from evalspec.models.context import Context
 from evalspec.models.held_out import HeldOutScores, Tuning
 from evalspec.models.predictions import open_predictions, read_predictions
-from evalspec.prose import listing, quote
+from evalspec.models.scores import INFINITE
+from evalspec.prose import count, listing, quote
 from evalspec.spec.models import ColumnModel, PredictionsModel, Scores
 
-_PLURALS = {"score": "scores", "probability": "probabilities", "logit": "logits", "label": "labels"}
+_PLURALS = {
+    "score": "scores",
+    "probability": "probabilities",
+    "percent": "risks in percent",
+    "logit": "logits",
+    "label": "labels",
+}
 
 
 def bind_column(name: str, model: ColumnModel, context: Context) -> BoundModel:
     found, origin = _read(name, model, context)
+    _check_infinite(name, [found], context)
     scores, what = [HeldOutScores(found)], _PLURALS[model.output]
     origin += f"{_direction(model)}."
     if model.trained_in:
         description = f"{what.capitalize()} held out in split {model.trained_in}, from {origin}"
-        return BoundModel(description, model.output, scores={model.trained_in: scores})
+        return BoundModel(description, _output(model), scores={model.trained_in: scores})
     everywhere = dict.fromkeys(context.splits, scores)
-    return BoundModel(f"Fixed {what} from {origin}", model.output, True, everywhere)
+    return BoundModel(f"Fixed {what} from {origin}", _output(model), True, everywhere)
 
 
 def _read(name: str, model: ColumnModel, context: Context) -> tuple[Floats, str]:
@@ -50,9 +61,23 @@ def bind_predictions(name: str, model: PredictionsModel, context: Context) -> Bo
     if context.track is not None:
         number = tracks.index(context.track)
         scores = {split: [_of_track(s, number) for s in seeds] for split, seeds in scores.items()}
+    _check_infinite(name, [s.score for seeds in scores.values() for s in seeds], context)
     origin = "Held-out predictions" if task.splits else "Fixed scores"
     description = f"{origin} from {model.path}{_direction(model)}."
-    return BoundModel(description, model.output, not task.splits, scores)
+    return BoundModel(description, _output(model), not task.splits, scores)
+
+
+def _check_infinite(name: str, scores: list[Floats], context: Context) -> None:
+    """They have a rank, but no mean or variance."""
+    task = context.task
+    needs = [c.metric.name for c in task.metrics if c.metric.reads in ("shape", "value")]
+    needs += ["`adjust`"] * bool(task.entries[name].adjust)
+    if needs and (n := sum(np.count_nonzero(np.abs(part) == INFINITE) for part in scores)):
+        raise error(
+            f"this model has {count(int(n), 'infinite score')}, and {needs[0]} needs finite ones. "
+            f"Remove {listing(needs)}, or replace those scores with finite numbers.",
+            task.key_of(name),
+        )
 
 
 def _of_track(scores: HeldOutScores, number: int) -> HeldOutScores:
@@ -65,5 +90,10 @@ def _of_track(scores: HeldOutScores, number: int) -> HeldOutScores:
     )
 
 
+def _output(model: Scores) -> str:
+    """Percentages are divided by 100 as they are read."""
+    return "probability" if model.output == "percent" else model.output
+
+
 def _direction(model: Scores) -> str:
-    return ", reversed (lower means more)" if model.direction == "lower" else ""
+    return ", reversed so that lower values rank higher" if model.direction == "lower" else ""

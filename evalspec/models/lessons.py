@@ -14,7 +14,7 @@ from evalspec.splits.packing import deal_evenly
 
 CROSS_FITS = 5
 # The last resort, for a fold that is one unit.
-ON_OTHER_FOLDS = "other folds' predictions, whose fits saw this fold"
+ON_OTHER_FOLDS = "the other folds' predictions, from models trained on this fold"
 
 
 @dataclass(frozen=True)
@@ -65,7 +65,7 @@ class Teacher:
             for own, others in parts:
                 yield (
                     Lesson(own, others, score[others]),
-                    f"the other test units, in {CROSS_FITS} parts",
+                    f"the other test data, by {CROSS_FITS}-fold cross-fitting",
                 )
         else:
             others = np.flatnonzero(scored & self.folds.tested & (roles == TRAIN))

@@ -1,15 +1,17 @@
 """Predictions that were computed elsewhere, turned so that higher means more."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
 
 from evalspec.arrays import Floats, one_hot
 from evalspec.data.cells import Cells, plain
 from evalspec.data.dataset import Dataset
 from evalspec.data.lists import reduced
-from evalspec.data.numbers import read_numbers
+from evalspec.data.numbers import LARGEST, read_numbers
 from evalspec.data.outcome import MOST_CLASSES, read_outcome
 from evalspec.errors import Key, error
 from evalspec.prose import count, listing, quote
@@ -17,6 +19,9 @@ from evalspec.spec.models import Scores
 
 # Probabilities that were rounded for printing miss 1 by this much a class.
 ROUNDING = 0.005
+# Stands for an infinite score, so that it sorts beyond all others and sums stay finite.
+INFINITE = 10 * LARGEST
+_RISKS = ("probability", "percent")
 
 
 @dataclass(frozen=True)
@@ -32,12 +37,19 @@ class ScoreReader:
             return self._binary_labels(cells) if not self.dataset.classes else self._labels(cells)
         remedy = "Use `reduce` for a list of scores"
         if cells.table in self.dataset.sources.tables:
-            remedy += ", `extract` to cut the number out"
-        scores = reduced(columns, model.reduce) if model.reduce else read_numbers(cells, remedy)
+            remedy += ", `extract` to take the number out of the text"
+        if model.output == "percent":
+            columns = [_without_percent_signs(column) for column in columns]
+            cells = columns[0]
+        if model.reduce:
+            scores = reduced(columns, model.reduce)
+        else:
+            scores = read_numbers(cells, remedy, infinite=not self.dataset.classes)
         if len(columns) > 1 and model.reduce:
-            self._warn_of_gaps(columns, model.reduce)
-        if model.output == "probability" and (outside := (scores < 0) | (scores > 1)).any():
-            raise cells.refuse(outside, "is no probability", "Correct it, or set `output: score`.")
+            self._warn_of_missing(columns, model.reduce)
+        if model.output in _RISKS:
+            scores = _probabilities(cells, scores, model.output == "percent")
+        scores = np.clip(scores, -INFINITE, INFINITE)
         return -scores if model.direction == "lower" else scores
 
     def columns(self, by_class: Mapping[str, Cells], model: Scores, key: Key) -> Floats:
@@ -47,24 +59,25 @@ class ScoreReader:
             message = f"there is no column for the class {listing(map(quote, absent), 'or')}."
             raise error(f"{message} Give one for each class.", key)
         if len(set(numbers)) < len(numbers):
-            raise error("two columns stand for one class. Keep one.", key)
+            raise error("two columns refer to the same class. Keep one of them.", key)
         first = next(iter(by_class.values()))
         scores = np.full((len(first), len(self.classes)), nothing(model.output))
         scores[:, numbers] = np.column_stack([self.column([c], model) for c in by_class.values()])
         scores[np.isnan(scores).any(axis=1)] = np.nan
         off = np.abs(scores.sum(axis=1) - 1) > ROUNDING * len(numbers) + 1e-9
-        if model.output == "probability" and off.any():
+        if model.output in _RISKS and off.any():
             remedy = "Correct them, or set `output: score`."
             raise first.refuse(off, "is among probabilities that do not sum to 1", remedy)
         return scores
 
-    def _warn_of_gaps(self, columns: Sequence[Cells], how: str) -> None:
+    def _warn_of_missing(self, columns: Sequence[Cells], how: str) -> None:
         gaps = np.isnan([reduced([cells], how) for cells in columns])
         if partial := int(np.sum(gaps.any(axis=0) & ~gaps.all(axis=0))):
             self.dataset.ledger.warnings.append(
-                f"Only some of {listing([quote(cells.name) for cells in columns], most=5)} have a "
-                f"value in {count(partial, 'row')}, whose {how} is of those alone. Unless the "
-                "columns share a scale, such rows rank apart from the rest."
+                f"In {count(partial, 'row')}, some of "
+                f"{listing([quote(cells.name) for cells in columns], most=5)} are missing, so the "
+                f"{how} is taken over the others. Those rows are ranked correctly only if the "
+                "columns are on the same scale."
             )
 
     def _number(self, name: str, key: Key) -> int:
@@ -85,7 +98,7 @@ class ScoreReader:
         gap = found.among(self._abstentions(cells)) & ~named
         if (not named.any() or len(found.values) > MOST_CLASSES) and not (named | gap).all():
             remedy = f"Use {listing(map(quote, self.dataset.classes), 'or', most=5)}."
-            raise cells.refuse(~(named | gap)[found.codes], "is no class of the outcome", remedy)
+            raise cells.refuse(~(named | gap)[found.codes], "is not a class of the outcome", remedy)
         numbers = [-1 if g else self._number(v, ()) for v, g in zip(found.values, gap, strict=True)]
         calls = one_hot(np.array(numbers)[found.codes], len(self.classes))
         calls[gap[found.codes]] = np.nan
@@ -102,10 +115,28 @@ class ScoreReader:
                 return np.select([yes, no], [1.0, 0.0], np.nan)[found.codes]
         unknown = ~(found.among(words[0] + words[1]) | gap)
         remedy = "Use the outcome's values, or 0 and 1."
-        raise cells.refuse(unknown[found.codes], "is no class of the outcome", remedy)
+        raise cells.refuse(unknown[found.codes], "is not a class of the outcome", remedy)
 
     def _abstentions(self, cells: Cells) -> list[str]:
         return [*cells.gaps, *self.dataset.sources.data.outcome.exclude]
+
+
+def _without_percent_signs(cells: Cells) -> Cells:
+    is_text = pa.types.is_large_string(cells.stored.type)
+    return replace(cells, stored=pc.utf8_rtrim(cells.stored, "% \xa0")) if is_text else cells
+
+
+def _probabilities(cells: Cells, values: Floats, in_percent: bool) -> Floats:
+    highest = 100 if in_percent else 1
+    if (outside := (values < 0) | (values > highest)).any():
+        remedy = "Correct it, or set `output: score` if these are not risks."
+        if not ((values < 0) | (values > 100)).any():
+            remedy = "If the risks are percentages, set `output: percent`. Otherwise correct it."
+        what = "percentage" if in_percent else "probability"
+        raise cells.refuse(outside, f"is not a {what} between 0 and {highest}", remedy)
+    # Rounded, so that 1.1% equals a threshold of 0.011.
+    scaled = values / highest
+    return np.where(values > 1e-3, scaled.round(15), scaled) if in_percent else values
 
 
 def binary_labels(dataset: Dataset) -> list[list[str]]:
@@ -124,7 +155,7 @@ def binary_labels(dataset: Dataset) -> list[list[str]]:
 
 def nothing(output: str | None) -> float:
     """What a model gives to a class that it does not know."""
-    return 0.0 if output in ("probability", "label") else -np.inf
+    return 0.0 if output in (*_RISKS, "label") else -np.inf
 
 
 def widened(scores: Floats, n_classes: int, output: str | None) -> Floats:

@@ -10,7 +10,7 @@ def group_risk(y: Floats, group: Ints, train: Ints, test: Ints) -> Floats:
     outcomes, own = y[train].reshape(len(train), -1), group[train]
     sizes = np.bincount(own, minlength=int(group.max()) + 1)
     totals = np.column_stack([np.bincount(own, column, len(sizes)) for column in outcomes.T])
-    weight = _prior_weight(sizes[sizes > 0], totals[sizes > 0])
+    weight = _prior_weight(sizes[sizes > 0], totals[sizes > 0].astype(np.float64))
     risks: Floats = (totals + weight * outcomes.mean(axis=0)) / (sizes[:, None] + weight)
     return risks[group[test]].reshape(len(test), *y.shape[1:])
 

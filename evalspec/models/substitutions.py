@@ -40,7 +40,7 @@ def substitution_features(cells: Cells, said: list[str]) -> dict[str, Floats]:
     letters = {letter for swap in effects if set(swap) <= _PROPERTIES.keys() for letter in swap}
     if letters and letters <= set("acgt"):
         said.append(
-            f"Column {quote(cells.name)} swaps only A, C, G and T, which are read as amino acids. "
+            f"Column {quote(cells.name)} holds only A, C, G and T, which are read as amino acids. "
             "For `substitution`, name a column of changes to the protein."
         )
     nothing = np.zeros(len(NAMES))

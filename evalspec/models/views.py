@@ -12,6 +12,7 @@ from evalspec.metrics.metric import View
 from evalspec.metrics.thresholds import Aim, Choice, Chooser, Rule
 from evalspec.models.lessons import Teacher
 from evalspec.models.recalibration import RECALIBRATIONS
+from evalspec.models.scores import INFINITE
 from evalspec.spec.decisions import Target, Threshold
 
 DEFAULT_RISK = 0.5
@@ -46,7 +47,7 @@ class Recipe:
     def linear(self, score: Floats) -> Floats:
         """The scale on which recalibration works."""
         if self.output != "probability":
-            return score
+            return np.where(np.abs(score) == INFINITE, np.copysign(np.inf, score), score)
         p = self.probabilities(score)
         with np.errstate(divide="ignore"):
             linear: Floats = logit(p) if p.ndim == 1 else np.log(p)
@@ -54,7 +55,7 @@ class Recipe:
 
     def log_odds(self, score: Floats) -> Floats:
         if self.output == "logit":
-            return _against_rest(score)
+            return _against_rest(self.linear(score))
         log_odds: Floats = logit(self.probabilities(score))
         return log_odds
 
@@ -64,7 +65,8 @@ def _against_rest(logits: Floats) -> Floats:
     if logits.ndim == 1:
         return logits
     rest = [logsumexp(np.delete(logits, k, axis=1), axis=1) for k in range(logits.shape[1])]
-    return logits - np.column_stack(rest)
+    log_odds: Floats = logits - np.column_stack(rest)
+    return log_odds
 
 
 def risk_views(p: Floats) -> dict[View, Floats]:

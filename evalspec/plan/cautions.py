@@ -12,27 +12,31 @@ from evalspec.plan.plan import TaskPlan
 from evalspec.prose import count, listing
 from evalspec.spec.fitted import EstimatorModel, OnFeatures
 from evalspec.spec.models import Model
-from evalspec.splits.folds import ROLES, TRAIN, VALIDATION, Folds
+from evalspec.splits.folds import TRAIN, VALIDATION, Folds
 
 
 def lint_folds(split: str, folds: Folds, dataset: Dataset) -> Iterator[str]:
     if folds.drops:
         drops = listing(f"{count(n, 'row')} {reason}" for reason, n in folds.drops.items())
-        yield f"Split {split} drops {drops}."
+        yield f"Split {split} excludes {drops}."
     mixed = in_varying_folds(dataset.y, folds.test_fold + 1, folds.tested)
     lacking = folds.n_folds - len(np.unique(folds.test_fold[mixed]))
     if lacking and not dataset.tracks:
         where = f"{lacking} of its {folds.n_folds} folds" if folds.n_folds > 1 else "its test set"
-        yield f"Split {split} has one outcome only in {where}, where most metrics are undefined."
+        yield (
+            f"In split {split}, the outcome is constant in {where}. Most metrics are undefined "
+            "there."
+        )
     for role in (TRAIN, VALIDATION) if not dataset.tracks else ():
         sides = (dataset.y[folds.rows(fold, role)] for fold in range(folds.n_folds))
         if any(len(y) and np.ptp(y) == 0 for y in sides):
-            yield f"Split {split} has one outcome only among some fold's {ROLES[role]} rows."
+            side = "training" if role == TRAIN else "validation"
+            yield f"In split {split}, the outcome is constant in at least one {side} set."
     sizes = np.bincount(folds.test_fold[folds.tested])
     if not folds.names and sizes.max() > 3 * sizes.min():
         yield (
-            f"The folds of split {split} are uneven: they test {sizes.min():,} to "
-            f"{sizes.max():,} rows."
+            f"The folds of split {split} are uneven: their test sets hold {sizes.min():,} to "
+            f"{sizes.max():,} observations."
         )
 
 
@@ -42,9 +46,9 @@ def lint_rare(task: TaskPlan) -> Iterator[str]:
         return
     if kinds <= {"auroc", "accuracy"} or task.metrics[0].kind == "accuracy":
         yield (
-            f"Only {share:.2%} of the rows are positive. To call none positive has an accuracy "
-            f"of {1 - share:.2%}, and a high auROC can go with mostly false alarms. Lead with "
-            "`auprc` or `ppv`."
+            f"The prevalence is only {share:.2%}. Classifying every observation as negative has an "
+            f"accuracy of {1 - share:.2%}, and even with a high auROC most positive "
+            "classifications can be false. List `auprc` or `ppv` first under `metrics`."
         )
 
 
@@ -59,14 +63,14 @@ def lint_seeds(task: TaskPlan) -> Iterator[str]:
     for names, remedy in (
         (
             [n for n in once if not entries[n].fitted],
-            "Train at least 3, and tell them apart by a column `seed`.",
+            "Train with at least 3 seeds, and identify them in a column `seed`.",
         ),
         ([n for n in once if _takes_seeds(entries[n])], "Set `seeds` to at least 3."),
     ):
         if names:
             yield (
-                f"Only one seed was trained for {listing(names)}, so intervals and tests miss how "
-                f"much training varies. {remedy}"
+                f"Only one seed was trained for {listing(names)}, so confidence intervals and "
+                f"tests do not include the variation between training runs. {remedy}"
             )
 
 
@@ -82,14 +86,15 @@ def lint_unit(unit: Unit) -> Iterator[str]:
         yield summary.note
     if not summary.axes:
         return
-    units = f"{count(summary.n_units, 'unit')} by {listing(summary.axes)}"
+    units = f"{count(summary.n_units, 'cluster')} by {listing(summary.axes)}"
     if summary.n_units < LEAST_UNITS:
         yield (
-            f"The rows form only {units}, too few for an interval. If these are populations to "
-            "report on, and not a source of dependence, declare the axis with `role: stratum`."
+            f"The observations form only {units}, too few for a confidence interval. If these are "
+            "populations to report on rather than a source of dependence, declare the axis with "
+            "`role: stratum`."
         )
     elif summary.n_effective < FEW_UNITS:
         yield (
-            f"The rows form {units}, which weigh like {summary.n_effective:.1f} of equal size: "
-            "intervals are wide and approximate."
+            f"The observations form {units} (effective number {summary.n_effective:.1f}), so "
+            "confidence intervals are wide and approximate."
         )

@@ -19,7 +19,7 @@ def check_decisions(task: Task) -> Iterator[Problem]:
         yield from _check_tracks(task)
     for index, subgroups in enumerate(task.subgroups):
         if subgroups.purity and kind == "continuous":
-            message = "a continuous outcome has no pure groups. Remove this."
+            message = "purity is defined only for an outcome of classes. Remove `purity`."
             yield Problem(message, ("subgroups", index, "purity"), relies_on=_OUTCOME)
         if any(other.name == subgroups.name for other in task.subgroups[:index]):
             yield Problem("these subgroups are already listed. Keep one.", ("subgroups", index))
@@ -27,7 +27,7 @@ def check_decisions(task: Task) -> Iterator[Problem]:
         for key, message in _faults(model, kind, bool(task.data.outcome.columns)):
             yield Problem(message, (*task.key_of(name), key), relies_on=_OUTCOME)
         threshold = task.threshold_of(name)
-        as_risk = model.recalibrate or model.output == "logit"
+        as_risk = model.recalibrate or model.output in ("logit", "percent")
         if isinstance(threshold, float) and as_risk and not 0 < threshold < 1:
             message = f"the threshold of {name} is compared with its probabilities. "
             own = task.key_of(name) if model.threshold is not None else ()
@@ -43,7 +43,7 @@ def _check_tracks(task: Task) -> Iterator[Problem]:
             (*task.key_of(name), k) for k in ("adjust", "learning_curve") if getattr(model, k, None)
         ]
     for key in refused:
-        yield Problem("this is for one outcome. Remove it, or make a task of each outcome.", key)
+        yield Problem("this needs a single outcome. Remove it, or make each outcome a task.", key)
 
 
 def _only_binary(kind: str) -> str:
@@ -56,7 +56,7 @@ def _faults(model: Model, kind: str, many: bool) -> Iterator[tuple[str, str]]:
             yield "output", "a continuous outcome has no labels. Remove this."
         for key in ("threshold", "recalibrate", "adjust"):
             if getattr(model, key) not in (None, []):
-                yield key, "labels have no score to work on. Remove this."
+                yield key, "this needs scores, and the model gives only labels. Remove it."
         if isinstance(model, Scores) and model.direction == "lower":
             yield "direction", "labels have no direction. Remove this."
         return
@@ -66,9 +66,9 @@ def _faults(model: Model, kind: str, many: bool) -> Iterator[tuple[str, str]]:
         other = " Or use temperature." if kind == "multiclass" else ""
         yield "recalibrate", _only_binary(kind) + other
     if model.recalibrate in ("temperature", "prevalence") and model.output == "score":
-        yield "recalibrate", "this corrects probabilities or logits. Set `output`, or use platt."
+        yield "recalibrate", "this needs probabilities or logits. Set `output`, or use `platt`."
     if kind == "multiclass" and model.adjust:
-        yield "adjust", "one score is added to the covariates, and classes have several. Remove it."
+        yield "adjust", "this needs one score for each row, not one for each class. Remove it."
     if isinstance(model, ColumnModel):
         several = isinstance(model.column, dict) or (
             isinstance(model.column, str) and "*" in model.column

@@ -26,12 +26,16 @@ def lint_design(document: Document) -> list[Caution]:
         if task.inference.test == "permutation" and smallest_p * corrected > policy.alpha:
             messages.append(
                 f"With {task.inference.resamples:,} permutations, even the smallest p-value may "
-                f"not survive the correction for {n_tests:,} tests. Raise `inference.resamples`."
+                f"not be significant after adjustment for {n_tests:,} tests. "
+                "Raise `inference.resamples`."
             )
         messages += lint_opponents(task)
         warnings += [Caution(task=name, message=message) for message in messages]
     if policy.method == "none" and n_tests > 1:
-        message = f"The {n_tests:,} tests are not corrected for their number: some may be chance."
+        message = (
+            f"The {n_tests:,} tests were not corrected for multiple testing, which raises the "
+            "probability of a type I error."
+        )
         warnings.append(Caution(task=None, message=message))
     return warnings
 
@@ -40,25 +44,25 @@ def _lint_task(task: Task) -> Iterator[str]:
     risks = [
         name
         for name, model in task.models.items()
-        if model.output in ("probability", "logit") or model.recalibrate
+        if model.output in ("probability", "percent", "logit") or model.recalibrate
     ]
     calibration = any(choice.metric.topic == "calibration" for choice in task.metrics)
     if risks and not calibration and task.data.outcome.kind != "continuous":
         yield (
-            f"No metric checks the calibration of the probabilities of {listing(risks)}. "
-            "Add `calibration_slope` and `oe_ratio`."
+            f"The calibration of the predicted risks of {listing(risks)} was not assessed. "
+            "Add `calibration_slope` and `oe_ratio` to `metrics`."
         )
     dependence = dependence_axes(task)
     if dependence and task.inference.method == "delong":
         yield (
-            f"DeLong's method takes rows to be independent, but they are related by "
-            f"{listing(dependence)}: its intervals are too narrow and its p-values too small. "
-            "Use the jackknife."
+            f"DeLong's method assumes independent observations, but these are clustered by "
+            f"{listing(dependence)}, so its confidence intervals are too narrow and its p-values "
+            "too small. Remove `inference.method` to use the cluster jackknife."
         )
     if dependence and task.inference.cluster == ROWS:
         yield (
-            f"Intervals resample rows, although these are related by {listing(dependence)}: "
-            "expect them to be too narrow. Remove `inference.cluster`."
+            f"Confidence intervals ignore clustering by {listing(dependence)}, so they are likely "
+            "to be too narrow. Remove `inference.cluster`."
         )
     if not task.splits:
         return
@@ -75,6 +79,7 @@ def _lint_task(task: Task) -> Iterator[str]:
         and (ignored := [a for a in dependence if a not in primary.by])
     ):
         yield (
-            f"The primary split, {name}, does not keep {listing(ignored)} together, so trained "
-            "models may be tested on rows related to their training rows. Add it to `by`."
+            f"The primary split, {name}, does not keep {listing(ignored)} together, so fitted "
+            "models may have been tested on observations related to their training data. "
+            "Add it to the split's `by`."
         )

@@ -69,7 +69,9 @@ def check_metrics(task: Task) -> Iterator[Problem]:
                 if metric.view == "call"
                 else task.key_of(next(iter(task.entries)))[:1]
             )
-            yield Problem(f"{metric.name} fits no model. {reasons[0]}", key, relies_on=cause)
+            yield Problem(
+                f"{metric.name} suits none of the models. {reasons[0]}", key, relies_on=cause
+            )
     if task.inference.method == "delong" and all(c.metric.name != "auroc" for c in task.metrics):
         message = "DeLong's method is for auroc, which is not among the metrics. Use jackknife."
         yield Problem(message, ("inference", "method"), relies_on=("metrics",))
@@ -87,10 +89,10 @@ def why_no_view(task: Task, name: str, view: View, output: str | None = None) ->
     output = output or ("score" if model.kind == "pwm" else model.output) or "probability"
     if view == "value":
         against = isinstance(model, Scores) and model.direction == "lower"
-        reason = f"{name} runs against the outcome (`direction: lower`), so it has no error."
+        reason = f"{name} is inversely related to the outcome, so it has no prediction error."
         return reason if against else None
     if output == "label":
-        return None if view == "call" else f"{name} gives labels, and so no ranking or risk."
+        return None if view == "call" else f"{name} gives only labels, not scores or risks."
     if view in ("score", "shape") or output != "score":
         return None
     if view in ("uncalibrated", "uncalibrated_log_odds"):

@@ -79,7 +79,7 @@ def check_models(task: Task, allow_code: bool, passed: Collection[str]) -> Itera
             yield Problem(message, (*key, at), relies_on=("data",))
         if isinstance(model, PwmModel) and task.data.outcome.kind == "multiclass":
             yield Problem(
-                "one motif cannot tell several classes apart. Use `kmer`.", (*key, "kind")
+                "a single motif cannot distinguish several classes. Use `kmer`.", (*key, "kind")
             )
         if isinstance(model, PythonModel) and name not in passed and not model.factory:
             message = (
@@ -114,16 +114,19 @@ def lint_opponents(task: Task) -> Iterator[str]:
     controlled = any(getattr(model, "control", None) for model in task.entries.values())
     if pretrained and len(pretrained) == len(regimes) and not controlled:
         yield (
-            f"Nothing shows what pretraining adds to {listing(pretrained)}. Add the same network "
-            "trained from random weights, with `regime: scratch`."
+            f"The benefit of pretraining was not assessed for {listing(pretrained)}. Add the same "
+            "network trained from random weights, with `regime: scratch`."
         )
     classical = any(map(_is_classical, task.entries.values()))
     if regimes and not classical:
         yield (
-            "No classical model opposes the neural networks. Add a baseline such as `kmer`, or an "
-            "`estimator` of `linear` or `gradient_boosting`."
+            "The neural networks were not compared with a classical model. Add a baseline such as "
+            "`kmer`, or an `estimator` of `linear` or `gradient_boosting`."
         )
     if not kinds:
-        yield "There is no baseline to show whether a simpler method does as well."
+        yield "There is no baseline to show whether a simpler method performs as well."
     elif kinds <= {"constant", "group_mean"}:
-        yield "The baselines see no features, so beating them shows little. Add a strong one."
+        yield (
+            "The baselines use no predictors, so outperforming them is weak evidence. Add an "
+            "established score or a fitted model under `baselines`."
+        )

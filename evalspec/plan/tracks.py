@@ -31,7 +31,7 @@ def find_tracks(outcome: Outcome, sources: Sources, taken: list[str]) -> dict[st
         tracks |= found
     if len(tracks) > MOST_TRACKS:
         raise error(
-            f"these are {len(tracks):,} outcomes, and {MOST_TRACKS:,} is the most. Narrow them.",
+            f"these are {len(tracks):,} outcomes, and {MOST_TRACKS:,} is the limit. List fewer.",
             key,
         )
     return tracks
@@ -47,6 +47,6 @@ def for_each_track(offered: dict[str, str], tracks: dict[str, str], key: Key) ->
         alike = [column for name, column in known.items() if own.endswith(name)]
         guess = quote(alike[0]) if len(alike) == 1 else "COLUMN"
         example = f"{{{quote(absent[0])}: {guess}, ...}}" if len(tracks) > 1 else guess
-        remedy = f"Give a column for each, by name if need be: `column: {example}`."
+        remedy = f"Give a column for each, by name if necessary: `column: {example}`."
         raise error(f"{message}{quote(absent[0])}. {remedy}", key)
     return {name: str(column) for name, column in found.items()}

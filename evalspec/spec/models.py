@@ -13,8 +13,9 @@ from evalspec.spec.files import Column, File
 class Scores(Entry):
     """Scores that were computed elsewhere."""
 
-    output: Literal["score", "probability", "logit", "label"] = Field(
-        "score", description="What the numbers are. A score is no probability."
+    output: Literal["score", "probability", "percent", "logit", "label"] = Field(
+        "score",
+        description="What the numbers are. A score is not a probability.",
     )
     direction: Literal["higher", "lower"] = Field(
         "higher", description="Which scores mean positive, or a higher outcome. Never guessed."

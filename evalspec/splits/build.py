@@ -99,20 +99,20 @@ def _with_validation(request: Request, folds: Folds, share: float) -> Folds:
         wanted = share * int(np.count_nonzero(roles != DROPPED)) / int(np.count_nonzero(train))
         if wanted >= 1 or (roles == VALIDATION).any():
             fault = (
-                "more than its training rows"
+                "more than the split's training rows"
                 if wanted >= 1
-                else "beside the split's own validation rows"
+                else "in addition to the split's own validation rows"
             )
             raise error(f"this would be {fault}. Lower or remove it.", key)
         spare = request.deal(train, groups, [wanted, 1 - wanted], "validation", fold) == 0
         if abs(spare[train].mean() - wanted) > SHARE_TOLERANCE * min(wanted, 1 - wanted):
             raise error(
-                f"the training groups are too few or too uneven for this share: the best is "
-                f"{spare[roles != DROPPED].mean():.1%}. Choose another, or remove it.",
+                f"the training groups are too few or too uneven for this proportion: the "
+                f"closest is {spare[roles != DROPPED].mean():.1%}. Choose another, or remove it.",
                 key,
             )
         crossing = crossing_rows(np.where(train, 1 - spare, -1), tiled, 2)
         return np.select([crossing, spare], [DROPPED, VALIDATION], roles)
 
     tiled = [axis for axis in request.apart.values() if axis.tiles and folds.groups is not None]
-    return folds.revised(carve, "on the border of training and validation")
+    return folds.revised(carve, "spanning the training and validation sets")

@@ -60,7 +60,7 @@ def _holding(request: Request, side: str, values: list[str]) -> Mask:
     for index, value in enumerate(values):
         if spell(value) not in spelled:
             share = (
-                " For a share of the rows, write one like 0.2."
+                " For a proportion of the rows, write a number such as 0.2."
                 if value.rstrip("%").isdecimal()
                 else ""
             )

@@ -25,9 +25,11 @@ def forward_folds(request: Request, clock: str) -> Folds:
         held_from.append(_mark_validation(request, times, known, roles, start))
         by_fold.append(roles)
 
-    def leave_gaps(roles: Ints, fold: int) -> Ints:
-        too_late = (roles == TRAIN) & (time >= _before_gap(request, times, held_from[fold]))
-        too_late |= (roles == VALIDATION) & (time >= _before_gap(request, times, periods[fold][0]))
+    def leave_embargo(roles: Ints, fold: int) -> Ints:
+        too_late = (roles == TRAIN) & (time >= _before_embargo(request, times, held_from[fold]))
+        too_late |= (roles == VALIDATION) & (
+            time >= _before_embargo(request, times, periods[fold][0])
+        )
         return np.where(too_late, DROPPED, roles)
 
     folds = Folds.of_roles(by_fold).counted(f"with no {clock}", np.isnan(time))
@@ -44,10 +46,10 @@ def forward_folds(request: Request, clock: str) -> Folds:
     if split.gap:
         in_days = times.are_dates and " " not in split.gap
         description += f", after an embargo of {split.gap}{' days' * in_days}"
-    return replace(folds.revised(leave_gaps, "in the gap"), description=description)
+    return replace(folds.revised(leave_embargo, "in the embargo"), description=description)
 
 
-def _before_gap(request: Request, times: Times, moment: float) -> float:
+def _before_embargo(request: Request, times: Times, moment: float) -> float:
     found = earlier(moment, request.split.gap, times) if request.split.gap else moment
     if np.isnan(found):
         fault = (
@@ -67,9 +69,7 @@ def _test_periods(request: Request, times: Times, known: Floats) -> list[tuple[f
                 if len(known)
                 else "nothing"
             )
-            message = (
-                f"all rows are on one side of this: they run from {span}. Choose a time between."
-            )
+            message = f"all rows are on one side of this time, from {span}. Choose a time between."
             raise error(message, (*request.key, "test", "from"))
         return [(start, end)]
     n_folds = split.folds if isinstance(split.folds, int) else 1
@@ -102,13 +102,15 @@ def _mark_validation(
     if isinstance(part, Period):
         start, end = _bounds(part, times, key)
     elif isinstance(part, float):
-        before = known[known < _before_gap(request, times, test_start)]
+        before = known[known < _before_embargo(request, times, test_start)]
         start, end = _cut(before, len(before) - part * len(known)), np.inf
     else:
         return test_start
     chosen = (roles == TRAIN) & (times.values >= start) & (times.values < end)
     if not chosen.any():
-        raise error("no row before the test period is in this one. Start it earlier.", key)
+        raise error(
+            "the validation period has no row before the test period. Start it earlier.", key
+        )
     roles[chosen] = VALIDATION
     return start
 
@@ -123,5 +125,5 @@ def _bounds(period: Period, times: Times, key: Key) -> tuple[float, float]:
                 if times.are_dates
                 else "The column holds plain numbers: write one, or save the column as dates."
             )
-            raise error(f"{quote(text)} is no time on this axis. {remedy}", (*key, name))
+            raise error(f"{quote(text)} is not a time on this axis. {remedy}", (*key, name))
     return found[0], found[1]

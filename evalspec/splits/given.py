@@ -32,8 +32,8 @@ def given_folds(cells: Cells) -> Folds:
     if not (understood | gap).all() or gap.all():
         raise cells.refuse(
             ~(understood | gap & understood.any())[found.codes],
-            "gives its row no place in the split",
-            "Use fold numbers from 0 or 1 alone, or the words train, validation and test alone.",
+            "is not a fold number or a role",
+            "Use either fold numbers or the words train, validation and test.",
         )
     if is_role.any():
         roles = np.where(gap, DROPPED, [_ROLE_WORDS.get(word, DROPPED) for word in words])
@@ -47,7 +47,7 @@ def given_folds(cells: Cells) -> Folds:
     distinct = np.unique(numbers[is_number])
     fold = np.where(is_number, np.searchsorted(distinct, numbers), -1)[found.codes]
     if len(distinct) > MOST_FOLDS:
-        complaint = f"is past the limit of {MOST_FOLDS} folds"
+        complaint = f"exceeds the limit of {MOST_FOLDS} folds"
         raise cells.refuse(fold >= MOST_FOLDS, complaint, "Check that this is the split's column.")
     shape = f"cross-validation with {count(len(distinct), 'predefined fold')}"
     otherwise = np.where(gap, DROPPED, TRAIN).astype(np.int8)[found.codes]
@@ -56,4 +56,4 @@ def given_folds(cells: Cells) -> Folds:
 
 def _described(folds: Folds, shape: str, cells: Cells, dropped: Mask) -> Folds:
     folds = replace(folds, description=f"{shape} (column {quote(cells.name)})")
-    return folds.counted("with no place in the column", dropped)
+    return folds.counted("with no assigned fold", dropped)

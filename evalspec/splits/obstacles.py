@@ -27,15 +27,15 @@ def check_dealt(request: Request, part: Ints, groups: Ints, shares: list[float])
     missed = abs(achieved - shares[0]) > SHARE_TOLERANCE * min(shares)
     if held_out and missed and (achieved > shares[0] or not thinned):
         raise error(
-            f"no test set near {shares[0]:.1%} of {sizes.sum():,} rows was found: the best is "
+            f"no test set near {shares[0]:.1%} of {sizes.sum():,} rows was found: the closest is "
             f"{achieved:.1%}. {_largest(request, groups)}{_possible_sizes(request, groups)}"
-            "Choose another share, or another split.",
+            "Choose another proportion, or another split.",
             key,
         )
     _check_contents(request, part, groups, len(shares), key)
     if not held_out and not request.split.scheme and sizes.min() < LEAST_FOLD * sizes.mean():
         raise error(
-            f"the folds would test {sizes.min():,} to {sizes.max():,} rows. "
+            f"the test folds would hold {sizes.min():,} to {sizes.max():,} rows. "
             f"{_largest(request, groups)}{_fewer_folds(groups[kept], len(shares))}",
             key,
         )
@@ -91,7 +91,7 @@ def _largest(request: Request, groups: Ints) -> str:
             f"{np.bincount(connected_groups([axis.relation], len(groups))).max():,} by {name}"
             for name, axis in request.apart.items()
         )
-        text += f"The axes link up: on its own, each has at most {listing(alone)}. "
+        text += f"The axes join groups together: the largest on each is {listing(alone)}. "
     return text
 
 
@@ -115,13 +115,14 @@ def _fewer_folds(groups: Ints, n_folds: int) -> str:
         if (beyond[taken] / (folds - taken)).min() >= 1.5 * LEAST_FOLD * sizes.sum() / folds:
             return f"Use at most {folds} folds, or split another way."
     return (
-        "No number of folds would be even. Split another way, or leave that group out with `where`."
+        "No number of folds would be balanced. Split another way, or exclude that group with "
+        "`where`."
     )
 
 
 def check_sides(request: Request, folds: Folds, needed: list[int]) -> None:
     """For any split, once all its rows are dropped."""
-    why = "".join(f" It drops {count(n, 'row')} {reason}." for reason, n in folds.drops.items())
+    why = "".join(f" It excludes {count(n, 'row')} {reason}." for reason, n in folds.drops.items())
     for fold in range(folds.n_folds):
         roles = folds.roles(fold)
         for role in needed:

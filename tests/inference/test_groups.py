@@ -113,8 +113,8 @@ def test_too_many_subgroups_are_refused():
 @pytest.mark.parametrize(
     ("blocks", "words"),
     [
-        ({"metrics": ["auroc"]}, "rows are positive"),
-        ({"metrics": ["accuracy", "auprc"], "threshold": 0}, "rows are positive"),
+        ({"metrics": ["auroc"]}, "prevalence is only"),
+        ({"metrics": ["accuracy", "auprc"], "threshold": 0}, "prevalence is only"),
         ({"models": {"m": {"column": "good", "output": "logit"}}}, "calibration"),
         ({"baselines": {}}, "no baseline"),
     ],

@@ -192,10 +192,10 @@ def test_an_estimator_is_passed_through_the_api():
 @pytest.mark.parametrize(
     ("blocks", "words"),
     [
-        ({"baselines": {"c": {"kind": "constant"}}}, ["see no features"]),
+        ({"baselines": {"c": {"kind": "constant"}}}, ["use no predictors"]),
         (
             {"models": {"m": {"column": "good", "regime": "fine_tuned"}}},
-            ["pretraining adds", "No classical", "one seed"],
+            ["benefit of pretraining", "not compared with a classical", "one seed"],
         ),
     ],
 )
@@ -226,11 +226,11 @@ def test_a_motifs_rows_go_by_their_letters(tmp_path):
         run(bound_dna(), models=jaspar(tmp_path, o)).estimates for o in ("ACGT", "ATGC")
     )
     assert other.equals(usual)
-    assert "no matrix" in refusal(bound_dna(), models=jaspar(tmp_path, "ACGG"))
+    assert "not a matrix" in refusal(bound_dna(), models=jaspar(tmp_path, "ACGG"))
 
 
 def test_long_rows_in_another_format_are_refused_at_once(tmp_path):
-    assert "no motif here" in refusal(bound_dna(), models=jaspar(tmp_path, "ACGT", ";"))
+    assert "holds no motif" in refusal(bound_dna(), models=jaspar(tmp_path, "ACGT", ";"))
 
 
 def test_gaps_that_are_scored_all_the_same_are_warned_of():
@@ -239,4 +239,4 @@ def test_gaps_that_are_scored_all_the_same_are_warned_of():
     models = {"k": {"kind": "kmer", "column": "dna"}, "e": {"column": ["a", "b"], "reduce": "mean"}}
     said = " ".join(run(table, splits=CV, models=models).warnings)
     assert "no sequence of 5 known letters in 5 rows" in said
-    assert "have a value in 5 rows" in said
+    assert "In 5 rows, some" in said

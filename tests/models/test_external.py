@@ -95,4 +95,4 @@ def test_a_reversed_score_has_no_error_metric():
 
 
 def test_probabilities_are_checked():
-    assert "no probability" in refusal(models={"m": {"column": "good", "output": "probability"}})
+    assert "not a probability" in refusal(models={"m": {"column": "good", "output": "probability"}})

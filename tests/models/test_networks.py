@@ -193,7 +193,7 @@ def test_advice_on_seeds_and_opponents_suits_a_fitted_model():
 
     linear = said({"kind": "estimator", "estimator": "linear", "features": "good"})
     assert "seed" not in linear
-    assert "No classical" not in linear
+    assert "not compared with a classical" not in linear
     assert "Set `seeds`" in said(FOREST)
 
 

@@ -168,7 +168,7 @@ def test_hard_labels_have_calls_and_no_ranking():
         one(found, model="calls", metric="mcc").value
         == one(found, model="good", metric="mcc").value
     )
-    assert "gives labels" in one(found, model="calls", metric="auroc").note
+    assert "gives only labels" in one(found, model="calls", metric="auroc").note
     assert '"ill" in column "call"' in refusal(rows.replace({"Sick": "ill"}), outcome, **labels)
 
 

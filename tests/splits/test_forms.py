@@ -124,11 +124,11 @@ def test_axes_that_link_up_are_named():
     table = variants().assign(site=np.where(np.arange(400) < 5, np.arange(400), -1))
     table.loc[:4, "gene"] = list("abcde")
     message = refusal(table, splits={"s": {"by": ["gene", "site"]}})
-    assert all(part in message for part in ('"-1"', "395 rows", "link up", "by gene"))
+    assert all(part in message for part in ('"-1"', "395 rows", "join groups", "by gene"))
 
 
 def test_a_test_set_of_one_class_is_not_silent():
-    assert "one outcome only" in run(splits={"s": {"test": {"label": 1}}}).warnings[0]
+    assert "outcome is constant" in run(splits={"s": {"test": {"label": 1}}}).warnings[0]
 
 
 def test_the_splitter_is_a_scikit_learn_cv():
@@ -159,7 +159,7 @@ def test_seven_point_zero_is_seven():
 
 @pytest.mark.parametrize("cell", ["A12PD62N", "1,005", "15-12"])
 def test_a_mutant_that_cannot_be_read_is_refused(cell):
-    assert "no position or mutant" in refusal(
+    assert "not a residue position or a mutant" in refusal(
         variants(4).assign(label=[0, 1] * 2, mutant=["A1C", "2", "3-9del", cell]), axes=RESIDUE
     )
 
@@ -172,7 +172,7 @@ def test_a_range_touches_every_residue_in_it():
 
 
 def test_an_axis_with_no_values_is_refused():
-    assert "no row has a value" in refusal(variants().assign(mutant=""), axes=RESIDUE)
+    assert "missing in every row" in refusal(variants().assign(mutant=""), axes=RESIDUE)
 
 
 @pytest.mark.parametrize("start", [2016, 2017])

@@ -96,7 +96,7 @@ def test_given_roles(tmp_path):
     results = run(table, splits={"s": {"given": "set"}})
     expected = run(table[table.set == "TEST"]).estimates.value
     assert list(results.estimates.value) == list(expected)
-    assert "drops 100 rows" in results.warnings[0]
+    assert "excludes 100 rows" in results.warnings[0]
 
 
 def test_given_fold_numbers(tmp_path):
@@ -108,7 +108,7 @@ def test_given_fold_numbers(tmp_path):
 @pytest.mark.parametrize("values", [["train", "tset"], ["train", "1"], ["-2", "0"], ["-1"], [""]])
 def test_a_given_split_that_cannot_be_read(values):
     table = variants().assign(set=np.resize(values, 400))
-    assert "no place in the split" in refusal(table, splits={"s": {"given": "set"}})
+    assert "not a fold number" in refusal(table, splits={"s": {"given": "set"}})
 
 
 def test_each_gives_a_result_for_each_group():
