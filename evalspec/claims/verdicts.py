@@ -20,9 +20,10 @@ class Measured:
 
     def __str__(self) -> str:
         if self.value is None:
-            return f"{self.what} is not known. {self.note or ''}".strip()
+            return f"{self.what} could not be estimated. {self.note or ''}".strip()
         if self.low is None:
-            return f"{self.what} is {figure(self.value)}. {self.note or 'It has no interval.'}"
+            note = self.note or "No confidence interval could be calculated."
+            return f"{self.what} is {figure(self.value)}. {note}"
         limits = f"{figure(self.low)} to {figure(self.high)}"
         return f"{self.what} is {figure(self.value)} ({limits}). {self.note or ''}".strip()
 
@@ -43,11 +44,21 @@ def claimed_range(claim: Testable, higher_is_better: bool) -> tuple[float, float
 def verdict_of(part: Measured, claimed: tuple[float, float]) -> Verdict:
     if part.value is None:
         return "not_assessable"
-    if part.low is None or part.high is None:
+    # An interval of zero width shows only that resampling found no variation.
+    if part.low is None or part.high is None or part.low == part.high:
         return "inconclusive"
     if claimed[0] < part.low and part.high < claimed[1]:
         return "supported"
     return "contradicted" if part.high < claimed[0] or part.low > claimed[1] else "inconclusive"
+
+
+def asserts_difference(claim: Testable, verdict: Verdict) -> bool:
+    """Whether the verdict rules out that two models perform equally."""
+    if not isinstance(claim, OfPair):
+        return False
+    if verdict == "supported":
+        return claim.kind == "better" or not claim.margin
+    return verdict == "contradicted" and (claim.kind != "better" or not claim.margin)
 
 
 def judge(
@@ -73,7 +84,7 @@ def judge(
         shown = parts if isinstance(claim, Calibrated) else [worst]
         message = " ".join(map(str, shown))
         if verdict != "not_assessable":
-            message += f" The claim needs {_needs(claimed)}."
+            message += f" The claim requires a confidence interval {_needs(claimed)}."
     return {
         "verdict": verdict,
         "message": message,
@@ -85,8 +96,8 @@ def judge(
 def _needs(claimed: tuple[float, float]) -> str:
     low, high = (f"{end + 0:.5g}".replace("-", "−") for end in claimed)
     if claimed[1] == inf:
-        return f"over {low}"
-    return f"under {high}" if claimed[0] == -inf else f"{low} to {high}"
+        return f"above {low}"
+    return f"below {high}" if claimed[0] == -inf else f"between {low} and {high}"
 
 
 def _arithmetic(text: str, part: Measured) -> tuple[Verdict, str]:
@@ -99,7 +110,8 @@ def _arithmetic(text: str, part: Measured) -> tuple[Verdict, str]:
     message = f"{found}, which does not round to {text}."
     if part.low is not None and part.high is not None:
         inside = "inside" if part.low <= printed.value <= part.high else "outside"
-        message += f" That is {inside} the interval, {figure(part.low)} to {figure(part.high)}."
+        limits = f"{figure(part.low)} to {figure(part.high)}"
+        message += f" The claimed value is {inside} the confidence interval ({limits})."
     return "contradicted", message
 
 
@@ -108,8 +120,8 @@ def statement(claim: Testable, metric: str, place: str, label: Callable[[str], s
         case OfValue():
             said = f"has {metric} {claim.value}" + " or better" * (claim.kind == "at_least")
         case OfPair() if claim.kind == "better":
-            by = f" by over {claim.margin:g}" * bool(claim.margin)
-            said = f"beats {label(claim.than)} in {metric}{by}"
+            by = f" by more than {claim.margin:g}" * bool(claim.margin)
+            said = f"outperforms {label(claim.than)} in {metric}{by}"
         case OfPair():
             said = f"is less than {claim.margin:g} worse than {label(claim.than)} in {metric}"
         case Across() if claim.kind == "generalises":

@@ -2,15 +2,18 @@
 
 from collections.abc import Collection, Iterator, Mapping
 from dataclasses import dataclass, replace
+from typing import Any, NamedTuple
 
 import numpy as np
 
-from evalspec.claims.verdicts import Measured, judge, statement
+from evalspec.claims.family import Provisional
+from evalspec.claims.verdicts import Measured, asserts_difference, judge, statement
 from evalspec.execute.added_value import adjusted_effect
 from evalspec.execute.confined import confined
 from evalspec.execute.evaluation import Evaluation
 from evalspec.execute.strictness import loosest_first
 from evalspec.execute.subgroups import add_grouping
+from evalspec.execute.unscored import scored_proportion, with_chance_predictions
 from evalspec.inference.analysis import analyse
 from evalspec.inference.drops import split_drops
 from evalspec.inference.questions import Question, Scope
@@ -22,7 +25,7 @@ from evalspec.plan.claims import CALIBRATION, metric_named
 from evalspec.plan.plan import TaskPlan
 from evalspec.prose import count, in_sentence
 from evalspec.results.claims import Claim
-from evalspec.results.records import Estimate, Finding
+from evalspec.results.records import Comparison, Estimate, Finding
 from evalspec.spec.claims import Across, Calibrated, OfValue, Testable
 from evalspec.spec.study import Study
 
@@ -30,9 +33,15 @@ _AGGREGATIONS = {"pooled": ", pooled over folds,", "within_folds": " within fold
 
 
 def claim_alpha(study: Study, claim: Testable) -> float:
-    """Bonferroni's share. A `value` is arithmetic, and takes none."""
+    """The Bonferroni-corrected level. A `value` claim is arithmetic and is not counted."""
     tested = sum(other.kind not in ("value", "reported") for other in study.claims.values())
     return study.multiple_testing.alpha / (1 if claim.kind == "value" else tested)
+
+
+class _Measurement(NamedTuple):
+    parts: list[Measured]
+    level: float
+    comparison: Comparison | None = None
 
 
 @dataclass(frozen=True)
@@ -43,28 +52,37 @@ class ClaimTester:
     settings: Settings
     found: Evaluation
 
-    def test(self, name: str, claim: Testable) -> Claim:
+    def test(self, name: str, claim: Testable) -> Provisional:
         task, split = self.task, str(claim.split)
         alpha = claim_alpha(self.study, claim)
         metric = metric_named(task.spec, None if isinstance(claim, Calibrated) else claim.metric)
         if isinstance(claim, OfValue) and claim.adjusted:
             metric = ADJUSTED_ODDS if task.dataset.binary else ADJUSTED_SLOPE
 
-        def judged(on: str) -> dict[str, object]:
-            parts, level = self._measure(claim, metric, on, alpha)
-            return judge(claim, parts, metric.best != "lower", level)
+        asserted: dict[str, Comparison] = {}
+
+        def judged(on: str) -> dict[str, Any]:
+            fields, comparison = self._judge(claim, metric, on, alpha)
+            if comparison and asserts_difference(claim, fields["verdict"]):
+                asserted[on] = comparison
+            return fields
 
         order = loosest_first(task, self.found.findings)
         trained = not all(task.models[model].fixed for model in claim.models)
         splits, later = task.spec.splits, order[order.index(split) + 1 :]
         stricter = [on for on in later if trained and not splits[on].random]
-        caveats = list(self._caveats(claim))
+        findings = list(self._findings(claim))
+        caveats = list(self._missing_predictions(claim, split))
+        caveats += (f.message + f" Accepted: {f.accepted}" * bool(f.accepted) for f in findings)
         if claim.kind == "generalises" and claim.across not in later:
-            caveats.append(f"Split {claim.across} is looser than {split}, so this asks little.")
+            caveats.append(
+                f"Split {claim.across} is less strict than split {split}, so it is a weak test of "
+                "generalisation."
+            )
         place = [task.name] * (task.name != "main") + [
             f"split {task.spec.split_label(split)}"
         ] * bool(task.spec.splits)
-        return Claim.model_validate(
+        record = Claim.model_validate(
             claim.model_dump(include={"kind", "quote", "source"})
             | judged(split)
             | {
@@ -73,6 +91,7 @@ class ClaimTester:
                     claim, in_sentence(metric.label), ", ".join(place), task.spec.label_of
                 ),
                 "caveats": caveats,
+                "caveat_checks": list(dict.fromkeys(finding.check for finding in findings)),
                 "on_stricter_splits": {
                     on: judged(on)["verdict"]
                     for on in stricter
@@ -81,13 +100,46 @@ class ClaimTester:
             }
         )
 
-    def _caveats(self, claim: Testable) -> Iterator[str]:
+        return Provisional(record, split, asserted)
+
+    def _judge(
+        self, claim: Testable, metric: Metric, split: str, alpha: float
+    ) -> tuple[dict[str, Any], Comparison | None]:
+        """A claim must also hold on the test rows that its model leaves unscored."""
+        parts, level, comparison = self._measure(claim, metric, split, alpha)
+        fields = judge(claim, parts, metric.best != "lower", level)
+        # A `value` claim is arithmetic, and metrics of the top rows rank unscored rows last.
+        if fields["verdict"] != "supported" or claim.kind == "value" or metric.kernel == "top":
+            return fields, comparison
+        filled = {
+            name: with_chance_predictions(rows, claim.model, self.settings.seed)
+            for name, rows in self.held_out.items()
+        }
+        if any(filled[name] is not rows for name, rows in self.held_out.items()):
+            parts = replace(self, held_out=filled)._measure(claim, metric, split, alpha).parts
+            if judge(claim, parts, metric.best != "lower", level)["verdict"] != "supported":
+                fields["verdict"] = "inconclusive"
+                fields["message"] += (
+                    " The claim was not supported when the model's missing predictions were "
+                    "replaced with random ones."
+                )
+        return fields, comparison
+
+    def _missing_predictions(self, claim: Testable, split: str) -> Iterator[str]:
+        for model in claim.models if self.held_out else ():
+            if 0 < (scored := scored_proportion(self.held_out[split], model)) < 1:
+                n = len(self.held_out[split].tested)
+                yield (
+                    f"{self.task.spec.label_of(model)} has predictions for {round(scored * n):,} "
+                    f"of {n:,} test observations."
+                )
+
+    def _findings(self, claim: Testable) -> Iterator[Finding]:
         splits = {claim.split, claim.across if claim.kind == "generalises" else None}
         for finding in self.found.findings:
             touches = finding.model in claim.models if finding.model else finding.split in splits
             if touches and finding.task == self.task.name and self._bears_on(finding, splits):
-                accepted = f" Accepted: {finding.accepted}" * bool(finding.accepted)
-                yield f"{finding.check}: {finding.message}{accepted}"
+                yield finding
 
     def _bears_on(self, finding: Finding, splits: Collection[str | None]) -> bool:
         evidence = self.task.evidence
@@ -102,25 +154,26 @@ class ClaimTester:
         fixed = all(self.task.models[model].fixed for model in claim.models)
         return replace(self.held_out[split], fold=None) if fixed else self.held_out[split]
 
-    def _measure(
-        self, claim: Testable, metric: Metric, split: str, alpha: float
-    ) -> tuple[list[Measured], float]:
+    def _measure(self, claim: Testable, metric: Metric, split: str, alpha: float) -> _Measurement:
         scope, what = Scope(self.task.name, split), f"The {in_sentence(metric.label)}"
         if not self.held_out:
-            return [Measured(what, None, note="A claim needs a task with one outcome.")], 1 - alpha
+            note = "A claim needs a task with one outcome."
+            return _Measurement([Measured(what, None, note=note)], 1 - alpha)
         if isinstance(claim, Across) and claim.kind == "equitable":
-            return self._gaps(claim, metric, scope, alpha)
+            return _Measurement(*self._subgroup_differences(claim, metric, scope, alpha))
         if metric in (ADJUSTED_ODDS, ADJUSTED_SLOPE):
-            return [self._adjusted(claim.model, scope, 1 - alpha)], 1 - alpha
+            return _Measurement([self._adjusted(claim.model, scope, 1 - alpha)], 1 - alpha)
         metrics = [metric]
         if isinstance(claim, Calibrated):
             metrics = [metric_named(self.task.spec, name) for name in CALIBRATION]
         settings = replace(self.settings, level=1 - alpha / len(metrics))
-        questions = [Question(own, claim.model, getattr(claim, "than", None)) for own in metrics]
+        than = getattr(claim, "than", None)
+        questions = [Question(own, claim.model, than, in_family=bool(than)) for own in metrics]
         rows = self._rows(claim, split)
         estimates, comparisons = analyse(rows, questions, settings, scope)
         if isinstance(claim, Across):
-            return [self._change(claim, metric, estimates[0], settings)], settings.level
+            change = self._change(claim, metric, estimates[0], settings)
+            return _Measurement([change], settings.level)
         folded = self.held_out[split].fold is not None and self.task.splits[split].n_folds > 1
         if claim.kind == "value" and folded and metric.by_fold:
             # A paper may have printed either.
@@ -146,7 +199,7 @@ class ClaimTester:
         for c in comparisons:
             what = f"The paired difference{how(metric, c.aggregation)}"
             parts.append(Measured(what, c.difference, c.low, c.high, c.note))
-        return parts, settings.level
+        return _Measurement(parts, settings.level, next(iter(comparisons), None))
 
     def _adjusted(self, model: str, scope: Scope, level: float) -> Measured:
         what, rows = "The effect", self.held_out[scope.split]
@@ -178,7 +231,7 @@ class ClaimTester:
             return Measured(what, drop.difference, drop.low, drop.high, drop.note)
         return Measured(what, None, note=other.note if other.value is None else own.note)
 
-    def _gaps(
+    def _subgroup_differences(
         self, claim: Across, metric: Metric, scope: Scope, alpha: float
     ) -> tuple[list[Measured], float]:
         every = next(g for g in self.task.groupings if g.name == claim.across)
@@ -188,16 +241,21 @@ class ClaimTester:
         rows, questions = self._rows(claim, scope.split), [Question(metric, claim.model)]
         add_grouping(self.task, grouping, rows, questions, settings, scope, into)
         if len(into.gaps) < 2:
-            note = f"The test rows have only one {claim.across}"
-            note += " that is large enough to show." if grouping.n_withheld else "."
-            return [Measured("The gap", None, note=note)], settings.level
+            note = f"The test data have fewer than two subgroups by {claim.across}"
+            note += " that are large enough to report." if grouping.n_withheld else "."
+            return [Measured("The difference between subgroups", None, note=note)], settings.level
         parts = [
-            Measured(f"The gap of {g.subgroup} from all rows", g.difference, g.low, g.high)
+            Measured(
+                f"The difference between {g.subgroup} and all subgroups",
+                g.difference,
+                g.low,
+                g.high,
+            )
             for g in into.gaps
         ]
         if unseen := len(every.rows) - len(grouping.rows):
-            note = f"There are no test rows, or fewer than {self.task.min_cell}."
-            parts.append(Measured(f"The gap of {count(unseen, 'further group')}", None, note=note))
+            what = f"The difference for {count(unseen, 'further subgroup')}"
+            parts.append(Measured(what, None, note="The test data are absent or withheld."))
         return parts, settings.level
 
 

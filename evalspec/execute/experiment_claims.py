@@ -1,19 +1,21 @@
 """Measures a claim about a term of an experiment."""
 
 from collections.abc import Sequence
+from math import comb
 from pathlib import Path
 
-from evalspec.claims.verdicts import Measured, judge, statement
+from evalspec.claims.family import with_test
+from evalspec.claims.verdicts import Measured, asserts_difference, claimed_range, judge, statement
 from evalspec.data.ledger import Ledger
 from evalspec.errors import error
 from evalspec.execute.claims import claim_alpha
 from evalspec.experiments.analyses import analyse_runs
-from evalspec.experiments.effects import t_fields
+from evalspec.experiments.effects import corrected, t_fields
 from evalspec.prose import quote, suggest
 from evalspec.results.claims import Claim
 from evalspec.results.experiments import Effect
 from evalspec.spec.claims import OfPair, Testable
-from evalspec.spec.experiments import FeatureFactorial
+from evalspec.spec.experiments import Benchmark, FeatureFactorial
 from evalspec.spec.inference import MultipleTesting
 from evalspec.spec.study import Study
 
@@ -23,6 +25,7 @@ def of_experiment(
 ) -> Claim:
     experiment, alpha = str(claim.experiment), claim_alpha(study, claim)
     spec, terms = study.experiments[experiment], [effect.term for effect in effects]
+    declared = spec
     for field, model in zip(("model", "than"), claim.models, strict=False):
         if model not in terms:
             message = f"the experiment has no {quote(model)}. {suggest(model, terms)}"
@@ -37,14 +40,40 @@ def of_experiment(
         again = analyse_runs(experiment, spec, folder, policy, Ledger())[1]
         effect = next(found for found in again if found.term == claim.model)
     if isinstance(claim, OfPair):
-        part = Measured("The paired gap", effect.gap, effect.gap_low, effect.gap_high)
+        part = Measured("The paired difference", effect.gap, effect.gap_low, effect.gap_high)
     else:
         part = Measured("The value", effect.value, effect.low, effect.high)
     higher = spec.kind == "learning_curve" or getattr(spec, "direction", "higher") == "higher"
-    return Claim(
+    record = Claim(
         claim=name,
         statement=statement(claim, "average" if spec.kind == "benchmark" else "value", experiment),
         caveats=[effect.note] if effect.note else [],
         **claim.model_dump(include={"kind", "quote", "source"}),
         **judge(claim, [part], higher, 1 - alpha),
     )
+    if isinstance(claim, OfPair) and isinstance(declared, Benchmark):
+        if not asserts_difference(claim, record.verdict):
+            return record
+        if declared.against == "best":
+            n_pairs = comb(len(terms), 2)
+            [tested] = corrected([effect], study.multiple_testing, n_pairs)
+        elif declared.against in claim.models:
+            [other] = set(claim.models) - {declared.against}
+            tested = effects[terms.index(other)]
+        else:
+            tested = corrected([*effects, effect], study.multiple_testing)[-1]
+    elif spec.kind == "factorial" and _excludes_zero(claim, record, higher):
+        tested = effects[terms.index(claim.model)]
+    else:
+        return record
+    return with_test(record, tested.p, tested.p_adjusted, study.multiple_testing.alpha)
+
+
+def _excludes_zero(claim: Testable, record: Claim, higher: bool) -> bool:
+    """Whether the verdict on a term of a factorial design says that the term has an effect."""
+    if claim.kind != "at_least":
+        return False
+    low, high = claimed_range(claim, higher)
+    if record.verdict == "supported":
+        return not low < 0 < high
+    return record.verdict == "contradicted" and low <= 0 <= high

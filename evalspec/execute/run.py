@@ -5,6 +5,7 @@ from datetime import UTC, datetime
 from functools import partial
 from typing import NamedTuple
 
+from evalspec.claims.family import Provisional, settle
 from evalspec.claims.reported import audit_reported
 from evalspec.data.ledger import Ledger
 from evalspec.execute import overall
@@ -55,6 +56,7 @@ class _Done(NamedTuple):
     found: Evaluation
     files: RowFiles
     warnings: list[str]
+    claims: list[Provisional]
 
 
 def execute(validated: Validated, effort: Effort) -> tuple[Records, list[RowFiles]]:
@@ -76,14 +78,17 @@ def execute(validated: Validated, effort: Effort) -> tuple[Records, list[RowFile
                 effects, folder = analyses[claim.experiment][1], document.source.folder
                 found.claims.append(of_experiment(name, claim, study, folder, effects))
     warnings += [Caution(task=None, message=message) for message in ledger.warnings]
+    provisional: list[Provisional] = []
     for name, done in _run_tasks(plan, effort, on_step).items():
         for field, more in vars(done.found).items():
             getattr(found, field).extend(more)
         row_files.append(done.files)
+        provisional += done.claims
         warnings += [Caution(task=name, message=message) for message in done.warnings]
 
     found.comparisons = adjust_family(found.comparisons, policy.method, policy.alpha)
     found.comparisons = [_with_power(c, plan.tasks[c.task]) for c in found.comparisons]
+    found.claims += (settle(claim, found.comparisons, policy) for claim in provisional)
     found.claims.sort(key=lambda claim: list(study.claims).index(claim.claim))
     tasks = [summarise_task(task, plan.document.study.report) for task in plan.tasks.values()]
     records = Records(
@@ -136,14 +141,14 @@ def _has_long_fits(task: TaskPlan) -> bool:
 def _run_task(
     document: Document, task: TaskPlan, on_step: Callable[[Step], None] = lambda step: None
 ) -> _Done:
-    done = _Done(Evaluation(), RowFiles.of(task, document), [])
+    done = _Done(Evaluation(), RowFiles.of(task, document), [], [])
     with document.locating(task.name):
         _take_steps(document.study, task, done, on_step)
     return done
 
 
 def _take_steps(study: Study, task: TaskPlan, done: _Done, on_step: Callable[[Step], None]) -> None:
-    (found, files, said), held_out, settings = done, {}, _settings(study, task)
+    (found, files, said, claims), held_out, settings = done, {}, _settings(study, task)
     steps = list(task.steps())
 
     def fit(step: Step) -> tuple[str, Fits, list[str]]:
@@ -177,7 +182,7 @@ def _take_steps(study: Study, task: TaskPlan, done: _Done, on_step: Callable[[St
     tester = ClaimTester(study, task, held_out, settings, found)
     for name, claim in study.claims.items():
         if not isinstance(claim, Reported) and claim.task == task.name:
-            found.claims.append(tester.test(name, claim))
+            claims.append(tester.test(name, claim))
 
 
 def _evaluate(

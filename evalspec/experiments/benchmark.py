@@ -37,6 +37,9 @@ def analyse(
     against = best if spec.against == "best" else models.index(spec.against)
     if not known[tasks, against].any():
         raise error("this model has no results. Name another.", (*runs.key, "against"))
+    # The best is picked from the data, so any pair could have been tested.
+    picked = spec.against == "best"
+    gap_alpha = policy.alpha / (comb(len(models), 2) if picked and policy.method != "none" else 1)
     effects = []
     for model, term in enumerate(models):
         own = tasks & known[:, model]
@@ -44,7 +47,7 @@ def analyse(
         if model != against:
             difference = table[:, model] - table[:, against]
             shared = own & known[:, against]
-            gap = _mean(nesting, difference, shared, policy.alpha)
+            gap = _mean(nesting, difference, shared, gap_alpha)
             fields |= {"gap": gap.get("value"), "p": gap.get("p")}
             fields |= {f"gap_{key}": gap.get(key) for key in ("low", "high", "se")}
             if "se" in gap:
@@ -53,8 +56,6 @@ def analyse(
         unranked = {"note": "It lacks some tasks: compare it by its gap, on the shared ones."}
         fields |= ranks.get(model, unranked)
         effects.append(Effect(experiment=name, term=term, n_tasks=int(own.sum()), **fields))
-    # The best is picked from the data, so any pair could have been tested.
-    picked = spec.against == "best"
     effects = corrected(effects, policy, comb(len(models), 2) * picked)
     method = _method(spec, nesting, len(units.weight))
     correction = "for all pairs of models" if picked else f"({policy.method}) for these gaps"

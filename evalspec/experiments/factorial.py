@@ -1,6 +1,7 @@
 """Main effects and interactions of factors with two levels."""
 
 from collections.abc import Iterator, Mapping, Sequence
+from itertools import zip_longest
 from math import comb
 
 import numpy as np
@@ -12,6 +13,7 @@ from evalspec.errors import error
 from evalspec.experiments.aliasing import Term, find_terms
 from evalspec.experiments.blocks import blocks_of, indicators
 from evalspec.experiments.effects import corrected, t_fields, with_limits
+from evalspec.experiments.heterogeneity import robust_errors
 from evalspec.experiments.runs import Levels, RunTable, combined, one_per_seed, settings_of
 from evalspec.prose import count, listing, quote, suggest
 from evalspec.results.experiments import Effect, ExperimentSummary
@@ -21,6 +23,7 @@ from evalspec.spec.inference import MultipleTesting
 MOST_TERMS = 500
 # With more factors than this, only interactions of two are estimated by default.
 ALL_ORDERS = 4
+_ROBUST = "The standard error allows for variation that differs between settings or seeds."
 _ABSENT = (
     "false",
     "no",
@@ -55,7 +58,8 @@ def analyse(
     nuisance = orth(indicators(0 * setting, *blocks.values()))
     signs = np.column_stack([2.0 * factor.codes - 1 for factor in factors])
     terms = find_terms(names, signs, order, nuisance)
-    effects, df = _fit(name, terms, nuisance, runs.response, policy.alpha)
+    seed = blocks.get(spec.seed or "")
+    effects, df = _fit(name, terms, nuisance, runs.response, setting, seed, policy.alpha)
     effects = corrected(effects, policy)
     levels = {column: factor.names for column, factor in zip(names, factors, strict=True)}
     summary = ExperimentSummary(
@@ -124,7 +128,13 @@ def _two_levels(runs: RunTable, column: str, stated: Sequence[str]) -> Levels:
 
 
 def _fit(
-    name: str, terms: Sequence[Term], nuisance: Floats, response: Floats, alpha: float
+    name: str,
+    terms: Sequence[Term],
+    nuisance: Floats,
+    response: Floats,
+    setting: Ints,
+    seed: Ints | None,
+    alpha: float,
 ) -> tuple[list[Effect], int]:
     from statsmodels.regression.linear_model import OLS  # slow to import
 
@@ -132,17 +142,25 @@ def _fit(
     fit, df = OLS(response, design).fit(), len(response) - design.shape[1]
     noisy = df > 0 and fit.ssr > 1e-24 * np.sum(response**2)
     sizes = np.where(np.abs(fit.params) > 1e-12 * np.abs(response).max(), 2 * fit.params, 0)
-    estimates = zip(sizes, 2 * fit.bse if noisy else 0 * fit.params, strict=True)
+    n_fitted = sum(term.fitted for term in terms)
+    robust = robust_errors(design, fit.resid, setting, seed, n_fitted) if noisy else []
+    errors = 2 * fit.bse if noisy else 0 * fit.params
+    estimates = zip_longest(sizes, errors, robust)
     effects = []
     for term in terms:
-        fields = t_fields(*next(estimates), df, alpha) if term.fitted else {}
-        aliased = f"Aliased with {listing(term.aliases, most=6)}." if term.aliases else None
+        fields, notes = {}, [f"Aliased with {listing(term.aliases, most=6)}."] * bool(term.aliases)
+        if term.fitted:
+            size, se, other = next(estimates)
+            fields = t_fields(size, se, df, alpha)
+            wider = t_fields(size, 2 * other[0], other[1], alpha) if other else {}
+            if wider.get("high", -np.inf) > fields.get("high", np.inf):
+                fields, notes = wider, [*notes, _ROBUST]
         effects.append(
             Effect(
                 experiment=name,
                 term=term.name,
                 aliases=", ".join(term.aliases) or None,
-                note=term.obstacle or aliased,
+                note=term.obstacle or " ".join(notes) or None,
                 **({} if term.obstacle else fields),
             )
         )

@@ -9,6 +9,7 @@ from evalspec.data.numbers import read_numbers
 from evalspec.errors import error, require_name
 from evalspec.experiments.effects import figure, t_fields, with_limits
 from evalspec.experiments.runs import Levels, RunTable, one_per_seed, settings_of
+from evalspec.inference.method import t_quantile
 from evalspec.results.experiments import Effect, ExperimentSummary
 from evalspec.spec.experiments import LearningCurve
 from evalspec.spec.inference import MultipleTesting
@@ -103,6 +104,29 @@ def analyse(
     return summary, effects
 
 
+def _inverted_limits(
+    curves: Curves, model: int, against: int, rows: Mask, alpha: float
+) -> tuple[float, float]:
+    """The log ratios at which the model's curve does not differ significantly from the target.
+
+    As with Fieller's interval, this allows for a flat curve, whose crossing point has a skewed
+    distribution that a standard error does not describe.
+    """
+    sizes, last = curves.of(model, rows)[0], np.log(curves.of(against, rows)[0][-1])
+    grid = np.linspace(np.log(sizes[0]), np.log(sizes[-1]), 1000)
+
+    def excess(used: Mask) -> Floats:
+        own, scores = curves.of(model, used)
+        found: Floats = np.interp(grid, np.log(own), scores) - curves.of(against, used)[1][-1]
+        return found
+
+    without = np.array([excess(rows & (curves.seed != s)) for s in np.unique(curves.seed[rows])])
+    df = len(without) - 1
+    half_width = t_quantile(1 - alpha / 2, df) * np.sqrt(df * without.var(axis=0))
+    ratios = last - grid[np.abs(excess(rows)) <= half_width]
+    return float(ratios.min(initial=np.inf)), float(ratios.max(initial=-np.inf))
+
+
 def _saving(name: str, term: str, curves: Curves, model: int, against: int, alpha: float) -> Effect:
     rows = np.isin(curves.model, (model, against))
     ratio, seeds = curves.log_ratio(model, against, rows), np.unique(curves.seed[rows])
@@ -118,6 +142,9 @@ def _saving(name: str, term: str, curves: Curves, model: int, against: int, alph
     usable = len(seeds) >= LEAST_SEEDS and np.isfinite(without).all()
     se = float(np.sqrt((len(seeds) - 1) * without.var())) if usable else 0.0
     fields = t_fields(ratio, se, len(seeds) - 1, alpha)
+    if "low" in fields:
+        low, high = _inverted_limits(curves, model, against, rows, alpha)
+        fields |= {"low": min(fields["low"], low), "high": max(fields["high"], high)}
     return Effect.model_validate(
         {key: np.exp(fields[key]) for key in ("value", "low", "high") if key in fields}
         | {"experiment": name, "term": term}

@@ -21,8 +21,13 @@ class Claim(Record):
     low: float | None = None
     high: float | None = None
     level: float | None = None
+    # Where the verdict rests on the test of a difference: its p-value, and that in its family.
+    p: float | None = None
+    p_adjusted: float | None = None
     message: str
     caveats: list[str] = Field([])
+    # The leakage checks whose findings are among the caveats.
+    caveat_checks: list[str] = Field([])
     # For a trained model: the verdict on each stricter split.
     on_stricter_splits: dict[str, Verdict] = Field({})
     # From printed numbers: what else they show, and what to ask their authors.

@@ -88,7 +88,7 @@ def test_a_claim_that_rests_on_a_random_split():
     )
     assert (letters[0], letters[2], found.value[1]) == ("s", "n", -0.5)
     assert "supported" not in (found.verdict[1], found.on_stricter_splits[0]["genes"])
-    assert any(caveat.startswith("related_rows") for caveat in found.caveats[0])
+    assert "related_rows" in found.caveat_checks[0]
 
 
 def test_false_claims_are_seldom_supported_across_a_family():
@@ -156,7 +156,7 @@ def test_published_claims(name, expected, tmp_path):
     found = published(name, tmp_path).claims
     assert "".join(verdict[0] for verdict in found.verdict).startswith(expected)
     if name == "grimm2015":
-        assert [c.partition(":")[0] for c in found.caveats[0]] == ["group_prior", "within_group"]
+        assert found.caveat_checks[0] == ["group_prior", "within_group"]
         assert found.verdict[1] != "supported"
 
 
@@ -174,7 +174,7 @@ def test_a_subgroup_without_test_rows_leaves_equity_open():
     table = risks().assign(side=lambda t: np.where(t.site == "c", "train", "test"))
     claims, models = [{"kind": "equitable", "across": "site"}], {"good": {"column": "weak"}}
     letters, found = verdicts(table, claims=claims, models=models, splits={"s": {"given": "side"}})
-    assert (letters, "1 further group is not known" in found.message[0]) == ("i", True)
+    assert (letters, "1 further subgroup could not be" in found.message[0]) == ("i", True)
 
 
 def test_a_printed_value_may_be_pooled_over_folds():

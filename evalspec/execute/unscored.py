@@ -1,0 +1,34 @@
+"""A sensitivity analysis for a model that leaves some test rows without a prediction."""
+
+from dataclasses import replace
+
+import numpy as np
+
+from evalspec.arrays import Floats
+from evalspec.inference.rows import HeldOut, Outputs
+from evalspec.metrics.metric import View
+from evalspec.seeds import derive_seed
+
+
+def scored_proportion(held_out: HeldOut, model: str) -> float:
+    outputs = held_out.outputs.get(model)
+    return float(outputs.scored[held_out.tested].mean()) if outputs else 0.0
+
+
+def with_chance_predictions(held_out: HeldOut, model: str, seed: int) -> HeldOut:
+    """Each unscored test row gets the prediction of a scored one, drawn at random."""
+    if not 0 < scored_proportion(held_out, model) < 1:
+        return held_out
+    outputs, tested = held_out.outputs[model], held_out.tested
+    scored, source = outputs.scored[tested], np.arange(len(held_out.y))
+    random = np.random.default_rng(derive_seed(seed, "unscored"))
+    source[tested[~scored]] = random.choice(tested[scored], np.count_nonzero(~scored))
+
+    def filled(found: Outputs) -> dict[View, Floats]:
+        return {view: values[source] for view, values in found.views.items()}
+
+    # The thresholds were chosen without these rows, so their choice cannot be resampled.
+    complete = outputs.changed(filled)
+    others = [replace(other, choice=None) for other in complete.others]
+    complete = replace(complete, choice=None, others=others)
+    return replace(held_out, outputs={**held_out.outputs, model: complete})
