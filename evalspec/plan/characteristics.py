@@ -94,7 +94,7 @@ def _grouping(task: TaskPlan, table_by: str | None) -> tuple[GroupedBy | None, s
     return None, None, {}
 
 
-def _if_all_shown(task: TaskPlan, groups: Groups) -> Groups:
+def _if_all_shown(task: TaskPlan, groups: Mapping[str, Ints]) -> Groups:
     groups = {name: rows for name, rows in groups.items() if len(rows)}
     shown = task.small_cells.shown(groups, np.ones(len(task.dataset), np.bool_))
     return groups if len(shown) == len(groups) else {}

@@ -1,136 +1,136 @@
-"""For each row of a checklist: whether this report or its authors answer it, and where."""
+"""The reporting checklists: which items this report answers, and which are left to the authors."""
 
-from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
+from typing import NamedTuple
 
 from evalspec.prose import listing
-from evalspec.report.blocks import Block, Heading, Paragraph, Section
+from evalspec.report.blocks import Block, Heading, Paragraph, Points, Section
+from evalspec.report.checklist_evidence import Evidence, evidence
 from evalspec.report.exhibits import Cell, Table
 from evalspec.report.study import StudyView
-from evalspec.results.checklists import CHECKLISTS, STATEMENTS, Checklist, Item, Use
-from evalspec.results.records import UNTITLED
+from evalspec.results.checklists import CHECKLISTS, STATEMENTS, Item, Use
 
-COMPUTED, STATED, NOT_APPLICABLE, MISSING = "computed here", "stated", "not applicable", "missing"
+REPORTED, PARTLY, STATED = "reported", "partly reported", "stated by the authors"
+NOT_APPLICABLE, FOR_AUTHORS = "not applicable", "for the authors"
 _DECLINED = ("n/a", "na", "not applicable")
+_COLUMNS = ["Item", "Topic", "Status", "Location or statement"]
+
+
+class Answer(NamedTuple):
+    part: str
+    item: Item
+    status: str
+    detail: Cell
 
 
 def checklists(study: StudyView, sections: Sequence[Section]) -> Iterator[Block]:
-    options = study.options
-    links = {s.anchor: f"§{number} {s.title}" for number, s in enumerate(sections, start=1)}
-    links["provenance"] = f"§{len(sections) + 2} Provenance"
-    chosen = [CHECKLISTS[name] for name in dict.fromkeys(options.checklists)]
+    chosen = _answers(study, sections)
     if chosen:
         yield Paragraph(
-            "A row is computed here, stated by the authors, not applicable, or missing. Statements "
-            "are the authors' own, and were not checked. A filled row says where to look, and not "
-            "that the study is sound.",
+            "An entry in a checklist says where to find the information, and not that the study is "
+            "sound. Statements by the authors were not verified.",
             "lead-in",
         )
-    for checklist in chosen:
+    for name, answers in chosen.items():
+        checklist = CHECKLISTS[name]
         yield Heading(checklist.title)
-        yield _table(study, checklist, links)
-    asked = {item.key for own in chosen for items in own.parts.values() for item in items}
+        table = _table([own for own in answers if own.status in (REPORTED, PARTLY, STATED)])
+        table.title = f"{checklist.title} items addressed in this report"
+        table.caption = (
+            f"The items are those of {checklist.source}, under short labels of our own. "
+            f"All {len(answers)} are in {_file(name)}."
+        )
+        yield table
+        yield from _remaining(answers)
+    asked = {own.item.key for answers in chosen.values() for own in answers}
     others = Table(
-        "Statements by the authors", "These were not checked.", ["On", "Statement"], text_columns=2
+        "Statements by the authors",
+        "These were not verified.",
+        ["Topic", "Statement"],
+        text_columns=2,
     )
-    for key, text in options.statements.items():
+    for key, text in study.options.statements.items():
         if key not in asked:
             others.add(STATEMENTS.get(key, key), text)
     yield others
 
 
-def _table(study: StudyView, checklist: Checklist, links: dict[str, str]) -> Table:
-    table = Table("", "", ["Item", "Topic", "Status", "Where, or what"], text_columns=4)
-    computed, statuses = _computed(study), Counter[str]()
-    for part, items in checklist.parts.items():
-        table.add_heading(part)
-        for item in items:
-            places = tuple((a, links[a]) for a in computed.get(item.key, ()) if a in links)
-            status, answer = _answer(study, item, places)
-            statuses[status] += 1
-            shade = Cell(status, faint=status == NOT_APPLICABLE, heat=0.1 * (status == MISSING))
-            table.add(item.number, item.label, shade, answer)
-    tally = listing(f"{statuses[s]} {s}" for s in (COMPUTED, STATED, NOT_APPLICABLE, MISSING))
-    table.title = f"The {checklist.title} checklist"
-    numbers = "items are" if checklist.title == "DOME" else "items and their numbers are"
-    table.caption = (
-        f"Of {statuses.total()} rows: {tally}. The {numbers} those of {checklist.source}, under "
-        "short labels of our own: read their wording there. A missing row names the key of the "
-        "spec that would fill it."
-    )
+def full_checklists(study: StudyView, sections: Sequence[Section]) -> dict[str, Table]:
+    """Every item in order, as journals ask for them, by the name of the file."""
+    return {_file(name): _table(own) for name, own in _answers(study, sections).items()}
+
+
+def _file(name: str) -> str:
+    return f"tables/checklist-{name}.csv"
+
+
+def _table(answers: Sequence[Answer]) -> Table:
+    table = Table("", "", _COLUMNS, text_columns=len(_COLUMNS))
+    for own in answers:
+        table.add(own.item.number, own.item.label, own.status, own.detail)
     return table
 
 
-def _answer(study: StudyView, item: Item, places: tuple[tuple[str, str], ...]) -> tuple[str, Cell]:
+def _remaining(answers: Sequence[Answer]) -> Iterator[Block]:
+    reasons: dict[str, list[str]] = {}
+    parts: dict[str, list[str]] = {}
+    for part, item, status, detail in answers:
+        if status == NOT_APPLICABLE:
+            reasons.setdefault(detail.text, []).append(item.number)
+        elif status == FOR_AUTHORS:
+            parts.setdefault(part, []).append(f"{item.number}\xa0{item.label} (`{item.key}`)")
+    text = (f"{listing(numbers, most=99)}: {reason}" for reason, numbers in reasons.items())
+    yield Paragraph(" ".join(text), "small", "Not applicable.")
+    if parts:
+        yield Paragraph(
+            "These items need information that an analysis of the data cannot supply, or that this "
+            "analysis did not cover. Answer them in the manuscript, or under `report.statements` "
+            "with the key shown.",
+            "small",
+            "For the authors to complete.",
+        )
+        items = [Paragraph(f"{'; '.join(own)}.", lead=f"{part}.") for part, own in parts.items()]
+        yield Points(items, "small")
+
+
+def _answers(study: StudyView, sections: Sequence[Section]) -> dict[str, list[Answer]]:
+    links = {s.anchor: f"§{number} {s.title}" for number, s in enumerate(sections, start=1)}
+    # The one section cited here that comes after the checklists, and so has no number yet.
+    links["provenance"] = "Provenance"
+    found = evidence(study) if study.options.checklists else {}
+    return {
+        name: [
+            Answer(part, item, *_answer(study, item, found.get(item.key), links))
+            for part, items in CHECKLISTS[name].parts.items()
+            for item in items
+        ]
+        for name in study.options.checklists
+    }
+
+
+def _answer(
+    study: StudyView, item: Item, found: Evidence | None, links: Mapping[str, str]
+) -> tuple[str, Cell]:
     stated, purpose = study.options.statements.get(item.key, ""), _purpose(study)
-    if item.key == "title" and study.records.title != UNTITLED:
-        stated = stated or study.records.title
     declined = stated.casefold().rstrip(". ") in _DECLINED
-    if places:
-        return COMPUTED, Cell(
-            f"The authors add: {stated}" * bool(stated and not declined), links=places
-        )
-    if stated:
-        return (
-            (NOT_APPLICABLE, Cell("By the authors' word.")) if declined else (STATED, Cell(stated))
-        )
-    if purpose != "both" and item.use not in ("both", purpose):
-        why = (
-            "by `report.purpose`"
-            if study.options.purpose
-            else "as the study trains no model of its own"
-        )
-        return NOT_APPLICABLE, Cell(f"For {item.use} only, {why}.", faint=True, has_keys=True)
-    if item.key in ("updating", "updating_results") and study.views:
-        return NOT_APPLICABLE, Cell("No model is recalibrated here.", faint=True)
-    return MISSING, Cell(f"`report.statements.{item.key}`", has_keys=True)
+    applies = purpose == "both" or item.use in ("both", purpose)
+    places = tuple((at, links[at]) for at in (found.places if found else ()) if at in links)
+    if stated and not declined:
+        complete = places and found and not found.lacking
+        return REPORTED if complete else STATED, Cell(stated, links=places)
+    if found and places and not found.lacking:
+        return REPORTED, Cell("", links=places)
+    if found and places and applies:
+        return PARTLY, Cell(f"To be added: {found.lacking}. See", links=places)
+    if declined:
+        return NOT_APPLICABLE, Cell("according to the authors.")
+    if not applies:
+        return NOT_APPLICABLE, Cell(f"for model {item.use} only.")
+    if item.key.startswith("updating") and study.views and not study.records.recalibrations:
+        return NOT_APPLICABLE, Cell("no model was updated in this analysis.")
+    return FOR_AUTHORS, Cell(f"`report.statements.{item.key}`", has_keys=True)
 
 
 def _purpose(study: StudyView) -> Use:
     trained = any(model.fitted for view in study.views for model in view.leads)
     return study.options.purpose or ("both" if trained or not study.views else "evaluation")
-
-
-def _computed(study: StudyView) -> dict[str, tuple[str, ...]]:
-    """The sections that answer each key. What needs the authors' knowledge is never among them."""
-    views, records = study.views, study.records
-    if not views:
-        return {}
-    kinds = {
-        spec.get("kind")
-        for view in views
-        for name, spec in study.spec_of(view).get("models", {}).items()
-    }
-    split = any(view.is_split for view in views)
-    trained = any(fold.n_train for v in views for s in v.task.splits[:1] for fold in s.folds)
-    related = any(f.check == "related_rows" and f.value is not None for f in records.findings)
-    by_cluster = any(
-        part.name in (axis.name for axis in view.task.axes)
-        for view in views
-        for _, part, _ in view.subgroups()
-    )
-    described = any(view.task.characteristics.variables for view in views)
-    answers = {
-        "missing_data": (True, "data", "methods"),
-        "splits": (split, "splits"),
-        "encoding": (kinds == {"estimator"}, "models", "methods"),
-        "algorithm": (kinds == {"estimator"}, "models", "splits"),
-        "clusters": (any(view.task.unit.axes for view in views), "data", "methods"),
-        "measures": (True, "methods"),
-        "updating": (bool(records.recalibrations), "calibration", "methods"),
-        "predictions": (kinds == {"estimator"}, "models", "provenance"),
-        "output": (bool(records.confusions), "models", "performance"),
-        "flow": (True, "data"),
-        "characteristics": (described, "data"),
-        "training_comparison": (trained and described, "data"),
-        "counts": (True, "data", "splits"),
-        "performance": (True, "performance", "calibration", "subgroups"),
-        "heterogeneity": (by_cluster, "subgroups"),
-        "updating_results": (bool(records.recalibrations), "calibration"),
-        "limitations": (True, "limitations"),
-        "redundancy": (related, "leakage"),
-        "configuration": (kinds == {"estimator"}, "provenance"),
-        "evaluation_method": (True, "splits", "methods"),
-        "comparison": (bool(records.comparisons), "comparisons"),
-    }
-    return {key: tuple(map(str, places)) for key, (holds, *places) in answers.items() if holds}

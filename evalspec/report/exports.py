@@ -3,6 +3,7 @@
 from collections.abc import Iterator, Sequence
 
 from evalspec.report.blocks import Section
+from evalspec.report.checklists import full_checklists
 from evalspec.report.exhibits import Cell, Table
 from evalspec.report.latex import to_latex
 from evalspec.report.manuscript import Manuscript
@@ -29,6 +30,8 @@ def export(study: StudyView, sections: Sequence[Section], stage: Stage) -> None:
         # The mark lets a spreadsheet read the minus signs.
         write_rows(stage(f"{table.name}.csv"), _rows(table), "utf-8-sig")
         stage(f"{table.name}.tex").write_text(to_latex(table), encoding="utf-8")
+    for name, table in full_checklists(study, sections).items():
+        write_rows(stage(name), _rows(table), "utf-8-sig")
     for name, text in Manuscript(study).files().items():
         stage(name).write_text(text, encoding="utf-8")
 

@@ -20,7 +20,7 @@ from docx.shared import Inches, Mm, Pt, RGBColor
 
 from evalspec.prose import printable
 from evalspec.report.blocks import Section
-from evalspec.report.exhibits import Picture, Table
+from evalspec.report.exhibits import Cell, Picture, Table
 from evalspec.report.figures.canvas import letters
 from evalspec.report.page import render
 from evalspec.report.study import StudyView
@@ -120,8 +120,17 @@ def _unbroken(interval: str) -> str:
 
 def _grid(table: Table) -> list[int]:
     """The columns' widths, in twentieths of a point."""
+
+    def as_printed(cell: Cell, is_number: bool) -> Cell:
+        aside = _unbroken(cell.aside)
+        if aside and is_number and table.stacked:
+            return Cell(max(cell.text, f"({aside})", key=len))
+        return replace(cell, aside=aside)
+
     rows = [
-        replace(row, cells=[replace(cell, aside=_unbroken(cell.aside)) for cell in row.cells])
+        replace(
+            row, cells=[as_printed(c, k >= table.text_columns) for k, c in enumerate(row.cells)]
+        )
         for row in table.shown
     ]
     proportions = Widths.of(replace(table, rows=rows), letters).proportions(_LINE)

@@ -35,9 +35,8 @@ def headings(folder):
     return re.findall(r"<h2>\d+&ensp;(.*?)</h2>", html_of(folder))
 
 
-def checklist(folder, item):
-    tables = (pd.read_csv(path, dtype=str) for path in sorted(folder.glob("tables/table-*.csv")))
-    return next(t.set_index("Item") for t in tables if item in set(t.get("Item", ())))
+def checklist(folder, name):
+    return pd.read_csv(folder / f"tables/checklist-{name}.csv", dtype=str).set_index("Item")
 
 
 @pytest.mark.skipif(not BROWSER, reason="needs Chromium")
@@ -91,9 +90,10 @@ def test_the_latex_tables_and_the_bibliography_compile(full_report, tmp_path):
 
 def test_sections_come_in_tripods_order(full_report):
     assert headings(full_report) == [
-        "Summary", "Data", "Data splits", "Models", "Performance", "Calibration", "Clinical utility",
-        "Subgroups", "Comparisons", "Claims", "Data leakage", "Experiments", "Limitations",
-        "Methods and results", "Checklists", "Provenance", "Notes for the authors",
+        "Summary", "Data", "Data splits", "Models", "Performance", "Calibration",
+        "Clinical utility", "Subgroups", "Comparisons", "Claims", "Data leakage", "Experiments",
+        "Limitations", "Methods and results", "Evidence for reviewers", "Checklists", "Provenance",
+        "Notes for the authors",
     ]  # fmt: skip
 
 
@@ -133,14 +133,14 @@ def test_the_checklists_have_their_sources_shape():
 
 
 def test_each_row_of_a_checklist_says_where_it_stands(full_report):
-    rows = checklist(full_report, "27c")
+    rows = checklist(full_report, "tripod_ai")
     assert len(rows) == 52
-    assert 14 <= (rows.Status == "computed here").sum() <= 17
-    assert rows.Status[["23a", "18a", "6c", "17"]].tolist() == [
-        "computed here", "stated", "not applicable", "missing",
+    assert rows.Status[["23a", "24", "18a", "6c", "17"]].tolist() == [
+        "reported", "partly reported", "stated by the authors", "not applicable", "for the authors",
     ]  # fmt: skip
-    assert rows.loc["17", "Where, or what"] == "report.statements.ethics"
-    assert checklist(full_report, "D3").Status["D3"] == "computed here"
+    assert rows.loc["17", "Location or statement"] == "report.statements.ethics"
+    assert checklist(full_report, "dome").Status["D3"] == "reported"
+    assert html_of(full_report).count("Ethics and consent") == 1
     assert not re.search("complian", html_of(full_report), re.IGNORECASE)
 
 

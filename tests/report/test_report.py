@@ -107,7 +107,7 @@ def test_the_shortest_spec_has_no_empty_section(tmp_path):
     html = written(run(), tmp_path)
     assert re.findall(r'<section id="(\w+)"', html) == [
         "summary", "data", "models", "performance", "leakage", "limitations", "methods",
-        "checklists", "provenance", "notes",
+        "probast", "checklists", "provenance", "notes",
     ]  # fmt: skip
     assert "found no violation" not in html
     assert "The observations were assumed to be independent" in html.partition("<nav")[0]

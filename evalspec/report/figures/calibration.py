@@ -51,7 +51,7 @@ def subgroup_figures(view: TaskView, pens: Mapping[str, Pen]) -> Iterator[Figure
             yield Figure(
                 view.file_name(f"subgroups-{number}-reliability"),
                 view.titled(f"calibration of {model.label} by {part.label}", split),
-                _caption(view, panels),
+                _caption(view, panels, part.name),
                 _draw(view, panels, pens, columns),
             )
 
@@ -65,7 +65,7 @@ def _plots(view: TaskView, split: str, subgroup: str | None) -> dict[str, dict[s
     return plots
 
 
-def _caption(view: TaskView, panels: Panels) -> str:
+def _caption(view: TaskView, panels: Panels, by: str | None = None) -> str:
     level, noun = formats.level(view.task.level), view.words.observations
     risk = "the probability of the most probable class" if view.task.classes else "predicted risk"
     smooth = [(label, plot) for label, plot in panels if "calibration" in plot]
@@ -80,7 +80,7 @@ def _caption(view: TaskView, panels: Panels) -> str:
         "The curve is a logistic regression on a restricted cubic spline of the predicted log "
         f"odds, with a pointwise {level} confidence band.": smooth,
         f"Points are groups of {noun} by {risk}, with {level} Wilson confidence intervals.": True,
-        "Confidence limits account for clustering.": view.task.unit.axes,
+        "Confidence limits account for clustering.": set(view.task.unit.axes) - {by},
         "Grey curves and open points show calibration before recalibration.": any(
             "reliability_before" in plot for _, plot in panels
         ),

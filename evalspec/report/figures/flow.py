@@ -58,7 +58,7 @@ def flow_figures(view: TaskView, pens: Mapping[str, Pen]) -> Iterator[Figure]:
         for join in task.joins
         if join.n_unmatched
     ]
-    top, included = 0.02, [f"{words.count(task.n)} included", _outcome(view)]
+    top, included = 0.02, [f"{words.count(task.n)} included", *_outcome(view).split("\n", 1)]
     if task.excluded:
         read = add(middle, top, 2.9, [f"{words.count(task.n_read)} in the data", *joins])
         top = add(middle + 2.2, read + _SPACE / 2, 3.4, _exclusions(task)) + _SPACE / 2
@@ -132,7 +132,7 @@ def _outcome(view: TaskView) -> str:
         mean = f"{task.outcome_mean:.3g}".replace("-", "−")
         return f"{shorten(task.outcome)}: mean {mean}, SD {task.outcome_sd:.3g}"
     percentage, others = formats.percent(task.n_positive / task.n), task.n - task.n_positive
-    return f"{task.n_positive:,} ({percentage}) {view.words.event}; {others:,} others"
+    return f"{task.n_positive:,} ({percentage}) {view.words.event}\n{others:,} without the outcome"
 
 
 def _split(split: SplitSummary) -> list[str]:

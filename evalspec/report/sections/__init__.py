@@ -6,6 +6,7 @@ from typing import NamedTuple
 
 from evalspec.report.blocks import Block, Section, with_content
 from evalspec.report.exhibits import Figure, Table
+from evalspec.report.probast import probast
 from evalspec.report.sections import (
     abstract,
     authors,
@@ -54,6 +55,7 @@ OUTLINE = [
     Entry("experiments", "Experiments", experiments.blocks),
     Entry("limitations", "Limitations", limitations.blocks),
     Entry("methods", "Methods and results", manuscript.blocks),
+    Entry("probast", "Evidence for reviewers", lambda report: probast(report.study)),
     Entry("checklists", "Checklists", checklists.blocks, names_keys=True),
     Entry("provenance", "Provenance", provenance.blocks, names_keys=True),
     Entry("notes", "Notes for the authors", authors.blocks, names_keys=True),

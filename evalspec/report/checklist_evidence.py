@@ -1,0 +1,99 @@
+"""What the report itself holds of each checklist item. An item counts only if all tasks meet it."""
+
+from collections.abc import Iterator
+from typing import NamedTuple
+
+from evalspec.report.study import StudyView
+from evalspec.report.view import TaskView
+
+
+class Evidence(NamedTuple):
+    # The anchors of the sections that hold it.
+    places: tuple[str, ...]
+    # What the item asks for beyond that. It completes "The authors should add ...".
+    lacking: str = ""
+
+
+def evidence(study: StudyView) -> dict[str, Evidence]:
+    """By the item's key."""
+    by_task = [dict(_of_task(study, view)) for view in study.views]
+    return {
+        key: max((own[key] for own in by_task), key=lambda found: len(found.lacking))
+        for key in (by_task[0] if by_task else ())
+        if all(key in own for own in by_task)
+    }
+
+
+def _of_task(study: StudyView, view: TaskView) -> Iterator[tuple[str, Evidence]]:
+    spec, table = study.spec_of(view), view.task.characteristics
+    entries = spec.get("models", {}) | spec.get("baselines", {})
+    fitted_here = all(entries.get(m.name, {}).get("kind") == "estimator" for m in view.leads)
+    trained = any(model.fitted for model in view.leads)
+    described = any(v.name != "Outcome" and (v.levels or v.quartiles) for v in table.variables)
+
+    lacking = "how missing predictors were handled when the predictions were made"
+    yield "missing_data", Evidence(("data", "methods"), "" if fitted_here else lacking)
+    yield "measures", Evidence(("methods",), "why these measures were chosen")
+    yield "flow", Evidence(("data",))
+    yield "evaluation_method", Evidence(("splits", "methods"))
+    lacking = "the limitations of the data sources and of the study design"
+    yield "limitations", Evidence(("limitations",), lacking)
+    lacking = "the number of events in each training and tuning set"
+    yield (
+        "counts",
+        Evidence(
+            ("data", "splits"), lacking * (trained and view.task.outcome_kind != "continuous")
+        ),
+    )
+    if view.is_split:
+        yield "splits", Evidence(("splits", "methods"))
+    if fitted_here:
+        lacking = "any transformation made before the data were analysed"
+        yield "encoding", Evidence(("models", "methods"), lacking)
+        yield "algorithm", Evidence(("models", "methods"), "why this type of model was chosen")
+        yield "predictions", Evidence(("models", "methods"))
+        yield "configuration", Evidence(("provenance",), "where the fitted models can be obtained")
+    if fitted_here and described and table.grouped_by == "role":
+        yield "training_comparison", Evidence(("data",))
+    if described:
+        lacking = "any key dates, demographics, treatments and follow-up that the table omits"
+        yield "characteristics", Evidence(("data",), lacking)
+    if any(found.thresholds for found in view.confusions):
+        yield "output", Evidence(("models", "methods"), "the rationale for the threshold")
+    if view.recalibrations:
+        yield "updating", Evidence(("calibration", "methods"))
+        yield "updating_results", Evidence(("calibration",), "the updated model's coefficients")
+    if _by_cluster(study, view):
+        yield "clusters", Evidence(("subgroups", "methods"))
+        yield "heterogeneity", Evidence(("subgroups",))
+    if any(f.check == "related_rows" and f.value is not None for f in view.findings):
+        yield "redundancy", Evidence(("splits", "leakage"))
+    if any(found.difference is not None for found in view.comparisons):
+        yield "comparison", Evidence(("comparisons",))
+    split = view.task.splits[0]
+    estimates = (view.find(split, m.name, own.name) for m in view.leads for own in view.listed)
+    with_limits = [found is not None and found.low is not None for found in estimates]
+    if any(with_limits):
+        lacking = "confidence intervals for the estimates that have none" * (not all(with_limits))
+        yield "performance", Evidence(("performance", "calibration", "subgroups"), lacking)
+
+
+def _by_cluster(study: StudyView, view: TaskView) -> bool:
+    """Whether performance was estimated in each of several clusters, such as hospitals.
+
+    A stratum may be a sex or an ancestry, so it counts only if a split leaves each out in turn.
+    """
+    roles = {axis.name: axis.role for axis in view.task.axes if axis.kind == "group"}
+    subgroups = study.spec_of(view).get("subgroups", ())
+    by_value = {
+        own.get("column") for own in subgroups if not (own.get("cuts") or own.get("quantiles"))
+    }
+    model, metric = view.leads[0].name, view.primary.name
+    for split, part, groups in view.subgroups():
+        declared = roles.get(part.name) == "dependence" and part.name in by_value
+        values = (view.estimate(split, model, metric, group).value for group in groups)
+        if (declared or (part.of_split and part.name in roles)) and sum(
+            value is not None for value in values
+        ) > 1:
+            return True
+    return False
