@@ -21,7 +21,7 @@ from evalspec.version import __version__
 VIOLATION = 1
 BAD_INPUT = 2
 INTERRUPTED = 130
-MOST_DIFFERENCES = 100
+MAX_DIFFERENCES = 100
 
 
 def _examples(*commands: str) -> str:
@@ -39,7 +39,7 @@ app = typer.Typer(
 )
 
 Spec = Annotated[Path, typer.Argument(metavar="SPEC", help="The YAML spec.")]
-Output = Annotated[Path, typer.Option("-o", "--output", metavar="DIR", help="Where to write.")]
+Output = Annotated[Path, typer.Option("-o", "--output", metavar="DIR", help="The output folder.")]
 AllowCode = Annotated[
     bool, typer.Option("--allow-code", help="Let the spec run Python code. Only if you trust it.")
 ]
@@ -48,7 +48,7 @@ Docx = Annotated[
     bool, typer.Option("--docx", help="Also write the report for Word, and 300 dpi PNG figures.")
 ]
 NoCache = Annotated[
-    bool, typer.Option("--no-cache", help="Neither use nor keep earlier searches and fits.")
+    bool, typer.Option("--no-cache", help="Do not read or write cached searches and fits.")
 ]
 
 
@@ -69,7 +69,7 @@ def main(
     epilog=_examples("init scores.csv -o study.yaml", "init supplement.xlsx --outcome label")
 )
 def init(
-    table: Annotated[Path, typer.Argument(metavar="TABLE", help="The table.")],
+    table: Annotated[Path, typer.Argument(metavar="TABLE", help="The data file.")],
     output: Annotated[
         Path | None, typer.Option("-o", "--output", metavar="SPEC", help="A new file.")
     ] = None,
@@ -83,7 +83,7 @@ def init(
     with _reporting_problems():
         if output:
             write_draft(table, output, outcome)
-            typer.echo(f"Wrote {output}. Settle each CONFIRM in it.")
+            typer.echo(f"Wrote {output}. Review each line that is marked CONFIRM.")
         else:
             typer.echo(draft_spec(table, Path(), outcome).encode(), nl=False)
 
@@ -96,14 +96,14 @@ def validate(spec: Spec) -> None:
     from evalspec.results.records import warning_lines
 
     with _reporting_problems():
-        # Nothing is run here, so code needs no leave.
+        # Nothing is run here, so code needs no permission.
         validated = validate(spec, await_predictions=True, allow_code=True)
     _warn(warning_lines(validated.warnings, list(validated.document.tasks)))
     entries = (
         model for task in validated.document.tasks.values() for model in task.entries.values()
     )
     _warn(["This spec runs code, so `run` needs --allow-code."] * any(map(code_key, entries)))
-    typer.echo(f"{spec} is valid. `evalspec plan` also checks the rows and estimators' parameters.")
+    typer.echo(f"{spec} is valid. Run `evalspec plan` to check the data as well.")
 
 
 @app.command(epilog=_examples("plan study.yaml --json"))
@@ -113,7 +113,7 @@ def plan(
     allow_code: AllowCode = False,
     no_cache: NoCache = False,
 ) -> None:
-    """Show the resolved spec, the unit, the steps, the fits, the tests and the hash."""
+    """Show the analysis plan: the spec with its defaults, the clusters, steps, tests and hash."""
     from evalspec.plan.bind import bind
     from evalspec.plan.summary import describe_plan
     from evalspec.plan.validate import validate
@@ -135,7 +135,7 @@ def plan(
 
 @app.command(epilog=_examples("split study.yaml -o folds"))
 def split(spec: Spec, output: Output, no_cache: NoCache = False) -> None:
-    """Write the folds alone, for training elsewhere. The models need not exist yet."""
+    """Write only the fold assignments, to train models with other software."""
     from evalspec.execute.rows import RowFiles
     from evalspec.output import write_splits
     from evalspec.plan.bind import split_task
@@ -155,7 +155,7 @@ def split(spec: Spec, output: Output, no_cache: NoCache = False) -> None:
         ledger = task.dataset.ledger
         _warn(ledger.warnings)
         for left_out in ledger.excluded:
-            typer.echo(printable(f"Left out {count(left_out.n, 'row')}: {left_out.reason}."))
+            typer.echo(printable(f"Excluded {count(left_out.n, 'row')}: {left_out.reason}."))
         for name, folds in task.splits.items():
             sizes = f"{count(len(task.dataset), 'row')}, {count(folds.n_folds, 'fold')}"
             typer.echo(f"Wrote {output / files.split_file(name)}: {sizes}")
@@ -169,17 +169,20 @@ def run(
     docx: Docx = False,
     allow_code: AllowCode = False,
     strict: Annotated[
-        bool, typer.Option("--strict", help="Exit with 1 on a violation or an unsupported claim.")
+        bool,
+        typer.Option(
+            "--strict", help="Exit with status 1 on a leakage violation or an unsupported claim."
+        ),
     ] = False,
     jobs: Annotated[
         int | None, typer.Option(min=1, metavar="N", help="Threads. Default: all cores.")
     ] = None,
     no_cache: NoCache = False,
     scheduler: Annotated[
-        str | None, typer.Option(metavar="ADDRESS", help="Work on this Dask cluster.")
+        str | None, typer.Option(metavar="ADDRESS", help="Run on the Dask cluster at this address.")
     ] = None,
 ) -> None:
-    """Evaluate, and write the results and the report."""
+    """Run the evaluation, and write the results and the report."""
     from evalspec.execute.run import execute
     from evalspec.output import write_results
     from evalspec.plan.validate import validate
@@ -236,7 +239,7 @@ def verify(
         if changes := version_changes(folder):
             typer.echo(printable(changes))
         found = in_background(lambda: list(differences(folder, inputs, allow_code)))
-    for line in found[:MOST_DIFFERENCES]:
+    for line in found[:MAX_DIFFERENCES]:
         typer.echo(printable(line))
     if found:
         typer.echo(f"{count(len(found), 'difference')}.")
@@ -257,15 +260,25 @@ def fetch(spec: Spec) -> None:
 
 @app.command(epilog=_examples("design pretrained lora augmentation --seeds 3 -o runs.csv"))
 def design(
-    factors: Annotated[list[str], typer.Argument(help="Names, each to be switched off and on.")],
+    factors: Annotated[list[str], typer.Argument(help="The names of the two-level factors.")],
     output: Annotated[Path, typer.Option("-o", "--output", metavar="CSV", help="A new file.")],
-    runs: Annotated[int | None, typer.Option(min=2, help="The most runs for each seed.")] = None,
-    resolution: Annotated[int | None, typer.Option(min=3, max=8, help="The least wanted.")] = None,
-    blocks: Annotated[int, typer.Option(min=1, max=64, help="Machines or days.")] = 1,
-    seeds: Annotated[int, typer.Option(min=1, max=100, help="Runs of each setting.")] = 1,
-    seed: Annotated[int, typer.Option(min=0, help="For the order of the runs.")] = 0,
+    runs: Annotated[
+        int | None, typer.Option(min=2, help="The maximum number of runs per seed.")
+    ] = None,
+    resolution: Annotated[
+        int | None, typer.Option(min=3, max=8, help="The minimum resolution of the design.")
+    ] = None,
+    blocks: Annotated[
+        int, typer.Option(min=1, max=64, help="The number of blocks, such as machines or days.")
+    ] = 1,
+    seeds: Annotated[
+        int, typer.Option(min=1, max=100, help="The number of replicates of each setting.")
+    ] = 1,
+    seed: Annotated[
+        int, typer.Option(min=0, help="The random seed for the order of the runs.")
+    ] = 0,
 ) -> None:
-    """Write the run sheet of an ablation, and show what it cannot tell apart."""
+    """Write a factorial design for an ablation study, and list its aliased effects."""
     from evalspec.experiments.design import make_design
     from evalspec.planning import write_sheet
 
@@ -295,24 +308,37 @@ def _number(low: float, high: float, text: str) -> Any:
 def power(
     d: Annotated[float | None, _number(0.001, 10, "A standardised difference of means.")] = None,
     difference: Annotated[
-        float | None, _number(1e-9, 1e9, "The smallest gain that matters.")
+        float | None, _number(1e-9, 1e9, "The smallest important difference.")
     ] = None,
     n: Annotated[
-        int | None, typer.Option(min=2, max=10**9, help="The rows, or pairs, that there will be.")
+        int | None, typer.Option(min=2, max=10**9, help="The planned sample size.")
     ] = None,
-    pilot: Annotated[Path | None, typer.Option(metavar="DIR", help="Results of `run`.")] = None,
+    pilot: Annotated[
+        Path | None, typer.Option(metavar="DIR", help="The results of a pilot study.")
+    ] = None,
     auroc: Annotated[float | None, _number(0.5, 0.999, "The baseline's auROC.")] = None,
-    prevalence: Annotated[float | None, _number(1e-9, 0.999, "The share of positives.")] = None,
-    correlation: Annotated[float, _number(0, 0.99, "Of the two scores, within a class.")] = 0.5,
-    group_size: Annotated[float, _number(1, 1e9, "Rows in a group, such as a gene.")] = 1,
-    icc: Annotated[float | None, _number(0, 1, "Of the models' difference, in a group.")] = None,
-    target: Annotated[float, _number(0.5, 0.999, "The power wanted.")] = 0.8,
-    alpha: Annotated[float, _number(1e-9, 0.2, "The two-sided level.")] = 0.05,
-    tests: Annotated[int, typer.Option(min=1, max=10**6, help="Tests that share it.")] = 1,
+    prevalence: Annotated[
+        float | None, _number(1e-9, 0.999, "The prevalence of the outcome.")
+    ] = None,
+    correlation: Annotated[
+        float, _number(0, 0.99, "The correlation of the two scores within each outcome class.")
+    ] = 0.5,
+    group_size: Annotated[float, _number(1, 1e9, "The number of observations per cluster.")] = 1,
+    icc: Annotated[
+        float | None,
+        _number(0, 1, "The intracluster correlation of the difference between the models."),
+    ] = None,
+    target: Annotated[float, _number(0.5, 0.999, "The target power.")] = 0.8,
+    alpha: Annotated[float, _number(1e-9, 0.2, "The two-sided significance level.")] = 0.05,
+    tests: Annotated[
+        int,
+        typer.Option(min=1, max=10**6, help="The number of tests, for a Bonferroni adjustment."),
+    ] = 1,
 ) -> None:
-    """Sample sizes: for --d; or for a --difference, from a --pilot or an assumed --auroc.
+    """Calculate the sample size for an effect size --d, or for a --difference in performance.
 
-    With --n in place of --d or --difference: the smallest difference that this size can detect.
+    A --difference needs a --pilot study, or an assumed --auroc and --prevalence. With --n in place
+    of --d or --difference, calculate the smallest detectable difference.
     """
     from evalspec.experiments.power import Goal, differences_from_pilot, sizes_from_pilot
     from evalspec.planning import AssumedAuroc, d_lines, detectable_d_lines
@@ -341,7 +367,10 @@ def power(
                     "give --d; or --difference and --pilot; or --difference, --auroc and "
                     "--prevalence. --n may take the place of --d or --difference."
                 )
-        heading = f"For {100 * target:g}% power in a two-sided test at level {goal.alpha:.3g}:"
+        heading = (
+            f"For {100 * target:g}% power in a two-sided test at a significance level of "
+            f"{goal.alpha:.3g}:"
+        )
         typer.echo("\n".join([heading, *map(printable, lines)]))
 
 

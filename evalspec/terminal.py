@@ -39,7 +39,7 @@ def print_summary(records: Records) -> None:
     console.print(Text(printable(records.title), style="bold"))
     for view in task_views(records):
         task, told = view.task, Narrative(view, records.family, brief=True)
-        sample, *results = (f"{lead}: {text}" for lead, text in told.parts().items())
+        sample, *results = (f"{lead}: {' '.join(text)}" for lead, text in told.parts().items())
         _say(console, "", *[task.label] * view.named, sample, wording.clustering(view))
         console.print(_primary_table(view))
         if any(map(view.on_different_rows, task.splits)):

@@ -6,6 +6,7 @@ with backticks, is advice.
 
 import re
 from dataclasses import dataclass, field, replace
+from itertools import groupby
 
 from evalspec.report.blocks import Block, Box, Paragraph, Points
 from evalspec.report.exhibits import Cell, Figure, Row, Table
@@ -26,14 +27,20 @@ class Advice:
     # Each piece of advice, with the first fact that prompted it.
     reasons: dict[str, str] = field(default_factory=dict)
 
-    def take(self, text: str, context: str = "") -> str:
+    def take(self, text: str, in_caption: bool = False) -> str:
         """Keeps the advice in `text`, and returns the rest."""
         if "`" not in text:
             return text
         first, *later = sentences(text)
-        if advice := " ".join(sentence for sentence in later if "`" in sentence):
-            self.reasons.setdefault(advice, context or first)
-        return " ".join([first, *(sentence for sentence in later if "`" not in sentence)])
+        kept, reason = [first], first
+        for is_advice, run in groupby(later, lambda sentence: "`" in sentence):
+            if is_advice:
+                self.reasons.setdefault(" ".join(run), reason)
+            else:
+                kept += run
+                # A message leads with its fact, and a caption has several.
+                reason = kept[-1] if in_caption else first
+        return " ".join(kept)
 
     def take_from(self, block: Block) -> Block:
         match block:
@@ -44,10 +51,10 @@ class Advice:
             case Box():
                 return replace(block, blocks=[*map(self.take_from, block.blocks)])
             case Figure():
-                return replace(block, caption=self.take(block.caption, f"{block.title}."))
+                return replace(block, caption=self.take(block.caption, in_caption=True))
             case Table():
                 rows = [Row([*map(self._cell, row.cells)], row.is_heading) for row in block.rows]
-                caption = self.take(block.caption, f"{block.title}.")
+                caption = self.take(block.caption, in_caption=True)
                 return replace(block, caption=caption, rows=rows)
         return block
 

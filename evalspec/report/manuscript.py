@@ -1,6 +1,7 @@
 """The Methods and Results of a paper. They name and cite what was done, and nothing else."""
 
 from collections.abc import Callable, Iterator
+from itertools import chain
 
 from evalspec.prose import count, listing
 from evalspec.report import formats, wording
@@ -67,9 +68,11 @@ class Manuscript:
     def _for_tasks(self, part: Callable[[TaskMethods], Iterator[str]]) -> Iterator[str]:
         """A sentence that holds for only some tasks names them."""
         views = self._study.views
+        names = [{metric.name for metric in view.task.metrics} for view in views]
+        common = set.intersection(*names) if names else set()
         holders: dict[str, list[str]] = {}
         for view in views:
-            methods = TaskMethods(view, self._study.options.min_cell, self._cite)
+            methods = TaskMethods(view, self._study.options.min_cell, common, self._cite)
             for sentence in dict.fromkeys(part(methods)):
                 holders.setdefault(sentence, []).append(view.task.label)
         exceptions = [s for s, tasks in holders.items() if len(tasks) < len(views)]
@@ -118,9 +121,7 @@ class Manuscript:
         works = ["Kapoor and Narayanan 2023"]
         works += ["Grimm et al. 2015"] * bool(made & {"group_prior", "training_overlap"})
         checks = (f"whether {about.problem}" for name, about in CATALOGUE.items() if name in made)
-        yield (
-            f"To look for data leakage {self._cite(*works)}, we checked {listing(checks, most=99)}."
-        )
+        yield f"To look for data leakage {self._cite(*works)}, we checked {'; '.join(checks)}."
 
     def _experiments(self) -> Iterator[str]:
         for experiment in self._study.records.experiments:
@@ -152,4 +153,4 @@ class Manuscript:
     def _of_task(self, view: TaskView) -> Iterator[str]:
         told = Narrative(view, self._study.records.family)
         sample, *performance = told.parts().values()
-        yield from (sample, *told.missing_values(), *performance, *worst_groups(view))
+        yield from chain(sample, told.missing_values(), *performance, worst_groups(view))

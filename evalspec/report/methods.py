@@ -8,7 +8,7 @@ from evalspec.prose import count, listing
 from evalspec.report import formats, wording
 from evalspec.report.advice import facts
 from evalspec.report.view import TaskView
-from evalspec.results.summaries import ModelSummary
+from evalspec.results.summaries import MetricSummary, ModelSummary
 
 MAX_MODELS = 8
 # With more clusters than this, the jackknife may delete them in blocks.
@@ -42,16 +42,16 @@ _ABBREVIATIONS = {
 class TaskMethods:
     view: TaskView
     min_cell: int
+    # The metrics that every task has.
+    common: set[str]
     cite: Callable[..., str]
 
     def data(self) -> Iterator[str]:
         task, words = self.view.task, self.view.words
         yield self._outcome()
         if task.excluded:
-            yield (
-                f"The {words.observations} that failed a requirement were excluded "
-                f"({'; '.join(part.reason for part in task.excluded)})."
-            )
+            reasons = "; ".join(part.reason for part in task.excluded)
+            yield f"We excluded {words.observations} for the following reasons: {reasons}."
         for axis in task.axes:
             if axis.kind not in ("group", "time", "chromosome"):
                 engine = self.view.spec.get("axes", {}).get(axis.name, {}).get("engine")
@@ -79,12 +79,11 @@ class TaskMethods:
             )
         if task.outcome_kind == "binary" and words.event != type(words).event:
             return (
-                f"The outcome was binary, and identified the {words.observations} that "
-                f"{words.event}."
+                f"The outcome was binary, and {words.those} {words.event} were counted as events."
             )
         if outcome.get("positive") or outcome.get("positive_if"):
             return f"The outcome was binary, with the event defined as {task.outcome}."
-        return f"The outcome was the {task.outcome_kind} variable {words.variable(task.outcome)}."
+        return f"The outcome was the {task.outcome_kind} variable {words.term(task.outcome)}."
 
     def models(self) -> Iterator[str]:
         view = self.view
@@ -105,7 +104,7 @@ class TaskMethods:
             yield (
                 f"The added value of {view.name(model.name)} was estimated by comparing the "
                 f"out-of-sample predictions of {kind} regressions on "
-                f"{listing(map(view.words.variable, model.adjusted_for))} with and without it."
+                f"{listing(map(view.words.term, model.adjusted_for))} with and without it."
             )
         yield from self._thresholds()
 
@@ -155,8 +154,8 @@ class TaskMethods:
             )
         if kinds & {"estimator", "kmer", "probe"}:
             yield (
-                "All preprocessing and hyperparameter tuning used the training data only, with "
-                f"scikit-learn {self.cite('Pedregosa et al. 2011')}."
+                f"Models were fitted with scikit-learn {self.cite('Pedregosa et al. 2011')}, and "
+                "all preprocessing and hyperparameter tuning used the training data only."
             )
 
     def _thresholds(self) -> Iterator[str]:
@@ -183,14 +182,14 @@ class TaskMethods:
 
     def measures(self) -> Iterator[str]:
         view, task = self.view, self.view.task
-        named, cited = [], set[str]()
-        for metric in (m for m in task.metrics if m.form in ("listed", "adjusted")):
-            works = [work for work in metric.source.split("; ") if work not in cited]
-            cited.update(works)
-            asides = [_ABBREVIATIONS.get(metric.name), self.cite(*works)[1:-1]]
-            aside = "; ".join(filter(None, asides))
-            named.append(f"the {metric.words}{f' ({aside})' * bool(aside)}")
-        yield f"We measured performance by {listing(named, most=100)}."
+        listed = [metric for metric in task.metrics if metric.form in ("listed", "adjusted")]
+        cited, verb = set[str](), "measured performance by"
+        for shared in (True, False):
+            if named := [
+                self._named(m, cited) for m in listed if (m.name in self.common) == shared
+            ]:
+                yield f"We {verb} {listing(named, most=100)}."
+                verb = "also estimated"
         if len(view.listed) > 1:
             yield f"The primary measure was the {view.primary.words}."
         if any(split.combines_fits for split in task.splits):
@@ -211,13 +210,20 @@ class TaskMethods:
                 "Observed risks in groups of predicted risk are shown with Wilson intervals "
                 f"{self.cite('Wilson 1927')}."
             )
-        if parts := [view.words.variable(part.label) for _, part in view.partitions()]:
+        if parts := [view.words.term(part.label) for _, part in view.partitions()]:
             yield f"Performance was also estimated in subgroups by {listing(dict.fromkeys(parts))}."
         if any(part.n_withheld for _, part in view.partitions()):
             yield (
                 "Results that would describe, directly or by subtraction, a group of fewer than "
                 f"{view.words.count(self.min_cell)} were suppressed."
             )
+
+    def _named(self, metric: MetricSummary, cited: set[str]) -> str:
+        """With any abbreviation spelled out, and those of its sources that are not yet `cited`."""
+        works = [work for work in metric.source.split("; ") if work not in cited]
+        cited.update(works)
+        aside = "; ".join(filter(None, [_ABBREVIATIONS.get(metric.name), self.cite(*works)[1:-1]]))
+        return f"the {metric.words}{f' ({aside})' * bool(aside)}"
 
     def _across_folds(self) -> Iterator[str]:
         view = self.view
@@ -252,7 +258,7 @@ class TaskMethods:
                 f"We computed {formats.level(task.level)} confidence intervals (CIs) by "
                 f"{', and by '.join(used.values())}."
             )
-        yield wording.clustering(view)
+        yield wording.clustering(view, counted=not view.named)
         if "jackknife" in used and task.unit.n_units > MAX_SINGLE_DELETIONS:
             deleted = "clusters" if task.unit.axes else view.words.observations
             yield f"The jackknife deleted {deleted} singly or, in large samples, in random blocks."

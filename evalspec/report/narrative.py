@@ -26,7 +26,7 @@ class Narrative:
     # For an abstract: fewer metrics of each kind.
     brief: bool = False
 
-    def parts(self) -> dict[str, str]:
+    def parts(self) -> dict[str, list[str]]:
         """By the headings of a structured abstract. Those with nothing to say are left out."""
         continuous = self.view.task.outcome_kind == "continuous"
         parts = {
@@ -37,7 +37,7 @@ class Narrative:
             "Clinical utility": self._by_model(self._metrics("utility")),
             "Comparison": self.comparisons(),
         }
-        return {lead: text for lead, found in parts.items() if (text := " ".join(found))}
+        return {lead: sentences for lead, found in parts.items() if (sentences := list(found))}
 
     def design(self) -> Iterator[str]:
         view = self.view
@@ -51,12 +51,13 @@ class Narrative:
         if updated := list(dict.fromkeys(view.name(r.model) for r in view.recalibrations)):
             yield f"We recalibrated {listing(updated, most=4)} on these data."
         if view.task.unit.axes:
-            yield wording.clustering(view)
+            yield wording.clustering(view, counted=not view.named)
 
     def sample(self) -> Iterator[str]:
         task, words = self.view.task, self.view.words
         if task.excluded:
-            reasons = "; ".join(f"{part.reason}, n = {part.n:,}" for part in task.excluded)
+            several = len(task.excluded) > 1
+            reasons = "; ".join(e.reason + f", n = {e.n:,}" * several for e in task.excluded)
             yield (
                 f"Of {words.count(task.n_read)} in the data, {task.n_read - task.n:,} "
                 f"{_were(task.n_read - task.n)} excluded{f' ({reasons})' * (not self.brief)}."
@@ -74,7 +75,7 @@ class Narrative:
             )
         else:
             mean, sd = (formats.significant(x) for x in (task.outcome_mean, task.outcome_sd))
-            outcome = words.variable(task.outcome)
+            outcome = words.term(task.outcome)
             yield f"Among {included}, the mean of {outcome} was {mean} (SD {sd})."
         if not task.tracks:
             yield from self._analysed()
@@ -82,36 +83,39 @@ class Narrative:
     def _analysed(self) -> Iterator[str]:
         view, words = self.view, self.view.words
         tested = sum(fold.n_test for fold in self._split.folds)
-        events = [fold.n_test_positive for fold in self._split.folds]
+        by_fold = [fold.n_test_positive for fold in self._split.folds]
+        events = None if None in by_fold else sum(filter(None, by_fold))
         if tested < view.task.n:
-            positive = None if None in events else sum(filter(None, events))
-            yield f"The test data comprised {words.count(tested)}{self._events(positive, tested)}."
+            yield f"The test data comprised {words.count(tested)}{self._events(events, tested)}."
         partial = [(m, e) for m in view.task.models if (e := self._primary(m)).n and e.coverage < 1]
-        told = [(model, found) for model, found in partial if model in self._leads]
-        for model, found in told:
+        for model, found in ((m, e) for m, e in partial if m in self._leads):
+            lost = ""
+            if events and found.n_positive is not None and view.task.outcome_kind == "binary":
+                lost = f", including {events - found.n_positive:,} of the {count(events, 'event')}"
             yield (
                 f"Predictions of {view.name(model.name)} were missing for "
-                f"{_part(tested - found.n, tested)}, so it was analysed in "
-                f"{words.count(found.n)}{self._events(found.n_positive, found.n)}."
+                f"{_part(tested - found.n, tested)}{lost}, leaving {words.count(found.n)} for "
+                "analysis."
             )
-        if rest := [(model, found) for model, found in partial if model not in self._leads]:
-            sizes = (f"{found.n:,} for {view.name(model.name)}" for model, found in rest)
+        rest = [f"{e.n:,} for {view.name(m.name)}" for m, e in partial if m not in self._leads]
+        if rest and not self.brief:
             yield (
                 f"Because of missing predictions, the number of {words.observations} analysed was "
-                f"{listing(sizes, most=4)}."
+                f"{listing(rest, most=4)}."
             )
 
     def missing_values(self) -> Iterator[str]:
         task, words = self.view.task, self.view.words
         lacking = [
-            f"{words.variable(variable.name)} in {_part(variable.missing[0], task.n)}"
+            f"{words.term(variable.name)} in {_part(variable.missing[0], task.n)}"
             for variable in task.characteristics.variables
-            if variable.missing and variable.missing[0]
+            # Entries with no description are missing predictions, which are stated above.
+            if variable.missing[0] and (variable.quartiles or variable.levels or variable.n_values)
         ]
         if lacking:
             yield f"Values were missing for {listing(lacking, most=8)}."
         complete = all(self._primary(model).coverage == 1 for model in task.models)
-        if complete and not task.excluded and not task.tracks:
+        if complete and not (task.excluded or task.tracks or lacking):
             yield f"No {words.observation} had a missing outcome or prediction."
 
     def _events(self, n_positive: int | None, n: int) -> str:
@@ -149,6 +153,8 @@ class Narrative:
         what = metric.words
         if view.task.tracks:
             what += f", averaged over {self._outcomes([e.n_groups or 0 for e in found])},"
+        elif metric.name.partition(" ")[2].startswith("within") and found[0].n_groups:
+            what += f", averaged over {formats.span([e.n_groups or 0 for e in found])} groups,"
         chance = ""
         if metric.name == "auprc" and found[0].chance is not None and len(found) == 1:
             level = formats.number(found[0].chance, formats.decimals(found[0]))
@@ -186,13 +192,13 @@ class Narrative:
             ]
             condition = self._threshold(model) * (metrics[0].topic == "threshold")
             sentence = f"For {view.name(model.name)}{condition}, {listing(values, most=20)}"
-            if faults := dict.fromkeys(filter(None, (_miscalibration(*pair) for pair in valued))):
-                sentence += f", so the predicted risks were {listing(faults)}"
             if (first := valued[0][1]).chance is not None and metrics[0].topic == "utility":
                 default = formats.number(first.chance, formats.decimals(first))
                 at = " at the first of these thresholds" * (len(valued) > 1)
                 sentence += f"; the better of treating all and treating none gave {default}{at}"
             yield f"{sentence}."
+            if faults := dict.fromkeys(filter(None, (_miscalibration(*pair) for pair in valued))):
+                yield f"Its predicted risks were {listing(faults)}."
 
     def _threshold(self, model: ModelSummary) -> str:
         own = (
@@ -205,8 +211,11 @@ class Narrative:
         return f" at {which} of {formats.thresholds(chosen)}"
 
     def comparisons(self) -> Iterator[str]:
+        told = set()
         for model in self._leads:
-            if closest := comparators.strongest(self.view, model.name):
+            closest = comparators.strongest(self.view, model.name)
+            if closest and (closest.reference, closest.model) not in told:
+                told.add((closest.model, closest.reference))
                 yield self._comparison(closest)
             yield from self._added_value(model)
 
@@ -227,6 +236,8 @@ class Narrative:
         outcome = "not significantly different"
         if found.significant:
             outcome = f"significantly {comparators.verdict(view, found)}"
+        elif found.p is not None and found.p <= self.family.alpha:
+            outcome += " after adjustment for multiplicity"
         return (
             f"Compared with {other.removesuffix(',')}, {model} was {outcome} "
             f"({'; '.join(details)})."
@@ -248,7 +259,7 @@ class Narrative:
         if not model.adjusted_for:
             return
         view, name = self.view, self.view.name(model.name)
-        covariates = listing(map(view.words.variable, model.adjusted_for), most=6)
+        covariates = listing(map(view.words.term, model.adjusted_for), most=6)
         gains = [c for c in view.gains(self._split.name, model.name) if c.difference is not None]
         for gain in gains[:1]:
             yield (

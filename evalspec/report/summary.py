@@ -10,6 +10,7 @@ from evalspec.report.findings import checks_made, serious_points, unchecked
 from evalspec.report.limitations import design_limits
 from evalspec.report.narrative import MAX_MODELS, Narrative
 from evalspec.report.study import StudyView
+from evalspec.report.vocabulary import sentence_case
 
 MAX_TASKS_IN_WORDS = 2
 MAX_TASKS_LISTED = 8
@@ -24,7 +25,7 @@ def summary(study: StudyView) -> Iterator[Block]:
     parts = _abstract(study) if in_words else across_tasks(study)
     yield from (Paragraph(text, "finding", f"{lead}.") for lead, text in parts.items())
     for experiment in records.experiments[:MAX_EXPERIMENTS]:
-        yield Paragraph(experiment.headline, "finding", f"{experiment.label}.")
+        yield Paragraph(experiment.headline, "finding", f"{sentence_case(experiment.label)}.")
     if rest := len(records.experiments[MAX_EXPERIMENTS:]):
         yield Paragraph(f"The Experiments section has {rest:,} more.")
     if records.claims:
@@ -35,18 +36,22 @@ def summary(study: StudyView) -> Iterator[Block]:
 
 
 def _abstract(study: StudyView) -> dict[str, str]:
-    by_lead: dict[str, dict[str, str]] = {}
+    by_lead: dict[str, dict[str, list[str]]] = {}
     for view in study.views:
         told = Narrative(view, study.records.family, brief=True)
-        for lead, text in ({"Design": " ".join(told.design())} | told.parts()).items():
-            by_lead.setdefault(lead, {})[view.task.label] = text
-    return {lead: _for_tasks(texts, len(study.views)) for lead, texts in by_lead.items()}
+        for lead, sentences in ({"Design": list(told.design())} | told.parts()).items():
+            by_lead.setdefault(lead, {})[view.task.label] = sentences
+    return {lead: " ".join(_for_tasks(own, len(study.views))) for lead, own in by_lead.items()}
 
 
-def _for_tasks(texts: dict[str, str], n_tasks: int) -> str:
-    if len(texts) == n_tasks and len(set(texts.values())) == 1:
-        return next(iter(texts.values()))
-    return " ".join(f"In {task}, {wording.continued(text)}" for task, text in texts.items())
+def _for_tasks(by_task: dict[str, list[str]], n_tasks: int) -> Iterator[str]:
+    """What holds for every task is said once."""
+    first = next(iter(by_task.values()))
+    common = [s for s in first if sum(s in own for own in by_task.values()) == n_tasks]
+    yield from common
+    for task, sentences in by_task.items():
+        if own := " ".join(sentence for sentence in sentences if sentence not in common):
+            yield f"In {task}, {wording.continued(own)}"
 
 
 def across_tasks(study: StudyView) -> dict[str, str]:

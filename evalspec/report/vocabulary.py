@@ -10,6 +10,8 @@ from evalspec.results.summaries import MetricSummary
 _IRREGULAR = {"people": "person", "women": "woman", "men": "man", "children": "child",
               "mice": "mouse", "loci": "locus", "nuclei": "nucleus", "species": "species",
               "series": "series", "viruses": "virus", "fetuses": "fetus"}  # fmt: skip
+_PEOPLE = ("participants", "patients", "people", "individuals", "adults", "children", "infants",
+           "women", "men", "donors", "subjects")  # fmt: skip
 _RATES = {
     "net_benefit": " at a {:g}% risk threshold",
     "partial_auroc": " up to a {:g}% false positive rate",
@@ -48,6 +50,17 @@ class Vocabulary:
 
     def variable(self, column: str) -> str:
         return self.variables.get(column, column)
+
+    def term(self, column: str) -> str:
+        """Its label within a sentence, with no unit: "age" for the label "Age, years"."""
+        name = self.variable(column).partition(", ")[0]
+        return column if name.casefold() == column.casefold() else name
+
+    @property
+    def those(self) -> str:
+        """Such as "participants who" or "variants that"."""
+        people = self.observations.rpartition(" ")[2] in _PEOPLE
+        return f"{self.observations} {'who' if people else 'that'}"
 
     def relabelled(self, metric: MetricSummary) -> MetricSummary:
         """With the name that the spec uses, and any cut-off in words."""

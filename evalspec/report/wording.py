@@ -15,7 +15,7 @@ DIFFERENT_ROWS = (
 )
 ALL_ESTIMATES = "All estimates are in tables/estimates.csv."
 RECALIBRATIONS = {
-    "platt": "logistic recalibration of the intercept and slope (Platt scaling)",
+    "platt": "logistic recalibration of the intercept and slope",
     "isotonic": "isotonic regression",
     "temperature": "temperature scaling",
     "prevalence": "a shift of the log odds to match the prevalence",
@@ -72,14 +72,12 @@ def describe_unit(unit: UnitSummary) -> str:
     )
 
 
-def clustering(view: TaskView) -> str:
+def clustering(view: TaskView, counted: bool = True) -> str:
     task = view.task
     if not task.unit.axes:
         return f"Confidence intervals assume that the {view.words.observations} are independent."
-    return (
-        f"Confidence intervals account for clustering by {cluster_variables(task)} "
-        f"({count(task.unit.n_units, 'cluster')})."
-    )
+    clusters = f" ({count(task.unit.n_units, 'cluster')})" * counted
+    return f"Confidence intervals account for clustering by {cluster_variables(task)}{clusters}."
 
 
 def describe_family(family: Family, citation: str = "") -> str:

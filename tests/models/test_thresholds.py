@@ -104,7 +104,7 @@ def test_a_logit_is_called_by_its_probability():
 def test_no_positive_call_leaves_precision_undefined():
     results = run(threshold=100, metrics=["ppv", "recall", "mcc"])
     assert results.estimates.value.fillna(-1).tolist() == [-1, 0, 0]
-    assert any("calls no row" in warning for warning in results.warnings)
+    assert any("all observations as negative" in warning for warning in results.warnings)
 
 
 def test_deployment_follows_bayes_rule():
@@ -225,4 +225,4 @@ def test_a_raw_score_has_an_nri_over_its_covariates_and_a_gain_in_each_subgroup(
     assert one(results.comparisons, subgroup="side=test").low > 0
     assert one(results.estimates, subgroup="side=test", metric="adjusted_odds_ratio_per_sd").low > 1
     results.write(tmp_path, pdf=False)
-    assert "adds in each subgroup" in (tmp_path / "report.html").read_text()
+    assert " by subgroup" in (tmp_path / "report.html").read_text()

@@ -22,7 +22,7 @@ def blocks(report: Report) -> Iterator[Block]:
                 least = view.words.count(report.study.options.min_cell)
                 yield Paragraph(
                     f"Results for {count(part.n_withheld, 'subgroup')} by "
-                    f"{view.words.variable(part.label)}{where} are suppressed, so that no group of "
+                    f"{view.words.term(part.label)}{where} are suppressed, so that no group of "
                     f"fewer than {least} is described. They are included in the overall results."
                 )
         yield from report.drawn(view, "subgroups")

@@ -15,8 +15,8 @@ def blocks(report: Report) -> Iterator[Block]:
     for view in (view for view in report.study.in_full if view.has_curves("decision")):
         yield from task_heading(view)
         yield Paragraph(
-            f"Net benefit is the proportion of {view.words.observations} that are true positives, "
-            "minus the proportion that are false positives weighted by the odds of the risk "
+            f"Net benefit is the proportion of {view.words.those} are true positives, "
+            "minus the proportion of false positives weighted by the odds of the risk "
             "threshold for treatment.",
             "lead-in",
         )

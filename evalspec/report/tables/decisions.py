@@ -114,7 +114,7 @@ def adjustment_tables(view: TaskView) -> list[Table]:
     tables = []
     for model in (model for model in view.task.models if model.adjusted_for):
         both, alone = adjusted_names(model.name)
-        covariates = listing(map(view.words.variable, model.adjusted_for), most=6)
+        covariates = listing(map(view.words.term, model.adjusted_for), most=6)
         table = Table(
             view.titled(f"added value of {view.name(model.name)} over {covariates}"),
             "Regressions with and without the score were evaluated on data not used to fit them. "

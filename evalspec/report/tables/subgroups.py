@@ -32,7 +32,7 @@ def worst_groups(view: TaskView) -> Iterator[str]:
         gap = gaps[name]
         where = f" in the split “{split.label}”" if len(view.task.splits) > 1 else ""
         sentence = (
-            f"Among subgroups by {view.words.variable(part.label)}{where}, "
+            f"Among subgroups by {view.words.term(part.label)}{where}, "
             f"{view.name(model.name)} performed worst in “{short_name(part, name)}”, where the "
             f"{metric.words} was {wording.with_ci(view, worst)}, a difference of "
             f"{formats.with_limits(gap)} from the overall estimate."
@@ -98,7 +98,10 @@ def _table(
         caption += f" {wording.ALL_ESTIMATES}"
     labels, variable = [metric.label for metric in metrics], view.words.variable(part.label)
     table = Table(
-        view.titled(f"{'performance' if with_difference else 'calibration'} by {variable}", split),
+        view.titled((
+            f"{'performance' if with_difference else 'calibration'} by "
+            f"{view.words.term(part.label)}"
+        ), split),
         caption,
         [variable, view.words.heading, *["Events"] * binary, labels[0],
          *["Difference from overall"] * with_difference, *labels[1:]],
