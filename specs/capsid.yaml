@@ -22,3 +22,5 @@ models:
 baselines:
   composition: {kind: kmer, column: sequence, k: 1, label: Composition}
   neighbour: {kind: nearest_neighbour, by: family, label: Nearest neighbour}
+
+report: {observations: proteins, event: were capsid proteins}

@@ -20,10 +20,14 @@ models: # a finished model is a column: {column: risk, output: probability}
 baselines:
   size: {kind: estimator, estimator: glm, features: [radius], label: Radius alone}
 
-metrics: [auroc, calibration_slope, oe_ratio, sensitivity, specificity, ppv, net_benefit@0.1]
+metrics: [c_statistic, calibration_slope, oe_ratio, sensitivity, specificity, ppv, net_benefit@0.1]
 threshold: {sensitivity: 0.95} # chosen off the test rows
 deployment: {prevalence: 0.1} # where the test would be used, malignancy is rarer
 
 claims:
   beats_size: {kind: better, model: cytology, than: size}
   calibrated: {kind: calibrated, model: cytology}
+
+report:
+  observations: biopsies
+  event: were malignant

@@ -29,3 +29,5 @@ baselines:
     kind: estimator
     estimator: linear
     features: [charge, length]
+
+report: {observations: proteins, event: were soluble}

@@ -34,6 +34,8 @@ baselines:
 metrics: [auroc, auprc, calibration_slope] # the first is primary
 
 report:
+  observations: variants
+  event: were pathogenic
   checklists: [tripod_ai, dome]
   statements: # the report lists the rows that are still missing
     data_sources: Simulated variants in 160 genes.

@@ -25,3 +25,5 @@ subgroups: [ancestry]
 claims:
   improves: {kind: better, model: new, than: earlier}
   portable: {kind: equitable, model: new, across: ancestry, margin: 0.02}
+
+report: {observations: participants, event: were cases}

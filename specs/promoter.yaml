@@ -26,3 +26,5 @@ models:
 baselines:
   kmers: {kind: kmer, column: sequence, k: 4, label: 4-mer counts}
   composition: {kind: kmer, column: sequence, k: 1, label: GC content}
+
+report: {observations: sequences}

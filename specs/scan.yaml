@@ -24,3 +24,5 @@ baselines:
   substitution_mean: {kind: group_mean, by: new_residue, label: New residue's training mean}
 
 metrics: [spearman, rmse]
+
+report: {observations: mutants}

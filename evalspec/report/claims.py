@@ -27,13 +27,12 @@ def verdict_points(claims: Sequence[Claim]) -> list[Paragraph]:
     """Those that are not supported come first, in case not all fit."""
     points = []
     for claim in sorted(claims, key=lambda claim: claim.verdict == "supported"):
-        checks = (caveat.partition(": ")[0] for caveat in claim.caveats)
-        doubts = dict.fromkeys(CATALOGUE[check].problem for check in checks if check in CATALOGUE)
+        doubts = [CATALOGUE[check].problem for check in claim.caveat_checks if check in CATALOGUE]
         text = f"“{claim.quote}” This was tested as:" if claim.quote else "Claim:"
         text += f" {claim.statement}"
         if claim.kind == "reported":
             text = f"{claim.statement} {claim.message}"
-        text += f" Caveats: {'; '.join(doubts)}." * bool(doubts)
+        text += f" The leakage checks found that {', and that '.join(doubts)}." * bool(doubts)
         points.append(Paragraph(text, claim.verdict, f"{verdict(claim)}."))
     return points
 

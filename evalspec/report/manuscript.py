@@ -103,10 +103,23 @@ class Manuscript:
         kinds = [claim.kind for claim in records.claims]
         if tested := sum(kind not in ("value", "reported") for kind in kinds):
             level = formats.level(1 - records.family.alpha)
-            yield (
-                f"We assessed {count(tested, 'stated claim')} with simultaneous {level} confidence "
-                f"intervals, using the Bonferroni adjustment {self._cite('Dunn 1961')}."
-            )
+            how = f"a {level} confidence interval"
+            if tested > 1:
+                how = (
+                    f"simultaneous {level} Bonferroni confidence intervals "
+                    f"{self._cite('Dunn 1961')}"
+                )
+            yield f"We assessed {count(tested, 'stated claim')} using {how}."
+            if any(claim.p is not None for claim in records.claims):
+                yield (
+                    "A verdict that two models differ also required their comparison to be "
+                    "significant after any adjustment for multiplicity."
+                )
+            if any(view.lacks_predictions for view in self._study.views):
+                yield (
+                    "To be supported, a claim about a model with missing predictions also had to "
+                    "hold when these were replaced by random predictions."
+                )
         if "value" in kinds:
             yield "Published values were recomputed and compared at their published precision."
         if "reported" in kinds:

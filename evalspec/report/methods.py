@@ -17,7 +17,7 @@ _RECALIBRATIONS = {
     "platt": "Platt 1999",
     "isotonic": "Zadrozny and Elkan 2002",
     "temperature": "Guo et al. 2017",
-    "prevalence": "Saerens, Latinne and Decaestecker 2002",
+    "prevalence": "Janssen et al. 2008",
 }
 _REDUCTIONS = {"mean": "mean", "median": "median", "min": "minimum", "max": "maximum"}
 _ABBREVIATIONS = {
@@ -62,7 +62,7 @@ class TaskMethods:
                     f"Two {words.observations} were considered related by {axis.label} when "
                     f"{axis.meaning}{source}."
                 )
-        if any(0 < e.coverage < 1 for e in self.view.estimates.values() if not e.subgroup):
+        if self.view.lacks_predictions:
             yield (
                 "Missing predictions were not imputed. Each model was evaluated on the "
                 f"{words.observations} for which it had a prediction, and each pair of models on "

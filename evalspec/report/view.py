@@ -116,6 +116,10 @@ class TaskView:
         first, *others = self.task.splits
         return bool(others) or first.folds[0].n_test < self.task.n
 
+    @property
+    def lacks_predictions(self) -> bool:
+        return any(0 < e.coverage < 1 for e in self.estimates.values() if not e.subgroup)
+
     def has_curves(self, kind: str) -> bool:
         return any(curve.kind == kind and not curve.subgroup for curve in self.curves)
 

@@ -25,3 +25,5 @@ splits:
 baselines:
   neighbour: {kind: nearest_neighbour, by: family}
   constant: {kind: constant}
+
+report: {observations: proteins}

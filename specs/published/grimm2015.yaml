@@ -30,3 +30,5 @@ claims:
   beats_polyphen: {kind: better, task: exovar, model: fathmm_w, than: polyphen2}
   also_within_proteins:
     {kind: better, task: exovar, model: fathmm_w, than: polyphen2, metric: auroc within protein}
+
+report: {observations: variants, event: were pathogenic}

@@ -29,3 +29,5 @@ splits:
 baselines:
   locus_mean: {kind: group_mean, by: locus}
   constant: {kind: constant}
+
+report: {observations: sequences, event: were promoters}

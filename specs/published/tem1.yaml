@@ -23,3 +23,5 @@ claims:
   pairwise_value: {kind: value, model: pairwise, value: 0.717671}
   independent_value: {kind: value, model: independent, value: 0.614151}
   vae_beats_pairwise: {kind: better, model: vae, than: pairwise}
+
+report: {observations: mutants}

@@ -5,6 +5,7 @@ from collections.abc import Sequence
 
 from evalspec.prose import count, listing
 from evalspec.report import formats
+from evalspec.report.advice import sentences
 from evalspec.report.exhibits import Cell, Table
 from evalspec.report.findings import SERIOUS, VERDICTS, flagged_groups, is_open, rank, told, verdict
 from evalspec.report.view import TaskView
@@ -156,6 +157,8 @@ def unchecked_table(views: Sequence[TaskView]) -> Table:
         models = dict.fromkeys(view.label(found.model) for view, found in cases if found.model)
         lists = (tasks if len(tasks) < len(views) else (), splits, models)
         about = [axis or "", *(listing(names, most=5) for names in lists)]
-        why = Cell(message, "; ".join(filter(None, about)), has_keys=True)
+        # The advice moves to the authors' notes, and must leave a reason behind.
+        reason = "The information needed was not supplied. " * ("`" in sentences(message)[0])
+        why = Cell(reason + message, "; ".join(filter(None, about)), has_keys=True)
         table.add(check, CATALOGUE[check].problem, why)
     return table

@@ -1,0 +1,96 @@
+"""What the report says."""
+
+import re
+
+import numpy as np
+import pytest
+
+from evalspec.report.advice import Advice
+from evalspec.report.exhibits import Cell, Row
+from evalspec.report.notes import Notes
+from tests.helpers import one, run, variants
+from tests.report.text import report_text
+
+WORDS = {"observations": "participants", "event": "died"}
+
+
+@pytest.fixture(scope="module")
+def validation():
+    """Risks that are twice too high, and missing for half of those who died."""
+    random = np.random.default_rng(0)
+    table = variants(2000)
+    risk = random.uniform(0.05, 0.9, len(table))
+    table["label"] = (random.random(len(table)) < risk / 2).astype(int)
+    table["risk"] = risk
+    table.loc[table.index[table.label == 1][::2], "risk"] = np.nan
+    results = run(
+        table,
+        models={"score": {"column": "risk", "output": "probability"}},
+        baselines={"weak": {"column": "weak"}},
+        metrics=["c_statistic", "oe_ratio", "net_benefit@0.1"],
+        report=WORDS,
+    )
+    return table, results, report_text(results.records)
+
+
+def test_the_first_page_is_a_structured_abstract(validation):
+    _, results, text = validation
+    leads = [line.partition(".")[0] for line in text["summary"].splitlines()[1:7]]
+    assert leads == [
+        "Design", "Participants", "Discrimination", "Calibration", "Clinical utility", "Comparison",
+    ]  # fmt: skip
+    ratio = one(results.estimates, model="score", metric="oe_ratio")
+    assert f"O/E ratio was {ratio.value:.3f} (95% CI {ratio.low:.3f} to" in text["summary"]
+    assert "risks were too high on average" in text["summary"]
+    assert "The C statistic was" in text["summary"]
+    assert "net benefit at a 10% risk threshold" in text["summary"]
+
+
+def test_the_counts_are_those_analysed(validation):
+    table, _, text = validation
+    lost, events = table.risk.isna().sum(), table.label.sum()
+    for section in ("summary", "data", "methods"):
+        assert f"Of 2,000 participants, {events} ({events / 2000:.1%}) died." in text[section]
+        assert (
+            f"including {lost} of the {events} events, leaving {2000 - lost:,} participants"
+            in text[section]
+        )
+        assert "had a missing outcome or prediction" not in text[section]
+
+
+def test_keys_of_the_spec_appear_only_in_the_closing_sections(validation):
+    *_, text = validation
+    assert list(text)[-1] == "notes"
+    with_keys = {name for name, section in text.items() if "`" in section}
+    assert {"notes"} <= with_keys <= {"notes", "provenance", "checklists"}
+
+
+def test_folds_are_numbered_from_one():
+    text = report_text(run(splits={"s": {"folds": 3}}).records)
+    assert re.findall(r"^\| (\d) \|", text["splits"], re.MULTILINE) == ["1", "2", "3"]
+
+
+def test_a_check_that_cannot_apply_is_not_listed_as_unchecked():
+    records = run().records
+    unmade = [f for f in records.findings if f.status == "not_assessable"]
+    for applicable in (True, False):
+        findings = [f.model_copy(update={"applicable": applicable}) for f in unmade]
+        text = report_text(records.model_copy(update={"findings": findings}))
+        assert ("could not check" in text["summary"]) == applicable
+        assert ("checks that could not be run" in text["leakage"]) == applicable
+        assert "raised no concern" not in text["summary"]
+
+
+def test_advice_is_kept_with_its_reason():
+    advice = Advice()
+    message = "Only `one` seed was used (Li et al. 2020). Set `seeds`. The test is too liberal."
+    assert advice.take(message) == message.replace(" Set `seeds`.", "")
+    assert advice.reasons == {"Set `seeds`.": "Only `one` seed was used (Li et al. 2020)."}
+
+
+def test_footnotes_that_differ_only_in_a_count_are_merged():
+    cells = [Cell("1", note=f"There are only {n} events.") for n in (12, 3, 28, 7)]
+    cells.append(Cell("1", note="There are only 9 events. Model 2 is constant."))
+    notes = Notes([Row(cells)])
+    assert notes.lines == [("a", "There are only 3 to 28 events."), ("b", "Model 2 is constant.")]
+    assert [*map(notes.mark, cells)] == ["a", "a", "a", "a", "a,b"]
