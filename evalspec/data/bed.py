@@ -27,8 +27,8 @@ def read_bed(folder: Path, file: File, key: Key, ledger: Ledger) -> Iterator[tup
         # A title or a header has no number in either place.
         elif n_lines or first[:1].isdecimal() or last[:1].isdecimal():
             raise error(
-                "this is no BED line. Give a chromosome, a start and an end, or set `header` to "
-                "the last line above them.",
+                "this is not a BED line. Give a chromosome, a start and an end, or set `header` "
+                "to the last line above them.",
                 place=Place(file.path, number),
             )
     ledger.inputs.append(record_of(folder, file, n_lines, "BED"))

@@ -1,9 +1,9 @@
 """One column's cells, and their reading as text or as categories."""
 
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from contextlib import suppress
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 
 import numpy as np
 import pyarrow as pa
@@ -12,6 +12,7 @@ import pyarrow.compute as pc
 from evalspec.arrays import Ints, Mask
 from evalspec.data.identifiers import MISSING_WORDS, folded
 from evalspec.data.tables import Table
+from evalspec.data.typed import as_numbers, value_codes
 from evalspec.errors import EvalspecError, Place, error
 from evalspec.prose import quote
 
@@ -41,6 +42,8 @@ class Categories:
 
     codes: Ints
     values: list[str]
+    # The code behind each value label of Stata or SPSS. A spec may name either.
+    value_codes: Mapping[str, float] = field(default_factory=dict)
 
     def among(self, wanted: Iterable[str]) -> Mask:
         """For each distinct value, whether it is one of `wanted`."""
@@ -52,6 +55,9 @@ class Categories:
         exact = {plain(value) for value in written if re.fullmatch(r"\d+\.\d*[1-9]0*", value)}
         for index in np.flatnonzero(found) if exact else ():
             found[index] = keys[index] not in exact or self.values[index] in written
+        if self.value_codes:
+            numbers = as_numbers(chosen)
+            found |= np.array([self.value_codes.get(v) in numbers for v in self.values], np.bool_)
         return found
 
     def sizes(self) -> Ints:
@@ -100,7 +106,7 @@ class Cells:
         return self.stored.take(pa.array(self.records, mask=self.records < 0))
 
     def text(self) -> pa.Array:
-        """Trimmed, with "" for a gap in a typed table."""
+        """Trimmed, with "" for a missing value in a typed table."""
         values = self.values()
         if pa.types.is_floating(values.type):
             values = pc.if_else(pc.is_nan(values), None, values)
@@ -116,7 +122,8 @@ class Cells:
 
     def categories(self) -> Categories:
         encoded = self.text().dictionary_encode()
-        return Categories(encoded.indices.to_numpy(), encoded.dictionary.to_pylist())
+        codes = value_codes(self.table, self.name)
+        return Categories(encoded.indices.to_numpy(), encoded.dictionary.to_pylist(), codes)
 
     def place(self, row: int) -> Place:
         record = row if self.records is None else int(self.records[row])

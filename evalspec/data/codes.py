@@ -22,7 +22,7 @@ def refuse_codes(cells: Cells, numbers: Floats, used: Mask | None = None) -> Non
     declared = cells.table.keys.not_missing_in(cells.name)
     if "all" in declared:
         return
-    codes = _suspected_codes(numbers)
+    codes = suspected_codes(numbers)
     real = {cells.as_stored(number) for number in as_numbers(declared)}
     if not (suspected := [code for code in codes if code not in real]):
         return
@@ -32,7 +32,7 @@ def refuse_codes(cells: Cells, numbers: Floats, used: Mask | None = None) -> Non
         raise placeholder_error(
             cells,
             rows,
-            [f"{code:.7g}" if code % 1 else f"{code:.0f}" for code in suspected],
+            list(map(show_code, suspected)),
             f"{np.nanmin(others):.6g} to {np.nanmax(others):.6g}",
         )
 
@@ -47,7 +47,7 @@ def placeholder_error(cells: Cells, rows: Mask, values: list[str], span: str) ->
     )
 
 
-def _suspected_codes(numbers: Floats) -> list[float]:
+def suspected_codes(numbers: Floats) -> list[float]:
     """The values at either end of the range that look like codes and lie apart from the rest."""
     ends = np.fmin.reduce(numbers, initial=np.inf), np.fmax.reduce(numbers, initial=-np.inf)
     if not any(map(_could_be_code, ends)):
@@ -64,8 +64,12 @@ def _suspected_codes(numbers: Floats) -> list[float]:
     return []
 
 
+def show_code(code: float) -> str:
+    return f"{code:.7g}" if code % 1 else f"{code:.0f}"
+
+
 def _is_conventional(value: float) -> bool:
-    return bool(_CONVENTIONAL.fullmatch(f"{value:.7g}" if value % 1 else f"{value:.0f}"))
+    return bool(_CONVENTIONAL.fullmatch(show_code(value)))
 
 
 def _could_be_code(value: float) -> bool:

@@ -210,7 +210,7 @@ def _refuse_totals(
     # A class may be called "Average".
     columns = [column for at, column in cells.items() if is_number or at != address]
     # The main table's files were read first.
-    n_files = len(sources.data.stacked) or 1
+    n_files = sources.n_stacked or 1
     ends = accumulate(read.n_rows or 0 for read in ledger.inputs[:n_files])
     for start, stop in pairwise([0, *ends]):
         refuse_totals(columns, cells[address] if is_number else None, kept, range(start, stop))

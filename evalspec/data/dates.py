@@ -34,7 +34,7 @@ _UNSORTED = {
 }
 # Where the calendars of spreadsheets and databases start or end, and what clerks enter for "never".
 _PLACEHOLDER = re.compile(
-    r"(0001|1753|1800|190[014]|19[67]0|2100)-01-01|(1899|1969|2099)-12-3[01]|(2[2-9]|[3-9]\d).*"
+    r"(0001|1753|1800|190[014]|19[67]0|2[12]00)-01-01|(1899|1969|2099)-12-3[01]|(2[3-9]|[3-9]).*"
 )
 # Two-digit years are placed so that the latest is no later than this.
 LAST_SHORT_YEAR = 2049

@@ -3,6 +3,7 @@
 import io
 import re
 import zipfile
+from collections import Counter
 from collections.abc import Iterator
 from xml.etree import ElementTree
 
@@ -21,8 +22,13 @@ def without_results(archive: zipfile.ZipFile, title: str) -> list[tuple[int, int
     results = dict(_results(content)) if _FORMULA.search(content) else {}
     # XlsxWriter stores 0 unless it is given a result, and asks for a calculation on opening.
     is_due = book.find("{*}calcPr[@fullCalcOnLoad]") is not None
-    computed = {column for (_, column), result in results.items() if result != "0" or not is_due}
-    return [cell for cell, result in results.items() if result is None or cell[1] not in computed]
+    # One other result in a column, such as a total, does not show that its zeros were computed.
+    computed = Counter(column for (_, column), result in results.items() if result != "0")
+    return [
+        cell
+        for cell, result in results.items()
+        if result is None or (is_due and result == "0" and computed[cell[1]] < 2)
+    ]
 
 
 def error_cells(archive: zipfile.ZipFile, title: str) -> Iterator[tuple[slice, slice, str]]:

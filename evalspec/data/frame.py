@@ -41,8 +41,8 @@ class Frame:
         columns = sorted(self.columns_read)
         try:
             hashes = hash_pandas_object(self.frame.iloc[:, columns], index=False)
-        # pandas cannot hash cells that hold lists.
-        except (TypeError, pa.ArrowException):
+        # pandas cannot hash lists, and some of Arrow's other types.
+        except (TypeError, NotImplementedError, pa.ArrowException):
             plain = pa.table({str(column): self._column(column) for column in columns})
             hashes = hash_pandas_object(plain.to_pandas(), index=False)
         return hashlib.sha256(hashes.to_numpy().tobytes()).hexdigest()
@@ -79,5 +79,10 @@ def as_pandas(data: Any) -> "pd.DataFrame | None":
         return data
     if not hasattr(data, "__arrow_c_stream__") or not hasattr(data, "columns"):
         return None
-    frame: pd.DataFrame = pa.table(data).to_pandas(types_mapper=pd.ArrowDtype)
+    table = pa.table(data)
+    # pandas cannot work with the string views of polars.
+    fields = [
+        f.with_type(pa.large_string()) if f.type == pa.string_view() else f for f in table.schema
+    ]
+    frame: pd.DataFrame = table.cast(pa.schema(fields)).to_pandas(types_mapper=pd.ArrowDtype)
     return frame

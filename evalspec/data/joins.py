@@ -16,6 +16,7 @@ from evalspec.data.lists import reduced
 from evalspec.data.numbers import parse_numbers, read_numbers
 from evalspec.data.sources import Address, Sources, read_table, require_column
 from evalspec.data.tables import Table
+from evalspec.data.typed import value_codes
 from evalspec.errors import Key, Place, error
 from evalspec.prose import count
 from evalspec.results.summaries import JoinSummary
@@ -35,8 +36,23 @@ class _Renamed:
     header: list[str]
 
     def __post_init__(self) -> None:
-        self.name, self.keys = self.table.name, self.table.keys
+        self.name, keys = self.table.name, self.table.keys
+        # What is declared for a column holds under either of its names.
+        names = list(zip(self.header, self.table.header, strict=True))
+        declared = {"missing": keys.missing_in, "not_missing": keys.not_missing_in}
+        self.keys = keys.model_copy(
+            update={
+                key: {new: [*of(new), *of(old)] for new, old in names}
+                for key, of in declared.items()
+                if isinstance(getattr(keys, key), dict)
+            }
+        )
         self.decimal_commas = self.table.decimal_commas
+
+    @property
+    def value_codes(self) -> dict[str, dict[str, float]]:
+        names = zip(self.header, self.table.header, strict=True)
+        return {new: value_codes(self.table, old) for new, old in names}
 
     def read(self, columns: Sequence[int]) -> list[pa.Array]:
         return self.table.read(columns)
@@ -167,10 +183,9 @@ def _combined(cells: Cells, rows: Ints, first: Ints, how: str) -> Cells:
     if how != "sum" and some.text().equals(cells.take(first).text()):
         return cells
     if how == "sum":
-        numbers, is_text = parse_numbers(some)
-        if is_text.any() and some.text().equals(cells.take(first).text()):
+        if parse_numbers(some)[1].any() and some.text().equals(cells.take(first).text()):
             return cells
-        numbers = read_numbers(some) if is_text.any() else numbers
+        numbers = read_numbers(some)
     else:
         numbers = reduced([some], how)
     # In ascending order, so that rounding does not depend on the order of the rows.

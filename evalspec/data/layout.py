@@ -8,8 +8,10 @@ import re
 from collections.abc import Collection, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from itertools import accumulate
+from statistics import median_low
 
 from evalspec.data.names import loose
+from evalspec.data.typed import as_numbers
 from evalspec.spec.files import FileKeys
 
 SEPARATORS = {"\t": "tabs", ",": "commas", ";": "semicolons", "|": "bars", " ": "spaces"}
@@ -99,7 +101,7 @@ def _without_header(candidates: list[tuple[int, str]], keys: FileKeys, width: in
 
     def fit(separator: str) -> tuple[int, int]:
         widths = [len(row) for row in splits[separator]]
-        return widths.count(width), min(widths)
+        return widths.count(width), median_low(widths)
 
     separator = max(splits, key=fit)
     rows = splits[separator]
@@ -122,6 +124,12 @@ def best_header(
         if fits[-1] == (len(wanted), True):
             break
     return max(fits), fits.index(max(fits))
+
+
+def looks_like_data(header: Sequence[str]) -> bool:
+    """Whether a header is mostly numbers, other than ascending ones such as years or doses."""
+    numbers = as_numbers(cell for cell in header if _NUMBER.fullmatch(cell))
+    return 2 * len(numbers) >= len(header) and numbers != sorted(set(numbers))
 
 
 def is_header_again(cells: Sequence[str], header: Sequence[str]) -> bool:

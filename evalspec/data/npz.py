@@ -42,7 +42,7 @@ def _open(source: Path | io.BytesIO, name: str) -> Iterator[Any]:
     except EvalspecError:
         raise
     except (*DAMAGE, ValueError, KeyError, TypeError, SyntaxError, TokenError) as cause:
-        message = f"cannot read this as npz ({quote(cause)}). Save arrays of numbers or str in it."
+        message = f"cannot read this as npz ({quote(cause)}). Save arrays of numbers or text."
         raise error(message, place=Place(name)) from None
 
 
@@ -103,6 +103,6 @@ class Npz(Reader):
         try:
             values = pa.array(cells.astype(cells.dtype.newbyteorder("="), copy=False))
         except (pa.ArrowException, UnicodeError):
-            message = f"{quote(name)} holds {cells.dtype}. Save arrays of numbers or str."
+            message = f"{quote(name)} holds {cells.dtype}. Save arrays of numbers or text."
             raise error(message, place=Place(self.name)) from None
         return plain_column(values, name, self.name)

@@ -38,7 +38,8 @@ def read_numbers(cells: Cells, remedy: str = ONE_NUMBER, infinite: bool = False)
 def numbers_as_written(cells: Cells, remedy: str = ONE_NUMBER, infinite: bool = False) -> Floats:
     if codes := value_codes(cells.table, cells.name):
         found = pc.index_in(cells.stored, pa.array(list(codes), pa.large_string()))
-        cells = replace(cells, stored=pa.array(codes.values(), pa.float64()).take(found))
+        coded = pa.array(map(repr, codes.values()), pa.large_string()).take(found)
+        cells = replace(cells, stored=pc.coalesce(coded, cells.stored))
     numbers, is_text = parse_numbers(cells, infinite)
     if is_text.any():
         raise not_numbers(cells, is_text, remedy)
@@ -62,6 +63,8 @@ def not_numbers(cells: Cells, is_text: Mask, remedy: str) -> EvalspecError:
         )
     if as_mask(pc.ends_with(text, "%"))[is_text].all():
         remedy = f"Save the column without % signs, or {extract('(.*)%')}"
+    elif as_mask(pc.match_substring_regex(text, _GROUPED))[is_text].all():
+        remedy = 'If its commas are thousands separators, set `decimal: "."`.'
     else:
         remedy += ", or list the text under `missing` if it stands for a missing value."
     return cells.refuse(is_text, "is not one number", remedy)

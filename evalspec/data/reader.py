@@ -10,7 +10,7 @@ import pyarrow as pa
 
 from evalspec.data.streams import checksum
 from evalspec.errors import EvalspecError, Key, Place, error
-from evalspec.prose import quote
+from evalspec.prose import count, quote
 from evalspec.spec.files import FileKeys
 
 
@@ -46,9 +46,13 @@ class Reader(ABC):
 
     def named(self, header: list[str]) -> list[str]:
         """The names that the spec gives under `columns`, or else those of the file."""
-        if (given := self.keys.column_names) and len(given) != len(header):
+        given = self.keys.column_names
+        # A separator may end each line.
+        if given and header[len(given) :] == [""]:
+            return [*given, ""]
+        if given and len(given) != len(header):
             raise error(
-                f"{self.name} has {len(header):,} columns, and this lists {len(given):,}. "
+                f"{self.name} has {count(len(header), 'column')}, and this lists {len(given):,}. "
                 "Give one name for each column, in the file's order.",
                 (*self.key, "columns"),
             )

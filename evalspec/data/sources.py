@@ -9,10 +9,18 @@ from typing import TYPE_CHECKING, cast
 from evalspec.data.cells import Cells
 from evalspec.data.extract import Extracted, check_pattern
 from evalspec.data.frame import Frame
+from evalspec.data.layout import looks_like_data
 from evalspec.data.ledger import Ledger
 from evalspec.data.names import find_column, positions
 from evalspec.data.stacked import Stacked
-from evalspec.data.tables import FileTable, Table, open_table, verify_checksum
+from evalspec.data.tables import (
+    FileTable,
+    Table,
+    matching_files,
+    open_file,
+    open_table,
+    verify_checksum,
+)
 from evalspec.errors import EvalspecError, Key, Problem, Problems, error
 from evalspec.prose import listing, quote, suggest
 from evalspec.results.records import Input
@@ -24,6 +32,7 @@ if TYPE_CHECKING:
 
 # A table's number (0 is the main one), and a column's position in it.
 Address = tuple[int, int]
+_SHARED_BY_STACKED = ("format", "columns", "sheet", "header", "separator", "encoding", "member")
 
 
 @dataclass(frozen=True)
@@ -34,6 +43,14 @@ class Sources:
     @property
     def header(self) -> list[str]:
         return [name for number in range(len(self.tables)) for name in self._names(number)]
+
+    @property
+    def n_stacked(self) -> int:
+        """How many files were stacked to make the main table. 0 for a plain table."""
+        table = self.tables[0]
+        while isinstance(table, Extracted):
+            table = table.table
+        return len(table.parts) if isinstance(table, Stacked) else 0
 
     def _names(self, number: int) -> list[str]:
         return list(self.renamed(number)) or [name.strip() for name in self.tables[number].header]
@@ -74,7 +91,8 @@ class Sources:
         header = [name for number in range(len(tables)) for name in self._names(number)]
         raise error(
             f"there is no column {quote(column)} in {listing((t.name for t in tables), 'or')}. "
-            + suggest(str(column), header),
+            + suggest(str(column), header)
+            + _header_advice(tables[0]),
             key,
         )
 
@@ -93,9 +111,19 @@ class Sources:
 def require_column(name: str, table: Table, key: Key) -> int:
     position = find_column(name, table.header, table.name, key)
     if position is None:
-        remedy = suggest(name, map(str.strip, table.header))
+        remedy = suggest(name, map(str.strip, table.header)) + _header_advice(table)
         raise error(f"there is no column {quote(name)} in {table.name}. {remedy}", key)
     return position
+
+
+def _header_advice(table: Table) -> str:
+    if isinstance(table, Frame) or not table.header:
+        return ""
+    if looks_like_data(table.header):
+        return " If the file has no header, name its columns under `columns`."
+    if not table.header[0].strip():
+        return " Its first column has no name: list all names under `columns`, with `header: 1`."
+    return ""
 
 
 def open_sources(
@@ -133,15 +161,17 @@ def _open_main(data: Data, folder: Path, names: Collection[str]) -> Table:
     if data.path is None:
         raise error('"path" is missing. Add it: the file of the table.', ("data", "path"))
     parts, problems = [], Problems()
-    shared = {
-        key: getattr(data, key) for key in ("sheet", "header", "separator", "encoding", "member")
-    }
-    for at, _, file in data.stacked:
+    shared = {key: getattr(data, key) for key in _SHARED_BY_STACKED}
+    sources, is_named = [], isinstance(data.path, dict)
+    for at, source, file in data.stacked:
         keys = file.model_copy(update={k: getattr(file, k) or value for k, value in shared.items()})
         with problems.gather():
-            parts.append(open_table(folder, file.path, keys, names, ("data", "path", *at)))
+            key = ("data", "path", *at)
+            for path in matching_files(folder, file.path, keys, key):
+                parts.append(open_file(folder, path, keys, names, key))
+                sources.append(source if is_named else path)
     problems.raise_any()
-    return Stacked(parts, [source for _, source, _ in data.stacked], data)
+    return Stacked(parts, sources, data)
 
 
 def _add_extracted(sources: Sources) -> None:

@@ -33,6 +33,11 @@ class Stacked:
                 known.add(loose(name))
         self.header, self.n_own = [*names, *(ORIGINS if origins else ())], len(names)
         self.value_codes: dict[str, dict[str, float]] = {}
+        self.shared_keys = keys
+        if any(part.keys.not_missing for part in parts):
+            every = [keys, *(part.keys for part in parts)]
+            real = {n: [value for own in every for value in own.not_missing_in(n)] for n in names}
+            self.keys = keys.model_copy(update={"not_missing": real})
         self.sizes: list[int] = []
         self.warnings: list[str] = []
 
@@ -64,7 +69,8 @@ class Stacked:
         for column, position in zip(columns, positions, strict=True):
             if position is not None:
                 cells = Cells(part, position, arrays[position])
-                found.append(cells.text() if part.keys is self.keys else _without_missing(cells))
+                is_shared = part.keys is self.shared_keys
+                found.append(cells.text() if is_shared else _without_missing(cells))
                 if codes := value_codes(part, cells.name):
                     self.value_codes.setdefault(self.header[column], {}).update(codes)
                 continue

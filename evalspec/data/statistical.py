@@ -44,11 +44,8 @@ class Stata(Reader):
         codes = {labels.get(code, "").strip(): code for code in held.to_pylist()}
         if "" in codes or len(codes) < len(held):
             return values
-        # A label such as "2" would be confused with another value's code.
-        if any(as_numbers([label]) not in ([], [code]) for label, code in codes.items()):
-            if len(as_numbers(codes)) < len(codes):
-                return values
-        else:
+        # A label such as "2" for the code 3 could be confused with the code 2.
+        if all(as_numbers([label]) in ([], [code]) for label, code in codes.items()):
             self.value_codes[name] = codes
         texts = pa.array(list(codes), pa.large_string())
         return texts.take(pc.index_in(values, held))

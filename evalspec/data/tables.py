@@ -1,7 +1,7 @@
 """Opens a table of any format: its header is known, its rows are not yet read."""
 
 import re
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from contextlib import suppress
 from glob import iglob
 from itertools import islice
@@ -92,7 +92,7 @@ def existing_file(folder: Path, name: str, key: Key) -> Path:
     if is_file(path):
         return path
     message = f"there is no file {quote(name)}. {_remedy(path, name)}"
-    if "*" in name:
+    if "*" in name and any_file(folder, name):
         message = f"{quote(name)} has a wildcard, and this key takes one file. Name that file."
     with suppress(OSError):
         if path.exists():
@@ -143,18 +143,28 @@ def open_file(folder: Path, name: str, keys: FileKeys, names: Collection[str], k
     for at in "missing", "not_missing":
         by_column = getattr(keys, at)
         for column in by_column if isinstance(by_column, dict) else ():
-            if not positions(column, table.header):
+            # The spec also names extracted and renamed columns, and those of other stacked files.
+            if not positions(column, [*table.header, *names, *getattr(keys, "renamed", ())]):
                 message = f"there is no column {quote(column)} in {name}."
                 raise error(f"{message} {suggest(column, table.header)}", (*key, at, column))
     return table
 
 
+def any_file(folder: Path, name: str) -> bool:
+    return is_file(folder / name) or any(_matches(folder, name))
+
+
+def _matches(folder: Path, pattern: str) -> Iterator[str]:
+    # Unlike Path.glob, this takes absolute patterns. No path holds a null.
+    paths = () if "\0" in pattern else iglob(pattern, root_dir=folder)  # noqa: PTH207
+    return (path for path in paths if is_file(folder / path))
+
+
 def matching_files(folder: Path, name: str, keys: FileKeys, key: Key) -> list[str]:
     """The files that a path with a wildcard stands for, in order. Any other path is itself."""
-    if not set(name) & set("*?[") or is_file(folder / name) or "://" in name or "\0" in name:
+    if not set(name) & set("*?[") or is_file(folder / name) or "://" in name:
         return [name]
-    found = (path for path in iglob(name, root_dir=folder) if is_file(folder / path))  # noqa: PTH207
-    paths = sorted(islice(found, MAX_FILES + 1))
+    paths = sorted(islice(_matches(folder, name), MAX_FILES + 1))
     if not 0 < len(paths) <= MAX_FILES:
         many = f"over {MAX_FILES:,} files match" if paths else "no file matches"
         raise error(f"{many} {quote(name)}. Correct the pattern.", (*key, "path"))

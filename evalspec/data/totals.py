@@ -16,7 +16,7 @@ _TOTAL = re.compile(r"((grand|overall) )?(total|sum|mean|average|avg)s?( ?\(.*\)
 # These may follow a total. Alone they prove nothing: MAX is a gene.
 _SPREAD = re.compile(r"median|s\.?d|st\.?d(ev)?|sem?|min(imum)?|max(imum)?|n|count", re.I)
 ROWS_SEARCHED = 8
-LEAST_SUMMED = 5
+MIN_SUMMED = 5
 
 
 def refuse_totals(columns: Sequence[Cells], outcome: Cells | None, kept: Ints, rows: range) -> None:
@@ -55,7 +55,7 @@ def _numbers(cells: Cells) -> Floats:
 def _ends_in_total(numbers: Floats) -> bool:
     last, above = numbers[-1], numbers[:-1][~np.isnan(numbers[:-1])]
     # Among a few distinct values, such as -1, 0 and 1, one is often the sum by chance.
-    if len(above) < LEAST_SUMMED or last in above:
+    if len(above) < MIN_SUMMED or last in above:
         return False
     is_sum = abs(last - above.sum()) <= 1e-3 * abs(last)
     return bool(is_sum or abs(last - above.mean()) <= 1e-4 * above.std())
@@ -63,7 +63,7 @@ def _ends_in_total(numbers: Floats) -> bool:
 
 def _refusal(cells: Cells, row: int, sign: str) -> EvalspecError:
     return error(
-        f"this row at the table's end {sign}, so it looks like a summary. Delete it, or leave "
-        "it out with `where`. If it is data, move it up.",
+        f"this row at the end of the table {sign}, so it looks like a summary row. "
+        "Delete it, or exclude it with `where`. If it is an observation, move it further up.",
         place=cells.place(row),
     )

@@ -102,7 +102,7 @@ class Workbook(Reader):
             if line > below and column in columns:
                 raise error(
                     "this formula has no stored result, as when a script wrote the workbook. "
-                    "Open and save it in a spreadsheet program.",
+                    "Open it in a spreadsheet program, recalculate all formulas and save it.",
                     place=self._cell(line, column),
                 )
 

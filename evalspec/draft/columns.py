@@ -25,7 +25,7 @@ FEW_VALUES = 20
 _LOOKED_AT = 200
 _NUMBER = r"[-+]?\d*\.?\d+(?:[eE][-+]?\d+)?"
 _CALL_WITH_NUMBER = rf"[A-Za-z_]+\(({_NUMBER})\)"
-_GAP_WORD = re.compile(r"\D{2,}|-9{2,4}([.,]0*)?")
+_MISSING_CODE = re.compile(r"(?![<>≤≥])\D{2,}|-9{2,4}([.,]0*)?")
 
 
 @dataclass(frozen=True, eq=False)
@@ -48,7 +48,7 @@ class Column:
 
     @cached_property
     def counts(self) -> dict[str, int]:
-        """Of each value but gaps, the commonest first."""
+        """Of each value that is not missing, the commonest first."""
         found, gaps = self.cells.categories(), self.cells.gaps
         sizes = zip(found.values, found.sizes().tolist(), strict=True)
         return dict(Counter({v: n for v, n in sizes if v.lower() not in gaps}).most_common())
@@ -72,23 +72,23 @@ class Column:
         return bool(self.examples) and next(islice(misfits, allowed, None), None) is None
 
     @cached_property
-    def gap_words(self) -> list[str]:
-        """What stands for a gap among many numbers, such as n.d. or -999."""
+    def missing_codes(self) -> list[str]:
+        """What stands for a missing value among many numbers, such as n.d. or -999."""
         if self.n_values <= FEW_VALUES:
             return []
         # Among whole numbers, a letter is a category, such as the chromosome X.
-        odd = list(filter(_GAP_WORD.fullmatch, self.counts))
+        odd = list(filter(_MISSING_CODE.fullmatch, self.counts))
         among_negatives = odd and self.looks_like(r"-[1-9]\d+([.,]\d*)?", 0.1)
         odd = [value for value in odd if not (among_negatives and value.startswith("-99"))]
         return odd if 0 < len(odd) <= 3 and self.looks_like(r"[-+]?[\d.,]+([eE].*)?", 0.8) else []
 
     @cached_property
     def numbers(self) -> Floats | None:
-        """NaN for a gap. None unless every other cell is a number."""
+        """NaN for a missing value. None unless every other cell is a number."""
         kept, found = np.arange(len(self.cells)), np.full(len(self.cells), np.nan)
-        if self.gap_words:
+        if self.missing_codes:
             values = self.cells.categories()
-            kept = kept[~values.among(self.gap_words)[values.codes]]
+            kept = kept[~values.among(self.missing_codes)[values.codes]]
         try:
             found[kept], is_text = parse_numbers(self.cells.take(kept))
         except EvalspecError:

@@ -7,7 +7,7 @@ from evalspec.draft.columns import Column, called, names
 from evalspec.draft.text import Value, block, confirm, entries, entry, quoted
 from evalspec.errors import Place, error
 
-_MOST_TASKS = 2000
+_MAX_TASKS = 2000
 
 
 def refuse_pairs(columns: Sequence[Column], file: str) -> None:
@@ -45,8 +45,9 @@ def _long_table(columns: Sequence[Column]) -> list[str]:
         keys = {"kind": "benchmark", "task": task.name, "model": model.name}
     elif model and model.n_values == model.n_given:
         raise error(
-            "each row sums up one model, so nothing shows how far the ranks could move. Give a "
-            "table with a result for each model on each task, or one of predictions for each case.",
+            "each row summarises one model, so the uncertainty of the ranking cannot be "
+            "estimated. Give a table with a result for each model on each task, or a table of "
+            "predictions for each observation.",
             place=Place(model.cells.table.name),
         )
     elif model and (size := called([c for c in settings if c.numbers is not None], said.SIZE)):
@@ -58,7 +59,7 @@ def _long_table(columns: Sequence[Column]) -> list[str]:
     keys |= {"seed": seed.name} if seed and keys["kind"] != "benchmark" else {}
     return [
         *entries(keys),
-        *confirm("is this the result, and is that direction the better one?"),
+        *confirm("is this the performance metric, and is `better` its direction?"),
         *entry("response", response.name),
         *entry("direction", "lower" if response.mentions(said.LOSS) else "higher"),
     ]
@@ -67,16 +68,18 @@ def _long_table(columns: Sequence[Column]) -> list[str]:
 def _wide_table(columns: Sequence[Column]) -> list[str]:
     task = called(columns, said.TASK)
     models = [column for column in columns if column.has_fractions]
-    if not task or len(models) < 2 or not task.n_values == len(task.cells) <= _MOST_TASKS:
+    if not task or len(models) < 2 or not task.n_values == len(task.cells) <= _MAX_TASKS:
         return []
     others = [column for column in columns if column is not task and column not in models]
     groups = names(c for c in others if c.numbers is None and 1 < c.n_values < c.n_given)
-    nested = f"To weigh groups of tasks alike, add `average` with some of {quoted(groups)}."
+    nested = f"To weight groups of tasks equally, add `average` with some of {quoted(groups)}."
     by_exception = others and len(columns) == len(task.cells.table.header)
     return [
         "kind: benchmark",
         *entry("task", task.name),
-        *confirm(f"{len(models):,} columns are taken for models' results. {nested * bool(groups)}"),
+        *confirm(
+            f"{len(models):,} columns are taken to be models' results. {nested * bool(groups)}"
+        ),
         *(entry("ignore", names(others)) if by_exception else entry("models", names(models))),
         *confirm("write `lower` if the results are errors or losses."),
         "direction: higher",

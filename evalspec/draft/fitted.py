@@ -37,7 +37,7 @@ def fitted_lines(features: Sequence[Column], relations: Relations) -> list[str]:
         inputs = [{"one_hot": letters.name}]
     elif features:
         inputs = [*_shortened(names(features), features[0].cells.table.header)]
-        note = confirm("remove any feature that is known only after the outcome.")
+        note = confirm("remove any predictor that is measured after the outcome.")
     else:
         return []
     return block(

@@ -34,7 +34,8 @@ def find_models(columns: Sequence[Column], outcome: Outcome | None, relations: R
         own = [score for score in scores if not is_published(score)] or scores
         lines = confirm(
             "are these predictions, and do their `higher` or `lower` scores mean a positive or "
-            "greater outcome? Go by their makers: `direction` is never chosen from the data."
+            "greater outcome? Follow each model's documentation, as `direction` is never chosen "
+            "from the data."
         )
         lines += block("models", [line for score in own for line in written[score]])
         lines += block("baselines", [line for s in scores if s not in own for line in written[s]])

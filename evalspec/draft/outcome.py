@@ -19,7 +19,7 @@ from evalspec.prose import listing, quote
 # The least evidence on which a column is taken for the outcome.
 LIKELY = 2
 # ClinVar has over a hundred ways to say pathogenic, benign or neither.
-MOST_SPELLINGS = 500
+MAX_SPELLINGS = 500
 
 
 @dataclass(frozen=True)
@@ -122,7 +122,7 @@ def _side(value: str) -> str:
 
 
 def _sides_by_meaning(column: Column) -> dict[str, list[str]]:
-    if column.n_values > (MOST_SPELLINGS if column.numbers is None else 10):
+    if column.n_values > (MAX_SPELLINGS if column.numbers is None else 10):
         return {}
     sides: dict[str, list[str]] = {"positive": [], "negative": [], "exclude": []}
     for value in column.counts:
@@ -134,11 +134,11 @@ def _sides_by_meaning(column: Column) -> dict[str, list[str]]:
     return sides if sides["positive"] and sides["negative"] and mostly_known else {}
 
 
-def outcome_lines(outcome: Outcome, rivals: Sequence[Column], is_guess: bool) -> list[str]:
+def outcome_lines(outcome: Outcome, alternatives: Sequence[Column], is_guess: bool) -> list[str]:
     column, lines = outcome.column, []
     if is_guess:
-        others = f" It could also be {quoted(names(rivals), 'or')}." if rivals else ""
-        lines += confirm(f"is this what the models predict?{others}")
+        others = f" It could also be {quoted(names(alternatives), 'or')}." if alternatives else ""
+        lines += confirm(f"is this the outcome that the models predict?{others}")
     lines += entry("column", column.name)
     if outcome.kind == "continuous" and column.numbers is not None:
         low, high = np.nanmin(column.numbers), np.nanmax(column.numbers)
@@ -160,9 +160,9 @@ def unknown_outcome_lines(candidates: Sequence[Column]) -> list[str]:
     """They name no column, so that the draft cannot run on a guess."""
     if candidates:
         advice = (
-            f"nothing shows which column is the outcome: perhaps {quoted(names(candidates), 'or')}."
-            " Draft again with `--outcome COLUMN`, or write `{column: COLUMN, kind: KIND}`, where"
-            " KIND is binary, continuous or multiclass."
+            f"the outcome column is unclear. It may be {quoted(names(candidates), 'or')}."
+            " Run `init` again with `--outcome COLUMN`, or write `{column: COLUMN, kind: KIND}`,"
+            " where KIND is binary, continuous or multiclass."
         )
     else:
         advice = (

@@ -71,7 +71,7 @@ def find_relations(columns: Sequence[Column]) -> Relations:
         found.has_date = True
     unclaimed = (c for c in varied if c not in (*found.used, found.mutant, found.sequence))
     if not found.dependence and (group := next(filter(looks_like_groups, unclaimed), None)):
-        note = confirm("these values repeat. Are their rows related?")
+        note = confirm("these values repeat. Are observations with the same value related?")
         found.add(new_name("group", found.strata), note, column=group)
     found.id = next(filter(_identify, _possible_ids(columns, gene, found.mutant)), [])
     found.used += [
@@ -99,9 +99,12 @@ def _add_groups(found: Relations, columns: Sequence[Column]) -> Column | None:
         groups = count(column.n_values, "group")
         if column.n_values < (FEW_UNITS if name == "site" else LEAST_UNITS):
             keys["role"] = "stratum"
-            note = f"only {groups}, so the intervals hold for these, and not for new ones."
+            note = (
+                f"only {groups}, so the confidence intervals apply to these groups and do not "
+                "generalise to new ones."
+            )
         else:
-            note = f"rows in one of these {groups} are related, so intervals resample groups."
+            note = f"confidence intervals will account for clustering in these {groups}."
         is_other = column.mentions("family|fid|cluster|group|assay|dms")
         found.add(
             new_name(column.words, found.dependence) if is_other else name,
@@ -121,11 +124,12 @@ def _add_places(found: Relations, columns: Sequence[Column], gene: Column | None
     if gene and gene.n_values >= LEAST_UNITS:
         return
     if residue := found.mutant or (None if chromosome else called(whole, said.RESIDUE)):
-        note = comment("Changes to one residue are related.")
+        note = comment("Substitutions at the same residue are related.")
         more: dict[str, Column | Value] = {"protein": gene} if gene else {}
         if residue.looks_like(r".*\d.*[:,;+/| ].*\d.*", 0.2):
             note = comment(
-                "Multiple mutants chain the rows into one group, so intervals ignore it."
+                "Multiple mutants link all observations into one cluster, so confidence intervals "
+                "do not use this axis."
             )
             more["role"] = "stratum"
         found.add("residue", note, kind="position", column=residue, **more)
@@ -178,8 +182,9 @@ def axis_lines(found: Relations, others: Sequence[Column]) -> list[str]:
     groups = names(column for column in reversed(repeating) if not column.has_fractions)
     return [
         *confirm(
-            "rows are taken to be independent. If some share a patient, site or gene, add it under "
-            "`axes`, as `NAME: {column: COLUMN}`, or the intervals will be too narrow."
+            "observations are taken to be independent. If some are from the same patient, site or "
+            "gene, add that column under `axes`, as `NAME: {column: COLUMN}`. Otherwise the "
+            "confidence intervals will be too narrow."
             + f" Values repeat in {quoted(groups)}."
             * bool(groups)
         ),
@@ -192,8 +197,8 @@ def split_lines(found: Relations, fitted: bool) -> list[str]:
     lines = []
     if found.given:
         lines += confirm(
-            "the table's own split: only its test rows are evaluated. Give `trained_in: given` to "
-            "any score that was trained on it."
+            "the table has its own split, so only its test set is evaluated. Add "
+            "`trained_in: given` to any model that was trained on its training set."
         )
         lines += entry("given", {"given": found.given.name})
     if fitted and found.dependence:
@@ -204,8 +209,11 @@ def split_lines(found: Relations, fitted: bool) -> list[str]:
         name, folds = next(iter(found.strata.items()))
         lines += entry(f"by_{name}", {"by": name, "folds": folds})
     elif fitted and not found.given:
-        lines += confirm("if rows are related, add `by: AXIS`, or this flatters a fitted model.")
+        lines += confirm(
+            "if observations are related, add `by: AXIS`. Otherwise cross-validation "
+            "overestimates the performance of a fitted model."
+        )
         lines += entry("random", {"folds": DEFAULT_FOLDS})
     if fitted and found.has_date:
-        lines += comment("To test on the latest rows, add `later: {by: date, test: 0.2}`.")
+        lines += comment("For temporal validation, add `later: {by: date, test: 0.2}`.")
     return lines

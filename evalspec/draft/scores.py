@@ -10,9 +10,9 @@ from evalspec.draft.columns import Column, names
 from evalspec.draft.outcome import Outcome, is_prediction
 from evalspec.draft.text import Value, confirm, entry, new_name
 
-MOST_SCORES = 15
+MAX_SCORES = 15
 # More nameless columns of fractions than this are taken for features.
-_MOST_NAMELESS = 4
+_MAX_NAMELESS = 4
 
 
 def find_scores(columns: Sequence[Column], outcome: Outcome | None) -> list[Column]:
@@ -27,18 +27,18 @@ def find_scores(columns: Sequence[Column], outcome: Outcome | None) -> list[Colu
     rest = [c for c in numeric if not c.mentions(f"{said.SCORE}|{said.PREDICTOR}")]
     nameless = [c for c in rest if c.has_fractions and not c.mentions(said.DESCRIPTIVE)]
     beside_predictors = any(column.mentions(said.PREDICTOR) for column in named)
-    alone = nameless == rest and len(rest) < _MOST_NAMELESS
+    alone = nameless == rest and len(rest) < _MAX_NAMELESS
     if not (beside_predictors or alone):
-        among_few = len(rest) <= 2 * _MOST_NAMELESS
+        among_few = len(rest) <= 2 * _MAX_NAMELESS
         nameless = [column for column in nameless if among_few and column.lies_within(0, 1)]
-    found = named if len(nameless) > _MOST_NAMELESS else nameless + named
+    found = named if len(nameless) > _MAX_NAMELESS else nameless + named
     # The user's own scores come first, and second forms of published ones last.
     found.sort(key=lambda column: (column.mentions(said.TURNED), is_published(column)))
-    return found[:MOST_SCORES] or (_calls(columns, outcome) if outcome else [])
+    return found[:MAX_SCORES] or (_calls(columns, outcome) if outcome else [])
 
 
 def _calls(columns: Sequence[Column], outcome: Outcome) -> list[Column]:
-    return [c for c in columns if is_prediction(c) and _gives_labels(c, outcome)][:MOST_SCORES]
+    return [c for c in columns if is_prediction(c) and _gives_labels(c, outcome)][:MAX_SCORES]
 
 
 def _gives_labels(column: Column, outcome: Outcome) -> bool:
@@ -96,8 +96,15 @@ def _direction(column: Column, outcome: Outcome | None) -> tuple[str, list[str]]
     is_harm = outcome and outcome.kind == "binary" and not outcome.column.mentions(said.HEALTHY)
     lower = is_harm and column.mentions(said.LOWER_IS_HARMFUL) and not column.mentions(said.TURNED)
     direction, other = ("lower", "higher") if lower else ("higher", "lower")
-    notes = ["by its name, low scores mean harm. Is harm the positive class?"] if lower else []
+    notes = (
+        ["its name suggests that low scores mean harm. Is harm the positive class?"]
+        if lower
+        else []
+    )
     numbers = column.numbers
     if outcome and numbers is not None and runs_against(-numbers if lower else numbers, outcome):
-        notes += [f"as written, it runs against the outcome. If its makers agree, write `{other}`."]
+        notes += [
+            "in this direction it is inversely associated with the outcome. If its "
+            f"documentation agrees, write `{other}`."
+        ]
     return direction, [line for note in notes for line in confirm(note)]

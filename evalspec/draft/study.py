@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 
+from evalspec.data.codes import show_code, suspected_codes
 from evalspec.data.extract import Extracted
 from evalspec.data.names import positions
 from evalspec.data.sample import Sample
@@ -12,7 +13,7 @@ from evalspec.draft.contents import is_split
 from evalspec.draft.models import find_models
 from evalspec.draft.outcome import (
     LIKELY,
-    MOST_SPELLINGS,
+    MAX_SPELLINGS,
     can_be_outcome,
     describe_outcome,
     name_evidence,
@@ -53,16 +54,17 @@ def study_blocks(
         times = names(column for column in free if column.mentions(said.FOLLOW_UP))
         if times and outcome.kind == "binary":
             data += confirm(
-                f"{quoted(times)} may be follow-up. A censored row is no negative: unless all rows "
-                "were followed equally long, these results do not hold."
+                f"{quoted(times)} may be follow-up time. A binary outcome counts censored "
+                "participants as event-free, which biases the results unless all were followed "
+                "for the same time."
             )
     else:
         data += unknown_outcome_lines([column for column in ranked if column not in models.used])
     used = {*models.used, *subgroups}
     unused = [column for column in free if column.numbers is not None and column not in used]
     notes = [
-        *_listed("Left out, as they seem to restate the outcome", copies),
-        *_listed("Other columns of numbers, not used", unused),
+        *_listed("Left out, as they seem to be derived from the outcome", copies),
+        *_listed("Other numeric columns, not used", unused),
     ]
     return [
         block("data", data),
@@ -79,7 +81,7 @@ def _with_hidden_values(columns: list[Column], sample: Sample, wanted: str | Non
     telling = [
         column
         for column in columns
-        if column.n_values <= (MOST_SPELLINGS if column.numbers is None else FEW_VALUES)
+        if column.n_values <= (MAX_SPELLINGS if column.numbers is None else FEW_VALUES)
         if name_evidence(column)
         or is_split(column)
         or column.name == wanted
@@ -105,10 +107,21 @@ def _numbers_rows(column: Column) -> bool:
     return column.is_called(said.ROW_NUMBER) and is_unique and column.looks_like(r"\d+")
 
 
+def _numeric_codes(column: Column) -> list[str]:
+    numbers = column.numbers
+    return [] if numbers is None else list(map(show_code, suspected_codes(numbers)))
+
+
 def _reading_lines(used: Sequence[Column], relations: Relations) -> list[str]:
     lines = []
-    if gaps := sorted({word for column in used for word in column.gap_words}):
-        lines += [*confirm("do these values mean a gap?"), *entry("missing", gaps)]
+    missing: Value = sorted({word for column in used for word in column.missing_codes})
+    # A code such as 9 or 99 may be a real value in another column.
+    if any(map(_numeric_codes, used)):
+        codes = {column.name: [*column.missing_codes, *_numeric_codes(column)] for column in used}
+        missing = {name: values for name, values in codes.items() if values}
+    if missing:
+        question = "are these codes for missing values? List any real value under `not_missing`."
+        lines += [*confirm(question), *entry("missing", missing)]
     cut = {
         column.name: {"column": table.header[table.source].strip(), "pattern": table.pattern}
         for column in (*used, *relations.used)

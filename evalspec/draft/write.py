@@ -3,17 +3,19 @@
 import os
 from pathlib import Path
 
+from evalspec.data.delimited import Delimited
+from evalspec.data.layout import looks_like_data
 from evalspec.data.sample import Sample, open_unknown, tables_in_zip
 from evalspec.data.tables import is_file
 from evalspec.draft.columns import read_columns
 from evalspec.draft.experiments import experiment_lines, refuse_pairs
 from evalspec.draft.study import study_blocks
-from evalspec.draft.text import comment, confirm, entry, quoted
+from evalspec.draft.text import Value, comment, confirm, entry, quoted
 from evalspec.errors import Place, error
 from evalspec.results.folder import new_file
 from evalspec.spec.files import FileKeys
 
-_PREFACE = "A draft by `evalspec init`. Settle each CONFIRM, then give it a title of your own."
+_PREFACE = "A draft by `evalspec init`. Check each item marked CONFIRM, then give it a title."
 
 
 def draft_spec(table: Path, spec_folder: Path, outcome: str | None = None) -> str:
@@ -22,14 +24,24 @@ def draft_spec(table: Path, spec_folder: Path, outcome: str | None = None) -> st
         raise error("there is no such file. Check the path.", place=Place(str(table)))
     members = tables_in_zip(table)
     member = members[0] if members else None
-    sample = Sample(open_unknown(table, FileKeys(member=member)))
+    opened, unnamed = open_unknown(table, FileKeys(member=member)), []
+    if isinstance(opened, Delimited) and looks_like_data(opened.header):
+        unnamed = [f"column_{number}" for number in range(1, len(opened.header) + 1)]
+        opened = open_unknown(table, FileKeys(member=member, columns=unnamed))
+    sample = Sample(opened)
     path = table if table.is_absolute() else os.path.relpath(table, spec_folder.resolve())
-    file_keys = {"path": Path(path).as_posix(), **({"member": member} if member else {})}
+    file_keys: dict[str, Value] = {
+        "path": Path(path).as_posix(),
+        **({"member": member} if member else {}),
+    }
     head = [*comment(_PREFACE), "evalspec: 1", *entry("title", f"Unconfirmed draft: {table.name}")]
+    if unnamed:
+        file_keys["columns"] = unnamed
+        head += confirm("the file seems to have no header, so `columns` names its columns.")
     if members[1:]:
         head += confirm(f"`member` could also be {quoted(members[1:], 'or')}.")
     if not sample.is_whole:
-        head += comment(f"Most columns are judged from the first {len(sample):,} rows.")
+        head += comment(f"Most column types were inferred from the first {len(sample):,} rows.")
 
     columns, runs = read_columns(sample), []
     if outcome is None:

@@ -14,7 +14,7 @@ from evalspec.arrays import Floats, Ints, Mask
 from evalspec.data.cells import Cells
 from evalspec.data.dates import Times, read_moment, read_times
 from evalspec.data.id_lists import listed_rows
-from evalspec.data.tables import format_of
+from evalspec.data.tables import format_of, matching_files
 from evalspec.errors import Key, Problems, error
 from evalspec.models.context import Context
 from evalspec.models.lineage import inherited
@@ -81,14 +81,19 @@ def gather_evidence(context: Context, suspects: Mapping[int, list[str]]) -> Evid
     return found
 
 
-def _training_files(context: Context, name: str) -> dict[Key, File]:
+def _training_files(context: Context, name: str) -> list[tuple[Key, File]]:
     """Its own, and those of the models that it uses."""
     task = context.task
-    return {
+    declared = {
         (*task.key_of(model), "trained_on", index): file
         for model, files in inherited(context, name, "trained_on").items()
         for index, file in enumerate(files)
     }
+    return [
+        (key, file.model_copy(update={"path": path}))
+        for key, file in declared.items()
+        for path in matching_files(context.folder, file.path, file, key)
+    ]
 
 
 def _early(context: Context, name: str) -> Marks | None:
@@ -103,10 +108,10 @@ def _early(context: Context, name: str) -> Marks | None:
     return max(parts, key=lambda marks: int(marks.yes.sum()), default=None)
 
 
-def _seen(files: Mapping[Key, File], context: Context) -> Marks:
+def _seen(files: list[tuple[Key, File]], context: Context) -> Marks:
     parts = [
         context.once(("trained_on", file.model_dump_json()), partial(_in_file, file, context, key))
-        for key, file in files.items()
+        for key, file in files
     ]
     return Marks(
         np.logical_or.reduce([part.yes for part in parts]),

@@ -8,7 +8,8 @@ import numpy as np
 
 from evalspec.arrays import Floats, Ints
 from evalspec.data.cells import Cells, plain
-from evalspec.data.numbers import parse_numbers
+from evalspec.data.codes import refuse_codes
+from evalspec.data.numbers import not_numbers, parse_numbers
 from evalspec.prose import quote
 
 # Text beside more distinct numbers than this is a flaw in a column of numbers. Beside fewer, as
@@ -117,6 +118,8 @@ def read_features(columns: Sequence[Cells], n: int, strict: bool = True) -> Feat
         values, is_text = parse_numbers(cells)
         many = is_text.any() and len(np.unique(values[~np.isnan(values)])) > MOST_NUMERIC_CATEGORIES
         if not is_text.any() or (many and not strict):
+            if strict:
+                refuse_codes(cells, values)
             numbers[cells.name] = values
             if (gaps := int(np.isnan(values).sum())) > len(values) / 2:
                 warnings.append(
@@ -124,8 +127,7 @@ def read_features(columns: Sequence[Cells], n: int, strict: bool = True) -> Feat
                     f"{len(values):,} rows."
                 )
         elif many:
-            remedy = "Keep one number in each cell, or list the text under `missing`."
-            raise cells.refuse(is_text, "is text in a feature of numbers", remedy)
+            raise not_numbers(cells, is_text, "Keep one number in each cell of a numeric feature")
         else:
             if not np.isnan(values).all():
                 warnings.append(

@@ -143,7 +143,7 @@ def _features(
     """A pattern never takes an outcome, the id or a given split, which would leak."""
     data = task.data
     leaky = [*data.id, *(split.given for split in task.splits.values() if split.given)]
-    leaky += ORIGINS if data.stacked else ()
+    leaky += ORIGINS if sources.n_stacked else ()
     leaky += [
         extract.column for name, extract in data.extract.items() if name == data.outcome.column
     ]

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from os import PathLike
 from typing import TYPE_CHECKING, Any
 
-from evalspec.data.tables import existing_file, is_file
+from evalspec.data.tables import any_file, existing_file, is_file, matching_files
 from evalspec.errors import EvalspecError, Key, Problem, Problems
 from evalspec.models.predictions import open_predictions
 from evalspec.plan.experiments import FeatureGroups, check_experiments
@@ -76,9 +76,11 @@ def validate(
         for entry, model in ({} if splits_only else task.entries).items():
             for index, file in enumerate(model.trained_on):
                 with problems.gather():
-                    existing_file(folder, file.path, (*task.key_of(entry), "trained_on", index))
+                    at = (*task.key_of(entry), "trained_on", index)
+                    for path in matching_files(folder, file.path, file, at):
+                        existing_file(folder, path, at)
             files = _files_of(model)
-            absent = [path for path in files.values() if not is_file(folder / path)]
+            absent = [path for path in files.values() if not any_file(folder, path)]
             if await_predictions and absent and model.kind in ("predictions", "probe"):
                 awaited[name, entry] = absent[0]
                 continue
@@ -90,7 +92,8 @@ def validate(
             else:
                 for key, path in files.items():
                     with problems.gather():
-                        existing_file(folder, path, (*task.key_of(entry), key))
+                        if absent or key != "embeddings":
+                            existing_file(folder, path, (*task.key_of(entry), key))
         document.add(name, problems)
     if not splits_only:
         _add_described_columns(document, columns)

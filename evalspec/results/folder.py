@@ -116,9 +116,11 @@ def _locked(path: Path) -> Iterator[None]:
     with ExitStack() as stack:
         # A folder that is absent or read-only needs no lock.
         if os.access(path.parent, os.W_OK) and path.parent.is_dir():
-            stack.enter_context(FileLock(path))
-            # filelock takes the lock again if its file was removed while it waited.
-            stack.callback(_remove, path)
+            # Some network file systems have no locks.
+            with suppress(OSError):
+                stack.enter_context(FileLock(path))
+                # filelock takes the lock again if its file was removed while it waited.
+                stack.callback(_remove, path)
         yield
 
 

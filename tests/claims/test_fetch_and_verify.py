@@ -1,8 +1,9 @@
+import gzip
 import hashlib
 import json
 import shutil
 from functools import partial
-from http.server import HTTPServer, SimpleHTTPRequestHandler
+from http.server import BaseHTTPRequestHandler, HTTPServer, SimpleHTTPRequestHandler
 from threading import Thread
 
 import pytest
@@ -80,9 +81,44 @@ def test_verify_names_what_was_edited(tmp_path, file, old, new, said):
     assert (done.exit_code, said in done.stdout) == (1, True)
 
 
+@pytest.mark.parametrize("name", ["t.csv.gz", "t.csv"])
+def test_fetch_retries_a_busy_server_and_keeps_the_file_as_published(tmp_path, name):
+    table, statuses = b"label,good\n1,2\n", [200, 503]
+    compressed = gzip.compress(table)
+
+    class Handler(BaseHTTPRequestHandler):
+        def do_GET(self):
+            self.send_response(statuses.pop())
+            self.send_header("Content-Encoding", "gzip")
+            self.end_headers()
+            self.wfile.write(compressed)
+
+    wanted = compressed if name.endswith(".gz") else table
+    with HTTPServer(("127.0.0.1", 0), Handler) as server:
+        Thread(target=server.serve_forever, args=[0.01], daemon=True).start()
+        url = f"http://127.0.0.1:{server.server_port}/{name}"
+        keys = {"path": name, "url": url, "sha256": hashlib.sha256(wanted).hexdigest()}
+        done = command("fetch", write_study(tmp_path, data=keys))
+        server.shutdown()
+    assert (done.exit_code, statuses, (tmp_path / name).read_bytes()) == (0, [], wanted)
+
+
+def test_verify_names_other_versions_first(tmp_path):
+    command("run", write_study(tmp_path), "-o", out := tmp_path / "out", "--no-pdf")
+    stored = json.loads((out / "results.json").read_text())
+    stored["provenance"]["versions"]["numpy"] = "0.1"
+    stored["estimates"][0]["value"] += 0.01
+    (out / "results.json").write_text(json.dumps(stored))
+    done = command("verify", out)
+    assert (done.exit_code, "numpy 0.1 (now" in done.stdout.splitlines()[0]) == (1, True)
+
+
 def test_a_registered_plan(tmp_path):
     planned = json.loads(command("plan", write_study(tmp_path), "--json").stdout)["hash"]
-    for blocks, said in (({}, "gives as registered"), ({"seed": 1}, "not the registered one")):
+    for blocks, said in (
+        ({}, "state was registered"),
+        ({"seed": 1}, "differs from the registered"),
+    ):
         spec = write_study(tmp_path, report={"registered_plan": planned}, **blocks)
         command("run", spec, "-o", tmp_path / "out", "--no-pdf")
         assert said in (tmp_path / "out/report.html").read_text()

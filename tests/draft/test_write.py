@@ -81,7 +81,7 @@ def test_the_data_never_choose_a_direction(draft):
     table = variants()[["gene", "label"]].assign(my_score=-variants().good, SIFT=variants().good)
     found = draft(table)
     assert [model["direction"] for model in found.scores.values()] == ["higher", "lower"]
-    assert found.text.count("runs against the outcome") == 2
+    assert found.text.count("inversely associated") == 2
     assert any("Below chance" in str(warning) for warning in found.run().warnings)
     assert "runs against" not in draft(table.assign(label=1 - table.label)).text
 
@@ -126,14 +126,14 @@ def test_an_unknown_outcome_stops_the_run_until_it_is_named(draft):
 
 @pytest.mark.parametrize("ending", ["csv", "parquet"])
 def test_a_long_sorted_table_shows_all_its_classes(tmp_path, monkeypatch, ending):
-    monkeypatch.setattr(sample, "MOST_ROWS", 100)
+    monkeypatch.setattr(sample, "MAX_ROWS", 100)
     table = variants().sort_values("label")[["id", "gene", "label", "good"]]
     table["set"] = np.where(np.arange(400) < 150, "train", "test")
     table["verdict"] = np.where(table.label, "bad", "fine")
     getattr(table, f"to_{ending}")(tmp_path / f"t.{ending}", index=False)
     found = Draft(tmp_path / f"t.{ending}", tmp_path)
     assert f'"1" ({table.label.sum()})' in found.text
-    assert 'restate the outcome: "verdict"' in found.text
+    assert 'derived from the outcome: "verdict"' in found.text
     assert found.spec["splits"] == {"given": {"given": "set"}}
 
 
@@ -203,7 +203,7 @@ def test_an_archive_names_its_member(tmp_path):
     ("text", "complaint"),
     [
         ("ID1,ID2,Kinship\na,b,0.25\n", "kind: kinship"),
-        ("model,auroc\na,0.7\nb,0.8\n", "sums up one model"),
+        ("model,auroc\na,0.7\nb,0.8\n", "summarises one model"),
         ("label,score\n", "no rows"),
     ],
 )
