@@ -125,8 +125,7 @@ def over_columns(
 
     def related_in(file: File, key: Key) -> Mask:
         assert search
-        found: Mask = search(file, key).reshape(len(columns), n).any(axis=0)
-        return found
+        return np.asarray(search(file, key).reshape(len(columns), n).any(axis=0))
 
     definition = f" ({bound.likeness.definition.rstrip('.')})" if bound.likeness else ""
     return BoundAxis(

@@ -14,7 +14,7 @@ from evalspec.data.numbers import read_numbers
 from evalspec.errors import Key, error
 from evalspec.metrics.folds import in_varying_folds
 
-MOST_SUBGROUPS = 200
+MAX_SUBGROUPS = 200
 NO_VALUE = "(no value)"
 
 
@@ -49,10 +49,10 @@ def parts(name: str, codes: Ints, values: Sequence[str]) -> dict[str, Ints]:
 
 def by_value(name: str, relation: Relation, key: Key) -> dict[str, Ints]:
     """A row with several values is in the subgroup of each."""
-    if len(relation.names) > MOST_SUBGROUPS:
+    if len(relation.names) > MAX_SUBGROUPS:
         raise error(
-            f"this has {len(relation.names):,} values, and {MOST_SUBGROUPS} is the most. "
-            "Give `cuts` or `quantiles`, or take a metric `within` it.",
+            f"this column has {len(relation.names):,} values, and at most {MAX_SUBGROUPS} "
+            "subgroups can be reported. Give `cuts` or `quantiles`, or compute a metric `within` it.",
             key,
         )
     rows = np.append(relation.rows, np.flatnonzero(~relation.has_key))
@@ -74,7 +74,9 @@ def by_period(
     moments = [read_moment(cut, times.are_dates) for cut in cuts]
     if np.isnan(moments).any():
         held = "dates like 2022-01-31" if times.are_dates else "numbers, as the column does"
-        raise error(f"these are no times on this axis. Give {held}.", (*key, "cuts"))
+        raise error(
+            f"these cuts are not on the scale of the time axis. Give {held}.", (*key, "cuts")
+        )
     moments = moments or _quantile_cuts(
         np.floor(times.values) if times.are_dates else times.values, quantiles
     )

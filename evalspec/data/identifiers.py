@@ -64,8 +64,8 @@ def chromosome_name(text: str) -> str:
 
 def simplified(names: pa.Array) -> pa.Array:
     """Without the differences that saving a column makes: letter case and the form of numbers."""
-    held = _characters(names)
-    if not held.isascii():
+    held = _held(names, "+.")
+    if not _bytes(names).isascii():
         names = _rewrite(names, r"[^\x00-\x7f]", _each(lambda name: folded(name).strip()))
     names = pc.ascii_lower(names)
     if "+" in held:
@@ -81,17 +81,16 @@ def simplified(names: pa.Array) -> pa.Array:
 def canonical(names: pa.Array) -> pa.Array:
     """One form for the names that are certainly the same. `007` is not `7`, nor `1.10` `1.1`."""
     names = simplified(names)
-    held = _characters(names)
-    if set(held) & set(_BETWEEN):
+    if _held(names, _BETWEEN):
         names = _rewrite(names, _VARIANT, _variants)
-    if "h" in held:
+    if _held(names, "h"):
         names = _replace(names, rf"(^|\x1f)chr{_CHROMOSOME}($|[\x1f:_-])", r"\1\2\3")
     return names
 
 
 def loose(forms: pa.Array) -> pa.Array:
     """From canonical forms, one form for the names that may be the same."""
-    held = set(_characters(forms))
+    held = _held(forms, "|.")
     if "|" in held:
         forms = _replace(forms, _ACCESSION, r"\1")
     if "." in held:
@@ -99,12 +98,11 @@ def loose(forms: pa.Array) -> pa.Array:
         forms = _replace(forms, r"^p\.\(?([a-z]+\d+[a-z*=]+)\)?$", r"\1")
         # R turns the punctuation of column names into points. A decimal point is left alone.
         forms = _rewrite(forms, r"^[a-z]\w*(\.\w+){2,}$|^[a-z]+\.\w+$", _with_colons("."))
-    if punctuation := held & set(_BETWEEN + ",;"):
-        forms = _replace(_with_colons("".join(punctuation))(forms), r"(:\d+)\.0(:|$)", r"\1\2")
-        for number, letters in {**NUMBERED_CHROMOSOMES, "m": "mt"}.items():
-            forms = _replace(forms, rf"^{number}(:\d{{3,}}(:|$)|:\d+:[acgt]+:)", rf"{letters}\1")
+    if punctuation := _held(forms, _BETWEEN + ",;"):
+        forms = _replace(_with_colons(punctuation)(forms), r"(:\d+)\.0(:|$)", r"\1\2")
+        forms = _rewrite(forms, r"^(2[3-6]|m):(\d{3,}(:|$)|\d+:[acgt]+:)", _with_letters)
     mutant = rf"(^|:)(({_RESIDUE})\d+({_RESIDUE}|[*=x])|[a-z]\d+x)$"
-    if held & set("aelrsx"):
+    if _held(forms, "elnprstx"):
         forms = _rewrite(forms, mutant, _each(_in_one_letter_code))
     return _replace(_replace(forms, r"^([a-z]+):(\d)", r"\1\2"), r"(^[a-z]*|:)0+(\d)", r"\1\2")
 
@@ -134,7 +132,7 @@ def is_among(names: pa.Array, spellings: Iterable[str]) -> Mask:
 
 def is_rounded(names: pa.Array) -> Mask:
     """A spreadsheet shows a number of 12 digits or more as 2.04170E+11, and saves it so."""
-    if "+" not in _characters(names):
+    if not _held(names, "+"):
         return np.zeros(len(names), np.bool_)
     return _mask(pc.match_substring_regex(names, r"(^|\x1f)\d[.,]\d{1,5}E\+[1-9]\d($|\x1f)"))
 
@@ -175,7 +173,8 @@ def positions(names: pa.Array, among: pa.Array) -> Ints:
 
 def match(names: pa.Array, among: pa.Array) -> Matches:
     """An exact spelling wins, since chains 1abcA and 1abca of a structure differ."""
-    found, steps = positions(names, among).copy(), []
+    found = positions(names, among).copy()
+    sure = found.copy()
     rest = np.flatnonzero((found < 0) & _mask(names.is_valid()))
     ours, theirs, spelling = names.take(rest), among, None
     for form in (canonical, loose):
@@ -188,8 +187,10 @@ def match(names: pa.Array, among: pa.Array) -> Matches:
             at = positions(ours, theirs)
             found[rest] = np.where(ambiguous[at], -1, at)
             ours, rest = ours.filter(at < 0), rest[at < 0]
-        steps.append(found.copy())
-    return Matches(*steps)
+            # Where letter case tells the others apart, as in SMILES, it is not safe to ignore.
+            if form is canonical and not ambiguous.any():
+                sure = found.copy()
+    return Matches(sure, found)
 
 
 def _variants(names: pa.Array) -> pa.Array:
@@ -197,6 +198,12 @@ def _variants(names: pa.Array) -> pa.Array:
     names = _rewrite(names, "^chr", lambda some: pc.binary_replace_slice(some, 0, 3, ""))
     rare = r"^(nc|m:|0)|\.|:[acgt]{2,}:[acgt]{2,}$"
     return _rewrite(names, rare, _each(_minimal_variant))
+
+
+def _with_letters(variants: pa.Array) -> pa.Array:
+    for number, letters in {**NUMBERED_CHROMOSOMES, "m": "mt"}.items():
+        variants = _replace(variants, f"^{number}:", f"{letters}:")
+    return variants
 
 
 def _minimal_variant(name: str) -> str:
@@ -237,12 +244,15 @@ def _of_one_pattern(forms: pa.Array) -> bool:
     return bool(pc.all(pc.match_substring_regex(forms, pattern)).as_py())
 
 
-def _characters(names: pa.Array) -> str:
-    """The bytes that occur, perhaps with those of the array that this was sliced from."""
-    data = names.buffers()[2]
-    held = np.zeros(256, np.bool_)
-    held[np.frombuffer(data or b"", np.uint8)] = True
-    return "".join(map(chr, np.flatnonzero(held)))
+def _bytes(names: pa.Array) -> bytes:
+    """Perhaps with those of the array that this was sliced from."""
+    return bytes(names.buffers()[2] or b"")
+
+
+def _held(names: pa.Array, characters: str) -> str:
+    """Those of the characters that occur."""
+    data = _bytes(names)
+    return "".join(character for character in characters if character.encode() in data)
 
 
 def _with_colons(punctuation: str) -> Callable[[pa.Array], pa.Array]:

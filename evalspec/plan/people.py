@@ -56,7 +56,7 @@ def _possible_people(task: Task, relations: Mapping[str, Relation]) -> list[str]
         if axis.kind == "group"
         and axis.role == "dependence"
         and not axis.show_names
-        and axis.column not in by_name
+        and by_name.isdisjoint(axis.column_list)
         and np.median(np.bincount(relations[name].keys)) <= MAX_ROWS_OF_A_PERSON
     ]
 

@@ -34,10 +34,38 @@ def test_every_format_gives_the_same_families(tmp_path, name):
 def test_one_of_each_family_is_kept(tmp_path):
     results = run(PEOPLE, axes=axes(tmp_path, keep="one"))
     assert one(results.estimates, metric="auroc").n == 5
-    assert "drops 3 rows whose relative is kept" in " ".join(results.warnings)
+    assert "3 rows whose relative is kept" in " ".join(results.warnings)
 
 
 def test_pairs_that_match_nobody_are_refused(tmp_path):
     assert "Spell them alike" in refusal(
         PEOPLE.assign(person="1_" + PEOPLE.person), axes=axes(tmp_path)
     )
+
+
+def families(tmp_path, table, lines, data=None, **options):
+    (tmp_path / "k.kin0").write_text("\n".join(["FID1 ID1 FID2 ID2 Kinship", *lines]))
+    axis = {"kind": "kinship", "column": "person", "pairs": tmp_path / "k.kin0", **options}
+    return run(table, data, axes={"kin": axis}).records.tasks[0].axes[0].n_groups
+
+
+def test_a_table_of_pairs_between_families_relates_those_within_them(tmp_path):
+    lines = [f"F1 {a} F2 {b} 0.01" for a in "abcd" for b in "efgh"]
+    assert families(tmp_path, PEOPLE, lines) == 2
+    with pytest.raises(ValueError, match=r"Add the \.kin file"):
+        families(tmp_path, PEOPLE, lines[:1])
+    table = PEOPLE.assign(home=["F1", "F1", "F3", "F3", "F2", "F2", "0", "0"])
+    assert families(tmp_path, table, ["F1 a F2 e 0.2"], family="home") == 4
+
+
+def test_an_individual_id_may_be_unique_only_within_its_family(tmp_path):
+    table = PEOPLE.assign(person=[1, 2] * 4, FID=[f"F{k // 2}" for k in range(8)])
+    lines = [f"F{k} 1 F{k} 2 0.25" for k in range(3)]
+    assert families(tmp_path, table, lines, {"id": ["FID", "person"]}) == 5
+    with pytest.raises(ValueError, match="several family IDs"):
+        families(tmp_path, table, lines)
+
+
+def test_people_are_found_without_their_leading_zeros(tmp_path):
+    table = PEOPLE.assign(person=[f"{k:02}" for k in range(6, 14)])
+    assert families(tmp_path, table, [f"0 {k} 0 {k + 1} 0.25" for k in (6, 8, 10, 12)]) == 4

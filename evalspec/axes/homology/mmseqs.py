@@ -104,9 +104,9 @@ def _run(command: list[str], folder: Path, makes: str = ".") -> bytes:
     except OSError as failure:
         raise error(f"MMseqs2 did not start: {failure}. Use the built-in engine.") from failure
     if done.returncode or not (folder / makes).exists():
-        said = printable(" ".join(done.stdout.decode(errors="replace").split())[-400:])
+        output = printable(" ".join(done.stdout.decode(errors="replace").split())[-400:])
         raise error(
-            f"MMseqs2 failed with status {done.returncode}: {said or 'it printed nothing'}. "
-            "Use the built-in engine, or put this right."
+            f"MMseqs2 failed with status {done.returncode}: {output or 'it printed nothing'}. "
+            "Correct the installation, or use the built-in engine."
         )
     return done.stdout

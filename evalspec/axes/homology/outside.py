@@ -45,7 +45,7 @@ def homologs_in(
                 message = f"the sequence {quote(record.id)} {bad.complaint}. {bad.remedy}"
                 raise error(message, place=Place(file.path, record.line)) from None
             if definition.alphabet == "protein" and normalise(targets[:100])[1] == "dna":
-                raise error(f"{file.path} holds DNA, and the axis proteins. Check it.", key)
+                raise error(f"{file.path} holds DNA, but the axis holds proteins. Check it.", key)
             found[unmatched] = np.isin(pairs.queries, pairs.first[pairs.related])
     if not n_records:
         raise error(f"{file.path} holds no sequence. Check the file.", key)
