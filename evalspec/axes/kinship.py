@@ -61,7 +61,8 @@ def kinship_axis(axis: KinshipAxis, dataset: Dataset, folder: Path, key: Key) ->
     family = pa.concat_arrays([pairs.families for pairs in read])
     kinship = np.concatenate([pairs.kinship for pairs in read])
 
-    people = named_groups([cells], "different", warnings)
+    # A cell names one person, so no separator is looked for.
+    people = named_groups([cells], data.similar_names, warnings, separator=JOINT)
     repeated = _in_several_families(listed, family)
     known = canonical(as_text(people.names))
     ours = canonical(families.text()) if families else None
@@ -101,7 +102,8 @@ def kinship_axis(axis: KinshipAxis, dataset: Dataset, folder: Path, key: Key) ->
             raise error(
                 "KING's .kin0 file holds only pairs from different families, and "
                 f"{count(int((~assessed).sum()), 'person')} of the data cannot be placed in a "
-                f"family from it. Add the .kin file to `pairs`. Or: {_NAME_FAMILY}",
+                "family from it. Add the .kin file to `pairs`, or set `family` to the data's "
+                "column of family IDs.",
                 (*key, "pairs"),
             )
         links.append(_within(person, family))
@@ -117,7 +119,8 @@ def kinship_axis(axis: KinshipAxis, dataset: Dataset, folder: Path, key: Key) ->
             f"{np.count_nonzero(~assessed):,} of {n:,} people are in no pair of the kinship table, "
             "and were assumed to have no other relatives.",
         )
-    relation = _with_relatives(people, np.hstack(links), max(n, int(person.max(initial=0)) + 1))
+    n_known = max(n, int(person.max(initial=0)) + 1)
+    relation = _with_relatives(people, np.hstack([people.links, *links]), n_known)
     dropped = {"whose relative is kept": _relatives(people, relation)} if axis.keep == "one" else {}
     return BoundAxis(
         f"they are of one person, or of {_DEGREES[axis.degree]}",

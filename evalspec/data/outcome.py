@@ -57,8 +57,8 @@ def _classes(cells: Cells, outcome: Outcome) -> tuple[Floats, Mask, list[str]]:
     spelling = {form: value for value, form in named}
     if len(spelling) > MOST_CLASSES:
         raise error(
-            f"column {quote(cells.name)} holds {len(spelling):,} classes, and {MOST_CLASSES} are "
-            "the most. Merge some, or set `kind: continuous`.",
+            f"column {quote(cells.name)} holds {len(spelling):,} classes, and at most "
+            f"{MOST_CLASSES} are supported. Merge some, or set `kind: continuous`.",
             KEY,
         )
     number = {key: index for index, key in enumerate(sorted(spelling, key=natural_order))}
