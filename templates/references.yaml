@@ -161,6 +161,26 @@ Pencina et al. 2008:
   volume: '27'
   pages: 157-172
   doi: 10.1002/sim.2929
+Pencina, D'Agostino and Steyerberg 2011:
+  author: Pencina, M. J. and D'Agostino, Sr., R. B. and Steyerberg, E. W.
+  title: Extensions of net reclassification improvement calculations to measure usefulness of new biomarkers
+  journal: Statistics in Medicine
+  volume: '30'
+  pages: 11-21
+  doi: 10.1002/sim.4085
+Tango 1998:
+  author: Tango, T.
+  title: Equivalence test and confidence interval for the difference in proportions for the paired-sample design
+  journal: Statistics in Medicine
+  volume: '17'
+  pages: 891-908
+Janssen et al. 2008:
+  author: Janssen, K. J. M. and Moons, K. G. M. and Kalkman, C. J. and others
+  title: Updating methods improved the performance of a clinical prediction model in new patients
+  journal: Journal of Clinical Epidemiology
+  volume: '61'
+  pages: 76-86
+  doi: 10.1016/j.jclinepi.2007.04.018
 Cohen 1988:
   author: Cohen, J.
   title: Statistical Power Analysis for the Behavioral Sciences
@@ -291,13 +311,6 @@ Guo et al. 2017:
   booktitle: Proceedings of the 34th International Conference on Machine Learning, PMLR
   volume: '70'
   pages: 1321-1330
-Saerens, Latinne and Decaestecker 2002:
-  author: Saerens, M. and Latinne, P. and Decaestecker, C.
-  title: 'Adjusting the outputs of a classifier to new a priori probabilities: a simple procedure'
-  journal: Neural Computation
-  volume: '14'
-  pages: 21-41
-  doi: 10.1162/089976602753284446
 Smith and Waterman 1981:
   author: Smith, T. F. and Waterman, M. S.
   title: Identification of common molecular subsequences

@@ -18,7 +18,7 @@ CHECKED = (
     "sensitivity", "specificity", "ppv", "npv", "f1", "accuracy", "balanced_accuracy", "mcc",
     "auroc",
 )  # fmt: skip
-BATCH, MOST_BOXES = 4096, 3_000_000
+BATCH, MAX_BOXES = 4096, 3_000_000
 
 
 def find_matrix(
@@ -31,7 +31,7 @@ def find_matrix(
     while stack:
         boxes = stack.pop()
         boxes = boxes[:, _may_fit(values, boxes, positives, negatives)]
-        if (seen := seen + boxes.shape[1]) > MOST_BOXES:
+        if (seen := seen + boxes.shape[1]) > MAX_BOXES:
             return "undecided"
         middle = (boxes[[0, 0, 2, 2]] + boxes[[1, 1, 3, 3]]) // 2
         if (fits := _may_fit(values, middle, positives, negatives)).any():

@@ -33,7 +33,7 @@ def audit_reported(name: str, claim: Reported, policy: MultipleTesting) -> Claim
         *filter(None, checks.values()),
         *_unchecked(claim),
         *_intervals(claim, values, 1 - policy.alpha),
-        *_gaps(claim, values, z),
+        *_differences(claim, values, z),
         *_p_values(claim, policy),
         *_at_deployment(claim, values),
         *_design(claim),
@@ -41,12 +41,13 @@ def audit_reported(name: str, claim: Reported, policy: MultipleTesting) -> Claim
     return Claim(
         claim=name,
         kind=claim.kind,
-        statement=f"The printed results on {count(claim.n, 'row')}, {claim.n_positive:,} positive.",
+        statement=f"The reported results on {count(claim.n, 'observation')}, "
+        f"{claim.n_positive:,} of them positive.",
         quote=claim.quote,
         source=claim.source,
         verdict="contradicted" if impossible else "inconclusive",
         level=1 - policy.alpha,
-        message=f"No one confusion matrix on these rows gives the values of {listing(impossible)}."
+        message=f"No single confusion matrix gives the values of {listing(impossible)}."
         if impossible
         else "No contradiction was found. Without the data, the values cannot be confirmed.",
         details=[point.detail for point in points if point.detail],
@@ -65,23 +66,23 @@ def _consistency(claim: Reported, model: str, values: dict[str, Printed]) -> Poi
     if found == "none":
         return Point(
             f"{model}: no confusion matrix gives {shown} at this rounding. They may be means over "
-            "folds, be cut off and not rounded, or come from other rows or thresholds.",
-            f"Please give the confusion matrix of {model}. With {count(claim.n, 'row')} and "
+            "folds, be truncated instead of rounded, or come from other data or thresholds.",
+            f"Please give the confusion matrix of {model}. With {claim.n:,} observations and "
             f"{count(claim.n_positive, 'positive')}, no single one gives {shown}.",
         )
     return Point(
-        f"{model}: some confusion matrix gives {shown}, such as one with {found[0]:,} true "
+        f"{model}: a confusion matrix gives {shown}, for example with {found[0]:,} true "
         f"positives and {found[1]:,} true negatives."
     )
 
 
 def _unchecked(claim: Reported) -> Iterator[Point]:
     if names := dict.fromkeys(n for own in claim.values.values() for n in own if n not in CHECKED):
-        yield Point(f"Printed numbers alone cannot check {listing(names)}.")
+        yield Point(f"The reported values alone do not allow a check of {listing(names)}.")
 
 
 def _effective_rows(claim: Reported, metric: str, value: float) -> float | None:
-    """The size of a plain share that would be as sure. For the auROC, after Hanley and McNeil."""
+    """The sample size of an equally precise proportion. For the auROC, after Hanley and McNeil."""
     positives, negatives = claim.n_positive, claim.n - claim.n_positive
     if metric == "auroc" and 0 <= value <= 1:
         spread = 1 + (positives - 1) * (1 - value) / (2 - value)
@@ -90,8 +91,8 @@ def _effective_rows(claim: Reported, metric: str, value: float) -> float | None:
     return sizes.get(metric) if 0 <= value <= 1 else None
 
 
-def _limits(share: float, n: float, level: float) -> str:
-    [low], [high] = wilson(np.array([share]), np.array([n]), level)
+def _limits(proportion: float, n: float, level: float) -> str:
+    [low], [high] = wilson(np.array([proportion]), np.array([n]), level)
     places = 3 if high - low > 0.004 else 5
     return f"{low:.{places}f} to {high:.{places}f}"
 
@@ -111,16 +112,19 @@ def _intervals(
                 )
         if parts:
             shown = True
-            yield Point(f"{model}, approximate intervals: {'; '.join(parts)}.")
+            yield Point(f"{model}, approximate confidence intervals: {'; '.join(parts)}.")
     if shown:
         yield Point(
-            "Those take rows to be independent. The limits in brackets are an illustration, for "
-            f"equal groups of {size:,.3g} rows with a correlation of {ICC} within each.",
-            "Please give confidence intervals that resample whole genes, families or patients.",
+            "These assume independent observations. The limits in parentheses illustrate "
+            f"clusters of {size:,.3g} observations with an intraclass correlation of "
+            f"{ICC}.",
+            "Please give confidence intervals that allow for clustering, as by gene or patient.",
         )
 
 
-def _gaps(claim: Reported, values: dict[str, dict[str, Printed]], z: float) -> Iterator[Point]:
+def _differences(
+    claim: Reported, values: dict[str, dict[str, Printed]], z: float
+) -> Iterator[Point]:
     for model, other in ((next(iter(values)), other) for other in list(values)[1:]):
         for metric in (name for name in values[model] if name in values[other]):
             a, b = values[model][metric], values[other][metric]
@@ -135,24 +139,27 @@ def _gaps(claim: Reported, values: dict[str, dict[str, Printed]], z: float) -> I
             least, enough = (
                 (sa**2 + sb**2 - (gap / z) ** 2) / (2 * sa * sb) for gap in (widest, narrowest)
             )
-            about = f"The gap in {metric} of {model} from {other} ({a.value - b.value:+.3g})"
+            about = f"The difference in {metric} between {model} and {other}"
+            about += f" ({a.value - b.value:+.3g})"
             # McNemar's exact test, at its best: every disagreement goes one way.
             if metric != "auroc" and 0.5 ** int(widest * sizes[0]) > ndtr(-z):
-                yield Point(f"{about} is too few rows to be significant in an exact paired test.")
+                yield Point(f"{about} is too small to be significant in McNemar's exact test.")
                 continue
             if enough <= 0:
                 yield Point(
-                    f"{about} is significant at any positive correlation, for unrelated rows."
+                    f"{about} is significant at any positive correlation between the models, if "
+                    "the observations are independent."
                 )
                 continue
             yield Point(
                 f"{about} is not significant at any correlation between their results up to "
                 f"{HIGHEST_CORRELATION}."
                 if least > HIGHEST_CORRELATION
-                else f"{about} is significant only if their results correlate by over {least:.2f}."
+                else f"{about} is significant only if their correlation exceeds {least:.2f}."
                 if least > 0
-                else f"{about} may or may not be significant: the rounding leaves it open.",
-                f"Please give a paired interval for the {metric} of {model} against {other}.",
+                else f"{about} may or may not be significant, depending on the rounding.",
+                f"Please give a confidence interval for the paired difference in {metric} between "
+                f"{model} and {other}.",
             )
 
 
@@ -169,24 +176,29 @@ def _p_values(claim: Reported, policy: MultipleTesting) -> Iterator[Point]:
         for side in zip(*readings, strict=True)
     )
     fates = {
-        "Survive": list[str](),
-        "Do not survive": list[str](),
-        "Open at this rounding": list[str](),
+        "Significant": list[str](),
+        "Not significant": list[str](),
+        "Undetermined at this rounding": list[str](),
     }
     for (name, text), low, high in zip(claim.p_values.items(), least, most, strict=False):
         fate = (
-            "Survive" if high <= policy.alpha else "Do not survive" if low > policy.alpha else None
+            "Significant"
+            if high <= policy.alpha
+            else "Not significant"
+            if low > policy.alpha
+            else None
         )
-        fates[fate or "Open at this rounding"].append(
+        fates[fate or "Undetermined at this rounding"].append(
             text if name.isdigit() else f"{name} ({text})"
         )
-    unseen = ", taking those not given to be large" * (n_tests > len(readings))
+    unseen = ", assuming that those not reported are large" * (n_tests > len(readings))
     yield Point(
         f"P-values after correction ({policy.method}) for {count(n_tests, 'test')}{unseen}. "
         + " ".join(f"{fate}: {listing(names, most=30)}." for fate, names in fates.items() if names),
         "How many tests were made in all, and how were they corrected?"
         if not claim.n_tests
-        else "Please correct the p-values for the number of tests." * bool(fates["Do not survive"]),
+        else "Please correct the p-values for the number of tests."
+        * bool(fates["Not significant"]),
     )
 
 
@@ -198,18 +210,18 @@ def _at_deployment(claim: Reported, values: dict[str, dict[str, Printed]]) -> It
             ppv, low, high = expit(logit(share) + np.log(hit / (1 - spared)))
             yield Point(
                 f"{model}: at a prevalence of {share:g}, its PPV would be {ppv:.3g} ({low:.3g} to "
-                f"{high:.3g} from rounding alone), if sensitivity and specificity carry over.",
+                f"{high:.3g} from rounding alone), if sensitivity and specificity stay the same.",
                 f"Please report the PPV at a prevalence of {share:g}.",
             )
 
 
 def _design(claim: Reported) -> Iterator[Point]:
     if not claim.split_by:
-        yield Point("", "How were related rows kept apart between training and test?")
+        yield Point("", "How were related observations separated between training and test sets?")
     elif {word.casefold() for word in claim.split_by} <= {"random", "row", "rows", "none"}:
         yield Point(
-            "The split was random, so related rows may be on both sides.",
+            "The split was random, so related observations may be in both training and test sets.",
             "Please repeat the evaluation with whole genes, families or patients held out.",
         )
     if any(name in own for own in claim.values.values() for name in CHECKED[:-1]):
-        yield Point("", "On which rows was the threshold chosen?")
+        yield Point("", "On which data was the threshold chosen?")

@@ -188,6 +188,11 @@ def earlier(moment: float, span: str, times: Times) -> float:
         return -np.inf
 
 
+def show_cut(value: float, as_date: bool) -> str:
+    """A cut point taken from the data is one row's date, so only its month is shown."""
+    return f"about {show_moment(value, True)[:-3]}" if as_date else show_moment(value, False)
+
+
 def show_moment(value: float, as_date: bool) -> str:
     return str(np.datetime64(int(np.floor(value)), "D")) if as_date else f"{value:.15g}"
 

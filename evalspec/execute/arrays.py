@@ -26,6 +26,7 @@ from evalspec.metrics.metric import Metric
 from evalspec.metrics.table import DEFAULT_METRICS, METRICS
 from evalspec.models.held_out import HeldOutScores
 from evalspec.models.lessons import Teacher
+from evalspec.models.scale import why_off_scale
 from evalspec.models.views import Recipe, derive_views
 from evalspec.prose import count, listing
 from evalspec.results.records import Estimate
@@ -139,6 +140,8 @@ def _outputs(
     teacher = Teacher(y, True, unit, whole_table(len(y)), HeldOutScores(score), True, seed)
     views = derive_views(recipe, teacher, wanted)
     lacks = dict.fromkeys(wanted - set(views.of), NOTHING_TO_LEARN_FROM.format(model=name))
+    if "value" in wanted and (off_scale := why_off_scale(name, y, score)):
+        lacks["value"] = off_scale
     return Outputs(views.of, lacks, views.choice)
 
 

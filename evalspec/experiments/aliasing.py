@@ -17,10 +17,10 @@ class Term:
     order: int
     # Its −1 or +1 in each run, less what the mean and the blocks explain.
     column: Floats
-    # It has a column in the model. Its coefficient may still mean nothing: see `obstacle`.
+    # It has a column in the model. Its coefficient may still mean nothing: see `why_not_estimable`.
     fitted: bool = False
     aliases: list[str] = field(default_factory=list)
-    obstacle: str | None = None
+    why_not_estimable: str | None = None
 
 
 def find_terms(names: Sequence[str], signs: Floats, order: int, nuisance: Floats) -> list[Term]:
@@ -41,9 +41,9 @@ def find_terms(names: Sequence[str], signs: Floats, order: int, nuisance: Floats
                 if _absorb(term, fitted):
                     continue
             elif np.ptp(raw):
-                term.obstacle = "It is confounded with the blocks or seeds."
+                term.why_not_estimable = "It is confounded with the blocks or seeds."
             else:
-                term.obstacle = "It is aliased with the mean: it is the same in every run."
+                term.why_not_estimable = "It is aliased with the mean: it is the same in every run."
             terms.append(term)
     return terms
 
@@ -58,6 +58,8 @@ def _absorb(term: Term, fitted: list[Term]) -> bool:
         if other.order == term.order and len(parts) == 1:
             other.name += f" {'−' if weight < 0 else '+'} {term.name}"
         elif other.order == term.order:
-            other.obstacle = "The runs cannot separate it from its aliases."
-    term.obstacle = "The runs cannot separate it from other terms, which take it to be 0."
+            other.why_not_estimable = "The runs cannot separate it from its aliases."
+    term.why_not_estimable = (
+        "The runs cannot separate it from other terms, which assume it to be 0."
+    )
     return len(parts) == 1

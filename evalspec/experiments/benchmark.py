@@ -1,4 +1,4 @@
-"""A leaderboard over many tasks: averages, gaps, ties and ranks."""
+"""A leaderboard over many tasks: averages, differences, ties and ranks."""
 
 import re
 from math import comb
@@ -17,8 +17,8 @@ from evalspec.results.experiments import Effect, ExperimentSummary
 from evalspec.spec.experiments import Benchmark
 from evalspec.spec.inference import MultipleTesting
 
-MOST_MODELS = 1000
-MOST_CELLS = 5_000_000
+MAX_MODELS = 1000
+MAX_CELLS = 5_000_000
 _SUMMARY = re.compile(r"\s*(unnamed: ?\d+|index|mean|median|average|avg\.?|total|overall)\s*", re.I)
 
 
@@ -53,12 +53,15 @@ def analyse(
             if "se" in gap:
                 n_units = len(np.unique(nesting.levels[nesting.sampled][shared]))
                 fields["gap_d"] = gap["value"] / (gap["se"] * n_units**0.5)
-        unranked = {"note": "It lacks some tasks: compare it by its gap, on the shared ones."}
+        unranked = {
+            "note": "It lacks results for some tasks, so it is compared on the shared tasks."
+        }
         fields |= ranks.get(model, unranked)
         effects.append(Effect(experiment=name, term=term, n_tasks=int(own.sum()), **fields))
     effects = corrected(effects, policy, comb(len(models), 2) * picked)
     method = _method(spec, nesting, len(units.weight))
-    correction = "for all pairs of models" if picked else f"({policy.method}) for these gaps"
+    correction = "for all pairs of models" if picked else f"({policy.method}) for these differences"
+    adjusted = "P-values and confidence intervals of differences" if picked else "P-values"
     effects.sort(key=lambda effect: (effect.rank is None, -sign * (effect.value or 0)))
     summary = ExperimentSummary(
         name=name,
@@ -68,7 +71,7 @@ def analyse(
         direction=spec.direction,
         against=models[against],
         headline=_headline(effects, int(tasks.sum()), sign * (against == best)),
-        notes=[method, f"P-values are corrected {correction}." * (policy.method != "none")],
+        notes=[method, f"{adjusted} are corrected {correction}." * (policy.method != "none")],
     )
     return summary, effects
 
@@ -84,19 +87,21 @@ def _by_task(spec: Benchmark, runs: RunTable) -> tuple[list[str], Floats]:
         model, task = np.repeat(np.arange(len(names)), len(task)), np.tile(task, len(names))
     listed = [name for name in names if name not in (spec.models or ())]
     for name in filter(_SUMMARY.fullmatch, (*tasks.names, *listed)):
-        message = f"{quote(name)} looks like an index or a summary, and no model or task."
+        message = f"{quote(name)} looks like an index or a summary rather than a model or a task."
         raise error(f"{message} Remove it, or add it to `ignore`.", runs.key)
     size = (int(task.max()) + 1) * len(names)
-    if not 2 <= len(names) <= MOST_MODELS or size > MOST_CELLS:
+    if not 2 <= len(names) <= MAX_MODELS or size > MAX_CELLS:
         raise error(
-            f"this has {count(len(names), 'model')}, and a leaderboard takes 2 to {MOST_MODELS:,}, "
-            f"with up to {MOST_CELLS:,} results. Check the columns.",
+            f"this has {count(len(names), 'model')}, and a leaderboard takes 2 to {MAX_MODELS:,}, "
+            f"with up to {MAX_CELLS:,} results. Check the columns.",
             runs.key,
         )
     cell = (task * len(names) + model)[~np.isnan(values)]
     sizes, sums = (np.bincount(cell, w, size) for w in (None, values[~np.isnan(values)]))
     if sizes.max() > 1:
-        runs.warn("repeats of a model on a task were averaged. Check that they are of one metric.")
+        runs.warn(
+            "repeated results of a model on a task were averaged. They should share a metric."
+        )
     table = np.where(sizes > 0, sums / np.maximum(sizes, 1), np.nan).reshape(-1, len(names))
     if not spec.model and not spec.models:
         _refuse_strays(names, table, runs)
@@ -176,13 +181,15 @@ def _headline(effects: list[Effect], n_tasks: int, sign: int) -> str:
     )
     tied = [effect.term for effect in others if effect.rank_low == 1]
     if first.low is None:
-        text += " There are too few tasks to test any gap."
+        text += " There are too few tasks to test any difference."
     elif tied:
-        text += f" The top places are a tie: {listing(tied, most=6)} could also be first."
+        text += f" It is statistically tied with {listing(tied, most=6)}."
     elif others:
-        text += " After correction, no other ranked model could be first."
+        text += " It is significantly better than every other ranked model."
     if unranked := [effect for effect in effects if not effect.rank]:
-        text += f" Not ranked, for lack of tasks: {listing((e.term for e in unranked), most=3)}."
+        text += (
+            f" Unranked because of missing tasks: {listing((e.term for e in unranked), most=3)}."
+        )
     if ahead := [effect.term for effect in unranked if sign * (effect.gap or 0) > 0]:
         text += f" Ahead of {first.term} on the tasks that they share: {listing(ahead, most=3)}."
     return text
@@ -194,11 +201,11 @@ def _method(spec: Benchmark, nesting: Nesting, n_units: int) -> str:
     fixed = names[nesting.sampled + 1 :]
     unit = listing(names[nesting.sampled :] if nesting.sampled else names[:1])
     return (
-        f"Tasks are averaged {steps}overall. Intervals take {count(n_units, 'group')} by "
-        f"{unit} as a sample"
+        f"Tasks are averaged {steps}overall. Confidence intervals treat the "
+        f"{count(n_units, 'group')} by {unit} as a random sample"
         + f", within a fixed list of {listing(fixed)}" * bool(fixed)
-        + ". The limits of all ranks hold together. A tie does not show that models are alike."
-        + f" A gap's d is the gap over the SD of the paired differences between groups by {unit}"
+        + ". The intervals of the ranks are simultaneous. A tie does not show equivalence."
+        + f" Cohen's d is a difference divided by its SD between groups by {unit}"
         + ", within that list and weighted as in the average" * bool(fixed)
-        + ", and not between test rows or seeds."
+        + "."
     )

@@ -11,15 +11,15 @@ from evalspec.experiments.runs import RunTable
 from evalspec.prose import listing
 from evalspec.spec.experiments import InBlocks
 
-MOST_RUNS, MOST_BLOCKS = 20_000, 1000
+MAX_RUNS, MAX_BLOCKS = 20_000, 1000
 
 
 def blocks_of(spec: InBlocks, runs: RunTable, setting: Ints) -> dict[str, Ints]:
     blocks = {column: runs.levels(column).codes for column in spec.blocks}
     if spec.seed and _is_shared(seeds := runs.levels(spec.seed).codes, setting):
         blocks[spec.seed] = seeds
-    if len(setting) > MOST_RUNS or sum(b.max() + 1 for b in blocks.values()) > MOST_BLOCKS:
-        message = f"this has over {MOST_RUNS:,} runs or {MOST_BLOCKS:,} blocks. Average some first."
+    if len(setting) > MAX_RUNS or sum(b.max() + 1 for b in blocks.values()) > MAX_BLOCKS:
+        message = f"this has over {MAX_RUNS:,} runs or {MAX_BLOCKS:,} blocks. Average some first."
         raise error(message, runs.key)
     return blocks
 
@@ -46,7 +46,7 @@ def without_shifts(runs: RunTable, blocks: Mapping[str, Ints], setting: Ints) ->
     shifts, _, rank, _ = np.linalg.lstsq(within, runs.response, rcond=1e-9)
     if rank < np.linalg.matrix_rank(design, tol=1e-6):
         raise error(
-            f"these runs cannot tell the shifts of {listing(blocks)} from the settings. Run some "
+            f"these runs confound the effects of {listing(blocks)} with the settings. Run some "
             "settings in several blocks, so that all blocks are linked.",
             (*runs.key, "blocks"),
         )

@@ -20,7 +20,7 @@ from evalspec.results.experiments import Effect, ExperimentSummary
 from evalspec.spec.experiments import Factorial
 from evalspec.spec.inference import MultipleTesting
 
-MOST_TERMS = 500
+MAX_TERMS = 500
 # With more factors than this, only interactions of two are estimated by default.
 ALL_ORDERS = 4
 _ROBUST = "The standard error allows for variation that differs between settings or seeds."
@@ -48,8 +48,8 @@ def analyse(
 ) -> tuple[ExperimentSummary, list[Effect]]:
     runs, names = _at_stated_levels(spec, runs), list(spec.factors)
     order = min(spec.order or (len(names) if len(names) <= ALL_ORDERS else 2), len(names))
-    if sum(comb(len(names), k + 1) for k in range(order)) > MOST_TERMS:
-        raise error(f"this makes over {MOST_TERMS} terms. Lower it.", (*runs.key, "order"))
+    if sum(comb(len(names), k + 1) for k in range(order)) > MAX_TERMS:
+        raise error(f"this makes over {MAX_TERMS} terms. Lower it.", (*runs.key, "order"))
     same = [runs.levels(column).codes for column in (*names, *spec.blocks)]
     runs = one_per_seed(runs, same, spec.seed)[0]
     factors = [_two_levels(runs, column, spec.factors[column]) for column in names]
@@ -78,7 +78,7 @@ def analyse(
 
 def headline(effects: Sequence[Effect], response: str, levels: Mapping[str, list[str]]) -> str:
     if not (known := [effect for effect in effects if effect.value is not None]):
-        return "These runs can estimate no effect."
+        return "No effect can be estimated from these runs."
     largest = max(known, key=lambda effect: abs(effect.value or 0))
     aliased = ", which is aliased with other terms" * bool(largest.aliases)
     change = f" ({' → '.join(levels[largest.term])})" if largest.term in levels else ""
@@ -160,8 +160,8 @@ def _fit(
                 experiment=name,
                 term=term.name,
                 aliases=", ".join(term.aliases) or None,
-                note=term.obstacle or " ".join(notes) or None,
-                **({} if term.obstacle else fields),
+                note=term.why_not_estimable or " ".join(notes) or None,
+                **({} if term.why_not_estimable else fields),
             )
         )
     return effects, df * bool(noisy)
@@ -177,22 +177,22 @@ def _limits(
     )
     if not df:
         yield (
-            "Nothing is left to estimate noise from, so there are no intervals or tests, and any "
-            "effect may be chance. It takes repeats whose results differ, as from other seeds."
+            "There are no residual degrees of freedom or no residual variation, so there are no "
+            "confidence intervals or tests. They require replicate runs, such as with other seeds."
         )
     elif sizes.max() == 1:
-        yield "No setting is repeated: noise is estimated by taking higher interactions to be 0."
+        yield "No setting is replicated, so the error is estimated from higher-order interactions."
     else:
         yield (
-            f"Intervals have {count(df, 'degree')} of freedom. They cover the noise between runs, "
-            "taken to be equal in all settings, and not the sampling of the test data."
+            f"The pooled error variance has {count(df, 'degree')} of freedom. Confidence intervals "
+            "cover the variation between runs on the same test data."
         )
     if sizes.min() != sizes.max():
         yield (
             f"The design is unbalanced, with {sizes.min()} to {sizes.max():,} runs in a setting. "
-            "Each effect is adjusted for the others, so it is not a difference of plain means."
+            "Each effect is adjusted for the others, so it is not a difference of raw means."
         )
     if order < n_factors:
-        yield f"Interactions of more than {count(order, 'factor')} are taken to be 0."
+        yield f"Interactions of more than {count(order, 'factor')} are assumed to be 0."
     if any(term.aliases for term in terms):
-        yield "Some terms are aliased: their estimate is a sum, which these runs cannot take apart."
+        yield "Some terms are aliased, so only their sum can be estimated from these runs."

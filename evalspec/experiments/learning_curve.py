@@ -14,8 +14,8 @@ from evalspec.results.experiments import Effect, ExperimentSummary
 from evalspec.spec.experiments import LearningCurve
 from evalspec.spec.inference import MultipleTesting
 
-MOST_MODELS = 50
-LEAST_SEEDS = 3
+MAX_MODELS = 50
+MIN_SEEDS = 3
 
 
 class Curves(NamedTuple):
@@ -59,10 +59,10 @@ def analyse(
     size, zeros = read_numbers(runs.cells[spec.size]), np.zeros(len(runs.response), np.intp)
     if (bad := ~(size > 0)).any():
         remedy = "Give a number above 0. A zero-shot result belongs in another table."
-        raise runs.cells[spec.size].refuse(bad, "is no size of a training set", remedy)
+        raise runs.cells[spec.size].refuse(bad, "is not a training set size", remedy)
     models = runs.levels(spec.model, as_text=True) if spec.model else Levels(["model"], zeros)
-    if len(models.names) > MOST_MODELS:
-        raise error(f"this has over {MOST_MODELS} models. Check the column.", (*runs.key, "model"))
+    if len(models.names) > MAX_MODELS:
+        raise error(f"this has over {MAX_MODELS} models. Check the column.", (*runs.key, "model"))
     score = spec.sign * runs.response
     curves = Curves(models.codes, size, score, runs.levels(spec.seed).codes if spec.seed else zeros)
     lines = [curves.of(model, zeros == 0) for model in range(len(models.names))]
@@ -97,8 +97,8 @@ def analyse(
         against=reference,
         headline=" ".join([f"{reference} ends at {spec.response} {figure(target)}.", *ratios]),
         notes=[
-            "Curves are straight between sizes, on a log scale, and are never extended. Intervals "
-            f"are a jackknife over at least {LEAST_SEEDS} seeds, and do not cover the test data.",
+            "Curves are interpolated linearly in the log of the size, and are not extrapolated. "
+            "Confidence intervals cover the variation between seeds on the same test data.",
         ],
     )
     return summary, effects
@@ -133,13 +133,13 @@ def _saving(name: str, term: str, curves: Curves, model: int, against: int, alph
     if not np.isfinite(ratio):
         sizes = curves.of(model, rows)[0]
         note = (
-            f"It is already past that with {sizes[0]:,.12g} labels, its fewest."
+            f"It exceeds that result with its smallest training set, {sizes[0]:,.12g} labels."
             if ratio > 0
-            else f"It does not reach that with {sizes[-1]:,.12g} labels, its most."
+            else f"It does not reach that result with up to {sizes[-1]:,.12g} labels."
         )
         return Effect(experiment=name, term=term, note=note)
     without = np.array([curves.log_ratio(model, against, rows & (curves.seed != s)) for s in seeds])
-    usable = len(seeds) >= LEAST_SEEDS and np.isfinite(without).all()
+    usable = len(seeds) >= MIN_SEEDS and np.isfinite(without).all()
     se = float(np.sqrt((len(seeds) - 1) * without.var())) if usable else 0.0
     fields = t_fields(ratio, se, len(seeds) - 1, alpha)
     if "low" in fields:
@@ -151,6 +151,6 @@ def _saving(name: str, term: str, curves: Curves, model: int, against: int, alph
         | (
             {}
             if "low" in fields
-            else {"note": "No interval: that takes three `seed`s that cross it."}
+            else {"note": "A confidence interval requires three seeds that reach the target."}
         )
     )

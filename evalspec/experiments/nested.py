@@ -9,7 +9,7 @@ import numpy as np
 from evalspec.arrays import Floats, Ints, Mask, renumber
 
 # With fewer groups than this, a level is a fixed list of categories, and not a sample.
-LEAST_SAMPLED = 20
+MIN_SAMPLED = 20
 
 
 @dataclass(frozen=True)
@@ -23,7 +23,7 @@ class Nesting:
     def of(cls, levels: Sequence[Ints]) -> "Nesting":
         """The outermost level is sampled, unless it has few groups that each hold several."""
         sampled = len(levels) - 2
-        while sampled and levels[sampled].max() + 1 < LEAST_SAMPLED:
+        while sampled and levels[sampled].max() + 1 < MIN_SAMPLED:
             if np.bincount(_parents(levels[sampled - 1], levels[sampled])).min() < 2:
                 break
             sampled -= 1

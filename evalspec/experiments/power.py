@@ -84,7 +84,7 @@ def _placements(a: float, b: float, correlation: float) -> float:
 
 
 def sizes_from_pilot(records: Records, difference: float, goal: Goal) -> Iterator[str]:
-    """A standard error falls with the root of the number of units."""
+    """A standard error falls with the root of the number of clusters."""
     for name, test, detectable in _pilot_tests(records, goal):
         factor = (detectable / difference) ** 2
         needed = count(ceil(test.n * factor), "row")
@@ -97,7 +97,7 @@ def differences_from_pilot(records: Records, rows: int, goal: Goal) -> Iterator[
     for name, test, detectable in _pilot_tests(records, goal):
         size, n_units = count(rows, "row"), round(test.n_units * rows / test.n)
         if n_units < 2:
-            raise error(f"{size} make under two units of the pilot's size. Give --n in rows.")
+            raise error(f"{size} make under two clusters of the pilot's size. Give --n in rows.")
         if test.n_units < test.n:
             size += f" in about {count(n_units, 'unit')} of the pilot's size"
         rough = f" With under {FEW_UNITS} units, this is rough." * (n_units < FEW_UNITS)

@@ -18,7 +18,7 @@ from evalspec.prose import count
 from evalspec.results.experiments import Setting
 from evalspec.spec.experiments import Benchmark, TableExperiment
 
-MOST_RUNS = 1_000_000
+MAX_RUNS = 1_000_000
 
 
 @dataclass(frozen=True)
@@ -106,8 +106,8 @@ def read_runs(spec: TableExperiment, folder: Path, key: Key, ledger: Ledger) -> 
     finished = np.any([~np.isnan(values) for values in results.values()], axis=0)
     if not finished.any():
         raise error("no run has a result. Fill in the table, or check the columns.", key)
-    if len(finished) > MOST_RUNS:
-        raise error(f"this has over {MOST_RUNS:,} runs. Average some first.", (*key, "path"))
+    if len(finished) > MAX_RUNS:
+        raise error(f"this has over {MAX_RUNS:,} runs. Average some first.", (*key, "path"))
     if lost := int(np.sum(~finished)):
         ledger.warnings.append(
             f"{count(lost, 'run')} of {len(finished):,} in {spec.path} had no result, and "

@@ -12,10 +12,10 @@ from evalspec.results.experiments import Effect, ExperimentSummary
 from evalspec.spec.experiments import Sensitivity
 from evalspec.spec.inference import MultipleTesting
 
-MOST_PARTS = 10
+MAX_PARTS = 10
 _SHIFTS = (
-    "Shifts are from least squares, and are taken to be the same for every setting. Means and SDs "
-    "are of the runs less their shifts, so they are not those of the table."
+    "Block effects were estimated by least squares and assumed to be the same for every setting. "
+    "Means and SDs are adjusted for them."
 )
 
 
@@ -44,7 +44,7 @@ def analyse(
     even = all(_is_even(combined([part, block]), setting) for block in blocks.values())
     fresh = _on_fresh_runs(setting, part, sign * runs.response) if part.any() and even else None
     noun = "seed" if spec.seed else "run"
-    lacking = f"It takes two {noun}s of every setting{', in the same blocks' * bool(blocks)}."
+    lacking = f"It requires two {noun}s of every setting{', in the same blocks' * bool(blocks)}."
     values = {
         "best": best.mean,
         "median": median,
@@ -54,11 +54,11 @@ def analyse(
     }
     chosen = listing(f"{c} {level}" for c, level in zip(factors, best.levels, strict=True))
     optimism = (
-        f"The luck in that choice cannot be measured. {lacking}"
+        f"The optimism of that selection cannot be estimated. {lacking}"
         if fresh is None
-        else f"Picking the best gives {figure(sign * fresh)} on runs that had no part in the pick."
+        else f"The selected setting gives {figure(sign * fresh)} on runs not used to select it."
     )
-    removed = f", with the shifts of {listing(blocks)} removed" * bool(blocks)
+    removed = f", adjusted for {listing(blocks)}" * bool(blocks)
     summary = ExperimentSummary(
         name=name,
         label=spec.label or name,
@@ -70,8 +70,8 @@ def analyse(
         headline=f"The best of {count(len(settings), 'setting')} ({chosen}) has {spec.response} "
         f"{figure(best.mean)}, and the median {figure(median)}{removed}. {optimism}",
         notes=[
-            "Optimism is the best mean, less the result of picking on some runs and scoring on the "
-            "others. It covers luck between runs. Luck from sharing one test set comes on top.",
+            "Optimism is the best mean minus the result of selecting on some runs and evaluating "
+            "on the others. It excludes any further optimism from reusing one test set.",
             *[_SHIFTS] * bool(blocks),
         ],
     )
@@ -87,13 +87,13 @@ def _on_shared_seeds(runs: RunTable, setting: Ints, seed: Ints) -> RunTable:
     shared = (np.bincount(seed[once]) == setting.max() + 1)[seed]
     if not shared.any() or shared.all():
         return runs
-    runs.warn(f"left out, as not all settings have their seed: {count(int(sum(~shared)), 'run')}.")
+    runs.warn(f"excluded because some settings lack their seed: {count(int(sum(~shared)), 'run')}.")
     return runs.take(np.flatnonzero(shared))
 
 
 def _parts(setting: Ints, repeat: Ints) -> Ints:
     """A part holds the same seeds of each setting, in whichever blocks they ran."""
-    part, n_parts = np.empty(len(setting), np.intp), MOST_PARTS
+    part, n_parts = np.empty(len(setting), np.intp), MAX_PARTS
     for rows in members(setting):
         part[rows] = np.unique(repeat[rows], return_inverse=True)[1]
         n_parts = min(n_parts, int(part[rows].max()) + 1)

@@ -1,15 +1,19 @@
 """What a score adds to covariates: unpenalised fits of the outcome with and without it."""
 
+from collections.abc import Sequence
 from dataclasses import replace
 from typing import Any
 
 import numpy as np
 
-from evalspec.arrays import Floats, Ints
+from evalspec.arrays import Floats, Ints, Mask
+from evalspec.metrics.thresholds import Lesson
 from evalspec.models.estimators import plain_glm
 from evalspec.models.features import Features
 from evalspec.models.fitting import Learner
 from evalspec.models.lessons import Teacher
+
+MIN_ROWS_PER_COEFFICIENT = 2
 
 
 def with_score(covariates: Features, score: Floats) -> Features:
@@ -18,11 +22,33 @@ def with_score(covariates: Features, score: Floats) -> Features:
     return replace(covariates, numbers=numbers, numeric_names=["", *covariates.numeric_names])
 
 
-def held_out_fits(covariates: Features, teacher: Teacher) -> tuple[Floats, Floats, Ints]:
+def within_subgroup(
+    covariates: Features, teacher: Teacher, members: Mask
+) -> Sequence[Lesson] | None:
+    """The teacher's training and test sets, restricted to a subgroup. None if one is too small."""
+    lessons = []
+    for lesson in teacher.lessons:
+        train, test = members[lesson.rows], lesson.applies_to[members[lesson.applies_to]]
+        if not len(test):
+            continue
+        rows = lesson.rows[train]
+        if not len(rows) or np.ptp(teacher.y[rows]) == 0:
+            return None
+        # Beside the covariates that vary, there are the score and the intercept.
+        design = covariates.encode(rows, test[:1], allow_sparse=False)[0]
+        if len(rows) < MIN_ROWS_PER_COEFFICIENT * (np.count_nonzero(np.ptp(design, axis=0)) + 2):
+            return None
+        lessons.append(Lesson(test, rows, lesson.score[train]))
+    return lessons
+
+
+def held_out_fits(
+    covariates: Features, teacher: Teacher, lessons: Sequence[Lesson] = ()
+) -> tuple[Floats, Floats, Ints]:
     """Predictions with the score and without it, and which fit made each row's."""
     y, binary = teacher.y, teacher.categorical
     both, alone, fit = np.full(len(y), np.nan), np.full(len(y), np.nan), np.zeros(len(y), np.intp)
-    for number, lesson in enumerate(teacher.lessons):
+    for number, lesson in enumerate(lessons or teacher.lessons):
         score, rows = teacher.scores.score.copy(), lesson.applies_to
         score[lesson.rows], fit[rows] = lesson.score, number
         for predictions, features in ((both, with_score(covariates, score)), (alone, covariates)):

@@ -53,7 +53,7 @@ def _label_metrics(document: Document) -> None:
     content, report = document.source.content, document.study.report
     tasks = content["tasks"].values() if document.has_tasks else ()
     labels: dict[str, str] = {}
-    for block in filter(None, (content, *tasks)):
+    for block in (own for own in (content, *tasks) if isinstance(own, dict)):
         labels |= written_labels(block.get("metrics"))
     if labels:
         report = report.model_copy(update={"metrics": labels | (report.metrics or {})})

@@ -33,6 +33,7 @@ from evalspec.spec.report import Report
 from evalspec.splits.folds import DROPPED
 
 MOST_GROUPS = 5
+_CATEGORY_FREE_NRI = "Pencina, D'Agostino and Steyerberg 2011"
 _SUPPRESSED = {"name": None, "n_test_positive": None}
 
 
@@ -100,7 +101,7 @@ def summarise_task(task: TaskPlan, report: Report) -> TaskSummary:
 
 
 def _summarise_metric(metric: Metric) -> MetricSummary:
-    details = [metric.formula]
+    details, category_free = [metric.formula], metric.paired and not metric.cuts
     if metric.kind == "ece":
         details.append(f"in {metric.bins} bins of equal {metric.binning}")
     if metric.paired:
@@ -114,13 +115,13 @@ def _summarise_metric(metric: Metric) -> MetricSummary:
         details.append(f"with negatives weighted to a prevalence of {metric.prevalence:g}")
     return MetricSummary(
         name=metric.name,
-        label=metric.label,
+        label=f"Category-free {metric.label}" if category_free else metric.label,
         topic=metric.topic,
         best=metric.best,
         paired=metric.paired,
         form=_form(metric),
         definition="; ".join(details),
-        source=metric.source,
+        source=_CATEGORY_FREE_NRI if category_free else metric.source,
     )
 
 

@@ -20,7 +20,7 @@ def _bases(value: Any) -> int:
         r"(\d{1,12}(?:\.\d{1,9})?) ?([a-z]*?)p?", str(value).lower().replace("_", "")
     )
     if not match or match[2] not in _BASES:
-        raise refuse(f"{quote(value)} is no length. Write bases, such as 500, 10kb or 1Mb.")
+        raise refuse(f"{quote(value)} is not a length. Write bases, such as 500, 10kb or 1Mb.")
     return int(Decimal(match[1]) * _BASES[match[2]])
 
 

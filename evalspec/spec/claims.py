@@ -32,7 +32,7 @@ class Printed(NamedTuple):
 
 def _check_number(text: str) -> str:
     if not re.fullmatch(f"{_NUMBER} ?%?", text) or not abs(Printed.of(text).high) < 1e100:
-        raise refuse(f"{quote(text)} is no number. Write it as printed, such as 0.70 or 70%.")
+        raise refuse(f"{quote(text)} is not a number. Write it as printed, such as 0.70 or 70%.")
     return text
 
 
@@ -49,7 +49,7 @@ def why_unfit(metric: str, text: str, rounded: bool = True) -> str | None:
 
 def _check_p_value(text: str) -> str:
     if not re.fullmatch(f"(< ?)?{_NUMBER}", text) or not 0 <= Printed.of(text).value <= 1:
-        raise refuse(f'{quote(text)} is no p-value. Write one such as 0.03 or "<0.001".')
+        raise refuse(f'{quote(text)} is not a p-value. Write one such as 0.03 or "<0.001".')
     return text
 
 

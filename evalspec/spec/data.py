@@ -51,7 +51,7 @@ class Condition(Block):
     @model_validator(mode="after")
     def _check(self) -> Self:
         if all(part is None for _, part in self):
-            raise refuse("this is no condition. Give a value, a list, or {at_least: 1}.")
+            raise refuse("this is not a condition. Give a value, a list, or {at_least: 1}.")
         return self
 
 

@@ -20,7 +20,7 @@ def rising(cuts: list[Any]) -> list[Any]:
 
 
 class Target(Block):
-    """What a threshold is chosen to reach, on rows that are not tested."""
+    """The target for which a threshold is chosen, outside the test rows."""
 
     sensitivity: _Share | None = Field(
         None, description="The most precise threshold that reaches this."
@@ -30,7 +30,10 @@ class Target(Block):
     )
     ppv: _Share | None = Field(None, description="The most sensitive threshold that reaches this.")
     cost_ratio: float | None = Field(
-        None, gt=0, le=1e12, description="How many false alarms cost as much as one miss."
+        None,
+        gt=0,
+        le=1e12,
+        description="How many false positives cost as much as one false negative.",
     )
 
     @model_validator(mode="after")
@@ -69,5 +72,5 @@ Threshold = Annotated[
 
 class Deployment(Block):
     prevalence: float = Field(
-        ge=1e-9, lt=1, description="The share of positives where the model would be used."
+        ge=1e-9, lt=1, description="The proportion of positives where the model would be used."
     )

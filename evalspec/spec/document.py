@@ -116,7 +116,7 @@ def _check_expansion(source: Source) -> None:
     tasks, total = source.content.get("tasks"), Size()
     n_tasks, place = len(tasks) if isinstance(tasks, dict) else 1, source.names.get(("tasks",))
     if n_tasks > MOST_TASKS:
-        message = f"there are {n_tasks:,} tasks, and {MOST_TASKS:,} are the most. Split the study."
+        message = f"there are {n_tasks:,} tasks, and {MOST_TASKS:,} is the limit. Split the study."
         raise error(message, ("tasks",), place)
     for key in sizes.keys() - {"tasks", *Study.model_fields}:
         total.add(sizes[key], n_tasks)
@@ -128,7 +128,7 @@ def _check_expansion(source: Source) -> None:
 def _check_entries(task: dict[str, Any]) -> None:
     for block, most in MOST_ENTRIES.items():
         if isinstance(entries := task.get(block), dict) and len(entries) > most:
-            message = f"there are {len(entries):,}, and {most:,} are the most. Split the study."
+            message = f"there are {len(entries):,}, and {most:,} is the limit. Split the study."
             raise error(message, (block,))
 
 

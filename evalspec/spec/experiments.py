@@ -103,7 +103,9 @@ class Benchmark(Runs):
     average: Annotated[list[Texts], BeforeValidator(as_list, json_schema_input_type=Any)] = Field(
         [], description="Columns that group the tasks, innermost first."
     )
-    against: Text = Field("best", description='The model that gaps are taken from, or "best".')
+    against: Text = Field(
+        "best", description='The model that the others are compared with, or "best".'
+    )
 
     @model_validator(mode="after")
     def _check(self) -> Self:

@@ -39,7 +39,7 @@ def _check_encoding(encoding: str) -> str:
     try:
         "".encode(encoding)
     except (LookupError, ValueError):
-        message = f"{quote(encoding)} is no text encoding. Try utf-8, utf-16 or cp1252."
+        message = f"{quote(encoding)} is not a text encoding. Try utf-8, utf-16 or cp1252."
         raise refuse(message) from None
     return codecs.lookup(encoding).name
 

@@ -15,7 +15,7 @@ CROSS_FOLDS = 10
 class BaseCheck(Block):
     split: Text | None = Field(None, description="The one split that this entry is about.")
     accepted: Text | None = Field(
-        None, description="A reason to bear the findings. They stay in the report, with it."
+        None, description="A reason to accept the findings. The report shows both."
     )
 
     @property

@@ -31,7 +31,7 @@ def _span(value: Any) -> str:
     if match and match[2] in _UNITS:
         return f"{int(match[1])} {_UNITS[match[2]]}{'s' * (int(match[1]) != 1)}"
     if not re.fullmatch(r"[0-9]{1,12}(\.[0-9]{1,20})?", text):
-        raise refuse(f"{quote(value)} is no span of time. Write 30 days, 6 months or 1 year.")
+        raise refuse(f"{quote(value)} is not a duration. Write 30 days, 6 months or 1 year.")
     return text
 
 
@@ -66,9 +66,11 @@ class Split(Block):
     folds: Annotated[int | Literal["each"], BeforeValidator(_check_folds)] | None = Field(
         None, description='The number of folds, or "each" to leave out each group in turn.'
     )
-    test: Part | None = Field(None, description="A share, values of `by`, a period or conditions.")
+    test: Part | None = Field(
+        None, description="A proportion, values of `by`, a period or conditions."
+    )
     validation: Part | None = Field(
-        None, description="Like `test`, or a share that is taken from training."
+        None, description="Like `test`, or a proportion that is taken from training."
     )
     train: Part | None = Field(None, description="Default: all other rows.")
     given: Column | None = Field(
@@ -106,7 +108,7 @@ class Split(Block):
         for name, part in self.parts.items():
             if isinstance(part, list) and not self.by:
                 message = (
-                    "values need an axis in `by`. For a share of the rows, write one like 0.2."
+                    "values need an axis in `by`. For a proportion of the rows, write one like 0.2."
                 )
                 raise refuse(message, at=name)
         if isinstance(self.train, float):
@@ -115,15 +117,19 @@ class Split(Block):
             type(p) for name, p in self.parts.items() if name == "test" or type(p) is not float
         }
         if len(chosen) > 1 or (chosen and (self.folds or self.given)):
-            message = "give this in the same form as `test`. `validation` may always be a share."
+            message = (
+                "give this in the same form as `test`. `validation` may always be a proportion."
+            )
             if self.given or self.folds:
-                message = "give a share here, or choose `test` by conditions too."
+                message = "give a proportion here, or choose `test` by conditions too."
             raise refuse(
                 message,
                 at=next(n for n, p in self.parts.items() if n != "test" and type(p) is not float),
             )
         if sum(part for part in self.parts.values() if isinstance(part, float)) >= 1:
-            raise refuse("no row would be left to train on. Lower the shares.", at="validation")
+            raise refuse(
+                "no row would be left to train on. Lower the proportions.", at="validation"
+            )
         return self
 
     @property

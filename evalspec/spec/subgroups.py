@@ -36,7 +36,7 @@ class Subgroups(Block):
         Field(None, description="Numbers, or on a time axis dates, from the lowest up.")
     )
     quantiles: int | None = Field(
-        None, ge=2, le=MOST_CUTS, description="So many parts of about equal size."
+        None, ge=2, le=MOST_CUTS, description="The number of groups of about equal size."
     )
     purity: Text | None = Field(
         None, description="An axis, whose groups are pure if all their rows have one outcome."

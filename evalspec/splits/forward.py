@@ -5,7 +5,7 @@ from dataclasses import replace
 import numpy as np
 
 from evalspec.arrays import Floats, Ints
-from evalspec.data.dates import Times, earlier, read_moment, show_moment
+from evalspec.data.dates import Times, earlier, read_moment, show_cut, show_moment
 from evalspec.errors import Key, error
 from evalspec.prose import quote
 from evalspec.spec.splits import Period
@@ -34,7 +34,8 @@ def forward_folds(request: Request, clock: str) -> Folds:
 
     folds = Folds.of_roles(by_fold).counted(f"with no {clock}", np.isnan(time))
     folds = folds.counted("after the test period", time >= periods[-1][1])
-    starts = [show_moment(start, times.are_dates) for start, _ in periods]
+    show = show_moment if isinstance(split.test, Period) else show_cut
+    starts = [show(start, times.are_dates) for start, _ in periods]
     description = f"a temporal hold-out test set with {clock} from {starts[0]}"
     if len(periods) > 1:
         description = (

@@ -72,7 +72,7 @@ def test_the_manuals_example(tmp_path):
     assert claim.verdict == "contradicted"
     assert "{:.3f} to {:.3f}".format(*proportion_confint(102, 120, method="wilson")) in details
     assert f"would be {0.005 * 0.85 / (0.005 * 0.85 + 0.995 * 0.1):.3g}" in details
-    assert "Survive: <0.001. Do not survive: 0.03." in details
+    assert "Significant: <0.001. Not significant: 0.03." in details
     results.write(tmp_path / "out", pdf=False)
     assert claim.questions[0] in (tmp_path / "out/report.html").read_text()
     assert evalspec.run(results.records.spec).records.claims == [claim]
@@ -100,6 +100,6 @@ def test_five_rows_are_no_significant_gap_and_a_percentage_needs_its_sign():
         claim = {"kind": "reported", "n": 100, "n_positive": 20, "values": values}
         return evalspec.run({"evalspec": 1, "claims": {"c": claim}}).claims
 
-    assert "too few rows" in " ".join(audit("1.00").details[0])
+    assert "too small to be significant" in " ".join(audit("1.00").details[0])
     with pytest.raises(evalspec.EvalspecError, match="Write 85%"):
         audit("85.0")

@@ -174,7 +174,7 @@ def test_proteingym(analyse):
     assert list(found.value) == pytest.approx(list(published.Average_Spearman), abs=5.01e-4)
     errors = list(published.Bootstrap_standard_error_Spearman)
     assert list(found.gap_se.fillna(0)) == pytest.approx(errors, abs=1e-3)
-    assert "places are a tie" in results.records.experiments[0].headline
+    assert "is statistically tied with" in results.records.experiments[0].headline
 
 
 def board(seed, tasks=30):
@@ -279,7 +279,7 @@ def test_variants_across_machines_match_a_formula_fit(analyse):
     fit = smf.ols("y ~ variant + C(machine) + C(seed)", table).fit()
     expected = [fit.predict(table.assign(variant=name)).mean() for name in "abcd"]
     assert [setting.mean for setting in found.settings] == pytest.approx(expected)
-    assert "shifts of machine and seed removed" in found.headline
+    assert "adjusted for machine and seed" in found.headline
     assert "cannot be measured" in found.headline
     for machine in (table.variant, table.variant < "c"):
         with pytest.raises(evalspec.EvalspecError, match="cannot tell the shifts"):
