@@ -52,7 +52,8 @@ def by_value(name: str, relation: Relation, key: Key) -> dict[str, Ints]:
     if len(relation.names) > MAX_SUBGROUPS:
         raise error(
             f"this column has {len(relation.names):,} values, and at most {MAX_SUBGROUPS} "
-            "subgroups can be reported. Give `cuts` or `quantiles`, or compute a metric `within` it.",
+            "subgroups can be reported. Give `cuts` or `quantiles`, or compute a metric `within` "
+            "it.",
             key,
         )
     rows = np.append(relation.rows, np.flatnonzero(~relation.has_key))

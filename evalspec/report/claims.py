@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 
 from evalspec.prose import listing
-from evalspec.report.blocks import Block, Box, Paragraph, Points, with_content
+from evalspec.report.blocks import Block, Box, Heading, Paragraph, Points, with_content
 from evalspec.results.checks import CATALOGUE
 from evalspec.results.claims import Claim
 from evalspec.results.records import Provenance
@@ -37,19 +37,23 @@ def verdict_points(claims: Sequence[Claim]) -> list[Paragraph]:
     return points
 
 
+def in_results(claim: Claim) -> str:
+    if claim.kind == "reported":
+        return claim.message
+    return f"The claim that {claim.statement.removesuffix('.')} was {verdict(claim).lower()}."
+
+
 def in_full(claim: Claim) -> Box:
     source = f" Source: {claim.source}" * bool(claim.source)
     remarks = [*map(Paragraph, claim.details)]
     remarks += [Paragraph(caveat, "warning", "Caveat.") for caveat in claim.caveats]
-    remarks += [
-        Paragraph(question, lead="Question for the original authors:")
-        for question in claim.questions
-    ]
     blocks: list[Block] = [
         Paragraph(f"“{claim.quote}”" * bool(claim.quote), "quoted"),
         Paragraph(f"Claim “{claim.claim}”: {claim.statement}{source}", lead=f"{verdict(claim)}."),
         Paragraph(evidence(claim), "small"),
         Points(remarks, "small"),
+        Heading("Questions for the original authors"),
+        Points([*map(Paragraph, claim.questions)], "small"),
     ]
     return Box(with_content(blocks), f"claim {claim.verdict}")
 

@@ -4,9 +4,9 @@ from collections.abc import Callable, Iterator
 from itertools import chain
 
 from evalspec.prose import count, listing
-from evalspec.report import formats, wording
-from evalspec.report.advice import facts
-from evalspec.report.findings import checks_made
+from evalspec.report import claims, formats, wording
+from evalspec.report.advice import facts, sentences
+from evalspec.report.findings import checks_made, flagged_groups
 from evalspec.report.methods import TaskMethods
 from evalspec.report.narrative import Narrative
 from evalspec.report.references import Bibliography
@@ -109,7 +109,9 @@ class Manuscript:
                     f"simultaneous {level} Bonferroni confidence intervals "
                     f"{self._cite('Dunn 1961')}"
                 )
-            yield f"We assessed {count(tested, 'stated claim')} using {how}."
+            yield (
+                f"The stated {'claim was' if tested == 1 else 'claims were'} assessed using {how}."
+            )
             if any(claim.p is not None for claim in records.claims):
                 yield (
                     "A verdict that two models differ also required their comparison to be "
@@ -161,9 +163,15 @@ class Manuscript:
             text = facts(" ".join(self._of_task(view)))
             yield f"In {view.task.label}, {wording.continued(text)}" if view.named else text
         for experiment in study.records.experiments:
-            yield f"{experiment.label}: {experiment.headline}"
+            yield f"In “{experiment.label}”, {wording.continued(experiment.headline)}"
+        if verdicts := [claims.in_results(claim) for claim in study.records.claims]:
+            yield facts(" ".join(verdicts))
 
     def _of_task(self, view: TaskView) -> Iterator[str]:
         told = Narrative(view, self._study.records.family)
         sample, *performance = told.parts().values()
         yield from chain(sample, told.missing_values(), *performance, worst_groups(view))
+        for group in flagged_groups(view):
+            if group[0].severity != "info":
+                yield f"A leakage check found that {CATALOGUE[group[0].check].problem}."
+                yield sentences(group[0].message)[0]

@@ -62,6 +62,7 @@ class TaskMethods:
                     f"Two {words.observations} were considered related by {axis.label} when "
                     f"{axis.meaning}{source}."
                 )
+                yield from filter(None, [axis.definition and facts(axis.definition)])
         if self.view.lacks_predictions:
             yield (
                 "Missing predictions were not imputed. Each model was evaluated on the "
@@ -83,7 +84,7 @@ class TaskMethods:
             )
         if outcome.get("positive") or outcome.get("positive_if"):
             return f"The outcome was binary, with the event defined as {task.outcome}."
-        return f"The outcome was the {task.outcome_kind} variable {words.term(task.outcome)}."
+        return f"The outcome was the {task.outcome_kind} variable “{words.term(task.outcome)}”."
 
     def models(self) -> Iterator[str]:
         view = self.view
@@ -147,7 +148,9 @@ class TaskMethods:
         which = "model was" if len(here) == 1 else "models were"
         yield f"The following {which} fitted to each training set: {'; '.join(described)}."
         kinds = {self._entry(model).get("kind") for model in here}
-        if "estimator" in kinds:
+        entries = [self._entry(model) for model in here]
+        encoded = (entry.get("features", ()) for entry in entries if entry.get("encode", True))
+        if any(isinstance(feature, str) for features in encoded for feature in features):
             yield (
                 "Any missing values of numeric predictors were replaced by the median, with a "
                 "missingness indicator, and categorical predictors were one-hot encoded."
@@ -190,6 +193,7 @@ class TaskMethods:
             ]:
                 yield f"We {verb} {listing(named, most=100)}."
                 verb = "also estimated"
+        yield from self._options()
         if len(view.listed) > 1:
             yield f"The primary measure was the {view.primary.words}."
         if any(split.combines_fits for split in task.splits):
@@ -217,6 +221,29 @@ class TaskMethods:
                 "Results that would describe, directly or by subtraction, a group of fewer than "
                 f"{view.words.count(self.min_cell)} were suppressed."
             )
+
+    def _options(self) -> Iterator[str]:
+        if self.view.task.classes:
+            yield (
+                "Measures that are defined for two classes were computed for each class against "
+                "the rest, and averaged with equal weights."
+            )
+        for chosen in (m for m in self.view.spec.get("metrics", ()) if isinstance(m, dict)):
+            if within := chosen.get("within"):
+                weights = "equally" if chosen["weights"] == "equal" else "by their number of pairs"
+                least = f" with at least {self.view.words.count(chosen['min_rows'])}"
+                yield (
+                    f"Measures within {within} were averaged over the groups"
+                    f"{least * (chosen['min_rows'] > 1)} in which they were defined, weighted "
+                    f"{weights}."
+                )
+            elif bins := chosen.get("bins"):
+                equal = "width" if chosen["binning"] == "width" else "size"
+                yield f"The ECE used {bins} bins of equal {equal}."
+            elif cuts := chosen.get("cuts"):
+                yield (
+                    f"The NRI used risk categories divided at {listing(map(formats.level, cuts))}."
+                )
 
     def _named(self, metric: MetricSummary, cited: set[str]) -> str:
         """With any abbreviation spelled out, and those of its sources that are not yet `cited`."""

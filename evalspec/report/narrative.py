@@ -42,6 +42,8 @@ class Narrative:
     def design(self) -> Iterator[str]:
         view = self.view
         leads = listing((view.name(model.name) for model in view.leads), most=4)
+        if view.leads[0].role == "baseline":
+            leads = f"the baseline{'s' * (len(view.leads) > 1)} {leads}"
         others = [view.name(model.name) for model in view.task.models if model not in view.leads]
         against = f" against {listing(others, most=4)}" * bool(others)
         if view.is_split:
@@ -76,7 +78,7 @@ class Narrative:
         else:
             mean, sd = (formats.significant(x) for x in (task.outcome_mean, task.outcome_sd))
             outcome = words.term(task.outcome)
-            yield f"Among {included}, the mean of {outcome} was {mean} (SD {sd})."
+            yield f"Among {included}, the mean of “{outcome}” was {mean} (SD {sd})."
         if not task.tracks:
             yield from self._analysed()
 
@@ -97,8 +99,11 @@ class Narrative:
                 f"{_part(tested - found.n, tested)}{lost}, leaving {words.count(found.n)} for "
                 "analysis."
             )
-        rest = [f"{e.n:,} for {view.name(m.name)}" for m, e in partial if m not in self._leads]
-        if rest and not self.brief:
+        by_size: dict[int, list[str]] = {}
+        for model, found in ((m, e) for m, e in partial if m not in self._leads):
+            by_size.setdefault(found.n, []).append(view.name(model.name))
+        if by_size and not self.brief:
+            rest = (f"{n:,} for {listing(names, most=4)}" for n, names in by_size.items())
             yield (
                 f"Because of missing predictions, the number of {words.observations} analysed was "
                 f"{listing(rest, most=4)}."

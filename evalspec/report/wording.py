@@ -76,7 +76,10 @@ def clustering(view: TaskView, counted: bool = True) -> str:
     task = view.task
     if not task.unit.axes:
         return f"Confidence intervals assume that the {view.words.observations} are independent."
-    clusters = f" ({count(task.unit.n_units, 'cluster')})" * counted
+    analysed = max(
+        view.estimate(task.splits[0], m.name, view.primary.name).n_units for m in task.models
+    )
+    clusters = f" ({count(analysed, 'cluster')})" * counted
     return f"Confidence intervals account for clustering by {cluster_variables(task)}{clusters}."
 
 

@@ -48,6 +48,8 @@ def tests_table(view: TaskView, family: Family) -> Table:
 def difference_tables(view: TaskView) -> list[Table]:
     """The longer of the two lists, references or metrics, runs down the page."""
     found = [c for c in view.comparisons if not view.metric(c.metric).paired]
+    with_news = {c.metric for c in found if _is_news(c)}
+    found = [c for c in found if c.metric in with_news]
     metrics = {c.metric: view.metric(c.metric).label for c in found}
     references = {c.reference: view.label(c.reference) for c in found}
     by_metric = len(metrics) > max(len(references), MOST_COLUMNS)

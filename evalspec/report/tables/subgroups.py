@@ -5,6 +5,7 @@ from collections.abc import Iterator, Sequence
 from evalspec.report import formats, wording
 from evalspec.report.exhibits import MOST_COLUMNS, Cell, Table, value_cell
 from evalspec.report.view import TaskView
+from evalspec.report.vocabulary import sentence_case
 from evalspec.results.records import Estimate
 from evalspec.results.summaries import MetricSummary, SplitSummary, SubgroupsSummary
 
@@ -41,7 +42,7 @@ def worst_groups(view: TaskView) -> Iterator[str]:
             sentence += " This subgroup was small."
         if gap.low is not None and gap.high is not None and gap.low <= 0 <= gap.high:
             sentence += " The difference is compatible with chance."
-        elif len(valued) > 2:
+        elif gap.low is not None and len(valued) > 2:
             sentence += (
                 f" The confidence interval does not allow for selecting the worst of {len(valued)} "
                 "subgroups."
@@ -96,7 +97,10 @@ def _table(
         )
     if len(models) < len(view.task.models) or len(metrics) < len(view.listed):
         caption += f" {wording.ALL_ESTIMATES}"
-    labels, variable = [metric.label for metric in metrics], view.words.variable(part.label)
+    labels, variable = (
+        [metric.label for metric in metrics],
+        sentence_case(view.words.variable(part.label)),
+    )
     table = Table(
         view.titled((
             f"{'performance' if with_difference else 'calibration'} by "
