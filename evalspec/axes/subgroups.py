@@ -9,7 +9,7 @@ import numpy as np
 from evalspec.arrays import Floats, Ints, Mask, members, renumber
 from evalspec.axes.relation import Relation
 from evalspec.data.cells import Cells
-from evalspec.data.dates import Times, read_moment, show_moment
+from evalspec.data.dates import Times, read_moment, show_cut, show_moment
 from evalspec.data.numbers import read_numbers
 from evalspec.errors import Key, error
 from evalspec.metrics.folds import in_varying_folds
@@ -81,7 +81,10 @@ def by_period(
     moments = moments or _quantile_cuts(
         np.floor(times.values) if times.are_dates else times.values, quantiles
     )
-    texts = [show_moment(moment, times.are_dates) for moment in moments]
+    texts = [show_cut(moment, times.are_dates) for moment in moments]
+    # Periods within one month need their days to have distinct names.
+    if cuts or len(set(texts)) < len(texts):
+        texts = [show_moment(moment, times.are_dates) for moment in moments]
     return _between(times.values, moments, texts, "before", "or later")
 
 

@@ -11,8 +11,9 @@ BETTER = {"c": {"kind": "better", "model": "good", "than": "weak"}}
 
 
 def test_four_discordant_pairs_support_nothing():
-    y = (np.arange(80) < 10) * 1
-    table = pd.DataFrame({"label": y, "good": y, "weak": y * (np.arange(80) >= 4)})
+    row = np.arange(80)
+    y = (row < 10) * 1
+    table = pd.DataFrame({"label": y, "good": y * (row >= 1), "weak": y * (row >= 5)})
     models, baselines = ({n: {"column": n, "output": "label"}} for n in ("good", "weak"))
     results = run(table, metrics=["recall"], models=models, baselines=baselines, claims=BETTER)
     claim = one(results.claims)
