@@ -1,56 +1,95 @@
-"""The unit that intervals resample."""
+"""The clusters that confidence intervals resample."""
 
-from collections.abc import Mapping
-from dataclasses import dataclass
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, replace
 
 import numpy as np
 
-from evalspec.arrays import Ints, effective_number
-from evalspec.axes.relation import Relation, connected_groups
-from evalspec.prose import count, listing
+from evalspec.arrays import Ints, effective_number, renumber
+from evalspec.axes.relation import Relation, components, connected_groups
 from evalspec.results.summaries import UnitSummary
 
-LEAST_MERGED_GROUPS = 5
+# Connected groups are valid clusters however the axes cross. They are used if there are this many
+# in effect, or if merging costs less than half of the clusters of the coarsest axis.
+ENOUGH_CONNECTED_GROUPS = 20
+MIN_CONNECTED_GROUPS = 5
 
 
 @dataclass(frozen=True)
 class Unit:
     of_rows: Ints
     summary: UnitSummary
-    # The groups of the other axes, where the axes cross and so have no common unit.
+    # The clusters of the other axes, where the axes cross.
     crossed: tuple[Ints, ...] = ()
+    # For an axis of pairs: each observation's two clusters. `of_rows` is the larger of the two.
+    partners: Ints | None = None
 
 
 def find_unit(
     dependence: Mapping[str, Relation], n_rows: int, copies: Relation | None = None
 ) -> Unit:
-    """The connected groups of the dependence axes, or with none the rows."""
+    """The connected groups of the dependence axes, or each axis on its own where they cross."""
     names = sorted(dependence)
-    merged = _unit(names, dependence, n_rows, copies)
-    if len(names) < 2 or merged.summary.n_units >= LEAST_MERGED_GROUPS:
+    merged = _connected(names, dependence, n_rows, copies)
+    # Two axes whose columns hold the same names share one relation.
+    distinct = {id(dependence[name]): name for name in reversed(names)}
+    axes = sorted(distinct.values())
+    if len(axes) < 2 and not any(_is_pairs(dependence[name]) for name in axes):
         return merged
-    singles = [_unit([name], dependence, n_rows, copies) for name in names]
-    coarsest = min(singles, key=lambda unit: unit.summary.n_effective)
-    note = (
-        f"The axes {listing(names)} merge into {count(merged.summary.n_units, 'group')}, so the "
-        f"unit is {coarsest.summary.axes[0]}, the axis with the fewest effective units. "
-        "Each interval is widened to cover those from the other axes."
+    singles = {name: _one_axis(name, dependence[name], copies) for name in axes}
+    fewest = min(unit.summary.n_effective for unit in singles.values())
+    own = merged.summary
+    if own.n_effective >= min(ENOUGH_CONNECTED_GROUPS, fewest / 2) and (
+        own.n_units >= min(MIN_CONNECTED_GROUPS, *(u.summary.n_units for u in singles.values()))
+    ):
+        return merged
+    first = min(singles.values(), key=lambda u: (u.partners is None, u.summary.n_effective))
+    crossed = [axis for u in singles.values() if u is not first for axis in _columns(u)]
+    counts = {name: int(np.max(_columns(unit))) + 1 for name, unit in singles.items()}
+    summary = first.summary.model_copy(
+        update={
+            "clustering": "multiway" if first.partners is None else "dyadic",
+            "clusters": counts,
+        }
     )
-    others = tuple(unit.of_rows for unit in singles if unit is not coarsest)
-    return Unit(coarsest.of_rows, coarsest.summary.model_copy(update={"note": note}), others)
+    return replace(first, summary=summary, crossed=tuple(crossed))
 
 
-def _unit(
+def _is_pairs(relation: Relation) -> bool:
+    return relation.partners is not None and len(relation.partners) == 2
+
+
+def _columns(unit: Unit) -> Sequence[Ints]:
+    return [unit.of_rows] if unit.partners is None else list(unit.partners)
+
+
+def _one_axis(name: str, relation: Relation, copies: Relation | None) -> Unit:
+    if relation.partners is None or not _is_pairs(relation):
+        return _connected([name], {name: relation}, relation.n_rows, copies)
+    cluster = components(len(relation.names), *relation.links)[relation.partners]
+    # A missing partner is related to nothing.
+    alone = len(relation.names) + np.arange(cluster.size).reshape(cluster.shape)
+    partners = renumber(np.where(relation.partners < 0, alone, cluster).ravel()).reshape(2, -1)
+    low, high = np.sort(partners, axis=0)
+    sizes = np.bincount(partners.ravel())
+    larger = renumber(np.where(sizes[high] > sizes[low], high, low))
+    return Unit(larger, _summary([name], larger), partners=partners)
+
+
+def _connected(
     names: list[str], relations: Mapping[str, Relation], n_rows: int, copies: Relation | None
 ) -> Unit:
     groups = connected_groups(
         [*(relations[name] for name in names), *filter(None, [copies])], n_rows
     )
+    return Unit(groups, _summary(names if names or not copies else ["id"], groups))
+
+
+def _summary(axes: list[str], groups: Ints) -> UnitSummary:
     sizes = np.bincount(groups)
-    summary = UnitSummary(
-        axes=names if names or not copies else ["id"],
+    return UnitSummary(
+        axes=axes,
         n_units=len(sizes),
         n_effective=effective_number(sizes),
-        largest_share=float(sizes.max() / n_rows),
+        largest_share=float(sizes.max() / len(groups)),
     )
-    return Unit(groups, summary)

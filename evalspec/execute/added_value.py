@@ -11,7 +11,6 @@ from evalspec.execute.outputs import NOTHING_TO_LEARN_FROM
 from evalspec.execute.subgroups import add_subgroups, partition
 from evalspec.inference.analysis import analyse
 from evalspec.inference.association import effect_per_sd
-from evalspec.inference.crossed import widen
 from evalspec.inference.questions import Question, Scope
 from evalspec.inference.rows import HeldOut, Outputs
 from evalspec.inference.sample import Settings
@@ -70,25 +69,25 @@ def adjusted_effect(
     metric = ADJUSTED_ODDS if binary else ADJUSTED_SLOPE
     fields = vars(scope) | {"model": name, "metric": metric.name, "aggregation": "pooled"}
     if not len(rows) or np.ptp(held_out.y[rows]) == 0:
-        return Estimate(**fields, method="jackknife", note="Undefined: the outcome is constant.")
-    design, fitted = design_and_fit(task.covariates[name], held_out.y, binary, score, rows)
-    records: list[Estimate] = []
-    for unit in (held_out.unit, *held_out.crossed):
-        sample = replace(held_out, unit=unit).sample(rows)
-        value, interval = effect_per_sd(sample, metric, design, fitted, settings)
-        found = Estimate(
+        return Estimate(
             **fields,
-            value=value,
-            low=interval.low,
-            high=interval.high,
-            chance=float(binary),
-            n=len(rows),
-            coverage=len(rows) / len(held_out.tested),
-            n_positive=sample.n_positive,
-            n_units=sample.n_units,
-            n_effective=sample.n_effective,
             method="jackknife",
-            note=interval.note,
+            note="The effect is undefined, because the outcome is constant.",
         )
-        records.append(widen(records[-1], found) if records else found)
-    return records[-1]
+    design, fitted = design_and_fit(task.covariates[name], held_out.y, binary, score, rows)
+    sample, clustering = held_out.sample(rows), held_out.clustering.take(rows)
+    value, interval = effect_per_sd(sample, clustering, metric, design, fitted, settings)
+    return Estimate(
+        **fields,
+        value=value,
+        low=interval.low,
+        high=interval.high,
+        chance=float(binary),
+        n=len(rows),
+        coverage=len(rows) / len(held_out.tested),
+        n_positive=sample.n_positive,
+        n_units=sample.n_units,
+        n_effective=sample.n_effective,
+        method="jackknife",
+        note=interval.note,
+    )

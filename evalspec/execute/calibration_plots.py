@@ -49,7 +49,7 @@ def calibration_plots(
         rows = held_out.positions(held_out.select(binning, model).rows)
         if not len(rows) or small.is_small(rows):
             continue
-        clusters = [own[rows] for own in (held_out.unit, *held_out.crossed)]
+        clusters = [own[rows] for own in held_out.clustering.columns]
         views: dict[View, tuple[CurveKind, CurveKind]] = {
             "probability": ("reliability", "calibration")
         }

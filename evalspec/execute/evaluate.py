@@ -55,9 +55,7 @@ class SplitEvaluator:
         models = self.task.models
         rounds = [(self.held_out, self._estimates(list(models)) + self._comparisons())]
         fixed = self._estimates([name for name, model in models.items() if model.fixed])
-        return [(replace(self.held_out, fold=None), fixed)] * (
-            self.held_out.fold is not None
-        ) + rounds
+        return [(self.held_out.pooled, fixed)] * (self.held_out.fold is not None) + rounds
 
     @cached_property
     def held_out(self) -> HeldOut:
@@ -72,6 +70,7 @@ class SplitEvaluator:
             folds.test_fold if aggregation(task, self.split) == "within_folds" else None,
             task.unit.crossed,
             {axis: task.relations[axis].group_of_rows() for axis in axes},
+            partners=task.unit.partners,
         )
 
     def _estimates(self, models: list[str]) -> list[Question]:

@@ -41,6 +41,8 @@ class _Fold(NamedTuple):
     validation: Ints
     seed: int
     inner_seed: int
+    # A fit without two adjacent folds, which scores both.
+    refit: bool = False
 
 
 @dataclass(frozen=True)
@@ -60,6 +62,8 @@ class _Learning:
         # One of many outcomes may be known in only some folds.
         if not len(fold.test):
             return Fit(np.empty((0, *self.score_shape))), None
+        if fold.refit:
+            return self._checked(fold.train, fold.test, fold.seed), None
         spare = fold.validation if self.tuning else fold.test[:0]
         fit = self._checked(fold.train, np.append(fold.test, spare), fold.seed)
         if len(spare) and np.ptp(self.y[spare]) > 0:
@@ -87,7 +91,10 @@ class _Learning:
 
 @dataclass(frozen=True)
 class _Fitter:
-    """Takes a model's seed and a fold's number. It holds no more than a worker needs."""
+    """Takes a model's seed and a fold's number. It holds no more than a worker needs.
+
+    Numbers beyond the last fold stand for the refits.
+    """
 
     learning: _Learning
     folds: Folds
@@ -98,23 +105,33 @@ class _Fitter:
     threaded: bool
 
     def fold(self, job: tuple[int, int]) -> _Fold:
-        seed, number = job
+        seed, (refit, number) = job[0], divmod(job[1], self.folds.n_folds)
+        folds = self.folds
+        train, test = folds.rows(number, TRAIN), folds.rows(number, TEST)
+        if refit:
+            train = folds.train_without_next(number)
+            test = np.append(test, folds.rows((number + 1) % folds.n_folds, TEST))
         return _Fold(
-            self.thin(self.folds.rows(number, TRAIN), number),
-            self.folds.rows(number, TEST),
-            self.folds.rows(number, VALIDATION),
+            self.thin(train, number),
+            test,
+            folds.rows(number, VALIDATION),
             derive_seed(self.seed, "fit", self.split, number, seed),
             derive_seed(self.seed, "inner", self.split, number),
+            bool(refit),
         )
 
     def __call__(self, job: tuple[int, int]) -> Arrays:
         try:
             with nullcontext() if self.threaded else _ONE_AT_A_TIME, confined() as warned:
                 fit, tuning = self.learning.fit(self.fold(job))
-        except EvalspecError:
-            raise
         # An estimator may report bad parameters or unfit data by any exception.
         except (Exception, SystemExit) as cause:
+            # A refit has fewer observations, which may hold one class. The variance is then
+            # inflated instead.
+            if job[1] >= self.folds.n_folds:
+                return _packed(Fit(np.empty(0)), None, set())
+            if isinstance(cause, EvalspecError):
+                raise
             reason = " ".join(str(cause).split()) or type(cause).__name__
             raise error(
                 f"the fit failed in fold {job[1]} of split {quote(self.split)}: "
@@ -154,6 +171,7 @@ def fit_folds(
     said: list[str],
     tuning: bool = False,
     thin: Thin = _all_rows,
+    refit: bool = False,
 ) -> Fits:
     assert model.predict_fold is not None
     folds, dataset, groups = task.splits[split], task.dataset, task.kept_together(split)
@@ -163,19 +181,36 @@ def fit_folds(
     key, seed = task.spec.key_of(name), task.context.seed
     fitter = _Fitter(learning, folds, thin, split, seed, key, model.threaded)
     effort = replace(task.effort, cluster=None) if model.trivial else task.effort
+    jobs = [(seed, fold) for seed in model.seeds for fold in range(folds.n_folds)]
+    refits = [(model.seeds[0], folds.n_folds + k) for k in range(folds.n_refits if refit else 0)]
     try:
         found = (effort if model.threaded else replace(effort, jobs=1)).map(
             fitter,
-            [(seed, fold) for seed in model.seeds for fold in range(folds.n_folds)],
+            jobs + refits,
             shared=learning if model.self_contained else None,
             own=fitter.fold,
         )
     # A cluster's own errors do not know the model.
     except EvalspecError as failure:
         raise EvalspecError(replace(p, key=p.key or key) for p in failure.problems) from None
+    found, refitted = found[: len(jobs)], [arrays["score"] for arrays in found[len(jobs) :]]
     warned = {message for arrays in found for message in arrays["warned"].tolist()}
     said += remarks(f"Fitting {name} on split {split}", warned)
-    return _joined(list(map(_unpacked, found)), folds, (len(dataset), *dataset.score_shape))
+    fits = _joined(list(map(_unpacked, found)), folds, (len(dataset), *dataset.score_shape))
+    first, *others = fits.seeds
+    first = replace(first, refits=_refit_scores(refitted, first.score, folds))
+    return replace(fits, seeds=[first, *others])
+
+
+def _refit_scores(refitted: list[Floats], usual: Floats, folds: Folds) -> list[Floats]:
+    """Every fold's scores without the next fold, and without the previous. None if a fit failed."""
+    without_next, without_previous = usual.copy(), usual.copy()
+    for fold, score in enumerate(refitted):
+        own, following = folds.rows(fold, TEST), folds.rows((fold + 1) % folds.n_folds, TEST)
+        if len(score) != len(own) + len(following):
+            return []
+        without_next[own], without_previous[following] = score[: len(own)], score[len(own) :]
+    return [without_next, without_previous] if refitted else []
 
 
 def _joined(done: list[tuple[Fit, Tuning | None]], folds: Folds, shape: tuple[int, ...]) -> Fits:
@@ -206,4 +241,4 @@ def _joined(done: list[tuple[Fit, Tuning | None]], folds: Folds, shape: tuple[in
 
 
 def fit_model(task: TaskPlan, split: str, name: str, said: list[str]) -> Fits:
-    return fit_folds(task, split, name, task.models[name], said, task.learns_more(name))
+    return fit_folds(task, split, name, task.models[name], said, task.learns_more(name), refit=True)

@@ -19,8 +19,8 @@ from evalspec.seeds import derive_seed
 from evalspec.splits.folds import DROPPED
 
 NOTHING_TO_LEARN_FROM = (
-    "{model} has too few rows outside those that it is tested on to learn from: "
-    "they must hold both classes."
+    "No threshold or recalibration could be fitted for {model}, because the observations outside "
+    "its test set do not include both classes."
 )
 
 
@@ -60,9 +60,21 @@ def prepare_model(
         seeds = [replace(s, score=np.where(lacking, np.nan, s.score.T).T) for s in seeds]
     first, *others = (_prepare(task, split, name, recipe, scores, seed) for scores in seeds)
     lacks = {view: why for part in (*others, first) for view, why in part.outputs.lacks.items()}
-    return replace(
-        first, outputs=replace(first.outputs, lacks=lacks, others=[o.outputs for o in others])
+    # A refit keeps the thresholds and the recalibration of the usual fit.
+    refits = [
+        _prepare(task, split, name, recipe, replace(seeds[0], score=score), seed).outputs
+        for score in seeds[0].refits
+    ]
+    folds, fixed = task.splits[split], task.models[name].fixed
+    outputs = replace(
+        first.outputs,
+        lacks=lacks,
+        others=[other.outputs for other in others],
+        fixed=fixed,
+        n_folds=0 if fixed else folds.n_folds if folds.cross_validates else 1,
+        refits=refits,
     )
+    return replace(first, outputs=outputs)
 
 
 def _prepare(

@@ -26,7 +26,7 @@ def tallies(tasks: Sequence[TaskSummary], comparisons: Sequence[Comparison]) -> 
             (found.metric, found.model, found.reference),
             None if found.significant is None else int(sign * found.significant),
         )
-        if is_track(found.subgroup):
+        if found.task in {t.name for t in tasks if t.tracks} and is_track(found.subgroup):
             contests[found.task, found.split, *pair].append(result)
         elif found.split == primary[found.task]:
             contests[None, None, *pair].append(result)
@@ -54,15 +54,15 @@ def averages(tasks: Sequence[TaskSummary], estimates: Sequence[Estimate]) -> Ite
 
     Tasks may share rows, so the limits are the means of their own, which holds even then.
     """
-    primary = {(task.name, task.splits[0].name, task.splits[0].aggregation) for task in tasks}
+    primary = {(task.name, task.splits[0].name) for task in tasks}
+    by_task: dict[tuple[str, str, str], Estimate] = {}
+    # A fixed score beside fitted models has two estimates, of which the pooled one stands.
+    for e in sorted(estimates, key=lambda e: e.aggregation == "pooled"):
+        if e.subgroup is None and e.value is not None and (e.task, e.split) in primary:
+            by_task[e.metric, e.model, e.task] = e
     found: dict[tuple[str, str], list[Estimate]] = defaultdict(list)
-    for e in estimates:
-        if (
-            e.subgroup is None
-            and e.value is not None
-            and (e.task, e.split, e.aggregation) in primary
-        ):
-            found[e.metric, e.model].append(e)
+    for (metric, model, _), e in by_task.items():
+        found[metric, model].append(e)
     for (metric, model), some in found.items():
         having = sum(any(own.name == metric for own in task.metrics) for task in tasks)
         if 1 < len(some) == having:

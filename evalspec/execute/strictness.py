@@ -35,7 +35,8 @@ def drops(
         for found in estimates
         if (found.task, found.metric, found.subgroup) == (task.name, metric.name, None)
         and found.model in task.models
-        and found.aggregation == held_out[found.split].aggregation
+        and found.aggregation
+        == ("pooled" if task.models[found.model].fixed else held_out[found.split].aggregation)
     }
     ordered = {split: held_out[split] for split in loosest_first(task, findings)}
     return split_drops(

@@ -21,7 +21,7 @@ from evalspec.plan.plan import TaskPlan, unit_axes
 from evalspec.prose import listing
 from evalspec.results.records import Estimate
 
-MOST_DIAGRAMS = 24
+MAX_CALIBRATION_PLOTS = 24
 
 
 @dataclass(frozen=True)
@@ -44,8 +44,10 @@ def partition(task: TaskPlan, grouping: Grouping, held_out: HeldOut) -> Partitio
     note = None
     if constant:
         unit = task.unit_without(constant)
-        held_out = replace(held_out, unit=unit.of_rows, crossed=unit.crossed)
-        note = f"This describes this {listing(constant)} alone, and not a new one."
+        held_out = replace(
+            held_out, unit=unit.of_rows, crossed=unit.crossed, partners=unit.partners
+        )
+        note = f"The confidence interval describes this {listing(constant)}, and not a new one."
     is_tested = np.zeros(len(held_out.y), np.bool_)
     is_tested[held_out.tested] = True
     tested = {name: rows[is_tested[rows]] for name, rows in grouping.rows.items()}
@@ -86,25 +88,35 @@ def add_grouping(
     pairs = [
         replace(q, in_family=False) for q in questions if q.reference and q.metric.name in compared
     ]
-    fixed = [q for q in single if q.model in task.models and task.models[q.model].fixed]
     groups = partition(task, grouping, held_out)
-    whole = analyse(groups.whole, single, settings, scope)[0]
-    defined = [q for q, found in zip(single, whole, strict=True) if found.low is not None]
+    # A fixed score is pooled over folds, as it would be with no fitted model beside it.
+    fixed = [q for q in single if held_out.fold is not None and held_out.all_fixed(q.models)]
+    if fixed:
+        _add_estimates(replace(groups, whole=groups.whole.pooled), fixed, settings, scope, into)
+    _add_estimates(groups, [q for q in single if q not in fixed], settings, scope, into)
+    for part, place in groups.parts(scope):
+        into.add(analyse(part, fixed + pairs, settings, place))
+        if len(groups.rows) <= MAX_CALIBRATION_PLOTS:
+            into.curves += calibration_plots(part, task.metrics, settings, place, task.small_cells)
+
+
+def _add_estimates(
+    groups: Partition, asked: Sequence[Question], settings: Settings, scope: Scope, into: Evaluation
+) -> None:
+    """Each subgroup's estimates, and their differences from those of all test observations."""
+    whole = analyse(groups.whole, asked, settings, scope)[0]
+    defined = [q for q, found in zip(asked, whole, strict=True) if found.low is not None]
     related = correlations(groups.whole, groups.rows, defined, settings)
     for part, place in groups.parts(scope):
-        estimates, comparisons = analyse(part, single + pairs, settings, place)
-        into.comparisons += comparisons
-        lacking = _lacks_a_class(part, groups.whole)
-        for question, found, overall in zip(single, estimates, whole, strict=True):
+        estimates, lacking = (
+            analyse(part, asked, settings, place)[0],
+            _lacks_a_class(part, groups.whole),
+        )
+        for question, found, overall in zip(asked, estimates, whole, strict=True):
             unlike = lacking and _averages_classes(question.metric)
             into.estimates.append(_noted(found, overall, groups.note, unlike))
             correlation = related.get((str(place.subgroup), found.model, found.metric), 0.0)
             into.gaps.append(gap(found, None if unlike else overall, correlation))
-        if part.fold is not None:
-            pooled = replace(part, fold=None, outputs=held_out.outputs, rescaled=False)
-            into.add(analyse(pooled, fixed, settings, place))
-        if len(groups.rows) <= MOST_DIAGRAMS:
-            into.curves += calibration_plots(part, task.metrics, settings, place, task.small_cells)
 
 
 def _lacks_a_class(part: HeldOut, whole: HeldOut) -> bool:
@@ -122,6 +134,6 @@ def _averages_classes(metric: Metric) -> bool:
 def _noted(found: Estimate, whole: Estimate, note: str | None, unlike: bool) -> Estimate:
     """Few units make a subgroup small only if the whole has many more."""
     few_units = found.n_units < min(FEW_UNITS, whole.n_units / 2)
-    fewer = "The mean is over fewer classes than the whole's, so the two cannot be compared."
+    fewer = "This subgroup lacks a class, so its mean over classes is not comparable."
     note = join_notes(found.note, None if found.low is None else note, fewer if unlike else None)
     return found.model_copy(update={"note": note, "small": found.small or few_units})

@@ -11,10 +11,10 @@ from evalspec.execute.evaluate import SplitEvaluator
 from evalspec.execute.evaluation import Evaluation
 from evalspec.execute.fits import fit_model
 from evalspec.execute.outputs import prepare_models
-from evalspec.inference.analysis import Answers, analyse, combine
-from evalspec.inference.jackknife import Jackknife
+from evalspec.inference.analysis import Answers, analyse
 from evalspec.inference.macro import macro_answers
 from evalspec.inference.method import Replicates
+from evalspec.inference.multiway import Clustering, cluster_jackknife
 from evalspec.inference.questions import Question, Scope
 from evalspec.inference.sample import FEW_DELETIONS, Sample, Settings
 from evalspec.models.held_out import HeldOutScores
@@ -27,8 +27,8 @@ from evalspec.threads import thread_map
 
 @dataclass(frozen=True)
 class _Track:
-    # For each way to aggregate and each unit: the answers, and the draws behind them.
-    rounds: list[list[tuple[Answers, dict[Question, list[Replicates]]]]]
+    # For each way to aggregate: the answers, and the draws behind them.
+    rounds: list[tuple[Answers, dict[Question, list[Replicates]]]]
     questions: list[list[Question]]
     predictions: dict[str, list[Floats]]
     said: list[str]
@@ -42,8 +42,8 @@ def evaluate_tracks(
     scope, fitting = Scope(task.name, split), any(m.predict_fold for m in task.models.values())
     # The same units are deleted from every outcome, so that their draws can be averaged.
     serial = replace(settings, most_deletions=FEW_DELETIONS, jobs=1)
-    units = (task.unit.of_rows, *task.unit.crossed)
-    jackknives = [Jackknife(Sample(task.dataset.y, (), unit), serial) for unit in units]
+    clustering = Clustering(task.unit.of_rows, task.unit.crossed, task.unit.partners)
+    jackknife = cluster_jackknife(Sample(task.dataset.y, (), clustering.unit), clustering, serial)
 
     def evaluate(track: str) -> _Track:
         own, warned = task.for_track(track), list[str]()
@@ -56,15 +56,12 @@ def evaluate_tracks(
         models = prepare_models(own, split, fits, settings.seed)
         rounds, asked = [], SplitEvaluator(own, split, models, serial).rounds()
         for held_out, questions in asked:
-            by_unit = []
-            for jackknife in jackknives:
-                kept: dict[Question, list[Replicates]] = {}
-                alone = replace(
-                    held_out, unit=jackknife.sample.unit, crossed=(), jackknife=jackknife
-                )
-                place = replace(scope, subgroup=track_name(track))
-                by_unit.append((analyse(alone, questions, serial, place, kept), kept))
-            rounds.append(by_unit)
+            kept: dict[Question, list[Replicates]] = {}
+            shared, place = (
+                replace(held_out, jackknife=jackknife),
+                replace(scope, subgroup=track_name(track)),
+            )
+            rounds.append((analyse(shared, questions, serial, place, kept), kept))
         predictions = {name: [seed.score for seed in seeds] for name, seeds in fits.items()}
         unfitted = [name for name, seeds in tried.items() if not seeds]
         return _Track(rounds, [questions for _, questions in asked], predictions, warned, unfitted)
@@ -80,11 +77,11 @@ def evaluate_tracks(
     tested = np.flatnonzero(task.splits[split].tested)
     for number, questions in enumerate(tracks[0].questions):
         by_track = [track.rounds[number] for track in tracks]
-        into.add(means := macro_answers(by_track, questions, jackknives, tested))
+        into.add(means := macro_answers(by_track, questions, jackknife, tested))
         if number == len(tracks[0].questions) - 1:
             said += _different_outcomes(means, task, split)
-        for by_unit in by_track:
-            into.add(combine([answers for answers, _ in by_unit]))
+        for answers, _ in by_track:
+            into.add(answers)
     return {
         name: [np.column_stack([t.predictions[name][k] for t in tracks]) for k in range(len(seeds))]
         for name, seeds in tracks[0].predictions.items()

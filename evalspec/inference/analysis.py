@@ -9,7 +9,6 @@ import numpy as np
 
 from evalspec.inference.answers import Batch, SharedResamples
 from evalspec.inference.certain_risks import why_infinite_loss
-from evalspec.inference.crossed import widen
 from evalspec.inference.intervals import Side, join_notes
 from evalspec.inference.method import Replicates
 from evalspec.inference.questions import Question, Scope
@@ -27,28 +26,35 @@ def analyse(
     scope: Scope,
     kept: dict[Question, list[Replicates]] | None = None,
 ) -> Answers:
-    """`kept` is filled with the draws behind each answer: NaN, if they can bear no interval."""
-    others = (replace(held_out, unit=unit) for unit in held_out.crossed)
-    return combine(
-        [_by_unit(rows, questions, settings, scope, kept) for rows in (held_out, *others)]
+    """`kept` is filled with the draws behind each answer: NaN, if it has no interval.
+
+    Two fixed scores are compared pooled, whatever else is evaluated on the same folds.
+    """
+    pooled = [q for q in questions if q.reference and held_out.all_fixed(q.models)]
+    if held_out.fold is None or not pooled:
+        answers = _answer(held_out, questions, settings, scope, kept)
+    else:
+        apart = set(pooled)
+        answers = _answer(held_out, [q for q in questions if q not in apart], settings, scope, kept)
+        answers |= _answer(held_out.pooled, pooled, settings, scope, kept)
+    asked = list(dict.fromkeys(questions))
+    return (
+        [Estimate(**answers[q]) for q in asked if not q.reference],
+        [
+            Comparison(**answers[q], reference=q.reference, in_family=q.in_family)
+            for q in asked
+            if q.reference
+        ],
     )
 
 
-def combine(by_unit: Sequence[Answers]) -> Answers:
-    estimates, comparisons = by_unit[0]
-    for others in by_unit[1:]:
-        estimates = list(map(widen, estimates, others[0]))
-        comparisons = list(map(widen, comparisons, others[1]))
-    return estimates, comparisons
-
-
-def _by_unit(
+def _answer(
     held_out: HeldOut,
     questions: Sequence[Question],
     settings: Settings,
     scope: Scope,
     kept: dict[Question, list[Replicates]] | None,
-) -> Answers:
+) -> dict[Question, dict[str, Any]]:
     answers: dict[Question, dict[str, Any]] = {}
     batches: dict[Batch, list[Question]] = defaultdict(list)
     for question in questions:
@@ -63,10 +69,8 @@ def _by_unit(
         }
         if not refusal:
             rows = held_out.select(metric, *question.models).rows
-            stratified = method == "bootstrap" and metric.kernel == "ranking"
-            batches[
-                Batch(rows, metric.view, method, stratified, metric.paired, metric.kernel == "top")
-            ].append(question)
+            top = metric.kernel == "top"
+            batches[Batch(rows, metric.view, method, metric.paired, top)].append(question)
     for batch, asked in batches.items():
         shared = SharedResamples(held_out, batch, asked, settings)
         for question in asked:
@@ -74,14 +78,7 @@ def _by_unit(
             answers[question] |= answer(question)
             if kept is not None:
                 kept[question] = [_draws(side) for side in shared.sides(question)]
-    return (
-        [Estimate(**fields) for question, fields in answers.items() if not question.reference],
-        [
-            Comparison(**fields, reference=question.reference, in_family=question.in_family)
-            for question, fields in answers.items()
-            if question.reference
-        ],
-    )
+    return answers
 
 
 def _draws(side: Side) -> Replicates:
@@ -125,11 +122,14 @@ def _refusal(question: Question, held_out: HeldOut, method: str) -> str | None:
             return infinite
     by_fits = metric.kind == "calibration_slope" and held_out.fold is not None
     if by_fits and any(held_out.constant_in_folds(model) for model in question.models):
-        return "Undefined: the prediction is constant within each fold."
+        return "The metric is undefined, because the prediction is constant within each fold."
     if method == "threshold_bootstrap" and metric.within:
         return "Within groups, models are compared only at thresholds that the spec fixes."
     if held_out.select(metric, *question.models).n:
         return None
     if metric.within:
-        return f"Undefined in every {metric.within} that has enough scored rows."
-    return f"Undefined: no test row is scored by {'both' if question.reference else 'the model'}."
+        return f"The metric is undefined in every {metric.within} with enough scored observations."
+    return (
+        "The metric is undefined, because no test observation is scored by "
+        f"{'both models' if question.reference else 'the model'}."
+    )

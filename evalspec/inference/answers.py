@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from evalspec.arrays import Floats
+from evalspec.arrays import Floats, Ints, renumber
 from evalspec.inference import remarks
 from evalspec.inference.bootstrap import Bootstrap
 from evalspec.inference.delong import DeLong
@@ -23,19 +23,21 @@ from evalspec.inference.intervals import (
     estimate_interval,
     join_notes,
 )
-from evalspec.inference.jackknife import Jackknife
-from evalspec.inference.links import link_of
-from evalspec.inference.method import ByModelAndMetric, Interval, Method
+from evalspec.inference.method import ByModelAndMetric, Interval, Method, Replicates
+from evalspec.inference.multiway import cluster_jackknife, clustered, restricted
 from evalspec.inference.questions import Question
 from evalspec.inference.residuals import ResidualBootstrap
 from evalspec.inference.rethreshold import ThresholdBootstrap
 from evalspec.inference.rows import HeldOut, Rows
 from evalspec.inference.sample import Settings
-from evalspec.inference.seeds import over_seeds, with_seed_variance
 from evalspec.inference.support import Support, find_support
+from evalspec.inference.training import over_seeds, with_refits
 from evalspec.metrics.chance import chances
 from evalspec.metrics.counts import all_ones
 from evalspec.metrics.metric import Metric, View
+from evalspec.metrics.statistic import Scored
+from evalspec.metrics.within import tie_bias
+from evalspec.results.records import TrainingVariance
 
 
 class Batch(NamedTuple):
@@ -44,9 +46,31 @@ class Batch(NamedTuple):
     rows: Rows
     view: View
     method: str
-    stratified: bool
     paired: bool
     ranks_unscored: bool
+
+
+class Versions(NamedTuple):
+    """The names of the scores behind one side of an answer."""
+
+    seeds: list[str]
+    refits: list[str]
+    n_folds: int
+    # Some model was trained by cross-validation and has no refits.
+    inflate: bool
+
+
+def versions_of(held_out: HeldOut, model: str, rows: Ints) -> Versions:
+    seeds, n_folds = held_out.seeds_of(model), held_out.n_folds(model, rows)
+    if n_folds == 1:
+        return Versions(seeds, [], 1, False)
+    refits = held_out.refits_of(model)
+    return Versions(seeds, refits, n_folds, not refits)
+
+
+def trained_replicates(found: ByModelAndMetric, versions: Versions, metric: Metric) -> Replicates:
+    seeds, refits = ([found[name, metric] for name in names] for names in versions[:2])
+    return with_refits(seeds, refits, versions.n_folds, versions.inflate)
 
 
 class SharedResamples:
@@ -62,36 +86,52 @@ class SharedResamples:
                 self.tested = self.sample
         self.metrics = list(dict.fromkeys(question.metric for question in questions))
         self.scores: dict[str, Floats] = {}
-        # The names of each side's scores, with one for each seed.
-        self.seeds: dict[str, list[str]] = {}
+        self.versions: dict[str, Versions] = {}
         for question in questions:
             self._add_scores(question)
         self.method = self._method()
         self.replicates = self.method.replicate(self.scores, self.metrics)
+        self._biases: dict[tuple[str, Metric], float] = {}
         self._supports: dict[object, Support] = {}
         self._rechosen: dict[str, tuple[ThresholdBootstrap, ByModelAndMetric]] = {}
         self._chances: dict[object, dict[Metric, float]] = {}
 
     def _add_scores(self, question: Question) -> None:
         held_out, rows = self.held_out, self.positions
-        each = [held_out.seeds_of(model) for model in question.models]
+        each = [versions_of(held_out, model, rows) for model in question.models]
         if not self.batch.paired:
-            for model, seeds in zip(question.models, each, strict=True):
-                if model not in self.seeds:
-                    self.seeds[model] = seeds
-                    self.scores |= {s: held_out.values(s, self.batch.view, rows) for s in seeds}
-        elif (key := _key(question)) not in self.seeds:
-            self.seeds[key] = [f"{key} {k}" for k in range(max(map(len, each)))]
-            for k, name in enumerate(self.seeds[key]):
-                self.scores[name] = held_out.moves(
-                    question.metric, [s[k % len(s)] for s in each], rows
-                )
+            for model, own in zip(question.models, each, strict=True):
+                if model not in self.versions:
+                    self.versions[model] = own
+                    for name in (*own.seeds, *own.refits):
+                        self.scores[name] = held_out.values(name, self.batch.view, rows)
+        elif (key := _key(question)) not in self.versions:
+
+            def moves(label: str, names: list[list[str]], total: int) -> list[str]:
+                for k in range(total):
+                    pair = [own[k % len(own)] for own in names]
+                    self.scores[f"{key} {label} {k}"] = held_out.moves(question.metric, pair, rows)
+                return [f"{key} {label} {k}" for k in range(total)]
+
+            seeds, refits = [v.seeds for v in each], [v.refits or v.seeds[:1] for v in each]
+            self.versions[key] = Versions(
+                moves("seed", seeds, max(map(len, seeds))),
+                moves("refit", refits, max(len(v.refits) for v in each)),
+                max(v.n_folds for v in each),
+                any(v.inflate for v in each),
+            )
 
     def sides(self, question: Question) -> list[Side]:
         metric = question.metric
         if not metric.paired:
-            return [self._side(model, metric) for model in question.models]
-        # Half of the moves each way: to swap the models on a unit then reverses its moves.
+            sides = [self._side(model, metric) for model in question.models]
+            if question.reference and metric.kind == "auprc":
+                return [
+                    self._with_tie_bias(*p, metric)
+                    for p in zip(sides, question.models, strict=True)
+                ]
+            return sides
+        # Half of the moves each way: to swap the models in a cluster then reverses its moves.
         moves = self._side(_key(question), metric)
         a, b = moves.times(0.5), moves.times(-0.5)
         return [replace(a, replicates=replace(a.replicates, by_seed=moves.replicates.by_seed)), b]
@@ -101,19 +141,15 @@ class SharedResamples:
         [side] = self.sides(question)
         value, seeds = side.replicates.value, side.replicates.by_seed
         interval = estimate_interval(self.method, metric, side, self.settings.level)
-        interval = with_seed_variance(
-            interval, value, link_of(metric), [side.replicates], self.settings.level
-        )
         if metric.prevalence and interval.low is not None:
             interval = self._at_deployment(metric, side, interval)
         if metric.view == "call" and self.held_out.outputs[question.model].choice:
             interval = self._with_threshold_choice(question, interval)
         chance = side.replicates.floor or self._chance(question.model, metric)
-        notes = [interval.note, remarks.below_chance(metric, value, interval, chance)]
+        notes = [interval.note, remarks.below_chance(metric, value, interval, chance, sample)]
         if interval.low is not None:
             chosen = self.held_out.outputs[question.model].choice is not None
-            fixed_share = self.batch.stratified and sample.units_are_rows
-            notes.append(remarks.what_is_held_fixed(metric, chosen, fixed_share))
+            notes.append(remarks.what_is_held_fixed(metric, chosen))
         return self._common(question, [side], *notes) | {
             "value": _finite(value),
             "low": interval.low,
@@ -132,7 +168,8 @@ class SharedResamples:
         interval = difference_interval(self.method, metric, a, b, self.settings.level)
         tested = PValue()
         if question.in_family:
-            tested = difference_test(self.tested, metric, a, b, interval, self.settings)
+            one_way = self.held_out.clustering.one_way
+            tested = difference_test(self.tested, metric, [a, b], interval, self.settings, one_way)
         return self._common(question, [a, b], interval.note, tested.note) | {
             "difference": _finite(a.replicates.value - b.replicates.value),
             "low": interval.low,
@@ -147,10 +184,10 @@ class SharedResamples:
             return interval
         if question.model not in self._rechosen:
             method = ThresholdBootstrap(self.held_out, self.positions, self.sample, self.settings)
-            scores = {seed: self.scores[seed] for seed in self.seeds[question.model]}
+            scores = {seed: self.scores[seed] for seed in self.versions[question.model].seeds}
             self._rechosen[question.model] = method, method.replicate(scores, self.metrics)
         method, found = self._rechosen[question.model]
-        seeds = [found[seed, question.metric] for seed in self.seeds[question.model]]
+        seeds = [found[seed, question.metric] for seed in self.versions[question.model].seeds]
         return method.widen(interval, over_seeds(seeds), question.metric)
 
     def _at_deployment(self, metric: Metric, side: Side, interval: Interval) -> Interval:
@@ -163,33 +200,59 @@ class SharedResamples:
         return allow_for_unseen_negatives(interval, side.replicates.value, float(least))
 
     def _method(self) -> Method:
-        sample, settings = self.sample, self.settings
-        match self.batch.method:
-            case "bootstrap":
-                return Bootstrap(sample, settings, self.batch.stratified)
-            case "delong":
-                return DeLong(sample, settings)
-            case "residual_bootstrap":
-                return ResidualBootstrap(sample, settings)
-            case "threshold_bootstrap":
-                return ThresholdBootstrap(self.held_out, self.positions, sample, settings)
-        common = self.held_out.jackknife
-        return common.within(sample, self.positions) if common else Jackknife(sample, settings)
+        held_out, rows, settings = self.held_out, self.positions, self.settings
+
+        def one_way(unit: Ints) -> Method:
+            own = self.sample
+            if unit is not held_out.unit:
+                own = replace(own, unit=renumber(unit[rows]))
+            if self.batch.method == "threshold_bootstrap":
+                return ThresholdBootstrap(replace(held_out, unit=unit), rows, own, settings)
+            return (Bootstrap if self.batch.method == "bootstrap" else ResidualBootstrap)(
+                own, settings
+            )
+
+        if self.batch.method == "delong":
+            return DeLong(self.sample, settings)
+        if self.batch.method != "jackknife":
+            return clustered(held_out.clustering, one_way, settings)
+        if held_out.jackknife:
+            return restricted(held_out.jackknife, self.sample, rows)
+        return cluster_jackknife(self.sample, held_out.clustering.take(rows), settings)
 
     def _side(self, name: str, metric: Metric) -> Side:
-        score, own = self.scores[self.seeds[name][0]], metric.among in ("called", "uncalled", "top")
+        versions = self.versions[name]
+        score, own = self.scores[versions.seeds[0]], metric.among in ("called", "uncalled", "top")
         key = (metric, name) if own else metric.among
         if key not in self._supports:
             self._supports[key] = find_support(self.sample, metric, score)
-        replicates = over_seeds([self.replicates[seed, metric] for seed in self.seeds[name]])
-        return Side(score, replicates, self._supports[key])
+        return Side(
+            score, trained_replicates(self.replicates, versions, metric), self._supports[key]
+        )
+
+    def _with_tie_bias(self, side: Side, model: str, metric: Metric) -> Side:
+        sample = self.sample
+        if (model, metric) not in self._biases:
+            data = Scored(sample.y, side.score, sample.unit, sample.fold)
+            self._biases[model, metric] = tie_bias(metric, data, sample.group)
+        return replace(side, replicates=replace(side.replicates, bias=self._biases[model, metric]))
 
     def _chance(self, model: str, metric: Metric) -> float:
         key = model if self.batch.view == "call" else None
         if key not in self._chances:
             score, sample = self.scores[model], self.sample
-            self._chances[key] = chances(self.metrics, sample.y, score, sample.group)
+            self._chances[key] = chances(self.metrics, sample.y, score, sample.fold, sample.group)
         return self._chances[key][metric]
+
+    def _training_variance(
+        self, question: Question, sides: Sequence[Side]
+    ) -> TrainingVariance | None:
+        if any(side.replicates.inflation for side in sides):
+            return "inflated"
+        if any(side.replicates.refit_changes is not None for side in sides):
+            return "refits"
+        trained = any(self.held_out.outputs[model].n_folds for model in question.models)
+        return "conditional" if trained else None
 
     def _common(
         self, question: Question, sides: Sequence[Side], *notes: str | None
@@ -201,9 +264,8 @@ class SharedResamples:
             "coverage": len(sample.y) / len(self.held_out.tested),
             "n_units": sample.n_units,
             "n_groups": None if sample.group is None else int(sample.group.max()) + 1,
-            "note": join_notes(
-                *notes, *(remarks.on_scores(metric, side.score) for side in sides), selection.note
-            ),
+            "training_variance": self._training_variance(question, sides),
+            "note": join_notes(*notes, selection.note),
         }
 
 

@@ -5,10 +5,10 @@ from math import exp
 import numpy as np
 from scipy.special import expit
 
-from evalspec.arrays import Floats, members
+from evalspec.arrays import Floats
 from evalspec.inference.intervals import Side, estimate_interval
-from evalspec.inference.jackknife import Jackknife
 from evalspec.inference.method import Interval, Replicates
+from evalspec.inference.multiway import Clustering, Multiway, cluster_jackknife
 from evalspec.inference.sample import Sample, Settings
 from evalspec.inference.support import find_support
 from evalspec.metrics.logistic import STEEPEST
@@ -19,7 +19,12 @@ OWN_VARIANCE = 1e-8
 
 
 def effect_per_sd(
-    sample: Sample, metric: Metric, design: Floats, fitted: Floats, settings: Settings
+    sample: Sample,
+    clustering: Clustering,
+    metric: Metric,
+    design: Floats,
+    fitted: Floats,
+    settings: Settings,
 ) -> tuple[float | None, Interval]:
     """The score is the design's first column. Each deletion takes one Newton step from the fit."""
     score, linear = design[:, 0], design @ fitted
@@ -27,7 +32,10 @@ def effect_per_sd(
     weight = mean * (1 - mean) if sample.binary else np.ones(len(mean))
     left = score - design[:, 1:] @ np.linalg.lstsq(design[:, 1:], score)[0]
     if left.var() < OWN_VARIANCE or (sample.binary and abs(fitted[0]) > STEEPEST):
-        return None, Interval(note="Undefined: the score repeats the covariates, or is perfect.")
+        return None, Interval(
+            note="The effect is undefined, because the score is collinear with the covariates or "
+            "predicts the outcome perfectly."
+        )
     weighted, residual = design * weight[:, None], sample.y - mean
     information, pull = weighted.T @ design, design.T @ residual
     moments = np.array([len(score), score.sum(), np.square(score).sum()])
@@ -43,7 +51,8 @@ def effect_per_sd(
     value, support = effect(np.arange(0)), find_support(sample, metric, score)
     if support.obstacle:
         return value, Interval(note=support.obstacle)
-    jackknife = Jackknife(sample, settings)
-    draws = np.array([effect(rows) for rows in members(jackknife.deletions().slot)])
+    jackknife = cluster_jackknife(sample, clustering, settings)
+    parts = jackknife.parts if isinstance(jackknife, Multiway) else [jackknife]
+    draws = np.array([effect(rows) for part in parts for rows in part.deleted_rows()])
     side = Side(score, Replicates(value, draws), support)
     return value, estimate_interval(jackknife, metric, side, settings.level)

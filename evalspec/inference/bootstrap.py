@@ -1,97 +1,106 @@
-"""The percentile bootstrap over units."""
+"""The percentile bootstrap over clusters."""
 
 from collections.abc import Mapping, Sequence
+from math import sqrt
 
 import numpy as np
+from scipy.special import ndtr
 
 from evalspec.arrays import Floats, Ints
 from evalspec.compiled import kernel
 from evalspec.inference.links import Link
-from evalspec.inference.method import ByModelAndMetric, Interval, Replicates, Resamples, resample
+from evalspec.inference.method import (
+    NO_VARIATION,
+    ByModelAndMetric,
+    Interval,
+    Replicates,
+    Resamples,
+    resample,
+    t_quantile,
+)
 from evalspec.inference.sample import Sample, Settings
 from evalspec.metrics.counts import LANES, Counts, empty_counts
 from evalspec.metrics.metric import Metric
 from evalspec.seeds import derive_seed
 
 
-def draws(slot: Ints, bounds: Ints, settings: Settings) -> Resamples:
-    """The slots between each two `bounds` are a stratum."""
-    n = int(bounds[-1])
+def draws(slot: Ints, settings: Settings) -> Resamples:
+    n = int(slot.max()) + 1
 
     def batch(first: int) -> Counts:
         seeds = np.random.SeedSequence(derive_seed(settings.seed, "bootstrap", first))
         counts = empty_counts(n)
-        _draw(seeds.generate_state(LANES, np.uint64), bounds, counts)
+        _draw(seeds.generate_state(LANES, np.uint64), counts)
         return counts
 
     return Resamples(slot, n, settings.resamples, batch)
 
 
 @kernel
-def _draw(seeds: Ints, bounds: Ints, counts: Counts) -> None:
-    """In each lane, draw with replacement from each stratum as many slots as it has."""
+def _draw(seeds: Ints, counts: Counts) -> None:
+    """In each lane, draw with replacement as many slots as there are."""
     half, low_half = np.uint64(32), np.uint64(0xFFFFFFFF)
     # Tallied lane by lane, so that the scattered writes stay in the cache.
     tallies = np.zeros((LANES, len(counts)), np.uint8)
     words = np.empty(256, np.uint64)
     for lane in range(LANES):
-        state = seeds[lane]
-        for stratum in range(len(bounds) - 1):
-            tally = tallies[lane, bounds[stratum] : bounds[stratum + 1]]
-            size = np.uint64(len(tally))
-            for done in range(0, len(tally), 2 * len(words)):
-                # SplitMix64, which vectorises where NumPy's generators cannot.
-                for index in range(len(words)):
-                    state += np.uint64(0x9E3779B97F4A7C15)
-                    word = (state ^ (state >> np.uint64(30))) * np.uint64(0xBF58476D1CE4E5B9)
-                    word = (word ^ (word >> np.uint64(27))) * np.uint64(0x94D049BB133111EB)
-                    word ^= word >> np.uint64(31)
-                    # Each half of the word picks one slot.
-                    words[index] = ((word >> half) * size & ~low_half) | (
-                        (word & low_half) * size >> half
-                    )
-                picks = words.view(np.uint32)
-                for index in range(min(len(picks), len(tally) - done)):
-                    tally[picks[index]] += 1
+        state, tally, size = seeds[lane], tallies[lane], np.uint64(len(counts))
+        for done in range(0, len(tally), 2 * len(words)):
+            # SplitMix64, which vectorises where NumPy's generators cannot.
+            for index in range(len(words)):
+                state += np.uint64(0x9E3779B97F4A7C15)
+                word = (state ^ (state >> np.uint64(30))) * np.uint64(0xBF58476D1CE4E5B9)
+                word = (word ^ (word >> np.uint64(27))) * np.uint64(0x94D049BB133111EB)
+                word ^= word >> np.uint64(31)
+                # Each half of the word picks one slot.
+                words[index] = ((word >> half) * size & ~low_half) | (
+                    (word & low_half) * size >> half
+                )
+            picks = words.view(np.uint32)
+            for index in range(min(len(picks), len(tally) - done)):
+                tally[picks[index]] += 1
     for slot in range(len(counts)):
         for lane in range(LANES):
             counts[slot, lane] = tallies[lane, slot]
 
 
 class Bootstrap:
-    def __init__(self, sample: Sample, settings: Settings, stratified: bool) -> None:
-        self.sample, self.settings = sample, settings
-        self.stratified = stratified and sample.binary and sample.units_are_rows
+    """Resamples are not stratified by class, because the prevalence is itself an estimate."""
+
+    def __init__(self, sample: Sample, settings: Settings) -> None:
+        self.sample, self.settings, self.n_draws = sample, settings, settings.resamples
 
     def replicate(
         self, scores: Mapping[str, Floats], metrics: Sequence[Metric]
     ) -> ByModelAndMetric:
-        return resample(self.sample, scores, metrics, self.resamples(), self.settings.jobs)
+        resamples = draws(self.sample.unit, self.settings)
+        return resample(self.sample, scores, metrics, resamples, self.settings.jobs)
 
-    def resamples(self) -> Resamples:
-        slot, n = self.sample.unit, self.sample.n_units
-        bounds = np.array([0, n])
-        if self.stratified:
-            positive = self.sample.y == 1
-            n_negative = n - int(positive.sum())
-            slot = np.where(positive, n_negative + np.cumsum(positive), np.cumsum(~positive)) - 1
-            bounds = np.array([0, n_negative, n])
-        return draws(slot, bounds, self.settings)
+    def spread(self, draws: Floats) -> tuple[float, float]:
+        return bootstrap_spread(draws, self.sample)
 
     def interval(self, replicates: Replicates, link: Link, metric: Metric) -> Interval:
         total = len(replicates.draws)
         defined = replicates.draws[~np.isnan(replicates.draws)]
-        note = None
-        if len(defined) < total:
-            note = (
-                f"{total - len(defined):,} of {total:,} resamples were dropped, "
-                "as the metric is undefined in them."
-            )
-        tail = (1 - self.settings.level) / 2
+        dropped = f"the metric is undefined in {total - len(defined):,} of {total:,} resamples"
         if len(defined) < total / 2:
-            return Interval(note=f"No interval: {note}")
-        low, high = np.quantile(defined, [tail, 1 - tail])
+            return Interval(note=f"There is no confidence interval, because {dropped}.")
+        # With few clusters, plain percentiles are too narrow. These are Hesterberg's (2015).
+        se, df = self.spread(defined)
+        z = t_quantile((1 + self.settings.level) / 2, df) * _correction(self.sample)
+        low, high = np.quantile(defined, [ndtr(-z), ndtr(z)])
         if low == high:
-            return Interval(note="No interval: nearly all resamples give the same value.")
-        se = float(defined.std(ddof=1)) * link.slope(replicates.value)
-        return Interval(float(low), float(high), se, self.sample.n_units - 1, note)
+            return Interval(note=NO_VARIATION)
+        note = f"Some resamples were left out, because {dropped}." if len(defined) < total else None
+        return Interval(float(low), float(high), se * link.slope(replicates.value), df, note)
+
+
+def bootstrap_spread(draws: Floats, sample: Sample) -> tuple[float, float]:
+    """With few clusters a bootstrap varies too little, and its own spread is uncertain."""
+    se = float(draws[~np.isnan(draws)].std(ddof=1)) * _correction(sample)
+    return se, (max(sample.n_effective, 2) + 1) / 2
+
+
+def _correction(sample: Sample) -> float:
+    clusters = max(sample.n_effective, 2)
+    return sqrt(clusters / (clusters - 1))

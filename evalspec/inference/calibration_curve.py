@@ -113,13 +113,13 @@ class CalibrationCurve:
 
     def _deletions(self, jackknife: Jackknife, design: Floats, information: Floats) -> Floats:
         """The change in the coefficients without each block of clusters, by one Newton step."""
-        places, shape = (jackknife.slot, self.cells.of_rows), (jackknife.n_blocks, len(design))
+        places, shape = (jackknife.slot, self.cells.of_rows), (jackknife.n_draws, len(design))
         sizes, events = (coo_array((v, places), shape) for v in (np.ones(len(self.y)), self.y))
         sizes, fitted = sizes.tocsr(), self._fitted
         scores = events.tocsr() @ design - sizes @ (design * fitted[:, None])
         outer = np.einsum("c,ci,cj->cij", fitted * (1 - fitted), design, design)
         rest = information - (sizes @ outer.reshape(len(design), -1)).reshape(-1, *outer.shape[1:])
-        if jackknife.n_blocks < 2 or np.linalg.cond(rest).max() > _MAX_CONDITION:
+        if jackknife.n_draws < 2 or np.linalg.cond(rest).max() > _MAX_CONDITION:
             return np.full(scores.shape, np.nan)
         return -np.linalg.solve(rest, scores[..., None])[..., 0]
 

@@ -12,7 +12,7 @@ from evalspec.inference.method import (
     Replicates,
     Resamples,
     resample,
-    t_quantile,
+    t_interval,
 )
 from evalspec.inference.sample import Sample, Settings
 from evalspec.metrics.counts import all_ones
@@ -24,7 +24,10 @@ class DeLong:
     """Its draws are one term a row, whose squares sum to the variance."""
 
     def __init__(self, sample: Sample, settings: Settings) -> None:
-        self.sample, self.settings = sample, settings
+        self.sample, self.settings, self.n_draws = sample, settings, len(sample.y)
+
+    def spread(self, draws: Floats) -> tuple[float, float]:
+        return float(np.sqrt(np.square(draws).sum())), np.inf
 
     def replicate(
         self, scores: Mapping[str, Floats], metrics: Sequence[Metric]
@@ -37,13 +40,13 @@ class DeLong:
         }
 
     def interval(self, replicates: Replicates, link: Link, metric: Metric) -> Interval:
-        se = float(np.sqrt(np.square(replicates.draws).sum()))
+        se, _ = self.spread(replicates.draws)
         if np.isnan(se):
-            return Interval(note="No interval: DeLong's method needs 2 rows of each class a fold.")
-        reach = t_quantile((1 + self.settings.level) / 2, np.inf) * se
-        value = replicates.value
-        low, high = max(value - reach, link.lowest), min(value + reach, link.highest)
-        return Interval(low, high, se * link.slope(value))
+            return Interval(
+                note="There is no confidence interval, because DeLong's method needs two "
+                "observations of each class in every fold."
+            )
+        return t_interval(replicates.value, se, np.inf, link, self.settings.level)
 
     def _terms(self, score: Floats) -> Floats:
         y, fold = self.sample.y, self.sample.fold

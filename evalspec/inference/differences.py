@@ -1,23 +1,40 @@
 """The interval and the test of a paired difference."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from math import hypot, isfinite
 
 import numpy as np
 
 from evalspec.inference.discordance import allow_for_discordance
-from evalspec.inference.intervals import Side, join_notes, reach_at_limit
+from evalspec.inference.intervals import (
+    Side,
+    allow_for_bias,
+    join_notes,
+    reach_at_limit,
+    total_interval,
+)
 from evalspec.inference.links import link_of
-from evalspec.inference.method import Interval, Method, t_quantile, two_sided_p
-from evalspec.inference.permutation import FEW_DIFFERING_UNITS, differing_units, permutation_test
+from evalspec.inference.method import (
+    NO_VARIATION,
+    Interval,
+    Method,
+    Replicates,
+    t_quantile,
+    two_sided_p,
+)
+from evalspec.inference.permutation import few_differing_clusters, permutation_test
 from evalspec.inference.remarks import why_undefined
 from evalspec.inference.sample import Sample, Settings
-from evalspec.inference.seeds import with_seed_variance
 from evalspec.metrics.metric import Metric
-from evalspec.prose import count
 
 POWER = 0.8
-FIRST_ROWS = 10_000
+# A correction for ties that is less than this proportion of the standard error needs no note.
+NOTABLE_BIAS = 0.1
+TIES_NOTE = (
+    "Tied scores lower the average precision of a small sample. The confidence interval and the "
+    "test therefore also cover the difference in tie-averaged average precision, which is {:.3f}."
+)
 
 
 @dataclass(frozen=True)
@@ -34,20 +51,41 @@ def difference_interval(method: Method, metric: Metric, a: Side, b: Side, level:
     if obstacle := a.support.obstacle or b.support.obstacle:
         return Interval(note=obstacle)
     if _identical(a, b):
-        same = "calls" if metric.view == "call" or metric.paired else "predictions"
+        same = "predicted classes" if metric.view == "call" or metric.paired else "predictions"
         identical = Interval(0.0, 0.0, note=f"The {same} are identical.")
         return allow_for_discordance(identical, metric, a, b, level)
     if difference.never_varies(_scale(a, b)):
-        return Interval(note="No interval: no unit moves the difference.")
-    interval = method.interval(difference, link_of(metric).of_difference(), metric)
+        return Interval(note=NO_VARIATION)
+    interval = paired_interval(method, metric, a.replicates, b.replicates, level)
     if interval.low is None:
         return interval
-    if metric.is_share and interval.p is None:
+    if metric.is_share and difference.swappable:
         interval = _allow_for_limits(interval, a, b, level)
-    link, sides = link_of(metric).of_difference(), [a.replicates, b.replicates]
-    interval = with_seed_variance(interval, difference.value, link, sides, level)
     interval = allow_for_discordance(interval, metric, a, b, level)
     return replace(interval, note=join_notes(interval.note, a.support.caution or b.support.caution))
+
+
+def paired_interval(
+    method: Method, metric: Metric, a: Replicates, b: Replicates, level: float
+) -> Interval:
+    link, bias = link_of(metric).of_difference(), a.bias - b.bias
+    interval = allow_for_bias(total_interval(method, metric, link, [a, b], level), bias, link)
+    if metric.kind == "auprc" and interval.se and abs(bias) > NOTABLE_BIAS * interval.se:
+        note = TIES_NOTE.format(a.value - b.value - bias)
+        return replace(interval, note=join_notes(interval.note, note))
+    return interval
+
+
+def t_test(difference: Replicates, interval: Interval, level: float) -> float | None:
+    """The p-value that agrees with the interval's limit on the side of 0."""
+    if not interval.se or interval.low is None or interval.high is None:
+        return None
+    ends = sorted([difference.value, difference.value - difference.bias])
+    if ends[0] <= 0 <= ends[1]:
+        return 1.0
+    nearest, limit = (ends[0], interval.low) if ends[0] > 0 else (ends[1], interval.high)
+    implied = abs(nearest - limit) / t_quantile((1 + level) / 2, interval.df)
+    return two_sided_p(nearest, max(implied, interval.se), interval.df)
 
 
 def _allow_for_limits(interval: Interval, a: Side, b: Side, level: float) -> Interval:
@@ -60,39 +98,44 @@ def _allow_for_limits(interval: Interval, a: Side, b: Side, level: float) -> Int
         reach = reach_at_limit(side.support, level)
         below = hypot(below, reach * (side.replicates.value == lowers_at))
         above = hypot(above, reach * (side.replicates.value == 1 - lowers_at))
-    # The test keeps to the interval's side that faces 0.
-    widening = (
-        below / (value - interval.low or 1) if value > 0 else above / (interval.high - value or 1)
-    )
-    se = interval.se and interval.se * max(widening, 1)
-    return replace(interval, low=max(value - below, -1), high=min(value + above, 1), se=se)
+    return replace(interval, low=max(value - below, -1), high=min(value + above, 1))
 
 
 def difference_test(
-    sample: Sample, metric: Metric, a: Side, b: Side, interval: Interval, settings: Settings
+    sample: Sample,
+    metric: Metric,
+    sides: Sequence[Side],
+    interval: Interval,
+    settings: Settings,
+    one_way: bool,
 ) -> PValue:
-    difference = a.replicates.value - b.replicates.value
-    if not isfinite(difference):
+    a, b = sides
+    difference = a.replicates - b.replicates
+    if not isfinite(difference.value):
         return PValue()
     if _identical(a, b) or _tied_throughout(a, b):
         return PValue(1.0, "exact")
-    if a.replicates.by_seed is not None or b.replicates.by_seed is not None:
-        return PValue() if interval.p is None else PValue(interval.p, "t")
-    if not a.replicates.swappable:
-        return PValue() if interval.p is None else PValue(interval.p, "bootstrap")
-    # The first rows nearly always settle that there are enough.
-    differing = len(differing_units(sample, a.score, b.score, FIRST_ROWS))
-    if differing < FEW_DIFFERING_UNITS:
-        differing = len(differing_units(sample, a.score, b.score))
-    few = differing < FEW_DIFFERING_UNITS
-    if (a.support.obstacle or b.support.obstacle) and not few:
+    by_t = PValue()
+    if (p := t_test(difference, interval, settings.level)) is not None:
+        name = "t" if np.isfinite(interval.df) else "z"
+        by_t = PValue(p, name if difference.swappable else "bootstrap")
+    seeded = a.replicates.by_seed is not None or b.replicates.by_seed is not None
+    if seeded or not difference.swappable:
+        return by_t
+    few = few_differing_clusters(sample, metric, a.score, b.score)
+    if (a.support.obstacle or b.support.obstacle) and few is None:
         return PValue()
-    if few or interval.se is None or settings.test == "permutation":
-        p, exact = permutation_test(sample, metric, a.score, b.score, settings)
-        note = f"The models differ on only {count(differing, 'unit')}: p is from exact sign flips."
-        return PValue(p, "exact" if exact else "permutation", note if few else None)
-    p = two_sided_p(difference, interval.se, interval.df)
-    return PValue(p, "t" if np.isfinite(interval.df) else "z")
+    if few is None and by_t.p is not None and settings.test != "permutation":
+        return by_t
+    p, exact = permutation_test(
+        sample, metric, few or (a.score, b.score), few is not None, settings
+    )
+    # Swapping the models within the clusters of one axis allows for nothing else.
+    trained = difference.inflation or difference.refit_changes is not None
+    if (trained or difference.bias or not one_way) and by_t.p is not None and by_t.p > p:
+        return by_t
+    note = "The models differ in fewer than ten clusters, so the p-value is from an exact test."
+    return PValue(p, "exact" if exact else "permutation", note if few else None)
 
 
 def detectable_difference(interval: Interval, alpha: float) -> float | None:

@@ -1,17 +1,15 @@
-"""How a model's metric changes from one split to another, paired by deleting the same units."""
+"""How a model's metric changes from one split to another, paired by deleting the same clusters."""
 
 from collections.abc import Mapping
-from dataclasses import replace
 
 import numpy as np
 
-from evalspec.inference.crossed import widen
-from evalspec.inference.jackknife import Jackknife
-from evalspec.inference.links import link_of
+from evalspec.inference.answers import trained_replicates, versions_of
+from evalspec.inference.differences import paired_interval
 from evalspec.inference.method import Interval, Replicates
+from evalspec.inference.multiway import ClusterJackknife, cluster_jackknife, restricted
 from evalspec.inference.rows import HeldOut
 from evalspec.inference.sample import Sample, Settings
-from evalspec.inference.seeds import over_seeds, with_seed_variance
 from evalspec.inference.support import LEAST_UNITS
 from evalspec.metrics.metric import Metric
 from evalspec.results.records import Drop, Estimate
@@ -25,24 +23,26 @@ def split_drops(
 ) -> list[Drop]:
     """Against the first split, each on its own test rows. `estimates` are by split and model."""
     first = next(iter(splits.values()))
-    drops: list[Drop] = []
-    for unit in (first.unit, *first.crossed):
-        jackknife = Jackknife(Sample(first.y, first.classes, unit), settings)
-        replicates = {
-            (split, model): _replicates(replace(splits[split], unit=unit), model, metric, jackknife)
-            for (split, model), found in estimates.items()
-            if found.value is not None
-        }
-        found = _against_first(list(splits), estimates, replicates, metric, jackknife)
-        drops = list(map(widen, drops, found)) if drops else found
-    return drops
+    jackknife = cluster_jackknife(
+        Sample(first.y, first.classes, first.unit), first.clustering, settings
+    )
+    replicates = {
+        (split, model): _replicates(splits[split], model, metric, jackknife)
+        for (split, model), found in estimates.items()
+        if found.value is not None
+    }
+    return _against_first(list(splits), estimates, replicates, metric, jackknife)
 
 
-def _replicates(held_out: HeldOut, model: str, metric: Metric, jackknife: Jackknife) -> Replicates:
+def _replicates(
+    held_out: HeldOut, model: str, metric: Metric, jackknife: ClusterJackknife
+) -> Replicates:
+    held_out = held_out.pooled if held_out.all_fixed([model]) else held_out
     rows = held_out.positions(held_out.select(metric, model).rows)
-    scores = {seed: held_out.values(seed, metric.view, rows) for seed in held_out.seeds_of(model)}
-    found = jackknife.within(held_out.sample(rows, metric.within), rows).replicate(scores, [metric])
-    return over_seeds(list(found.values()))
+    versions = versions_of(held_out, model, rows)
+    scores = {n: held_out.values(n, metric.view, rows) for n in (*versions.seeds, *versions.refits)}
+    method = restricted(jackknife, held_out.sample(rows, metric.within), rows)
+    return trained_replicates(method.replicate(scores, [metric]), versions, metric)
 
 
 def _against_first(
@@ -50,7 +50,7 @@ def _against_first(
     estimates: Mapping[tuple[str, str], Estimate],
     replicates: Mapping[tuple[str, str], Replicates],
     metric: Metric,
-    jackknife: Jackknife,
+    jackknife: ClusterJackknife,
 ) -> list[Drop]:
     drops = []
     for split, model in replicates:
@@ -66,16 +66,12 @@ def _against_first(
         if change.never_varies(1.0):
             interval = Interval()
         elif any(side.low is None and not sure for side, sure in zip(sides, steady, strict=True)):
-            interval = Interval(note="No interval, as one of the two estimates has none.")
+            interval = Interval(
+                note="There is no confidence interval, because one of the two estimates has none."
+            )
         else:
-            link, both = (
-                link_of(metric).of_difference(),
-                [replicates[s.split, model] for s in sides],
-            )
-            interval = jackknife.interval(change, link, metric)
-            interval = with_seed_variance(
-                interval, change.value, link, both, jackknife.settings.level
-            )
+            own, first = (replicates[side.split, model] for side in sides)
+            interval = paired_interval(jackknife, metric, own, first, jackknife.settings.level)
         drops.append(
             Drop(
                 task=sides[0].task,

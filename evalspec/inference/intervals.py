@@ -1,5 +1,6 @@
 """One estimate's interval, with the rules for degenerate data that every method obeys."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from math import isfinite
 
@@ -8,12 +9,15 @@ from scipy.special import betaincinv, expit, logit
 
 from evalspec.arrays import Floats
 from evalspec.inference.links import Link, link_of
-from evalspec.inference.method import Interval, Method, Replicates, t_quantile
+from evalspec.inference.method import NO_VARIATION, Interval, Method, Replicates, t_quantile
 from evalspec.inference.remarks import why_undefined
 from evalspec.inference.support import Support
+from evalspec.inference.training import with_training_variance
 from evalspec.metrics.metric import Metric
 
 FEW_DF = 5
+# The most that a limit may lie from the estimate, in half-widths of the untransformed interval.
+MAX_SKEW = 2.0
 
 
 @dataclass(frozen=True)
@@ -25,8 +29,9 @@ class Side:
     support: Support
 
     def times(self, factor: float) -> "Side":
-        scaled = Replicates(factor * self.replicates.value, factor * self.replicates.draws)
-        return Side(factor * self.score, scaled, self.support)
+        return Side(
+            factor * self.score, replace(self.replicates * factor, by_seed=None), self.support
+        )
 
 
 def join_notes(*notes: str | None) -> str | None:
@@ -42,14 +47,56 @@ def estimate_interval(method: Method, metric: Metric, side: Side, level: float) 
     if replicates.floor is None and not link.lowest < replicates.value < link.highest:
         return _at_limit(metric, support, link, replicates.value, level)
     if replicates.never_varies(replicates.value):
-        return Interval(note="No interval: no unit moves the value, as with a constant prediction.")
-    interval = method.interval(replicates, link, metric)
+        return Interval(note=NO_VARIATION)
+    interval = bounded_interval(method, metric, replicates, level)
     if interval.low is None:
         return interval
     if metric.is_share and support.sample.binary and interval.df < FEW_DF and interval.se:
         spread = interval.se / link.slope(replicates.value)
         interval = _exact_share(replicates.value, spread, support, level)
+    if replicates.floor is not None:
+        interval = allow_for_bias(interval, replicates.bias, link)
     return replace(interval, note=join_notes(interval.note, support.caution))
+
+
+def total_interval(
+    method: Method, metric: Metric, link: Link, sides: Sequence[Replicates], level: float
+) -> Interval:
+    """The interval of one value, or of the difference of two, from sampling and from training."""
+    replicates = sides[0] if len(sides) == 1 else sides[0] - sides[1]
+    interval = method.interval(replicates, link, metric)
+    return with_training_variance(interval, method, replicates, link, sides, level)
+
+
+def bounded_interval(
+    method: Method, metric: Metric, replicates: Replicates, level: float
+) -> Interval:
+    """An estimate's interval, with its skew bounded.
+
+    Near the end of the range a link magnifies one cluster's influence without bound, and an auROC
+    of 0.998 could get a lower limit of 0.001.
+    """
+    link, value = link_of(metric), replicates.value
+    interval = total_interval(method, metric, link, [replicates], level)
+    if interval.low is None or interval.high is None or not isfinite(link.highest):
+        return interval
+    shorter, longer = sorted([value - interval.low, interval.high - value])
+    if longer <= MAX_SKEW * shorter:
+        return interval
+    plain = total_interval(method, metric, link.untransformed(), [replicates], level)
+    if not plain.se:
+        return interval
+    most = MAX_SKEW * t_quantile((1 + level) / 2, plain.df) * plain.se
+    low, high = max(interval.low, value - most), min(interval.high, value + most)
+    return replace(interval, low=low, high=high)
+
+
+def allow_for_bias(interval: Interval, bias: float, link: Link) -> Interval:
+    """Extend an interval to cover that of the value without its bias."""
+    if interval.low is None or interval.high is None:
+        return interval
+    low, high = interval.low - max(bias, 0), interval.high - min(bias, 0)
+    return replace(interval, low=max(low, link.lowest), high=min(high, link.highest))
 
 
 def _exact_share(share: float, se: float, support: Support, level: float) -> Interval:
@@ -76,7 +123,7 @@ def allow_for_unseen_negatives(interval: Interval, value: float, least: float) -
     assert interval.low is not None
     centre = logit(value)
     low = float(expit(centre - np.hypot(centre - logit(interval.low), centre - logit(least))))
-    note = "There are too few negatives for this prevalence: the value may be far too high."
+    note = "There are too few negatives for this prevalence, so the value may be far too high."
     return replace(
         interval, low=low, note=join_notes(interval.note, note if least < 0.75 * value else None)
     )
@@ -91,11 +138,19 @@ def _at_limit(metric: Metric, support: Support, link: Link, value: float, level:
     """Resampling perfect data shows no spread. Use the exact bound for m successes of m."""
     span = link.highest - link.lowest
     if not isfinite(span) and (metric.continuous or metric.kind in ("brier", "log_loss")):
-        return Interval(note="No interval: the predictions equal the outcomes. Check for a leak.")
+        return Interval(
+            note="There is no confidence interval, because the predictions equal the outcomes. "
+            "This suggests leakage."
+        )
     if not isfinite(span) or (metric.prevalence and metric.kind != "npv"):
-        return Interval(note="No interval: the value is at the end of its range.")
+        return Interval(
+            note="There is no confidence interval, because the value is at the end of its range."
+        )
     units = support.n_effective
     reach = span * reach_at_limit(support, level)
     low, high = (value - reach, value) if value >= link.highest else (value, value + reach)
-    note = f"The value is at the end of its range: the interval is the bound for {units:.0f} units."
+    note = (
+        "The value is at the end of its range, so the confidence interval is the exact binomial "
+        f"bound for {units:.0f} independent observations."
+    )
     return Interval(low, high, note=note)

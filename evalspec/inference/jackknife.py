@@ -1,13 +1,16 @@
-"""The default: a jackknife t over units, with Satterthwaite's degrees of freedom."""
+"""The default: a jackknife t over clusters, with Satterthwaite's degrees of freedom."""
 
 from collections.abc import Mapping, Sequence
 from copy import copy
+from dataclasses import replace
 
 import numpy as np
 
-from evalspec.arrays import Floats, Ints
+from evalspec.arrays import Floats, Ints, members, renumber
 from evalspec.inference.links import Link
 from evalspec.inference.method import (
+    NO_VARIATION,
+    UNBOUNDED,
     ByModelAndMetric,
     Interval,
     Replicates,
@@ -19,6 +22,11 @@ from evalspec.inference.sample import FEW_DELETIONS, Sample, Settings
 from evalspec.metrics.counts import LANES, Counts, all_ones
 from evalspec.metrics.metric import Metric
 from evalspec.seeds import derive_seed
+
+RESTS_ON_ONE_CLUSTER = (
+    "There is no confidence interval, because the metric is undefined when one of the clusters "
+    "is left out."
+)
 
 
 def deletion_budget(n_rows: int, settings: Settings) -> int:
@@ -59,11 +67,8 @@ class Jackknife:
     def __init__(self, sample: Sample, settings: Settings) -> None:
         self.sample, self.settings = sample, settings
         block, self.n_alone = assign_blocks(sample, settings)
-        self.slot, self.n_blocks, self.n_units = (
-            block[sample.unit],
-            int(block.max()) + 1,
-            len(block),
-        )
+        self.slot, self.n_units = block[sample.unit], len(block)
+        self.n_slots = self.n_draws = int(block.max()) + 1
 
     def within(self, sample: Sample, rows: Ints) -> "Jackknife":
         """The same deletions, for some of its rows."""
@@ -77,19 +82,22 @@ class Jackknife:
         return resample(self.sample, scores, metrics, self.deletions(), self.settings.jobs)
 
     def deletions(self) -> Resamples:
-        return Resamples(self.slot, self.n_blocks, self.n_blocks, self._without_each, deleting=True)
+        return Resamples(self.slot, self.n_slots, self.n_draws, self._without_each, deleting=True)
+
+    def deleted_rows(self) -> list[Ints]:
+        return members(self.slot)
 
     def interval(self, replicates: Replicates, link: Link, metric: Metric) -> Interval:
         value, left_out = replicates.value, replicates.draws
         if np.isnan(left_out).any():
-            return Interval(note="No interval: without one of its units the metric is undefined.")
+            return Interval(note=RESTS_ON_ONE_CLUSTER)
         if left_out.min() <= link.lowest or left_out.max() >= link.highest:
             # The link is infinite at the ends of the range, so use the delta method.
             se, df = self.spread(left_out * link.slope(value))
         else:
             se, df = self.spread(link.forward(left_out))
         if not se:
-            return Interval(note="No interval: no unit moves the value.")
+            return Interval(note=NO_VARIATION)
         if metric.skewed:
             # Few units seldom include the rare one that would show how heavy the tail is.
             df = min(df, (self.sample.n_effective + 1) / 2)
@@ -97,12 +105,12 @@ class Jackknife:
         with np.errstate(over="ignore"):
             limits = link.back(link.forward(value) + np.array([-reach, reach]))
         if not np.isfinite(limits).all():
-            return Interval(note="No interval: one unit decides the value.")
+            return Interval(note=UNBOUNDED)
         low, high = np.clip(limits, link.lowest, link.highest)
         return Interval(float(low), float(high), se, df)
 
     def spread(self, left_out: Floats) -> tuple[float, float]:
-        blocks = self.n_blocks
+        blocks = self.n_draws
         deviations = left_out - left_out.mean()
         if self.n_alone < blocks:
             # What the m units of each block share adds up m-fold in its deviation and so m²-fold
@@ -112,6 +120,32 @@ class Jackknife:
         return spread_of(deviations)
 
     def _without_each(self, first: int) -> Counts:
-        counts = all_ones(self.n_blocks)
+        counts = all_ones(self.n_slots)
         np.fill_diagonal(counts[first : first + LANES], 0)
+        return counts
+
+
+class DyadicJackknife(Jackknife):
+    """For pairs, such as interacting proteins: a cluster is deleted from both columns at once."""
+
+    def __init__(self, sample: Sample, partners: Ints, settings: Settings) -> None:
+        super().__init__(replace(sample.twice(), unit=renumber(partners.ravel())), settings)
+        low, high = np.sort(self.slot.reshape(2, -1), axis=0)
+        cells, self.slot = np.unique(low * self.n_draws + high, return_inverse=True)
+        self.blocks_of_slots, self.n_slots = np.divmod(cells, self.n_draws), len(cells)
+        # No group lies within one slot, so the sample must not say that groups are sampled whole.
+        self.sample = replace(sample, whole_groups=False)
+
+    def within(self, sample: Sample, rows: Ints) -> Jackknife:
+        return super().within(replace(sample, whole_groups=False), rows)
+
+    def deleted_rows(self) -> list[Ints]:
+        blocks = np.concatenate([block[self.slot] for block in self.blocks_of_slots])
+        return [np.unique(rows % len(self.slot)) for rows in members(blocks)]
+
+    def _without_each(self, first: int) -> Counts:
+        counts = all_ones(self.n_slots)
+        for block in self.blocks_of_slots:
+            slots = np.flatnonzero((block >= first) & (block < first + LANES))
+            counts[slots, block[slots] - first] = 0
         return counts

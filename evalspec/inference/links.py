@@ -20,6 +20,9 @@ class Link:
     lowest: float
     highest: float
 
+    def untransformed(self) -> "Link":
+        return _plain(self.lowest, self.highest)
+
     def of_difference(self) -> "Link":
         span = self.highest - self.lowest
         return _plain(-span, span)
@@ -53,6 +56,9 @@ LINKS: dict[LinkName, Link] = {
 
 
 def link_of(metric: Metric) -> Link:
+    if metric.kernel == "miscalibration":
+        # Its true value is 0 for a calibrated model, which no limit on the logit scale reaches.
+        return _plain(0.0, 1.0)
     if metric.link == "partial":
         return _logit_from(lowest_partial(metric.at))
     if metric.link == "benefit":

@@ -1,19 +1,18 @@
-"""The unweighted mean over many outcomes, from draws that delete the same units from each."""
+"""The unweighted mean over many outcomes, from draws that delete the same clusters from each."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from typing import Any
 
 import numpy as np
 
 from evalspec.arrays import Ints
-from evalspec.inference.analysis import Answers, combine
-from evalspec.inference.differences import detectable_difference
-from evalspec.inference.intervals import join_notes
-from evalspec.inference.jackknife import Jackknife
+from evalspec.inference.analysis import Answers
+from evalspec.inference.differences import detectable_difference, paired_interval, t_test
+from evalspec.inference.intervals import bounded_interval, join_notes
 from evalspec.inference.links import link_of
-from evalspec.inference.method import Interval, Replicates, two_sided_p
+from evalspec.inference.method import NO_VARIATION, Interval, Replicates, mean_of
+from evalspec.inference.multiway import ClusterJackknife
 from evalspec.inference.questions import Question
-from evalspec.inference.seeds import mean_of, with_seed_variance
 from evalspec.inference.support import Support
 from evalspec.prose import count
 from evalspec.results.records import Comparison, Estimate
@@ -22,32 +21,22 @@ Kept = Mapping[Question, list[Replicates]]
 
 
 def macro_answers(
-    tracks: Sequence[Sequence[tuple[Answers, Kept]]],
+    outcomes: Sequence[tuple[Answers, Kept]],
     questions: Sequence[Question],
-    jackknives: Sequence[Jackknife],
+    jackknife: ClusterJackknife,
     tested: Ints,
 ) -> Answers:
-    """Each outcome has answers for each of the crossed units, as `jackknives` has."""
-    single = [question for question in questions if not question.reference]
-    pairs = [question for question in questions if question.reference]
-    # Judged over all units at once, so that their intervals are of one and the same mean.
-    steady = {
-        q: [all(_is_steady(kept.get(q, [])) for _, kept in t) for t in tracks] for q in questions
-    }
+    support = Support(jackknife.sample.take(tested), {})
 
-    def by_unit(k: int, jackknife: Jackknife) -> Answers:
-        support = Support(jackknife.sample.take(tested), {})
+    def means(side: int, asked: Sequence[Question]) -> Iterator[dict[str, Any]]:
+        for index, question in enumerate(asked):
+            found = [(answers[side][index], kept.get(question)) for answers, kept in outcomes]
+            yield _mean(found, question, jackknife, support)
 
-        def mean(side: int, index: int, q: Question) -> dict[str, Any]:
-            found = [(t[k][0][side][index], t[k][1].get(q)) for t in tracks]
-            return _mean(found, steady[q], q, jackknife, support)
-
-        return (
-            [Estimate(**mean(0, i, q)) for i, q in enumerate(single)],
-            [Comparison(**mean(1, i, q)) for i, q in enumerate(pairs)],
-        )
-
-    return combine([by_unit(k, jackknife) for k, jackknife in enumerate(jackknives)])
+    return (
+        [Estimate(**mean) for mean in means(0, [q for q in questions if not q.reference])],
+        [Comparison(**mean) for mean in means(1, [q for q in questions if q.reference])],
+    )
 
 
 def _is_steady(sides: Sequence[Replicates]) -> bool:
@@ -57,9 +46,8 @@ def _is_steady(sides: Sequence[Replicates]) -> bool:
 
 def _mean(
     tracks: Sequence[tuple[Estimate | Comparison, list[Replicates] | None]],
-    steady: Sequence[bool],
     question: Question,
-    jackknife: Jackknife,
+    jackknife: ClusterJackknife,
     support: Support,
 ) -> dict[str, Any]:
     sample, settings, centre = (
@@ -68,8 +56,8 @@ def _mean(
         "difference" if question.reference else "value",
     )
     valued = [
-        (record, sides, sure)
-        for (record, sides), sure in zip(tracks, steady, strict=True)
+        (record, sides, _is_steady(sides))
+        for record, sides in tracks
         if sides and getattr(record, centre) is not None
     ]
     # Other methods give the mean no interval, so there it can hold every outcome.
@@ -85,6 +73,7 @@ def _mean(
         "in_family",
         "method",
         "n_seeds",
+        "training_variance",
     }
     fields = (defined or tracks)[0][0].model_dump(include=shared)
     if not defined:
@@ -95,20 +84,25 @@ def _mean(
         found, link = sides[0] - sides[1], link.of_difference()
     if fields["method"] != "jackknife":
         interval = Interval(
-            note="The mean has no interval for this metric. Each outcome has its own."
+            note="The mean has no confidence interval for this metric. Each outcome has its own."
         )
     elif not usable:
-        interval = Interval(note=support.obstacle or "No interval: no outcome can bear one.")
+        reason = "There is no confidence interval, because no outcome has one."
+        interval = Interval(note=support.obstacle or reason)
     elif (
         support.obstacle or found.never_varies(1.0) or not link.lowest < found.value < link.highest
     ):
-        interval = Interval(note=support.obstacle or "No interval: no unit moves the value.")
+        interval = Interval(note=support.obstacle or NO_VARIATION)
+    elif question.reference:
+        interval = paired_interval(jackknife, question.metric, sides[0], sides[1], settings.level)
     else:
-        interval = jackknife.interval(found, link, question.metric)
-        interval = with_seed_variance(interval, found.value, link, sides, settings.level)
-    note = f"The mean over {len(defined):,} of {len(tracks):,} outcomes."
+        interval = bounded_interval(jackknife, question.metric, found, settings.level)
+    note = f"This is the mean over {len(defined):,} of {len(tracks):,} outcomes."
     if left_out := len(valued) - len(defined):
-        note += f" It leaves out {count(left_out, 'outcome')} with too few units for an interval."
+        note += (
+            f" It leaves out {count(left_out, 'outcome')} with too few clusters for a confidence "
+            "interval."
+        )
     fields |= {
         centre: found.value,
         "low": interval.low,
@@ -128,6 +122,6 @@ def _mean(
             "seed_sd": spread,
         }
     if question.in_family and usable and (interval.se or found.value == 0):
-        p = two_sided_p(found.value, interval.se, interval.df) if interval.se else 1.0
+        p = t_test(found, interval, settings.level) if interval.se else 1.0
         fields |= {"p": p, "test": "t"}
     return fields | {"detectable": detectable_difference(interval, settings.alpha)}

@@ -1,7 +1,7 @@
 """What the jackknife, the bootstrap and DeLong's method have in common."""
 
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Protocol
 
 import numpy as np
@@ -18,6 +18,8 @@ from evalspec.threads import thread_map
 THREADED_ROWS = 5_000
 # A thread holds up to 400 bytes a row, so large inputs get fewer threads.
 ROWS_IN_FLIGHT = 20_000_000
+UNBOUNDED = "The confidence interval is unbounded, because one cluster or seed decides the value."
+NO_VARIATION = "There is no confidence interval, because the value does not vary between resamples."
 
 
 @dataclass(frozen=True)
@@ -32,13 +34,49 @@ class Replicates:
     swappable: bool = True
     # The value from each seed, of which this is the mean.
     by_seed: Floats | None = None
+    # How far a known small-sample artefact may have raised the value.
+    bias: float = 0.0
+    # Under cross-validation: the draws of the value's change in each set of refits, weighted so
+    # that their variances sum to the covariance between folds.
+    refit_changes: Floats | None = None
+    # Without refits: that covariance as a multiple of the sampling variance.
+    inflation: float = 0.0
+
+    def __add__(self, other: "Replicates") -> "Replicates":
+        changes = [c for c in (self.refit_changes, other.refit_changes) if c is not None]
+        return Replicates(
+            self.value + other.value,
+            self.draws + other.draws,
+            swappable=self.swappable and other.swappable,
+            bias=self.bias + other.bias,
+            refit_changes=np.sum(changes, axis=0) if changes else None,
+            inflation=max(self.inflation, other.inflation),
+        )
+
+    def __mul__(self, factor: float) -> "Replicates":
+        changes = None if self.refit_changes is None else factor * self.refit_changes
+        value, draws, bias = factor * self.value, factor * self.draws, factor * self.bias
+        return replace(self, value=value, draws=draws, bias=bias, refit_changes=changes)
 
     def __sub__(self, other: "Replicates") -> "Replicates":
-        return Replicates(self.value - other.value, self.draws - other.draws)
+        return self + other * -1
 
     def never_varies(self, scale: float) -> bool:
         defined = self.draws[~np.isnan(self.draws)]
         return len(defined) > 0 and bool(np.ptp(defined) <= 1e-13 * abs(scale))
+
+
+def mean_of(parts: Sequence[Replicates]) -> Replicates:
+    """The mean over seeds, or over outcomes, of values that share their resamples."""
+    mean = sum(parts[1:], parts[0]) * (1 / len(parts))
+    floors = [part.floor for part in parts if part.floor is not None]
+    seeds = [part.by_seed for part in parts if part.by_seed is not None]
+    return replace(
+        mean,
+        value=float(np.mean([part.value for part in parts])),
+        floor=float(np.mean(floors)) if floors else None,
+        by_seed=np.mean(seeds, axis=0) if seeds else None,
+    )
 
 
 @dataclass(frozen=True)
@@ -49,14 +87,35 @@ class Interval:
     se: float | None = None
     df: float = np.inf
     note: str | None = None
-    # Of the value being 0, from a method that has a test of its own.
-    p: float | None = None
+
+    def rescaled(self, value: float, link: Link, se: float, df: float, level: float) -> "Interval":
+        """The interval for another standard error, with the same skew on the link's scale."""
+        if self.low is None or self.high is None or not self.se:
+            return self
+        upper = (1 + level) / 2
+        factor = t_quantile(upper, df) * se / (t_quantile(upper, self.df) * self.se)
+        with np.errstate(over="ignore", divide="ignore"):
+            centre, limits = link.forward(value), link.forward(np.array([self.low, self.high]))
+            limits = link.back(centre + factor * (limits - centre))
+        if not np.isfinite(limits).all():
+            return Interval(note=UNBOUNDED)
+        low, high = np.clip(limits, link.lowest, link.highest)
+        return Interval(float(low), float(high), se, df, self.note)
 
 
 ByModelAndMetric = dict[tuple[str, Metric], Replicates]
 
 
 class Method(Protocol):
+    @property
+    def sample(self) -> Sample: ...
+
+    @property
+    def n_draws(self) -> int: ...
+
+    def spread(self, draws: Floats) -> tuple[float, float]:
+        """The standard error that these draws imply, and its degrees of freedom."""
+
     def replicate(
         self, scores: Mapping[str, Floats], metrics: Sequence[Metric]
     ) -> ByModelAndMetric: ...
@@ -80,6 +139,20 @@ def t_quantile(probability: float, df: float) -> float:
 
 def two_sided_p(value: float, se: float, df: float) -> float:
     return 2 * float(stdtr(min(df, 1e12), -abs(value) / se))
+
+
+def satterthwaite(terms: Sequence[tuple[float, float]]) -> tuple[float, float]:
+    """The sum of independent variances with their degrees of freedom, and those of the sum."""
+    total = float(sum(variance for variance, _ in terms))
+    inverse = sum((variance / total) ** 2 / df for variance, df in terms) if total else 0.0
+    return total, float(1 / max(inverse, 1e-12))
+
+
+def t_interval(value: float, se: float, df: float, link: Link, level: float) -> Interval:
+    """A symmetric interval on the scale of the value, kept within its range."""
+    half_width = t_quantile((1 + level) / 2, df) * se
+    low, high = max(value - half_width, link.lowest), min(value + half_width, link.highest)
+    return Interval(low, high, se * link.slope(value), df)
 
 
 def thread_count(n_rows: int, jobs: int) -> int:

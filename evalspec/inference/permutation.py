@@ -1,8 +1,8 @@
-"""The paired permutation test: two models trade their scores on whole units."""
+"""The paired permutation test: two models swap their predictions within whole clusters."""
 
 import numpy as np
 
-from evalspec.arrays import Floats, Ints
+from evalspec.arrays import Floats, Ints, percentiles
 from evalspec.inference.method import thread_count
 from evalspec.inference.sample import Sample, Settings
 from evalspec.metrics.counts import LANES, Counts, empty_counts
@@ -11,25 +11,80 @@ from evalspec.metrics.metric import Metric
 from evalspec.seeds import derive_seed
 from evalspec.threads import thread_map
 
-# With fewer differing units than this, a t distribution means little and all swaps are few.
-FEW_DIFFERING_UNITS = 10
+# With fewer differing clusters than this, the t distribution fits badly and all swaps are few.
+FEW_CLUSTERS = 10
+# A spread of this many observations nearly always shows that there are more.
+TRIAL_ROWS = 200
+Pair = tuple[Floats, Floats]
 
 
-def differing_units(sample: Sample, a: Floats, b: Floats, most_rows: int | None = None) -> Ints:
-    unit, differs = sample.unit[:most_rows], a[:most_rows] != b[:most_rows]
-    return np.flatnonzero(np.bincount(unit[differs.reshape(len(unit), -1).any(axis=1)]))
+def few_differing_clusters(sample: Sample, metric: Metric, a: Floats, b: Floats) -> Pair | None:
+    """If few clusters decide the difference: the two models' scores, equal in all other clusters.
+
+    Whatever the metric ignores is no difference: another scale, or the other class.
+    """
+    if len(a) > 2 * TRIAL_ROWS:
+        some = np.linspace(0, len(a) - 1, TRIAL_ROWS).astype(np.intp)
+        if few_differing_clusters(sample.take(some), metric, a[some], b[some]) is None:
+            return None
+    if sample.binary and metric.among in ("positives", "negatives") and not metric.by_fold:
+        b = np.where(sample.y == (metric.among == "positives"), b, a)
+    if metric.by_fold:
+        a, b = _common_scale(sample, metric, a), _common_scale(sample, metric, b)
+    if metric.by_fold and sample.n_units >= FEW_CLUSTERS:
+        columns = zip(a.reshape(len(a), -1).T, b.reshape(len(b), -1).T, strict=True)
+        aligned = [_on_scale_of(sample, metric, *pair) for pair in columns]
+        b = np.column_stack(aligned).reshape(a.shape)
+    return (a, b) if len(_differing(sample, a, b)) < FEW_CLUSTERS else None
+
+
+def _differing(sample: Sample, a: Floats, b: Floats) -> Ints:
+    return np.flatnonzero(sample.held((a != b).reshape(len(a), -1).any(axis=1)))
+
+
+def _on_scale_of(sample: Sample, metric: Metric, a: Floats, b: Floats) -> Floats:
+    """Map b to the scale of a in each fold. The result is NaN where they differ throughout."""
+    align = _in_line_with if metric.reads == "shape" else _in_order_of
+    aligned = np.full(len(a), np.nan)
+    for rows in [np.arange(len(a))] if sample.fold is None else fold_rows(sample.fold):
+        aligned[rows] = align(a[rows], b[rows], sample.unit[rows])
+        if np.isnan(aligned[rows[0]]):
+            break
+    return aligned
+
+
+def _in_line_with(a: Floats, b: Floats, unit: Ints) -> Floats:
+    """Medians find the line on which most observations lie."""
+    rise, run = np.diff(a), np.diff(b)
+    if not run.any() or not (slope := np.median(rise[run != 0] / run[run != 0])) > 0:
+        return b
+    mapped: Floats = slope * b + np.median(a - slope * b)
+    return np.where(np.abs(mapped - a) <= 1e-9, a, mapped)
+
+
+def _in_order_of(a: Floats, b: Floats, unit: Ints) -> Floats:
+    """Set aside the clusters whose ranks differ most, until the rest are in the same order."""
+    kept = np.ones(len(a), np.bool_)
+    for _ in range(FEW_CLUSTERS):
+        moved = np.abs(percentiles(a[kept]) - percentiles(b[kept]))
+        if not moved.any():
+            knots, first = np.unique(b[kept], return_index=True)
+            # Both are percentiles, so -1 and 2 lie beyond every score.
+            mapped: Floats = np.interp(b, [-1, *knots, 2], [-1, *a[kept][first], 2])
+            return mapped
+        kept &= unit != unit[kept][moved.argmax()]
+        if kept.sum() < len(a) / 2:
+            return b
+    return np.full(len(a), np.nan)
 
 
 def permutation_test(
-    sample: Sample, metric: Metric, a: Floats, b: Floats, settings: Settings
+    sample: Sample, metric: Metric, scores: Pair, aligned: bool, settings: Settings
 ) -> tuple[float, bool]:
     """The two-sided p-value, and whether every possible swap was tried."""
-    units = differing_units(sample, a, b)
-    # Scores that are equal on most units are on one scale already.
-    if len(units) >= min(FEW_DIFFERING_UNITS, sample.n_units / 2):
-        a, b = _common_scale(sample, metric, a), _common_scale(sample, metric, b)
-        units = differing_units(sample, a, b)
-    exact = len(units) < FEW_DIFFERING_UNITS or len(units) <= np.log2(settings.resamples)
+    a, b = scores if aligned else (_common_scale(sample, metric, score) for score in scores)
+    units = _differing(sample, a, b)
+    exact = len(units) < FEW_CLUSTERS or len(units) <= np.log2(settings.resamples)
     total = 2 ** len(units) if exact else settings.resamples + 1
 
     # Every row stands twice, once with each score. A swap chooses which copy counts.

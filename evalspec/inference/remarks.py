@@ -2,16 +2,15 @@
 
 import numpy as np
 
-from evalspec.arrays import Floats
 from evalspec.inference.method import Interval
 from evalspec.inference.sample import Sample
 from evalspec.metrics.metric import Metric
 
-BELOW_CHANCE = "Below chance: the score's `direction` may be wrong."
+BELOW_CHANCE = "Performance is below chance. Check the score's `direction`."
 _SHOWS_DIRECTION = ("auroc", "auprc", "spearman", "pearson", "cohens_d", "odds_ratio_per_sd")
 _WITH_BOTH_CLASSES = {
-    "ppv": "there is no positive call",
-    "npv": "there is no negative call",
+    "ppv": "there is no predicted positive",
+    "npv": "there is no predicted negative",
     "odds_ratio": "there is no false positive, or no false negative",
     "lr_positive": "there is no false positive",
     "lr_negative": "there is no true negative",
@@ -23,40 +22,40 @@ _WITH_BOTH_CLASSES = {
 
 
 def why_undefined(sample: Sample, metric: Metric) -> str:
+    return f"The metric is undefined, because {_cause(sample, metric)}."
+
+
+def _cause(sample: Sample, metric: Metric) -> str:
     if sample.binary and metric.kind in _WITH_BOTH_CLASSES and np.ptp(sample.y) > 0:
-        return f"Undefined: {_WITH_BOTH_CLASSES[metric.kind]}."
+        return _WITH_BOTH_CLASSES[metric.kind]
     if np.ptp(sample.y) == 0:
         if sample.binary:
-            return f"Undefined: these rows hold no {'negative' if sample.y[0] else 'positive'}."
-        return "Undefined: the outcome is constant."
+            return f"these observations include no {'negative' if sample.y[0] else 'positive'}"
+        return "the outcome is constant"
     if metric.kind in _WITH_BOTH_CLASSES:
-        return f"Undefined: for one class at least, {_WITH_BOTH_CLASSES[metric.kind]}."
+        return f"for at least one class {_WITH_BOTH_CLASSES[metric.kind]}"
     if sample.fold is None or not metric.by_fold:
-        return "Undefined: the prediction is constant."
+        return "the prediction is constant"
     if metric.reads == "order" and sample.classes:
-        return "Undefined: no fold holds both classes, and different fits cannot be pooled."
-    return "Undefined: the prediction or the outcome is constant within folds."
+        return "no fold includes both classes, and the scores of different fits cannot be pooled"
+    return "the prediction or the outcome is constant within folds"
 
 
-def below_chance(metric: Metric, value: float, interval: Interval, chance: float) -> str | None:
+def below_chance(
+    metric: Metric, value: float, interval: Interval, chance: float, sample: Sample
+) -> str | None:
     best_case = value if interval.high is None else interval.high
-    reversed_ = best_case < chance - 1e-9 and not (metric.kind == "auprc" and metric.within)
+    # In small samples, tied scores fall short of the average precision of a random ranking.
+    averaged = metric.kind == "auprc" and (metric.within or sample.fold is not None)
+    reversed_ = best_case < chance - 1e-9 and not averaged
     if metric.kind in _SHOWS_DIRECTION and (reversed_ or (value == 0 and metric.kind == "auroc")):
         return BELOW_CHANCE
     return None
 
 
-def what_is_held_fixed(metric: Metric, chosen_threshold: bool, fixed_share: bool) -> str | None:
+def what_is_held_fixed(metric: Metric, chosen_threshold: bool) -> str | None:
     if metric.view == "call" and chosen_threshold:
         if metric.within:
             return "The confidence interval is conditional on the chosen threshold."
         return "The confidence interval allows for the choice of the threshold."
-    if metric.kind == "auprc" and fixed_share and not metric.prevalence:
-        return "The interval holds the share of positives fixed."
-    return None
-
-
-def on_scores(metric: Metric, score: Floats) -> str | None:
-    if metric.kind == "auprc" and metric.within:
-        return "In small groups, untied noise earns a higher auPRC than a constant does."
     return None

@@ -13,9 +13,9 @@ from evalspec.inference.method import (
     ByModelAndMetric,
     Interval,
     Replicates,
+    t_interval,
     t_quantile,
     thread_count,
-    two_sided_p,
 )
 from evalspec.inference.rows import HeldOut
 from evalspec.inference.sample import Sample, Settings
@@ -37,10 +37,13 @@ class ThresholdBootstrap:
         self.held_out, self.rows, self.sample, self.settings = held_out, rows, sample, settings
         everything = Sample(held_out.y, held_out.classes, held_out.unit)
         block, _ = assign_blocks(everything, settings)
-        bounds = np.array([0, int(block.max()) + 1])
         self.resamples = bootstrap.draws(
-            block[held_out.unit], bounds, replace(settings, resamples=RESAMPLES)
+            block[held_out.unit], replace(settings, resamples=RESAMPLES)
         )
+        self.n_draws = RESAMPLES
+
+    def spread(self, draws: Floats) -> tuple[float, float]:
+        return bootstrap.bootstrap_spread(draws, self.sample)
 
     def replicate(
         self, scores: Mapping[str, Floats], metrics: Sequence[Metric]
@@ -60,15 +63,12 @@ class ThresholdBootstrap:
     def interval(self, replicates: Replicates, link: Link, metric: Metric) -> Interval:
         defined = replicates.draws[~np.isnan(replicates.draws)]
         if len(defined) < 0.9 * RESAMPLES:
-            return Interval(note="No interval: the metric is undefined in many resamples.")
-        # With few units, a bootstrap varies too little and its own spread is unsure.
-        units = max(self.sample.n_effective, 2)
-        value, se = replicates.value, float(defined.std(ddof=1) * np.sqrt(units / (units - 1)))
-        df = (units + 1) / 2
-        reach = t_quantile((1 + self.settings.level) / 2, df) * se
-        low, high = max(value - reach, link.lowest), min(value + reach, link.highest)
-        note = "The choice of the thresholds is resampled too."
-        return Interval(low, high, se, df, note, two_sided_p(value, se, df))
+            return Interval(
+                note="There is no confidence interval, because the metric is undefined in many "
+                "resamples."
+            )
+        interval = t_interval(replicates.value, *self.spread(defined), link, self.settings.level)
+        return replace(interval, note="The thresholds were chosen again in each resample.")
 
     def widen(self, fixed: Interval, replicates: Replicates, metric: Metric) -> Interval:
         """Extend an estimate's interval, which holds the threshold fixed, to cover its choice.

@@ -8,7 +8,7 @@ import numpy as np
 
 from evalspec.arrays import Floats, Ints, Mask, has_value, renumber
 from evalspec.inference.certain_risks import without_certain_risks
-from evalspec.inference.jackknife import Jackknife
+from evalspec.inference.multiway import Clustering, ClusterJackknife
 from evalspec.inference.sample import BINARY, Sample
 from evalspec.metrics.folds import fold_rule, for_subgroups, in_varying_folds
 from evalspec.metrics.metric import Metric, View
@@ -18,11 +18,11 @@ from evalspec.metrics.thresholds import Choice
 from evalspec.metrics.within import group_values
 from evalspec.results.summaries import Aggregation
 
-# Between a model's name and the number of a further seed. No name has a space.
-_SEED = " seed "
+# Between a model's name and the number of a further seed or refit. No name has a space.
+_VERSION = " version "
 _RULE_NOTES = {
-    "percentiles": "Percentiles within folds are pooled.",
-    "placements": "Rows are pooled by rank among their fold's negatives: this can run high.",
+    "percentiles": "Scores were converted to percentiles within folds, and then pooled.",
+    "placements": "Scores were ranked among the negatives of their fold, and then pooled.",
 }
 
 
@@ -37,9 +37,16 @@ class Outputs:
     choice: Choice | None = None
     # The same from its further seeds, which score the same rows.
     others: Sequence["Outputs"] = ()
+    # The scores do not depend on the split, so they can be pooled over folds.
+    fixed: bool = False
+    # For a trained model: how many folds train one another's models, or 1 if none do.
+    n_folds: int = 0
+    # The first seed's outputs when the next fold, and the previous one, is left out of training.
+    refits: Sequence["Outputs"] = ()
 
     def changed(self, change: Callable[["Outputs"], Mapping[View, Floats]]) -> "Outputs":
-        return replace(self, views=change(self), others=[o.changed(change) for o in self.others])
+        others, refits = ([o.changed(change) for o in some] for some in (self.others, self.refits))
+        return replace(self, views=change(self), others=others, refits=refits)
 
     @cached_property
     def scored(self) -> Mask:
@@ -76,10 +83,12 @@ class HeldOut:
     crossed: Sequence[Ints] = ()
     # Each row's group, or -1, on the axes that metrics are taken within.
     groups: Mapping[str, Ints] = field(default_factory=dict)
-    # The folds' scores have been put on one scale, and can be pooled.
-    rescaled: bool = False
+    # Given once the folds' scores have been put on one scale: the outputs as they were before.
+    unscaled: Mapping[str, Outputs] | None = None
+    # For an axis of pairs: see `Clustering`.
+    partners: Ints | None = None
     # Set to delete the same blocks of units as other analyses of these rows do.
-    jackknife: Jackknife | None = None
+    jackknife: ClusterJackknife | None = None
     _selections: dict[tuple[object, ...], Selection] = field(
         default_factory=dict, init=False, repr=False
     )
@@ -94,15 +103,44 @@ class HeldOut:
     def aggregation(self) -> Aggregation:
         return "pooled" if self.fold is None else "within_folds"
 
+    @property
+    def rescaled(self) -> bool:
+        return self.unscaled is not None
+
+    @property
+    def clustering(self) -> Clustering:
+        return Clustering(self.unit, self.crossed, self.partners)
+
+    @cached_property
+    def pooled(self) -> "HeldOut":
+        """The same observations with no folds, on which fixed scores are evaluated."""
+        if self.fold is None:
+            return self
+        return replace(self, fold=None, outputs=self.unscaled or self.outputs, unscaled=None)
+
+    def all_fixed(self, models: Sequence[str]) -> bool:
+        return all(model in self.outputs and self.outputs[model].fixed for model in models)
+
     def seeds_of(self, model: str) -> list[str]:
         """A name for each of its seeds, which `output` and `values` take."""
-        return [model, *(f"{model}{_SEED}{k}" for k in range(len(self.outputs[model].others)))]
+        return [model, *(f"{model}{_VERSION}{k}" for k in range(len(self.outputs[model].others)))]
+
+    def refits_of(self, model: str) -> list[str]:
+        found = self.outputs[model]
+        return [f"{model}{_VERSION}{len(found.others) + k}" for k in range(len(found.refits))]
 
     def output(self, name: str) -> Outputs:
         if name in self.outputs:
             return self.outputs[name]
-        model, _, number = name.rpartition(_SEED)
-        return self.outputs[model].others[int(number)]
+        model, _, number = name.rpartition(_VERSION)
+        return [*self.outputs[model].others, *self.outputs[model].refits][int(number)]
+
+    def n_folds(self, model: str, rows: Ints) -> int:
+        """Among these observations, how many folds train one another's models."""
+        total = max(self.outputs[model].n_folds, 1)
+        if total == 1 or self.fold is None:
+            return total
+        return int(np.count_nonzero(np.bincount(self.fold[rows])))
 
     def one_against_rest(self, number: int) -> "HeldOut":
         def own_column(found: Outputs) -> dict[View, Floats]:
@@ -114,7 +152,7 @@ class HeldOut:
     def on_one_scale(self) -> "HeldOut":
         """For an outcome of classes."""
         outputs = {name: found.changed(self._rescaled) for name, found in self.outputs.items()}
-        return replace(self, outputs=outputs, rescaled=True)
+        return replace(self, outputs=outputs, unscaled=self.outputs)
 
     def _rescaled(self, found: Outputs) -> Mapping[View, Floats]:
         assert self.fold is not None
@@ -182,10 +220,10 @@ class HeldOut:
         rows = np.logical_and.reduce([self.outputs[model].scored[self.tested] for model in models])
         notes = []
         if metric.kernel == "top" and not rows.all():
-            rows, notes = np.ones_like(rows), ["Rows with no score rank last."]
+            rows, notes = np.ones_like(rows), ["Observations with no score were ranked last."]
         elif not rows.all():
             who = "the model scores" if len(models) == 1 else "both models score"
-            notes.append(f"Only the test rows that {who} are used.")
+            notes.append(f"Only the test observations that {who} were analysed.")
         if metric.on_log_odds and metric.kernel == "logistic":
             views = [self.outputs[model].views[metric.view][self.tested] for model in models]
             rows, note = without_certain_risks(self.y[self.tested], views, rows)
@@ -193,7 +231,7 @@ class HeldOut:
         if metric.within:
             return self._in_defined_groups(metric, metric.within, models, rows, notes)
         if self.rescaled and metric.by_fold:
-            notes.append("Scores are put on one scale within whole folds, and then pooled.")
+            notes.append("Scores were standardised within whole folds, and then pooled.")
         if self.fold is None or self.rescaled or not metric.by_fold:
             return rows, notes
         y, fold = self.y[self.tested], self.fold[self.tested]
@@ -204,7 +242,10 @@ class HeldOut:
             # With no usable fold the value is undefined, and the rows stay to show why.
             if usable.any() and usable.sum() < rows.sum():
                 used, held = (len(np.unique(fold[mask])) for mask in (usable, rows))
-                notes.append(f"Defined in only {used} of {held} folds; the rest are left out.")
+                notes.append(
+                    f"The metric is defined in only {used} of {held} folds, and the others were "
+                    "left out."
+                )
                 rows = usable
         return rows, notes + ([_RULE_NOTES[rule]] if rule in _RULE_NOTES else [])
 
@@ -226,5 +267,5 @@ class HeldOut:
                     self._defined[key] = ~np.isnan(group_values(metric, data, group))
                 defined &= self._defined[key]
             rows[rows] = defined[group]
-            notes.append(f"The mean over {int(defined.sum()):,} of {held:,} groups.")
+            notes.append(f"This is the mean over {int(defined.sum()):,} of {held:,} groups.")
         return rows, notes

@@ -35,12 +35,14 @@ class Sample:
     y: Floats
     # The name of each value of y, and none for a continuous outcome.
     classes: Sequence[str]
-    # Numbered from 0 without gaps, as are the groups.
+    # Numbered from 0 consecutively, as are the groups.
     unit: Ints
     # Given where the scores of different folds come from different fits.
     fold: Ints | None = None
     # Given where the metric is a mean over groups.
     group: Ints | None = None
+    # Whether resamples keep or delete each cluster of `unit` as a whole.
+    whole_groups: bool = True
 
     @property
     def binary(self) -> bool:
@@ -73,7 +75,7 @@ class Sample:
 
     @cached_property
     def groups_are_sampled(self) -> bool:
-        return self.group is not None and nests_in(self.group, self.unit)
+        return self.group is not None and self.whole_groups and nests_in(self.group, self.unit)
 
     def held(self, rows: Mask) -> Ints:
         return np.bincount(self.unit[rows], minlength=self.n_units)

@@ -30,12 +30,16 @@ class Support:
     def obstacle(self) -> str | None:
         """Why there can be no interval."""
         if self.sample.n_units < LEAST_UNITS:
-            units = count(self.sample.n_units, "independent unit")
-            return f"No interval: only {units}, and it takes {LEAST_UNITS}."
+            noun = "observation" if self.sample.units_are_rows else "cluster"
+            return (
+                f"There is no confidence interval, because it needs at least {LEAST_UNITS} "
+                f"independent {noun}s and the data have {self.sample.n_units}."
+            )
         for name, sizes in self.sizes.items():
             if np.count_nonzero(sizes) < 2:
-                held = f"every {name} is in one unit" if sizes.any() else f"there is no {name}"
-                return f"No interval: {held}."
+                held = f"one cluster holds every {name}" if sizes.any() else f"there is no {name}"
+                held = f"there is only one {name}" if sizes.sum() == 1 else held
+                return f"There is no confidence interval, because {held}."
         return None
 
     @cached_property
@@ -47,11 +51,13 @@ class Support:
     def caution(self) -> str | None:
         """Why an interval is less sure than its level says."""
         sample = self.sample
-        scarce = [count(sample.n_units, "independent unit")] if sample.n_units < FEW_UNITS else []
+        noun = "observation" if sample.units_are_rows else "cluster"
+        scarce = [count(sample.n_units, noun)] if sample.n_units < FEW_UNITS else []
         if not scarce and sample.n_effective < FEW_UNITS / 2:
-            scarce.append(f"{sample.n_effective:.1f} effective units")
-        scarce += self.scarce_rows
-        return f"Only {listing(scarce, most=3)}: the interval is approximate." if scarce else None
+            scarce.append(f"{sample.n_effective:.1f} effective clusters")
+        if not (scarce := scarce + self.scarce_rows):
+            return None
+        return f"The confidence interval is approximate, with only {listing(scarce, most=3)}."
 
 
 def find_support(sample: Sample, metric: Metric, score: Floats) -> Support:
@@ -61,16 +67,18 @@ def find_support(sample: Sample, metric: Metric, score: Floats) -> Support:
     if not sample.binary and metric.joint and metric.kind != "balanced_accuracy":
         return Support(sample, {})
     if not sample.binary:
-        held = {f"{quote(name)} row": sizes for name, sizes in by_class.items() if sizes.any()}
+        held = {
+            f"{quote(name)} observation": sizes for name, sizes in by_class.items() if sizes.any()
+        }
         return Support(sample, held)
     if metric.among in ("positives", "negatives"):
         return Support(sample, {metric.among[:-1]: by_class[metric.among[:-1]]})
     if metric.among == "top" and not metric.within:
         k = int(np.ceil(top_size(metric, np.array(float(len(score))))))
         top = score >= np.partition(score, -k)[-k]
-        return Support(sample, {"top row": sample.held(top)})
+        return Support(sample, {"top-ranked observation": sample.held(top)})
     if metric.among in ("called", "uncalled"):
         wanted = metric.among == "called"
-        calls = {f"{'positive' if wanted else 'negative'} call": sample.held(score == wanted)}
+        calls = {f"predicted {'positive' if wanted else 'negative'}": sample.held(score == wanted)}
         return Support(sample, calls | by_class if metric.prevalence else calls)
     return Support(sample, by_class)

@@ -6,14 +6,15 @@ import numpy as np
 from scipy.special import logit
 
 from evalspec.arrays import Floats, Ints, one_hot
-from evalspec.metrics import luck, statistic, within
+from evalspec.metrics import statistic, within
+from evalspec.metrics.average_precision import of_random_ranking
 from evalspec.metrics.counts import all_ones
 from evalspec.metrics.metric import Metric, NoSkill
 from evalspec.metrics.statistic import Scored
 
 
 def chances(
-    metrics: Sequence[Metric], y: Floats, score: Floats, group: Ints | None
+    metrics: Sequence[Metric], y: Floats, score: Floats, fold: Ints | None, group: Ints | None
 ) -> dict[Metric, float]:
     """`score` matters only for calls made at random, as often as the model makes them."""
     found = {metric: metric.chance for metric in metrics if isinstance(metric.chance, float)}
@@ -28,15 +29,18 @@ def chances(
             found |= {metric: float(values[metric.name][0]) for metric in some}
         else:
             found |= {metric: _in_groups(metric, data, group) for metric in some}
+    for metric in metrics:
+        if metric.kind == "auprc" and not metric.prevalence:
+            # In small folds and groups, a random ranking scores well above the prevalence.
+            data = Scored(y, score, np.zeros(len(y), np.intp), fold)
+            level = within.mean_over_strata(
+                metric, data, group, lambda own, stratum: of_random_ranking(own.y, stratum)
+            )
+            found[metric] = found[metric] if np.isnan(level) else level
     return found
 
 
 def _in_groups(metric: Metric, data: Scored, group: Ints) -> float:
-    if metric.kind == "auprc" and not metric.prevalence:
-        # In small groups, noise earns far more than a constant does.
-        positives, sizes = (np.bincount(group, side).astype(np.float64) for side in (data.y, None))
-        weights = within.group_weights(metric, data.y, group)
-        return float(np.average(luck.expected(positives, sizes), weights=weights))
     return float(within.prepare(metric, data, group, sampled=True)(all_ones(1))[metric.name][0])
 
 

@@ -3,7 +3,13 @@
 import numpy as np
 
 from evalspec.arrays import Floats, Ints, percentiles
-from evalspec.metrics.folds import fold_rows, fold_rule, on_one_scale, percentiles_within
+from evalspec.metrics.folds import (
+    fold_rows,
+    fold_rule,
+    fold_weights,
+    on_one_scale,
+    percentiles_within,
+)
 from evalspec.metrics.steps import corners
 from evalspec.metrics.table import METRICS
 from evalspec.results.records import CurveKind
@@ -49,7 +55,8 @@ def trace(
     """Folds are combined as they are for the curve's metric, so that its area is that metric."""
     if kind == "trend":
         return trend(y, score, fold)
-    rule = fold_rule(METRICS[BINARY_CURVES[kind]], y, fold)
+    metric = METRICS[BINARY_CURVES[kind]]
+    rule = fold_rule(metric, y, fold)
     score = on_one_scale(rule, y, score, fold)
     folds = [(y, score)]
     if fold is not None and rule == "mean":
@@ -58,4 +65,5 @@ def trace(
         return None
     curve = roc if kind == "roc" else precision_recall
     heights = [curve(*rows) for rows in folds]
-    return GRID, np.average(heights, axis=0, weights=[len(own) for own, _ in folds])
+    weights = fold_weights(metric, np.array([len(own) for own, _ in folds], np.float64))
+    return GRID, np.average(heights, axis=0, weights=weights)

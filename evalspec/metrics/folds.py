@@ -4,7 +4,7 @@ Each fold's model has its own scale, so pooling their scores compares unlike thi
 baseline then falls well below chance. docs/methods.md has the figures behind these rules.
 
 - `pool`: take the rows together. For calls, probabilities and errors, which share a scale
-- `mean`: the mean of the folds' values, weighted by rows
+- `mean`: the mean of the folds' values, weighted by their sizes except for average precision
 - `percentiles`: pool each row's percentile within its fold
 - `placements`: pool the share of its fold's negatives that each row outscores
 """
@@ -18,9 +18,6 @@ from evalspec.metrics.metric import Metric
 
 FoldRule = Literal["pool", "mean", "percentiles", "placements"]
 
-# With rare positives the mean of auPRCs runs high even after luck is discounted.
-FEW_POSITIVES_PER_FOLD = 50
-RARE = 0.1
 # Pooled percentiles understate a good model where the share of positives differs between folds.
 EVEN_SHARES = 1.3
 
@@ -30,14 +27,15 @@ def fold_rule(metric: Metric, y: Floats, fold: Ints | None) -> FoldRule:
         return "pool"
     if metric.kernel == "top":
         return "percentiles"
-    if metric.kind not in ("auprc", "partial_auroc@"):
-        return "mean"
-    shares = [y[rows].mean() for rows in fold_rows(fold)]
-    rare = y.mean() < RARE and y.sum() < FEW_POSITIVES_PER_FOLD * len(shares)
-    if _even(shares) and not metric.prevalence and (rare or metric.kind != "auprc"):
-        return "percentiles"
-    by_negatives = metric.kind == "auprc" and (rare or metric.prevalence) and max(shares) < 1
-    return "placements" if by_negatives else "mean"
+    # At a low prevalence, the top of the curve needs the negatives of all folds.
+    if metric.kind == "auprc" and metric.prevalence:
+        return "placements" if max(y[rows].mean() for rows in fold_rows(fold)) < 1 else "mean"
+    return "mean"
+
+
+def fold_weights(metric: Metric, sizes: Floats) -> Floats:
+    """The cross-validated average precision is the plain mean that scikit-learn reports."""
+    return np.sign(sizes) if metric.kind == "auprc" else sizes
 
 
 def _even(shares: list[float]) -> bool:

@@ -57,8 +57,9 @@ def _ici(y: Floats, p: Floats, slot: Ints) -> Miscalibration:
     lower, part = np.floor(place).astype(np.intp), place % 1
     size = len(knots) + 1
     mass = (np.bincount(lower, 1 - part, size) + np.bincount(lower + 1, part, size))[:-1] / len(x)
-    # Which risks are predicted is random too. That adds a term whose sign is never in doubt.
-    signed = np.append((fitted - knots) * mass, np.inf)
+    # Which risks are predicted is random too. That adds a term whose sign is never in doubt,
+    # which any large positive error stands for.
+    signed = np.append((fitted - knots) * mass, 1.0)
     mix = np.bincount(slot, gaps - gaps.mean()) / len(x)
     return Miscalibration(float(gaps.mean()), signed, np.column_stack([influence.T * mass, mix]))
 

@@ -12,7 +12,6 @@ from evalspec.metrics import (
     benefit,
     confusion,
     logistic,
-    luck,
     moments,
     probability,
     ranking,
@@ -22,7 +21,7 @@ from evalspec.metrics import (
     top,
 )
 from evalspec.metrics.counts import Counts, Statistic, ratio
-from evalspec.metrics.folds import FoldRule, fold_rows, fold_rule, on_one_scale
+from evalspec.metrics.folds import FoldRule, fold_rows, fold_rule, fold_weights, on_one_scale
 from evalspec.metrics.metric import Kernel, Metric
 
 KERNELS: dict[Kernel, Callable[[Sequence[Metric], Floats, Floats, Ints], Statistic]] = {
@@ -87,7 +86,7 @@ def _over_classes(metrics: Sequence[Metric], data: Scored) -> Statistic:
 
 def _over_folds(metrics: Sequence[Metric], data: Scored) -> Statistic:
     assert data.fold is not None
-    folds = [_in_fold(metrics, data.take(rows)) for rows in fold_rows(data.fold)]
+    folds = [_pooled(metrics, data.take(rows)) for rows in fold_rows(data.fold)]
 
     def statistic(counts: Counts) -> dict[str, Floats]:
         parts = [part(counts) for part in folds]
@@ -99,7 +98,8 @@ def _over_folds(metrics: Sequence[Metric], data: Scored) -> Statistic:
     return statistic
 
 
-def _fold_mean(metric: Metric, values: Floats, weights: Floats) -> Floats:
+def _fold_mean(metric: Metric, values: Floats, sizes: Floats) -> Floats:
+    weights = fold_weights(metric, sizes)
     if metric.topic == "effect":
         # A fold without a finite effect may have none, or a boundless one.
         values = np.where(weights > 0, np.log(values) if metric.link == "log" else values, 0)
@@ -108,15 +108,7 @@ def _fold_mean(metric: Metric, values: Floats, weights: Floats) -> Floats:
     # A fold whose predictions are constant has no correlation. It counts as 0, since to leave it
     # out would reward the failure.
     mean = ratio(np.nansum(weights * values, axis=0), weights.sum(axis=0))
-    # Discounting luck can take a very bad model's auPRC below 0.
-    mean = np.maximum(mean, 0) if metric.kind == "auprc" else mean
     return np.where(np.isnan(values).all(axis=0), np.nan, mean)
-
-
-def _in_fold(metrics: Sequence[Metric], data: Scored) -> Statistic:
-    statistic = _pooled(metrics, data)
-    lucky = [metric.name for metric in metrics if metric.kind == "auprc" and not metric.prevalence]
-    return luck.discounted(statistic, lucky, data.score, data.slot) if lucky else statistic
 
 
 def _pooled(metrics: Sequence[Metric], data: Scored) -> Statistic:

@@ -1,13 +1,15 @@
 """The mean of a metric over groups, such as genes."""
 
+from collections.abc import Callable
 from dataclasses import replace
 
 import numpy as np
 
 from evalspec.arrays import Floats, Ints, members, nests_in
 from evalspec.metrics import statistic
+from evalspec.metrics.average_precision import gain_from_breaking_ties
 from evalspec.metrics.counts import LANES, Counts, Statistic, empty_counts, ratio
-from evalspec.metrics.folds import on_one_scale
+from evalspec.metrics.folds import fold_rule, fold_weights, on_one_scale
 from evalspec.metrics.metric import Metric
 from evalspec.metrics.statistic import Scored
 from evalspec.metrics.sums import summed
@@ -46,6 +48,42 @@ def prepare(metric: Metric, data: Scored, group: Ints, sampled: bool) -> Statist
         return {metric.name: ratio(np.nansum(used * values, axis=0), used.sum(axis=0))}
 
     return mean
+
+
+def mean_over_strata(
+    metric: Metric, data: Scored, group: Ints | None, each: Callable[[Scored, Ints], Floats]
+) -> float:
+    """Average something over the classes, and the groups or folds, that the metric averages.
+
+    `each` takes the observations and their strata. The result is NaN if the metric is pooled.
+    """
+    if data.score.ndim == 2:
+        by_class = (
+            replace(data, y=1.0 * (data.y == k), score=data.score[:, int(k)])
+            for k in np.unique(data.y)
+        )
+        return float(np.mean([mean_over_strata(metric, own, group, each) for own in by_class]))
+    if group is not None:
+        values = each(_comparable(metric, data, group), group)
+        weights = group_weights(metric, data.y, group)
+    elif data.fold is not None and fold_rule(metric, data.y, data.fold) == "mean":
+        values = each(data, data.fold)
+        weights = fold_weights(metric, np.bincount(data.fold).astype(np.float64))
+    else:
+        return np.nan
+    total = np.sum(weights * ~np.isnan(values))
+    return float(np.nansum(weights * values) / total) if total else np.nan
+
+
+def tie_bias(metric: Metric, data: Scored, group: Ints | None) -> float:
+    """How far a mean of average precisions exceeds its value with ties broken at random."""
+    if metric.kind != "auprc":
+        return 0.0
+
+    def gains(own: Scored, stratum: Ints) -> Floats:
+        return gain_from_breaking_ties(own.y, own.score, stratum, metric.prevalence)
+
+    return -float(np.nan_to_num(mean_over_strata(metric, data, group, gains)))
 
 
 def _comparable(metric: Metric, data: Scored, group: Ints) -> Scored:

@@ -1,6 +1,6 @@
 """A model's predictions on one split."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 
 from evalspec.arrays import Floats, Ints
@@ -23,3 +23,6 @@ class HeldOutScores:
 
     score: Floats
     tuning: Mapping[int, Tuning] = field(default_factory=dict)
+    # Under cross-validation: the scores when the next fold, and the previous one, is left out of
+    # training too.
+    refits: Sequence[Floats] = ()

@@ -7,12 +7,14 @@ import numpy as np
 from evalspec.axes.unit import Unit
 from evalspec.data.dataset import Dataset
 from evalspec.inference.support import FEW_UNITS, LEAST_UNITS
-from evalspec.metrics.folds import RARE, in_varying_folds
+from evalspec.metrics.folds import in_varying_folds
 from evalspec.plan.plan import TaskPlan
 from evalspec.prose import count, listing
 from evalspec.spec.fitted import EstimatorModel, OnFeatures
 from evalspec.spec.models import Model
 from evalspec.splits.folds import TRAIN, VALIDATION, Folds
+
+RARE = 0.1
 
 
 def lint_folds(split: str, folds: Folds, dataset: Dataset) -> Iterator[str]:
@@ -82,8 +84,6 @@ def _takes_seeds(model: Model) -> bool:
 
 def lint_unit(unit: Unit) -> Iterator[str]:
     summary = unit.summary
-    if summary.note:
-        yield summary.note
     if not summary.axes:
         return
     units = f"{count(summary.n_units, 'cluster')} by {listing(summary.axes)}"

@@ -220,7 +220,8 @@ class TaskPlan(SplitTask):
                         * folds.n_folds
                         * (1 + inner * CROSS_FITS + len(self.curve_shares(name, split)))
                     )
-                    fits *= len(model.seeds) * max(len(self.dataset.tracks), 1)
+                    fits = fits * len(model.seeds) + model.fits_per_fold * folds.n_refits
+                    fits *= max(len(self.dataset.tracks), 1)
                     yield Step("fit", self.name, split, name, fits)
             yield Step("evaluate", self.name, split)
         if not self.dataset.tracks:

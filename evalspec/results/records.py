@@ -13,6 +13,9 @@ FORMAT: Final = 1
 UNTITLED = "Model evaluation"
 Series = Literal["layer", "learning_curve"]
 Severity = Literal["violation", "warning", "info"]
+# How a confidence interval allows for the training of a model: by refits without adjacent folds,
+# by an inflated variance, or not at all, so that it describes the models that were fitted.
+TrainingVariance = Literal["refits", "inflated", "conditional"]
 CurveKind = Literal[
     "roc",
     "precision_recall",
@@ -48,6 +51,7 @@ class Estimate(Record):
     small: bool = False
     n_seeds: int = 1
     seed_sd: float | None = None
+    training_variance: TrainingVariance | None = None
     method: str
     note: str | None = None
 
@@ -74,6 +78,7 @@ class Comparison(Record):
     coverage: float = 0.0
     n_units: int = 0
     n_groups: int | None = None
+    training_variance: TrainingVariance | None = None
     method: str
     test: str | None = None
     note: str | None = None

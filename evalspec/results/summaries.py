@@ -64,6 +64,10 @@ class UnitSummary(Record):
     n_units: int
     n_effective: float
     largest_share: float
+    # Where axes cross, each is resampled on its own, and the fields above describe the coarsest.
+    clustering: Literal["one_way", "multiway", "dyadic"] = "one_way"
+    # The number of clusters on each of the axes that cross.
+    clusters: dict[str, int] = {}
     note: str | None = None
 
 

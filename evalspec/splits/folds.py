@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field, replace
+from functools import cached_property
 
 import numpy as np
 
@@ -59,6 +60,22 @@ class Folds:
 
     def rows(self, fold: int, role: int) -> Ints:
         return np.flatnonzero(self.roles(fold) == role)
+
+    @cached_property
+    def cross_validates(self) -> bool:
+        """Whether folds train one another's models. In a split forward in time they do not."""
+        return any((self.test_fold[self.rows(k, TRAIN)] > k).any() for k in range(self.n_folds - 1))
+
+    def train_without_next(self, fold: int) -> Ints:
+        """The training observations that a fold shares with the next one, cyclically."""
+        following = self.roles((fold + 1) % self.n_folds)
+        return np.flatnonzero((self.roles(fold) == TRAIN) & (following == TRAIN))
+
+    @cached_property
+    def n_refits(self) -> int:
+        """How many fits measure the covariance between folds: one each, or none with two folds."""
+        shared = (len(self.train_without_next(fold)) for fold in range(self.n_folds))
+        return self.n_folds if self.cross_validates and all(shared) else 0
 
     def counted(self, reason: str, rows: Mask) -> "Folds":
         n = self.drops.get(reason, 0) + int(np.count_nonzero(rows))

@@ -36,15 +36,15 @@ def test_genes_that_became_dates():
 
 def test_axes_merge_transitively():
     table = variants().assign(a=np.arange(400) // 4, b=(np.arange(400) + 2) // 4)
-    table.loc[table.index % 40 >= 38, "b"] = np.nan
-    assert unit(table, axes={"a": {"column": "a"}, "b": {"column": "b"}}).n_units == 10
+    table.loc[table.index % 20 >= 18, "b"] = np.nan
+    assert unit(table, axes={"a": {"column": "a"}, "b": {"column": "b"}}).n_units == 20
 
 
-def test_crossed_axes_fall_back_to_the_coarsest():
+def test_crossed_axes_are_clustered_both_ways():
     table = variants().assign(lab=np.arange(400) % 8)
     found = unit(table, axes=GENE | {"lab": {"column": "lab"}})
     assert (found.axes, found.n_units) == (["lab"], 8)
-    assert "merge into 1 group" in found.note
+    assert (found.clustering, found.clusters) == ("multiway", {"gene": 40, "lab": 8})
 
 
 def test_the_unit_does_not_depend_on_the_order_of_splits():

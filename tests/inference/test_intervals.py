@@ -56,14 +56,10 @@ def test_a_huge_unit_and_rare_positives_are_deleted_alone():
     assert (np.bincount(block)[block[[0, 7, 8, 9]]] == 1).all()
 
 
-def test_bootstrap_draws_are_multinomial_within_each_class():
-    y = (np.arange(1001) % 10 == 0).astype(float)
-    resamples = bootstrap.Bootstrap(
-        Sample(y, BINARY, np.arange(1001)), Settings(), True
-    ).resamples()
-    counts = np.hstack([resamples.batch(first) for first in range(0, 640, 64)])[resamples.slot]
-    assert (counts[y == 1].sum(axis=0) == 101).all()
-    assert (counts[y == 0].sum(axis=0) == 900).all()
+def test_bootstrap_draws_are_multinomial():
+    resamples = bootstrap.draws(np.arange(1001), Settings())
+    counts = np.hstack([resamples.batch(first) for first in range(0, 640, 64)])
+    assert (counts.sum(axis=0) == 1001).all()
     assert stats.chisquare(counts.sum(axis=1)).pvalue > 0.001
     assert counts.var() == pytest.approx(1, abs=0.01)
     assert np.abs(np.triu(np.corrcoef(counts.T), 1)).max() < 0.17
@@ -89,7 +85,7 @@ class TestDegenerateData:
     def test_one_positive(self, method):
         found, _ = infer(np.arange(40) == 30, [np.arange(40)], method=method)
         assert (found.value, found.low) == (pytest.approx(30 / 39), None)
-        assert "every positive is in one unit" in found.note
+        assert "only one positive" in found.note
 
     def test_four_units(self, method):
         found, _ = infer([0, 1, 0, 1], [[1, 2, 3, 4]], method=method)
@@ -118,7 +114,7 @@ def test_dropped_resamples_are_counted():
     y = np.isin(np.arange(100), [0, 11])
     score = np.random.default_rng(0).normal(size=100)
     found, _ = infer(y, [score], unit=np.arange(100) // 10, method="bootstrap")
-    assert int(found.note.split()[0]) == pytest.approx(2000 * 0.8**10, abs=45)
+    assert int(found.note.split(" of ")[0].split()[-1]) == pytest.approx(2000 * 0.8**10, abs=45)
 
 
 @pytest.mark.parametrize("method", ["jackknife", "bootstrap"])

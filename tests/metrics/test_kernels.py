@@ -9,6 +9,7 @@ from hypothesis import strategies as st
 from sklearn import metrics
 
 from evalspec.metrics import curves
+from evalspec.metrics.average_precision import gain_from_breaking_ties
 from evalspec.metrics.counts import LANES, empty_counts
 from evalspec.metrics.names import find_metric
 from evalspec.metrics.statistic import Scored, prepare
@@ -101,14 +102,30 @@ def test_folds_are_averaged_by_size(name):
     assert found.value == pytest.approx(np.average(each, weights=[1, 2, 3]))
 
 
-def test_auprc_is_discounted_by_the_mean_over_all_orders_of_the_outcomes():
-    y, score = np.array([1, 0, 1, 0, 0, 1, 0.0]), np.array([6, 5, 5, 3, 2, 2, 2.0])
-    raw = metrics.average_precision_score(y, score)
-    luck = np.mean(
-        [metrics.average_precision_score(order, score) for order in set(permutations(y))]
+def test_cross_validated_auprc_is_the_plain_mean_over_folds():
+    y, score = draw(METRICS["auprc"], np.random.default_rng(0), 600)
+    fold = np.repeat([0, 1, 2], [100, 200, 300])
+    each = [metrics.average_precision_score(y[fold == k], score[fold == k]) for k in range(3)]
+    assert infer(y, [score], "auprc", fold=fold)[0].value == pytest.approx(np.mean(each))
+
+
+def test_the_chance_level_of_auprc_in_folds_is_the_mean_over_all_rankings():
+    y = np.array([1, 0, 1, 0, 0, 1, 0.0])
+    rankings = [metrics.average_precision_score(o, np.arange(7)) for o in set(permutations(y))]
+    found, _ = infer(np.tile(y, 2), [np.arange(14)], "auprc", fold=np.arange(14) // 7)
+    assert found.chance == pytest.approx(np.mean(rankings))
+
+
+def test_tie_averaged_auprc_is_the_mean_over_all_ways_to_break_the_ties():
+    y, score = np.array([1, 0, 1, 1, 0, 1.0]), np.array([6, 5, 5, 2, 2, 2.0])
+    broken = [
+        metrics.average_precision_score(y, score + np.array(order) / 10)
+        for order in permutations(range(6))
+    ]
+    gains = gain_from_breaking_ties(
+        np.tile(y, 2), np.append(score, range(6)), np.arange(12) // 6, None
     )
-    found, _ = infer(np.tile(y, 2), [np.tile(score, 2)], "auprc", fold=np.arange(14) // 7)
-    assert found.value == pytest.approx(3 / 7 + 4 / 7 * (raw - luck) / (1 - luck))
+    assert gains == pytest.approx([np.mean(broken) - metrics.average_precision_score(y, score), 0])
 
 
 def test_a_fold_of_constant_predictions_counts_as_no_correlation():
@@ -137,7 +154,7 @@ def test_folds_that_each_hold_one_class_give_no_value():
     fold = np.arange(300) // 10
     found, _ = infer(fold == 0, [np.arange(300)], "auprc", fold=fold)
     assert found.value is None
-    assert "no fold holds both classes" in found.note
+    assert "no fold includes both classes" in found.note
 
 
 @pytest.mark.parametrize("positives", [(6, 6, 6, 6, 6), (2, 4, 6, 8, 10)])

@@ -68,7 +68,11 @@ def test_an_estimators_seeds_come_back_as_a_file(tmp_path):
     assert "Variation between seeds" in (tmp_path / "out/report.html").read_text()
     file = {"kind": "predictions", "path": tmp_path / "out/rows/predictions/m.csv"}
     again = run(data={"id": "id"}, models={"m": file}, **blocks)
-    assert again.estimates.equals(first.estimates)
+    same = ["model", "metric", "subgroup", "value", "seed_sd"]
+    assert again.estimates[same].equals(first.estimates[same])
+    # The folds of a file cannot be refitted.
+    assert set(first.estimates.training_variance) == {"refits"}
+    assert set(again.estimates.training_variance) == {"inflated"}
     assert first.estimates.seed_sd.min() > 0
 
 

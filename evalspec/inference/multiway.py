@@ -1,0 +1,181 @@
+"""Multiway clustering, for axes that cross, such as drugs and targets.
+
+Each axis is resampled on its own. The variances are added, and the variance within the cells of
+the crossing, which every axis includes, is counted once (Cameron, Gelbach and Miller 2011).
+"""
+
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, replace
+from functools import reduce
+from math import sqrt
+from typing import Generic, TypeVar
+
+import numpy as np
+
+from evalspec.arrays import Floats, Ints, renumber
+from evalspec.inference.jackknife import DyadicJackknife, Jackknife
+from evalspec.inference.links import Link
+from evalspec.inference.method import (
+    ByModelAndMetric,
+    Interval,
+    Method,
+    Replicates,
+    satterthwaite,
+    t_quantile,
+)
+from evalspec.inference.sample import Sample, Settings
+from evalspec.inference.support import Support
+from evalspec.metrics.metric import Metric
+
+OneWay = TypeVar("OneWay", bound=Method)
+
+
+@dataclass(frozen=True)
+class Clustering:
+    """Each observation's cluster on every axis. Most studies have one axis."""
+
+    unit: Ints
+    crossed: Sequence[Ints] = ()
+    # For an axis of pairs: the two clusters of each observation. `unit` is then one of the two.
+    partners: Ints | None = None
+
+    @property
+    def one_way(self) -> bool:
+        return not len(self.crossed) and self.partners is None
+
+    @property
+    def columns(self) -> list[Ints]:
+        """For methods that take one cluster for each observation at a time."""
+        return [self.unit, *self.crossed, *(() if self.partners is None else self.partners)]
+
+    def take(self, rows: Ints) -> "Clustering":
+        partners = None if self.partners is None else self.partners[:, rows]
+        return Clustering(self.unit[rows], [axis[rows] for axis in self.crossed], partners)
+
+    def cells(self) -> Ints:
+        """The observations that share their cluster on every axis."""
+        own = [self.unit] if self.partners is None else np.sort(self.partners, axis=0)
+
+        def cross(first: Ints, second: Ints) -> Ints:
+            codes = first.astype(np.int64) * (int(second.max()) + 1) + second
+            return np.unique(codes, return_inverse=True)[1]
+
+        return reduce(cross, [*own, *self.crossed])
+
+
+@dataclass(frozen=True)
+class Multiway(Generic[OneWay]):
+    """Its draws are those of its parts, one after another."""
+
+    parts: Sequence[OneWay]
+    # What each part's variance is multiplied by. The last part resamples the cells.
+    weights: Sequence[float]
+    settings: Settings
+
+    @property
+    def sample(self) -> Sample:
+        return self.parts[0].sample
+
+    @property
+    def n_draws(self) -> int:
+        return sum(part.n_draws for part in self.parts)
+
+    def replicate(
+        self, scores: Mapping[str, Floats], metrics: Sequence[Metric]
+    ) -> ByModelAndMetric:
+        found = [part.replicate(scores, metrics) for part in self.parts]
+        return {
+            key: replace(first, draws=np.concatenate([each[key].draws for each in found]))
+            for key, first in found[0].items()
+        }
+
+    def spread(self, draws: Floats) -> tuple[float, float]:
+        pairs = zip(self.parts, self._by_part(draws), strict=True)
+        return self._combine([part.spread(own) for part, own in pairs])
+
+    def interval(self, replicates: Replicates, link: Link, metric: Metric) -> Interval:
+        intervals, value = [], replicates.value
+        for part, draws in zip(self.parts, self._by_part(replicates.draws), strict=True):
+            own = replace(replicates, draws=draws)
+            if reason := Support(part.sample, {}).obstacle:
+                return Interval(note=reason)
+            if own.never_varies(value):
+                intervals.append(Interval(value, value, 0.0))
+            elif (interval := part.interval(own, link, metric)).se is None:
+                return interval
+            else:
+                intervals.append(interval)
+        se, df = self._combine([(found.se or 0.0, found.df) for found in intervals])
+        widest = max(intervals, key=lambda found: found.se or 0.0)
+        return widest.rescaled(value, link, se, df, self.settings.level)
+
+    def _by_part(self, draws: Floats) -> list[Floats]:
+        return np.split(draws, np.cumsum([part.n_draws for part in self.parts[:-1]]))
+
+    def _combine(self, spreads: Sequence[tuple[float, float]]) -> tuple[float, float]:
+        """A difference of variances can be too small by chance, so the widest interval stands."""
+        terms = [(w * se**2, df) for w, (se, df) in zip(self.weights, spreads, strict=True)]
+        one_way = [
+            # Deleting each partner counts every observation twice.
+            (se**2 / (2 if isinstance(part, DyadicJackknife) else 1), df)
+            for part, (se, df) in zip(self.parts, spreads, strict=True)
+        ]
+        # The cells' variance is estimated together with the others, and adds no uncertainty.
+        df = satterthwaite(terms[:-1])[1]
+        upper = (1 + self.settings.level) / 2
+        variance, df = max(
+            [(sum(term for term, _ in terms), df), *one_way],
+            key=lambda found: found[0] * t_quantile(upper, found[1]) ** 2,
+        )
+        return sqrt(variance), df
+
+
+def clustered(
+    clustering: Clustering, one_way: Callable[[Ints], Method], settings: Settings
+) -> Method:
+    """A resampling method for this clustering, from a way to make one for any single axis."""
+    if clustering.one_way:
+        return one_way(clustering.unit)
+    axes, weights = [clustering.unit], [1.0]
+    if clustering.partners is not None:
+        # Each cluster is put first in about half of its pairs. The two columns then hold half of
+        # the variance between clusters, and count twice.
+        low, high = np.sort(clustering.partners, axis=0)
+        odd = (low + high) % 2 == 1
+        axes, weights = [np.where(odd, low, high), np.where(odd, high, low)], [2.0, 2.0]
+    axes, weights = [*axes, *clustering.crossed], weights + [1.0] * len(clustering.crossed)
+    parts = [one_way(renumber(axis)) for axis in (*axes, clustering.cells())]
+    return Multiway(parts, [*weights, 1 - sum(weights)], settings)
+
+
+ClusterJackknife = Jackknife | Multiway[Jackknife]
+
+
+def cluster_jackknife(
+    sample: Sample, clustering: Clustering, settings: Settings
+) -> ClusterJackknife:
+    """`clustering` describes the observations of `sample`."""
+    if clustering.one_way:
+        return Jackknife(sample, settings)
+    parts = [
+        Jackknife(replace(sample, unit=renumber(axis)), settings)
+        for axis in (*clustering.crossed, clustering.cells())
+    ]
+    n_columns = len(clustering.crossed) + (1 if clustering.partners is None else 2)
+    first = (
+        Jackknife(sample, settings)
+        if clustering.partners is None
+        else DyadicJackknife(sample, clustering.partners, settings)
+    )
+    return Multiway([first, *parts], [1.0] * len(parts) + [1.0 - n_columns], settings)
+
+
+def restricted(jackknife: ClusterJackknife, sample: Sample, rows: Ints) -> ClusterJackknife:
+    """The same deletions for some of the observations, so that draws stay paired."""
+    if isinstance(jackknife, Jackknife):
+        return jackknife.within(sample, rows)
+    parts = [
+        part.within(replace(sample, unit=renumber(part.sample.unit[rows])), rows)
+        for part in jackknife.parts
+    ]
+    return replace(jackknife, parts=parts)

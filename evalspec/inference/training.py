@@ -1,0 +1,77 @@
+"""The variance that training adds to the sampling of test observations.
+
+It has two sources. Fits with different seeds differ. And under cross-validation each fold's
+observations train the models that score the other folds, so the folds' estimates are correlated.
+docs/methods.md derives the term that bounds this covariance.
+"""
+
+from collections.abc import Sequence
+from dataclasses import replace
+from math import isfinite, sqrt
+
+import numpy as np
+
+from evalspec.inference.links import Link
+from evalspec.inference.method import Interval, Method, Replicates, mean_of, satterthwaite
+
+# The bound on the covariance grows with the number of folds for an unstable learner, whereas the
+# covariance itself does not. It is capped at this multiple of the sampling variance.
+MAX_COVARIANCE = 3.0
+
+
+def over_seeds(parts: Sequence[Replicates]) -> Replicates:
+    if len(parts) == 1:
+        return parts[0]
+    return replace(mean_of(parts), by_seed=np.array([part.value for part in parts]))
+
+
+def with_refits(
+    seeds: Sequence[Replicates], refits: Sequence[Replicates], n_folds: int, inflate: bool
+) -> Replicates:
+    """Average the seeds, and record how the first changes when an adjacent fold is left out."""
+    found = over_seeds(seeds)
+    if refits:
+        with np.errstate(invalid="ignore"):
+            changes = np.array([seeds[0].draws - refit.draws for refit in refits])
+        # A metric can be undefined for a refit alone, as a PPV is with no predicted positive.
+        if (~np.isfinite(changes)).sum() <= len(changes) * np.isnan(found.draws).sum():
+            found = replace(found, refit_changes=changes * sqrt((n_folds - 1) / len(refits)))
+        else:
+            inflate = True
+    return replace(found, inflation=variance_inflation(n_folds)) if inflate else found
+
+
+def variance_inflation(n_folds: int) -> float:
+    """What stands in for the covariance without refits, as a multiple of the sampling variance.
+
+    The covariance of two folds cannot exceed their variance. For more folds this is Nadeau and
+    Bengio's (2003) term.
+    """
+    return 1.0 if n_folds == 2 else n_folds / (n_folds - 1)
+
+
+def with_training_variance(
+    interval: Interval,
+    method: Method,
+    replicates: Replicates,
+    link: Link,
+    sides: Sequence[Replicates],
+    level: float,
+) -> Interval:
+    """`replicates` is an estimate, or the difference between two `sides`."""
+    value, seeds = replicates.value, [side.by_seed for side in sides if side.by_seed is not None]
+    trained = seeds or replicates.inflation or replicates.refit_changes is not None
+    if not trained or not interval.se or not link.lowest < value < link.highest:
+        return interval
+    slope, sampling = link.slope(value), interval.se**2
+    covariance = replicates.inflation * sampling
+    if replicates.refit_changes is not None:
+        covariance += sum((slope * method.spread(c)[0]) ** 2 for c in replicates.refit_changes)
+    covariance = min(covariance, MAX_COVARIANCE * sampling) if isfinite(covariance) else sampling
+    variance, df = satterthwaite(
+        [
+            (sampling + covariance, interval.df),
+            *((slope**2 * s.var(ddof=1) / len(s), len(s) - 1) for s in seeds),
+        ]
+    )
+    return interval.rescaled(value, link, sqrt(variance), df, level)
