@@ -52,14 +52,14 @@ def _from_outcomes(
         )
 
     if isinstance(model, fitted.ConstantModel):
-        return bound("training rows", lambda train, test: means.constant(y, train, test))
-    axis, otherwise = context.axes[model.by], "or of all training rows where there are none"
+        return bound("training set", lambda train, test: means.constant(y, train, test))
+    axis, otherwise = context.axes[model.by], "or of the whole training set where there are none"
     if isinstance(model, fitted.GroupMeanModel):
         group = context.once(name, lambda: connected_groups([axis.relation], len(y)))
-        description = f"training rows with the same {model.by}, {otherwise}"
+        description = f"training data with the same {model.by}, {otherwise}"
         mean = means.group_mean
         if dataset.categorical:
-            description = f"training rows with the same {model.by}, shrunk towards the prevalence"
+            description = f"training data with the same {model.by}, shrunk towards the prevalence"
             mean = shrinkage.group_risk
         return bound(description, lambda train, test: mean(y, group, train, test))
     if not (likeness := axis.likeness):
@@ -79,12 +79,11 @@ def _from_outcomes(
 
 def _pwm(name: str, model: fitted.PwmModel, context: Context) -> BoundModel:
     dataset, key = context.dataset, context.task.key_of(name)
-    letters = context.once(name, lambda: read_letters(dataset.cells(model.column)))
-    where = f"{model.column} ({letters.kind}){' on either strand' * letters.is_dna}"
+    letters = context.once(name, lambda: read_letters(dataset.cells(model.column), model.strand))
     if not (file := model.path):
         return BoundModel(
-            f"The best match in {where} to a position weight matrix that is "
-            "learned from the training rows.",
+            f"The best match in {model.column} ({letters.description}) to a position weight "
+            "matrix learned from the training set.",
             "score",
             predict_fold=MotifLearner(letters, dataset.y, dataset.binary, model.width).predict_fold,
             fits_per_fold=STARTS + 2,
@@ -92,14 +91,18 @@ def _pwm(name: str, model: fitted.PwmModel, context: Context) -> BoundModel:
         )
 
     def scan() -> tuple[Floats, str]:
-        weights, motif = read_motif(
+        weights, motif, is_rna = read_motif(
             file, model.motif, letters.alphabet, context.folder, key, dataset.ledger
         )
-        score = best_matches(letters, np.arange(len(dataset)), weights, letters.is_dna)[0]
-        return np.where(np.diff(letters.starts) >= len(weights), score, np.nan), motif
+        # Transcripts are often written with T.
+        read = letters._replace(both_strands=False) if is_rna and not model.strand else letters
+        score = best_matches(read, np.arange(len(dataset)), weights, read.both_strands)[0]
+        return np.where(np.diff(read.starts) >= len(weights), score, np.nan), (
+            f"The best match in {model.column} ({read.description}) to the motif {motif} of "
+            f"{file.path}."
+        )
 
-    score, motif = context.once((name, file.path), scan)
-    description = f"The best match in {where} to the motif {motif} of {file.path}."
+    score, description = context.once((name, file.path), scan)
     return BoundModel(
         description, "score", True, dict.fromkeys(context.splits, (HeldOutScores(score),))
     )

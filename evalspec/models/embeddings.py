@@ -97,7 +97,7 @@ def _layers(table: Table, ids: list[int], outcomes: set[str], skipped: dict[str,
     if isinstance(table, Npz):
         for name, shape in table.shapes.items():
             if len(shape) > 2:
-                skipped[name] = f"{len(shape)} dimensions: pool it to 2"
+                skipped[name] = f"{len(shape)} dimensions, where 2 are needed"
             elif len(shape) == 2 and is_kept(name, True):
                 yield name, partial(table.array, name)
     elif isinstance(table, Parquet):

@@ -1,14 +1,15 @@
 """Columns as a matrix for an estimator. All that is learned comes from the training rows."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
 
 from evalspec.arrays import Floats, Ints
-from evalspec.data.cells import Cells, plain
+from evalspec.data.cells import Cells
 from evalspec.data.codes import refuse_codes
+from evalspec.data.identifiers import canonical_names
 from evalspec.data.numbers import not_numbers, parse_numbers
 from evalspec.prose import quote
 
@@ -23,7 +24,7 @@ DENSE_SHARE = 0.25
 @dataclass(frozen=True)
 class Features:
     numbers: Floats
-    # Codes in the sorted order of the values, with one for a gap.
+    # Codes in the sorted order of the values, with one for a missing value.
     categories: Ints
     numeric_names: list[str]
     categorical_names: list[str]
@@ -48,7 +49,7 @@ class Features:
         return replace(self, numbers=numbers, numeric_names=[*self.numeric_names, *more])
 
     def encode(self, train: Ints, test: Ints, allow_sparse: bool) -> tuple[Any, Any]:
-        """Gaps get the training median and an indicator, numbers are scaled, text is one-hot."""
+        """Median imputation with indicators, scaling of numbers, one-hot encoding of the rest."""
         from scipy import sparse
         from sklearn.impute import SimpleImputer
         from sklearn.pipeline import make_pipeline
@@ -88,13 +89,17 @@ class RawColumns:
     frame: Any
 
     @classmethod
-    def of(cls, columns: Sequence[Cells]) -> "RawColumns":
+    def of(cls, columns: Sequence[Cells], categorical: Collection[str]) -> "RawColumns":
         import pandas as pd
 
         found: dict[str, Any] = {}
         for cells in columns:
             numbers, is_text = parse_numbers(cells)
-            found[cells.name] = cells.text().to_pylist() if is_text.any() else numbers
+            if is_text.any() or cells.name in categorical:
+                found[cells.name] = cells.text().to_pylist()
+            else:
+                refuse_codes(cells, numbers)
+                found[cells.name] = numbers
         return cls(pd.DataFrame(found))
 
     @property
@@ -109,34 +114,43 @@ class RawColumns:
         return self.frame.iloc[train], self.frame.iloc[test]
 
 
-def read_features(columns: Sequence[Cells], n: int, strict: bool = True) -> Features:
-    """Unless `strict`, text among many numbers is taken for gaps."""
+def _category_codes(cells: Cells) -> Ints:
+    found = cells.categories()
+    words = np.where(found.among(cells.gaps), "", canonical_names(found.values))
+    return np.unique(words, return_inverse=True)[1][found.codes]
+
+
+def read_features(
+    columns: Sequence[Cells], n: int, strict: bool = True, categorical: Collection[str] = ()
+) -> Features:
+    """Unless `strict`, text among many numbers is taken for missing values."""
     numbers: dict[str, Floats] = {}
     categories: dict[str, Ints] = {}
     warnings = []
     for cells in columns:
+        if cells.name in categorical:
+            categories[cells.name] = _category_codes(cells)
+            continue
         values, is_text = parse_numbers(cells)
         many = is_text.any() and len(np.unique(values[~np.isnan(values)])) > MOST_NUMERIC_CATEGORIES
         if not is_text.any() or (many and not strict):
             if strict:
                 refuse_codes(cells, values)
             numbers[cells.name] = values
-            if (gaps := int(np.isnan(values).sum())) > len(values) / 2:
+            if (missing := int(np.isnan(values).sum())) > len(values) / 2:
                 warnings.append(
-                    f"The feature {quote(cells.name)} is missing in {gaps:,} of "
-                    f"{len(values):,} rows."
+                    f"The predictor {quote(cells.name)} is missing in {missing:,} of "
+                    f"{len(values):,} observations."
                 )
         elif many:
             raise not_numbers(cells, is_text, "Keep one number in each cell of a numeric feature")
         else:
             if not np.isnan(values).all():
                 warnings.append(
-                    f"The feature {quote(cells.name)} mixes numbers with text, so it is taken as "
-                    "categories. If the text marks gaps, list it under `missing`."
+                    f"The predictor {quote(cells.name)} mixes numbers with text, so it was treated "
+                    "as categorical. If the text marks missing values, list it under `missing`."
                 )
-            found = cells.categories()
-            words = np.where(found.among(cells.gaps), "", [plain(v) for v in found.values])
-            categories[cells.name] = np.unique(words, return_inverse=True)[1][found.codes]
+            categories[cells.name] = _category_codes(cells)
     return Features(
         np.array(list(numbers.values()), np.float64).reshape(len(numbers), n).T,
         np.array(list(categories.values()), np.intp).reshape(len(categories), n).T,

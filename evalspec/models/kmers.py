@@ -1,4 +1,4 @@
-"""Sparse counts of k-mers. A DNA k-mer and its reverse complement are one."""
+"""Sparse counts of k-mers. On both strands, a k-mer and its reverse complement are one."""
 
 from typing import Any
 
@@ -18,7 +18,7 @@ def count_kmers(letters: Letters, k: int) -> Any:
     size = len(letters.alphabet)
     room = int(np.minimum(np.diff(letters.starts), size**k).sum())
     words, counts = np.empty(room, np.int32), np.empty(room)
-    ends, used = _count(letters.codes, letters.starts, size, k, letters.is_dna, words, counts)
+    ends, used = _count(letters.codes, letters.starts, size, k, letters.both_strands, words, counts)
     _renumber(words[: ends[-1]], np.cumsum(used).astype(np.int32) - 1)
     parts = (
         counts[: ends[-1]],

@@ -11,6 +11,7 @@ import numpy as np
 from evalspec.errors import Key, error
 from evalspec.models import estimators
 from evalspec.models.bound import BoundModel
+from evalspec.models.categories import declared_categories, read_predictors
 from evalspec.models.class_weights import class_numbers
 from evalspec.models.context import Context
 from evalspec.models.embeddings import read_embeddings
@@ -82,7 +83,12 @@ def bind_kmers(name: str, model: KmerModel, context: Context) -> BoundModel:
 
     def read() -> Features:
         block = kmer_features(
-            dataset.cells(model.column), model.k, True, (*key, "column"), dataset.ledger.warnings
+            dataset.cells(model.column),
+            model.k,
+            model.strand,
+            True,
+            (*key, "column"),
+            dataset.ledger.warnings,
         )
         return replace(read_features([], len(dataset)), blocks=[block])
 
@@ -131,21 +137,21 @@ def _features(
     model: OnFeatures, columns: list[str], context: Context, key: Key
 ) -> Features | RawColumns:
     dataset = context.dataset
-    cells = [dataset.cells(column) for column in columns]
     if isinstance(model, PythonModel) and not model.encode:
-        return RawColumns.of(cells)
-    features, blocks, said = read_features(cells, len(dataset)), [], dataset.ledger.warnings
+        cells = [dataset.cells(column) for column in columns]
+        return RawColumns.of(cells, declared_categories(context.task, dataset))
+    features = read_predictors(context.task, dataset, columns, (*key, "features"))
+    blocks, said = [], dataset.ledger.warnings
     for index, feature in enumerate(model.features):
         if isinstance(feature, Kmers):
             at = (*key, "features", index)
             column = dataset.cells(feature.kmer)
-            blocks.append(kmer_features(column, feature.k, model.scale, at, said))
+            blocks.append(kmer_features(column, feature.k, feature.strand, model.scale, at, said))
         elif isinstance(feature, OneHot):
             blocks.append(one_hot_features(dataset.cells(feature.one_hot)))
         elif isinstance(feature, Substitution):
             column = dataset.cells(feature.substitution)
             features = features.with_numbers(substitution_features(column, said))
-    said += features.warnings
     return replace(features, scaled=model.scale, blocks=blocks)
 
 

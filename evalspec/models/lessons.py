@@ -49,7 +49,7 @@ class Teacher:
         if not len(test):
             return
         offers = [self.scores.tuning[fold]] if fold in self.scores.tuning else []
-        for role, source in ((VALIDATION, ON_VALIDATION), (TRAIN, "training rows"))[
+        for role, source in ((VALIDATION, ON_VALIDATION), (TRAIN, "the training set"))[
             : 1 + self.fixed
         ]:
             rows = np.flatnonzero(scored & (roles == role))

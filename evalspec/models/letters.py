@@ -19,17 +19,22 @@ class Letters(NamedTuple):
     # Row i holds codes[starts[i] : starts[i + 1]].
     starts: Ints
     alphabet: str
+    # DNA, RNA or protein.
+    kind: str
+    both_strands: bool
 
     @property
-    def is_dna(self) -> bool:
+    def is_nucleic(self) -> bool:
         return self.alphabet == BASES
 
     @property
-    def kind(self) -> str:
-        return "DNA" if self.is_dna else "protein"
+    def description(self) -> str:
+        strands = ", both strands" if self.both_strands else ", forward strand" * self.is_nucleic
+        return self.kind + strands
 
 
-def read_letters(cells: Cells) -> Letters:
+def read_letters(cells: Cells, strand: str | None = None) -> Letters:
+    """Unless `strand` says otherwise, DNA is double-stranded and RNA is not."""
     text = cells.text()
     short = pc.less_equal(pc.binary_length(text), max(map(len, cells.gaps)))
     if pc.any(short).as_py():
@@ -49,5 +54,8 @@ def read_letters(cells: Cells) -> Letters:
     codes = np.frombuffer(raw.tobytes().translate(table), np.uint8)
     if codes.max(initial=0) == 255:
         bad = as_mask(pc.match_substring_regex(text, r"[^A-Za-z*.-]"))
-        raise cells.refuse(bad, "is no sequence", "Name a column of one-letter codes.")
-    return Letters(codes, starts - starts[0], alphabet)
+        raise cells.refuse(bad, "is not a sequence", "Name a column of one-letter codes.")
+    is_rna = held[list(b"Uu")].sum() > held[list(b"Tt")].sum()
+    kind = "protein" if not nucleic else "RNA" if is_rna else "DNA"
+    both_strands = bool(nucleic) and (strand == "both" if strand else kind == "DNA")
+    return Letters(codes, starts - starts[0], alphabet, kind, both_strands)

@@ -2,6 +2,7 @@
 
 import re
 from pathlib import Path
+from typing import NamedTuple
 
 import numpy as np
 
@@ -14,16 +15,24 @@ from evalspec.spec.files import File
 
 # Added to each frequency, so that one odd letter cannot rule a site out.
 FLOOR = 0.0025
+_RNA = re.compile(r"ALPHABET\s*=\s*ACGU\b|ALPHABET\b.*RNA-LIKE|\s*U\s*[\[:|\s]\s*\d")
 _LETTER = re.compile(r"([A-Za-z])\s*[\[:|]?")
+
+
+class Motif(NamedTuple):
+    # Log odds against an even background, with a row for each position.
+    weights: Floats
+    name: str
+    is_rna: bool
 
 
 def read_motif(
     file: File, wanted: str | None, alphabet: str, folder: Path, key: Key, ledger: Ledger
-) -> tuple[Floats, str]:
-    """Log odds against an even background, with a row for each position; and the motif's name."""
+) -> Motif:
     motifs: dict[str, list[tuple[str, list[float]]]] = {}
-    name, is_meme, reading = "", False, True
+    name, is_meme, reading, is_rna = "", False, True, False
     for _, line in read_lines(folder, file, (*key, "path")):
+        is_rna |= len(alphabet) == 4 and bool(_RNA.match(line))
         if line.startswith((">", "MOTIF", "MEME version")):
             is_meme |= not line.startswith(">")
             name, reading = (
@@ -41,7 +50,7 @@ def read_motif(
     ]
     if not motifs:
         raise error(
-            "there is no motif here. Give JASPAR's or MEME's text format.", place=Place(file.path)
+            "this file holds no motif. Use JASPAR's or MEME's text format.", place=Place(file.path)
         )
     if len(found) != 1:
         fault = (
@@ -56,13 +65,11 @@ def read_motif(
     counts = np.array(rows) if len(set(map(len, rows))) == 1 else np.empty((0, 0))
     counts = counts if is_meme else counts.T
     if counts.shape[1:] != (size,) or not counts.sum(axis=1).all():
-        message = (
-            f"the motif {quote(found[0])} is no matrix of these sequences' letters, {alphabet}."
-        )
+        message = f"the motif {quote(found[0])} is not a matrix over the letters {alphabet}."
         raise error(f"{message} Check it.", place=Place(file.path))
     ledger.inputs.append(record_of(folder, file, len(counts), "motif"))
     shares = counts / counts.sum(axis=1, keepdims=True) + FLOOR
-    return np.log(size * shares / (1 + size * FLOOR)), found[0]
+    return Motif(np.log(size * shares / (1 + size * FLOOR)), found[0], is_rna)
 
 
 def _row(line: str) -> tuple[str, list[float]] | None:

@@ -28,7 +28,7 @@ from evalspec.splits.folds import ROLES, TEST, VALIDATION, Folds
 
 CLASS_PREFIX = "prediction_"
 MOST_MISSING_LISTED = 5
-_ONE_EACH = "Keep one prediction a row. Tell seeds apart by a column `seed`."
+_ONE_EACH = "Keep one prediction for each row, or identify training runs in a column `seed`."
 _USE_OUR_FOLDS = "Train on the folds that `evalspec split` writes for this spec."
 
 
@@ -140,7 +140,7 @@ def read_predictions(
         if gaps := int(np.sum(splits[name].tested & ~in_all)):
             dataset.ledger.warnings.append(
                 f"{file.table.name} has no prediction for {count(gaps, 'test row')} of split "
-                f"{name}{' in some seed' * (len(seeds) > 1)}. The model is judged on the rest."
+                f"{name}{' in some seed' * (len(seeds) > 1)}. The model was evaluated on the rest."
             )
     return scores
 
@@ -155,7 +155,7 @@ def _by_seed(cells: Cells | None, chosen: Mask) -> list[Mask]:
         return [chosen]
     found = cells.categories()
     if (blank := chosen & found.among(cells.gaps)[found.codes]).any():
-        raise cells.refuse(blank, "is no seed", "Give each prediction its seed.")
+        raise cells.refuse(blank, "is not a seed", "Give each prediction its seed.")
     names = np.array([plain(value) for value in found.values], object)
     seeds = sorted(set(names[np.unique(found.codes[chosen])]), key=natural_order)
     if len(seeds) > MOST_SEEDS:
@@ -174,7 +174,7 @@ def _by_split(cells: Cells | None, given: Mask, splits: Mapping[str, Folds]) -> 
                 [value] if value in splits else [s for s in splits if s.lower() == value.lower()]
             )
             if len(names) != 1:
-                raise cells.refuse(lines, "is no split of the spec", suggest(value, splits))
+                raise cells.refuse(lines, "is not a split of the spec", suggest(value, splits))
             chosen[names[0]] = lines | chosen.get(names[0], False)
     return chosen
 
@@ -195,7 +195,7 @@ def _fold_numbers(
         numbers = np.nan_to_num(numbers)
     if (bad := chosen & ~np.isin(numbers, np.arange(folds.n_folds))).any():
         remedy = f"Its folds are numbered from 0 to {folds.n_folds - 1}. {_USE_OUR_FOLDS}"
-        raise cells.refuse(bad, f"is no fold of split {quote(split)}", remedy)
+        raise cells.refuse(bad, f"is not a fold of split {quote(split)}", remedy)
     return np.where(chosen, numbers, 0).astype(np.intp)
 
 
@@ -230,7 +230,7 @@ class _Lines:
         found = chosen & (places[at] == wanted)
         if (unclear := found & (copies[at] > 1)).any():
             remedy = "Add columns to `id` that tell the rows apart."
-            raise self.refuse(unclear, "is that of several test rows", remedy)
+            raise self.refuse(unclear, "belongs to several test rows", remedy)
         return replace(self, row=np.where(found, tested[first[at]], self.row))
 
     def held_out(self, chosen: Mask, fold: Ints, split: str, folds: Folds) -> HeldOutScores:
@@ -238,7 +238,7 @@ class _Lines:
         if (seen := chosen & (role != TEST) & (role != VALIDATION)).any():
             line = int(np.argmax(seen))
             complaint = (
-                f"is predicted in fold {fold[line]} of split {quote(split)}, where it is no "
+                f"is predicted in fold {fold[line]} of split {quote(split)}, where it is not a "
                 f"test row: its role is {ROLES[role[line]]}"
             )
             raise self.refuse(seen, complaint, f"{_USE_OUR_FOLDS} Predict only held-out rows.")

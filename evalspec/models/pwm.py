@@ -58,12 +58,15 @@ class MotifLearner:
         return rows[high], rows[~high]
 
     def _score(self, weights: Floats, rows: Ints, start: Ints | None) -> Floats:
-        return best_matches(self.letters, rows, weights, self.letters.is_dna and start is not None)[
-            0
-        ]
+        return best_matches(
+            self.letters, rows, weights, self.letters.both_strands and start is not None
+        )[0]
 
     def _enriched_words(self, rows: Ints) -> list[Ints]:
-        size, length = len(self.letters.alphabet), min(SEED_LENGTH[self.letters.is_dna], self.width)
+        size, length = (
+            len(self.letters.alphabet),
+            min(SEED_LENGTH[self.letters.is_nucleic], self.width),
+        )
         high, low = (
             _count_words(*self.letters[:2], side, size, length) + 1 for side in self._sides(rows)
         )
@@ -76,7 +79,7 @@ class MotifLearner:
         size, (high, low) = len(self.letters.alphabet), self._sides(rows)
 
         def frequencies(side: Ints, weights: Floats) -> Floats:
-            both = self.letters.is_dna and start is not None
+            both = self.letters.both_strands and start is not None
             sites = best_matches(self.letters, side, weights, both)[1]
             counts = np.array([np.bincount(at, minlength=size + 1)[:size] for at in sites.T]) + 0.5
             shares: Floats = counts / counts.sum(axis=1, keepdims=True)

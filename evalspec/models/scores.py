@@ -8,8 +8,9 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from evalspec.arrays import Floats, one_hot
-from evalspec.data.cells import Cells, plain
+from evalspec.data.cells import Cells
 from evalspec.data.dataset import Dataset
+from evalspec.data.identifiers import canonical_name
 from evalspec.data.lists import reduced
 from evalspec.data.numbers import LARGEST, read_numbers
 from evalspec.data.outcome import MOST_CLASSES, read_outcome
@@ -81,8 +82,8 @@ class ScoreReader:
             )
 
     def _number(self, name: str, key: Key) -> int:
-        known = [plain(other) for other in self.classes]
-        if plain(name) not in known:
+        known = [canonical_name(other) for other in self.classes]
+        if canonical_name(name) not in known:
             if len(known) >= MOST_CLASSES:
                 message = f"this names over {MOST_CLASSES} classes. Spell them as the outcome does."
                 raise error(message, key)
@@ -90,7 +91,7 @@ class ScoreReader:
             self.dataset.ledger.warnings.append(
                 f"A model predicts the class {quote(name)}, which no row has. Check its spelling."
             )
-        return [*known, plain(name)].index(plain(name))
+        return [*known, canonical_name(name)].index(canonical_name(name))
 
     def _labels(self, cells: Cells) -> Floats:
         found = cells.categories()

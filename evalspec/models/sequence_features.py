@@ -18,27 +18,27 @@ KMER_NORM = 10.0
 
 
 def kmer_features(
-    cells: Cells, k: int | None, scaled: bool, key: Key, said: list[str]
+    cells: Cells, k: int | None, strand: str | None, scaled: bool, key: Key, said: list[str]
 ) -> tuple[Any, str]:
     """The matrix, and what it is."""
-    letters = read_letters(cells)
-    k = k or DEFAULT_K[letters.is_dna]
+    letters = read_letters(cells, strand)
+    k = k or DEFAULT_K[letters.is_nucleic]
     if len(letters.alphabet) ** k > MOST_KMERS:
         raise error(f"proteins have too many {k}-mers. Choose a `k` of at most 5.", key)
     counts = count_kmers(letters, k)
     if not counts.nnz:
         raise error(
-            f"no sequence here has {k} letters in a row. Lower `k`, or check the column.", key
+            f"no sequence has {k} consecutive known letters. Lower `k`, or check the column.", key
         )
     if empty := int(np.sum(np.diff(counts.indptr) == 0)):
         said.append(
             f"Column {quote(cells.name)} has no sequence of {k} known letters in "
-            f"{count(empty, 'row')}. Such rows are still scored, as having no k-mer. "
-            "Leave them out with `where`."
+            f"{count(empty, 'row')}. They were scored with all k-mer counts at zero. "
+            "To exclude them, use `where`."
         )
     if scaled:
         normalise_rows(counts.data, counts.indptr, KMER_NORM)
-    return counts, f"{k}-mers of {cells.name} ({letters.kind}){' on both strands' * letters.is_dna}"
+    return counts, f"{k}-mers of {cells.name} ({letters.description})"
 
 
 def read_mutants(cells: Cells) -> list[frozenset[Change]]:
@@ -49,7 +49,7 @@ def read_mutants(cells: Cells) -> list[frozenset[Change]]:
         frozenset() if no else parse_mutant(v) for v, no in zip(found.values, same, strict=True)
     ]
     if (bad := np.array([changes is None for changes in parsed])).any():
-        raise cells.refuse(bad[found.codes], "is no mutant", "Write them like A1P or A1P:D2N.")
+        raise cells.refuse(bad[found.codes], "is not a mutant", "Write them like A1P or A1P:D2N.")
     return [changes or frozenset() for changes in parsed]
 
 
@@ -69,8 +69,7 @@ def one_hot_features(cells: Cells) -> tuple[Any, str]:
         )
         rows, columns, kind = held.rows, held.keys, "mutants"
     else:
-        letters = read_letters(cells)
-        (codes, starts, alphabet), kind = letters, letters.kind
+        codes, starts, alphabet, kind, _ = read_letters(cells)
         rows = np.repeat(np.arange(len(cells)), np.diff(starts))
         columns = (np.arange(len(codes)) - starts[rows]) * (len(alphabet) + 1) + codes
         # A letter that every row has at its position tells none apart.

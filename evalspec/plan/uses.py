@@ -45,6 +45,8 @@ def model_columns(task: Task) -> dict[Key, ColumnName]:
     for index, part in enumerate(task.subgroups):
         if part.column and part.column not in task.axes:
             uses["subgroups", index, "column"] = part.column
+    for index, name in enumerate(task.data.categorical or ()):
+        uses["data", "categorical", index] = name
     if flag := task.data.outcome.informed_flag:
         uses["data", "outcome", "informed_flag"] = flag
     for number, entry in enumerate(task.leakage):

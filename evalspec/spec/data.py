@@ -183,6 +183,9 @@ class Data(FileKeys):
         Outcome, BeforeValidator(short_for("column"), json_schema_input_type=Text | Outcome)
     ] = Field(description="The column that the models predict.")
     where: Where = Field({}, description="Conditions that a row must meet to be kept.")
+    categorical: Texts | None = Field(
+        None, description="Columns of numbers that are codes for categories, as group axes are."
+    )
     selected_by: Texts = Field([], description="Methods that chose which rows are in the table.")
     extract: dict[Text, Extract] = Field({}, description="New columns, from the text of others.")
     join: Annotated[

@@ -79,11 +79,18 @@ class Built(Block):
         return str(getattr(self, self.form))
 
 
+Strand = Annotated[
+    Literal["forward", "both"] | None,
+    Field(description="Whether the reverse complement is read too. Default: for DNA, not for RNA."),
+]
+
+
 class Kmers(Built):
     kmer: Text = Field(description="A column of sequences.")
     k: int = Field(
         4, ge=1, le=LONGEST_KMER, description="The length of the words that are counted."
     )
+    strand: Strand = None
 
 
 class OneHot(Built):
@@ -223,6 +230,7 @@ class KmerModel(Fitted):
     kind: Literal["kmer"]
     column: Text = Field(description="The column of sequences.")
     k: int | None = Field(None, ge=1, le=LONGEST_KMER, description="Default: 5, or for proteins 2.")
+    strand: Strand = None
 
 
 class PwmModel(Fitted):
@@ -233,6 +241,7 @@ class PwmModel(Fitted):
     width: int = Field(12, ge=4, le=40, description="Of a motif that is learned.")
     path: AnyFile | None = Field(None, description="A JASPAR or MEME file.")
     motif: Text | None = Field(None, description="Which of the file's motifs.")
+    strand: Strand = None
 
     @property
     def fitted(self) -> bool:

@@ -41,7 +41,7 @@ def test_the_round_trip_is_evaluated_within_folds(study):
         (lambda lines: lines.assign(fold=(lines.fold + 1) % 3), "its role is train"),
         (lambda lines: lines.assign(fold=lines.fold + 1), "numbered from 0"),
         (lambda lines: pd.concat([lines, lines[:1]]), "more than once"),
-        (lambda lines: lines.replace({"id": {"v00007": "v7"}}), "not in the data"),
+        (lambda lines: lines.replace({"id": {"v00007": "w7"}}), "not in the data"),
         (lambda lines: lines.replace({"split": {"genes": "gene"}}), 'Did you mean "genes"'),
         (lambda lines: lines.drop(columns="fold"), 'needs a column "fold"'),
         (lambda lines: lines.drop(columns="split"), 'needs a column "split"'),

@@ -23,7 +23,7 @@ EXPECTED = {
     "p.Arg97ProfsTer23": STOP,
     "K2del": OTHER,
     "K2_A3insG": OTHER,
-    "K2X": OTHER,
+    "K2X": STOP,
     "*9Q": OTHER,
     "WT": 0 * STOP,
     "p.Lys2=": 0 * STOP,

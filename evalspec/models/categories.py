@@ -1,0 +1,65 @@
+"""Which columns of numbers are codes for categories, such as study centres."""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from evalspec.arrays import Floats
+from evalspec.data.dataset import Dataset
+from evalspec.errors import Key, error
+from evalspec.models.features import MOST_NUMERIC_CATEGORIES, Features, read_features
+from evalspec.prose import listing, quote
+from evalspec.spec.axes import GroupAxis
+from evalspec.spec.study import Task
+
+_YEARS = 1800, 2100
+
+
+def declared_categories(task: Task, dataset: Dataset) -> set[str]:
+    """By their names in the table: those of `data.categorical`, and those of group axes."""
+    axes = (axis for axis in task.all_axes().values() if isinstance(axis, GroupAxis))
+    names = [*(task.data.categorical or ()), *(c for axis in axes for c in axis.columns.values())]
+    return {dataset.cells(name).name for name in names}
+
+
+def read_predictors(
+    task: Task, dataset: Dataset, columns: Sequence[str], key: Key, adjusting: bool = False
+) -> Features:
+    """Unless `data.categorical` is given, numbers that may be codes are queried."""
+    cells = [dataset.cells(column) for column in columns]
+    features = read_features(cells, len(dataset), categorical=declared_categories(task, dataset))
+    doubtful = []
+    for name, values in zip(features.numeric_names, features.numbers.T, strict=True):
+        levels = _few_whole_numbers(values) if task.data.categorical is None else []
+        if levels and _look_like_codes(levels):
+            raise error(
+                f"the column {quote(name)} holds {len(levels)} whole numbers from {levels[0]} to "
+                f"{levels[-1]}, which may be codes for categories. If they are, add "
+                f"`categorical: [{quote(name)}]` under `data`. If they are quantities, add "
+                "`categorical: []`.",
+                key,
+            )
+        doubtful += [quote(name)] * bool(levels)
+    # A category that is fitted as a line leaves confounding, whereas a predictor only does worse.
+    if doubtful and adjusting:
+        features.warnings.append(
+            f"The adjustment assumed a linear effect of {listing(doubtful)}, whose values are a "
+            "few whole numbers. If these are codes, list the column under `data.categorical`."
+        )
+    dataset.ledger.warnings += features.warnings
+    return features
+
+
+def _few_whole_numbers(values: Floats) -> list[int]:
+    """The distinct values, if they could be codes. With two, the fit is the same either way."""
+    if (values[:100] % 1 > 0).any():
+        return []
+    levels = np.unique(values[~np.isnan(values)])
+    few = 2 < len(levels) <= min(MOST_NUMERIC_CATEGORIES, len(values) / 5)
+    return [int(level) for level in levels] if few and not (levels % 1).any() else []
+
+
+def _look_like_codes(levels: list[int]) -> bool:
+    """Large and close together, as counts and measurements seldom are."""
+    are_years = _YEARS[0] <= levels[0] and levels[-1] <= _YEARS[1]
+    return levels[0] >= 1000 and levels[-1] < 2 * levels[0] and not are_years
