@@ -26,7 +26,8 @@ class Reader(ABC):
     def __init__(
         self, path: Path, name: str, keys: FileKeys, names: Collection[str] = (), key: Key = ()
     ) -> None:
-        self.path, self.name, self.keys, self.expected, self.key = path, name, keys, names, key
+        self.path, self.name, self.keys = path, name, keys
+        self.expected, self.key = tuple(names), key
         self.header = self.read_header()
 
     @abstractmethod

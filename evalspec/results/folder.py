@@ -8,8 +8,6 @@ from contextvars import ContextVar
 from pathlib import Path
 from typing import IO
 
-from filelock import FileLock
-
 from evalspec.errors import Place, error
 from evalspec.prose import listing, quote
 from evalspec.results.moving import (
@@ -113,6 +111,8 @@ def _writing_to(folder: Path) -> Iterator[None]:
 @contextmanager
 def _locked(path: Path) -> Iterator[None]:
     """The system frees the lock of a killed command."""
+    from filelock import FileLock  # slow to import
+
     with ExitStack() as stack:
         # A folder that is absent or read-only needs no lock.
         if os.access(path.parent, os.W_OK) and path.parent.is_dir():
