@@ -4,6 +4,7 @@ import numpy as np
 
 from evalspec.arrays import Floats, Ints
 from evalspec.axes.axis import Likeness
+from evalspec.axes.homology.neighbours import neighbours
 
 
 def constant(y: Floats, train: Ints, test: Ints) -> Floats:
@@ -21,22 +22,18 @@ def group_mean(y: Floats, group: Ints, train: Ints, test: Ints) -> Floats:
 
 
 def nearest(y: Floats, likeness: Likeness, train: Ints, test: Ints) -> Floats:
-    """The mean outcome of the most similar training sequences, or of all where none aligns."""
-    if y.ndim == 2:
-        return np.column_stack([nearest(column, likeness, train, test) for column in y.T])
+    """The mean outcome of the most similar training sequences. With no sequence, that of all."""
     key, n_keys = likeness.relation.key_of_rows(), len(likeness.relation.names)
     known = train[key[train] >= 0]
-    sizes, totals = (np.bincount(key[known], w, n_keys) for w in (None, y[known]))
-    selves = np.tile(np.arange(n_keys), (2, 1))
-    query, target = np.hstack([likeness.links, likeness.links[::-1], selves])
-    identity = np.concatenate([likeness.identity, likeness.identity, np.full(n_keys, 2.0)])
-    identity = np.where(sizes[target] > 0, identity, -1)
-    best = np.zeros(n_keys)
-    np.maximum.at(best, query, identity)
-    closest = identity == best[query]
-    held, summed = (
-        np.append(np.bincount(query[closest], v[target[closest]], n_keys), 0)[key[test]]
-        for v in (sizes, totals)
+    query, target = neighbours(
+        likeness, np.unique(key[test][key[test] >= 0]), np.unique(key[known])
     )
-    means: Floats = np.divide(summed, held, out=constant(y, train, test), where=held > 0)
+
+    def over_neighbours(values: Floats | None) -> Floats:
+        by_key = np.bincount(key[known], values, n_keys)
+        return np.append(np.bincount(query, by_key[target], n_keys), 0)[key[test]]
+
+    held, means = over_neighbours(None), constant(y, train, test)
+    for outcomes, column in zip(np.atleast_2d(y[known].T), np.atleast_2d(means.T), strict=True):
+        np.divide(over_neighbours(outcomes), held, out=column, where=held > 0)
     return means

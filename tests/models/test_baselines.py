@@ -92,7 +92,9 @@ def test_the_nearest_neighbour_lends_its_outcome():
     found = run(
         table, axes={"family": FAMILY}, splits=splits, models=models, metrics=["auroc"]
     ).estimates
-    assert list(found[found.subgroup.isna()].value) == [1, 0.5]
+    known, new = found[found.subgroup.isna()].itertuples()
+    assert known.value == 1
+    assert new.low < 0.5 < new.high
 
 
 def test_an_ensemble_and_cells_of_several_scores_are_reduced():

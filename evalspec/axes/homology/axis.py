@@ -1,5 +1,6 @@
 """The homology axis: rows are related when their sequences align above a threshold."""
 
+from collections.abc import Iterator
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
@@ -7,7 +8,7 @@ from pathlib import Path
 import numpy as np
 
 from evalspec.axes.axis import BoundAxis, Likeness
-from evalspec.axes.homology.definition import Definition
+from evalspec.axes.homology.definition import MAX_SHORT, SHORT_IDENTITY, Definition
 from evalspec.axes.homology.outside import homologs_in
 from evalspec.axes.homology.ready_made import Names, read_links
 from evalspec.axes.homology.search import related_pairs
@@ -21,14 +22,12 @@ from evalspec.spec.axes import HomologyAxis
 from evalspec.threads import Effort
 
 DEFAULT_IDENTITY = {"protein": 0.3, "dna": 0.8}
-# With fewer bases than this to align, unrelated DNA matches by chance.
-LEAST_ALIGNED = 20
 
 
 def homology_axis(
     axis: HomologyAxis, dataset: Dataset, folder: Path, key: Key, effort: Effort
 ) -> BoundAxis:
-    cells, given, names_only = dataset.cells(axis.column), None, False
+    cells, given, names_only = dataset.cells(axis.column_list[0]), None, False
     ids = dataset.cells(dataset.sources.data.id[0]) if len(dataset.sources.data.id) == 1 else None
     if axis.clusters or axis.pairs:
         given, named_by = _ready_made(axis, [cells, *filter(None, [ids])], dataset, folder, key)
@@ -36,7 +35,10 @@ def homology_axis(
     source = axis.clusters or axis.pairs
     meaning = f"{source.path} links their sequences" if source else "their sequences are homologs"
     if given and names_only:
-        note = "With no sequences, its links cannot be checked. Give their `fasta`."
+        note = (
+            "The supplied clusters or pairs could not be verified, because the sequences are not "
+            "available. Supply them as `fasta`."
+        )
         return BoundAxis(meaning, given, note=note, homology=True)
 
     if axis.fasta:
@@ -46,20 +48,21 @@ def homology_axis(
     else:
         sequences = from_cells(cells, axis.alphabet)
     if not sequences.texts:
-        raise error("no row has a sequence here. Check the column.", (*key, "column"))
+        raise error("this column holds no sequences. Check its name.", (*key, "column"))
     labels = cells if axis.fasta else ids
     alphabet = sequences.alphabet
-    definition = Definition(alphabet, axis.identity or DEFAULT_IDENTITY[alphabet], axis.coverage)
+    identity = axis.identity or DEFAULT_IDENTITY[alphabet]
+    definition = Definition(alphabet, identity, axis.coverage, axis.identity or SHORT_IDENTITY)
     likeness = _search(axis, definition, sequences, labels, key, effort, dataset.ledger.warnings)
     # Rows that name one protein are its variants, and no copies of each other.
     shared_names = axis.fasta and len(sequences.texts) < 0.95 * np.sum(sequences.of_rows >= 0)
-    identity = None if shared_names else likeness.relation.key_of_rows()
+    same = None if shared_names else likeness.relation.key_of_rows()
     return BoundAxis(
         meaning,
         given or likeness.relation,
         homology=True,
         likeness=likeness,
-        identity=identity,
+        identity=same,
         related_in=partial(
             homologs_in, sequences, definition, axis.engine, effort, folder, dataset.ledger
         ),
@@ -80,7 +83,7 @@ def _ready_made(
     example = distinct_values(candidates[-1])[0][:1]
     raise error(
         f"no name in {file.path} is in the data, whose names look like {quote(''.join(example))}. "
-        "Spell them alike, or set `data.id` to the column of names.",
+        "Use the same names in both, or set `data.id` to the column of names.",
         key,
     )
 
@@ -94,21 +97,15 @@ def _search(
     effort: Effort,
     warnings: list[str],
 ) -> Likeness:
-    texts, alphabet, of_rows = sequences
-    if (
-        alphabet == "dna"
-        and np.median([len(text) for text in texts]) * axis.coverage < LEAST_ALIGNED
-    ):
-        warnings.append(
-            f"Axis {key[-1]}: sequences this short are related by chance. Raise its `coverage`."
-        )
+    texts, _, of_rows = sequences
+    warnings += _too_short(str(axis.label or key[-1]), definition, texts)
     try:
         pairs = related_pairs(
             texts,
             definition,
             engine=axis.engine,
             effort=effort,
-            progress=lambda share: effort.show(f"searching for homologs on axis {key[-1]}", share),
+            progress=lambda done: effort.show(f"searching for homologs on axis {key[-1]}", done),
         )
     except EvalspecError as found:
         raise EvalspecError(replace(problem, key=key) for problem in found.problems) from None
@@ -119,4 +116,22 @@ def _search(
             names[code] = name
     links = np.array([pairs.first, pairs.second], np.intp)
     relation = replace(Relation.of_codes(codes, names), links=links[:, pairs.related])
-    return Likeness(relation, links, pairs.identity, definition.identity, definition.describe())
+    by_key = dict(zip(pairs.queries.tolist(), texts, strict=True))
+    return Likeness(
+        relation, links, pairs.identity, definition.identity, definition.describe(),
+        [by_key[code] for code in range(len(names))], definition.alphabet == "dna",
+    )  # fmt: skip
+
+
+def _too_short(label: str, definition: Definition, texts: list[str]) -> Iterator[str]:
+    """Where chance, and not the identity asked for, decides which sequences are related."""
+    lengths = np.array([len(text) for text in texts if len(text) <= MAX_SHORT], np.intp)
+    least = (lengths - definition.allowed_edits(lengths, lengths).clip(0)) / lengths
+    asked = max(definition.identity, definition.short_identity)
+    stricter = least - 1 / lengths >= asked - 1e-9
+    if stricter.sum() > len(texts) / 2:
+        yield (
+            f"Most sequences of {label} are so short that unrelated ones reach {100 * asked:g}% "
+            "identity by chance. They were considered related only at a higher identity, typically "
+            f"{np.median(least[stricter]):.0%}."
+        )

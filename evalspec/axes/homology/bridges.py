@@ -13,7 +13,7 @@ from evalspec.arrays import Ints, Mask
 from evalspec.axes.homology.refill import refill
 
 # Moving a cut cannot mend one in the wrong place, so small graphs get several fresh starts.
-FEWEST_STARTS, MOST_STARTS, LINKS_IN_ALL_STARTS = 2, 16, 4_000_000
+MIN_STARTS, MAX_STARTS, LINKS_IN_ALL_STARTS = 2, 16, 4_000_000
 # A move suspects the sequences that have more than this share of their neighbours dropped.
 SUSPECT_SHARES = (0.4, 0.2, 0.0, 0.3, 0.1, 0.0, 0.2, 0.05)
 
@@ -45,7 +45,7 @@ def _lightest_cut(graph: csr_array, weights: Ints, component: Ints, largest: int
         return np.where(gain[component] >= 0, new, old)
 
     best = everything
-    starts = np.clip(LINKS_IN_ALL_STARTS // (graph.nnz + len(weights)), FEWEST_STARTS, MOST_STARTS)
+    starts = np.clip(LINKS_IN_ALL_STARTS // (graph.nnz + len(weights)), MIN_STARTS, MAX_STARTS)
     for start in range(starts):
         # Favouring heavy sequences saves rows, unless it lets a heavy bridge in early.
         favour = np.maximum(weights, 1.0) ** (start % 2)

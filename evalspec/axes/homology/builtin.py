@@ -38,8 +38,10 @@ class Block:
 def is_small(library: Library, queries: Ints, targets: Ints) -> bool:
     # DNA has two strands, and needs the wider integers.
     slowness = 4 if library.alphabet == "dna" else 1
-    sides = _sides(queries, targets)
-    return slowness * sum(_cells(library, *side) for side in sides) <= EXHAUSTIVE_CELLS
+    return (
+        slowness * sum(_cells(library, *side) for side in sides(queries, targets))
+        <= EXHAUSTIVE_CELLS
+    )
 
 
 def find(
@@ -54,7 +56,7 @@ def find(
     small = is_small(library, queries, targets)
     blocks = [
         block
-        for shorter, longer in _sides(queries, targets)
+        for shorter, longer in sides(queries, targets)
         for block in _blocks(library, definition, shorter, longer, small)
     ]
     tally = Tally(sum(_work(library, block) for block in blocks), progress)
@@ -95,7 +97,7 @@ def _work(library: Library, block: Block) -> float:
     return sum(_cells(library, chunk, block.targets) for chunk in block.chunks)
 
 
-def _sides(queries: Ints, targets: Ints) -> list[tuple[Ints, Ints]]:
+def sides(queries: Ints, targets: Ints) -> list[tuple[Ints, Ints]]:
     """Each set takes a turn at giving the shorter sequence of a pair."""
     if np.array_equal(queries, targets):
         return [(queries, targets)]

@@ -11,16 +11,18 @@ from evalspec.prose import quote
 LONGEST = 40_000
 DEFINITE = {"protein": "ARNDCQEGHILKMFPSTWYV", "dna": "ACGT"}
 AMBIGUOUS = {"protein": "BZXJOU", "dna": "NRYKMBVDHSW"}
-NUCLEOTIDE_SHARE = 0.9
+# The proportion of A, C, G, T, U and N that makes a set DNA, and that which does so where every
+# other letter is an ambiguity code. In proteins it is about 0.25.
+NUCLEOTIDES, NUCLEOTIDES_AMONG_CODES = 0.9, 0.6
 
 _COMPLEMENT = str.maketrans("ACGTRYKMBVDH", "TGCAYRMKVBHD")
 _NOT_A_LETTER = re.compile("[^A-Za-z]")
 _NOT_A_BASE = re.compile(f"[^U{DEFINITE['dna']}{AMBIGUOUS['dna']}]")
-_GAP_REMEDY = "Give the sequences without the gaps of an alignment."
+_GAP_REMEDY = "Remove the alignment gaps from the sequences."
 _REMEDIES = {
     "-": _GAP_REMEDY,
     ".": _GAP_REMEDY,
-    "*": "A stop may only come last: cut the sequence there, or write X.",
+    "*": "A stop codon is allowed only at the end. Truncate the sequence there, or write X.",
 }
 
 
@@ -42,7 +44,7 @@ def normalise(
         return texts, alphabet
     for index, text in enumerate(texts):
         if found := _NOT_A_BASE.search(text):
-            remedy = "Write N for an unknown base, or set the alphabet to protein."
+            remedy = "Write N for an unknown base, or set `alphabet` to protein."
             raise BadSequence(index, f"{_has(found)}, which is not a base", remedy)
     return [text.replace("U", "T") for text in texts], alphabet
 
@@ -54,10 +56,10 @@ def reverse_complement(text: str) -> str:
 def _letters(index: int, sequence: str) -> str:
     text = "".join(sequence.split()).removesuffix("*")
     if not text:
-        raise BadSequence(index, "is empty", "Give its letters, or leave it out.")
+        raise BadSequence(index, "is empty", "Supply the sequence, or exclude the row.")
     if len(text) > LONGEST:
         complaint = f"has {len(text):,} letters, and the limit is {LONGEST:,}"
-        raise BadSequence(index, complaint, "Give only the part that the models see.")
+        raise BadSequence(index, complaint, "Supply only the region that the models use.")
     if found := _NOT_A_LETTER.search(text):
         remedy = _REMEDIES.get(found[0], "Write the sequence in one-letter codes only.")
         raise BadSequence(index, _has(found), remedy)
@@ -69,15 +71,18 @@ def _has(found: re.Match[str]) -> str:
 
 
 def _guess_alphabet(texts: list[str]) -> Alphabet:
-    if _is_nucleic("".join(texts)):
+    letters = "".join(texts)
+    if _is_nucleic(letters) or (
+        not _NOT_A_BASE.search(letters) and _is_nucleic(letters, NUCLEOTIDES_AMONG_CODES)
+    ):
         return "dna"
     # DNA is also valid protein, so a mixture would otherwise be scored without a word.
     for index, text in enumerate(texts):
         if len(text) >= 50 and _is_nucleic(text) and not _NOT_A_BASE.search(text):
-            remedy = "Keep DNA and proteins apart, or set the alphabet."
+            remedy = "Put DNA and proteins in separate columns, or set `alphabet`."
             raise BadSequence(index, "looks like DNA, but the set as a whole does not", remedy)
     return "protein"
 
 
-def _is_nucleic(text: str) -> bool:
-    return sum(map(text.count, "ACGTUN")) >= NUCLEOTIDE_SHARE * len(text)
+def _is_nucleic(text: str, least: float = NUCLEOTIDES) -> bool:
+    return sum(map(text.count, "ACGTUN")) >= least * len(text)

@@ -6,7 +6,7 @@ from typing import Literal
 import numpy as np
 
 from evalspec.arrays import Ints
-from evalspec.axes.homology import builtin, mmseqs
+from evalspec.axes.homology import builtin, mmseqs, short
 from evalspec.axes.homology.definition import Definition
 from evalspec.axes.homology.library import Library, build_library
 from evalspec.axes.homology.pairs import Pairs
@@ -65,6 +65,8 @@ def _find(
 ) -> tuple[Verified, bool]:
     queries, targets = np.unique(queries), np.unique(targets)
     found = ENGINES[engine](library, definition, queries, targets, effort, progress)
+    for shorter, longer in builtin.sides(queries, targets):
+        found += short.find(library, definition, shorter, longer, effort.jobs)
     if progress:
         progress(1.0)
     return joined(found), engine == "builtin" and builtin.is_small(library, queries, targets)

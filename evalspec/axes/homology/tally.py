@@ -6,9 +6,9 @@ from threading import Lock
 from evalspec.axes.homology.verify import Verified
 from evalspec.errors import error
 
-# Called with the share of the search that is done.
+# Called with the proportion of the search that is done.
 Progress = Callable[[float], None]
-MOST_PAIRS = 20_000_000
+MAX_PAIRS = 20_000_000
 
 
 class Tally:
@@ -27,10 +27,11 @@ class Tally:
         with self.lock:
             self.done += work
             self.pairs += len(found.identity)
-            if self.pairs > MOST_PAIRS:
+            if self.pairs > MAX_PAIRS:
                 raise error(
-                    f"more than {MOST_PAIRS:,} pairs of sequences are alike. If they are variants "
-                    "of a few genes, group them by gene, or give each its gene's sequence."
+                    f"more than {MAX_PAIRS:,} pairs of sequences are similar, which is more than "
+                    "can be stored. If they are variants of a few genes, use a group axis on the "
+                    "gene, or give each row the sequence of its gene."
                 )
             if self.progress:
                 self.progress(self.done / self.work)

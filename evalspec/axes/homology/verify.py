@@ -6,10 +6,10 @@ import numpy as np
 
 from evalspec.arrays import Floats, Ints, Mask
 from evalspec.axes.homology.align import Total, align
-from evalspec.axes.homology.definition import LARGEST_E_VALUE, Definition, score_for
+from evalspec.axes.homology.definition import LARGEST_E_VALUE, Definition, dna_score_for, score_for
 from evalspec.axes.homology.library import Library, Segments
 
-# Ties favour identity. DNA's is a share of columns, so an end that scores 0 would lower it.
+# Ties favour identity. DNA's is a proportion of columns, so an end that scores 0 would lower it.
 PROTEIN_TIES: tuple[Total, ...] = ("identities",)
 DNA_TIES: tuple[Total, ...] = ("differences", "identities")
 
@@ -35,9 +35,10 @@ def verify(library: Library, definition: Definition, strands: Ints, longer: Ints
         significant = score >= score_for(LARGEST_E_VALUE, first.lengths, second.lengths)
         identity = identities / first.lengths
     else:
-        _, differences, identities = align("dna", first, second, DNA_TIES)
+        score, differences, identities = align("dna", first, second, DNA_TIES)
         columns = identities + differences
         significant = _covers(first, second, identities, columns, definition.coverage)
+        significant &= score >= dna_score_for(first.lengths, second.lengths)
         identity = identities / np.maximum(columns, 1)
     return Verified(
         (strands[significant] % len(library)).astype(np.int32),

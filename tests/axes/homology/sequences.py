@@ -73,8 +73,36 @@ def plain_alignment(first, second, alphabet):
     return best[0], -best[1], best[2], best[3]
 
 
+def plain_edits(pattern, text, whole):
+    """Levenshtein's recurrence, to the whole text or to its best stretch."""
+    row = [at * whole for at in range(len(text) + 1)]
+    for done, letter in enumerate(pattern, 1):
+        above, row = row, [done]
+        for at, other in enumerate(text):
+            row.append(min(above[at] + (letter != other), above[at + 1] + 1, row[at] + 1))
+    return row[-1] if whole else min(row)
+
+
 def plain_identity(one, other, definition):
-    """The identity of a significant alignment, or None."""
+    """The identity of a significant match, or None."""
+    found = (match(one, other, definition) for match in (_aligned, _edited))
+    return max((identity for identity in found if identity is not None), default=None)
+
+
+def _edited(one, other, definition):
+    dna = definition.alphabet == "dna"
+    texts = (min(text, other_strand(text)) if dna else text for text in (one, other))
+    short, long = sorted(texts, key=lambda text: (len(text), text))
+    if (n := len(short)) > 30:
+        return None
+    k = min(plain_edits(strand, long, False) for strand in (short, other_strand(short))[: 1 + dna])
+    places = (len(long) - n + 1) * (1 + dna)
+    chance = places * math.comb(n, k) * 2**k * (0.25 if dna else 0.06) ** (n - k)
+    close = (n - k) / n >= max(definition.identity, definition.short_identity)
+    return (n - k) / n if close and chance <= 1e-6 else None
+
+
+def _aligned(one, other, definition):
     shorter, longer = sorted((one, other), key=len)
     if definition.alphabet == "protein":
         score, _, same, _ = plain_alignment(shorter, longer, "protein")
@@ -83,7 +111,8 @@ def plain_identity(one, other, definition):
     ways = [(shorter, longer), (longer, shorter)][: 1 + (len(one) == len(other))]
     found = [plain_alignment(strand, b, "dna") for a, b in ways for strand in (a, other_strand(a))]
     covering = [totals for totals in found if totals[3] / len(shorter) >= definition.coverage]
-    return max((same / (same + lost) for _, lost, same, _ in covering), default=None)
+    least = math.log(2 * 0.41 * len(one) * len(other) / 1e-6) / 0.625
+    return max((same / (same + lost) for s, lost, same, _ in covering if s >= least), default=None)
 
 
 def by_number(pairs, related_only=False):

@@ -67,7 +67,7 @@ def test_a_bridge_between_families_is_dropped_and_counted():
     firsts = [protein(random) for _ in range(3)]
     table = table_of([*(mutated(random, first, 0.1) for first in firsts * 10), "".join(firsts)])
     results = run(table, axes={"family": FAMILY}, splits=BY_FAMILY)
-    assert "drops 1 row that bridge" in " ".join(results.warnings)
+    assert "excludes 1 row" in " ".join(results.warnings)
     assert [fold.n_test for fold in results.records.tasks[0].splits[0].folds] == [10, 10, 10]
     assert one(results.findings, check="related_rows", axis="family").value == 0
 
@@ -103,7 +103,7 @@ def test_ready_made_links_are_followed_and_audited(tmp_path, form, whole):
     assert (found.status, found.severity) == (
         ("not_flagged", "info") if whole else ("flagged", "violation")
     )
-    assert "Spell them alike" in refusal(table.assign(id="x" + table.id), {"id": "id"}, axes=axes)
+    assert "Use the same names" in refusal(table.assign(id="x" + table.id), {"id": "id"}, axes=axes)
     axes["family"]["column"] = "id"
     assert (
         one(
@@ -133,4 +133,6 @@ def test_the_report_shows_the_nearest_training_identity(tmp_path):
     assert "family identity=50% to under 70%" in set(results.estimates.subgroup)
     results.write(tmp_path, pdf=False)
     page = (tmp_path / "report.html").read_text()
-    assert all(text in page for text in ("BLOSUM62", "Weaker homologs remain", "sizes of families"))
+    assert all(
+        text in page for text in ("BLOSUM62", "Weaker homologs can remain", "sequence clusters")
+    )

@@ -24,14 +24,14 @@ def test_sequences_are_tidied_and_their_alphabet_guessed(given, alphabet, expect
 @pytest.mark.parametrize(
     ("bad", "alphabet", "complaint", "remedy"),
     [
-        (" *", None, "is empty", "leave it out"),
+        (" *", None, "is empty", "exclude the row"),
         ("MK*V", None, 'has "*" at position 3', "stop"),
         ("MK-V", None, 'has "-" at position 3', "gaps"),
         ("MK1", None, 'has "1" at position 3', "one-letter"),
         ("MKß", None, 'has "ß" at position 3', "one-letter"),
         ("ACGE", "dna", 'has "E" at position 4, which is not a base', "protein"),
-        ("ACGT" * 15, None, "looks like DNA, but the set as a whole does not", "set the alphabet"),
-        ("M" * (LONGEST + 1), None, "has 40,001 letters, and the limit is 40,000", "part"),
+        ("ACGT" * 15, None, "looks like DNA, but the set as a whole does not", "set `alphabet`"),
+        ("M" * (LONGEST + 1), None, "has 40,001 letters, and the limit is 40,000", "region"),
     ],
     ids=lambda value: str(value)[:12],
 )
@@ -58,7 +58,7 @@ def test_a_definition_describes_only_what_it_uses():
     protein, dna = (Definition(name, 0.29, 0.55).describe() for name in ("protein", "dna"))
     assert "29% of the shorter protein" in protein
     assert "55%" not in protein
-    assert "29% of its columns" in dna
+    assert "29% identity" in dna
     assert "55% of the shorter" in dna
 
 

@@ -53,7 +53,10 @@ def aligned(monkeypatch):
 
 @pytest.mark.parametrize(
     ("definition", "lengths", "rates"),
-    [(Definition("protein", 0.45), (35, 50), (0.05, 0.4)), (DNA, (20, 30), (0.0, 0.25))],
+    [
+        (Definition("protein", 0.45), (35, 50), (0.05, 0.4)),
+        (Definition("dna", 0.9), (20, 30), (0.0, 0.25)),
+    ],
 )
 def test_a_small_search_is_the_definition(definition, lengths, rates):
     texts = families(0, definition.alphabet, 4, lengths, rates, size=6)
@@ -186,7 +189,7 @@ def test_a_sequence_that_is_mostly_a_run_is_still_found(definition, unit, seeded
 
 
 def test_too_many_pairs_are_refused(monkeypatch):
-    monkeypatch.setattr(tally, "MOST_PAIRS", 10)
+    monkeypatch.setattr(tally, "MAX_PAIRS", 10)
     with pytest.raises(EvalspecError, match="more than 10 pairs"):
         related_pairs(families(0, "protein", 1, (80, 90), (0, 0.1), size=6), PROTEIN)
 
