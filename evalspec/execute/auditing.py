@@ -42,6 +42,7 @@ def scoring_of(task: TaskPlan, held_out: Mapping[str, HeldOut], settings: Settin
         {name for name, model in task.models.items() if model.fixed},
         settings.seed,
         settings.jobs,
+        "observations",
     )
 
 
@@ -55,7 +56,7 @@ def audit_task(
         yield from run_checks(
             Audit(
                 task.name, split, task.context, task.evidence, task.groupings, trained, scoring,
-                refits,
+                refits, task.evidence.copies,
             )
         )  # fmt: skip
 

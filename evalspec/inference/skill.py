@@ -4,7 +4,7 @@ The leakage checks make many contrasts, so this uses influence values and no res
 """
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any
 
@@ -17,6 +17,8 @@ from evalspec.inference.method import t_quantile
 from evalspec.inference.support import LEAST_UNITS
 
 CONFIDENCE = 0.99
+# With fewer rows, or fewer of either class, a metric is not quoted and nothing is concluded.
+MIN_ROWS, MIN_EVENTS = 20, 10
 _ROUNDING = 1e-16
 
 
@@ -27,13 +29,19 @@ class Skill:
     value: float
     # For each way to form units: what deleting each unit would take from the value.
     influence: Sequence[Floats]
+    # The rows, events and clusters that contribute. A sum keeps those of its larger term.
+    n: int = 0
+    events: int | None = None
+    n_clusters: int = 0
 
     def __add__(self, other: "Skill") -> "Skill":
         pairs = zip(self.influence, other.influence, strict=True)
-        return Skill(self.value + other.value, [a + b for a, b in pairs])
+        larger = self if self.n >= other.n else other
+        return replace(larger, value=self.value + other.value, influence=[a + b for a, b in pairs])
 
     def __mul__(self, factor: float) -> "Skill":
-        return Skill(factor * self.value, [factor * part for part in self.influence])
+        influence = [factor * part for part in self.influence]
+        return replace(self, value=factor * self.value, influence=influence)
 
     def __sub__(self, other: "Skill") -> "Skill":
         return self + other * -1
@@ -91,7 +99,8 @@ class Ranking:
             groups = np.unique((groups + 1) * (fold.max() + 1) + fold, return_inverse=True)[1]
         strata = fold if groups is None else groups
         parts = [column.skill(rows, strata, fold) for column in self._columns]
-        return mean_skill([part for part in parts if part.known] or parts)
+        mean = mean_skill([part for part in parts if part.known] or parts)
+        return replace(mean, events=None) if parts[1:] else mean
 
 
 class _Sorted:
@@ -120,14 +129,20 @@ class _Sorted:
             if self.binary
             else _spearman(y, score, own(fold), own(strata))
         )
-        by_units = []
+        informative = leverage > 0
+        size = int(np.count_nonzero(informative))
+        events = int(np.count_nonzero(informative & (y > 0))) if self.binary else None
+        if size < MIN_ROWS or (events is not None and min(events, size - events) < MIN_EVENTS):
+            return unknown
+        by_units, clusters = [], []
         for unit, n in self.units:
             share, change = _by_unit(unit[kept], n, leverage, influence)
-            if np.isnan(value) or np.count_nonzero(share > 1e-12) < LEAST_UNITS:
+            clusters.append(int(np.count_nonzero(share > 1e-12)))
+            if np.isnan(value) or clusters[-1] < LEAST_UNITS:
                 return unknown
             # Dividing by what is left makes this the jackknife's change, and not its tangent.
             by_units.append(change / np.maximum(1 - share, 0.1))
-        return Skill(value, by_units)
+        return Skill(value, by_units, size, events, min(clusters))
 
 
 @kernel

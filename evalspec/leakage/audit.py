@@ -1,6 +1,6 @@
 """What a check is given, and what it gives back."""
 
-from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -8,16 +8,19 @@ import numpy as np
 
 from evalspec.arrays import Ints, Mask
 from evalspec.axes.axis import BoundAxis
+from evalspec.axes.copies import Copies
 from evalspec.axes.subgroups import Grouping
 from evalspec.data.dataset import Dataset
+from evalspec.leakage.overlap import Overlap
 from evalspec.leakage.scores import Refits, Scoring
 from evalspec.models.context import Context
 from evalspec.models.evidence import Evidence
 from evalspec.results.checks import CATALOGUE
 from evalspec.results.records import Finding, Severity
+from evalspec.spec.fitted import ProbeModel
 from evalspec.spec.leakage import Check
 from evalspec.spec.study import Task
-from evalspec.splits.folds import TEST, TRAIN, VALIDATION, Folds
+from evalspec.splits.folds import TRAIN, VALIDATION, Folds
 
 
 @dataclass(frozen=True)
@@ -40,6 +43,7 @@ class Audit:
     trained: bool
     scoring: Scoring
     refits: Refits
+    copies: Copies | None
     # The check that is running, whose findings these will be.
     check: str = ""
 
@@ -73,6 +77,23 @@ class Audit:
     def label(self, model: str) -> str:
         return self.spec.label_of(model)
 
+    def axis_label(self, name: str) -> str:
+        axis = self.spec.all_axes().get(name)
+        return (axis and axis.label) or name
+
+    @property
+    def noun(self) -> str:
+        return self.scoring.noun
+
+    def is_external(self, model: str) -> bool:
+        """Some of its training took place outside this study."""
+        entry = self.spec.entries[model]
+        return not entry.fitted or isinstance(entry, ProbeModel) or bool(entry.uses)
+
+    @property
+    def has_external_model(self) -> bool:
+        return any(map(self.is_external, self.spec.entries))
+
     def entries(self, axis: str | None, model: str | None) -> list[Check]:
         """Those under `leakage` that are about such a finding."""
         return [
@@ -89,11 +110,11 @@ class Audit:
         given = (getattr(entry, "margin", None) for entry in self.entries(axis, model))
         return min((margin for margin in given if margin is not None), default=default)
 
-    def undeclared(self, declared: Collection[str], key: str) -> Iterator[Found]:
+    def undeclared(self, declared: Collection[str], what: str, key: str) -> Iterator[Found]:
         """So that a check of some models does not pass for a check of all."""
         for model in self.models if declared else ():
             if model not in declared and not self.spec.entries[model].fitted:
-                yield self.cannot(f"This model gives no `{key}`.", model=model)
+                yield self.cannot(f"The model's {what} not stated. Set `{key}`.", model=model)
 
     def found(
         self,
@@ -124,10 +145,10 @@ class Audit:
         finding = self.found(False, reason, **fields).finding
         return Found(finding.model_copy(update={"status": "not_assessable"}))
 
-    def lacking(self, what: str) -> Iterator[Found]:
-        """Says once for each task which key would let the check run."""
+    def lacking(self, what: str, applicable: bool) -> Iterator[Found]:
+        """Says once for each task why the check cannot run, and whether that could matter."""
         if self.primary:
-            yield self.cannot(what)
+            yield self.cannot(what, applicable=applicable)
 
     @property
     def primary(self) -> bool:
@@ -148,14 +169,6 @@ class Audit:
         split = self.spec.splits.get(self.split)
         return split is not None and split.random
 
-    def exposed(self, reach: Callable[[Mask], Mask]) -> Mask:
-        """The test rows that `reach` finds from the training and validation rows of their fold."""
-        found = np.zeros(len(self.dataset), np.bool_)
-        for fold in range(self.folds.n_folds):
-            roles = self.folds.roles(fold)
-            found |= (roles == TEST) & reach((roles == TRAIN) | (roles == VALIDATION))
-        return found
-
     def harm(self, model: str, clean: Mask, which: str) -> tuple[str, dict[str, Any]]:
         """A sentence and a finding's fields: the model on all test rows, and on the clean ones."""
         scoring, label = self.scoring, self.label(model)
@@ -163,24 +176,36 @@ class Audit:
             return "", {}
         scored = scoring.of(self.split, model)
         if not (scored.rows & ~clean).any():
-            return f" {label} scores none of them.", {}
+            return f" {label} has no prediction for any of them.", {}
         n, held = (np.count_nonzero(rows & ~clean) for rows in (scored.rows, scored.tested))
-        part = f" {label} scores {n:,} of them." if n < held else ""
+        part = f" {label} has a prediction for {n:,} of them." if n < held else ""
         whole, rest = scored.whole, scored.skill(clean)
-        if not rest.known:
-            return f"{part} Too few rows are left to measure it {which}.", scoring.sides(
-                whole, rest
-            )
-        sentence = f"is {scoring.show(whole)} on all test rows, and {scoring.show(rest)} {which}."
-        return f"{part} The {scoring.metric} of {label} {sentence}", scoring.sides(whole, rest)
+        sentence = (
+            f"The {scoring.metric} of {label} was {scoring.show(whole)} in the whole test set, and "
+            f"{scoring.show(rest)} {which}."
+            if rest.known
+            else f"Too few {self.noun} remain to estimate the {scoring.metric} of {label} {which}."
+        )
+        return f"{part} {sentence}", scoring.sides(whole, rest)
 
     def tally(self, rows: Mask) -> str:
         """How many of the test rows these are, and for a binary outcome of each class."""
         tested, y = self.folds.tested, self.dataset.y
-        text = f"{rows.sum():,} of {tested.sum():,} test rows"
+        text = f"{rows.sum():,} of {tested.sum():,} test {self.noun}"
         if self.dataset.binary and rows.any():
-            positives, negatives = (
-                f"{rows[y == k].sum():,} of {tested[y == k].sum():,}" for k in (1, 0)
+            events, others = (f"{rows[y == k].sum():,} of {tested[y == k].sum():,}" for k in (1, 0))
+            text += f" ({events} with the outcome, {others} without)"
+        return text
+
+    def unchecked(self, rows: Mask, reason: str) -> str:
+        return f"The check could not be made for {rows.sum():,} test {self.noun}, because {reason}."
+
+    def overlapping(self, overlap: Overlap, match: str) -> str:
+        """`match` completes "the training set has one with"."""
+        text = f"For {self.tally(overlap.training)}, the training set has one with {match}."
+        if overlap.validation.any():
+            text += (
+                f" For {self.tally(overlap.validation)}, only the validation set has one, which "
+                "can bias model selection but not fitting."
             )
-            text += f" ({positives} positives, {negatives} negatives)"
         return text

@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 
 from evalspec.leakage.audit import Audit, Found
-from evalspec.models.lineage import drawn_from
+from evalspec.models.lineage import drawn_from, inherited
 from evalspec.prose import listing
 
 
@@ -11,15 +11,20 @@ def check(audit: Audit) -> Iterator[Found]:
     selectors, entries = audit.spec.data.selected_by, audit.spec.entries
     if not selectors and not any(model.selected_on for model in entries.values()):
         yield from audit.lacking(
-            "How rows and models were chosen is not known. Set `data.selected_by`, or a model's "
-            "`selected_on`."
+            "The study does not state how the test set and the models were selected. "
+            "Set `data.selected_by`, or a model's `selected_on`.",
+            applicable=bool(entries),
         )
     for model in audit.models:
-        faults = []
+        faults, selected = [], inherited(audit.context, model, "selected_on")
         if shared := drawn_from(audit.context, model, selectors):
-            faults.append(f"is or uses {listing(shared)}, which chose the rows")
-        if entries[model].selected_on == "test":
-            faults.append("was chosen on the test rows")
-        if selectors or entries[model].selected_on:
-            fact = ", and ".join(faults) or "has no declared part in a choice that favours it"
+            faults.append(f"is or uses {listing(shared)}, by which the {audit.noun} were selected")
+        if selected.get(model) == "test":
+            faults.append("was selected on the test set")
+        elif used := [audit.label(name) for name, on in selected.items() if on == "test"]:
+            faults.append(f"uses {listing(used)}, selected on the test set")
+        if selectors or selected:
+            fact = ", and ".join(faults) or (
+                "is not declared to have been selected on the test set, or used to select it"
+            )
             yield audit.found(bool(faults), f"{audit.label(model)} {fact}.", model=model)

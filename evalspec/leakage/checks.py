@@ -37,6 +37,9 @@ def run_checks(audit: Audit) -> Iterator[Found]:
     for module in (*EXACT, *STATISTICAL):
         own = replace(audit, check=module.__name__.rpartition(".")[2])
         if module in STATISTICAL and audit.dataset.tracks:
-            yield from own.lacking("This needs one outcome. Evaluate one with `outcome.column`.")
+            yield from own.lacking(
+                "This check examines one outcome at a time. Choose one with `outcome.column`.",
+                applicable=module in (split_gap, group_prior, within_group) and bool(audit.axes),
+            )
         else:
             yield from module.check(own)

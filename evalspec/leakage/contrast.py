@@ -1,4 +1,4 @@
-"""The rule that statistical checks share: flag a model with skill, if a bound clears a margin."""
+"""The rule that statistical checks share: flag a difference whose bound exceeds a margin."""
 
 from collections.abc import Callable
 from typing import Any
@@ -6,6 +6,7 @@ from typing import Any
 from evalspec.inference.skill import Skill
 from evalspec.leakage.audit import Audit, Found
 from evalspec.leakage.scores import TOO_FEW
+from evalspec.results.records import Severity
 from evalspec.threads import thread_map
 
 
@@ -16,18 +17,20 @@ def contrast(
     after: Skill,
     margin: float,
     says: tuple[str, str],
+    severity: Severity = "warning",
     **fields: Any,
 ) -> Found:
     """Flags a fall from `before` to `after`. `says` has the words that follow each."""
-    scoring, gap = audit.scoring, before - after
-    if not gap.known:
+    scoring, difference = audit.scoring, before - after
+    if not difference.known:
         return audit.cannot(TOO_FEW, model=model, **fields)
     return audit.found(
-        before.lower > 0 and gap.lower > audit.margin(margin, fields.get("axis"), model),
+        before.lower > 0 and difference.lower > audit.margin(margin, fields.get("axis"), model),
         describe(audit, model, says, before, after),
+        severity,
         model=model,
-        value=gap.value,
-        bound=gap.lower,
+        value=difference.value,
+        bound=difference.lower,
         **scoring.sides(before, after),
         **fields,
     )
@@ -37,7 +40,7 @@ def describe(audit: Audit, model: str, says: tuple[str, str], before: Skill, aft
     scoring = audit.scoring
     first = f"{scoring.show(before)} {says[0]}".strip()
     second = f"{scoring.show(after)} {says[1]}"
-    return f"The {scoring.metric} of {audit.label(model)} is {first}, and {second}."
+    return f"The {scoring.metric} of {audit.label(model)} was {first}, and {second}."
 
 
 def for_each_model(audit: Audit, examine: Callable[[str], list[Found]]) -> list[Found]:

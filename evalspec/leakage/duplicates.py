@@ -1,46 +1,72 @@
-"""The same id, variant or sequence on both sides of a split, or with different outcomes."""
+"""The same id, variant, sequence or record more than once."""
 
 from collections.abc import Iterator
 
 import numpy as np
-import pyarrow.compute as pc
 
 from evalspec.arrays import Floats, Ints, Mask
 from evalspec.axes.axis import BoundAxis
-from evalspec.axes.relation import Relation
+from evalspec.axes.copies import Copies
+from evalspec.axes.relation import Relation, connected_groups
 from evalspec.axes.sequences import same_text
-from evalspec.data.dataset import Dataset
-from evalspec.data.keys import row_keys
 from evalspec.leakage.audit import Audit, Found
+from evalspec.leakage.overlap import Overlap
 from evalspec.metrics.folds import in_varying_folds
-from evalspec.prose import count, listing
+from evalspec.prose import listing
 from evalspec.results.records import Severity
 from evalspec.spec.leakage import Duplicates
 
 # Where fewer of the rows are distinct, a sequence is that of their protein, and not of the row.
 IDENTIFYING = 0.5
+# With this proportion of surplus rows, the sample size and the estimates are not those of the data.
+MAX_SURPLUS = 0.1
+_GRADES: tuple[Severity, ...] = ("info", "warning", "violation")
 
 
 def check(audit: Audit) -> Iterator[Found]:
-    identities = _identities(audit)
-    if not identities:
-        yield audit.cannot("Nothing identifies a row. Set `data.id`, or this check's `column`.")
+    identities, copies, n = _identities(audit), audit.copies, len(audit.dataset)
+    if not identities and not (copies and (copies.n_surplus or not copies.n_coincident)):
+        yield audit.cannot(
+            f"{_coincidence(audit) or f'The {audit.noun} have no identifier.'} Duplicates could "
+            "therefore not be ruled out. Set `data.id`, or this check's `column`."
+        )
         return
-    crossing, conflicting = np.zeros((2, len(audit.dataset)), np.bool_)
-    for same in identities.values():
+    conflicting = np.zeros(n, np.bool_)
+    overlap, matched = Overlap(conflicting.copy(), conflicting.copy()), []
+    for what, same in identities.items():
         if same.max() + 1 < np.count_nonzero(same >= 0):
-            crossing |= audit.exposed(Relation.unnamed(same).touching)
+            found = Overlap.of(audit.folds, Relation.unnamed(same).touching)
+            overlap, matched = overlap | found, matched + [what] * bool(found.rows.any())
             conflicting |= in_varying_folds(audit.dataset.y, same + 1, same >= 0)
-    severity: Severity = "warning" if conflicting.any() else "info"
-    if crossing.any() and (audit.primary or not audit.random):
-        severity = "violation"
+    crossing: Severity = "violation" if audit.primary or not audit.random else "info"
+    grades = [overlap.graded(crossing), "warning" if conflicting.any() else "info"]
+    sentences, copied = [], np.zeros(n, np.bool_)
+    if copies and copies.n_surplus:
+        found = Overlap.of(audit.folds, Relation.unnamed(copies.of_rows).touching)
+        # Equal scores are weaker evidence than equal predictors: a model may give them to a group.
+        worst: Severity = "warning" if copies.by_scores and copies.stacked == 1 else "violation"
+        grades.append(found.graded(min(crossing, worst, key=_GRADES.index)))
+        matched += [_compared(copies) + " and outcome"] * bool(found.rows.any())
+        overlap |= found
+        if audit.primary and (copied := _undeclared(audit, copies)).any():
+            grades.append(worst if copies.n_surplus >= MAX_SURPLUS * n else "warning")
+            sentences.append(_describe_copies(audit, copies))
+    if overlap.rows.any():
+        sentences.append(audit.overlapping(overlap, f"the same {listing(matched, 'or')}"))
+    if overlap.training.any():
+        sentences.append("A model trained on this split has already seen their outcomes.")
+    if conflicting.any():
+        sentences.append(
+            f"For {conflicting.sum():,} of {n:,} {audit.noun}, another with the same "
+            f"{listing(identities, 'or')} has a different outcome."
+        )
+    flagged = bool(sentences)
     yield audit.found(
-        bool(crossing.any() or conflicting.any()),
-        _message(audit, listing(identities, "or"), crossing, conflicting),
-        severity,
-        crossing | conflicting,
-        value=float(crossing[audit.folds.tested].mean()),
-        n=int(crossing.sum()),
+        flagged,
+        " ".join([*(sentences or [_nothing_found(audit, identities)]), *_scope(audit)]),
+        max(grades, key=_GRADES.index),
+        overlap.rows | conflicting | copied,
+        **overlap.fields(audit.folds.tested),
     )
 
 
@@ -52,46 +78,77 @@ def _names_proteins(axis: BoundAxis, y: Floats) -> bool:
     return bool(few and in_varying_folds(y, same + 1, same >= 0).any())
 
 
-def _same_ids(dataset: Dataset) -> Ints | None:
-    """A variant is the same with and without chr."""
-    if dataset.same_id is None:
-        return None
-    first, *rest = dataset.id_columns().values()
-    if pc.count_distinct(pc.starts_with(first, "chr")).as_py() < 2:
-        return dataset.same_id
-    bare = pc.replace_substring_regex(first, r"^chr(\d+|[XY]|MT?)(\b|_)", r"\1\2")
-    ids = row_keys([dataset.cells(name) for name in dataset.sources.data.id], [bare, *rest])
-    same: Ints = ids.dictionary_encode().indices.fill_null(-1).to_numpy()
-    return same
-
-
 def _identities(audit: Audit) -> dict[str, Ints]:
-    found = {} if (ids := _same_ids(audit.dataset)) is None else {"id": ids}
+    found = {} if (ids := audit.dataset.similar_id) is None else {"identifier": ids}
     for name, axis in audit.axes.items():
         same = axis.identity
         if same is not None and same.max() >= 0 and not _names_proteins(axis, audit.dataset.y):
-            what = "sequence" if axis.homology else "mutant"
-            found[f"{what} on {name}" if what in found else what] = same
+            what = "sequence" if axis.homology else "variant"
+            found[f"{what} ({audit.axis_label(name)})" if what in found else what] = same
     declared = (entry for entry in audit.spec.leakage if isinstance(entry, Duplicates))
     return found | {
         c: same_text(audit.dataset.cells(c)) for entry in declared for c in entry.column
     }
 
 
-def _message(audit: Audit, what: str, crossing: Mask, conflicting: Mask) -> str:
-    parts = []
-    if crossing.any():
-        parts.append(
-            f"{audit.tally(crossing)} have the {what} of a training row, so a trained model has "
-            "seen their answers. Remove the copies, or split by that column."
-        )
-    if conflicting.any():
-        parts.append(
-            f"{count(int(conflicting.sum()), 'row')} share their {what} with a row of "
-            "another outcome, so no model can be right on all. Settle them, or merge replicates."
-        )
-    sides = "is on both sides, or " if audit.has_training_rows else ""
-    message = " ".join(parts) or f"No {what} {sides}repeats with another outcome."
+def _undeclared(audit: Audit, copies: Copies) -> Mask:
+    """Copies within a declared cluster, such as a patient's visits, are part of the design."""
+    copied, roles = copies.of_rows >= 0, audit.spec.all_axes()
+    if copies.stacked > 1:
+        return copied
+    declared = [
+        axis.relation
+        for name, axis in audit.axes.items()
+        if (roles[name].kind, roles[name].role) == ("group", "dependence")
+    ]
+    cluster = connected_groups(declared, len(copied))
+    return in_varying_folds(1.0 * cluster, copies.of_rows + 1, copied)
+
+
+def _compared(copies: Copies) -> str:
+    return "model scores" if copies.by_scores else "predictor values"
+
+
+def _describe_copies(audit: Audit, copies: Copies) -> str:
+    n, only = len(audit.dataset), "at most" if copies.n_coincident else "only"
+    cause = (
+        f"Every record occurs {copies.stacked} times, as if a file had been included repeatedly."
+        if copies.stacked > 1
+        else "So many matches cannot be explained by chance."
+    )
+    return (
+        f"Of {n:,} {audit.noun}, {only} {n - copies.n_surplus:,} are distinct records: the others "
+        f"repeat the {_compared(copies)} and outcome of one of these. {cause}"
+    )
+
+
+def _coincidence(audit: Audit) -> str:
+    if not (copies := audit.copies) or not copies.n_coincident:
+        return ""
+    return (
+        f"For {copies.n_coincident:,} of {len(audit.dataset):,} {audit.noun}, another has the same "
+        f"{_compared(copies)}, counting missing values as equal. Such matches can arise by chance "
+        "or within groups."
+    )
+
+
+def _nothing_found(audit: Audit, identities: dict[str, Ints]) -> str:
+    sentences = []
+    if identities:
+        sides = "occurs in both the training and test sets, or " * audit.has_training_rows
+        sentences.append(f"No {listing(identities, 'or')} {sides}recurs with a different outcome.")
+    if (copies := audit.copies) and copies.n_surplus:
+        apart = ", and no test record is also a training record" * audit.has_training_rows
+        where = "Identical records occur only within clusters" if audit.primary else "Records recur"
+        sentences.append(f"{where}{apart}.")
+    elif copies and not copies.n_coincident:
+        sentences.append(f"No two {audit.noun} have the same {_compared(copies)}.")
+    return " ".join(sentences)
+
+
+def _scope(audit: Audit) -> Iterator[str]:
     if any(_names_proteins(axis, audit.dataset.y) for axis in audit.axes.values()):
-        message += " Most rows share their sequence, so those are left to `related_rows`."
-    return message
+        yield (
+            f"Most {audit.noun} have a sequence in common with others, so equal sequences were "
+            "counted as related and not as duplicates."
+        )

@@ -16,7 +16,9 @@ def check(audit: Audit) -> Iterator[Found]:
     sources, informed = audit.spec.data.outcome.informed_by, audit.evidence.informed
     if not sources and not informed:
         yield from audit.lacking(
-            "What the labellers saw is not known. Set `outcome.informed_by` or `informed_flag`."
+            "The study does not state what information was used to assign the outcome. "
+            "Set `outcome.informed_by` or `informed_flag`.",
+            applicable=bool(audit.spec.entries),
         )
         return
     for model in audit.models:
@@ -24,24 +26,37 @@ def check(audit: Audit) -> Iterator[Found]:
         flagged, sentences, fields = bool(shared), [], dict[str, Any]()
         if shared:
             sentences.append(
-                f"{audit.label(model)} is or uses {listing(shared)}, which the labellers saw."
+                f"{audit.label(model)} is or uses {listing(shared)}, "
+                "which informed the outcome labels."
             )
         elif sources:
             sentences.append(
-                f"{audit.label(model)} is not declared to use {listing(sources, 'or')}."
+                f"{audit.label(model)} is not declared to use {listing(sources, 'or')}, "
+                "which informed the outcome labels."
             )
         if informed and (audit.split, model) in audit.scoring.scores:
             scored = audit.scoring.of(audit.split, model)
             cited, other = scored.skill(informed.yes), scored.skill(informed.no)
-            gap, says = cited - other, ("where labels used a prediction", "where they did not")
-            flagged |= cited.lower > 0 and gap.lower > audit.margin(MARGIN, model=model)
-            sentences += [describe(audit, model, says, cited, other), CAVEAT]
-            fields = audit.scoring.sides(cited, other) | {"value": gap.value, "bound": gap.lower}
-            if not gap.known and not sources:
-                yield audit.cannot("Too few rows are on one side of `informed_flag`.", model=model)
+            difference = cited - other
+            says = "where a prediction informed the label", "where none did"
+            flagged |= cited.lower > 0 and difference.lower > audit.margin(MARGIN, model=model)
+            sentences += [describe(audit, model, says, cited, other), CAVEAT] * difference.known
+            fields = audit.scoring.sides(cited, other) | {
+                "value": difference.value,
+                "bound": difference.lower,
+            }
+            if not difference.known and not sources:
+                yield audit.cannot(
+                    "Too few labels were assigned with a prediction, or too few without one, "
+                    "to compare the two.",
+                    model=model,
+                )
                 continue
         if not sentences:
-            yield audit.cannot("With many outcomes, this needs `informed_by`.", model=model)
+            yield audit.cannot(
+                "With several outcomes, labels cannot be compared in this way. Set `informed_by`.",
+                model=model,
+            )
             continue
         rows = informed.yes & audit.folds.tested if informed else None
         yield audit.found(flagged, " ".join(sentences), rows=rows, model=model, **fields)

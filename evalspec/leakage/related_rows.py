@@ -1,4 +1,4 @@
-"""Test rows that have a related training row, on each axis."""
+"""Test rows that have a related training or validation row, on each axis."""
 
 from collections.abc import Iterator
 from functools import partial
@@ -8,37 +8,40 @@ import numpy as np
 from evalspec.arrays import Mask
 from evalspec.axes.axis import BoundAxis
 from evalspec.leakage.audit import Audit, Found
+from evalspec.leakage.overlap import Overlap
 from evalspec.results.records import Severity
 
 
 def check(audit: Audit) -> Iterator[Found]:
     if not audit.axes:
-        yield audit.cannot("No axis says how rows are related. Declare one under `axes`.")
-    for name, axis in audit.axes.items():
-        unchecked = axis.homology and not axis.likeness and name in audit.by
-        if unchecked or not audit.has_training_rows:
-            message = "The training rows are not known. Give the split with `given`."
-            message = f"The split follows axis {name}. {axis.note}" if unchecked else message
-            yield audit.cannot(message, axis=name)
-            continue
-        rows = audit.exposed(partial(_reach, axis))
-        severity = _severity(audit, name) if rows.any() else "info"
-        fact = (
-            f"are no later than some training row, by {name}"
-            if axis.times
-            else f"have a training row related by {name}"
+        yield audit.cannot(
+            f"The study declares no grouping of its {audit.noun}, such as by patient, centre or "
+            "gene. Declare any under `axes`.",
+            applicable=audit.has_training_rows,
         )
-        consequence = _consequence(audit, name, severity) if rows.any() else ""
-        if blank := np.count_nonzero(audit.folds.tested & ~axis.relation.has_key):
-            consequence += f" {blank:,} have no {name}, and could not be checked."
+    for name, axis in audit.axes.items():
+        label = audit.axis_label(name)
+        if axis.homology and not axis.likeness and name in audit.by:
+            yield audit.cannot(f"The split follows {label}. {axis.note}", axis=name)
+            continue
+        if not audit.has_training_rows:
+            message = "The training set is not among the data. If it is known, add it with `given`."
+            yield audit.cannot(message, axis=name, applicable=audit.has_external_model)
+            continue
+        overlap = Overlap.of(audit.folds, partial(_reach, axis))
+        severity = overlap.graded(_severity(audit, name))
+        sentences = [audit.overlapping(overlap, _relation(audit, name))]
+        if (blank := audit.folds.tested & ~axis.relation.has_key).any():
+            sentences.append(audit.unchecked(blank, f"{label} is missing"))
+        if overlap.training.any():
+            sentences.append(_consequence(audit, name, severity))
         yield audit.found(
-            bool(rows.any()),
-            f"{audit.tally(rows)} {fact}.{consequence}",
+            bool(overlap.rows.any()),
+            " ".join(sentences),
             severity,
-            rows,
+            overlap.rows,
             axis=name,
-            value=float(rows[audit.folds.tested].mean()),
-            n=int(rows.sum()),
+            **overlap.fields(audit.folds.tested),
         )
 
 
@@ -46,6 +49,18 @@ def _reach(axis: BoundAxis, seen: Mask) -> Mask:
     if axis.times is None:
         return axis.measured.touching(seen)
     return axis.times.values <= float(np.fmax.reduce(axis.times.values[seen], initial=-np.inf))
+
+
+def _relation(audit: Audit, name: str) -> str:
+    """It completes "the training set has one with"."""
+    label = audit.axis_label(name)
+    return {
+        "time": f"the same or a later {label}",
+        "group": f"the same {label}",
+        "homology": f"a similar sequence ({label})",
+        "kinship": f"a close genetic relationship ({label})",
+        "region": f"an overlapping or nearby region ({label})",
+    }.get(audit.spec.all_axes()[name].kind, f"the same or a linked {label}")
 
 
 def _severity(audit: Audit, axis: str) -> Severity:
@@ -58,15 +73,19 @@ def _severity(audit: Audit, axis: str) -> Severity:
     return "warning" if audit.spec.splits[audit.split].given else "info"
 
 
-def _consequence(audit: Audit, axis: str, severity: Severity) -> str:
+def _consequence(audit: Audit, name: str, severity: Severity) -> str:
+    axis = audit.axes[name]
     if severity == "info":
-        unseen = "later rows" if audit.axes[axis].times else f"a new {axis}"
-        return f" This split says little about {unseen}."
-    if audit.axes[axis].times:
-        return " The split is not forward in time, as it was declared to be."
-    if axis in audit.by:
-        return " The ready-made links miss these homologs. Remove the file, to split by the search."
+        unseen = f"later {audit.noun}" if axis.times else f"a new {audit.axis_label(name)}"
+        return f"This split therefore does not estimate performance for {unseen}."
+    if axis.times:
+        return "The test set is therefore not strictly later than the training set."
+    if name in audit.by and axis.measured is not axis.relation:
+        return (
+            "The supplied clusters or pairs miss these homologs. "
+            "To split by alignment, remove `clusters` or `pairs`."
+        )
+    remedy = f" Add {name} to the split's `by`." * (name not in audit.by)
     return (
-        f" A trained model can score them from memory, which overstates its skill on a new {axis}. "
-        f"Split with {axis} in `by`."
+        f"Performance on them can overstate performance for a new {audit.axis_label(name)}.{remedy}"
     )

@@ -9,6 +9,7 @@ import numpy as np
 
 from evalspec.arrays import Floats, Ints, Mask, renumber
 from evalspec.data.dataset import Dataset
+from evalspec.inference.method import t_quantile
 from evalspec.inference.skill import Ranking, Skill
 from evalspec.models.means import group_mean
 from evalspec.seeds import derive_seed
@@ -17,8 +18,12 @@ from evalspec.splits.folds import TEST, TRAIN, Folds
 from evalspec.threads import thread_map
 
 # Sorted scores take 25 bytes a row. Past this, each check sorts them anew.
-MOST_ROWS_KEPT = 20_000_000
-TOO_FEW = "Too few independent units have outcomes that differ."
+MAX_ROWS_KEPT = 20_000_000
+# Near a perfect ranking a few rows carry the variance, which Wilson's form already allows for.
+MIN_DF = 5
+# An auROC is about as precise as a proportion of 3 rows for each one of the rarer class.
+ROWS_PER_EVENT = 6
+TOO_FEW = "There are too few observations, events or independent clusters for this check."
 
 
 class Refits(Protocol):
@@ -65,13 +70,15 @@ class Scoring:
     fixed: Collection[str]
     seed: int
     jobs: int
+    # What the study calls its rows.
+    noun: str
     _kept: dict[tuple[str, str], Scored] = field(default_factory=dict)
 
     def of(self, split: str, model: str) -> Scored:
         if found := self._kept.get((split, model)):
             return found
         found = self.ranked(self.scores[split, model], self.splits[split], model in self.fixed)
-        if len(self._kept) * len(self.dataset) < MOST_ROWS_KEPT:
+        if len(self._kept) * len(self.dataset) < MAX_ROWS_KEPT:
             self._kept[split, model] = found
         return found
 
@@ -81,7 +88,7 @@ class Scoring:
         return Scored(ranking, folds.tested, by_fold)
 
     def cross_folds(self, rows: Mask, groups: Ints | None = None) -> Folds:
-        """For a split with no training rows: `rows`, dealt at random or in whole groups."""
+        """For a split with no training rows: `rows`, assigned singly or in whole groups."""
         groups = np.arange(len(rows)) if groups is None else groups
         random = np.random.default_rng(derive_seed(self.seed, "leakage folds"))
         own, fold = renumber(groups[rows]), np.full(len(rows), -1)
@@ -112,16 +119,57 @@ class Scoring:
     def chance(self) -> float:
         return 0.5 * self.dataset.categorical
 
+    def interval(self, skill: Skill) -> tuple[float, float]:
+        """Wilson's 95% interval at the effective sample size that the standard error implies.
+
+        It stays within the metric's range, and keeps a width where the ranking is perfect.
+        """
+        least = 0 if self.dataset.categorical else -1
+        span, (se, df) = 1 - least, skill.spread
+        p = min(max((skill.value + self.chance - least) / span, 0), 1)
+        fewest = skill.n if skill.events is None else min(skill.events, skill.n - skill.events)
+        if se < 1e-12 or not 0 < p < 1:
+            size, df = float(min(fewest, skill.n_clusters)), np.inf
+        else:
+            size = p * (1 - p) / (se / span) ** 2
+            # A few events that all happen to rank high understate the standard error.
+            size = size if skill.events is None else min(size, ROWS_PER_EVENT * fewest)
+        k = t_quantile(0.975, min(max(df, MIN_DF), skill.n_clusters - 1)) ** 2 / size
+        half_width = np.sqrt(k * p * (1 - p) + k**2 / 4)
+        low, high = ((p + k / 2 + side * half_width) / (1 + k) for side in (-1, 1))
+        return float(least + span * low), float(least + span * high)
+
     def show(self, skill: Skill) -> str:
-        return figure(skill.value + self.chance) if skill.known else "unknown"
+        if not skill.known:
+            return "not estimable"
+        low, high = map(figure, self.interval(skill))
+        events = "" if skill.events is None else f", {skill.events:,} events"
+        size = f"n = {skill.n:,}{events}"
+        return f"{figure(skill.value + self.chance)} (95% CI {low} to {high}; {size})"
+
+    def estimate(self, skill: Skill) -> dict[str, Any]:
+        """The fields of a finding whose value is a metric."""
+        low, high = self.interval(skill)
+        value, bound = skill.value + self.chance, skill.lower + self.chance
+        sizes = {"n": skill.n, "n_events": skill.events}
+        return {
+            "metric": self.metric,
+            "value": value,
+            "bound": bound,
+            "low": low,
+            "high": high,
+        } | sizes
 
     def sides(self, before: Skill, after: Skill) -> dict[str, Any]:
         """The fields of a finding that give the size of the harm."""
-        return {
-            "metric": self.metric,
-            "before": before.value + self.chance,
-            "after": after.value + self.chance,
-        }
+        fields: dict[str, Any] = {"metric": self.metric}
+        for side, skill in (("before", before), ("after", after)):
+            if skill.known:
+                low, high = self.interval(skill)
+                parts = {"n": skill.n, "events": skill.events, "low": low, "high": high}
+                fields[side] = skill.value + self.chance
+                fields |= {f"{side}_{name}": value for name, value in parts.items()}
+        return fields
 
 
 def figure(value: float) -> str:

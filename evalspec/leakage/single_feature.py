@@ -8,17 +8,21 @@ import numpy as np
 from evalspec.arrays import Floats
 from evalspec.inference.skill import Ranking, Skill
 from evalspec.leakage.audit import Audit, Found
+from evalspec.leakage.scores import TOO_FEW
 from evalspec.models.features import read_features
 from evalspec.prose import count, listing
 from evalspec.spec.fitted import OneHot
 
-# The share of perfect skill: an auROC of 0.95, or a correlation of 0.9.
+# The proportion of perfect discrimination: an auROC of 0.95, or a correlation of 0.9.
 MARGIN = 0.9
 
 
 def check(audit: Audit) -> Iterator[Found]:
     if not any(_columns(audit, model) for model in audit.spec.entries):
-        yield from audit.lacking("This needs a model that is fitted on `features`.")
+        yield from audit.lacking(
+            "No model was fitted on predictors in this study. They are a model's `features`.",
+            applicable=False,
+        )
     scoring = audit.scoring
     measured = cache(lambda column: _skills(audit, column))
     for model in audit.models:
@@ -26,20 +30,17 @@ def check(audit: Audit) -> Iterator[Found]:
         margin = audit.margin(MARGIN, model=model) * (1 - scoring.chance)
         skills = {k: skill for column in columns for k, skill in measured(column).items()}
         if not skills:
+            yield from [audit.cannot(TOO_FEW, model=model)] if columns else ()
             continue
-        leaking = [name for name, (_, lower) in skills.items() if lower > margin]
-        best = max(leaking or skills, key=lambda name: skills[name][0])
-        value, lower = (part + scoring.chance for part in skills[best])
+        leaking = [name for name, skill in skills.items() if skill.lower > margin]
+        best = max(leaking or skills, key=lambda name: skills[name].value)
         message = (
-            f"Of {count(len(columns), 'feature')} of {audit.label(model)}, {best} ranks best "
-            "alone, and its "
-            f"{scoring.metric} is {value:.3f}."
+            f"Of the {count(len(columns), 'predictor')} of {audit.label(model)}, the strongest on "
+            f"its own was {best}, whose {scoring.metric} was {scoring.show(skills[best])}."
         )
         if others := [name for name in leaking if name != best]:
-            message += f" Also past the margin: {listing(others)}."
-        yield audit.found(
-            bool(leaking), message, model=model, metric=scoring.metric, value=value, bound=lower
-        )
+            message += f" The threshold for this check was also exceeded by {listing(others)}."
+        yield audit.found(bool(leaking), message, model=model, **scoring.estimate(skills[best]))
 
 
 def _columns(audit: Audit, model: str) -> list[str]:
@@ -48,8 +49,8 @@ def _columns(audit: Audit, model: str) -> list[str]:
     return [*audit.context.features.get(model, ()), *encoded]
 
 
-def _skills(audit: Audit, column: str) -> dict[str, tuple[float, float]]:
-    """Each one's skill and its bound."""
+def _skills(audit: Audit, column: str) -> dict[str, Skill]:
+    """Of the column's values, and of whether it is missing."""
     dataset, scoring = audit.dataset, audit.scoring
     everyone, cells = np.ones(len(dataset), np.bool_), dataset.cells(column)
     features = read_features([cells], len(dataset), strict=False)
@@ -58,12 +59,12 @@ def _skills(audit: Audit, column: str) -> dict[str, tuple[float, float]]:
         found = {column: means.whole}
     else:
         numbers = features.numbers[:, 0]
-        found, gaps = {column: _either_way(audit, numbers)}, np.isnan(numbers)
-        if gaps.any():
+        found, missing = {column: _either_way(audit, numbers)}, np.isnan(numbers)
+        if missing.any():
             # A feature that few rows have cannot determine most outcomes by its value.
-            found = found if gaps.mean() <= 0.5 else {}
-            found[f"whether {column} is missing"] = _either_way(audit, 1.0 * gaps)
-    return {name: (skill.value, skill.lower) for name, skill in found.items() if skill.known}
+            found = found if missing.mean() <= 0.5 else {}
+            found[f"whether {column} is missing"] = _either_way(audit, 1.0 * missing)
+    return {name: skill for name, skill in found.items() if skill.known}
 
 
 def _either_way(audit: Audit, values: Floats) -> Skill:

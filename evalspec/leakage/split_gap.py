@@ -1,4 +1,4 @@
-"""Skill that a trained model has on a random split and loses on a stricter one."""
+"""Discrimination that a trained model has on a random split and loses on a stricter one."""
 
 from collections.abc import Iterator
 
@@ -19,11 +19,13 @@ def check(audit: Audit) -> Iterator[Found]:
     ]
     if not pairs:
         yield from audit.lacking(
-            "This needs a model that is trained on a random split and on a stricter one. "
-            "Add both under `splits`."
+            "No model was evaluated on both a random split and a grouped or temporal one. "
+            "Add both under `splits`.",
+            # Where the split is already the stricter one, its result is not in doubt.
+            applicable=audit.trained and audit.random and bool(audit.axes),
         )
     for split, model in pairs:
         if split == audit.split:
             loose, strict = (scoring.of(name, model).whole for name in (random[0], split))
-            says = f"on {label(random[0])}", f"on {label(split)}"
+            says = f"on the random split ({label(random[0])})", f"on the split {label(split)}"
             yield contrast(audit, model, loose, strict, MARGIN, says)

@@ -1,4 +1,4 @@
-"""What the checks of suspect features share."""
+"""The code common to the checks of suspect features."""
 
 from collections.abc import Iterator
 from typing import NamedTuple
@@ -9,24 +9,26 @@ from evalspec.leakage.contrast import describe
 from evalspec.leakage.scores import TOO_FEW
 from evalspec.spec.leakage import SuspectFeatures
 
+NONE_SUSPECTED = "No predictor was named as a possible leak. Name any in this check's `features`."
+
 
 class Suspects(NamedTuple):
     name: str
     columns: list[str]
-    share: float
+    proportion: float
 
 
-def declared(audit: Audit, default_share: float) -> Iterator[Suspects]:
+def declared(audit: Audit, default_proportion: float) -> Iterator[Suspects]:
     for number, entry in enumerate(audit.spec.leakage):
         if isinstance(entry, SuspectFeatures) and entry.kind == audit.check:
-            share = default_share if entry.margin is None else entry.margin
-            yield Suspects(entry.subjects[0], audit.evidence.suspects[number], share)
+            proportion = default_proportion if entry.margin is None else entry.margin
+            yield Suspects(entry.subjects[0], audit.evidence.suspects[number], proportion)
 
 
 def judged(
     audit: Audit, model: str, name: str, own: Skill, other: Skill, excess: Skill, says: str
 ) -> Found:
-    """`excess` is above 0 where the other's share of the model's skill is past the margin."""
+    """`excess` is above 0 where the other's proportion of the model's skill is past the margin."""
     if not excess.known:
         return audit.cannot(TOO_FEW, model=model, axis=name)
     return audit.found(

@@ -1,4 +1,4 @@
-"""Skill that falls from the earlier test rows to the later."""
+"""Discrimination that falls from the earlier test rows to the later."""
 
 from collections.abc import Iterator
 
@@ -14,7 +14,10 @@ MARGIN = 0.02
 
 def check(audit: Audit) -> Iterator[Found]:
     if not (axis := time_axis(audit.context)):
-        yield from audit.lacking("No row has a date. Declare an axis with `kind: time`.")
+        yield from audit.lacking(
+            "The study declares no dates. Declare any as an axis with `kind: time`.",
+            applicable=False,
+        )
         return
     name, times = axis
 
@@ -24,7 +27,8 @@ def check(audit: Audit) -> Iterator[Found]:
             times.values[scored.rows & ~np.isnan(times.values)], return_counts=True
         )
         if len(moments) < 2:
-            return [audit.cannot("The test rows have under two dates.", model=model, axis=name)]
+            message = "The test set has fewer than two distinct dates."
+            return [audit.cannot(message, model=model, axis=name, applicable=False)]
         # The date that parts the rows most evenly.
         cut = moments[1 + np.argmin(np.abs(np.cumsum(sizes)[:-1] - sizes.sum() / 2))]
         early, late = scored.skill(times.values < cut), scored.skill(times.values >= cut)

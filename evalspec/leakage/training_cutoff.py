@@ -7,20 +7,24 @@ from evalspec.models.evidence import time_axis
 
 
 def check(audit: Audit) -> Iterator[Found]:
-    if not audit.evidence.early:
-        yield from audit.lacking(
-            "This needs a model's `trained_until`, and an axis with `kind: time`."
-        )
-    yield from audit.undeclared(audit.evidence.early, "trained_until")
     axis = time_axis(audit.context)
+    if not audit.evidence.early:
+        declared = any(model.trained_until for model in audit.spec.entries.values())
+        yield from audit.lacking(
+            "The test dates could not be compared with the date up to which each model was "
+            "trained. Set the model's `trained_until`, and declare an axis with `kind: time`.",
+            applicable=declared or (audit.has_external_model and axis is not None),
+        )
+    yield from audit.undeclared(audit.evidence.early, "training cutoff is", "trained_until")
     for model, marks in audit.evidence.early.items() if axis and audit.tests_new_rows else ():
         assert axis is not None
-        early, cutoff = marks.yes & audit.folds.tested, marks.source
+        early = marks.yes & audit.folds.tested
         message = (
-            f"{audit.tally(early)} are dated up to {cutoff}, the cutoff of {audit.label(model)}."
+            f"For {audit.tally(early)}, the date is no later than the training cutoff of "
+            f"{audit.label(model)} ({marks.source})."
         )
-        if undated := int((audit.folds.tested & ~marks.yes & ~marks.no).sum()):
-            message += f" {undated:,} have no date, and could not be checked."
+        if (undated := audit.folds.tested & ~marks.yes & ~marks.no).any():
+            message += " " + audit.unchecked(undated, "the date is missing")
         harm, sides = audit.harm(model, marks.no, "after the cutoff")
         yield audit.found(
             bool(early.any()),

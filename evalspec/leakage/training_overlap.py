@@ -2,7 +2,6 @@
 
 from collections.abc import Iterator
 
-from evalspec.inference.skill import Skill
 from evalspec.leakage.audit import Audit, Found
 from evalspec.leakage.scores import figure
 from evalspec.models.evidence import Marks
@@ -11,23 +10,35 @@ from evalspec.spec.leakage import TrainingOverlap
 
 def check(audit: Audit) -> Iterator[Found]:
     if not audit.evidence.seen:
-        yield from audit.lacking("No model's training data are known. Give its `trained_on`.")
-    yield from audit.undeclared(audit.evidence.seen, "trained_on")
-    for model, marks in audit.evidence.seen.items() if audit.tests_new_rows else ():
-        seen = marks.yes & audit.folds.tested
-        message = (
-            f"{audit.tally(seen)} match the training data of {audit.label(model)}, {marks.source}."
+        yield from audit.lacking(
+            "The training data of the models were not available for comparison with the test set. "
+            "Give each model's `trained_on`.",
+            applicable=audit.has_external_model,
         )
-        if unchecked := int((audit.folds.tested & ~marks.yes & ~marks.no).sum()):
-            message += f" {unchecked:,} have no sequence or place, and could not be checked."
+    yield from audit.undeclared(audit.evidence.seen, "training data are", "trained_on")
+    tested = audit.folds.tested
+    for model, marks in audit.evidence.seen.items() if audit.tests_new_rows else ():
+        seen = marks.yes & tested
+        possible = tested & (False if marks.undecided is None else marks.undecided)
+        message = (
+            f"For {audit.tally(seen)}, there is a match in the training data of "
+            f"{audit.label(model)}, {marks.source}."
+        )
+        if possible.any():
+            message += (
+                f" For {audit.tally(possible)}, the training data hold an identifier that is "
+                "written differently but may be the same."
+            )
+        if (unchecked := tested & ~(marks.yes | marks.no | possible)).any():
+            message += " " + audit.unchecked(unchecked, "the sequence or position is missing")
         harm, sides = audit.harm(model, marks.no, "without them")
         yield audit.found(
-            bool(seen.any()),
+            bool((seen | possible).any()),
             message + (harm + _beyond_reference(audit, model, marks) if seen.any() else ""),
-            "violation" if audit.primary else "warning",
-            seen,
+            "violation" if audit.primary and seen.any() else "warning",
+            seen | possible,
             model=model,
-            value=float(seen[audit.folds.tested].mean()),
+            value=float(seen[tested].mean()),
             n=int(seen.sum()),
             **(sides if seen.any() else {}),
         )
@@ -49,13 +60,13 @@ def _beyond_reference(audit: Audit, model: str, marks: Marks) -> str:
         return ""
     ours, theirs = (scoring.of(audit.split, name) for name in (model, reference))
     both = ours.rows & theirs.rows
-    gaps: list[Skill] = [
-        scored.skill(both & marks.yes) - scored.skill(both & marks.no) for scored in (ours, theirs)
-    ]
-    if not (excess := gaps[0] - gaps[1]).known:
+    own, other = (s.skill(both & marks.yes) - s.skill(both & marks.no) for s in (ours, theirs))
+    if not (excess := own - other).known:
         return ""
-    verdict = "points to memory" if excess.lower > 0 else "is no evidence of memory"
+    verdict = "suggests memorisation" if excess.lower > 0 else "is no evidence of memorisation"
     return (
-        f" Its gap from seen to unseen rows is {figure(gaps[0].value)}, and that of {reference}, "
-        f"taken to have seen none, is {figure(gaps[1].value)}: the difference {verdict}."
+        f" The difference in {scoring.metric} between matched and unmatched {audit.noun} was "
+        f"{figure(own.value)} for {audit.label(model)} and {figure(other.value)} for "
+        f"{audit.label(reference)}, which is assumed to have been trained on neither. The excess "
+        f"of {figure(excess.value)} (one-sided 99% lower bound {figure(excess.lower)}) {verdict}."
     )

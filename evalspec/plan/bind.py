@@ -16,6 +16,7 @@ from evalspec.models.features import Features, read_features
 from evalspec.models.scores import ScoreReader
 from evalspec.models.strata import strata_of
 from evalspec.plan.cautions import lint_folds, lint_rare, lint_seeds, lint_unit
+from evalspec.plan.copies import with_copies
 from evalspec.plan.plan import Plan, SplitTask, TaskPlan
 from evalspec.plan.subgroups import bind_subgroups, lone_populations
 from evalspec.plan.uses import model_columns
@@ -125,6 +126,7 @@ def _bind_task(validated: Validated, split: SplitTask, effort: Effort) -> TaskPl
     with problems.gather():
         plan = replace(plan, evidence=gather_evidence(plan.context, columns.suspects))
     problems.raise_any()
+    plan = with_copies(plan)
     if not dataset.tracks:
         _free_scores_text(task, dataset, columns.needed)
     return plan

@@ -4,89 +4,110 @@ from typing import NamedTuple
 
 BASELINE, ABLATION, CONFOUNDER = "baseline analysis", "feature ablation", "confounder analysis"
 TEMPORAL, OVERLAP = "temporal validation", "overlap audit"
-CAVEAT = "A gap is no proof, since labellers cite predictions when they are clear."
+CAVEAT = (
+    "A difference does not prove circularity, since predictions tend to be cited for clear cases."
+)
 
 
 class About(NamedTuple):
+    # The check's name for a reader.
+    title: str
     leakage: str
     strategy: str
-    # What a flag points to.
+    # What a flag points to, as a clause.
     problem: str
-    # It ends the message of a flagged finding.
+    # It ends the message of a flagged finding. A sentence that names a key comes last.
     advice: str = ""
-    # What a finding's `before` and `after` are the skill of.
+    # What a finding's `before` and `after` were measured on.
     sides: tuple[str, str] = ("", "")
 
 
 CATALOGUE = {
     "label_sources": About(
-        "label", OVERLAP, "the labellers saw a model's evidence",
-        "Agreement with such labels is partly circular. Evaluate on labels made without that "
-        "evidence.",
-        ("Labelled with predictions", "Without"),
+        "Incorporation bias", "label", OVERLAP,
+        "a model or its predictors informed the outcome labels",
+        "Agreement with such labels is partly circular, so performance may be overstated.",
+        ("Labelled with predictions", "Labelled without"),
     ),
     "shuffled_labels": About(
-        "label", BASELINE, "a pipeline knows the labels without being taught",
-        "It gets the outcome from somewhere other than its training rows. Look for stored "
-        "weights, a cache or a lookup in its code.",
-        ("True labels", "Shuffled"),
+        "Permuted outcomes", "label", BASELINE,
+        "a model predicts the outcome when trained on permuted outcomes",
+        "The model therefore obtains the outcome from a source other than its training set, such "
+        "as stored weights, a cache or a lookup table.",
+        ("True outcomes", "Permuted outcomes"),
     ),
     "group_prior": About(
-        "feature", BASELINE, "a row's group predicts its outcome",
-        "A model can score this well by knowing the group alone (type 2 circularity). Split `by` "
-        "the group, or add a metric `within` it.",
+        "Prediction from group membership", "feature", BASELINE,
+        "group membership alone predicts the outcome",
+        "A model could reach this performance by recognising the group alone (type 2 "
+        "circularity). Split `by` the group, or add a metric `within` it.",
     ),
     "single_feature": About(
-        "feature", BASELINE, "one feature all but determines the outcome",
-        "It may be a copy or a consequence of the outcome. Check how it was made, and measure its "
-        "part with `feature_ablation`.",
+        "Proxy for the outcome", "feature", BASELINE,
+        "a single predictor almost determines the outcome",
+        "Such a predictor may be a copy or a consequence of the outcome. Check how it was "
+        "recorded, and measure its contribution with `feature_ablation`.",
     ),
     "feature_baseline": About(
-        "feature", BASELINE, "suspect features alone do nearly as well",
-        "The result may rest on these features. Report the gain over them.",
-        ("Model", "Features alone"),
+        "Suspect predictors alone", "feature", BASELINE,
+        "suspect predictors alone perform almost as well as a model",
+        "Most of the model's performance could therefore come from these predictors.",
+        ("Model", "Suspect predictors alone"),
     ),
     "feature_ablation": About(
-        "feature", ABLATION, "a model depends on suspect features",
-        "If these features leak, so does the result. Report the model without them too.",
-        ("All features", "Without them"),
+        "Removal of suspect predictors", "feature", ABLATION,
+        "a model depends on suspect predictors",
+        "If these predictors leak the outcome, the model's performance is overstated.",
+        ("All predictors", "Without suspect predictors"),
     ),
     "within_group": About(
-        "feature", CONFOUNDER, "skill lies between groups",
-        "That may be real biology, or a memory of the groups. Report the result within them too, "
-        "as `subgroups` or with `within`.",
-        ("Pooled", "Within groups"),
+        "Confounding by group", "feature", CONFOUNDER,
+        "discrimination is lower within groups than overall",
+        "Part of the overall discrimination therefore comes from differences between the groups. "
+        "Report performance within them too, as `subgroups` or with `within`.",
+        ("Overall", "Within groups"),
     ),
     "training_cutoff": About(
-        "temporal", TEMPORAL, "test labels predate a model's training",
-        "Those labels could have shaped the model. Test on later rows.",
-        ("All test rows", "After the cutoff"),
+        "Training cutoff", "temporal", TEMPORAL,
+        "test outcomes were known before a model was trained",
+        "Outcomes from before the cutoff could have been used to develop the model.",
+        ("Whole test set", "After the cutoff"),
     ),
     "feature_dates": About(
-        "temporal", TEMPORAL, "a feature is dated after the prediction",
-        "Those values would not be known in use. Take each feature as it stood at the prediction.",
-        ("All test rows", "Without those rows"),
+        "Timing of predictors", "temporal", TEMPORAL,
+        "a predictor was measured after the time of prediction",
+        "These values would not be available when the model is used.",
+        ("Whole test set", "Without late measurements"),
     ),
     "temporal_drift": About(
-        "temporal", TEMPORAL, "skill falls on later rows",
-        "Early rows may have shaped the model, or later ones may be harder. Expect the later "
-        "figure in use.",
+        "Performance over time", "temporal", TEMPORAL,
+        "discrimination is lower in later data",
+        "Earlier data may have been used to develop the model, or the case mix may have changed. "
+        "The later estimate is the better guide to future performance.",
         ("Earlier half", "Later half"),
     ),
-    "duplicates": About("benchmark", OVERLAP, "rows repeat"),
-    "related_rows": About("benchmark", OVERLAP, "test rows have related training rows"),
+    "duplicates": About("Duplicate records", "benchmark", OVERLAP, "records are duplicated"),
+    "related_rows": About(
+        "Related training and test data", "benchmark", OVERLAP,
+        "the test set is not independent of the data used for development",
+    ),
     "split_gap": About(
-        "benchmark", CONFOUNDER, "skill falls on a stricter split",
-        "The random split overstates the skill on new data. Report the stricter one.",
+        "Random versus stricter split", "benchmark", CONFOUNDER,
+        "discrimination is lower on a grouped or temporal split",
+        "The random split therefore overstates performance on new groups or later data.",
         ("Random split", "Stricter split"),
     ),
     "training_overlap": About(
-        "benchmark", OVERLAP, "a model was trained on test rows",
-        "It may score them from memory (type 1 circularity). Leave them out for all models.",
-        ("All test rows", "Unseen rows"),
+        "Overlap with a model's training data", "benchmark", OVERLAP,
+        "a model was trained on part of the test set",
+        "The model may have memorised their outcomes (type 1 circularity), so a fair comparison "
+        "excludes them for all models.",
+        ("Whole test set", "Not in training data"),
     ),
     "benchmark_selection": About(
-        "benchmark", OVERLAP, "the benchmark favours a model",
-        "Its result here is optimistic. Confirm it on rows that had no part in the choice.",
+        "Selection bias", "benchmark", OVERLAP,
+        "the selection of the test set or of a model favours that model",
+        "Its estimated performance is therefore optimistic, and needs confirmation in "
+        "independent data.",
     ),
 }  # fmt: skip

@@ -96,8 +96,10 @@ def test_memory_is_judged_against_a_reference(tmp_path):
             "message"
         ]
 
-    assert "points to memory" in message(good=table.good + bonus)
-    assert "no evidence of memory" in message(good=table.good + bonus, weak=table.weak + 2 * bonus)
+    assert "suggests memorisation" in message(good=table.good + bonus)
+    assert "no evidence of memorisation" in message(
+        good=table.good + bonus, weak=table.weak + 2 * bonus
+    )
 
 
 def test_training_intervals(tmp_path):
@@ -171,7 +173,7 @@ def test_declared_sources_are_followed_through_other_models():
     for check in ("label_sources", "benchmark_selection"):
         own = found[found.check == check]
         assert list(own.status) == ["flagged", "flagged", "not_flagged"]
-    assert "chosen on the test" in one(found, check="benchmark_selection", model="good").message
+    assert "selected on the test" in one(found, check="benchmark_selection", model="good").message
 
 
 def test_a_batch_is_a_confounder_and_the_margin_can_be_set():
@@ -237,7 +239,7 @@ def test_clingen():
     found = run(table, data, models={"revel": {"column": "REVEL"}}).findings
     revel = one(found, check="label_sources")
     assert (revel.before, revel.after) == pytest.approx((0.9734, 0.8855), abs=1e-4)
-    assert "no proof" in revel.message
+    assert "does not prove" in revel.message
 
 
 @pytest.mark.parametrize(
@@ -247,7 +249,7 @@ def test_clingen():
         (b"Training rows\nv00001,1\nv00002,0\nv00003,1\n", "none could match"),
         (b"p.Ala1Gly\n", "none could match"),
         (bytes(range(256)), "`encoding`"),
-        (b">v1\nACDE\n", "FASTA"),
+        (b">v1\nACDE\n", "homology axis"),
     ],
 )
 def test_a_misread_list_is_no_all_clear(tmp_path, text, message):

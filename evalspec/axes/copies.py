@@ -1,0 +1,232 @@
+"""Rows that are copies of one record, told apart from rows that are equal by chance.
+
+Rows with equal values are copies if one of three things is too unlikely to be chance: that every
+record is repeated, that so many detailed records recur, or that equal values always have equal
+outcomes where the nearest unequal ones do not.
+"""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+
+import numpy as np
+import pyarrow as pa
+
+from evalspec.arrays import Floats, Ints, Mask
+
+# A column's values in some rows. Categories have codes, and a missing value is NaN.
+Column = Callable[[Ints], Floats]
+
+SIGNIFICANCE = 1e-4
+# Expected matches are multiplied by this, for dependence between columns that was not modelled.
+SAFETY_FACTOR = 10
+# Copies are sought among the records that expect at most so many chance matches, in turn.
+RARITIES = (1e-1, 1e-2, 1e-3, 1e-5)
+# Copies agree in outcome. This proportion of the disagreement that chance gives is tolerated.
+MAX_DISAGREEMENT = 0.25
+# Once this proportion of the repeated records are known to be copies, so are the rest.
+MOSTLY = 0.8
+# That this many records all recur an even number of times has a probability below 1e-6.
+MIN_STACKED_RECORDS = 20
+# A record that makes up more of a table than this is a default value, such as all zeros.
+MAX_PROPORTION, MAX_ROWS = 0.05, 20
+
+
+@dataclass(frozen=True)
+class Copies:
+    # One number for the rows of each copied record, and -1 for any other row.
+    of_rows: Ints
+    # The other rows that equal some row in every column, which chance can explain.
+    n_coincident: int = 0
+    # The number of times that the whole table is repeated.
+    stacked: int = 1
+    # The columns were models' scores, for want of predictors.
+    by_scores: bool = False
+
+    @property
+    def n_surplus(self) -> int:
+        """The rows that would go if each record were kept once."""
+        copied = self.of_rows[self.of_rows >= 0]
+        return len(copied) - len(np.unique(copied))
+
+
+def find_copies(columns: Sequence[Column], y: Floats, groupings: Sequence[Ints] = ()) -> Copies:
+    """Columns that describe the groups of a grouping, such as patients, repeat by design."""
+    if not _any_equal(columns, len(y)):
+        return Copies(np.full(len(y), -1))
+    values = [column(np.arange(len(y))) for column in columns]
+    codes = sorted(_distinct_rankings(values), key=np.max)
+    profile = np.zeros(len(y), np.intp)
+    for column in codes:
+        profile = _combined(profile, column + 1)
+    outcome = np.unique(y, return_inverse=True)[1]
+    record = _combined(profile, outcome)
+    for group in groupings:
+        if group.max() + 1 < len(y) and _combined(group, profile).max() == group.max():
+            # One row stands for those of its group, which may still be a copy of another group.
+            _, kept, of_rows = np.unique(
+                _combined(group, outcome), return_index=True, return_inverse=True
+            )
+            found = find_copies([column[kept].take for column in values], y[kept])
+            return _counted(found.of_rows[of_rows], profile, found.stacked)
+    sizes = np.bincount(record)
+    if (times := int(np.gcd.reduce(sizes))) > 1 and len(sizes) >= MIN_STACKED_RECORDS:
+        return Copies(_unstacked(record, times, groupings), stacked=times)
+
+    profiles = _Profiles.of(profile, outcome)
+    copied = _rare_and_repeated(codes, profiles) | _agreeing(codes, profiles)
+    if copied.sum() >= MOSTLY * profiles.repeated.sum():
+        copied = profiles.repeated
+    return _counted(np.where(copied[profile] & (sizes[record] > 1), record, -1), profile)
+
+
+def _counted(of_rows: Ints, profile: Ints, stacked: int = 1) -> Copies:
+    coincident = (np.bincount(profile)[profile] > 1) & (of_rows < 0)
+    return Copies(of_rows, int(coincident.sum()), stacked)
+
+
+def _any_equal(columns: Sequence[Column], n_rows: int) -> bool:
+    """Each column is read only for the rows that are still tied, so most tables cost one."""
+    rows: Ints = np.arange(n_rows)
+    group = np.zeros(n_rows, np.intp)
+    for number, column in enumerate(columns):
+        codes = _hashed(np.nan_to_num(column(rows), nan=np.inf) + 0.0)
+        group = _hashed(group * (codes.max() + 1) + codes) if number else codes
+        tied = np.bincount(group)[group] > 1
+        rows, group = rows[tied], group[tied]
+        if not len(rows):
+            return False
+    return True
+
+
+def _hashed(values: Floats | Ints) -> Ints:
+    codes: Ints = pa.array(values).dictionary_encode().indices.to_numpy().astype(np.intp)
+    return codes
+
+
+def _ranked(values: Floats | Ints) -> Ints:
+    """Dense ranks. Only the distinct values are sorted."""
+    encoded = pa.array(values).dictionary_encode()
+    order = np.argsort(encoded.dictionary.to_numpy())
+    ranks = np.empty(len(order), np.intp)
+    ranks[order] = np.arange(len(order))
+    found: Ints = ranks[encoded.indices.to_numpy()]
+    return found
+
+
+def _combined(first: Ints, second: Ints) -> Ints:
+    """Numbers the pairs in their sorted order."""
+    pairs = first * (second.max() + 1) + second
+    if pairs.max() > 4 * len(pairs):
+        return _ranked(pairs)
+    ranks: Ints = np.cumsum(np.bincount(pairs) > 0)[pairs] - 1
+    return ranks
+
+
+def _distinct_rankings(columns: Sequence[Floats]) -> list[Ints]:
+    """Ranks, with -1 for a missing value. A monotone function of another column adds nothing."""
+    found = {}
+    for values in columns:
+        missing = np.isnan(values)
+        ranks = np.where(missing, -1, _ranked(np.where(missing, np.inf, values + 0.0)))
+        reverse = np.where(missing, -1, ranks.max() - ranks)
+        found[min(hash(ranks.tobytes()), hash(reverse.tobytes()))] = ranks
+    return list(found.values())
+
+
+def _unstacked(record: Ints, times: int, groupings: Sequence[Ints]) -> Ints:
+    """Equal rows of the original table stay apart: each is paired with its own copies."""
+    for group in groupings:
+        finer = _combined(record, group)
+        record = record if (np.bincount(finer) % times).any() else finer
+    originals = np.bincount(record) // times
+    order, turn = np.argsort(record, stable=True), np.empty(len(record), np.intp)
+    turn[order] = np.arange(len(record))
+    numbers: Ints = (np.cumsum(originals) - originals)[record] + turn % originals[record]
+    return numbers
+
+
+@dataclass(frozen=True)
+class _Profiles:
+    """The distinct vectors of values, in sorted order."""
+
+    # One row of each, and how many it has.
+    row: Ints
+    sizes: Ints
+    lowest_outcome: Ints
+    mixed: Mask
+    # The proportion of all rows that have another outcome than its lowest.
+    dissent: Floats
+
+    @classmethod
+    def of(cls, profile: Ints, outcome: Ints) -> "_Profiles":
+        sizes = np.bincount(profile)
+        row, lowest = np.empty(len(sizes), np.intp), np.full(len(sizes), outcome.max())
+        row[profile] = np.arange(len(profile))
+        np.minimum.at(lowest, profile, outcome)
+        mixed = np.bincount(profile, outcome != lowest[profile]) > 0
+        return cls(row, sizes, lowest, mixed, 1 - np.bincount(outcome)[lowest] / len(outcome))
+
+    @property
+    def repeated(self) -> Mask:
+        return (self.sizes > 1) & (self.sizes <= max(MAX_ROWS, MAX_PROPORTION * self.sizes.sum()))
+
+
+def _rare_and_repeated(codes: Sequence[Ints], profiles: _Profiles) -> Mask:
+    """The rare profiles that recur, if far more of them do than chance would have."""
+    from scipy.special import gammainc
+
+    expected, repeated = _chance_matches(codes, profiles), profiles.repeated
+    for rarity in RARITIES:
+        rare = expected <= rarity
+        found = rare & repeated
+        if not (agreeing := int((found & ~profiles.mixed).sum())):
+            break
+        # A Poisson tail. Each match involves two rows.
+        chance = gammainc(agreeing, SAFETY_FACTOR * expected[rare].sum() / 2)
+        agree = profiles.mixed[found].sum() <= MAX_DISAGREEMENT * profiles.dissent[found].sum()
+        if chance < SIGNIFICANCE and agree:
+            return found
+    return np.zeros(len(expected), np.bool_)
+
+
+def _chance_matches(codes: Sequence[Ints], profiles: _Profiles) -> Floats:
+    """About how many unrelated rows would equal each profile.
+
+    The coarsest columns are taken first, until they single the profile out. About one row is then
+    expected to match it, however those columns are correlated. Each further column multiplies that
+    by the frequency of its value, or by its frequency given the column before if that is higher.
+    The rarest value is left out, since its column may be computed from the others.
+    """
+    size, weights = len(profiles.row), profiles.sizes
+    expected, rarest = np.ones(size), np.ones(size)
+    prefix, before = np.zeros((2, size), np.intp)
+    for column in codes:
+        values = column[profiles.row] + 1
+        alone = np.bincount(prefix)[prefix] == 1
+        pair = _combined(before, values)
+        others = np.bincount(before)[before] - 1
+        conditional = (np.bincount(pair)[pair] - 1) / np.maximum(others, 1)
+        frequency = np.maximum(np.bincount(values, weights)[values] / weights.sum(), conditional)
+        # Values are often missing together, so a missing value is no evidence.
+        factor = np.where(alone & (values > 0), frequency, 1.0)
+        expected, rarest = expected * factor, np.minimum(rarest, factor)
+        prefix, before = prefix if alone.all() else _combined(prefix, values), values
+    return expected / rarest
+
+
+def _agreeing(codes: Sequence[Ints], profiles: _Profiles) -> Mask:
+    """For one or two columns, such as a score, which are too few to call any profile rare."""
+    from scipy.special import gammaincc
+
+    repeated, finest = profiles.repeated, codes[-1][profiles.row]
+    if len(codes) > 2 or finest.max() < len(finest) / 2:
+        return np.zeros(len(repeated), np.bool_)
+    # Neighbours show how often rows this alike differ in outcome.
+    order = np.argsort(finest, stable=True)
+    differs = np.diff(profiles.lowest_outcome[order]) != 0
+    dissent = np.empty(len(order))
+    dissent[order] = (1.0 * np.append(differs, False) + np.append(False, differs)) / 2
+    found: Mask = repeated & (finest >= 0)
+    observed, expected = int(profiles.mixed[found].sum()), float(dissent[found].sum())
+    unlikely = expected > 0 and gammaincc(observed + 1, expected) < SIGNIFICANCE
+    return found & bool(unlikely and observed <= MAX_DISAGREEMENT * expected)

@@ -1,0 +1,49 @@
+"""Test rows that match a training row of their fold, or else only a validation row."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from evalspec.arrays import Mask
+from evalspec.results.records import Severity
+from evalspec.splits.folds import TEST, TRAIN, VALIDATION, Folds
+
+
+@dataclass(frozen=True)
+class Overlap:
+    training: Mask
+    validation: Mask
+
+    @classmethod
+    def of(cls, folds: Folds, reach: Callable[[Mask], Mask]) -> "Overlap":
+        """`reach` gives the rows that match any of those it is given."""
+        found = np.zeros((2, len(folds.test_fold)), np.bool_)
+        for fold in range(folds.n_folds):
+            roles = folds.roles(fold)
+            for rows, role in zip(found, (TRAIN, VALIDATION), strict=True):
+                if (roles == role).any():
+                    rows |= (roles == TEST) & reach(roles == role)
+        return cls(found[0], found[1] & ~found[0])
+
+    def __or__(self, other: "Overlap") -> "Overlap":
+        training = self.training | other.training
+        return Overlap(training, (self.validation | other.validation) & ~training)
+
+    @property
+    def rows(self) -> Mask:
+        return self.training | self.validation
+
+    def graded(self, severity: Severity) -> Severity:
+        """Validation rows guide choices but are not fitted, so they are never a violation."""
+        if self.training.any():
+            return severity
+        return "warning" if self.validation.any() and severity != "info" else "info"
+
+    def fields(self, tested: Mask) -> dict[str, Any]:
+        return {
+            "value": float(self.training[tested].mean()),
+            "n": int(self.training.sum()),
+            "n_validation": int(self.validation.sum()),
+        }

@@ -1,0 +1,78 @@
+"""The columns on which a task's rows are compared, to find copies that no id reveals."""
+
+from collections.abc import Iterator, Mapping
+from dataclasses import replace
+from functools import partial
+
+import numpy as np
+
+from evalspec.arrays import Floats, Ints
+from evalspec.axes.copies import Column, Copies, find_copies
+from evalspec.axes.relation import Relation, connected_groups
+from evalspec.axes.unit import find_unit
+from evalspec.data.cells import Cells
+from evalspec.data.numbers import parse_numbers
+from evalspec.errors import EvalspecError
+from evalspec.models.bound import BoundModel
+from evalspec.models.context import Context
+from evalspec.plan.plan import TaskPlan, unit_axes
+from evalspec.spec.fitted import Built, KmerModel, OnFeatures, PwmModel
+from evalspec.spec.study import ROWS
+
+
+def with_copies(plan: TaskPlan) -> TaskPlan:
+    """Copies of one record are resampled together, as rows with one id are."""
+    copies = plan.evidence.copies = copied_rows(plan.context, plan.models)
+    if not copies or not copies.n_surplus or plan.spec.inference.cluster == ROWS:
+        return plan
+    repeats = [Relation.unnamed(c) for c in (copies.of_rows, plan.dataset.same_id) if c is not None]
+    related = {name: plan.axes[name].dependence for name in unit_axes(plan.spec)}
+    n_rows = len(plan.dataset)
+    unit = find_unit(related, n_rows, Relation.unnamed(connected_groups(repeats, n_rows)))
+    named = unit.summary.model_copy(update={"axes": plan.unit.summary.axes or ["copies"]})
+    return replace(plan, unit=replace(unit, summary=named))
+
+
+def copied_rows(context: Context, models: Mapping[str, BoundModel]) -> Copies | None:
+    """By the predictors of the fitted models, or with none by the fixed scores."""
+    dataset, declared = context.dataset, context.task.all_axes()
+    groupings = [
+        connected_groups([axis.relation], len(dataset))
+        for name, axis in context.axes.items()
+        if (declared[name].kind, declared[name].role) == ("group", "dependence")
+    ]
+    groupings += [] if dataset.same_id is None else [dataset.same_id]
+    find = partial(find_copies, y=dataset.y, groupings=groupings)
+    if names := sorted(set(_predictors(context))):
+        return find([partial(_values, dataset.cells(name)) for name in names])
+    scores: list[Column] = [
+        column.take
+        for _, model in sorted(models.items())
+        if model.fixed and model.scores and not dataset.tracks
+        for column in next(iter(model.scores.values()))[0].score.reshape(len(dataset), -1).T
+    ]
+    return replace(find(scores), by_scores=True) if scores else None
+
+
+def _predictors(context: Context) -> Iterator[str]:
+    for name, model in context.task.entries.items():
+        yield from context.features.get(name, ())
+        if isinstance(model, OnFeatures):
+            yield from (feature.column for feature in model.features if isinstance(feature, Built))
+        if isinstance(model, KmerModel | PwmModel):
+            yield model.column
+
+
+def _values(cells: Cells, rows: Ints) -> Floats:
+    """Numbers as numbers, so that 1.0 equals 1, and text by its sorted order."""
+    cells = cells.take(rows)
+    try:
+        numbers, is_text = parse_numbers(cells)
+        if not is_text.any():
+            return numbers
+    except EvalspecError:
+        # Whether such a cell is an error is for the model that reads it to say.
+        pass
+    found = cells.categories()
+    ranks = np.unique(np.array(found.values, object), return_inverse=True)[1]
+    return np.where(found.among(cells.gaps), np.nan, ranks)[found.codes]
