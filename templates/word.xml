@@ -102,7 +102,7 @@
 
 {% macro figure(content) -%}
 {% set image = embed(content.picture) %}
-{% call paragraph("Normal", true) %}
+{% call paragraph("Figure", true) %}
 <w:r><w:drawing><wp:inline>
 <wp:extent cx="{{ image.width }}" cy="{{ image.height }}"/>
 <wp:docPr id="{{ content.number }}" name="Figure {{ content.number }}" descr="{{ plain(content.picture.alt) }}"/>
@@ -121,9 +121,9 @@
 {% if block.kind == "heading" %}
 {% call paragraph("Heading2") %}{{ run(block.text) }}{% endcall %}
 {% elif block.kind == "paragraph" %}
-{{ words(block, "Normal") }}
+{{ words(block, "SmallText" if block.style == "small" else "Normal") }}
 {% elif block.kind == "points" %}
-{% for item in block.items %}{{ words(item, "Bibliography" if block.style == "references" else "ListBullet") }}{% endfor %}
+{% for item in block.items %}{{ words(item, {"references": "Bibliography", "small": "SmallText"}.get(block.style, "ListBullet")) }}{% endfor %}
 {% elif block.kind == "box" %}
 {{ all(block.blocks) }}
 {% elif block.kind == "listing" %}

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from evalspec.arrays import Floats, Ints, Mask, has_value, members
+from evalspec.arrays import Floats, Ints, Mask, members
 from evalspec.data.cells import Cells, natural_order
 from evalspec.data.dataset import Dataset
 from evalspec.data.dates import show_moment
@@ -62,7 +62,7 @@ def characterise(task: TaskPlan, report: Report) -> Characteristics:
             found.append(describer.column(name, dataset.cells(name), _withheld(task, name)))
     return Characteristics(
         sides={name: len(rows) for name, rows in sides.items()},
-        variables=[*found, *_unscored(task, describer)],
+        variables=found,
         n_unlisted=len(unlisted),
         grouped_by=grouped_by,
         column=column,
@@ -143,15 +143,6 @@ def _identifiers(task: TaskPlan) -> Iterator[ColumnName]:
     for axis in task.spec.all_axes().values():
         if axis.role == "dependence" and not getattr(axis, "show_names", False):
             yield from axis.columns.values()
-
-
-def _unscored(task: TaskPlan, describer: "Describer") -> Iterator[Characteristic]:
-    for name, model in task.models.items():
-        if model.fixed and not task.dataset.tracks:
-            lacking = ~has_value(next(iter(model.scores.values()))[0].score)
-            if lacking.any():
-                label = f"Score of {task.spec.label_of(name)}"
-                yield Characteristic(name=label, missing=describer.missing(lacking))
 
 
 def _mask(rows: Ints, n: int) -> Mask:

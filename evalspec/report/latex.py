@@ -39,7 +39,7 @@ def escape(text: str) -> str:
         else:
             # XeLaTeX and LuaLaTeX take any script. pdfLaTeX would stop, so it gets the numbers.
             numbers = " ".join(f"U+{ord(letter):04X}" for letter in letters)
-            parts.append(rf"\ifdefined\Umathcode{{}}{letters}\else{{}}({numbers})\fi{{}}")
+            parts.append(rf"\ifdefined\Umathcode{{}}{letters}\else\allowbreak({numbers})\fi{{}}")
     return "".join(parts).replace("\0", "{}").replace(r"\Umathcode{}", r"\Umathcode ")
 
 

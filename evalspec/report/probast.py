@@ -100,7 +100,7 @@ def _sample_size(view: TaskView) -> Iterator[str]:
 def _missing_data(view: TaskView) -> Iterator[str]:
     task, words = view.task, view.words
     if task.excluded:
-        reasons = "; ".join(f"{part.n:,} because {part.reason}" for part in task.excluded)
+        reasons = "; ".join(f"{part.reason}, n = {part.n:,}" for part in task.excluded)
         yield f"Of {words.count(task.n_read)}, {task.n_read - task.n:,} were excluded ({reasons})."
     lost = [
         f"{own.n_lost:,} for {view.label(model)}"

@@ -34,4 +34,6 @@ class Widths:
         needs = [max(min(natural, line) - low, 0) for natural, low in pairs]
         spare = min(max(line - sum(self.minimum), 0) / max(sum(needs), 1), 1)
         widths = [low + spare * need for low, need in zip(self.minimum, needs, strict=True)]
+        padding = max(line - sum(widths), 0) / len(widths)
+        widths = [width + padding for width in widths]
         return [width / sum(widths) for width in widths]

@@ -39,10 +39,12 @@ _STYLES = {
     "Subtitle": (_SANS, 9, _SOFT, False, 0, 6),
     "Heading 1": (_SANS, 13, _ACCENT, True, 16, 6),
     "Heading 2": (_SANS, 10.5, _INK, True, 10, 4),
-    "Caption": (_SANS, 8.5, _INK, False, 10, 5),
+    "Caption": (_SANS, 8.5, _INK, False, 8, 6),
     "Footer": (_SANS, 8, _SOFT, False, 0, 0),
     "Table Text": (_SANS, 8.5, _INK, False, 1.5, 1.5),
     "Table Note": (_SANS, 8, _SOFT, False, 3, 3),
+    "Small Text": (_SANS, 8.5, _INK, False, 3, 3),
+    "Figure": (_SERIF, 11, _INK, False, 10, 0),
     "Bibliography": (_SERIF, 9.5, _INK, False, 0, 2),
     "Listing": (_MONO, 7.5, _INK, False, 0, 0),
 }

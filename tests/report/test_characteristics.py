@@ -91,5 +91,5 @@ def test_the_flow_gives_the_numbers_analysed():
         "weak", "300", "100 25.0%", str(kept), f"{lost} {lost / (lost + kept):.1%}",
     ]  # fmt: skip
     [flow] = flow_figures(view, {})
-    assert f"300 analysed ({kept} events), for weak, 100 ({lost} events) not" in flow.picture.alt
+    assert f"300 analysed, weak, {kept} events, 100 ({lost} events) not" in flow.picture.alt
     assert "was excluded" not in flow.caption

@@ -113,13 +113,12 @@ def _analysed_groups(view: TaskView) -> dict[Analysed, list[str]]:
 
 
 def _analysed(own: Analysed, models: list[str]) -> list[str]:
-    def events(number: int | None) -> str:
-        return "" if number is None else f" ({count(number, 'event')})"
-
-    lines = [f"{own.n:,} analysed{events(own.events)}", f"for {listing(models, most=3)}"]
-    return lines + [f"{own.n_lost:,}{events(own.events_lost)} not analysed: {own.reason}"] * bool(
-        own.n_lost
-    )
+    lines = [f"{own.n:,} analysed", listing(models, most=3)]
+    lines += [] if own.events is None else [count(own.events, "event")]
+    if own.n_lost:
+        events = "" if own.events_lost is None else f" ({count(own.events_lost, 'event')})"
+        lines.append(f"{own.n_lost:,}{events} not analysed: {own.reason}")
+    return lines
 
 
 def _outcome(view: TaskView) -> str:

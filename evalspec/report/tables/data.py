@@ -68,7 +68,7 @@ def _heading(view: TaskView, side: str) -> str:
 def _characteristics(view: TaskView) -> Iterator[tuple[Cell, list[Cell]]]:
     found, words = view.task.characteristics, view.words
     sizes = list(found.sides.values())
-    for variable in found.variables:
+    for variable in (v for v in found.variables if v.quartiles or v.levels is not None):
         label, levels = words.variable(variable.name), variable.levels or {}
         if variable.name == "Outcome" and list(levels) == ["positive"]:
             yield Cell(sentence_case(words.event)), _counts(levels["positive"], sizes)
