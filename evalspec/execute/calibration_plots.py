@@ -27,6 +27,8 @@ _DECILES = replace(METRICS["ece"], binning="mass")
 _AXIS_LIMITS = (0.001, 0.002, 0.005, 0.01, 0.02, 0.05, 0.1, 0.2, 0.5, 1.0)
 # In fractions of the axis, with more points at the ends, where the log odds change fastest.
 _GRID = np.concatenate([[0.002, 0.005, 0.01], np.arange(1, 50) / 50, [0.99, 0.995, 0.998]])
+# Over a narrower range of risks, a curve would be mostly extrapolation.
+_MIN_POINTS = 6
 _HISTOGRAM_BINS = (50, 20, 10, 5)
 # A histogram is made coarser until its bars hold this proportion of the observations.
 _MIN_SHOWN = 0.95
@@ -98,7 +100,7 @@ class _Risks:
         lowest, highest = self._range
         grid = _axis_limit(highest) * _GRID
         first, last = np.searchsorted(grid, lowest, "right") - 1, np.searchsorted(grid, highest)
-        if len(grid := grid[max(first, 0) : last + 1]) < 2:
+        if len(grid := grid[max(first, 0) : last + 1]) < _MIN_POINTS:
             return {}
         samples = (Sample(y, BINARY, renumber(own[inside])) for own in self.clusters)
         clusterings = [Jackknife(s, self.settings) for s in samples if s.n_units < len(y)]
