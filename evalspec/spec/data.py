@@ -119,7 +119,7 @@ class Join(File):
     key: Renamed = Field(
         description="The column or columns that both tables hold, or {study's name: file's name}."
     )
-    columns: Renamed | None = Field(
+    columns: Renamed | None = Field(  # type: ignore[assignment]
         None,
         description="{study's name: file's name}. A list is the header of a file without one.",
     )
