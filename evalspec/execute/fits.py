@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from evalspec.arrays import Floats, Ints, renumber
+from evalspec.arrays import Floats, Ints
 from evalspec.errors import EvalspecError, Key, error
 from evalspec.execute.confined import confined, remarks
 from evalspec.models.bound import BoundModel, Fit, FoldPredictor
@@ -18,7 +18,7 @@ from evalspec.plan.plan import TaskPlan
 from evalspec.prose import quote
 from evalspec.seeds import derive_seed
 from evalspec.splits.folds import TEST, TRAIN, VALIDATION, Folds
-from evalspec.splits.packing import deal_evenly
+from evalspec.splits.inner import InnerFolds
 from evalspec.threads import Arrays
 
 # From a fold's training rows and its number, to those that it may use.
@@ -51,8 +51,7 @@ class _Learning:
 
     predict_fold: FoldPredictor
     y: Floats
-    # Inner folds keep these whole.
-    groups: Ints
+    inner: InnerFolds
     categorical: bool
     score_shape: tuple[int, ...]
     # Whether to predict rows for thresholds and recalibration too.
@@ -71,18 +70,15 @@ class _Learning:
         return fit, self._inner_predictions(fold) if self.tuning else None
 
     def _inner_predictions(self, fold: _Fold) -> Tuning:
-        train, y, groups = fold.train, self.y[fold.train], renumber(self.groups[fold.train])
-        part = deal_evenly(groups, y, self.categorical, CROSS_FITS, fold.inner_seed)
-        found, done = np.empty((len(train), *self.score_shape)), np.zeros(len(train), np.bool_)
-        for number in np.unique(part):
-            held = part == number
-            if not held.all() and np.ptp(y[~held]) > 0:
-                found[held] = self._checked(train[~held], train[held], fold.seed).score
-                done[held] = True
-        return Tuning(train[done], found[done], "inner folds of the training rows")
+        found, done = np.empty((len(self.y), *self.score_shape)), np.zeros(len(self.y), np.bool_)
+        folds = self.inner.of(fold.train, self.y, self.categorical, CROSS_FITS, fold.inner_seed)
+        for train, held in folds:
+            found[held], done[held] = self._checked(train, held, fold.seed).score, True
+        rows = fold.train[done[fold.train]]
+        return Tuning(rows, found[rows], "inner folds of the training set")
 
     def _checked(self, train: Ints, test: Ints, seed: int) -> Fit:
-        fit = self.predict_fold(train, test, self.groups, seed)
+        fit = self.predict_fold(train, test, self.inner, seed)
         usable = fit.score < np.inf if fit.score.ndim == 2 else np.isfinite(fit.score)
         if not usable.all() or len(fit.score) != len(test):
             raise ValueError("it did not predict one finite value for each row")
@@ -174,9 +170,10 @@ def fit_folds(
     refit: bool = False,
 ) -> Fits:
     assert model.predict_fold is not None
-    folds, dataset, groups = task.splits[split], task.dataset, task.kept_together(split)
+    folds, dataset = task.splits[split], task.dataset
+    inner = InnerFolds.like(task.spec.splits[split], task.axes, task.kept_together(split))
     learning = _Learning(
-        model.predict_fold, dataset.y, groups, dataset.categorical, dataset.score_shape, tuning
+        model.predict_fold, dataset.y, inner, dataset.categorical, dataset.score_shape, tuning
     )
     key, seed = task.spec.key_of(name), task.context.seed
     fitter = _Fitter(learning, folds, thin, split, seed, key, model.threaded)

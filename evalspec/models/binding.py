@@ -46,7 +46,7 @@ def _from_outcomes(
         return BoundModel(
             f"The mean outcome of the {description}.",
             model.output or "probability",
-            predict_fold=lambda train, test, groups, seed: Fit(predict(train, test)),
+            predict_fold=lambda train, test, inner, seed: Fit(predict(train, test)),
             fits_per_fold=1,
             trivial=True,
         )

@@ -5,6 +5,7 @@ from dataclasses import dataclass, field
 
 from evalspec.arrays import Floats, Ints
 from evalspec.models.held_out import HeldOutScores
+from evalspec.splits.inner import InnerFolds
 
 
 @dataclass(frozen=True)
@@ -16,8 +17,8 @@ class Fit:
     layers: dict[str, Floats] = field(default_factory=dict)
 
 
-# Training rows, test rows, the groups that inner folds keep whole, and a seed.
-FoldPredictor = Callable[[Ints, Ints, Ints, int], Fit]
+# Training rows, test rows, how inner folds are made, and a seed.
+FoldPredictor = Callable[[Ints, Ints, InnerFolds, int], Fit]
 
 
 @dataclass(frozen=True)

@@ -6,9 +6,9 @@ from typing import Any, Protocol
 
 import numpy as np
 
-from evalspec.arrays import Floats, Ints, one_hot, percentiles, renumber
+from evalspec.arrays import Floats, Ints, one_hot, percentiles
 from evalspec.models.bound import Fit
-from evalspec.splits.packing import deal_evenly
+from evalspec.splits.inner import InnerFolds
 
 INNER_FOLDS = 3
 THREADED_CELLS = 160_000
@@ -89,9 +89,8 @@ class Learner:
         )
         return not is_brief or len(self.y) * width >= THREADED_CELLS
 
-    def predict_fold(self, train: Ints, test: Ints, groups: Ints, seed: int) -> Fit:
-        """`groups` are kept whole in the inner folds."""
-        params = self.tune(train, groups, seed)[0] if self.candidates[1:] else self.candidates[0]
+    def predict_fold(self, train: Ints, test: Ints, inner: InnerFolds, seed: int) -> Fit:
+        params = self.tune(train, inner, seed)[0] if self.candidates[1:] else self.candidates[0]
         chosen = {name: str(value) for name, value in params.items()} if self.candidates[1:] else {}
         return Fit(self.predict(params, train, test, seed), chosen)
 
@@ -99,21 +98,14 @@ class Learner:
         training, testing = self.features.encode(train, test, takes_sparse(self.estimator))
         return self._fit_and_score(self._fresh(params, seed), training, self.y[train], testing)
 
-    def tune(self, train: Ints, groups: Ints, seed: int) -> tuple[Params, Loss]:
+    def tune(self, train: Ints, inner: InnerFolds, seed: int) -> tuple[Params, Loss]:
         """The best candidate and its inner loss. The middle one, if none can be tried."""
-        part = deal_evenly(
-            renumber(groups[train]), self.y[train], self.n_classes > 0, INNER_FOLDS, seed
-        )
         losses = []
-        for fold in range(INNER_FOLDS):
-            inner, held = train[part != fold], train[part == fold]
-            if len(held) and len(inner) and np.ptp(self.y[inner]) > 0:
-                training, testing = self.features.encode(inner, held, takes_sparse(self.estimator))
-                fits = (self._fresh(params, seed) for params in self.candidates)
-                scores = (
-                    self._fit_and_score(fit, training, self.y[inner], testing) for fit in fits
-                )
-                losses.append([self._loss(self.y[held], score) for score in scores])
+        for rows, held in inner.of(train, self.y, self.n_classes > 0, INNER_FOLDS, seed):
+            training, testing = self.features.encode(rows, held, takes_sparse(self.estimator))
+            fits = (self._fresh(params, seed) for params in self.candidates)
+            scores = (self._fit_and_score(fit, training, self.y[rows], testing) for fit in fits)
+            losses.append([self._loss(self.y[held], score) for score in scores])
         if not losses:
             return self.candidates[len(self.candidates) // 2], (np.inf, np.inf)
         totals = [(float(a), float(b)) for a, b in np.sum(losses, axis=0)]

@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 
 from evalspec.arrays import Floats, Ints
 
-ON_VALIDATION = "validation rows"
+ON_VALIDATION = "the validation set"
 
 
 @dataclass(frozen=True)

@@ -8,6 +8,7 @@ import numpy as np
 from evalspec.arrays import Ints
 from evalspec.models.bound import Fit
 from evalspec.models.fitting import Learner
+from evalspec.splits.inner import InnerFolds
 
 
 @dataclass(frozen=True)
@@ -27,8 +28,8 @@ class Layer:
 class Probe:
     layers: dict[str, Learner]
 
-    def predict_fold(self, train: Ints, test: Ints, groups: Ints, seed: int) -> Fit:
-        tuned = {name: learner.tune(train, groups, seed) for name, learner in self.layers.items()}
+    def predict_fold(self, train: Ints, test: Ints, inner: InnerFolds, seed: int) -> Fit:
+        tuned = {name: learner.tune(train, inner, seed) for name, learner in self.layers.items()}
         scores = {
             name: self.layers[name].predict(params, train, test, seed)
             for name, (params, _) in tuned.items()

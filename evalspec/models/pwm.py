@@ -4,11 +4,11 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from evalspec.arrays import Floats, Ints, percentiles, renumber
+from evalspec.arrays import Floats, Ints, percentiles
 from evalspec.compiled import kernel
 from evalspec.models.bound import Fit
 from evalspec.models.letters import Letters
-from evalspec.splits.packing import deal_evenly
+from evalspec.splits.inner import InnerFolds
 
 ROUNDS = 6
 STARTS = 3
@@ -33,12 +33,9 @@ class MotifLearner:
     binary: bool
     width: int
 
-    def predict_fold(self, train: Ints, test: Ints, groups: Ints, seed: int) -> Fit:
+    def predict_fold(self, train: Ints, test: Ints, folds: InnerFolds, seed: int) -> Fit:
         """An inner fold chooses among motifs that lie anywhere, and one over whole sequences."""
-        held = deal_evenly(renumber(groups[train]), self.y[train], self.binary, 3, seed) == 0
-        inner, spare = (
-            (train[~held], train[held]) if 0 < held.sum() < len(train) else (train, train)
-        )
+        inner, spare = [*folds.of(train, self.y, self.binary, 3, seed), (train, train)][0]
         lengths = np.diff(self.letters.starts)
         starts = [*self._enriched_words(inner), *[None] * bool(np.ptp(lengths[train]) == 0)]
 

@@ -79,7 +79,7 @@ def _test_periods(request: Request, times: Times, known: Floats) -> list[tuple[f
         if isinstance(split.test, float)
         else (np.arange(n_folds) + 1) / (n_folds + 1)
     )
-    starts = [_cut(known, share * len(known)) for share in shares]
+    starts = [cut_time(known, share * len(known)) for share in shares]
     if len(set(starts)) < n_folds or not np.isfinite(starts).all():
         raise error(
             f"the rows have {len(np.unique(known)):,} different times, too few or too uneven for "
@@ -89,7 +89,7 @@ def _test_periods(request: Request, times: Times, known: Floats) -> list[tuple[f
     return list(zip(starts, [*starts[1:], np.inf], strict=True))
 
 
-def _cut(known: Floats, n_before: float) -> float:
+def cut_time(known: Floats, n_before: float) -> float:
     """The time before which about so many rows lie. Rows of one time are never parted."""
     changes = np.flatnonzero(np.diff(known)) + 1
     return float(known[changes[np.abs(changes - n_before).argmin()]]) if len(changes) else np.inf
@@ -104,7 +104,7 @@ def _mark_validation(
         start, end = _bounds(part, times, key)
     elif isinstance(part, float):
         before = known[known < _before_embargo(request, times, test_start)]
-        start, end = _cut(before, len(before) - part * len(known)), np.inf
+        start, end = cut_time(before, len(before) - part * len(known)), np.inf
     else:
         return test_start
     chosen = (roles == TRAIN) & (times.values >= start) & (times.values < end)

@@ -210,7 +210,7 @@ def test_weak_opponents_are_warned_of(blocks, words):
 def test_padded_dna_is_dna(kind):
     table = bound_dna().assign(dna=lambda rows: rows.dna + "-" * 20)
     results = run(table, splits=CV, models={"m": {"kind": kind, "column": "dna"}})
-    assert "dna (DNA)" in results.records.tasks[0].models[0].description
+    assert "dna (DNA, both strands)" in results.records.tasks[0].models[0].description
     assert one(results.estimates, metric="auroc").value > 0.9
     assert read_letters(_cells("s", ["MKWLAC----*"])).kind == "protein"
 

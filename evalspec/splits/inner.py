@@ -1,0 +1,60 @@
+"""The folds within a training set, for tuning, thresholds and recalibration."""
+
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass
+from itertools import pairwise
+
+import numpy as np
+
+from evalspec.arrays import Floats, Ints, renumber
+from evalspec.axes.axis import BoundAxis
+from evalspec.axes.relation import Relation
+from evalspec.data.dates import earlier
+from evalspec.spec.splits import Split
+from evalspec.splits.forward import cut_time
+from evalspec.splits.packing import deal_evenly
+
+
+@dataclass(frozen=True)
+class InnerFolds:
+    """They imitate the outer split, so that what is chosen on them suits its test set."""
+
+    # Kept whole, unless the folds go forward in time.
+    groups: Ints
+    # Of a split by time: each row's time, the embargo, and the other axes that it keeps apart.
+    time: Floats | None = None
+    embargo: float = 0.0
+    apart: Sequence[Relation] = ()
+
+    @classmethod
+    def like(cls, split: Split, axes: Mapping[str, BoundAxis], groups: Ints) -> "InnerFolds":
+        if not (times := next(filter(None, (axes[name].times for name in split.by)), None)):
+            return cls(groups)
+        end = float(np.nanmax(times.values))
+        embargo = end - earlier(end, split.gap, times) if split.gap else 0.0
+        apart = [axes[name].relation for name in sorted(split.by) if not axes[name].times]
+        return cls(groups, times.values, embargo, apart)
+
+    def of(
+        self, train: Ints, y: Floats, categorical: bool, n_folds: int, seed: int
+    ) -> list[tuple[Ints, Ints]]:
+        """Each fold's training and held-out rows, where a model can be fitted and scored."""
+        # Rows of a single time have no future to leak.
+        if self.time is not None and len(np.unique(self.time[train])) > 1:
+            folds = list(self._forward(train, self.time[train], n_folds))
+        else:
+            part = deal_evenly(renumber(self.groups[train]), y[train], categorical, n_folds, seed)
+            folds = [(train[part != fold], train[part == fold]) for fold in range(n_folds)]
+        return [(fit, held) for fit, held in folds if len(held) and len(fit) and np.ptp(y[fit]) > 0]
+
+    def _forward(self, train: Ints, time: Floats, n_folds: int) -> Iterator[tuple[Ints, Ints]]:
+        """The latest period comes first."""
+        known = np.sort(time[~np.isnan(time)])
+        starts = {cut_time(known, k * len(known) / (n_folds + 1)) for k in range(1, n_folds + 1)}
+        for end, start in pairwise([np.inf, *sorted(starts, reverse=True)]):
+            fit, held = train[time < start - self.embargo], train[(time >= start) & (time < end)]
+            fitted = np.zeros(len(self.groups), np.bool_)
+            fitted[fit] = True
+            for relation in self.apart:
+                held = held[~relation.touching(fitted)[held]]
+            yield fit, held
