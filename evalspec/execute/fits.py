@@ -103,10 +103,8 @@ class _Fitter:
     def fold(self, job: tuple[int, int]) -> _Fold:
         seed, (refit, number) = job[0], divmod(job[1], self.folds.n_folds)
         folds = self.folds
-        train, test = folds.rows(number, TRAIN), folds.rows(number, TEST)
-        if refit:
-            train = folds.train_without_next(number)
-            test = np.append(test, folds.rows((number + 1) % folds.n_folds, TEST))
+        usual = folds.rows(number, TRAIN), folds.rows(number, TEST)
+        train, test = folds.refit_rows(number) if refit else usual
         return _Fold(
             self.thin(train, number),
             test,
@@ -195,11 +193,11 @@ def fit_folds(
     said += remarks(f"Fitting {name} on split {split}", warned)
     fits = _joined(list(map(_unpacked, found)), folds, (len(dataset), *dataset.score_shape))
     first, *others = fits.seeds
-    first = replace(first, refits=_refit_scores(refitted, first.score, folds))
+    first = replace(first, refits=refit_scores(refitted, first.score, folds))
     return replace(fits, seeds=[first, *others])
 
 
-def _refit_scores(refitted: list[Floats], usual: Floats, folds: Folds) -> list[Floats]:
+def refit_scores(refitted: list[Floats], usual: Floats, folds: Folds) -> list[Floats]:
     """Every fold's scores without the next fold, and without the previous. None if a fit failed."""
     without_next, without_previous = usual.copy(), usual.copy()
     for fold, score in enumerate(refitted):

@@ -66,15 +66,16 @@ class Folds:
         """Whether folds train one another's models. In a split forward in time they do not."""
         return any((self.test_fold[self.rows(k, TRAIN)] > k).any() for k in range(self.n_folds - 1))
 
-    def train_without_next(self, fold: int) -> Ints:
-        """The training observations that a fold shares with the next one, cyclically."""
-        following = self.roles((fold + 1) % self.n_folds)
-        return np.flatnonzero((self.roles(fold) == TRAIN) & (following == TRAIN))
+    def refit_rows(self, fold: int) -> tuple[Ints, Ints]:
+        """The training observations that a fold shares with the next, and both test sets."""
+        following = (fold + 1) % self.n_folds
+        shared = (self.roles(fold) == TRAIN) & (self.roles(following) == TRAIN)
+        return np.flatnonzero(shared), np.append(self.rows(fold, TEST), self.rows(following, TEST))
 
     @cached_property
     def n_refits(self) -> int:
         """How many fits measure the covariance between folds: one each, or none with two folds."""
-        shared = (len(self.train_without_next(fold)) for fold in range(self.n_folds))
+        shared = (len(self.refit_rows(fold)[0]) for fold in range(self.n_folds))
         return self.n_folds if self.cross_validates and all(shared) else 0
 
     def counted(self, reason: str, rows: Mask) -> "Folds":

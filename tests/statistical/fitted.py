@@ -1,100 +1,139 @@
-"""Simulated studies in which evalspec fits two equally good learners, end to end."""
+"""Simulated studies in which two learners are cross-validated.
+
+The learners are written in NumPy, which makes a thousand studies take seconds.
+"""
 
 from dataclasses import dataclass
 
 import numpy as np
 import pandas as pd
-from scipy.special import expit
+from scipy.special import expit, logit
+from sklearn.tree import DecisionTreeRegressor
 
-import evalspec
+from evalspec.execute.fits import refit_scores
+from evalspec.inference.analysis import analyse
+from evalspec.inference.questions import Question, Scope
+from evalspec.inference.rows import HeldOut, Outputs
+from evalspec.inference.sample import BINARY, Settings
+from evalspec.metrics.names import find_metric
+from evalspec.splits.folds import DROPPED, TEST, TRAIN, Folds
+from evalspec.splits.packing import deal_evenly
 
-LEARNERS = {
-    "regression": {"estimator": "glm"},
-    "tree": {"estimator": "sklearn.tree.DecisionTree{}", "params": {"min_samples_leaf": 5}},
-    "neighbours": {"estimator": "sklearn.neighbors.KNeighbors{}", "params": {"n_neighbors": 7}},
-}
-SPLITS = {
-    "2 folds": {"folds": 2},
-    "5 folds": {"folds": 5},
-    "10 folds": {"folds": 10},
-    "grouped": {"by": "site", "folds": 5},
-    "each site": {"by": "site", "folds": "each"},
-    "forward": {"by": "day", "folds": 4},
-}
+
+def regression(x, y, new, binary):
+    x, new = (np.column_stack([np.ones(len(z)), z]) for z in (x, new))
+    ridge, slopes = np.diag([0, *[1.0] * (x.shape[1] - 1)]), np.zeros(x.shape[1])
+    for _ in range(4 if binary else 1):
+        mean = expit(x @ slopes) if binary else x @ slopes
+        weights = mean * (1 - mean) if binary else 1
+        slopes += np.linalg.solve((x.T * weights) @ x + ridge, x.T @ (y - mean) - ridge @ slopes)
+    return expit(new @ slopes) if binary else new @ slopes
+
+
+def screening(x, y, new, binary):
+    best = np.argsort(-np.abs((y - y.mean()) @ x))[:2]
+    return regression(x[:, best], y, new[:, best], binary)
+
+
+def neighbours(x, y, new, binary):
+    nearest = np.argpartition((x * x).sum(axis=1) - 2 * new @ x.T, 7)[:, :7]
+    return (y[nearest].sum(axis=1) + y.mean()) / 8
+
+
+def tree(x, y, new, binary):
+    x, new = x.astype(np.float32), new.astype(np.float32)
+    fitted = DecisionTreeRegressor(min_samples_leaf=5, random_state=0).fit(x, y, check_input=False)
+    return 0.9 * fitted.predict(new, check_input=False) + 0.1 * y.mean()
 
 
 @dataclass(frozen=True)
 class Design:
-    """Model A gets the predictors a0, a1, ..., and model B gets b0, b1, ..."""
+    """Each of two models has its own predictors, of which the first is informative."""
 
-    learner: str = "regression"
-    split: str = "5 folds"
+    learner: object = regression
+    # "random", "grouped", or "forward" in time.
+    split: str = "random"
+    folds: int = 5
     n: int = 200
     predictors: int = 10
-    # The effect of the first predictor of each model, in standard deviations.
     signal: float = 0.0
-    # Model A's effect is larger by this much.
+    # The first model's informative predictor is stronger by this much.
     advantage: float = 0.0
     binary: bool = True
     sites: int = 25
+    # "refits" as evalspec fits models, "inflated" for folds trained elsewhere, or "ignored".
+    training: str = "refits"
 
-    def table(self, random):
-        names = [f"{model}{k}" for model in "ab" for k in range(self.predictors)]
-        x, site = random.normal(size=(self.n, len(names))), np.arange(self.n) % self.sites
-        linear = np.zeros(self.n)
-        if self.clustered:
-            x += 0.5 * random.normal(size=(self.sites, len(names)))[site]
-            linear += 0.7 * random.normal(size=self.sites)[site]
-        linear += (self.signal + self.advantage) * x[:, 0] + self.signal * x[:, self.predictors]
+    def draw(self, random):
+        x, linear = random.normal(size=(2, self.n, self.predictors)), np.zeros(self.n)
+        unit = np.arange(self.n)
+        if self.split == "grouped":
+            unit = unit % self.sites
+            x += 0.5 * random.normal(size=(2, self.sites, self.predictors))[:, unit]
+            linear += 0.7 * random.normal(size=self.sites)[unit]
+        linear += (self.signal + self.advantage) * x[0, :, 0] + self.signal * x[1, :, 0]
         if self.binary:
-            y = (random.random(self.n) < expit(linear - 0.4)).astype(int)
-        else:
-            y = linear + random.normal(size=self.n)
-        day = pd.Timestamp("2020-01-01") + pd.to_timedelta(np.arange(self.n), "D")
-        return pd.DataFrame(x, columns=names).assign(y=y, site=site, day=day)
+            return x, 1.0 * (random.random(self.n) < expit(linear - 0.4)), unit
+        return x, linear + random.normal(size=self.n), unit
 
-    @property
-    def clustered(self):
-        return SPLITS[self.split].get("by") == "site"
+    def split_of(self, y, unit, seed):
+        if self.split != "forward":
+            return Folds.testing(deal_evenly(unit, y, self.binary, self.folds, seed), self.folds)
+        period = np.arange(self.n) * (self.folds + 1) // self.n
+        roles = np.array([TRAIN, TEST, DROPPED])
+        return Folds.of_roles([roles[np.sign(period - k - 1) + 1] for k in range(self.folds)])
 
-    def spec(self, metrics):
-        learner = dict(LEARNERS[self.learner], kind="estimator")
-        learner["estimator"] = learner["estimator"].format(
-            "Classifier" if self.binary else "Regressor"
-        )
-        axes = {"site": {"column": "site"}, "day": {"kind": "time", "column": "day"}}
-        outcome = {"column": "y", "kind": "binary" if self.binary else "continuous"}
-        return {
-            "evalspec": 1,
-            "data": {"outcome": outcome},
-            "axes": {k: v for k, v in axes.items() if k == SPLITS[self.split].get("by")},
-            "splits": {"cv": SPLITS[self.split]},
-            "models": {m.upper(): learner | {"features": [f"{m}*"]} for m in "ab"},
-            "metrics": list(metrics),
-            "comparisons": {"metrics": "all"},
-        }
+    def outputs(self, x, y, folds):
+        def predict(train, test):
+            return self.learner(x[train], y[train], x[test], self.binary)
+
+        def views(p):
+            risks = (
+                {"probability": p, "log_odds": logit(p), "call": 1.0 * (p >= 0.5)}
+                if self.binary
+                else {}
+            )
+            return {"score": p, "shape": p, "value": p} | risks
+
+        score, refitted = np.full(self.n, np.nan), []
+        for k in range(folds.n_folds):
+            score[folds.rows(k, TEST)] = predict(folds.rows(k, TRAIN), folds.rows(k, TEST))
+        for k in range(folds.n_refits if self.training == "refits" else 0):
+            refitted.append(predict(*folds.refit_rows(k)))
+        refits = [Outputs(views(p)) for p in refit_scores(refitted, score, folds)]
+        mutual = folds.cross_validates and self.training != "ignored"
+        return Outputs(views(score), n_folds=folds.n_folds if mutual else 1, refits=refits)
 
 
-def fitted_rates(design, metrics, runs, seed=0):
+def fitted_rates(design, names, runs, seed=0):
     """For each metric: coverage, the rejection rate, and the relative width of the intervals.
 
     The true value is the learner's mean over the studies. The width is the median, divided by
-    that which the estimates' standard deviation calls for.
+    that which the standard deviation of the estimates calls for.
     """
-    random, spec, estimates, comparisons = np.random.default_rng(seed), design.spec(metrics), [], []
-    for _ in range(runs):
-        results = evalspec.run(spec, data=design.table(random), jobs=1, cache=False)
-        estimates.append(results.estimates.query("subgroup.isna() and model == 'A'"))
-        comparisons.append(results.comparisons.query("subgroup.isna()"))
-    estimates = pd.concat(estimates).dropna(subset="low")
-    truth = estimates.groupby("metric").value.transform("mean")
-    estimates["covered"] = (estimates.low <= truth) & (truth <= estimates.high)
-    estimates["width"] = estimates.high - estimates.low
-    by_metric, comparisons = estimates.groupby("metric"), pd.concat(comparisons)
+    random, metrics, found = np.random.default_rng(seed), list(map(find_metric, names)), []
+    asked = [Question(m, "a", other, in_family=True) for other in (None, "b") for m in metrics]
+    for run in range(runs):
+        x, y, unit = design.draw(random)
+        folds = design.split_of(y, unit, run)
+        outputs = {name: design.outputs(own, y, folds) for name, own in zip("ab", x, strict=True)}
+        classes, tested = BINARY if design.binary else (), np.flatnonzero(folds.tested)
+        rows = HeldOut(y, classes, unit, outputs, tested, folds.test_fold)
+        answers = analyse(rows, asked, Settings(seed=run, resamples=500), Scope())
+        found += [(e.metric, e.value, e.low, e.high, c.p) for e, c in zip(*answers, strict=True)]
+    table = pd.DataFrame(found, columns=["metric", "value", "low", "high", "p"]).dropna(
+        subset="low"
+    )
+    truth = table.groupby("metric").value.transform("mean")
+    by_metric = table.assign(
+        covered=(table.low <= truth) & (truth <= table.high),
+        rejected=table.p <= 0.05,
+        width=table.high - table.low,
+    ).groupby("metric", sort=False)
     return pd.DataFrame(
         {
             "coverage": by_metric.covered.mean(),
-            "rejected": (comparisons.p <= 0.05).groupby(comparisons.metric).mean(),
+            "rejected": by_metric.rejected.mean(),
             "width": by_metric.width.median() / (3.92 * by_metric.value.std()),
         }
     )
