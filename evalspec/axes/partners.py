@@ -143,6 +143,10 @@ class _Stacked(Cells):
 
     parts: list[Cells]
 
+    @property
+    def name(self) -> str:
+        return " or ".join(part.name for part in self.parts)
+
     def place(self, row: int) -> Place:
         record = row if self.records is None else int(self.records[row])
         part, own = divmod(record, len(self.parts[0]))

@@ -39,6 +39,8 @@ _VARIANT = (
     rf"[{_BETWEEN}][acgt]+[{_BETWEEN}][acgt]+$"
 )
 _VERSIONED = r"^([a-z]{1,12}_?\d{5,}|[opq]\d[a-z\d]{3}\d|a\da[a-z\d]{7})\.\d{1,3}$"
+# The commonest long lists, which are in their loose form already: numbers, rsIDs and variants.
+_PLAIN = r"^([a-z]*[1-9]\d*|([1-9]|1\d|2[0-2]|x|y|mt):[1-9]\d*:[acgt]+:[acgt]+)$"
 _RESIDUE = "|".join(ONE_LETTER)
 # As NCBI and UniProt write the names in a FASTA file, and as MMseqs2 shortens them.
 _ACCESSION = r"^(?:gi\|\d+\|)?(?:sp|tr|ref|gb|emb|dbj|lcl|bbs|cl|pir\||prf\|)\|([^|]+)(?:\|.*)?$"
@@ -90,6 +92,8 @@ def canonical(names: pa.Array) -> pa.Array:
 
 def loose(forms: pa.Array) -> pa.Array:
     """From canonical forms, one form for the names that may be the same."""
+    if pc.all(pc.match_substring_regex(forms, _PLAIN)).as_py():
+        return forms
     held = _held(forms, "|.")
     if "|" in held:
         forms = _replace(forms, _ACCESSION, r"\1")
@@ -104,7 +108,9 @@ def loose(forms: pa.Array) -> pa.Array:
     mutant = rf"(^|:)(({_RESIDUE})\d+({_RESIDUE}|[*=x])|[a-z]\d+x)$"
     if _held(forms, "elnprstx"):
         forms = _rewrite(forms, mutant, _each(_in_one_letter_code))
-    return _replace(_replace(forms, r"^([a-z]+):(\d)", r"\1\2"), r"(^[a-z]*|:)0+(\d)", r"\1\2")
+    # P-1 is P1, but a variant on X keeps its form.
+    forms = _replace(forms, r"^([a-z]+):(\d[^:]*(:\d.*|:[^:]*)?)$", r"\1\2")
+    return _replace(forms, r"(^[a-z]*|:)0+(\d)", r"\1\2")
 
 
 def canonical_names(names: Iterable[str]) -> list[str]:

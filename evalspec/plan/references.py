@@ -20,8 +20,21 @@ def check_data(task: Task) -> Iterator[Problem]:
             message = f"{quote(column)} is a column of the split files. Rename it in the table."
             yield Problem(message, ("data", "id", index))
     yield from check_splits(task)
+    yield from _check_pair_axes(task)
     for block in ("splits", "models", "baselines"):
         yield from check_distinct_files(list(getattr(task, block)), (block,))
+
+
+def _check_pair_axes(task: Task) -> Iterator[Problem]:
+    """Subgroups and strata need one value for each row."""
+    uses: dict[Key, str | None] = {
+        ("subgroups", index): part.column for index, part in enumerate(task.subgroups)
+    }
+    for name, split in task.splits.items():
+        uses |= {("splits", name, "stratify", i): c for i, c in enumerate(split.stratify)}
+    for key, used in uses.items():
+        if used in task.axes and isinstance(getattr(task.axes[used], "column", None), list):
+            yield Problem(f"the axis {quote(used)} has several columns. Name one of them.", key)
 
 
 def check_distinct_files(names: list[str], key: Key) -> Iterator[Problem]:

@@ -7,7 +7,7 @@ import pytest
 from evalspec.plan.bind import split_task
 from evalspec.plan.validate import validate
 from evalspec.threads import Effort
-from tests.helpers import roles, run, spec
+from tests.helpers import refusal, roles, run, spec
 
 GIVEN = {"s": {"given": "side"}}
 
@@ -62,3 +62,8 @@ def test_numbers_that_coincide_by_chance_are_not_one_set_of_names():
     genes = random.choice(10**6, 200, replace=False)
     assert merged(regulator=random.choice(genes, 300), gene=random.choice(genes, 300))
     assert merged(node_a=random.integers(50, size=300), node_b=random.integers(50, size=300))
+
+
+def test_a_pair_has_no_single_subgroup():
+    table, axes = pairs([f"P{k}" for k in range(25)]), {"p": {"column": ["bait", "prey"]}}
+    assert "several columns" in refusal(table, axes=axes, subgroups=["p"])

@@ -225,4 +225,7 @@ def test_the_checksum_is_recorded_and_verified(tmp_path):
 def test_digits_that_meet_a_letter_late_stay_text(tmp_path):
     rows = [f"{index},{index % 22 + 1},{index % 2},{index % 7}" for index in range(600_000)]
     content = "\n".join(["id,gene,label,good", *rows, "x,X,1,1", "007,01,0,1"])
-    assert run(tmp_path, content).records.tasks[0].axes[0].n_groups == 24
+    results = run(tmp_path, content)
+    # 01 is not read as the number 1, but may be the same gene.
+    assert results.records.tasks[0].axes[0].n_groups == 23
+    assert any("1 name differed from another" in warning for warning in results.warnings)

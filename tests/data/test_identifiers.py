@@ -70,7 +70,9 @@ def test_forms_do_not_depend_on_the_other_names():
     assert loose(canonical(as_text([None, *names])[1:])).to_pylist() == alone
 
 
-@pytest.mark.parametrize("pair", [SAME[0], SAME[4], SIMILAR[0], SIMILAR[3], DIFFERENT[0]])
+@pytest.mark.parametrize(
+    "pair", [SAME[0], SAME[4], SIMILAR[0], SIMILAR[3], SIMILAR[6], DIFFERENT[0]]
+)
 def test_no_check_passes_a_respelled_name(tmp_path, pair):
     (tmp_path / "seen.txt").write_text(f"{pair[0]}\nleft\n")
     models = {"m": {"column": "good", "trained_on": tmp_path / "seen.txt"}}

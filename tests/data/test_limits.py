@@ -110,5 +110,5 @@ def test_patterns_that_stall_a_backtracking_engine_end():
     model = {"kind": "estimator", "estimator": "glm", "features": ["*a" * 40 + "b"]}
     assert "no column matches" in refusal(table, models={"m": model}, splits={"s": {"folds": 2}})
     axes = {"at": {"kind": "position", "column": "text"}}
-    with pytest.raises(evalspec.EvalspecError, match="no position"):
+    with pytest.raises(evalspec.EvalspecError, match="not a residue position"):
         run(variants(20).assign(text="A1" + "fs" * 200_000 + "!"), axes=axes)
