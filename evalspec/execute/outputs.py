@@ -8,6 +8,7 @@ import numpy as np
 
 from evalspec.arrays import has_value
 from evalspec.inference.rows import Outputs
+from evalspec.inference.training import with_smoothed_calls
 from evalspec.metrics.metric import View
 from evalspec.models.held_out import HeldOutScores, Tuning
 from evalspec.models.lessons import Teacher
@@ -65,6 +66,7 @@ def prepare_model(
         _prepare(task, split, name, recipe, replace(seeds[0], score=score), seed).outputs
         for score in seeds[0].refits
     ]
+    refits = [replace(r, views=with_smoothed_calls(first.outputs.views, r.views)) for r in refits]
     folds, fixed = task.splits[split], task.models[name].fixed
     outputs = replace(
         first.outputs,

@@ -56,7 +56,10 @@ def difference_interval(method: Method, metric: Metric, a: Side, b: Side, level:
         return allow_for_discordance(identical, metric, a, b, level)
     if difference.never_varies(_scale(a, b)):
         return Interval(note=NO_VARIATION)
-    interval = paired_interval(method, metric, a.replicates, b.replicates, level)
+    # Discordant pairs gather in a few clusters, which makes their estimated variance unsteady.
+    discordant = (metric.view == "call" or metric.paired) and not a.support.sample.units_are_rows
+    most_df = (min(a.support.n_effective, b.support.n_effective) + 1) / 2 if discordant else np.inf
+    interval = paired_interval(method, metric, a.replicates, b.replicates, level, most_df)
     if interval.low is None:
         return interval
     if metric.is_share and difference.swappable:
@@ -66,10 +69,16 @@ def difference_interval(method: Method, metric: Metric, a: Side, b: Side, level:
 
 
 def paired_interval(
-    method: Method, metric: Metric, a: Replicates, b: Replicates, level: float
+    method: Method,
+    metric: Metric,
+    a: Replicates,
+    b: Replicates,
+    level: float,
+    most_df: float = np.inf,
 ) -> Interval:
     link, bias = link_of(metric).of_difference(), a.bias - b.bias
-    interval = allow_for_bias(total_interval(method, metric, link, [a, b], level), bias, link)
+    interval = total_interval(method, metric, link, [a, b], level, most_df)
+    interval = allow_for_bias(interval, bias, link)
     if metric.kind == "auprc" and interval.se and abs(bias) > NOTABLE_BIAS * interval.se:
         note = TIES_NOTE.format(a.value - b.value - bias)
         return replace(interval, note=join_notes(interval.note, note))

@@ -48,10 +48,13 @@ def estimate_interval(method: Method, metric: Metric, side: Side, level: float) 
         return _at_limit(metric, support, link, replicates.value, level)
     if replicates.never_varies(replicates.value):
         return Interval(note=NO_VARIATION)
-    interval = bounded_interval(method, metric, replicates, level)
+    # A few clusters fill the top of a ranking, and the data seldom show how large they can be.
+    most_df = (support.n_effective + 1) / 3 if metric.among == "top" else np.inf
+    interval = bounded_interval(method, metric, replicates, level, most_df)
     if interval.low is None:
         return interval
-    if metric.is_share and support.sample.binary and interval.df < FEW_DF and interval.se:
+    binomial = metric.is_share and support.sample.binary and metric.among != "top"
+    if binomial and interval.df < FEW_DF and interval.se:
         spread = interval.se / link.slope(replicates.value)
         interval = _exact_share(replicates.value, spread, support, level)
     if replicates.floor is not None:
@@ -60,16 +63,23 @@ def estimate_interval(method: Method, metric: Metric, side: Side, level: float) 
 
 
 def total_interval(
-    method: Method, metric: Metric, link: Link, sides: Sequence[Replicates], level: float
+    method: Method,
+    metric: Metric,
+    link: Link,
+    sides: Sequence[Replicates],
+    level: float,
+    most_df: float = np.inf,
 ) -> Interval:
     """The interval of one value, or of the difference of two, from sampling and from training."""
     replicates = sides[0] if len(sides) == 1 else sides[0] - sides[1]
     interval = method.interval(replicates, link, metric)
+    if interval.se and interval.df > most_df:
+        interval = interval.rescaled(replicates.value, link, interval.se, max(most_df, 1), level)
     return with_training_variance(interval, method, replicates, link, sides, level)
 
 
 def bounded_interval(
-    method: Method, metric: Metric, replicates: Replicates, level: float
+    method: Method, metric: Metric, replicates: Replicates, level: float, most_df: float = np.inf
 ) -> Interval:
     """An estimate's interval, with its skew bounded.
 
@@ -77,13 +87,13 @@ def bounded_interval(
     of 0.998 could get a lower limit of 0.001.
     """
     link, value = link_of(metric), replicates.value
-    interval = total_interval(method, metric, link, [replicates], level)
+    interval = total_interval(method, metric, link, [replicates], level, most_df)
     if interval.low is None or interval.high is None or not isfinite(link.highest):
         return interval
     shorter, longer = sorted([value - interval.low, interval.high - value])
     if longer <= MAX_SKEW * shorter:
         return interval
-    plain = total_interval(method, metric, link.untransformed(), [replicates], level)
+    plain = total_interval(method, metric, link.untransformed(), [replicates], level, most_df)
     if not plain.se:
         return interval
     most = MAX_SKEW * t_quantile((1 + level) / 2, plain.df) * plain.se

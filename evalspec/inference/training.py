@@ -5,18 +5,48 @@ observations train the models that score the other folds, so the folds' estimate
 docs/methods.md derives the term that bounds this covariance.
 """
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from math import isfinite, sqrt
 
 import numpy as np
+from scipy.special import expit, softmax
 
+from evalspec.arrays import Floats, has_value
 from evalspec.inference.links import Link
 from evalspec.inference.method import Interval, Method, Replicates, mean_of, satterthwaite
+from evalspec.metrics.metric import View
 
 # The bound on the covariance grows with the number of folds for an unstable learner, whereas the
 # covariance itself does not. It is capped at this multiple of the sampling variance.
 MAX_COVARIANCE = 3.0
+# In standard deviations of the score.
+SMOOTHING = 0.2
+
+
+def with_smoothed_calls(
+    usual: Mapping[View, Floats], refit: Mapping[View, Floats]
+) -> dict[View, Floats]:
+    """A refit's outputs, in which predicted classes change by fractions.
+
+    Which observations next to a threshold happen to cross it is noise that no other fold shares,
+    and it would inflate the bound on the covariance. Only the expected change matters.
+    """
+    if not {"call", "value"} <= usual.keys() & refit.keys():
+        return dict(refit)
+    call, before, after = usual["call"], usual["value"], refit["value"]
+    finite = np.isfinite(before)
+    if not finite.any() or not (width := SMOOTHING * before[finite].std()):
+        return dict(refit)
+    if before.ndim == 1:
+        positive = call[has_value(call)].mean()
+        if not 0 < positive < 1:
+            return dict(refit)
+        threshold = np.quantile(before[finite], 1 - positive)
+        change = expit((after - threshold) / width) - expit((before - threshold) / width)
+    else:
+        change = softmax(after / width, axis=1) - softmax(before / width, axis=1)
+    return {**refit, "call": call + change}
 
 
 def over_seeds(parts: Sequence[Replicates]) -> Replicates:

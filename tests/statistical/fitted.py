@@ -15,6 +15,7 @@ from evalspec.inference.analysis import analyse
 from evalspec.inference.questions import Question, Scope
 from evalspec.inference.rows import HeldOut, Outputs
 from evalspec.inference.sample import BINARY, Settings
+from evalspec.inference.training import with_smoothed_calls
 from evalspec.metrics.names import find_metric
 from evalspec.splits.folds import DROPPED, TEST, TRAIN, Folds
 from evalspec.splits.packing import deal_evenly
@@ -100,7 +101,10 @@ class Design:
             score[folds.rows(k, TEST)] = predict(folds.rows(k, TRAIN), folds.rows(k, TEST))
         for k in range(folds.n_refits if self.training == "refits" else 0):
             refitted.append(predict(*folds.refit_rows(k)))
-        refits = [Outputs(views(p)) for p in refit_scores(refitted, score, folds)]
+        refits = [
+            Outputs(with_smoothed_calls(views(score), views(p)))
+            for p in refit_scores(refitted, score, folds)
+        ]
         mutual = folds.cross_validates and self.training != "ignored"
         return Outputs(views(score), n_folds=folds.n_folds if mutual else 1, refits=refits)
 
