@@ -16,7 +16,7 @@ from evalspec.errors import Place
 
 # As Python prints a list or an array: [0.1, 0.2] or tensor([0.1]). Bare parentheses are left, since
 # they may mean a negative number.
-_PRINTED = r"^\[+([^\]]*)\]+$|^[A-Za-z][\w.]*\(\[*([^\])]*)\]*\)$"
+_PRINTED = r"^\[+([^\]]*)\]+$|^(?:tensor|array|np\.\w+)\(\[*([^\])]*)\]*\)$"
 
 
 @dataclass(frozen=True, kw_only=True)

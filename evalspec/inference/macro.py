@@ -78,6 +78,11 @@ def _mean(
     fields = (defined or tracks)[0][0].model_dump(include=shared)
     if not defined:
         return fields | {"note": tracks[0][0].note}
+    # To leave out an outcome whose loss is infinite would reward the worst predictions.
+    if question.metric.kind == "log_loss" and len(valued) < len(tracks):
+        lacking = count(len(tracks) - len(valued), "outcome")
+        note = f"There is no mean, because the log loss is infinite or undefined for {lacking}."
+        return fields | {"note": note}
     sides = [mean_of([both[k] for _, both in defined]) for k in range(len(defined[0][1]))]
     found, link = sides[0], link_of(question.metric)
     if question.reference:

@@ -67,7 +67,7 @@ def _from_outcomes(
             "`nearest_neighbour` needs a homology axis with sequences. Otherwise use `group_mean`."
         )
         raise error(message, (*context.task.key_of(name), "by"))
-    description = f"most similar training sequences by {model.by}, {otherwise}"
+    description = f"most similar training sequences by {model.by}"
 
     def neighbour(train: Ints, test: Ints) -> Floats:
         outcome = means.nearest(y, likeness, train, test)

@@ -37,6 +37,13 @@ def test_the_calibration_line_leaves_out_and_counts_risks_of_0_and_1():
     assert "infinite" in loss.note
 
 
+def test_a_mean_over_outcomes_does_not_hide_an_infinite_log_loss():
+    table = rounded_risks().assign(y_a=lambda rows: rows.label, y_b=lambda rows: 1 * (rows.p > 0.5))
+    models = {"m": {"column": "p", "output": "probability"}}
+    found = run(table, {"outcome": {"columns": "y_*"}}, models=models, metrics=["log_loss"])
+    assert found.estimates.value.notna().tolist() == [False, False, True]
+
+
 def test_large_logits_stay_logits():
     random = np.random.default_rng(1)
     y = random.integers(2, size=300)

@@ -91,9 +91,9 @@ def estimator(name, **params):
         (estimator("sklearn.feature_extraction.text.CountVectorizer"), "no module of models"),
         (estimator("sklearn.datasets.fetch_openml"), "no module of models"),
         (estimator("sklearn.svm._base.np.load"), "has no"),
-        (estimator("sklearn.ensemble.BaggingClassifier", estimator="planted.Model"), "cannot take"),
+        (estimator("sklearn.ensemble.BaggingClassifier", estimator="planted.Model"), "not accept"),
         (estimator("sklearn.ensemble.BaggingClassifier", estimator={"estimator": "planted.Model"}),
-         "cannot take"),
+         "not accept"),
         (estimator("sklearn.neighbors.KNeighborsClassifier", metric="planted.f"), "fit failed"),
     ],
 )  # fmt: skip
