@@ -5,7 +5,7 @@ import numpy as np
 from evalspec.arrays import Floats
 from evalspec.compiled import kernel
 
-MOST_STEPS = 200
+MAX_STEPS = 200
 
 
 def fit_line(x: Floats, y: Floats, fit_slope: bool = True) -> tuple[float, float]:
@@ -31,7 +31,7 @@ def fit_lines(
     fitted = np.full((2, len(weights)), np.nan)
     for fit in range(len(weights)):
         a, b, step_a, step_b, best = intercept, slope, 0.0, 0.0, -np.inf
-        for _ in range(MOST_STEPS):
+        for _ in range(MAX_STEPS):
             loss, sum_p, sum_xp, v, vx, vxx = _totals(x, weights[fit], a, b)
             likelihood = a * sum_y[fit] + b * sum_xy[fit] - loss
             if not likelihood >= best - 1e-11 * (abs(loss) + 1):

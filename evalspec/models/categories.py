@@ -7,7 +7,7 @@ import numpy as np
 from evalspec.arrays import Floats
 from evalspec.data.dataset import Dataset
 from evalspec.errors import Key, error
-from evalspec.models.features import MOST_NUMERIC_CATEGORIES, Features, read_features
+from evalspec.models.features import MAX_NUMERIC_CATEGORIES, Features, read_features
 from evalspec.prose import listing, quote
 from evalspec.spec.axes import GroupAxis
 from evalspec.spec.study import Task
@@ -55,7 +55,7 @@ def _few_whole_numbers(values: Floats) -> list[int]:
     if (values[:100] % 1 > 0).any():
         return []
     levels = np.unique(values[~np.isnan(values)])
-    few = 2 < len(levels) <= min(MOST_NUMERIC_CATEGORIES, len(values) / 5)
+    few = 2 < len(levels) <= min(MAX_NUMERIC_CATEGORIES, len(values) / 5)
     return [int(level) for level in levels] if few and not (levels % 1).any() else []
 
 

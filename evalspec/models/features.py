@@ -15,8 +15,8 @@ from evalspec.prose import quote
 
 # Text beside more distinct numbers than this is a flaw in a column of numbers. Beside fewer, as
 # with chromosomes, the column is categorical.
-MOST_NUMERIC_CATEGORIES = 30
-MOST_DENSE_COLUMNS = 200
+MAX_NUMERIC_CATEGORIES = 30
+MAX_DENSE_COLUMNS = 200
 # With this share of its cells filled, a matrix is fitted several times faster as a dense one.
 DENSE_SHARE = 0.25
 
@@ -58,7 +58,7 @@ class Features:
         as_sparse = (
             allow_sparse
             and bool(self.categorical_names or self.blocks)
-            and self.width > MOST_DENSE_COLUMNS
+            and self.width > MAX_DENSE_COLUMNS
             and sum(matrix.nnz for matrix, _ in self.blocks)
             < DENSE_SHARE * self.width * len(self.numbers)
         )
@@ -132,7 +132,7 @@ def read_features(
             categories[cells.name] = _category_codes(cells)
             continue
         values, is_text = parse_numbers(cells)
-        many = is_text.any() and len(np.unique(values[~np.isnan(values)])) > MOST_NUMERIC_CATEGORIES
+        many = is_text.any() and len(np.unique(values[~np.isnan(values)])) > MAX_NUMERIC_CATEGORIES
         if not is_text.any() or (many and not strict):
             if strict:
                 refuse_codes(cells, values)

@@ -8,7 +8,7 @@ from evalspec.arrays import Floats, Ints
 from evalspec.compiled import kernel
 from evalspec.models.letters import Letters
 
-MOST_KMERS = 20**5 * 6
+MAX_KMERS = 20**5 * 6
 
 
 def count_kmers(letters: Letters, k: int) -> Any:

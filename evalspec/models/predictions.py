@@ -27,7 +27,7 @@ from evalspec.spec.study import Task
 from evalspec.splits.folds import ROLES, TEST, VALIDATION, Folds
 
 CLASS_PREFIX = "prediction_"
-MOST_MISSING_LISTED = 5
+MAX_MISSING_LISTED = 5
 _ONE_EACH = "Keep one prediction for each row, or identify training runs in a column `seed`."
 _USE_OUR_FOLDS = "Train on the folds that `evalspec split` writes for this spec."
 
@@ -59,7 +59,7 @@ def open_predictions(
         by_class = {track: f"{CLASS_PREFIX}{track}" for track in tracks}
     required = []
     for column in (*id_names, *by_class.values()):
-        if len(problems) > MOST_MISSING_LISTED:
+        if len(problems) > MAX_MISSING_LISTED:
             break
         with problems.gather():
             required.append(require_column(column, table, at_path))

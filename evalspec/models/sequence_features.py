@@ -8,7 +8,7 @@ from evalspec.axes.position import WILD_TYPE, Change, parse_mutant
 from evalspec.axes.relation import Relation
 from evalspec.data.cells import Cells
 from evalspec.errors import Key, error
-from evalspec.models.kmers import MOST_KMERS, count_kmers, normalise_rows
+from evalspec.models.kmers import MAX_KMERS, count_kmers, normalise_rows
 from evalspec.models.letters import read_letters
 from evalspec.prose import count, quote
 
@@ -23,7 +23,7 @@ def kmer_features(
     """The matrix, and what it is."""
     letters = read_letters(cells, strand)
     k = k or DEFAULT_K[letters.is_nucleic]
-    if len(letters.alphabet) ** k > MOST_KMERS:
+    if len(letters.alphabet) ** k > MAX_KMERS:
         raise error(f"proteins have too many {k}-mers. Choose a `k` of at most 5.", key)
     counts = count_kmers(letters, k)
     if not counts.nnz:

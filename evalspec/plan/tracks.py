@@ -6,7 +6,7 @@ from evalspec.errors import Key, error
 from evalspec.prose import count, quote
 from evalspec.spec.data import Outcome
 
-MOST_TRACKS = 10_000
+MAX_TRACKS = 10_000
 
 
 def find_tracks(outcome: Outcome, sources: Sources, taken: list[str]) -> dict[str, str]:
@@ -29,9 +29,9 @@ def find_tracks(outcome: Outcome, sources: Sources, taken: list[str]) -> dict[st
         if not (found := {name: column for name, column in found.items() if column not in scores}):
             raise error(f"no column matches {quote(pattern)}. Check the header.", (*key, index))
         tracks |= found
-    if len(tracks) > MOST_TRACKS:
+    if len(tracks) > MAX_TRACKS:
         raise error(
-            f"these are {len(tracks):,} outcomes, and {MOST_TRACKS:,} is the limit. List fewer.",
+            f"these are {len(tracks):,} outcomes, and {MAX_TRACKS:,} is the limit. List fewer.",
             key,
         )
     return tracks

@@ -26,7 +26,7 @@ from evalspec.spec.source import Source
 if TYPE_CHECKING:
     import pandas as pd
 
-MOST_TESTS = 2_000_000
+MAX_TESTS = 2_000_000
 
 
 @dataclass(frozen=True)
@@ -131,8 +131,8 @@ def _limit_tests(document: Document) -> None:
     for name, task in document.tasks.items():
         one_pair = task.comparisons.model_copy(update={"pairs": [["", ""]]})
         each = len(declared_tests(task.model_copy(update={"comparisons": one_pair})))
-        if (total := total + max(each, 1) * len(compared_pairs(task))) > MOST_TESTS:
-            message = f"the study has over {MOST_TESTS:,} tests. Name baselines, or fewer `pairs`."
+        if (total := total + max(each, 1) * len(compared_pairs(task))) > MAX_TESTS:
+            message = f"the study has over {MAX_TESTS:,} tests. Name baselines, or fewer `pairs`."
             raise EvalspecError([document.locate(Problem(message, ("comparisons",)), name)])
 
 

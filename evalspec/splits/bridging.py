@@ -11,7 +11,7 @@ from evalspec.splits.request import Request
 # A component may overfill its fold by this much before any row is dropped.
 TOLERANCE = 1.05
 # To drop more would no longer be to cut bridges, but to thin a family.
-MOST_DROPPED = 0.2
+MAX_DROPPED = 0.2
 
 
 def without_bridges(request: Request) -> tuple[Request, dict[str, Mask]]:
@@ -30,7 +30,7 @@ def without_bridges(request: Request) -> tuple[Request, dict[str, Mask]]:
             and np.bincount(group[group >= 0], minlength=1).max() > TOLERANCE * largest
         ):
             cut, rows = _cut(axis, request.usable, largest)
-            if 0 < rows.sum() <= MOST_DROPPED * n:
+            if 0 < rows.sum() <= MAX_DROPPED * n:
                 dropped[f"that bridge families by {name}"] = rows
                 axes[name] = replace(cut, dropped=axis.dropped | {"bridges": rows})
     return replace(request, axes=axes), dropped

@@ -15,7 +15,7 @@ from evalspec.spec.splits import MOST_FOLDS
 from evalspec.splits.folds import DROPPED, ROLES, TEST, TRAIN, Folds
 from evalspec.splits.request import Request
 
-LEAST_NAMED = 5
+MIN_NAMED = 5
 
 
 def each_group(request: Request) -> Folds:
@@ -32,7 +32,7 @@ def each_group(request: Request) -> Folds:
         )
     fold = np.minimum(np.searchsorted(keys, key), len(keys) - 1)
     # The name of a tiny group may be a row's or a person's, which results must not hold.
-    tiny = len(relation.rows) < LEAST_NAMED * len(keys)
+    tiny = len(relation.rows) < MIN_NAMED * len(keys)
     names = [f"group {n}" if tiny else relation.names[key] for n, key in enumerate(keys.tolist())]
     folds = Folds.testing(fold, len(keys), names)
     folds = folds.without(f"with no {name}", key < 0).without(f"with more than one {name}", several)

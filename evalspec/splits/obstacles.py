@@ -12,7 +12,7 @@ from evalspec.splits.request import Request
 # A hold-out may miss its share by this much of the smaller side.
 SHARE_TOLERANCE = 0.5
 # The least that a fold may hold, as a share of an even one.
-LEAST_FOLD = 0.2
+MIN_FOLD = 0.2
 _CLASSES = {1: "positive", 0: "negative"}
 
 
@@ -33,7 +33,7 @@ def check_dealt(request: Request, part: Ints, groups: Ints, shares: list[float])
             key,
         )
     _check_contents(request, part, groups, len(shares), key)
-    if not held_out and not request.split.scheme and sizes.min() < LEAST_FOLD * sizes.mean():
+    if not held_out and not request.split.scheme and sizes.min() < MIN_FOLD * sizes.mean():
         raise error(
             f"the test folds would hold {sizes.min():,} to {sizes.max():,} rows. "
             f"{_largest(request, groups)}{_fewer_folds(groups[kept], len(shares))}",
@@ -112,7 +112,7 @@ def _fewer_folds(groups: Ints, n_folds: int) -> str:
     beyond = sizes.sum() - np.cumsum(sizes) + sizes
     for folds in range(n_folds - 1, 1, -1):
         taken = np.arange(folds)
-        if (beyond[taken] / (folds - taken)).min() >= 1.5 * LEAST_FOLD * sizes.sum() / folds:
+        if (beyond[taken] / (folds - taken)).min() >= 1.5 * MIN_FOLD * sizes.sum() / folds:
             return f"Use at most {folds} folds, or split another way."
     return (
         "No number of folds would be balanced. Split another way, or exclude that group with "

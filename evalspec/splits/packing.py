@@ -9,11 +9,11 @@ from evalspec.compiled import kernel
 
 QUANTILES = 4
 # Few groups are hard to balance and cheap to deal, so they are dealt several times.
-MOST_DEALS = 32
+MAX_DEALS = 32
 GROUPS_DEALT = 20_000
 # The largest groups are also swapped in pairs, which takes time in the square of their number.
 GROUPS_SWAPPED = 100
-MOST_PASSES = 10
+MAX_PASSES = 10
 
 
 def quantile_codes(values: Floats) -> Ints:
@@ -51,7 +51,7 @@ def pack(
     contents = held.indptr.astype(np.intp), held.indices.astype(np.intp), held.data
 
     random, deals = np.random.default_rng(seed), []
-    for _ in range(int(np.clip(GROUPS_DEALT // len(sizes), 1, MOST_DEALS))):
+    for _ in range(int(np.clip(GROUPS_DEALT // len(sizes), 1, MAX_DEALS))):
         # Large groups first, loosely: the seed must matter even where all sizes differ.
         order = np.argsort(-sizes * random.uniform(0.5, 1, len(sizes)))
         parts, loads = _deal(order, *contents, weights, n_needed)
@@ -122,7 +122,7 @@ def _improve(
 ) -> None:  # fmt: skip
     """Move single groups, and swap pairs, for as long as that evens the parts."""
     rest = (starts, columns, amounts, weights, n_needed, loads)
-    for _ in range(MOST_PASSES):
+    for _ in range(MAX_PASSES):
         changed = False
         for rank, group in enumerate(order[:GROUPS_DEALT]):
             for other in order[rank + 1 : GROUPS_SWAPPED]:
