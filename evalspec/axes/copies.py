@@ -55,7 +55,7 @@ def find_copies(columns: Sequence[Column], y: Floats, groupings: Sequence[Ints] 
         return Copies(np.full(len(y), -1))
     values = [column(np.arange(len(y))) for column in columns]
     codes = sorted(_distinct_rankings(values), key=np.max)
-    profile = np.zeros(len(y), np.intp)
+    profile: Ints = np.zeros(len(y), np.intp)
     for column in codes:
         profile = _combined(profile, column + 1)
     outcome = np.unique(y, return_inverse=True)[1]
@@ -87,7 +87,7 @@ def _counted(of_rows: Ints, profile: Ints, stacked: int = 1) -> Copies:
 def _any_equal(columns: Sequence[Column], n_rows: int) -> bool:
     """Each column is read only for the rows that are still tied, so most tables cost one."""
     rows: Ints = np.arange(n_rows)
-    group = np.zeros(n_rows, np.intp)
+    group: Ints = np.zeros(n_rows, np.intp)
     for number, column in enumerate(columns):
         codes = _hashed(np.nan_to_num(column(rows), nan=np.inf) + 0.0)
         group = _hashed(group * (codes.max() + 1) + codes) if number else codes
@@ -199,7 +199,8 @@ def _chance_matches(codes: Sequence[Ints], profiles: _Profiles) -> Floats:
     """
     size, weights = len(profiles.row), profiles.sizes
     expected, rarest = np.ones(size), np.ones(size)
-    prefix, before = np.zeros((2, size), np.intp)
+    prefix: Ints = np.zeros(size, np.intp)
+    before = prefix
     for column in codes:
         values = column[profiles.row] + 1
         alone = np.bincount(prefix)[prefix] == 1

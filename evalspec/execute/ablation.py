@@ -26,7 +26,7 @@ def ablate_features(
     policy: MultipleTesting,
     said: list[str],
 ) -> tuple[ExperimentSummary, list[Effect]]:
-    """Folds are no repeats, so intervals come from the test rows' units."""
+    """Folds are not replicates, so intervals come from the clusters of the test rows."""
     split, scoring = task.spec.split_names[0], scoring_of(task, {}, settings)
 
     def refit(present: tuple[int, ...]) -> tuple[Skill, list[str]]:
@@ -65,9 +65,14 @@ def ablate_features(
         ],
         headline=headline(effects, scoring.metric, dict.fromkeys(names, _LEVELS)),
         notes=[
-            f"{spec.model} was refitted on split {split} with each subset of the groups, and its "
-            "other features. With no feature it scores at chance. Intervals cover the sampling of "
-            "the test rows' units, and not retraining."
+            f"{task.spec.label_of(spec.model)} was refitted with each subset of the predictor "
+            "groups, together with its other predictors. A model with no predictor performs at "
+            "chance. "
+            + (
+                "Variances were inflated for the dependence between cross-validation folds."
+                if task.splits[split].cross_validates
+                else "Confidence intervals describe the models fitted to this training set."
+            )
         ],
     )
     return summary, effects

@@ -33,16 +33,17 @@ def scoring_of(task: TaskPlan, held_out: Mapping[str, HeldOut], settings: Settin
         for split, rows in held_out.items()
         for name, outputs in rows.outputs.items()
     }
+    clusters = [task.unit.of_rows] if task.unit.partners is None else task.unit.partners
     return Scoring(
         task.dataset,
-        (task.unit.of_rows, *task.unit.crossed),
+        (*clusters, *task.unit.crossed),
         task.splits,
         scores,
         {n: s for n, m in task.models.items() for s in reversed(task.splits) if m.covers(s)},
         {name for name, model in task.models.items() if model.fixed},
         settings.seed,
         settings.jobs,
-        "observations",
+        task.observations,
     )
 
 
@@ -56,7 +57,7 @@ def audit_task(
         yield from run_checks(
             Audit(
                 task.name, split, task.context, task.evidence, task.groupings, trained, scoring,
-                refits, task.evidence.copies,
+                refits, task.copies,
             )
         )  # fmt: skip
 

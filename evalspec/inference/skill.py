@@ -6,6 +6,7 @@ The leakage checks make many contrasts, so this uses influence values and no res
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
+from math import hypot, sqrt
 from typing import Any
 
 import numpy as np
@@ -13,7 +14,7 @@ import numpy as np
 from evalspec.arrays import Floats, Ints, Mask, has_value
 from evalspec.compiled import inlined, kernel
 from evalspec.inference.jackknife import spread_of
-from evalspec.inference.method import t_quantile
+from evalspec.inference.method import satterthwaite, t_quantile
 from evalspec.inference.support import LEAST_UNITS
 
 CONFIDENCE = 0.99
@@ -33,11 +34,18 @@ class Skill:
     n: int = 0
     events: int | None = None
     n_clusters: int = 0
+    # What the variance is multiplied by, for the dependence between the fits of cross-validation.
+    inflation: float = 1.0
 
     def __add__(self, other: "Skill") -> "Skill":
         pairs = zip(self.influence, other.influence, strict=True)
         larger = self if self.n >= other.n else other
-        return replace(larger, value=self.value + other.value, influence=[a + b for a, b in pairs])
+        return replace(
+            larger,
+            value=self.value + other.value,
+            influence=[a + b for a, b in pairs],
+            inflation=max(self.inflation, other.inflation),
+        )
 
     def __mul__(self, factor: float) -> "Skill":
         influence = [factor * part for part in self.influence]
@@ -52,22 +60,25 @@ class Skill:
 
     @cached_property
     def lower(self) -> float:
-        """The one-sided bound, by the units that make it lowest."""
+        """The one-sided bound, given the fitted models. Crossed axes add their variances."""
         if not self.known:
             return np.nan
-        return self.value - max(map(_reach, self._deviations()), default=0)
+        return self.value - hypot(*map(_half_width, self._deviations()))
 
     @property
     def spread(self) -> tuple[float, float]:
-        """The largest standard error, and its degrees of freedom."""
-        return max(map(spread_of, self._deviations()), default=(0.0, 1.0))
+        """The standard error, and its degrees of freedom."""
+        terms = [(se**2, df) for se, df in map(spread_of, self._deviations()) if se]
+        if not terms:
+            return 0.0, 1.0
+        return sqrt(self.inflation * sum(term for term, _ in terms)), satterthwaite(terms)[1]
 
     def _deviations(self) -> list[Floats]:
         parts = (part[part != 0] for part in self.influence)
         return [part - part.mean() for part in parts if len(part) > 1]
 
 
-def _reach(deviations: Floats) -> float:
+def _half_width(deviations: Floats) -> float:
     """A t bound, lowered by Hall's correction where a few units pull the value down."""
     se, df = spread_of(deviations)
     if not se:

@@ -32,14 +32,14 @@ def check(audit: Audit) -> Iterator[Found]:
         )
         return
     conflicting = np.zeros(n, np.bool_)
-    overlap, matched = Overlap(conflicting.copy(), conflicting.copy()), []
+    overlap, matched = Overlap(conflicting.copy(), conflicting.copy()), list[str]()
     for what, same in identities.items():
         if same.max() + 1 < np.count_nonzero(same >= 0):
             found = Overlap.of(audit.folds, Relation.unnamed(same).touching)
             overlap, matched = overlap | found, matched + [what] * bool(found.rows.any())
             conflicting |= in_varying_folds(audit.dataset.y, same + 1, same >= 0)
     crossing: Severity = "violation" if audit.primary or not audit.random else "info"
-    grades = [overlap.graded(crossing), "warning" if conflicting.any() else "info"]
+    grades: list[Severity] = [overlap.graded(crossing), "warning" if conflicting.any() else "info"]
     sentences, copied = [], np.zeros(n, np.bool_)
     if copies and copies.n_surplus:
         found = Overlap.of(audit.folds, Relation.unnamed(copies.of_rows).touching)
@@ -87,7 +87,9 @@ def _identities(audit: Audit) -> dict[str, Ints]:
             found[f"{what} ({audit.axis_label(name)})" if what in found else what] = same
     declared = (entry for entry in audit.spec.leakage if isinstance(entry, Duplicates))
     return found | {
-        c: same_text(audit.dataset.cells(c)) for entry in declared for c in entry.column
+        c: same_text(audit.dataset.cells(c), audit.spec.data.similar_names)
+        for entry in declared
+        for c in entry.column
     }
 
 
@@ -102,7 +104,7 @@ def _undeclared(audit: Audit, copies: Copies) -> Mask:
         if (roles[name].kind, roles[name].role) == ("group", "dependence")
     ]
     cluster = connected_groups(declared, len(copied))
-    return in_varying_folds(1.0 * cluster, copies.of_rows + 1, copied)
+    return in_varying_folds(cluster.astype(np.float64), copies.of_rows + 1, copied)
 
 
 def _compared(copies: Copies) -> str:

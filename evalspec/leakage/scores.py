@@ -1,7 +1,7 @@
 """The models' held-out scores, as the checks measure them."""
 
 from collections.abc import Collection, Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Any, Protocol
 
@@ -11,6 +11,7 @@ from evalspec.arrays import Floats, Ints, Mask, renumber
 from evalspec.data.dataset import Dataset
 from evalspec.inference.method import t_quantile
 from evalspec.inference.skill import Ranking, Skill
+from evalspec.inference.training import variance_inflation
 from evalspec.models.means import group_mean
 from evalspec.seeds import derive_seed
 from evalspec.spec.leakage import CROSS_FOLDS
@@ -44,6 +45,7 @@ class Scored:
     ranking: Ranking
     tested: Mask
     fold: Ints | None
+    inflation: float = 1.0
 
     @cached_property
     def rows(self) -> Mask:
@@ -51,12 +53,15 @@ class Scored:
 
     @cached_property
     def whole(self) -> Skill:
-        return self.ranking.skill(self.tested, fold=self.fold)
+        return self._skill(self.tested, None)
 
     def skill(self, rows: Mask, strata: Ints | None = None) -> Skill:
         rows = rows & self.tested
         same = strata is None and not (self.rows & ~rows).any()
-        return self.whole if same else self.ranking.skill(rows, strata, self.fold)
+        return self.whole if same else self._skill(rows, strata)
+
+    def _skill(self, rows: Mask, strata: Ints | None) -> Skill:
+        return replace(self.ranking.skill(rows, strata, self.fold), inflation=self.inflation)
 
 
 @dataclass(frozen=True)
@@ -85,7 +90,9 @@ class Scoring:
     def ranked(self, score: Floats, folds: Folds, pooled: bool = False) -> Scored:
         ranking = Ranking(self.dataset.y, score, self.dataset.categorical, self.units)
         by_fold = None if pooled or folds.n_folds == 1 else np.maximum(folds.test_fold, 0)
-        return Scored(ranking, folds.tested, by_fold)
+        refitted = by_fold is not None and folds.cross_validates
+        inflation = 1 + variance_inflation(folds.n_folds) if refitted else 1.0
+        return Scored(ranking, folds.tested, by_fold, inflation)
 
     def cross_folds(self, rows: Mask, groups: Ints | None = None) -> Folds:
         """For a split with no training rows: `rows`, assigned singly or in whole groups."""

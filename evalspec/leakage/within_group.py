@@ -31,7 +31,8 @@ def check(audit: Audit) -> Iterator[Found]:
             name
             for name, part in strata.items()
             # Discrimination is expected to fall within the levels of a predictor.
-            if part.suspect or not drawn_from(audit.context, model, [audit.spec.column_of(name)])
+            if part.suspect
+            or not drawn_from(audit.context, model, [str(audit.spec.column_of(name))])
         ]
         for model in audit.models
     }

@@ -8,29 +8,21 @@ import numpy as np
 
 from evalspec.arrays import Floats, Ints
 from evalspec.axes.copies import Column, Copies, find_copies
-from evalspec.axes.relation import Relation, connected_groups
-from evalspec.axes.unit import find_unit
+from evalspec.axes.relation import connected_groups
 from evalspec.data.cells import Cells
 from evalspec.data.numbers import parse_numbers
 from evalspec.errors import EvalspecError
 from evalspec.models.bound import BoundModel
 from evalspec.models.context import Context
-from evalspec.plan.plan import TaskPlan, unit_axes
+from evalspec.plan.plan import TaskPlan
 from evalspec.spec.fitted import Built, KmerModel, OnFeatures, PwmModel
-from evalspec.spec.study import ROWS
 
 
 def with_copies(plan: TaskPlan) -> TaskPlan:
     """Copies of one record are resampled together, as rows with one id are."""
-    copies = plan.evidence.copies = copied_rows(plan.context, plan.models)
-    if not copies or not copies.n_surplus or plan.spec.inference.cluster == ROWS:
-        return plan
-    repeats = [Relation.unnamed(c) for c in (copies.of_rows, plan.dataset.same_id) if c is not None]
-    related = {name: plan.axes[name].dependence for name in unit_axes(plan.spec)}
-    n_rows = len(plan.dataset)
-    unit = find_unit(related, n_rows, Relation.unnamed(connected_groups(repeats, n_rows)))
-    named = unit.summary.model_copy(update={"axes": plan.unit.summary.axes or ["copies"]})
-    return replace(plan, unit=replace(unit, summary=named))
+    copies = copied_rows(plan.context, plan.models)
+    plan = replace(plan, copies=copies)
+    return replace(plan, unit=plan.unit_without()) if copies and copies.n_surplus else plan
 
 
 def copied_rows(context: Context, models: Mapping[str, BoundModel]) -> Copies | None:

@@ -9,7 +9,8 @@ import numpy as np
 
 from evalspec.arrays import Floats, Ints
 from evalspec.axes.axis import BoundAxis
-from evalspec.axes.relation import Relation
+from evalspec.axes.copies import Copies
+from evalspec.axes.relation import Relation, connected_groups
 from evalspec.axes.subgroups import Grouping, parts
 from evalspec.axes.unit import Unit, find_unit
 from evalspec.data.dataset import Dataset
@@ -66,20 +67,27 @@ class SplitTask:
     dataset: Dataset
     axes: dict[str, BoundAxis]
     splits: dict[str, Folds]
+    # Known once the models are, since rows are compared on their predictors.
+    copies: Copies | None = field(default=None, kw_only=True)
 
     @property
     def relations(self) -> dict[str, Relation]:
         return {name: axis.relation for name, axis in self.axes.items()}
 
     def unit_without(self, constant: Collection[str] = ()) -> Unit:
-        """Rows that share an id are never independent, whatever the axes."""
+        """Rows with one id, and copies of one record, are never independent, whatever the axes."""
         related = {a: self.axes[a].dependence for a in unit_axes(self.spec) if a not in constant}
-        same = self.dataset.same_id
-        copied = (
-            same is not None and same[-1] + 1 < len(same) and self.spec.inference.cluster != ROWS
-        )
-        copies = Relation.unnamed(same) if copied and same is not None else None
-        return find_unit(related, len(self.dataset), copies)
+        n_rows, same, repeats = len(self.dataset), self.dataset.same_id, {}
+        if same is not None and same[-1] + 1 < n_rows:
+            repeats["id"] = Relation.unnamed(same)
+        if self.copies and self.copies.n_surplus:
+            repeats["copies"] = Relation.unnamed(self.copies.of_rows)
+        if not repeats or self.spec.inference.cluster == ROWS:
+            return find_unit(related, n_rows)
+        together = Relation.unnamed(connected_groups(list(repeats.values()), n_rows))
+        unit = find_unit(related, n_rows, together)
+        named = unit.summary.model_copy(update={"axes": list(repeats)[:1]})
+        return unit if related else replace(unit, summary=named)
 
 
 @dataclass(frozen=True)
@@ -96,6 +104,8 @@ class TaskPlan(SplitTask):
     # The pairs of models that claims compare.
     claimed_pairs: Sequence[tuple[str, str]] = ()
     evidence: Evidence = field(default_factory=Evidence)
+    # What the study calls its rows.
+    observations: str = "observations"
     # `report.people`.
     people: str | None = None
     _shown: dict[str, list[Grouping]] = field(default_factory=dict, init=False, repr=False)

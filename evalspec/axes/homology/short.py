@@ -32,8 +32,8 @@ def find(
             allowed = definition.allowed_edits(lengths[first], lengths[second])
             kept = (first < second) & (found <= allowed)
             identity = (lengths[first] - found) / lengths[first]
-            pairs = (numbers[kept].astype(np.int32) for numbers in (first, second))
-            parts.append(tally.add(0, Verified(*pairs, identity[kept])))
+            one, other = (numbers[kept].astype(np.int32) for numbers in (first, second))
+            parts.append(tally.add(0, Verified(one, other, identity[kept])))
         return joined(parts)
 
     return thread_map(search, list(batches(library.alphabet, library.strands.take(strands))), jobs)
