@@ -11,7 +11,6 @@ from functools import partial
 import numpy as np
 
 from evalspec.arrays import Floats, Ints, Mask
-from evalspec.axes.copies import Copies
 from evalspec.data.cells import Cells
 from evalspec.data.dates import Times, read_moment, read_times
 from evalspec.data.id_lists import listed_rows
@@ -47,7 +46,6 @@ class Evidence:
     # By column of dates: the rows where it is after the prediction.
     late: dict[str, Marks] = field(default_factory=dict)
     informed: Marks | None = None
-    copies: Copies | None = None
     confounders: dict[str, Ints] = field(default_factory=dict)
     # By the number of their entry under `leakage`.
     suspects: Mapping[int, list[str]] = field(default_factory=dict)
