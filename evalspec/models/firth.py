@@ -47,7 +47,8 @@ def _maximise(design: Floats, y: Floats, weights: Floats) -> Floats:
         step = np.linalg.solve(information, score)
         if (change := np.abs(design @ step).max()) < 1e-7:
             return beta
-        step /= max(change / 5, 1)
+        # A step may at most double the linear predictor, which is steep under complete separation.
+        step /= max(change / max(5, np.abs(design @ beta).max()), 1)
         while (trial := evaluate(beta + step))[0] < best - 1e-11 * (abs(best) + 1):
             step /= 2
         beta, (best, p, leverage) = beta + step, trial

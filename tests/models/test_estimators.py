@@ -44,6 +44,13 @@ def test_a_separated_glm_maximises_firths_likelihood():
     assert fit.predict_proba(redundant)[:, 1].mean() == pytest.approx(y.mean())
 
 
+def test_firths_fit_converges_under_complete_separation_of_many_rows():
+    x = np.random.default_rng(0).normal(size=(30_000, 1))
+    with pytest.warns(UserWarning, match="Firth"):
+        fit = Glm(**UNPENALISED).fit(x, 1 * (x[:, 0] > 0))
+    assert np.mean(fit.predict(x) == (x[:, 0] > 0)) > 0.999
+
+
 @pytest.mark.filterwarnings("error::UserWarning")
 @pytest.mark.parametrize("form", [np.array, sparse.csr_array])
 @pytest.mark.parametrize("n_classes", [2, 3])

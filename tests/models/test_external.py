@@ -72,7 +72,8 @@ def test_a_runs_own_predictions_read_back(tmp_path):
     first.write(tmp_path / "out", pdf=False)
     blocks["models"] = {"net": {"kind": "predictions", "path": "out/rows/predictions/net.csv"}}
     second = evalspec.run(write_study(tmp_path, data={"id": "id"}, **blocks))
-    assert second.records.estimates == first.records.estimates
+    # Only the fitted model can be refitted, so the confidence intervals differ.
+    assert second.estimates.value.equals(first.estimates.value)
 
 
 def test_trained_in_confines_a_column_to_its_split():
