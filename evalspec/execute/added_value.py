@@ -1,25 +1,29 @@
 """The gain of a score over covariates, and its effect with them held fixed."""
 
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
 import numpy as np
 
-from evalspec.arrays import Floats, has_value
+from evalspec.arrays import Floats, Ints, has_value
 from evalspec.execute.confined import confined, remarks
 from evalspec.execute.evaluation import Evaluation
 from evalspec.execute.outputs import NOTHING_TO_LEARN_FROM
-from evalspec.execute.subgroups import add_subgroups, partition
+from evalspec.execute.subgroups import add_subgroups, partition, withholding
 from evalspec.inference.analysis import analyse
 from evalspec.inference.association import effect_per_sd
 from evalspec.inference.questions import Question, Scope
 from evalspec.inference.rows import HeldOut, Outputs
 from evalspec.inference.sample import Settings
 from evalspec.metrics.table import ADJUSTED_ODDS, ADJUSTED_SLOPE
-from evalspec.models.adjustment import design_and_fit, held_out_fits
+from evalspec.metrics.thresholds import Lesson
+from evalspec.models.adjustment import design_and_fit, held_out_fits, within_subgroup
 from evalspec.models.lessons import Teacher
 from evalspec.models.views import risk_views
 from evalspec.plan.plan import TaskPlan
 from evalspec.results.records import Estimate, adjusted_names
+
+_TOO_SMALL = "The subgroup is too small for the regressions to be fitted within it."
 
 
 def add_adjusted(
@@ -35,31 +39,43 @@ def add_adjusted(
     if not teacher.lessons:
         said.append(NOTHING_TO_LEARN_FROM.format(model=name))
         return
+    covariates, names = task.covariates[name], adjusted_names(name)
+
+    def with_fits(rows: HeldOut, lessons: Sequence[Lesson]) -> HeldOut:
+        *predictions, fit = held_out_fits(covariates, teacher, lessons)
+        outputs = {
+            model: Outputs({"score": p, "shape": p, "value": p} | risk_views(p))
+            for model, p in zip(names, predictions, strict=True)
+        }
+        return replace(rows, outputs=outputs, fold=fit, unscaled=None)
+
+    def refit(part: HeldOut, members: Ints) -> HeldOut:
+        inside = np.zeros(len(part.y), np.bool_)
+        inside[members] = True
+        if lessons := within_subgroup(covariates, teacher, inside):
+            return with_fits(part, lessons)
+        return withholding(part, names, _TOO_SMALL)
+
     with confined() as warned:
-        *predictions, fit = held_out_fits(task.covariates[name], teacher)
-        groupings = (
-            partition(task, g, replace(held_out, fold=None)) for g in task.groupings_of(scope.split)
-        )
-        for part, place in [
-            (held_out, scope),
-            *(pair for g in groupings for pair in g.parts(scope)),
-        ]:
-            into.estimates.append(
-                adjusted_effect(task, name, teacher.scores.score, part, settings, place)
-            )
+        fitted = with_fits(held_out, teacher.lessons)
+        into.estimates += _adjusted_effects(task, name, teacher, held_out, settings, scope)
+        metrics = [m for m in task.metrics if m.view in fitted.outputs[names[0]].views]
+        questions = [Question(m, model) for model in names for m in metrics if not m.paired]
+        questions += [Question(metric, *names) for metric in metrics]
+        into.add(analyse(fitted, questions, settings, scope))
+        add_subgroups(task, fitted, questions, settings, scope, into, refit)
     said += remarks(f"Adjusting {name} on split {scope.split}", warned)
-    names = adjusted_names(name)
-    outputs = {
-        model: Outputs({"score": p, "shape": p, "value": p} | risk_views(p))
-        for model, p in zip(names, predictions, strict=True)
-    }
-    metrics = [m for m in task.metrics if m.view in outputs[names[0]].views]
-    questions = [Question(m, model) for model in names for m in metrics if not m.paired]
-    questions += [Question(metric, *names) for metric in metrics]
-    fitted = replace(held_out, outputs=outputs, fold=fit)
-    into.add(analyse(fitted, questions, settings, scope))
-    first = [question for question in questions if question.metric == metrics[0]]
-    add_subgroups(task, fitted, first, settings, scope, into)
+
+
+def _adjusted_effects(
+    task: TaskPlan, name: str, teacher: Teacher, held_out: HeldOut, settings: Settings, scope: Scope
+) -> Iterator[Estimate]:
+    yield adjusted_effect(task, name, teacher.scores.score, held_out, settings, scope)
+    for grouping in task.groupings_of(scope.split):
+        groups = partition(task, grouping, replace(held_out, fold=None))
+        for part, place in groups.parts(scope):
+            if name not in groups.withheld[str(place.subgroup)]:
+                yield adjusted_effect(task, name, teacher.scores.score, part, settings, place)
 
 
 def adjusted_effect(

@@ -45,8 +45,10 @@ class SplitEvaluator:
         said += tallies.idle_thresholds(confusions, scope)
         add_subgroups(task, held_out, questions, settings, scope, into)
         for name, model in self.models.items():
+            if model.off_scale and name not in task.covariates:
+                said.append(model.off_scale)
             if name in task.covariates and model.outputs.others:
-                said.append(f"What {name} adds to its covariates is that of its first seed alone.")
+                said.append(f"The added value of {name} was estimated from its first seed only.")
             if name in task.covariates:
                 add_adjusted(task, name, model.teacher, held_out, settings, scope, into, said)
 

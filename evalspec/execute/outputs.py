@@ -12,6 +12,7 @@ from evalspec.inference.training import with_smoothed_calls
 from evalspec.metrics.metric import View
 from evalspec.models.held_out import HeldOutScores, Tuning
 from evalspec.models.lessons import Teacher
+from evalspec.models.scale import why_off_scale
 from evalspec.models.scores import widened
 from evalspec.models.views import Recipe, Views, derive_views
 from evalspec.plan.metrics import why_no_view
@@ -31,6 +32,8 @@ class Prepared:
     teacher: Teacher
     views: Views
     outputs: Outputs
+    # Why its prediction errors are withheld, if its scores are not in the outcome's units.
+    off_scale: str | None = None
 
 
 def prepare_models(
@@ -110,4 +113,12 @@ def _prepare(
             lacks[view] = reason
         elif view not in views.of:
             lacks[view] = NOTHING_TO_LEARN_FROM.format(model=name)
-    return Prepared(recipe, teacher, views, Outputs(views.of, lacks, views.choice))
+    off_scale, model = None, task.spec.entries[name]
+    # A regression that evalspec fits is on the outcome's scale, however poor it is.
+    if "value" in task.views_wanted(name) - set(lacks) and (
+        model.kind == "pwm" or not model.fitted
+    ):
+        tested = task.splits[split].tested
+        if off_scale := why_off_scale(name, dataset.y[tested], views.of["value"][tested]):
+            lacks["value"] = off_scale
+    return Prepared(recipe, teacher, views, Outputs(views.of, lacks, views.choice), off_scale)

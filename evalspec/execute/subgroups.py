@@ -1,7 +1,8 @@
-"""Estimates and comparisons in each subgroup, and their gaps from the whole."""
+"""Estimates and comparisons in each subgroup, and their differences from the overall results."""
 
-from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, replace
+from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from typing import get_args
 
 import numpy as np
 
@@ -13,15 +14,18 @@ from evalspec.inference.analysis import analyse
 from evalspec.inference.gaps import correlations, gap
 from evalspec.inference.intervals import join_notes
 from evalspec.inference.questions import Question, Scope
-from evalspec.inference.rows import HeldOut
+from evalspec.inference.rows import HeldOut, Outputs
 from evalspec.inference.sample import FEW_DELETIONS, Settings
 from evalspec.inference.support import FEW_UNITS
-from evalspec.metrics.metric import Metric
+from evalspec.metrics.metric import Metric, View
 from evalspec.plan.plan import TaskPlan, unit_axes
 from evalspec.prose import listing
 from evalspec.results.records import Estimate
 
 MAX_CALIBRATION_PLOTS = 24
+_WITHHELD = "The result is withheld, because it would reveal data on a small number of people."
+# From a subgroup's test rows and all its rows, to the test rows with new predictions.
+Refit = Callable[[HeldOut, Ints], HeldOut]
 
 
 @dataclass(frozen=True)
@@ -32,10 +36,26 @@ class Partition:
     rows: dict[str, Ints]
     # What the intervals are conditional on.
     note: str | None
+    # By subgroup: the models whose results are withheld in it, as they score too few people.
+    withheld: dict[str, list[str]]
+    # By subgroup: its test rows with the predictions of fits to that subgroup alone, if any.
+    refitted: dict[str, HeldOut] = field(default_factory=dict)
 
     def parts(self, scope: Scope) -> Iterator[tuple[HeldOut, Scope]]:
         for name, rows in self.rows.items():
-            yield replace(self.whole, tested=rows), replace(scope, subgroup=name)
+            part = self.refitted.get(name) or replace(self.whole, tested=rows)
+            yield withholding(part, self.withheld[name], _WITHHELD), replace(scope, subgroup=name)
+
+
+def withholding(part: HeldOut, models: Collection[str], reason: str) -> HeldOut:
+    """The same rows, on which every question about these models is refused for this reason."""
+
+    def changed(outputs: Mapping[str, Outputs]) -> dict[str, Outputs]:
+        lacks = dict.fromkeys(get_args(View), reason)
+        return {**outputs, **{name: replace(outputs[name], lacks=lacks) for name in models}}
+
+    unscaled = part.unscaled and changed(part.unscaled)
+    return replace(part, outputs=changed(part.outputs), unscaled=unscaled)
 
 
 def partition(task: TaskPlan, grouping: Grouping, held_out: HeldOut) -> Partition:
@@ -51,6 +71,13 @@ def partition(task: TaskPlan, grouping: Grouping, held_out: HeldOut) -> Partitio
     is_tested = np.zeros(len(held_out.y), np.bool_)
     is_tested[held_out.tested] = True
     tested = {name: rows[is_tested[rows]] for name, rows in grouping.rows.items()}
+    withheld: dict[str, list[str]] = {name: [] for name in tested}
+    for model, outputs in held_out.outputs.items():
+        if not outputs.scored[held_out.tested].all():
+            shown = task.small_cells.shown(tested, is_tested & outputs.scored)
+            for name, rows in tested.items():
+                if name not in shown and outputs.scored[rows].any():
+                    withheld[name].append(model)
     fold = held_out.fold
     if (
         held_out.classes
@@ -58,7 +85,7 @@ def partition(task: TaskPlan, grouping: Grouping, held_out: HeldOut) -> Partitio
         and any(np.ptp(fold[rows]) for rows in tested.values())
     ):
         held_out = held_out.on_one_scale()
-    return Partition(held_out, tested, note)
+    return Partition(held_out, tested, note, withheld)
 
 
 def add_subgroups(
@@ -68,9 +95,10 @@ def add_subgroups(
     settings: Settings,
     scope: Scope,
     into: Evaluation,
+    refit: Refit | None = None,
 ) -> None:
     for grouping in task.groupings_of(scope.split):
-        add_grouping(task, grouping, held_out, questions, settings, scope, into)
+        add_grouping(task, grouping, held_out, questions, settings, scope, into, refit)
 
 
 def add_grouping(
@@ -81,14 +109,20 @@ def add_grouping(
     settings: Settings,
     scope: Scope,
     into: Evaluation,
+    refit: Refit | None = None,
 ) -> None:
     settings = replace(settings, most_deletions=FEW_DELETIONS)
     compared = {task.metrics[0].name, *(test.metric for test in task.tests)}
     single = [question for question in questions if not question.reference]
     pairs = [
-        replace(q, in_family=False) for q in questions if q.reference and q.metric.name in compared
+        replace(q, in_family=False)
+        for q in questions
+        if q.reference and (refit or q.metric.name in compared)
     ]
     groups = partition(task, grouping, held_out)
+    if refit:
+        for name, rows in groups.rows.items():
+            groups.refitted[name] = refit(replace(groups.whole, tested=rows), grouping.rows[name])
     # A fixed score is pooled over folds, as it would be with no fitted model beside it.
     fixed = [q for q in single if held_out.fold is not None and held_out.all_fixed(q.models)]
     if fixed:
@@ -97,7 +131,10 @@ def add_grouping(
     for part, place in groups.parts(scope):
         into.add(analyse(part, fixed + pairs, settings, place))
         if len(groups.rows) <= MAX_CALIBRATION_PLOTS:
-            into.curves += calibration_plots(part, task.metrics, settings, place, task.small_cells)
+            shown = {n: own for n, own in part.outputs.items() if "probability" not in own.lacks}
+            into.curves += calibration_plots(
+                replace(part, outputs=shown), task.metrics, settings, place, task.small_cells
+            )
 
 
 def _add_estimates(

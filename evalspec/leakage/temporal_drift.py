@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from evalspec.data.dates import show_moment
+from evalspec.data.dates import show_cut
 from evalspec.leakage.audit import Audit, Found
 from evalspec.leakage.contrast import contrast, for_each_model
 from evalspec.models.evidence import time_axis
@@ -32,7 +32,7 @@ def check(audit: Audit) -> Iterator[Found]:
         # The date that parts the rows most evenly.
         cut = moments[1 + np.argmin(np.abs(np.cumsum(sizes)[:-1] - sizes.sum() / 2))]
         early, late = scored.skill(times.values < cut), scored.skill(times.values >= cut)
-        says = f"before {show_moment(cut, times.are_dates)}", "from then on"
+        says = f"before {show_cut(cut, times.are_dates)}", "from then on"
         return [contrast(audit, model, early, late, MARGIN, says, axis=name)]
 
     yield from for_each_model(audit, examine)

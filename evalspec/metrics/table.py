@@ -40,7 +40,8 @@ _RANKING = (
     Metric(
         "ndcg@", "NDCG", "ranking", "top", "logit", "order", "mean",
         "Σ y / log₂(1 + rank) over the top k, as a share of the most that it could be",
-        "Järvelin and Kekäläinen 2002", among="top", takes="k", skewed=True,
+        "Järvelin and Kekäläinen 2002; Manning, Raghavan and Schütze 2008",
+        among="top", takes="k", skewed=True,
     ),
 )
 

@@ -208,6 +208,7 @@ def _summarise_split(task: TaskPlan, name: str) -> SplitSummary:
                 groups=list(part.rows),
                 of_split=part.of_split,
                 n_withheld=part.n_withheld,
+                counted_in=tuple(task.small_cells.axes),
             )
             for part in task.groupings_of(name)
         ],

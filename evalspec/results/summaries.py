@@ -86,8 +86,10 @@ class SubgroupsSummary(Record):
     label: str
     groups: list[str]
     of_split: bool
-    # Further groups, which have too few test rows to be named or described.
+    # Further groups, which are too small to describe, or would reveal one that is.
     n_withheld: int
+    # The axes in which group sizes were counted. With none, they were counted in rows.
+    counted_in: tuple[str, ...] = ()
 
 
 class Characteristic(Record):
