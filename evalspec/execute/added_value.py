@@ -44,7 +44,7 @@ def add_adjusted(
     def with_fits(rows: HeldOut, lessons: Sequence[Lesson]) -> HeldOut:
         *predictions, fit = held_out_fits(covariates, teacher, lessons)
         outputs = {
-            model: Outputs({"score": p, "shape": p, "value": p} | risk_views(p))
+            model: Outputs({"score": p, "shape": p, "value": p, **risk_views(p)})
             for model, p in zip(names, predictions, strict=True)
         }
         return replace(rows, outputs=outputs, fold=fit, unscaled=None)

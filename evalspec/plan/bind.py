@@ -10,9 +10,10 @@ from evalspec.data.cells import Cells
 from evalspec.data.dataset import Dataset, load_dataset
 from evalspec.errors import Key, Problems, error
 from evalspec.models.binding import bind_model
+from evalspec.models.categories import read_predictors
 from evalspec.models.context import Context
 from evalspec.models.evidence import gather_evidence
-from evalspec.models.features import Features, read_features
+from evalspec.models.features import Features
 from evalspec.models.scores import ScoreReader
 from evalspec.models.strata import strata_of
 from evalspec.plan.cautions import lint_folds, lint_rare, lint_seeds, lint_unit
@@ -87,7 +88,7 @@ def split_task(validated: Validated, name: str, effort: Effort) -> SplitTask:
 def _balanced(cells: Cells, key: Key) -> Ints:
     strata = strata_of(cells)
     if strata.max() >= MOST_STRATA:
-        message = f"this has {strata.max() + 1:,} values, and {MOST_STRATA:,} can be balanced."
+        message = f"this has {strata.max() + 1:,} values, and the limit is {MOST_STRATA:,}."
         raise error(f"{message} Use a coarser column.", key)
     return strata + 1
 
@@ -116,7 +117,9 @@ def _bind_task(validated: Validated, split: SplitTask, effort: Effort) -> TaskPl
         dataset.ledger.warnings += lone_populations(task, plan.groupings, split.relations)
     for name, names in columns.covariates.items():
         with problems.gather():
-            plan.covariates[name] = _covariates(dataset, names, (*task.key_of(name), "adjust"))
+            plan.covariates[name] = _covariates(
+                task, dataset, names, (*task.key_of(name), "adjust")
+            )
     for name in task.entries:
         if (split.name, name) not in validated.awaited:
             with problems.gather():
@@ -144,13 +147,12 @@ def _free_scores_text(task: Task, dataset: Dataset, needed: Sequence[ColumnName]
     dataset.forget(set(map(address, scores)) - set(other_uses))
 
 
-def _covariates(dataset: Dataset, names: list[str], key: Key) -> Features:
-    features = read_features([dataset.cells(name) for name in names], len(dataset))
-    dataset.ledger.warnings += features.warnings
+def _covariates(task: Task, dataset: Dataset, names: list[str], key: Key) -> Features:
+    features = read_predictors(task, dataset, names, key, adjusting=True)
     if features.width > MOST_COVARIATES:
         raise error(
-            f"these covariates make up to {features.width:,} columns, and {MOST_COVARIATES} are "
-            "the most. Drop text columns with many values.",
+            f"these covariates are encoded as up to {features.width:,} columns, and the limit is "
+            f"{MOST_COVARIATES}. Remove categorical columns with many values.",
             key,
         )
     return features

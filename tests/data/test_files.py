@@ -146,7 +146,9 @@ def test_other_containers(tmp_path, name, content):
     assert name in refusal(tmp_path, content[: len(content) // 2], name)
 
 
-@pytest.mark.parametrize("cell", [".;0.8", "0.1&0.2", "deleterious(0.01)", "1e200", "1,234", "<0.1"])
+@pytest.mark.parametrize(
+    "cell", [".;0.8", "0.1&0.2", "deleterious(0.01)", "1e200", "1,234", "<0.1"]
+)
 def test_text_in_a_score_is_never_a_gap(tmp_path, cell):
     message = refusal(tmp_path, with_score(cell))
     assert "table.csv:5:5" in message
