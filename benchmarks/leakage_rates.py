@@ -9,16 +9,31 @@ from types import SimpleNamespace
 
 import numpy as np
 import pandas as pd
+from scipy.spatial import KDTree
 from scipy.special import ndtri
+from sklearn.tree import DecisionTreeRegressor
 
 from benchmarks.measure import row
 from evalspec.axes.homology.definition import Definition
 from evalspec.axes.homology.search import search
 from evalspec.inference.skill import Ranking
+from evalspec.leakage import (
+    feature_ablation,
+    label_sources,
+    split_gap,
+    temporal_drift,
+    within_group,
+)
 from evalspec.leakage.scores import Scoring
 from tests.axes.homology.sequences import LETTERS, random_text
 from tests.helpers import SHARED
 from tests.leakage import tables, worlds
+
+LEARNERS = {
+    "linear": lambda x, y, new: new @ np.linalg.lstsq(x, y - y.mean())[0],
+    "tree": lambda x, y, new: DecisionTreeRegressor(random_state=0).fit(x, y).predict(new),
+    "3 neighbours": lambda x, y, new: y[KDTree(x).query(new, 3)[1]].mean(axis=1),
+}
 
 
 def copy_rates(name, samples):
@@ -73,33 +88,45 @@ def sequences(runs):
 
 
 def fitted(runs):
-    """Sound studies with a stable and two unstable learners, under cross-validation."""
-    learners = {
-        "glm": {"estimator": "glm"},
-        "tree": {"kind": "python"},
-        "neighbours": {"kind": "python"},
-    }
-    from sklearn.neighbors import KNeighborsClassifier
-    from sklearn.tree import DecisionTreeClassifier
+    """Sound studies under 5-fold cross-validation, with a stable and two unstable learners.
 
-    passed = {"tree": DecisionTreeClassifier(), "neighbours": KNeighborsClassifier(3)}
-    features = {"kind": "estimator", "features": ["score", "af", "noise"]}
-    blocks = {
-        "models": {name: features | keys for name, keys in learners.items()},
-        "splits": {"genes": {"by": "gene", "folds": 5}, "random": {"folds": 5}},
-        "leakage": [
-            {"kind": k, "features": "af"} for k in ("feature_baseline", "feature_ablation")
-        ],
-    }
+    The learners are fitted here, since a whole run takes ten times as long.
+    """
     for n in (200, 1000):
-        made, flagged = Counter(), Counter()
+        flagged, made = Counter(), Counter()
         for seed in range(runs):
-            for found in worlds.findings(worlds.table(seed, n=n), blocks, passed):
-                if found.check in worlds.CHECKS and found.status != "not_assessable":
-                    made[found.check, found.model] += 1
-                    flagged[found.check, found.model] += found.status == "flagged"
-        for key, total in made.items():
-            row(str(n), *map(str, key), f"{flagged[key]} of {total}")
+            table = worlds.table(seed, n=n)
+            for name, learner in LEARNERS.items():
+                for check, (excess, margin) in contrasts(table, learner).items():
+                    made[check, name] += excess.known
+                    flagged[check, name] += excess.lower > margin
+        for check in dict.fromkeys(check for check, _ in made):
+            cells = (f"{name}: {flagged[check, name]} of {made[check, name]}" for name in LEARNERS)
+            row(str(n), check, *cells)
+
+
+def contrasts(table, learner):
+    x, y = table[["score", "noise", "af"]].to_numpy(), 1.0 * table.label.to_numpy()
+    gene, early, everyone = table.gene.to_numpy(), table.day.to_numpy() < 500, y >= 0
+    by_gene, at_random = gene % 5, np.arange(len(y)) % 5
+
+    def ranking(x, fold):
+        score = np.empty(len(y))
+        for test in (fold == k for k in range(5)):
+            score[test] = learner(x[~test], y[~test], x[test])
+        return Ranking(y, score, True, [gene])
+
+    own = ranking(x, by_gene)
+    whole, first, last = (own.skill(rows, fold=by_gene) for rows in (everyone, early, ~early))
+    loose = ranking(x, at_random).skill(everyone, fold=at_random)
+    without = ranking(x[:, :2], by_gene).skill(everyone, fold=by_gene)
+    return {
+        "split_gap": (loose - whole, split_gap.MARGIN),
+        "within_group": (whole - own.skill(everyone, gene, by_gene), within_group.MARGIN),
+        "temporal_drift": (first - last, temporal_drift.MARGIN),
+        "label_sources": (last - first, label_sources.MARGIN),
+        "feature_ablation": (whole * (1 - feature_ablation.PROPORTION) - without, 0),
+    }
 
 
 def intervals(runs):
