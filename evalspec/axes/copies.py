@@ -58,7 +58,7 @@ def find_copies(columns: Sequence[Column], y: Floats, groupings: Sequence[Ints] 
     profile: Ints = np.zeros(len(y), np.intp)
     for column in codes:
         profile = _combined(profile, column + 1)
-    outcome = np.unique(y, return_inverse=True)[1]
+    outcome = _ranked(y + 0.0)
     record = _combined(profile, outcome)
     for group in groupings:
         if group.max() + 1 < len(y) and _combined(group, profile).max() == group.max():
@@ -73,7 +73,7 @@ def find_copies(columns: Sequence[Column], y: Floats, groupings: Sequence[Ints] 
         return Copies(_unstacked(record, times, groupings), stacked=times)
 
     profiles = _Profiles.of(profile, outcome)
-    copied = _rare_and_repeated(codes, profiles) | _agreeing(codes, profiles)
+    copied = (_rare_and_repeated if len(codes) > 2 else _agreeing)(codes, profiles)
     if copied.sum() >= MOSTLY * profiles.repeated.sum():
         copied = profiles.repeated
     return _counted(np.where(copied[profile] & (sizes[record] > 1), record, -1), profile)
@@ -220,7 +220,7 @@ def _agreeing(codes: Sequence[Ints], profiles: _Profiles) -> Mask:
     from scipy.special import gammaincc
 
     repeated, finest = profiles.repeated, codes[-1][profiles.row]
-    if len(codes) > 2 or finest.max() < len(finest) / 2:
+    if finest.max() < len(finest) / 2:
         return np.zeros(len(repeated), np.bool_)
     # Neighbours show how often rows this alike differ in outcome.
     order = np.argsort(finest, stable=True)

@@ -15,13 +15,13 @@ from evalspec.compiled import kernel
 
 WORD = 32
 # Enough patterns to fill the processor's vectors, and few enough to stay in its cache.
-BATCH = 256
+BATCH = 128
 _VECTOR = 64
 Bits = NDArray[np.uint32]
 
 
 class Patterns(NamedTuple):
-    """Sequences that take the same number of words."""
+    """Sequences of similar length."""
 
     # Their places among the sequences that were given.
     which: Ints
@@ -31,53 +31,68 @@ class Patterns(NamedTuple):
 
 
 def batches(alphabet: Alphabet, sequences: Segments) -> Iterator[Patterns]:
-    words = (sequences.lengths + WORD - 1) // WORD
-    for size in np.unique(words):
-        alike = np.flatnonzero(words == size)
-        for which in np.split(alike, range(BATCH, len(alike), BATCH)):
-            # Whole vectors spare the loop a slow remainder.
-            own = sequences.take(np.resize(which, -(-len(which) // _VECTOR) * _VECTOR))
-            lane = np.repeat(np.arange(len(own.lengths)), own.lengths)
-            position = np.arange(len(lane)) - (np.cumsum(own.lengths) - own.lengths)[lane]
-            matches = np.zeros((EDGE, size, len(own.lengths)), np.uint32)
-            places = own.codes[own.starts[lane] + position], position // WORD, lane
-            np.bitwise_or.at(matches, places, (1 << position % WORD).astype(np.uint32))
-            matches[len(DEFINITE[alphabet]) :] = 0
-            yield Patterns(which, matches, own.lengths)
+    order = np.argsort(sequences.lengths, stable=True)
+    for start in range(0, len(order), BATCH):
+        which = order[start : start + BATCH]
+        # Whole vectors spare the loop a slow remainder.
+        own = sequences.take(np.resize(which, -(-len(which) // _VECTOR) * _VECTOR))
+        lane = np.repeat(np.arange(len(own.lengths)), own.lengths)
+        position = np.arange(len(lane)) - (np.cumsum(own.lengths) - own.lengths)[lane]
+        matches = np.zeros((EDGE, position.max() // WORD + 1, len(own.lengths)), np.uint32)
+        places = own.codes[own.starts[lane] + position], position // WORD, lane
+        np.bitwise_or.at(matches, places, (1 << position % WORD).astype(np.uint32))
+        matches[len(DEFINITE[alphabet]) :] = 0
+        yield Patterns(which, matches, own.lengths)
 
 
-def distances(patterns: Patterns, texts: Segments, whole: bool) -> Ints:
-    """By text and pattern: the fewest edits to the `whole` text, or else to any stretch of it."""
+def to_whole(patterns: Patterns, texts: Segments) -> Ints:
+    """By text and pattern: the edit distance."""
+    words = np.arange(patterns.matches.shape[1])[:, None]
+    used = (1 << np.clip(patterns.lengths - WORD * words, 0, WORD)) - 1
+    found = np.empty((len(texts.starts), len(patterns.which)), np.intp)
+    for number, (start, size) in enumerate(zip(texts.starts, texts.lengths, strict=True)):
+        steps = _last_column(patterns.matches, texts.codes[start : start + size])
+        rises, falls = np.bitwise_count(steps & used).sum(axis=1, dtype=np.intp)
+        found[number] = (size + rises - falls)[: len(patterns.which)]
+    return found
+
+
+def to_part(patterns: Patterns, texts: Segments) -> Ints:
+    """By text and pattern: the fewest edits to any stretch. Patterns must fit in one word."""
     lengths = patterns.lengths.astype(np.uint32)
-    found = _distances(patterns.matches, lengths, texts.codes, texts.starts, texts.lengths, whole)
+    found = _least(patterns.matches, lengths, texts.codes, texts.starts, texts.lengths)
     return found[:, : len(patterns.which)]
 
 
 @kernel
-def _distances(
-    matches: Bits, lengths: Bits, codes: Codes, starts: Ints, sizes: Ints, whole: bool
-) -> Ints:
+def _last_column(matches: Bits, text: Codes) -> Bits:
+    """Where the distance rises, and where it falls, from one letter of a pattern to the next."""
     _, words, lanes = matches.shape
-    found = np.empty((len(starts), lanes), np.int32)
-    rising, falling = np.empty((words, lanes), np.uint32), np.empty((words, lanes), np.uint32)
-    carry, score, best = (
-        np.empty(lanes, np.uint32),
-        np.empty(lanes, np.uint32),
-        np.empty(lanes, np.uint32),
-    )
-    last, top = ((lengths - 1) % WORD).astype(np.uint32), np.full(lanes, WORD - 1, np.uint32)
+    steps = np.zeros((2, words, lanes), np.uint32)
+    steps[0] = 0xFFFFFFFF
+    carry, top = np.empty(lanes, np.uint32), np.full(lanes, WORD - 1, np.uint32)
+    for code in text:
+        carry[:] = 1
+        for word in range(words):
+            _advance(matches[code, word], steps[0, word], steps[1, word], carry, top)
+    return steps
+
+
+@kernel
+def _least(matches: Bits, lengths: Bits, codes: Codes, starts: Ints, sizes: Ints) -> Ints:
+    found = np.empty((len(starts), len(lengths)), np.int32)
+    work, last = np.empty((5, len(lengths)), np.uint32), (lengths - 1).astype(np.uint32)
+    rising, falling, carry, score, best = work[0], work[1], work[2], work[3], work[4]
     for text in range(len(starts)):
-        rising[:], falling[:] = 0xFFFFFFFF, 0
-        for lane in range(lanes):
+        for lane in range(len(lengths)):
+            rising[lane], falling[lane] = 0xFFFFFFFF, 0
             score[lane] = best[lane] = lengths[lane]
         for at in range(starts[text], starts[text] + sizes[text]):
-            carry[:] = 1 if whole else 0
-            for word in range(words):
-                bit = last if word == words - 1 else top
-                _advance(matches[codes[at], word], rising[word], falling[word], carry, bit)
+            carry[:] = 0
+            _advance(matches[codes[at], 0], rising, falling, carry, last)
             _count(carry, score, best)
-        for lane in range(lanes):
-            found[text, lane] = score[lane] if whole else best[lane]
+        for lane in range(len(lengths)):
+            found[text, lane] = best[lane]
     return found
 
 

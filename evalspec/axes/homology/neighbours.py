@@ -5,7 +5,7 @@ import numpy as np
 from evalspec.arrays import Ints
 from evalspec.axes.axis import Likeness
 from evalspec.axes.homology.definition import MAX_SHORT
-from evalspec.axes.homology.edits import batches, distances
+from evalspec.axes.homology.edits import batches, to_whole
 from evalspec.axes.homology.library import Library, build_library
 
 
@@ -43,7 +43,7 @@ def closest(library: Library, queries: Ints, targets: Ints) -> Ints:
     found = [np.empty((2, 0), np.intp)]
     for patterns in batches(library.alphabet, library.strands.take(strands)):
         lengths = np.maximum(texts.lengths[:, None], patterns.lengths[: len(patterns.which)])
-        apart = distances(patterns, texts, whole=True) / lengths
+        apart = to_whole(patterns, texts) / lengths
         apart = apart.reshape(len(targets), -1, per_query).min(axis=2)
         target, query = np.nonzero(apart == apart.min(axis=0))
         found.append(np.array([strands[patterns.which[::per_query]][query], targets[target]]))

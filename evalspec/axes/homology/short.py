@@ -4,7 +4,7 @@ import numpy as np
 
 from evalspec.arrays import Ints
 from evalspec.axes.homology.definition import MAX_SHORT, Definition
-from evalspec.axes.homology.edits import Patterns, batches, distances
+from evalspec.axes.homology.edits import Patterns, batches, to_part
 from evalspec.axes.homology.library import Library
 from evalspec.axes.homology.tally import Tally
 from evalspec.axes.homology.verify import Verified, joined
@@ -26,7 +26,7 @@ def find(
         # The longest text is allowed no more edits than the shortest.
         ceiling = definition.allowed_edits(lengths[own], lengths[own]).astype(np.int32)
         for part in np.split(texts, range(TEXTS_AT_ONCE, len(texts), TEXTS_AT_ONCE)):
-            edits = distances(patterns, library.strands.take(part), whole=False)
+            edits = to_part(patterns, library.strands.take(part))
             text, pattern = np.divmod(np.flatnonzero(edits <= ceiling), len(own))
             first, second, found = own[pattern], part[text], edits[text, pattern]
             allowed = definition.allowed_edits(lengths[first], lengths[second])

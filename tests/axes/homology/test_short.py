@@ -5,7 +5,7 @@ import pandas as pd
 import pytest
 
 from evalspec.axes.homology.definition import Definition
-from evalspec.axes.homology.edits import batches, distances
+from evalspec.axes.homology.edits import batches, to_part, to_whole
 from evalspec.axes.homology.letters import normalise
 from evalspec.axes.homology.library import build_library
 from evalspec.axes.homology.search import related_pairs, search
@@ -24,11 +24,12 @@ def evaluated(table, **keys):
 def test_edit_distances_across_the_edges_of_words(whole):
     random = np.random.default_rng(0)
     texts = [random_text(random, n, "dna") for n in (1, 5, 31, 32, 33, 64, 65, 100)]
+    chosen = np.arange(8 if whole else 4)
     library, _ = build_library(texts, "protein")
-    for patterns in batches("protein", library.strands):
+    for patterns in batches("protein", library.strands.take(chosen)):
         own = [library.texts[at] for at in patterns.which]
         expected = [[plain_edits(a, b, whole) for a in own] for b in library.texts]
-        assert distances(patterns, library.strands, whole).tolist() == expected
+        assert (to_whole if whole else to_part)(patterns, library.strands).tolist() == expected
 
 
 @pytest.mark.parametrize(
