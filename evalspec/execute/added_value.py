@@ -8,6 +8,7 @@ import numpy as np
 from evalspec.arrays import Floats, Ints, has_value
 from evalspec.execute.confined import confined, remarks
 from evalspec.execute.evaluation import Evaluation
+from evalspec.execute.gain_limits import allow_for_gain, largest_r2_gain
 from evalspec.execute.outputs import NOTHING_TO_LEARN_FROM
 from evalspec.execute.subgroups import add_subgroups, partition, withholding
 from evalspec.inference.analysis import analyse
@@ -18,6 +19,7 @@ from evalspec.inference.sample import Settings
 from evalspec.metrics.table import ADJUSTED_ODDS, ADJUSTED_SLOPE
 from evalspec.metrics.thresholds import Lesson
 from evalspec.models.adjustment import design_and_fit, held_out_fits, within_subgroup
+from evalspec.models.features import Features
 from evalspec.models.lessons import Teacher
 from evalspec.models.views import risk_views
 from evalspec.plan.plan import TaskPlan
@@ -56,26 +58,50 @@ def add_adjusted(
             return with_fits(part, lessons)
         return withholding(part, names, _TOO_SMALL)
 
+    found = Evaluation()
     with confined() as warned:
         fitted = with_fits(held_out, teacher.lessons)
-        into.estimates += _adjusted_effects(task, name, teacher, held_out, settings, scope)
         metrics = [m for m in task.metrics if m.view in fitted.outputs[names[0]].views]
         questions = [Question(m, model) for model in names for m in metrics if not m.paired]
         questions += [Question(metric, *names) for metric in metrics]
-        into.add(analyse(fitted, questions, settings, scope))
-        add_subgroups(task, fitted, questions, settings, scope, into, refit)
+        found.add(analyse(fitted, questions, settings, scope))
+        add_subgroups(task, fitted, questions, settings, scope, found, refit)
+        for part, place in _parts(task, name, held_out, scope):
+            effect = adjusted_effect(task, name, teacher.scores.score, part, settings, place)
+            into.estimates.append(effect)
+            if not task.dataset.binary and effect.low is not None:
+                _widen_gains(found, effect, covariates, teacher.scores.score, part)
     said += remarks(f"Adjusting {name} on split {scope.split}", warned)
+    for field, records in vars(found).items():
+        getattr(into, field).extend(records)
 
 
-def _adjusted_effects(
-    task: TaskPlan, name: str, teacher: Teacher, held_out: HeldOut, settings: Settings, scope: Scope
-) -> Iterator[Estimate]:
-    yield adjusted_effect(task, name, teacher.scores.score, held_out, settings, scope)
+def _parts(
+    task: TaskPlan, name: str, held_out: HeldOut, scope: Scope
+) -> Iterator[tuple[HeldOut, Scope]]:
+    """All test rows, and then each subgroup in which the model's results may be shown."""
+    yield held_out, scope
     for grouping in task.groupings_of(scope.split):
         groups = partition(task, grouping, replace(held_out, fold=None))
         for part, place in groups.parts(scope):
             if name not in groups.withheld[str(place.subgroup)]:
-                yield adjusted_effect(task, name, teacher.scores.score, part, settings, place)
+                yield part, place
+
+
+def _widen_gains(
+    found: Evaluation, effect: Estimate, covariates: Features, score: Floats, part: HeldOut
+) -> None:
+    rows = part.tested[has_value(score)[part.tested]]
+    y, design = part.y[rows], design_and_fit(covariates, part.y, False, score, rows)[0]
+    gain, place = (
+        largest_r2_gain(effect, design, y),
+        (effect.subgroup, adjusted_names(effect.model)[1]),
+    )
+    bases = {e.metric: e.value for e in found.estimates if (e.subgroup, e.model) == place}
+    found.comparisons = [
+        allow_for_gain(c, bases.get(c.metric), gain, y) if c.subgroup == effect.subgroup else c
+        for c in found.comparisons
+    ]
 
 
 def adjusted_effect(

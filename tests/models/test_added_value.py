@@ -35,6 +35,16 @@ def test_both_regressions_are_fitted_within_each_subgroup():
         assert gain > 0
 
 
+def test_a_coefficient_near_zero_does_not_rule_out_a_gain():
+    table = cohort([300])
+    table["y"] = smf.ols("y ~ pgs", table).fit().resid
+    full, base = (smf.ols(f, table).fit(cov_type="HC3") for f in ("y ~ age + pgs", "y ~ age"))
+    limit = full.conf_int().loc["pgs"].abs().max() ** 2 * table.pgs.var() / table.y.var()
+    found = one(run(table, CONTINUOUS, **BLOCKS).comparisons, model="pgs with covariates")
+    assert full.rsquared - base.rsquared < limit / 4
+    assert found.high == pytest.approx(limit, rel=0.1)
+
+
 def test_a_subgroup_too_small_for_the_regressions_says_so():
     found = run(cohort([200, 200, 6]), CONTINUOUS, subgroups=["group"], **BLOCKS).comparisons
     small = one(found, subgroup="group=2", model="pgs with covariates")
