@@ -9,7 +9,6 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 
 import numpy as np
-import pyarrow as pa
 
 from evalspec.arrays import Floats, Ints, Mask
 
@@ -58,7 +57,7 @@ def find_copies(columns: Sequence[Column], y: Floats, groupings: Sequence[Ints] 
     profile: Ints = np.zeros(len(y), np.intp)
     for column in codes:
         profile = _combined(profile, column + 1)
-    outcome = _ranked(y + 0.0)
+    outcome = np.searchsorted(np.unique(y), y)
     record = _combined(profile, outcome)
     for group in groupings:
         if group.max() + 1 < len(y) and _combined(group, profile).max() == group.max():
@@ -89,8 +88,13 @@ def _any_equal(columns: Sequence[Column], n_rows: int) -> bool:
     rows: Ints = np.arange(n_rows)
     group: Ints = np.zeros(n_rows, np.intp)
     for number, column in enumerate(columns):
-        codes = _hashed(np.nan_to_num(column(rows), nan=np.inf) + 0.0)
-        group = _hashed(group * (codes.max() + 1) + codes) if number else codes
+        values = np.where(np.isnan(values := column(rows)), np.inf, values)
+        if not number:
+            # Sorting alone is several times quicker than ranking.
+            ordered = np.sort(values)
+            if not (any_tie := bool((ordered[1:] == ordered[:-1]).any())) or len(columns) == 1:
+                return any_tie
+        group = _combined(group, _ranked(values))
         tied = np.bincount(group)[group] > 1
         rows, group = rows[tied], group[tied]
         if not len(rows):
@@ -98,19 +102,8 @@ def _any_equal(columns: Sequence[Column], n_rows: int) -> bool:
     return True
 
 
-def _hashed(values: Floats | Ints) -> Ints:
-    codes: Ints = pa.array(values).dictionary_encode().indices.to_numpy().astype(np.intp)
-    return codes
-
-
 def _ranked(values: Floats | Ints) -> Ints:
-    """Dense ranks. Only the distinct values are sorted."""
-    encoded = pa.array(values).dictionary_encode()
-    order = np.argsort(encoded.dictionary.to_numpy())
-    ranks = np.empty(len(order), np.intp)
-    ranks[order] = np.arange(len(order))
-    found: Ints = ranks[encoded.indices.to_numpy()]
-    return found
+    return np.unique(values, return_inverse=True)[1]
 
 
 def _combined(first: Ints, second: Ints) -> Ints:
@@ -127,7 +120,7 @@ def _distinct_rankings(columns: Sequence[Floats]) -> list[Ints]:
     found = {}
     for values in columns:
         missing = np.isnan(values)
-        ranks = np.where(missing, -1, _ranked(np.where(missing, np.inf, values + 0.0)))
+        ranks = np.where(missing, -1, _ranked(np.where(missing, np.inf, values)))
         reverse = np.where(missing, -1, ranks.max() - ranks)
         found[min(hash(ranks.tobytes()), hash(reverse.tobytes()))] = ranks
     return list(found.values())

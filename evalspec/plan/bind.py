@@ -107,6 +107,7 @@ def _bind_task(validated: Validated, split: SplitTask, effort: Effort) -> TaskPl
     plan = TaskPlan(
         **vars(split), unit=unit, classes=reader.classes, context=context, effort=effort,
         claimed_pairs=pairs, min_cell=document.study.report.min_cell,
+        observations=document.study.report.observations or TaskPlan.observations,
         people=document.study.report.people,
     )  # fmt: skip
     if track := next(iter(dataset.tracks), None):
