@@ -41,7 +41,7 @@ class _Fold(NamedTuple):
     validation: Ints
     seed: int
     inner_seed: int
-    # A fit without two adjacent folds, which scores both.
+    # See `Folds.refit_rows`.
     refit: bool = False
 
 
@@ -104,7 +104,7 @@ class _Fitter:
         seed, (refit, number) = job[0], divmod(job[1], self.folds.n_folds)
         folds = self.folds
         usual = folds.rows(number, TRAIN), folds.rows(number, TEST)
-        train, test = folds.refit_rows(number) if refit else usual
+        train, test = folds.refit_rows(number, self.learning.inner.groups) if refit else usual
         return _Fold(
             self.thin(train, number),
             test,
@@ -198,14 +198,18 @@ def fit_folds(
 
 
 def refit_scores(refitted: list[Floats], usual: Floats, folds: Folds) -> list[Floats]:
-    """Every fold's scores without the next fold, and without the previous. None if a fit failed."""
-    without_next, without_previous = usual.copy(), usual.copy()
+    """Every fold's scores from its own refit and, under cross-validation, the previous fold's.
+
+    There are none if a refit failed.
+    """
+    found = [usual.copy() for _ in range(1 + folds.refits_adjacent_folds)]
     for fold, score in enumerate(refitted):
-        own, following = folds.rows(fold, TEST), folds.rows((fold + 1) % folds.n_folds, TEST)
-        if len(score) != len(own) + len(following):
+        tests = [folds.rows((fold + k) % folds.n_folds, TEST) for k in range(len(found))]
+        if len(score) != sum(map(len, tests)):
             return []
-        without_next[own], without_previous[following] = score[: len(own)], score[len(own) :]
-    return [without_next, without_previous] if refitted else []
+        for scores, rows, part in zip(found, tests, np.split(score, [len(tests[0])]), strict=False):
+            scores[rows] = part
+    return found if refitted else []
 
 
 def _joined(done: list[tuple[Fit, Tuning | None]], folds: Folds, shape: tuple[int, ...]) -> Fits:

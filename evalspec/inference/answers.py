@@ -62,10 +62,11 @@ class Versions(NamedTuple):
 
 def versions_of(held_out: HeldOut, model: str, rows: Ints) -> Versions:
     seeds, n_folds = held_out.seeds_of(model), held_out.n_folds(model, rows)
-    if n_folds == 1:
-        return Versions(seeds, [], 1, False)
     refits = held_out.refits_of(model)
-    return Versions(seeds, refits, n_folds, not refits)
+    if n_folds > 1:
+        return Versions(seeds, refits, n_folds, not refits)
+    # Within one fold of a cross-validation there is no covariance between folds to allow for.
+    return Versions(seeds, refits if held_out.outputs[model].n_folds == 1 else [], 1, False)
 
 
 def trained_replicates(found: ByModelAndMetric, versions: Versions, metric: Metric) -> Replicates:

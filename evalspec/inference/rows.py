@@ -41,7 +41,7 @@ class Outputs:
     fixed: bool = False
     # For a trained model: how many folds train one another's models, or 1 if none do.
     n_folds: int = 0
-    # The first seed's outputs when the next fold, and the previous one, is left out of training.
+    # The first seed's outputs when part of each training set is left out.
     refits: Sequence["Outputs"] = ()
 
     def changed(self, change: Callable[["Outputs"], Mapping[View, Floats]]) -> "Outputs":

@@ -19,7 +19,7 @@ from evalspec.metrics.metric import View
 
 # The bound on the covariance grows with the number of folds for an unstable learner, whereas the
 # covariance itself does not. It is capped at this multiple of the sampling variance.
-MAX_COVARIANCE = 3.0
+MAX_COVARIANCE = 2.0
 # In standard deviations of the score.
 SMOOTHING = 0.2
 
@@ -65,19 +65,23 @@ def with_refits(
             changes = np.array([seeds[0].draws - refit.draws for refit in refits])
         # A metric can be undefined for a refit alone, as a PPV is with no predicted positive.
         if (~np.isfinite(changes)).sum() <= len(changes) * np.isnan(found.draws).sum():
-            found = replace(found, refit_changes=changes * sqrt((n_folds - 1) / len(refits)))
+            found = replace(found, refit_changes=changes * sqrt(_weight(refits, n_folds)))
         else:
             inflate = True
     return replace(found, inflation=variance_inflation(n_folds)) if inflate else found
 
 
-def variance_inflation(n_folds: int) -> float:
-    """What stands in for the covariance without refits, as a multiple of the sampling variance.
+def _weight(refits: Sequence[Replicates], n_folds: int) -> float:
+    if len(refits) == 2:
+        return (n_folds - 1) / 2
+    # Halving the training data changes a fit by as much as it varies between training sets. That
+    # counts once for the fit's true performance, and once more if folds train one another.
+    return 1.0 if n_folds == 1 else 2.0
 
-    The covariance of two folds cannot exceed their variance. For more folds this is Nadeau and
-    Bengio's (2003) term.
-    """
-    return 1.0 if n_folds == 2 else n_folds / (n_folds - 1)
+
+def variance_inflation(n_folds: int) -> float:
+    """Nadeau and Bengio's (2003) term, which stands in for the covariance without refits."""
+    return n_folds / max(n_folds - 1, 1)
 
 
 def with_training_variance(

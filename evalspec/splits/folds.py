@@ -6,7 +6,7 @@ from functools import cached_property
 
 import numpy as np
 
-from evalspec.arrays import Floats, Ints, Mask
+from evalspec.arrays import Floats, Ints, Mask, renumber
 from evalspec.results.summaries import FoldSummary
 
 ROLES = ("train", "validation", "test", "dropped")
@@ -66,17 +66,31 @@ class Folds:
         """Whether folds train one another's models. In a split forward in time they do not."""
         return any((self.test_fold[self.rows(k, TRAIN)] > k).any() for k in range(self.n_folds - 1))
 
-    def refit_rows(self, fold: int) -> tuple[Ints, Ints]:
-        """The training observations that a fold shares with the next, and both test sets."""
-        following = (fold + 1) % self.n_folds
-        shared = (self.roles(fold) == TRAIN) & (self.roles(following) == TRAIN)
-        return np.flatnonzero(shared), np.append(self.rows(fold, TEST), self.rows(following, TEST))
+    def refit_rows(self, fold: int, clusters: Ints) -> tuple[Ints, Ints]:
+        """The training and test observations of a refit that shows how much training matters.
+
+        Under cross-validation, it leaves out this fold and the next, and scores both. Forward in
+        time, or with only two folds, it leaves out every second training cluster.
+        """
+        if not self.refits_adjacent_folds:
+            train = self.rows(fold, TRAIN)
+            return train[renumber(clusters[train]) % 2 == 0], self.rows(fold, TEST)
+        following = self.rows((fold + 1) % self.n_folds, TEST)
+        return self._trained_with_next(fold), np.append(self.rows(fold, TEST), following)
+
+    def _trained_with_next(self, fold: int) -> Ints:
+        following = self.roles((fold + 1) % self.n_folds)
+        return np.flatnonzero((self.roles(fold) == TRAIN) & (following == TRAIN))
 
     @cached_property
+    def refits_adjacent_folds(self) -> bool:
+        shared = (len(self._trained_with_next(fold)) for fold in range(self.n_folds))
+        return self.cross_validates and all(shared)
+
+    @property
     def n_refits(self) -> int:
-        """How many fits measure the covariance between folds: one each, or none with two folds."""
-        shared = (len(self.refit_rows(fold)[0]) for fold in range(self.n_folds))
-        return self.n_folds if self.cross_validates and all(shared) else 0
+        """A single hold-out has none: its interval describes the one model that was fitted."""
+        return self.n_folds if self.n_folds > 1 else 0
 
     def counted(self, reason: str, rows: Mask) -> "Folds":
         n = self.drops.get(reason, 0) + int(np.count_nonzero(rows))

@@ -84,7 +84,7 @@ class Design:
         roles = np.array([TRAIN, TEST, DROPPED])
         return Folds.of_roles([roles[np.sign(period - k - 1) + 1] for k in range(self.folds)])
 
-    def outputs(self, x, y, folds):
+    def outputs(self, x, y, unit, folds):
         def predict(train, test):
             return self.learner(x[train], y[train], x[test], self.binary)
 
@@ -100,7 +100,7 @@ class Design:
         for k in range(folds.n_folds):
             score[folds.rows(k, TEST)] = predict(folds.rows(k, TRAIN), folds.rows(k, TEST))
         for k in range(folds.n_refits if self.training == "refits" else 0):
-            refitted.append(predict(*folds.refit_rows(k)))
+            refitted.append(predict(*folds.refit_rows(k, unit)))
         refits = [
             Outputs(with_smoothed_calls(views(score), views(p)))
             for p in refit_scores(refitted, score, folds)
@@ -120,7 +120,9 @@ def fitted_rates(design, names, runs, seed=0):
     for run in range(runs):
         x, y, unit = design.draw(random)
         folds = design.split_of(y, unit, run)
-        outputs = {name: design.outputs(own, y, folds) for name, own in zip("ab", x, strict=True)}
+        outputs = {
+            name: design.outputs(own, y, unit, folds) for name, own in zip("ab", x, strict=True)
+        }
         classes, tested = BINARY if design.binary else (), np.flatnonzero(folds.tested)
         rows = HeldOut(y, classes, unit, outputs, tested, folds.test_fold)
         answers = analyse(rows, asked, Settings(seed=run, resamples=500), Scope())
