@@ -74,7 +74,7 @@
 {% endfor %}
 </w:tr>
 {% for row in rows %}
-{% set keep = short and not loop.last %}
+{% set keep = notes.lines if loop.last else short %}
 <w:tr><w:trPr><w:cantSplit/></w:trPr>
 {% if row.is_heading %}
 {% call box(widths | sum, true, span=widths | length, rule="" if loop.first else "top") %}
@@ -123,7 +123,7 @@
 {% elif block.kind == "paragraph" %}
 {{ words(block, "SmallText" if block.style == "small" else "Normal") }}
 {% elif block.kind == "points" %}
-{% for item in block.items %}{{ words(item, {"references": "Bibliography", "small": "SmallText"}.get(block.style, "ListBullet")) }}{% endfor %}
+{% for item in block.items %}{{ words(item, {"references": "Bibliography", "small": "SmallBullet"}.get(block.style, "ListBullet")) }}{% endfor %}
 {% elif block.kind == "box" %}
 {{ all(block.blocks) }}
 {% elif block.kind == "listing" %}

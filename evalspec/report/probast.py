@@ -77,6 +77,12 @@ def _independence(view: TaskView) -> Iterator[str]:
             f"The analysis does not establish whether these {view.words.observations} were used to "
             f"develop {_names(supplied)}."
         )
+    updated = {found.model for found in view.recalibrations}
+    if recalibrated := [model for model in view.leads if model.name in updated]:
+        yield (
+            f"The recalibration of {_names(recalibrated)} was fitted in this study, and assessed "
+            "in data held out from that fit."
+        )
 
 
 def _sample_size(view: TaskView) -> Iterator[str]:
@@ -117,7 +123,7 @@ def _missing_data(view: TaskView) -> Iterator[str]:
     else:
         yield f"Every model had a prediction for every test {words.observation}."
     incomplete = [
-        f"{words.variable(own.name)} ({formats.percent(own.missing[0] / task.n)})"
+        f"{words.term(own.name)} ({formats.percent(own.missing[0] / task.n)})"
         for own in task.characteristics.variables
         if own.missing[0] and (own.levels is not None or own.quartiles is not None)
     ]

@@ -44,6 +44,7 @@ _STYLES = {
     "Table Text": (_SANS, 8.5, _INK, False, 1.5, 1.5),
     "Table Note": (_SANS, 8, _SOFT, False, 3, 3),
     "Small Text": (_SANS, 8.5, _INK, False, 3, 3),
+    "Small Bullet": (_SANS, 8.5, _INK, False, 0, 3),
     "Figure": (_SERIF, 11, _INK, False, 10, 0),
     "Bibliography": (_SERIF, 9.5, _INK, False, 0, 2),
     "Listing": (_MONO, 7.5, _INK, False, 0, 0),
@@ -107,6 +108,7 @@ def _set_styles(document: Document) -> None:
         spacing.space_before, spacing.space_after, spacing.line_spacing = Pt(before), Pt(after), 1
     styles["Bibliography"].paragraph_format.left_indent = Pt(14)
     styles["Bibliography"].paragraph_format.first_line_indent = Pt(-14)
+    styles["Small Bullet"].base_style = styles["List Bullet"]
     styles.add_style("Code", WD_STYLE_TYPE.CHARACTER).font.name = _MONO
 
 

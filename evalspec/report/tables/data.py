@@ -62,7 +62,10 @@ def _heading(view: TaskView, side: str) -> str:
     if found.grouped_by is None:
         # Results may hold one fold of a cross-validation, which the report numbers from 1.
         return re.sub(r"\d+$", lambda fold: str(int(fold[0]) + 1), side)
-    return side.removeprefix(f"{found.column or 'class'}=")
+    value = side.removeprefix(f"{found.column or 'class'}=")
+    # A number alone would not say what it counts.
+    name = view.words.variable(found.column) if found.column else "Class"
+    return f"{name} {value}" if value.isdigit() else value
 
 
 def _characteristics(view: TaskView) -> Iterator[tuple[Cell, list[Cell]]]:
