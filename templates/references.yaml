@@ -364,3 +364,50 @@ Walsh et al. 2021:
   volume: '18'
   pages: 1122-1127
   doi: 10.1038/s41592-021-01205-4
+Cameron, Gelbach and Miller 2011:
+  author: Cameron, A. C. and Gelbach, J. B. and Miller, D. L.
+  title: Robust inference with multiway clustering
+  journal: Journal of Business & Economic Statistics
+  volume: '29'
+  pages: 238-249
+Bates, Hastie and Tibshirani 2024:
+  author: Bates, S. and Hastie, T. and Tibshirani, R.
+  title: 'Cross-validation: what does it estimate and how well does it do it?'
+  journal: Journal of the American Statistical Association
+  volume: '119'
+  pages: 1434-1445
+  doi: 10.1080/01621459.2023.2197686
+Nadeau and Bengio 2003:
+  author: Nadeau, C. and Bengio, Y.
+  title: Inference for the generalization error
+  journal: Machine Learning
+  volume: '52'
+  pages: 239-281
+  doi: 10.1023/A:1024068626366
+Hesterberg 2015:
+  author: Hesterberg, T. C.
+  title: 'What teachers should know about the bootstrap: resampling in the undergraduate statistics curriculum'
+  journal: The American Statistician
+  volume: '69'
+  pages: 371-386
+  doi: 10.1080/00031305.2015.1089789
+Firth 1993:
+  author: Firth, D.
+  title: Bias reduction of maximum likelihood estimates
+  journal: Biometrika
+  volume: '80'
+  pages: 27-38
+  doi: 10.1093/biomet/80.1.27
+Zou 2007:
+  author: Zou, G. Y.
+  title: Toward using confidence intervals to compare correlations
+  journal: Psychological Methods
+  volume: '12'
+  pages: 399-413
+  doi: 10.1037/1082-989X.12.4.399
+Korn and Graubard 1998:
+  author: Korn, E. L. and Graubard, B. I.
+  title: Confidence intervals for proportions with small expected number of positive counts estimated from survey data
+  journal: Survey Methodology
+  volume: '24'
+  pages: 193-201

@@ -88,7 +88,7 @@ class ClaimTester:
             | {
                 "claim": name,
                 "statement": statement(
-                    claim, in_sentence(metric.label), ", ".join(place), task.spec.label_of
+                    claim, self._words(metric), ", ".join(place), task.spec.label_of
                 ),
                 "caveats": caveats,
                 "caveat_checks": list(dict.fromkeys(finding.check for finding in findings)),
@@ -149,13 +149,18 @@ class ClaimTester:
             return _is_serious(finding) and any((marks.yes & rows).any() for rows in tested)
         return _is_serious(finding)
 
+    def _words(self, metric: Metric) -> str:
+        """Under the name that the report uses."""
+        title = (self.study.report.metrics or {}).get(metric.kind.removesuffix("@"), metric.title)
+        return in_sentence(replace(metric, title=title).label)
+
     def _rows(self, claim: Testable, split: str) -> HeldOut:
         """Fixed scores are pooled over folds, as a paper would."""
         fixed = all(self.task.models[model].fixed for model in claim.models)
         return replace(self.held_out[split], fold=None) if fixed else self.held_out[split]
 
     def _measure(self, claim: Testable, metric: Metric, split: str, alpha: float) -> _Measurement:
-        scope, what = Scope(self.task.name, split), f"The {in_sentence(metric.label)}"
+        scope, what = Scope(self.task.name, split), f"The {self._words(metric)}"
         if not self.held_out:
             note = "A claim needs a task with one outcome."
             return _Measurement([Measured(what, None, note=note)], 1 - alpha)

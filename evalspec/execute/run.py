@@ -36,6 +36,7 @@ from evalspec.prose import listing
 from evalspec.results.experiments import Effect, ExperimentSummary
 from evalspec.results.records import (
     FORMAT,
+    METHODS_REVISION,
     Caution,
     Choice,
     Comparison,
@@ -239,4 +240,5 @@ def _provenance(plan: Plan, experiments: Ledger) -> Provenance:
         created=datetime.now(UTC).isoformat(timespec="seconds"),
         inputs=list(dict.fromkeys(inputs + experiments.inputs)),
         versions=versions(),
+        methods_revision=METHODS_REVISION,
     )

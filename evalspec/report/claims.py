@@ -27,12 +27,14 @@ def verdict_points(claims: Sequence[Claim]) -> list[Paragraph]:
     """Those that are not supported come first, in case not all fit."""
     points = []
     for claim in sorted(claims, key=lambda claim: claim.verdict == "supported"):
-        doubts = [CATALOGUE[check].problem for check in claim.caveat_checks if check in CATALOGUE]
+        doubts = [
+            CATALOGUE[check].title.lower() for check in claim.caveat_checks if check in CATALOGUE
+        ]
         text = f"“{claim.quote}” This was tested as:" if claim.quote else "Claim:"
         text += f" {claim.statement}"
         if claim.kind == "reported":
             text = f"{claim.statement} {claim.message}"
-        text += f" The leakage checks found that {', and that '.join(doubts)}." * bool(doubts)
+        text += f" Leakage checks that raised a concern: {'; '.join(doubts)}." * bool(doubts)
         points.append(Paragraph(text, claim.verdict, f"{verdict(claim)}."))
     return points
 

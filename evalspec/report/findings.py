@@ -110,5 +110,8 @@ def unchecked(views: Sequence[TaskView]) -> str:
     text = []
     for checks, scope in ((unknown - made, ""), (unknown & made, " in every case")):
         if problems := [about.problem for name, about in CATALOGUE.items() if name in checks]:
-            text.append(f"We could not check{scope} whether {', or whether '.join(problems)}.")
+            *first, last = (f"whether {problem}" for problem in problems)
+            text.append(
+                f"We could not check{scope} {'; '.join([*first, 'or ' * bool(first) + last])}."
+            )
     return " ".join(text)

@@ -90,14 +90,16 @@ def _not_assessed(view: TaskView) -> Iterator[str]:
 
 
 def _scope_of_intervals(view: TaskView) -> Iterator[str]:
-    seeds = any(found.n_seeds > 1 for found in view.estimates.values())
+    ways = view.training_variances
+    training = " and, for cross-validated models, in the training data"
     yield (
         "Confidence intervals reflect sampling variation in the test data"
-        f"{' and, where a model has several random seeds, variation between them' * seeds}. "
-        "Performance in another population or setting may lie outside them."
+        f"{training * bool(ways & {'refits', 'inflated'})}. Performance in another population or "
+        "setting may lie outside them."
     )
-    if any(model.fitted for model in view.task.models) and len(view.task.splits[0].folds) == 1:
+    if "conditional" in ways or (not ways and any(model.fitted for model in view.task.models)):
+        which = "On a hold-out or temporal split, the" if ways - {"conditional"} else "The"
         yield (
-            "With a single hold-out test set, the results describe the models as fitted to this "
-            "training set. They do not include the variation that another training set would bring."
+            f"{which} confidence intervals describe the models as they were fitted here, and do "
+            "not include the variation that different training data would bring."
         )

@@ -39,6 +39,7 @@ class Manuscript:
     def __init__(self, study: StudyView) -> None:
         self._study, self.references = study, Bibliography()
         self._cite = self.references.cite
+        self._revised = study.records.provenance.methods_revision > 1
         paragraphs = {
             "Data": self._for_tasks(TaskMethods.data),
             "Models and validation": self._for_tasks(TaskMethods.models),
@@ -70,9 +71,10 @@ class Manuscript:
         views = self._study.views
         names = [{metric.name for metric in view.task.metrics} for view in views]
         common = set.intersection(*names) if names else set()
+        revised = self._revised
         holders: dict[str, list[str]] = {}
         for view in views:
-            methods = TaskMethods(view, self._study.options.min_cell, common, self._cite)
+            methods = TaskMethods(view, self._study.options.min_cell, common, revised, self._cite)
             for sentence in dict.fromkeys(part(methods)):
                 holders.setdefault(sentence, []).append(view.task.label)
         exceptions = [s for s, tasks in holders.items() if len(tasks) < len(views)]
@@ -91,6 +93,11 @@ class Manuscript:
         if records.comparisons:
             tested = f", which were tested by {tests} (two-sided)" * bool(tests)
             yield f"Models were compared by paired differences{tested}."
+        if any(found.method == "threshold_bootstrap" for found in records.comparisons):
+            yield (
+                "Differences at a data-driven threshold used a bootstrap that chose the threshold "
+                "again in each resample."
+            )
         if family.n_tests:
             corrected = family.n_tests > 1 and family.method in _CORRECTIONS
             source = self._cite(_CORRECTIONS[family.method]) if corrected else ""
@@ -117,7 +124,7 @@ class Manuscript:
                     "A verdict that two models differ also required their comparison to be "
                     "significant after any adjustment for multiplicity."
                 )
-            if any(view.lacks_predictions for view in self._study.views):
+            if self._revised and any(view.lacks_predictions for view in self._study.views):
                 yield (
                     "To be supported, a claim about a model with missing predictions also had to "
                     "hold when these were replaced by random predictions."

@@ -19,6 +19,8 @@ _RECALIBRATIONS = {
     "temperature": "Guo et al. 2017",
     "prevalence": "Janssen et al. 2008",
 }
+_TOP_RANKED = ("recall@", "precision@", "enrichment@", "ndcg@")
+_PROPORTIONS = ("sensitivity", "specificity", "ppv", "npv", "accuracy")
 _REDUCTIONS = {"mean": "mean", "median": "median", "min": "minimum", "max": "maximum"}
 _ABBREVIATIONS = {
     "auroc": "area under the receiver operating characteristic curve",
@@ -44,6 +46,8 @@ class TaskMethods:
     min_cell: int
     # The metrics that every task has.
     common: set[str]
+    # False for stored results of version 0.1.0, whose methods were simpler.
+    revised: bool
     cite: Callable[..., str]
 
     def data(self) -> Iterator[str]:
@@ -106,6 +110,14 @@ class TaskMethods:
                 f"The added value of {view.name(model.name)} was estimated by comparing the "
                 f"out-of-sample predictions of {kind} regressions on "
                 f"{listing(map(view.words.term, model.adjusted_for))} with and without it."
+            )
+        unpenalised = (
+            m.adjusted_for or self._entry(m).get("estimator") == "glm" for m in view.task.models
+        )
+        if self.revised and view.task.outcome_kind == "binary" and any(unpenalised):
+            yield (
+                "Any logistic regression whose predictors separated the outcomes was fitted by "
+                f"penalised likelihood {self.cite('Firth 1993')}."
             )
         yield from self._thresholds()
 
@@ -203,11 +215,13 @@ class TaskMethods:
                 "To estimate performance at deployment, non-events were reweighted to give a "
                 f"prevalence of {formats.level(task.deployment_prevalence)}."
             )
+        if self.revised and self._has("calibration_slope", "calibration_intercept"):
+            yield "Calibration regressions excluded any predicted risks of exactly 0 or 1."
         if view.has_curves("calibration"):
             yield (
                 "Calibration curves were estimated by logistic regression on a restricted cubic "
-                "spline of the log odds of the predicted risk, with pointwise jackknife confidence "
-                "bands."
+                "spline of the log odds of the predicted risk, with pointwise Wald confidence "
+                f"bands{' from the cluster jackknife' * bool(task.unit.axes)}."
             )
         if view.has_curves("reliability"):
             yield (
@@ -216,6 +230,11 @@ class TaskMethods:
             )
         if parts := [view.words.term(part.label) for _, part in view.partitions()]:
             yield f"Performance was also estimated in subgroups by {listing(dict.fromkeys(parts))}."
+        if view.gaps:
+            yield (
+                "The difference between a subgroup and the whole sample has a confidence interval "
+                f"that allows for their correlation {self.cite('Zou 2007')}."
+            )
         if any(part.n_withheld for _, part in view.partitions()):
             yield (
                 "Results that would describe, directly or by subtraction, a group of fewer than "
@@ -252,13 +271,25 @@ class TaskMethods:
         aside = "; ".join(filter(None, [_ABBREVIATIONS.get(metric.name), self.cite(*works)[1:-1]]))
         return f"the {metric.words}{f' ({aside})' * bool(aside)}"
 
+    def _has(self, *metrics: str) -> bool:
+        return any(metric.name in metrics for metric in self.view.task.metrics)
+
     def _across_folds(self) -> Iterator[str]:
         view = self.view
-        if view.on_topic("ranking", "effect") or view.task.outcome_kind == "continuous":
+        if view.on_topic("ranking", "effect") or self._has("spearman", "pearson"):
+            unweighted = " (equally for average precision)" * (self.revised and self._has("auprc"))
             yield (
-                "Measures of discrimination and correlation were estimated within each fold and "
-                "averaged, because the scores of different fits are not on a common scale."
+                "Because the scores of different fits are not on a common scale, discrimination "
+                "and correlation were estimated within each fold and averaged, with folds "
+                f"weighted by size{unweighted}."
             )
+            if any(metric.name.startswith(_TOP_RANKED) for metric in view.listed):
+                yield "Measures of the top-ranked predictions pooled the within-fold percentiles."
+            if not all(model.fitted for model in view.task.models):
+                yield (
+                    "Existing predictions were evaluated on all folds together, and within folds "
+                    "for their comparison with a fitted model."
+                )
         pooled = [m for m in view.listed if m.topic in ("threshold", "calibration", "utility")]
         if pooled or any(metric.name in ("r2", "rmse", "mae") for metric in view.listed):
             yield "Other measures were computed from the pooled out-of-fold predictions."
@@ -275,6 +306,10 @@ class TaskMethods:
         if "bootstrap" in used:
             works = ["Efron and Tibshirani 1993", *["Field and Welsh 2007"] * bool(task.unit.axes)]
             used["bootstrap"] += f" with {count(task.resamples, 'resample')} {self.cite(*works)}"
+            if self.revised:
+                used["bootstrap"] += f", using expanded percentiles {self.cite('Hesterberg 2015')}"
+        if "residual_bootstrap" in used and self.revised:
+            used["residual_bootstrap"] += ", extended to allow for their upward bias"
         if "delong" in used:
             used["delong"] += (
                 f" {self.cite('DeLong, DeLong and Clarke-Pearson 1988')} for the area under the "
@@ -289,8 +324,56 @@ class TaskMethods:
         if "jackknife" in used and task.unit.n_units > MAX_SINGLE_DELETIONS:
             deleted = "clusters" if task.unit.axes else view.words.observations
             yield f"The jackknife deleted {deleted} singly or, in large samples, in random blocks."
+        if task.unit.clustering == "multiway":
+            source = self.cite("Cameron, Gelbach and Miller 2011")
+            yield f"As these groupings cross, variances used multiway clustering {source}."
+        if task.unit.clustering == "dyadic":
+            yield "For these paired data, the jackknife deleted all pairs with a given member."
+        yield from self._training()
+        yield from self._classification()
         if any(found.n_seeds > 1 for found in view.estimates.values()):
             yield (
                 "For models trained with several random seeds, estimates are means over seeds, and "
                 "confidence intervals and tests include the between-seed variance."
+            )
+
+    def _training(self) -> Iterator[str]:
+        ways = self.view.training_variances
+        if "refits" in ways:
+            yield (
+                "Because the folds of a cross-validation are correlated "
+                f"{self.cite('Bates, Hastie and Tibshirani 2024')}, variances included a bound on "
+                "their covariance, which evalspec estimates by refitting each model without each "
+                "pair of adjacent folds."
+            )
+        if "inflated" in ways:
+            which = "Other cross-validated" if "refits" in ways else "Cross-validated"
+            yield (
+                f"{which} estimates had their variance inflated to allow for the overlap between "
+                "training sets, following the corrected resampled t test "
+                f"{self.cite('Nadeau and Bengio 2003')}."
+            )
+        if "conditional" in ways:
+            yield (
+                "On a hold-out or temporal split, intervals were conditional on the fitted models."
+            )
+
+    def _classification(self) -> Iterator[str]:
+        view = self.view
+        if self._has(*_PROPORTIONS):
+            yield (
+                "Proportions with few effective observations had Clopper–Pearson limits "
+                f"{self.cite('Korn and Graubard 1998')}."
+            )
+        if not self.revised:
+            return
+        if any(
+            found.threshold_rule and found.threshold_rule.chosen_on for found in view.confusions
+        ):
+            yield "Intervals at a data-driven threshold were widened to allow for its choice."
+        classified = {metric.name for metric in view.on_topic("threshold")}
+        if any(found.metric in classified for found in view.comparisons):
+            yield (
+                "Intervals for paired differences in classification were widened where needed to "
+                f"cover the score interval for paired proportions {self.cite('Tango 1998')}."
             )

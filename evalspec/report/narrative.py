@@ -234,6 +234,11 @@ class Narrative:
             details.append(f"over {self._outcomes([found.n_groups or 0])}")
         elif found.coverage < 1:
             details.append(f"{view.words.count(found.n)} with both predictions")
+        if (
+            view.is_fixed(found.model) != view.is_fixed(found.reference)
+            and self._split.combines_fits
+        ):
+            details[0] = f"within-fold {details[0]}" if _by_fold(view.primary) else details[0]
         if found.p_adjusted is None:
             outcome = "was not tested"
             return f"The comparison of {model} with {other} {outcome} ({'; '.join(details)})."
@@ -306,6 +311,10 @@ def _miscalibration(metric: MetricSummary, found: Estimate) -> str:
         return ""
     below, above = _MISCALIBRATION.get(metric.name, ("", ""))
     return below if found.high < metric.best else above if found.low > metric.best else ""
+
+
+def _by_fold(metric: MetricSummary) -> bool:
+    return metric.topic in ("ranking", "effect") or metric.name in ("spearman", "pearson")
 
 
 def _part(part: int, whole: int) -> str:

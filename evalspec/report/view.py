@@ -86,13 +86,31 @@ class TaskView:
     def estimate(
         self, split: SplitSummary, model: str, metric: str, subgroup: str | None = None
     ) -> Estimate:
-        """The one on which the split's models are compared."""
+        """A fixed score's is pooled over folds, whatever other models stand beside it."""
+        pooled = split.name, model, metric, "pooled", subgroup
+        if self.is_fixed(model) and pooled in self.estimates:
+            return self.estimates[split.name, model, metric, "pooled", subgroup]
         return self.estimates[split.name, model, metric, split.aggregation, subgroup]
 
     def find(
         self, split: SplitSummary, model: str, metric: str, subgroup: str | None = None
     ) -> Estimate | None:
-        return self.estimates.get((split.name, model, metric, split.aggregation, subgroup))
+        try:
+            return self.estimate(split, model, metric, subgroup)
+        except KeyError:
+            return None
+
+    def is_fixed(self, model: str) -> bool:
+        return model in self._fixed
+
+    @cached_property
+    def _fixed(self) -> set[str]:
+        return {model.name for model in self.task.models if not model.fitted}
+
+    @cached_property
+    def training_variances(self) -> set[str]:
+        """The ways in which its confidence intervals allow for the training of models."""
+        return {e.training_variance for e in self.estimates.values() if e.training_variance}
 
     def partitions(self) -> Iterator[tuple[SplitSummary, SubgroupsSummary]]:
         """All of the primary split's, and of other splits their own."""

@@ -8,7 +8,7 @@ from evalspec.report.view import TaskView
 from evalspec.results.records import Comparison, Family
 from evalspec.results.summaries import MetricSummary, TaskSummary, UnitSummary
 
-WITHIN_FOLDS = "Under cross-validation, discrimination was estimated within folds and averaged."
+WITHIN_FOLDS = "For fitted models, discrimination was estimated within folds and averaged."
 DIFFERENT_ROWS = (
     "The models have predictions for different subsets of the data, so only their paired "
     "differences are comparable."
@@ -31,7 +31,7 @@ _INTERVALS = {
     "delong": "DeLong's method",
     "bootstrap": "the {}percentile bootstrap",
     "jackknife": "the {}jackknife",
-    "residual_bootstrap": "a {}bootstrap of the residuals (ECE and ICI)",
+    "residual_bootstrap": "a {}bootstrap for the ECE and ICI",
 }
 
 
@@ -58,8 +58,12 @@ def describe_tests(comparisons: Sequence[Comparison]) -> str:
 
 
 def cluster_variables(task: TaskSummary) -> str:
-    labels = {"copies": "identical records"} | {axis.name: axis.label for axis in task.axes}
-    return listing(labels.get(name, name) for name in task.unit.axes)
+    return listing(_cluster_variable(task, name) for name in task.unit.axes)
+
+
+def _cluster_variable(task: TaskSummary, name: str) -> str:
+    unnamed = {"copies": "identical records", "id": "identifier"}
+    return (unnamed | {axis.name: axis.label for axis in task.axes}).get(name, name)
 
 
 def describe_unit(unit: UnitSummary) -> str:
@@ -76,10 +80,14 @@ def clustering(view: TaskView, counted: bool = True) -> str:
     task = view.task
     if not task.unit.axes:
         return f"Confidence intervals assume that the {view.words.observations} are independent."
-    analysed = max(
-        view.estimate(task.splits[0], m.name, view.primary.name).n_units for m in task.models
-    )
-    clusters = f" ({count(analysed, 'cluster')})" * counted
+    if task.unit.clustering == "multiway" and counted and task.unit.clusters:
+        crossed = (
+            f"{_cluster_variable(task, name)} ({count(n, 'cluster')})"
+            for name, n in task.unit.clusters.items()
+        )
+        return f"Confidence intervals account for clustering by {listing(crossed)}."
+    found = (view.estimate(task.splits[0], m.name, view.primary.name) for m in task.models)
+    clusters = f" ({count(max(estimate.n_units for estimate in found), 'cluster')})" * counted
     return f"Confidence intervals account for clustering by {cluster_variables(task)}{clusters}."
 
 

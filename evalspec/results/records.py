@@ -10,6 +10,7 @@ from evalspec.results.summaries import Aggregation, Record, TaskSummary
 from evalspec.results.thresholds import ThresholdRule
 
 FORMAT: Final = 1
+METHODS_REVISION: Final = 2
 UNTITLED = "Model evaluation"
 Series = Literal["layer", "learning_curve"]
 Severity = Literal["violation", "warning", "info"]
@@ -300,6 +301,8 @@ class Provenance(Record):
     created: str
     inputs: list[Input]
     versions: dict[str, str]
+    # Raised when the statistical methods change, so that a report describes those that were used.
+    methods_revision: int = 1
 
 
 class Records(Record):

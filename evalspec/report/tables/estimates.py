@@ -74,11 +74,10 @@ def _by_model(view: TaskView, metrics: Sequence[MetricSummary]) -> Table:
         stacked=len(metrics) > 2,
     )
     fixed = [model for model in task.models if not model.fitted]
-    shown: list[list[list[Cell]]] = []
     for split in task.splits:
         folded = split.combines_fits
-        if len(task.splits) > 1 or folded:
-            table.add_heading(split.label, "estimated within folds" if folded else "")
+        if len(task.splits) > 1:
+            table.add_heading(split.label)
         found = [[view.estimate(split, m.name, k.name) for k in metrics] for m in task.models]
         for model, estimates in zip(task.models, found, strict=True):
             table.add(model.label, *sized_cells(estimates, clustered))
@@ -86,15 +85,10 @@ def _by_model(view: TaskView, metrics: Sequence[MetricSummary]) -> Table:
         table.add(Cell("Chance level", faint=True), *[""] * (1 + clustered), *chances)
         if not folded or not fixed:
             continue
-        pooled = [
-            [view.estimates[split.name, model.name, k.name, "pooled", None] for k in metrics]
-            for model in fixed
-        ]
-        if (block := [sized_cells(estimates, clustered) for estimates in pooled]) not in shown:
-            shown.append(block)
-            table.add_heading(split.label, "existing predictions, pooled over folds")
-            for model, cells in zip(fixed, block, strict=True):
-                table.add(model.label, *cells)
+        table.add_heading("Existing predictions within folds", "as compared with fitted models")
+        for model in fixed:
+            keys = ((split.name, model.name, k.name, split.aggregation, None) for k in metrics)
+            table.add(model.label, *sized_cells([view.estimates[key] for key in keys], clustered))
     return table
 
 

@@ -41,7 +41,7 @@ def overview_table(views: Sequence[TaskView]) -> Table:
         for check in (c for c in order if CATALOGUE[c].leakage == leakage):
             about, by_task = CATALOGUE[check], found[check]
             cells = map(_worst_cell, by_task) if side_by_side else [_tasks_cell(by_task)]
-            table.add(check, about.problem, *cells)
+            table.add(about.title, about.problem, *cells)
     return table
 
 
@@ -86,7 +86,7 @@ def findings_table(view: TaskView) -> Table:
             split = view.split_label(str(first.split))
             table.add(
                 result,
-                first.check,
+                CATALOGUE[first.check].title,
                 *[split] * several,
                 _keyed(told(view, group, MAX_TOLD)),
             )
@@ -103,8 +103,8 @@ def harm_table(view: TaskView) -> Table:
     table = Table(
         view.titled(f"{metric} with and without each suspected source of leakage"),
         "Values in parentheses are 95% confidence intervals. The lower bound is the one-sided 99% "
-        "confidence bound of the difference. Trained models were assessed within folds, with their "
-        "first random seed, so values can differ slightly from the main results.",
+        "confidence bound of the difference. The checks use their own variance estimates and a "
+        "model's first random seed, so values can differ from the main results.",
         ["Model", "Result", "With", "Without", "Difference", "Lower bound"],
         text_columns=2,
     )
@@ -115,7 +115,7 @@ def harm_table(view: TaskView) -> Table:
             continue
         sides = " versus ".join(CATALOGUE[check].sides).lower()
         table.add_heading(
-            ": ".join(filter(None, (check, axis))),
+            ": ".join(filter(None, (CATALOGUE[check].title, axis))),
             sides + f", {view.split_label(str(split))}" * (len(view.task.splits) > 1),
         )
         for f in sorted(group, key=lambda f: (rank([f]), (f.after or 0) - (f.before or 0))):
@@ -160,5 +160,5 @@ def unchecked_table(views: Sequence[TaskView]) -> Table:
         # The advice moves to the authors' notes, and must leave a reason behind.
         reason = "The information needed was not supplied. " * ("`" in sentences(message)[0])
         why = Cell(reason + message, "; ".join(filter(None, about)), has_keys=True)
-        table.add(check, CATALOGUE[check].problem, why)
+        table.add(CATALOGUE[check].title, CATALOGUE[check].problem, why)
     return table
