@@ -6,12 +6,12 @@ from evalspec.metrics.metric import Metric, OutcomeKind
 _RANKING = (
     Metric(
         "auroc", "auROC", "ranking", "ranking", "logit", "order", 0.5,
-        "the probability that a positive outscores a negative, with ties as half",
+        "the probability that an event ranks above a non-event, counting ties as half",
         "Hanley and McNeil 1982", aliases=("auc", "roc_auc", "c_statistic"),
     ),
     Metric(
         "auprc", "auPRC", "ranking", "ranking", "logit", "order", "mean",
-        "Σ precision × gain in recall, over distinct scores: steps, not trapezoids",
+        "average precision: Σ precision × increase in recall, over all thresholds",
         "Boyd, Eng and Page 2013", deployable=True,
         aliases=("average_precision", "ap", "aupr", "pr_auc"),
     ),
@@ -28,18 +28,18 @@ _RANKING = (
     ),
     Metric(
         "precision@", "Precision", "ranking", "top", "logit", "order", "mean",
-        "the share of positives among the top k, or among all rows if there are fewer",
+        "the proportion of events among the k highest scores",
         "Manning, Raghavan and Schütze 2008", among="top", takes="k", skewed=True,
         aliases=("ppv@",),
     ),
     Metric(
         "enrichment@", "Enrichment", "ranking", "top", "log", "order", 1.0,
-        "the share of positives among the top k / their share among all rows",
+        "the proportion of events among the k highest scores / the prevalence",
         "Truchon and Bayly 2007", takes="k", aliases=("lift@", "enrichment_factor@"),
     ),
     Metric(
         "ndcg@", "NDCG", "ranking", "top", "logit", "order", "mean",
-        "Σ y / log₂(1 + rank) over the top k, as a share of the most that it could be",
+        "Σ y / log₂(1 + rank) over the top k, divided by its maximum possible value",
         "Järvelin and Kekäläinen 2002; Manning, Raghavan and Schütze 2008",
         among="top", takes="k", skewed=True,
     ),
@@ -58,7 +58,7 @@ _THRESHOLD = (
     ),
     Metric(
         "ppv", "PPV", "threshold", "confusion", "logit", "call", "mean",
-        "TP / (TP + FP), which is undefined with no positive call", "Altman and Bland 1994b",
+        "TP / (TP + FP), undefined if nothing is classified as positive", "Altman and Bland 1994b",
         among="called", deployable=True, aliases=("precision", "positive_predictive_value"),
     ),
     Metric(
@@ -72,16 +72,17 @@ _THRESHOLD = (
     ),
     Metric(
         "mcc", "MCC", "threshold", "confusion", "atanh", "call", 0.0,
-        "the correlation of calls with outcomes, and 0 if all calls are alike",
+        "the correlation of predicted and observed classes; 0 if either is constant",
         "Matthews 1975; Gorodkin 2004", joint=True, aliases=("matthews", "matthews_corrcoef"),
     ),
     Metric(
         "accuracy", "Accuracy", "threshold", "confusion", "logit", "call", "commonest",
-        "the share of calls that are right", "Sokolova and Lapalme 2009", among="rows", joint=True,
+        "the proportion correctly classified",
+        "Sokolova and Lapalme 2009", among="rows", joint=True,
     ),
     Metric(
         "balanced_accuracy", "Balanced accuracy", "threshold", "confusion", "logit", "call",
-        "random", "the mean over classes of the share that is called right",
+        "random", "the mean over classes of the proportion classified correctly",
         "Brodersen et al. 2010", joint=True,
     ),
     Metric(
@@ -113,13 +114,13 @@ _PROBABILITY = (
     ),
     Metric(
         "ece", "ECE", "calibration", "miscalibration", "logit", "probability", 0.0,
-        "the mean gap between observed and predicted risk in bins of p, weighted by rows",
+        "the size-weighted mean absolute difference of observed and predicted risk",
         "Naeini, Cooper and Hauskrecht 2015", best="lower",
         aliases=("expected_calibration_error",),
     ),
     Metric(
         "ici", "ICI", "calibration", "miscalibration", "logit", "probability", 0.0,
-        "the mean gap between p and a lowess of y on p (span 2/3, no robustness steps)",
+        "the mean absolute difference between p and a lowess of y on p (span 2/3)",
         "Austin and Steyerberg 2019", best="lower",
         aliases=("integrated_calibration_index", "eavg"),
     ),
@@ -144,17 +145,17 @@ _PROBABILITY = (
     ),
     Metric(
         "nri", "NRI", "utility", "separation", "none", "probability", 0.0,
-        "the net share of events that move up, plus the net share of non-events that move down",
+        "the sum of the NRIs of events and of non-events",
         "Pencina et al. 2008", paired=True, aliases=("net_reclassification_improvement",),
     ),
     Metric(
         "nri_events", "NRI of events", "utility", "separation", "none", "probability", 0.0,
-        "the share of events that move up, less the share that move down",
+        "the proportion of events reclassified upwards minus that downwards",
         "Pencina et al. 2008", among="positives", paired=True,
     ),
     Metric(
         "nri_nonevents", "NRI of non-events", "utility", "separation", "none", "probability", 0.0,
-        "the share of non-events that move down, less the share that move up",
+        "the proportion of non-events reclassified downwards minus that upwards",
         "Pencina et al. 2008", among="negatives", paired=True,
     ),
 )
@@ -162,7 +163,7 @@ _PROBABILITY = (
 _EFFECTS = (
     Metric(
         "cohens_d", "Cohen's d", "effect", "separation", "none", "shape", 0.0,
-        "the gap between the classes' mean scores / their pooled standard deviation",
+        "the difference between the classes' mean scores / their pooled SD",
         "Cohen 1988", aliases=("cohen_d", "cohen's_d"),
     ),
     Metric(

@@ -109,10 +109,10 @@ def _summarise_metric(metric: Metric) -> MetricSummary:
         details.append(f"across a risk of {cuts}" if cuts else "by any amount")
     if metric.within:
         weighted = "weighted by pairs" if metric.weights == "pairs" else "unweighted"
-        least = f" of {metric.min_rows} rows or more" if metric.min_rows > 1 else ""
+        least = f" of {metric.min_rows} observations or more" if metric.min_rows > 1 else ""
         details.append(f"the {weighted} mean over groups{least}")
     if metric.prevalence:
-        details.append(f"with negatives weighted to a prevalence of {metric.prevalence:g}")
+        details.append(f"with non-events weighted to a prevalence of {metric.prevalence:g}")
     return MetricSummary(
         name=metric.name,
         label=f"Category-free {metric.label}" if category_free else metric.label,

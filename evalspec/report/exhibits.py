@@ -10,8 +10,8 @@ from evalspec.report import formats
 from evalspec.results.records import Comparison, Drop, Estimate
 
 # A long table costs the PDF seconds and the reader more. Its files have every row.
-MOST_ROWS = 120
-MOST_COLUMNS = 4
+MAX_ROWS = 120
+MAX_COLUMNS = 4
 
 
 @dataclass(frozen=True)
@@ -73,7 +73,7 @@ class Table:
     text_columns: int = 1
     # Too many columns for an interval to stand beside its value.
     stacked: bool = False
-    most_rows: int = MOST_ROWS
+    most_rows: int = MAX_ROWS
     rows: list[Row] = field(default_factory=list)
     number: int = 0
 

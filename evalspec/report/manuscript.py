@@ -142,7 +142,8 @@ class Manuscript:
             return
         works = ["Kapoor and Narayanan 2023"]
         works += ["Grimm et al. 2015"] * bool(made & {"group_prior", "training_overlap"})
-        checks = (f"whether {about.problem}" for name, about in CATALOGUE.items() if name in made)
+        *first, last = (f"whether {own.problem}" for name, own in CATALOGUE.items() if name in made)
+        checks = [*first, "and " * bool(first) + last]
         yield f"To look for data leakage {self._cite(*works)}, we checked {'; '.join(checks)}."
 
     def _experiments(self) -> Iterator[str]:

@@ -277,11 +277,11 @@ class TaskMethods:
     def _across_folds(self) -> Iterator[str]:
         view = self.view
         if view.on_topic("ranking", "effect") or self._has("spearman", "pearson"):
+            what = "correlation" if view.task.outcome_kind == "continuous" else "discrimination"
             unweighted = " (equally for average precision)" * (self.revised and self._has("auprc"))
             yield (
-                "Because the scores of different fits are not on a common scale, discrimination "
-                "and correlation were estimated within each fold and averaged, with folds "
-                f"weighted by size{unweighted}."
+                f"Because the scores of different fits are not on a common scale, {what} was "
+                f"estimated within each fold and averaged, with folds weighted by size{unweighted}."
             )
             if any(metric.name.startswith(_TOP_RANKED) for metric in view.listed):
                 yield "Measures of the top-ranked predictions pooled the within-fold percentiles."

@@ -71,7 +71,7 @@ def test_without_pango_the_html_is_still_written(tmp_path, monkeypatch):
 def test_a_report_with_nothing_to_estimate(tmp_path):
     table = variants(4).assign(label=[0, 1, 0, 1], good=np.nan, weak=1.0)
     run(table, baselines={"weak": {"column": "weak"}}).write(tmp_path, pdf=False)
-    assert "no test row is scored" in (tmp_path / "report.html").read_text()
+    assert "no test observation is scored" in (tmp_path / "report.html").read_text()
 
 
 def test_different_rows_are_said_beside_the_estimates():

@@ -94,3 +94,18 @@ def test_footnotes_that_differ_only_in_a_count_are_merged():
     notes = Notes([Row(cells)])
     assert notes.lines == [("a", "There are only 3 to 28 events."), ("b", "Model 2 is constant.")]
     assert [*map(notes.mark, cells)] == ["a", "a", "a", "a", "a,b"]
+
+
+def test_a_fixed_score_leads_with_the_same_estimate_beside_a_fitted_model():
+    blocks = {"splits": {"s": {"folds": 5}}, "metrics": ["auprc"]}
+    beside = run(baselines={"constant": {"kind": "constant"}}, **blocks)
+    alone = one(run(**blocks).estimates)
+    assert f"auPRC was {alone.value:.3f} (95% CI" in report_text(beside.records)["summary"]
+
+
+def test_stored_results_are_not_described_by_later_methods():
+    records = run(threshold="youden", metrics=["sensitivity"]).records
+    earlier = records.provenance.model_copy(update={"methods_revision": 1})
+    widened = "widened to allow for its choice"
+    assert widened in report_text(records)["methods"]
+    assert widened not in report_text(records.model_copy(update={"provenance": earlier}))["methods"]

@@ -3,7 +3,7 @@
 from itertools import groupby
 
 from evalspec.report import comparators, formats, wording
-from evalspec.report.exhibits import MOST_COLUMNS, Cell, Table, value_cell
+from evalspec.report.exhibits import MAX_COLUMNS, Cell, Table, value_cell
 from evalspec.report.view import TaskView, in_chunks
 from evalspec.results.records import Comparison, Family
 
@@ -52,14 +52,14 @@ def difference_tables(view: TaskView) -> list[Table]:
     found = [c for c in found if c.metric in with_news]
     metrics = {c.metric: view.metric(c.metric).label for c in found}
     references = {c.reference: view.label(c.reference) for c in found}
-    by_metric = len(metrics) > max(len(references), MOST_COLUMNS)
+    by_metric = len(metrics) > max(len(references), MAX_COLUMNS)
     across, down = (references, metrics) if by_metric else (metrics, references)
     blocks: dict[tuple[str, str], dict[tuple[str, str], Comparison]] = {}
     for c in found:
         place = (c.metric, c.reference) if by_metric else (c.reference, c.metric)
         blocks.setdefault((c.split, c.model), {})[place] = c
     tables = []
-    for columns in in_chunks(list(across), MOST_COLUMNS):
+    for columns in in_chunks(list(across), MAX_COLUMNS):
         table = Table(
             view.titled("other paired differences"),
             f"{_differences(view)} No test of these differences was planned.",

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 from evalspec.prose import listing
 from evalspec.report import formats, wording
-from evalspec.report.exhibits import MOST_COLUMNS, Cell, Table, chance_cell, value_cell
+from evalspec.report.exhibits import MAX_COLUMNS, Cell, Table, chance_cell, value_cell
 from evalspec.report.view import TaskView, in_chunks
 from evalspec.results.records import Estimate
 from evalspec.results.summaries import MetricSummary
@@ -28,7 +28,7 @@ _CALIBRATION = {
 
 def summary_table(view: TaskView) -> Table:
     task = view.task
-    metric, splits = view.primary, task.splits[:MOST_COLUMNS]
+    metric, splits = view.primary, task.splits[:MAX_COLUMNS]
     caption = wording.describe_methods(view, [metric])
     if any(split.combines_fits for split in splits):
         caption += f" {wording.WITHIN_FOLDS}"
@@ -54,7 +54,7 @@ def summary_table(view: TaskView) -> Table:
 
 def ranking_tables(view: TaskView) -> list[Table]:
     metrics = view.on_topic("ranking", "continuous", "effect")
-    return [_by_model(view, some) for some in in_chunks(metrics, MOST_COLUMNS)]
+    return [_by_model(view, some) for some in in_chunks(metrics, MAX_COLUMNS)]
 
 
 def _by_model(view: TaskView, metrics: Sequence[MetricSummary]) -> Table:
@@ -111,7 +111,7 @@ def topic_tables(view: TaskView, topic: str, title: str, caption: str = "") -> l
         shown = [model for model in view.drawn(MAX_MODELS) if model in shown] or shown[:MAX_MODELS]
         caption += f" Only {len(shown)} of {len(valued)} models are shown. {wording.ALL_ESTIMATES}"
     ideals, chances = topic == "calibration", any(isinstance(m.best, str) for m in metrics)
-    for models in in_chunks(shown, MOST_COLUMNS):
+    for models in in_chunks(shown, MAX_COLUMNS):
         table = Table(
             view.titled(title),
             f"{wording.describe_methods(view, metrics)} {caption}",
@@ -169,7 +169,7 @@ def utility_tables(view: TaskView) -> list[Table]:
 def class_tables(view: TaskView) -> list[Table]:
     task, tables = view.task, []
     split = task.splits[0]
-    for metrics in in_chunks(view.listed, MOST_COLUMNS) if task.classes else ():
+    for metrics in in_chunks(view.listed, MAX_COLUMNS) if task.classes else ():
         table = Table(
             view.titled("one-versus-rest performance for each class", split),
             f"{wording.describe_methods(view, metrics)} Overall values are unweighted means over "
@@ -206,9 +206,7 @@ def drop_tables(view: TaskView) -> list[Table]:
     metric, by_name = view.metric(view.drops[0].metric), {s.name: s for s in view.task.splits}
     loosest, found = by_name[view.drops[0].reference], {(d.split, d.model): d for d in view.drops}
     tables = []
-    for names in in_chunks(
-        list(dict.fromkeys(drop.split for drop in view.drops)), MOST_COLUMNS - 1
-    ):
+    for names in in_chunks(list(dict.fromkeys(drop.split for drop in view.drops)), MAX_COLUMNS - 1):
         table = Table(
             view.titled(f"change in the {metric.words} on stricter splits"),
             f"Each change is relative to the split “{loosest.label}”, with its "

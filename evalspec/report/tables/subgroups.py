@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Sequence
 
 from evalspec.report import formats, wording
-from evalspec.report.exhibits import MOST_COLUMNS, Cell, Table, value_cell
+from evalspec.report.exhibits import MAX_COLUMNS, Cell, Table, value_cell
 from evalspec.report.view import TaskView
 from evalspec.report.vocabulary import sentence_case
 from evalspec.results.records import Estimate
@@ -72,7 +72,7 @@ def _shortfall(metric: MetricSummary, found: Estimate) -> float:
 def subgroup_tables(view: TaskView) -> Iterator[Table]:
     calibration = [m for m in view.listed[1:] if m.topic == "calibration"]
     # Those that show which way a group is miscalibrated come first.
-    calibration = sorted(calibration, key=lambda m: isinstance(m.best, str))[:MOST_COLUMNS]
+    calibration = sorted(calibration, key=lambda m: isinstance(m.best, str))[:MAX_COLUMNS]
     others = [m for m in view.listed[1:] if m.topic != "calibration"][:2]
     for split, part, groups in view.subgroups():
         yield _table(view, split, part, groups, [view.primary, *others], with_difference=True)

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 from evalspec.prose import listing
 from evalspec.report import comparators, formats, wording
-from evalspec.report.exhibits import MOST_COLUMNS, Cell, Table, share_cell, value_cell
+from evalspec.report.exhibits import MAX_COLUMNS, Cell, Table, share_cell, value_cell
 from evalspec.report.view import TaskView, in_chunks
 from evalspec.results.records import Family, Records
 
@@ -76,7 +76,7 @@ def matrix_tables(views: Sequence[TaskView]) -> list[Table]:
     if any(len(view.task.models) > MAX_MODELS for view in views) or len(models) > MAX_MODELS:
         caption += f" {wording.ALL_ESTIMATES}"
     tables = []
-    for names in in_chunks(list(models)[:MAX_MODELS], MOST_COLUMNS):
+    for names in in_chunks(list(models)[:MAX_MODELS], MAX_COLUMNS):
         table = Table(
             f"{listing(metrics) if len(metrics) == 1 else 'Primary measure'} of each model in "
             "each task",

@@ -4,7 +4,7 @@ from collections import Counter
 
 from evalspec.prose import count, listing
 from evalspec.report import formats, wording
-from evalspec.report.exhibits import MOST_COLUMNS, Cell, Table, value_cell
+from evalspec.report.exhibits import MAX_COLUMNS, Cell, Table, value_cell
 from evalspec.report.view import TaskView
 from evalspec.results.records import track_name
 
@@ -35,7 +35,7 @@ def choices_table(view: TaskView) -> Table:
 
 
 def seeds_table(view: TaskView) -> Table:
-    split, metrics = view.task.splits[0], view.listed[:MOST_COLUMNS]
+    split, metrics = view.task.splits[0], view.listed[:MAX_COLUMNS]
     table = Table(
         view.titled("variation between random seeds", split),
         "Values are means ± SD over seeds. Confidence intervals and tests elsewhere include the "
@@ -83,7 +83,7 @@ def regimes_table(view: TaskView) -> Table:
 
 
 def tracks_table(view: TaskView) -> Table:
-    task, models = view.task, view.drawn(MOST_COLUMNS)
+    task, models = view.task, view.drawn(MAX_COLUMNS)
     table = Table(
         view.titled(f"{view.primary.words} for each outcome", task.splits[0]),
         wording.describe_methods(view, [view.primary])
