@@ -21,7 +21,7 @@ def robust_errors(
     """
     basis = np.linalg.qr(design)[0]
     free = np.maximum(1 - np.square(basis).sum(axis=1), 0)
-    squares, df = np.bincount(setting, residuals**2), np.bincount(setting, free)
+    squares, df = (np.bincount(setting, w).astype(np.float64) for w in (residuals**2, free))
     sizes = np.bincount(setting)
     if sizes.min() < 2 or df.min() < 1e-6:
         return [None] * n_terms

@@ -116,7 +116,7 @@ def test_false_claims_are_seldom_supported_across_a_family():
     [
         ({"kind": "better", "than": "waek"}, 'Did you mean "weak"'),
         ({"kind": "non_inferior", "than": "weak"}, "needs a `margin`"),
-        ({"kind": "value", "value": "high"}, "is no number"),
+        ({"kind": "value", "value": "high"}, "is not a number"),
         ({"kind": "value", "value": 1, "metric": "rmse"}, "needs a continuous outcome"),
         ({"kind": "value", "value": 86}, "Write 85% or 0.85"),
         ({"kind": "value", "value": 1}, "how it was rounded"),
@@ -167,7 +167,7 @@ def test_published_splits(name, share, tmp_path):
     if share:
         assert found.value == pytest.approx(share, abs=0.003)
     else:
-        assert "4,101 of 4,119 negatives" in found.message
+        assert "4,101 of 4,119 without" in found.message
 
 
 def test_a_subgroup_without_test_rows_leaves_equity_open():
