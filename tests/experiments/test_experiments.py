@@ -282,7 +282,7 @@ def test_variants_across_machines_match_a_formula_fit(analyse):
     assert "adjusted for machine and seed" in found.headline
     assert "cannot be measured" in found.headline
     for machine in (table.variant, table.variant < "c"):
-        with pytest.raises(evalspec.EvalspecError, match="cannot tell the shifts"):
+        with pytest.raises(evalspec.EvalspecError, match="confound the effects"):
             analyse(table.assign(machine=machine), "sensitivity", blocks="machine", **keys)
 
 
