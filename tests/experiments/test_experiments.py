@@ -280,7 +280,7 @@ def test_variants_across_machines_match_a_formula_fit(analyse):
     expected = [fit.predict(table.assign(variant=name)).mean() for name in "abcd"]
     assert [setting.mean for setting in found.settings] == pytest.approx(expected)
     assert "adjusted for machine and seed" in found.headline
-    assert "cannot be measured" in found.headline
+    assert "cannot be estimated" in found.headline
     for machine in (table.variant, table.variant < "c"):
         with pytest.raises(evalspec.EvalspecError, match="confound the effects"):
             analyse(table.assign(machine=machine), "sensitivity", blocks="machine", **keys)
