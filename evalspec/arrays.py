@@ -54,6 +54,10 @@ def percentiles(values: Floats) -> Floats:
     return ranks / len(values)
 
 
+def quartile_codes(values: Floats) -> Ints:
+    return (percentiles(values) * 4).astype(np.intp)
+
+
 def effective_number(sizes: Ints | Floats) -> float:
     """Kish's effective number: how many equal groups would weigh as evenly as these."""
     weights = sizes.astype(np.float64)

@@ -20,6 +20,7 @@ from evalspec.data.sources import Address, Sources
 from evalspec.data.totals import refuse_totals
 from evalspec.errors import Key, error
 from evalspec.metrics.metric import OutcomeKind
+from evalspec.outcomes import KINDS, Multiclass, Outcome
 from evalspec.prose import count, listing
 from evalspec.results.summaries import Exclusion
 from evalspec.spec.files import ColumnName
@@ -50,6 +51,10 @@ class Dataset:
         outcome = self.sources.data.outcome
         y = read_outcome(self.cells(self.tracks[name]), outcome)[0]
         return replace(self, y=y, kind=outcome.kind)
+
+    @property
+    def outcome(self) -> Outcome:
+        return Multiclass(self.y, self.classes) if self.classes else KINDS[self.kind](self.y)
 
     @property
     def categorical(self) -> bool:

@@ -4,20 +4,15 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from evalspec.arrays import Floats, Ints, percentiles
+from evalspec.arrays import Floats, Ints, quartile_codes
 from evalspec.compiled import kernel
 
-QUANTILES = 4
 # Few groups are hard to balance and cheap to deal, so they are dealt several times.
 MAX_DEALS = 32
 GROUPS_DEALT = 20_000
 # The largest groups are also swapped in pairs, which takes time in the square of their number.
 GROUPS_SWAPPED = 100
 MAX_PASSES = 10
-
-
-def quantile_codes(values: Floats) -> Ints:
-    return (percentiles(values) * QUANTILES).astype(np.intp)
 
 
 def deal_evenly(groups: Ints, y: Floats, categorical: bool, n_parts: int, seed: int) -> Ints:
@@ -36,7 +31,7 @@ def pack(
     from scipy.sparse import coo_array  # slow to import
 
     # A column for the size, one for each class or quartile, and one for each further stratum.
-    outcome = y.astype(np.intp) if categorical else quantile_codes(y)
+    outcome = y.astype(np.intp) if categorical else quartile_codes(y)
     kinds = [np.zeros(len(y), np.intp), outcome, *strata]
     offsets = np.cumsum([0, *(codes.max() + 1 for codes in kinds)])
     columns = np.concatenate(

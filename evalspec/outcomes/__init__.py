@@ -1,0 +1,13 @@
+"""One class for each kind of outcome, so that no other package needs to ask which kind it has.
+
+Start with `Outcome`, which lists what other packages may ask. A new kind of outcome is a subclass
+and its entry in `KINDS`.
+"""
+
+from evalspec.outcomes.categorical import Binary, Multiclass
+from evalspec.outcomes.continuous import Continuous
+from evalspec.outcomes.outcome import Outcome
+
+__all__ = ["KINDS", "Binary", "Continuous", "Multiclass", "Outcome"]
+
+KINDS: dict[str, type[Outcome]] = {kind.kind: kind for kind in (Binary, Continuous, Multiclass)}

@@ -1,0 +1,63 @@
+"""Outcomes whose values are classes, numbered from 0."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from typing import Self
+
+import numpy as np
+
+from evalspec.arrays import Floats, Ints, one_hot
+from evalspec.outcomes.outcome import Outcome
+
+
+class Categorical(Outcome):
+    ranking_metric = "auroc"
+    estimator_type = "classifier"
+
+    def strata(self) -> Ints:
+        return self.y.astype(np.intp)
+
+
+class Binary(Categorical):
+    """1 for an event and 0 otherwise. A model gives one score, which is higher for an event."""
+
+    kind = "binary"
+    capabilities = frozenset({"classes", "one_score", "threshold", "recalibration"})
+    default_metrics = ("auroc", "auprc")
+
+    @property
+    def classes(self) -> Sequence[str]:
+        return ("negative", "positive")
+
+    @property
+    def n_positive(self) -> int:
+        return int(self.y.sum())
+
+
+@dataclass(frozen=True, eq=False)
+class Multiclass(Categorical):
+    """A position among `names`. A model gives a score to each class, even if there are two."""
+
+    names: Sequence[str]
+
+    kind = "multiclass"
+    capabilities = frozenset({"classes"})
+    default_metrics = ("mcc", "auroc")
+
+    @property
+    def classes(self) -> Sequence[str]:
+        return self.names
+
+    @property
+    def score_names(self) -> Sequence[str]:
+        return self.names
+
+    def as_scores(self) -> Floats:
+        return one_hot(self.y, len(self.names))
+
+    def per_score(self) -> Sequence[Binary]:
+        """Each class against the rest."""
+        return [Binary(1.0 * (self.y == k)) for k in range(len(self.names))]
+
+    def with_score_names(self, names: Sequence[str]) -> Self:
+        return replace(self, names=names)

@@ -1,0 +1,93 @@
+"""What every kind of outcome provides."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from typing import Any, ClassVar, Literal, Self
+
+import numpy as np
+
+from evalspec.arrays import Floats, Ints, Mask
+
+EstimatorType = Literal["classifier", "regressor"]
+# The parts of a spec that suit only some outcomes. `classes` covers predicted classes, risks and
+# their calibration, and `one_score` whatever needs a single score for each observation.
+Capability = Literal["classes", "one_score", "threshold", "recalibration"]
+
+
+@dataclass(frozen=True, eq=False)
+class Outcome(ABC):
+    """The observed outcome of each observation.
+
+    Class attributes need no data, so a spec can be validated against `KINDS[kind]`.
+    """
+
+    y: Floats
+
+    kind: ClassVar[str]
+    capabilities: ClassVar[frozenset[Capability]]
+    default_metrics: ClassVar[tuple[str, ...]]
+    # The metric of discrimination that needs only a ranking.
+    ranking_metric: ClassVar[str]
+    # As scikit-learn calls it.
+    estimator_type: ClassVar[EstimatorType]
+
+    def __len__(self) -> int:
+        return len(self.y)
+
+    def take(self, rows: Ints | Mask | slice) -> Self:
+        """The outcome of these observations, which may be repeated or permuted."""
+        return replace(self, y=self.y[rows])
+
+    def varies(self, rows: Ints | Mask | slice = slice(None)) -> bool:
+        """Whether a model could be fitted to these observations, or assessed on them."""
+        y = self.y[rows]
+        return len(y) > 0 and bool(np.ptp(y) > 0)
+
+    @abstractmethod
+    def strata(self) -> Ints:
+        """Each observation's stratum, numbered from 0, for stratified cross-validation."""
+
+    @property
+    def classes(self) -> Sequence[str]:
+        """The name of each value of `y`, if its values are classes."""
+        return ()
+
+    def class_rows(self) -> dict[str, Mask]:
+        return {name: self.y == k for k, name in enumerate(self.classes)}
+
+    @property
+    def score_names(self) -> Sequence[str]:
+        """The columns of a model's scores, or none if it gives one score to an observation."""
+        return ()
+
+    @property
+    def score_shape(self) -> tuple[int, ...]:
+        """The shape of a model's prediction for one observation."""
+        return (len(self.score_names),) if self.score_names else ()
+
+    def as_scores(self) -> Floats:
+        """The predictions of a perfect model."""
+        return self.y
+
+    def per_score(self) -> Sequence["Outcome"]:
+        """The outcome that each column of a model's scores predicts."""
+        return [self]
+
+    def with_score_names(self, names: Sequence[str]) -> Self:
+        """The same outcome, for models that also predict classes which no observation has."""
+        return self
+
+    @property
+    def n_positive(self) -> int | None:
+        """The number of events, if the outcome is an event."""
+        return None
+
+    def describe(self) -> dict[str, Any]:
+        """The fields of a task's summary that describe its outcome."""
+        return {
+            "n_positive": self.n_positive,
+            "outcome_mean": float(self.y.mean()),
+            "outcome_sd": float(self.y.std(ddof=1)),
+            "classes": {k: int(np.sum(self.y == i)) for i, k in enumerate(self.score_names)},
+        }
