@@ -17,7 +17,7 @@ ROWS, TRACKS = 50_000, 900
 def kmers():
     from sklearn.feature_extraction.text import CountVectorizer
 
-    from evalspec.execute.arrays import _cells
+    from evalspec.analyses.arrays import _cells
     from evalspec.models.sequence_features import kmer_features
 
     letters = np.frombuffer(b"ACGT", np.uint8)[

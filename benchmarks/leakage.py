@@ -14,8 +14,8 @@ from scipy.special import expit
 
 import evalspec
 from benchmarks.measure import row
-from evalspec.execute import run
-from evalspec.execute.auditing import audit_task
+from evalspec import pipeline
+from evalspec.analyses.auditing import audit_task
 
 MODELS = [f"m{number}" for number in range(10)]
 
@@ -43,7 +43,7 @@ def share_of_checks(folder, n, axes):
         yield from audit_task(*arguments)
         spent.append(perf_counter() - start)
 
-    run.audit_task, best = timed, (np.inf, 0)
+    pipeline.audit_task, best = timed, (np.inf, 0)
     for _ in range(3):
         start = perf_counter()
         evalspec.run(spec, cache=False).write(folder / "out", pdf=False)

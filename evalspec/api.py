@@ -10,14 +10,14 @@ from typing import Any
 import pandas as pd
 from numpy.typing import ArrayLike
 
+from evalspec.analyses.arrays import estimate_arrays
+from evalspec.analyses.row_files import RowFiles
 from evalspec.cache import Cache
 from evalspec.crossvalidation import Splitter, make_splitter
 from evalspec.data.frame import ArrowTable, as_pandas
 from evalspec.errors import error
-from evalspec.execute.arrays import estimate_arrays
-from evalspec.execute.rows import RowFiles
-from evalspec.execute.run import execute
 from evalspec.output import write_results
+from evalspec.pipeline import execute
 from evalspec.plan.validate import validate
 from evalspec.report.page import render_notebook
 from evalspec.results.claims import Claim

@@ -136,7 +136,7 @@ def plan(
 @app.command(epilog=_examples("split study.yaml -o folds"))
 def split(spec: Spec, output: Output, no_cache: NoCache = False) -> None:
     """Write only the fold assignments, to train models with other software."""
-    from evalspec.execute.rows import RowFiles
+    from evalspec.analyses.row_files import RowFiles
     from evalspec.output import write_splits
     from evalspec.plan.bind import split_task
     from evalspec.plan.validate import validate
@@ -183,8 +183,8 @@ def run(
     ] = None,
 ) -> None:
     """Run the evaluation, and write the results and the report."""
-    from evalspec.execute.run import execute
     from evalspec.output import write_results
+    from evalspec.pipeline import execute
     from evalspec.plan.validate import validate
     from evalspec.results.folder import check_destination
     from evalspec.terminal import print_summary, progress_bar

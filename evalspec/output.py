@@ -4,7 +4,7 @@ import os
 from collections.abc import Sequence
 from pathlib import Path
 
-from evalspec.execute.rows import RowFiles
+from evalspec.analyses.row_files import RowFiles
 from evalspec.report.write import REPORT_FILES, write_report
 from evalspec.results.folder import hold, publish, read_results
 from evalspec.results.records import Records

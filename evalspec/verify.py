@@ -9,8 +9,8 @@ from typing import Any
 from evalspec.data.streams import checksum
 from evalspec.data.tables import is_file
 from evalspec.errors import EvalspecError, Place, error
-from evalspec.execute.run import execute
 from evalspec.output import spec_folder_of
+from evalspec.pipeline import execute
 from evalspec.plan.validate import validate
 from evalspec.prose import listing
 from evalspec.report.write import write_tables

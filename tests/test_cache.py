@@ -12,7 +12,7 @@ from evalspec.axes.homology import builtin
 from evalspec.axes.homology.definition import Definition
 from evalspec.axes.homology.search import related_pairs
 from evalspec.cache import Cache
-from evalspec.execute import fits
+from evalspec.models import out_of_fold
 from evalspec.models.estimators import built_in
 from evalspec.models.factory import Factory
 from evalspec.threads import Effort
@@ -33,9 +33,11 @@ def make():
 @pytest.fixture
 def fitted(monkeypatch, tmp_path):
     """The name of the model, for each fold that is fitted."""
-    names, fit = [], fits._Fitter.__call__
+    names, fit = [], out_of_fold._Fitter.__call__
     monkeypatch.setattr(
-        fits._Fitter, "__call__", lambda self, job: (names.append(self.key[-1]), fit(self, job))[1]
+        out_of_fold._Fitter,
+        "__call__",
+        lambda self, job: (names.append(self.key[-1]), fit(self, job))[1],
     )
     monkeypatch.chdir(tmp_path)
     (tmp_path / "model.py").write_text(SOURCE)
@@ -135,7 +137,7 @@ def test_which_factories_are_self_contained(line, params, cached):
 
 
 def test_a_failed_run_keeps_its_finished_folds(fitted, monkeypatch):
-    fit = fits._Learning.fit
+    fit = out_of_fold._Learning.fit
 
     def third_fails(self, fold):
         if len(fitted) == 4:
@@ -143,7 +145,7 @@ def test_a_failed_run_keeps_its_finished_folds(fitted, monkeypatch):
         return fit(self, fold)
 
     with monkeypatch.context() as patch:
-        patch.setattr(fits._Learning, "fit", third_fails)
+        patch.setattr(out_of_fold._Learning, "fit", third_fails)
         with pytest.raises(evalspec.EvalspecError, match=r"bayes.* fold 1 .*MemoryError"):
             found(options={"jobs": 1})
     found()

@@ -10,9 +10,9 @@ from distributed import Client, LocalCluster
 from sklearn.linear_model import LogisticRegression
 
 import evalspec
-from evalspec import software, workers
+from evalspec import pipeline, software, workers
 from evalspec.axes.homology import builtin
-from evalspec.execute import fits, run
+from evalspec.models import out_of_fold
 from tests.axes.homology.sequences import families
 from tests.helpers import command, spec, variants, write_study
 
@@ -65,7 +65,7 @@ def test_fits_give_the_same_numbers_and_are_cached(cluster, monkeypatch, cache_f
     )
     given = {"data": variants(), "models": {"passed": LogisticRegression()}}
     local = records(content, **given, cache=False)
-    forbid_here(monkeypatch, fits._Fitter, "__call__")
+    forbid_here(monkeypatch, out_of_fold._Fitter, "__call__")
     assert records(content, **given, scheduler=cluster.scheduler_address) == local
     assert len(list(cache_folder.iterdir())) == 12
 
@@ -80,7 +80,7 @@ def test_tasks_and_searches_give_the_same_numbers(cluster, monkeypatch, tmp_path
     path = write_study(tmp_path, table, splits={"s": {"by": "family", "folds": 2}}, **blocks)
     local = records(path, cache=False)
     forbid_here(monkeypatch, builtin, "Prefilter")
-    forbid_here(monkeypatch, run, "_take_steps")
+    forbid_here(monkeypatch, pipeline, "_take_steps")
     assert records(path, scheduler=cluster.scheduler_address) == local
 
 
@@ -96,15 +96,15 @@ def test_workers_need_none_of_the_files(cluster, monkeypatch, tmp_path):
         tasks={"a": {}, "b": {}},
     )
     given.to_csv(tmp_path / "given.csv", index=False)
-    local, run_tasks = records(path), run._run_tasks
+    local, run_tasks = records(path), pipeline._run_tasks
 
     def without_files(*arguments):
         for name in "table.xlsx", "given.csv":
             (tmp_path / name).unlink()
         return run_tasks(*arguments)
 
-    monkeypatch.setattr(run, "_run_tasks", without_files)
-    forbid_here(monkeypatch, run, "_take_steps")
+    monkeypatch.setattr(pipeline, "_run_tasks", without_files)
+    forbid_here(monkeypatch, pipeline, "_take_steps")
     assert records(path, scheduler=cluster.scheduler_address) == local
 
 

@@ -22,6 +22,7 @@ from evalspec.models.context import Context
 from evalspec.models.evidence import Evidence
 from evalspec.models.features import Features
 from evalspec.models.lessons import CROSS_FITS
+from evalspec.models.out_of_fold import Fits, Training, fit_folds
 from evalspec.models.views import Recipe
 from evalspec.plan.experiments import FeatureGroups
 from evalspec.plan.family import Test, declared_tests
@@ -38,6 +39,7 @@ from evalspec.spec.fitted import Fitted
 from evalspec.spec.models import Scores
 from evalspec.spec.study import ROWS, Task
 from evalspec.splits.folds import TRAIN, VALIDATION, Folds
+from evalspec.splits.inner import InnerFolds
 from evalspec.threads import Effort
 
 
@@ -219,6 +221,14 @@ class TaskPlan(SplitTask):
         """The groups of a fit's inner folds: those that the split deals, or else the units."""
         groups = self.splits[split].groups
         return self.unit.of_rows if groups is None else groups
+
+    def training(self, split: str) -> Training:
+        inner = InnerFolds.like(self.spec.splits[split], self.axes, self.kept_together(split))
+        return Training(self.context, split, self.splits[split], inner, self.effort)
+
+    def fit(self, split: str, name: str, warnings: list[str]) -> Fits:
+        model, tuning = self.models[name], self.learns_more(name)
+        return fit_folds(self.training(split), name, model, warnings, tuning, refit=True)
 
     def steps(self) -> Iterator[Step]:
         for split, folds in self.splits.items():

@@ -6,7 +6,7 @@ from sklearn.linear_model import LogisticRegression
 from sklearn.pipeline import make_pipeline
 
 import evalspec
-from evalspec.execute.arrays import _cells
+from evalspec.analyses.arrays import _cells
 from evalspec.models.kmers import count_kmers
 from evalspec.models.letters import read_letters
 from tests.helpers import command, one, refusal, run, spec, variants, write_study

@@ -10,13 +10,13 @@ import pandas as pd
 from scipy.special import expit, logit
 from sklearn.tree import DecisionTreeRegressor
 
-from evalspec.execute.fits import refit_scores
 from evalspec.inference.analysis import analyse
 from evalspec.inference.questions import Question, Scope
 from evalspec.inference.rows import HeldOut, Outputs
 from evalspec.inference.sample import BINARY, Settings
 from evalspec.inference.training import with_smoothed_calls
 from evalspec.metrics.names import find_metric
+from evalspec.models.out_of_fold import refit_scores
 from evalspec.splits.folds import DROPPED, TEST, TRAIN, Folds
 from evalspec.splits.packing import deal_evenly
 

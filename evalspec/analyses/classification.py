@@ -4,8 +4,8 @@ from collections.abc import Iterator, Mapping, Sequence
 
 import numpy as np
 
+from evalspec.analyses.predictions import Prepared
 from evalspec.arrays import Floats, Ints
-from evalspec.execute.outputs import Prepared
 from evalspec.inference.questions import Question, Scope
 from evalspec.inference.rows import HeldOut
 from evalspec.metrics.counts import negative_weight, ratio

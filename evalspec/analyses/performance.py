@@ -6,11 +6,11 @@ from functools import cached_property
 
 import numpy as np
 
-from evalspec.execute import curves, tallies
-from evalspec.execute.added_value import add_adjusted
-from evalspec.execute.evaluation import Evaluation
-from evalspec.execute.outputs import Prepared
-from evalspec.execute.subgroups import add_subgroups
+from evalspec.analyses import classification, curves
+from evalspec.analyses.added_value import add_adjusted
+from evalspec.analyses.evaluation import Evaluation
+from evalspec.analyses.predictions import Prepared
+from evalspec.analyses.subgroups import add_subgroups
 from evalspec.inference.analysis import analyse
 from evalspec.inference.questions import Question, Scope
 from evalspec.inference.rows import HeldOut
@@ -27,7 +27,7 @@ class SplitEvaluator:
     models: Mapping[str, Prepared]
     settings: Settings
 
-    def evaluate(self, into: Evaluation, said: list[str]) -> None:
+    def evaluate(self, into: Evaluation, warnings: list[str]) -> None:
         task, held_out, settings = self.task, self.held_out, self.settings
         scope = Scope(task.name, self.split)
         for rows, questions in self.rounds():
@@ -38,19 +38,21 @@ class SplitEvaluator:
             into.add(analyse(held_out.one_against_rest(number), asked, settings, of_class))
 
         into.curves += curves.trace_all(held_out, task.metrics, settings, scope, task.small_cells)
-        confusions = list(tallies.confusions(held_out, self.models, scope))
+        confusions = list(classification.confusions(held_out, self.models, scope))
         into.confusions += confusions
-        into.recalibrations += tallies.recalibrations(self.models, scope)
-        into.reclassifications += tallies.reclassifications(held_out, questions, scope)
-        said += tallies.idle_thresholds(confusions, scope)
+        into.recalibrations += classification.recalibrations(self.models, scope)
+        into.reclassifications += classification.reclassifications(held_out, questions, scope)
+        warnings += classification.idle_thresholds(confusions, scope)
         add_subgroups(task, held_out, questions, settings, scope, into)
         for name, model in self.models.items():
             if model.off_scale and name not in task.covariates:
-                said.append(model.off_scale)
+                warnings.append(model.off_scale)
             if name in task.covariates and model.outputs.others:
-                said.append(f"The added value of {name} was estimated from its first seed only.")
+                warnings.append(
+                    f"The added value of {name} was estimated from its first seed only."
+                )
             if name in task.covariates:
-                add_adjusted(task, name, model.teacher, held_out, settings, scope, into, said)
+                add_adjusted(task, name, model.teacher, held_out, settings, scope, into, warnings)
 
     def rounds(self) -> list[tuple[HeldOut, list[Question]]]:
         """Beside fitted models, fixed scores are first pooled. The last round has all questions."""

@@ -1,4 +1,4 @@
-"""Runs a model's fits, for each seed and fold."""
+"""Fits a model for each seed and fold, and gathers its out-of-fold predictions."""
 
 from collections.abc import Callable
 from contextlib import nullcontext
@@ -10,16 +10,16 @@ import numpy as np
 
 from evalspec.arrays import Floats, Ints
 from evalspec.errors import EvalspecError, Key, error
-from evalspec.execute.confined import confined, remarks
 from evalspec.models.bound import BoundModel, Fit, FoldPredictor
+from evalspec.models.context import Context
 from evalspec.models.held_out import ON_VALIDATION, HeldOutScores, Tuning
 from evalspec.models.lessons import CROSS_FITS
-from evalspec.plan.plan import TaskPlan
+from evalspec.models.single_threaded import fit_warnings, single_threaded
 from evalspec.prose import quote
 from evalspec.seeds import derive_seed
 from evalspec.splits.folds import TEST, TRAIN, VALIDATION, Folds
 from evalspec.splits.inner import InnerFolds
-from evalspec.threads import Arrays
+from evalspec.threads import Arrays, Effort
 
 # From a fold's training rows and its number, to those that it may use.
 Thin = Callable[[Ints, int], Ints]
@@ -33,6 +33,16 @@ class Fits:
     # Of the first seed: each fold's choices, and a probe's scores from each layer.
     chosen: list[dict[str, str]]
     layers: dict[str, Floats]
+
+
+class Training(NamedTuple):
+    """What the fits of all models on one split have in common."""
+
+    context: Context
+    split: str
+    folds: Folds
+    inner: InnerFolds
+    effort: Effort
 
 
 class _Fold(NamedTuple):
@@ -116,7 +126,7 @@ class _Fitter:
 
     def __call__(self, job: tuple[int, int]) -> Arrays:
         try:
-            with nullcontext() if self.threaded else _ONE_AT_A_TIME, confined() as warned:
+            with nullcontext() if self.threaded else _ONE_AT_A_TIME, single_threaded() as warned:
                 fit, tuning = self.learning.fit(self.fold(job))
         # An estimator may report bad parameters or unfit data by any exception.
         except (Exception, SystemExit) as cause:
@@ -158,24 +168,23 @@ def _all_rows(train: Ints, fold: int) -> Ints:
 
 
 def fit_folds(
-    task: TaskPlan,
-    split: str,
+    training: Training,
     name: str,
     model: BoundModel,
-    said: list[str],
+    warnings: list[str],
     tuning: bool = False,
     thin: Thin = _all_rows,
     refit: bool = False,
 ) -> Fits:
     assert model.predict_fold is not None
-    folds, dataset = task.splits[split], task.dataset
-    inner = InnerFolds.like(task.spec.splits[split], task.axes, task.kept_together(split))
+    context, split, folds, inner, effort = training
+    dataset = context.dataset
     learning = _Learning(
         model.predict_fold, dataset.y, inner, dataset.categorical, dataset.score_shape, tuning
     )
-    key, seed = task.spec.key_of(name), task.context.seed
+    key, seed = context.task.key_of(name), context.seed
     fitter = _Fitter(learning, folds, thin, split, seed, key, model.threaded)
-    effort = replace(task.effort, cluster=None) if model.trivial else task.effort
+    effort = replace(effort, cluster=None) if model.trivial else effort
     jobs = [(seed, fold) for seed in model.seeds for fold in range(folds.n_folds)]
     refits = [(model.seeds[0], folds.n_folds + k) for k in range(folds.n_refits if refit else 0)]
     try:
@@ -190,7 +199,7 @@ def fit_folds(
         raise EvalspecError(replace(p, key=p.key or key) for p in failure.problems) from None
     found, refitted = found[: len(jobs)], [arrays["score"] for arrays in found[len(jobs) :]]
     warned = {message for arrays in found for message in arrays["warned"].tolist()}
-    said += remarks(f"Fitting {name} on split {split}", warned)
+    warnings += fit_warnings(f"Fitting {name} on split {split}", warned)
     fits = _joined(list(map(_unpacked, found)), folds, (len(dataset), *dataset.score_shape))
     first, *others = fits.seeds
     first = replace(first, refits=refit_scores(refitted, first.score, folds))
@@ -237,7 +246,3 @@ def _joined(done: list[tuple[Fit, Tuning | None]], folds: Folds, shape: tuple[in
             for layer in first[0].layers
         },
     )
-
-
-def fit_model(task: TaskPlan, split: str, name: str, said: list[str]) -> Fits:
-    return fit_folds(task, split, name, task.models[name], said, task.learns_more(name), refit=True)

@@ -2,15 +2,14 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
+from math import sqrt
 
 import numpy as np
 
+from evalspec.analyses.evaluation import Evaluation
+from evalspec.analyses.predictions import NOTHING_TO_LEARN_FROM
+from evalspec.analyses.subgroups import add_subgroups, partition, withholding
 from evalspec.arrays import Floats, Ints, has_value
-from evalspec.execute.confined import confined, remarks
-from evalspec.execute.evaluation import Evaluation
-from evalspec.execute.gain_limits import allow_for_gain, largest_r2_gain
-from evalspec.execute.outputs import NOTHING_TO_LEARN_FROM
-from evalspec.execute.subgroups import add_subgroups, partition, withholding
 from evalspec.inference.analysis import analyse
 from evalspec.inference.association import effect_per_sd
 from evalspec.inference.questions import Question, Scope
@@ -21,9 +20,10 @@ from evalspec.metrics.thresholds import Lesson
 from evalspec.models.adjustment import design_and_fit, held_out_fits, within_subgroup
 from evalspec.models.features import Features
 from evalspec.models.lessons import Teacher
+from evalspec.models.single_threaded import fit_warnings, single_threaded
 from evalspec.models.views import risk_views
 from evalspec.plan.plan import TaskPlan
-from evalspec.results.records import Estimate, adjusted_names
+from evalspec.results.records import Comparison, Estimate, adjusted_names
 
 _TOO_SMALL = "The subgroup is too small for the regressions to be fitted within it."
 
@@ -36,10 +36,10 @@ def add_adjusted(
     settings: Settings,
     scope: Scope,
     into: Evaluation,
-    said: list[str],
+    warnings: list[str],
 ) -> None:
     if not teacher.lessons:
-        said.append(NOTHING_TO_LEARN_FROM.format(model=name))
+        warnings.append(NOTHING_TO_LEARN_FROM.format(model=name))
         return
     covariates, names = task.covariates[name], adjusted_names(name)
 
@@ -59,7 +59,7 @@ def add_adjusted(
         return withholding(part, names, _TOO_SMALL)
 
     found = Evaluation()
-    with confined() as warned:
+    with single_threaded() as warned:
         fitted = with_fits(held_out, teacher.lessons)
         metrics = [m for m in task.metrics if m.view in fitted.outputs[names[0]].views]
         questions = [Question(m, model) for model in names for m in metrics if not m.paired]
@@ -71,7 +71,7 @@ def add_adjusted(
             into.estimates.append(effect)
             if not task.dataset.binary and effect.low is not None:
                 _widen_gains(found, effect, covariates, teacher.scores.score, part)
-    said += remarks(f"Adjusting {name} on split {scope.split}", warned)
+    warnings += fit_warnings(f"Adjusting {name} on split {scope.split}", warned)
     for field, records in vars(found).items():
         getattr(into, field).extend(records)
 
@@ -133,3 +133,34 @@ def adjusted_effect(
         method="jackknife",
         note=interval.note,
     )
+
+
+def largest_r2_gain(effect: Estimate, design: Floats, y: Floats) -> float:
+    """The incremental R² at the far limit of the effect per SD. The score is the first column.
+
+    The gain grows with the square of the score's coefficient. Where the fitted coefficient is near
+    zero, the two regressions agree and resampling their predictions shows almost no variation,
+    although the true gain may be substantial. The coefficient's interval shows how large it may be.
+    """
+    if effect.low is None or effect.high is None:
+        return 0.0
+    score, covariates = design[:, 0], design[:, 1:]
+    own = score - covariates @ np.linalg.lstsq(covariates, score)[0]
+    return float(max(effect.low**2, effect.high**2) * own.var() / score.var() / y.var())
+
+
+def allow_for_gain(found: Comparison, base: float | None, gain: float, y: Floats) -> Comparison:
+    """`base` is the metric of the covariates alone, and `gain` the largest incremental R²."""
+    if found.low is None or found.high is None or base is None:
+        return found
+    if found.metric == "r2":
+        return found.model_copy(update={"high": max(found.high, min(gain, 1 - base))})
+    if found.metric in ("pearson", "spearman"):
+        limit = sqrt(min(max(base, 0) ** 2 + gain, 1)) - max(base, 0)
+        return found.model_copy(update={"high": max(found.high, limit)})
+    if found.metric in ("rmse", "mae") and base > 0:
+        # For normal errors, the RMSE is √(π/2) times the MAE.
+        squared = base**2 * (np.pi / 2 if found.metric == "mae" else 1)
+        limit = base * (sqrt(max(1 - gain * y.var() / squared, 0)) - 1)
+        return found.model_copy(update={"low": min(found.low, limit)})
+    return found

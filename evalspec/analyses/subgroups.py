@@ -6,10 +6,10 @@ from typing import get_args
 
 import numpy as np
 
+from evalspec.analyses.calibration_plots import calibration_plots
+from evalspec.analyses.evaluation import Evaluation
 from evalspec.arrays import Ints
 from evalspec.axes.subgroups import Grouping
-from evalspec.execute.calibration_plots import calibration_plots
-from evalspec.execute.evaluation import Evaluation
 from evalspec.inference.analysis import analyse
 from evalspec.inference.gaps import correlations, gap
 from evalspec.inference.intervals import join_notes

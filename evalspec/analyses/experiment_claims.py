@@ -4,11 +4,11 @@ from collections.abc import Sequence
 from math import comb
 from pathlib import Path
 
+from evalspec.analyses.task_claims import claim_alpha
 from evalspec.claims.family import with_test
 from evalspec.claims.verdicts import Measured, asserts_difference, claimed_range, judge, statement
 from evalspec.data.ledger import Ledger
 from evalspec.errors import error
-from evalspec.execute.claims import claim_alpha
 from evalspec.experiments.analyses import analyse_runs
 from evalspec.experiments.effects import corrected, t_fields
 from evalspec.prose import quote, suggest

@@ -9,6 +9,7 @@ import pandas as pd
 from numpy.typing import ArrayLike
 from pydantic import Field, ValidationError
 
+from evalspec.analyses.predictions import NOTHING_TO_LEARN_FROM
 from evalspec.arrays import Floats, Ints, renumber
 from evalspec.axes.group import group_relation
 from evalspec.axes.relation import connected_groups
@@ -16,7 +17,6 @@ from evalspec.data.cells import Cells
 from evalspec.data.frame import Frame
 from evalspec.data.numbers import numbers_as_written
 from evalspec.errors import EvalspecError, Problem, error
-from evalspec.execute.outputs import NOTHING_TO_LEARN_FROM
 from evalspec.inference.analysis import analyse
 from evalspec.inference.intervals import join_notes
 from evalspec.inference.questions import Question, Scope

@@ -7,7 +7,6 @@ from functools import partial
 import numpy as np
 
 from evalspec.arrays import Floats
-from evalspec.execute.fits import fit_folds
 from evalspec.inference.rows import HeldOut
 from evalspec.inference.sample import Settings
 from evalspec.leakage.audit import Audit, Found
@@ -16,6 +15,7 @@ from evalspec.leakage.scores import Scoring
 from evalspec.models.binding import bind_model
 from evalspec.models.context import Context
 from evalspec.models.estimators import built_in
+from evalspec.models.out_of_fold import fit_folds
 from evalspec.plan.plan import TaskPlan
 from evalspec.plan.refits import features_without
 from evalspec.plan.summary import aggregation
@@ -48,12 +48,12 @@ def scoring_of(task: TaskPlan, held_out: Mapping[str, HeldOut], settings: Settin
 
 
 def audit_task(
-    task: TaskPlan, held_out: Mapping[str, HeldOut], settings: Settings, said: list[str]
+    task: TaskPlan, held_out: Mapping[str, HeldOut], settings: Settings, warnings: list[str]
 ) -> Iterator[Found]:
     scoring = scoring_of(task, held_out, settings)
     for split in task.splits:
         trained = aggregation(task, split) == "within_folds"
-        refits = Refitter(task, split, settings, said)
+        refits = Refitter(task, split, settings, warnings)
         yield from run_checks(
             Audit(
                 task.name, split, task.context, task.evidence, task.groupings, trained, scoring,
@@ -67,14 +67,14 @@ class Refitter:
     task: TaskPlan
     split: str
     settings: Settings
-    said: list[str]
+    warnings: list[str]
 
     def on_features(self, columns: Sequence[str], folds: Folds) -> Floats:
         context, spec = self.task.context, self.task.spec
         model = built_in("linear", features=list(columns))
         spec = spec.model_copy(update={"baselines": spec.baselines | {_SIMPLE: model}})
         context = replace(context, task=spec, features={_SIMPLE: list(columns)})
-        task = replace(self.task, spec=spec, splits={self.split: folds})
+        task = replace(self.task, spec=spec, context=context, splits={self.split: folds})
         return self._fit(task, _SIMPLE, model, context)
 
     def without(self, model: str, columns: Sequence[str]) -> Floats | None:
@@ -101,4 +101,4 @@ class Refitter:
     def _fit(self, task: TaskPlan, name: str, entry: Model, context: Context) -> Floats:
         bound = bind_model(name, entry, context)
         once = replace(bound, seeds=bound.seeds[:1])
-        return fit_folds(task, self.split, name, once, self.said).seeds[0].score
+        return fit_folds(task.training(self.split), name, once, self.warnings).seeds[0].score

@@ -4,7 +4,7 @@ from itertools import combinations, product
 
 import numpy as np
 
-from evalspec.execute.auditing import Refitter, scoring_of
+from evalspec.analyses.auditing import Refitter, scoring_of
 from evalspec.experiments.effects import corrected, t_fields
 from evalspec.experiments.factorial import headline
 from evalspec.inference.sample import Settings
@@ -24,7 +24,7 @@ def ablate_features(
     task: TaskPlan,
     settings: Settings,
     policy: MultipleTesting,
-    said: list[str],
+    warnings: list[str],
 ) -> tuple[ExperimentSummary, list[Effect]]:
     """Folds are not replicates, so intervals come from the clusters of the test rows."""
     split, scoring = task.spec.split_names[0], scoring_of(task, {}, settings)
@@ -33,11 +33,11 @@ def ablate_features(
         refitter = Refitter(task, split, settings, [])
         absent = [c for on, cs in zip(present, groups.values(), strict=True) if not on for c in cs]
         score = refitter.with_features(spec.model, absent)
-        return scoring.ranked(score, task.splits[split]).whole, refitter.said
+        return scoring.ranked(score, task.splits[split]).whole, refitter.warnings
 
     subsets = list(product((0, 1), repeat=len(groups)))
     found = dict(zip(subsets, task.effort.overlap(refit, subsets), strict=True))
-    said += (message for _, warned in found.values() for message in warned)
+    warnings += (message for _, warned in found.values() for message in warned)
     skills = {present: skill for present, (skill, _) in found.items() if skill.known}
     effects, names = [], list(groups)
     for size in range(1, len(names) + 1) if skills else ():

@@ -5,12 +5,11 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
+from evalspec.analyses.evaluation import Evaluation
+from evalspec.analyses.performance import SplitEvaluator
+from evalspec.analyses.predictions import prepare_models
 from evalspec.arrays import Floats
 from evalspec.errors import EvalspecError
-from evalspec.execute.evaluate import SplitEvaluator
-from evalspec.execute.evaluation import Evaluation
-from evalspec.execute.fits import fit_model
-from evalspec.execute.outputs import prepare_models
 from evalspec.inference.analysis import Answers, analyse
 from evalspec.inference.macro import macro_answers
 from evalspec.inference.method import Replicates
@@ -31,12 +30,12 @@ class _Track:
     rounds: list[tuple[Answers, dict[Question, list[Replicates]]]]
     questions: list[list[Question]]
     predictions: dict[str, list[Floats]]
-    said: list[str]
+    warnings: list[str]
     unfitted: list[str]
 
 
 def evaluate_tracks(
-    task: TaskPlan, split: str, settings: Settings, into: Evaluation, said: list[str]
+    task: TaskPlan, split: str, settings: Settings, into: Evaluation, warnings: list[str]
 ) -> dict[str, list[Floats]]:
     """Returns the fitted models' predictions: for each seed, a column for each outcome."""
     scope, fitting = Scope(task.name, split), any(m.predict_fold for m in task.models.values())
@@ -72,14 +71,14 @@ def evaluate_tracks(
         if fitting
         else thread_map(evaluate, names, settings.jobs)
     )
-    said += dict.fromkeys(message for track in tracks for message in track.said)
-    said += _unfitted(dict(zip(task.dataset.tracks, tracks, strict=True)), task.models, split)
+    warnings += dict.fromkeys(message for track in tracks for message in track.warnings)
+    warnings += _unfitted(dict(zip(task.dataset.tracks, tracks, strict=True)), task.models, split)
     tested = np.flatnonzero(task.splits[split].tested)
     for number, questions in enumerate(tracks[0].questions):
         by_track = [track.rounds[number] for track in tracks]
         into.add(means := macro_answers(by_track, questions, jackknife, tested))
         if number == len(tracks[0].questions) - 1:
-            said += _different_outcomes(means, task, split)
+            warnings += _different_outcomes(means, task, split)
         for answers, _ in by_track:
             into.add(answers)
     return {
@@ -88,10 +87,10 @@ def evaluate_tracks(
     }
 
 
-def _fit(task: TaskPlan, split: str, name: str, said: list[str]) -> list[HeldOutScores] | None:
+def _fit(task: TaskPlan, split: str, name: str, warnings: list[str]) -> list[HeldOutScores] | None:
     """None where the fit fails for want of outcomes that vary, which must not end the others."""
     try:
-        return fit_model(task, split, name, said).seeds
+        return task.fit(split, name, warnings).seeds
     except EvalspecError:
         folds = task.splits[split]
         trains = (task.dataset.y[folds.rows(fold, TRAIN)] for fold in range(folds.n_folds))

@@ -10,7 +10,7 @@ from typing import Any
 
 from threadpoolctl import ThreadpoolController
 
-MOST_REMARKS = 3
+MAX_WARNINGS = 3
 _warned: ContextVar[set[str] | None] = ContextVar("warned", default=None)
 
 
@@ -56,7 +56,7 @@ def _note(message: Warning | str, *origin: Any, **more: Any) -> None:
 
 
 @contextmanager
-def confined() -> Iterator[set[str]]:
+def single_threaded() -> Iterator[set[str]]:
     """Yields a set that gathers what this thread is warned of."""
     warned: set[str] = set()
     token = _warned.set(warned)
@@ -67,5 +67,5 @@ def confined() -> Iterator[set[str]]:
         _warned.reset(token)
 
 
-def remarks(what: str, warned: set[str]) -> list[str]:
-    return [f"{what}: {message}" for message in sorted(warned)[:MOST_REMARKS]]
+def fit_warnings(what: str, warned: set[str]) -> list[str]:
+    return [f"{what}: {message}" for message in sorted(warned)[:MAX_WARNINGS]]

@@ -5,28 +5,28 @@ from datetime import UTC, datetime
 from functools import partial
 from typing import NamedTuple
 
+from evalspec.analyses import overall
+from evalspec.analyses.ablation import ablate_features
+from evalspec.analyses.auditing import audit_task
+from evalspec.analyses.evaluation import Evaluation
+from evalspec.analyses.experiment_claims import of_experiment
+from evalspec.analyses.performance import SplitEvaluator
+from evalspec.analyses.predictions import prepare_models
+from evalspec.analyses.row_files import RowFiles
+from evalspec.analyses.series import series_points
+from evalspec.analyses.strictness import drops
+from evalspec.analyses.task_claims import ClaimTester
+from evalspec.analyses.tracks import evaluate_tracks
 from evalspec.claims.family import Provisional, settle
 from evalspec.claims.reported import audit_reported
 from evalspec.data.ledger import Ledger
-from evalspec.execute import overall
-from evalspec.execute.ablation import ablate_features
-from evalspec.execute.auditing import audit_task
-from evalspec.execute.claims import ClaimTester
-from evalspec.execute.evaluate import SplitEvaluator
-from evalspec.execute.evaluation import Evaluation
-from evalspec.execute.experiment_claims import of_experiment
-from evalspec.execute.fits import Fits, fit_model
-from evalspec.execute.outputs import prepare_models
-from evalspec.execute.rows import RowFiles
-from evalspec.execute.series import series_points
-from evalspec.execute.strictness import drops
-from evalspec.execute.tracks import evaluate_tracks
 from evalspec.experiments.analyses import analyse_runs
 from evalspec.inference.multiplicity import adjust_family
 from evalspec.inference.questions import Scope
 from evalspec.inference.remarks import BELOW_CHANCE
 from evalspec.inference.rows import HeldOut
 from evalspec.inference.sample import Settings
+from evalspec.models.out_of_fold import Fits
 from evalspec.plan.bind import bind
 from evalspec.plan.plan import Plan, Step, TaskPlan
 from evalspec.plan.resolve import plan_hash, resolved_spec
@@ -149,24 +149,24 @@ def _run_task(
 
 
 def _take_steps(study: Study, task: TaskPlan, done: _Done, on_step: Callable[[Step], None]) -> None:
-    (found, files, said, claims), held_out, settings = done, {}, _settings(study, task)
+    (found, files, warnings, claims), held_out, settings = done, {}, _settings(study, task)
     steps = list(task.steps())
 
     def fit(step: Step) -> tuple[str, Fits, list[str]]:
         on_step(step)
         name, warned = str(step.model), list[str]()
-        return name, fit_model(task, str(step.split), name, warned), warned
+        return name, task.fit(str(step.split), name, warned), warned
 
     for split in task.splits:
         fitted, fitting = {}, [s for s in steps if (s.action, s.split) == ("fit", split)]
         for name, fits, warned in task.effort.overlap(fit, [] if task.dataset.tracks else fitting):
             fitted[name] = fits
-            said += warned
+            warnings += warned
         on_step(Step("evaluate", task.name, split))
         if task.dataset.tracks:
-            predictions = evaluate_tracks(task, split, settings, found, said)
+            predictions = evaluate_tracks(task, split, settings, found, warnings)
         else:
-            held_out[split] = _evaluate(task, split, fitted, settings, found, said)
+            held_out[split] = _evaluate(task, split, fitted, settings, found, warnings)
             predictions = {n: [seed.score for seed in fits.seeds] for n, fits in fitted.items()}
         for name, seeds in predictions.items():
             files.predictions.setdefault(name, {})[split] = dict(
@@ -174,7 +174,7 @@ def _take_steps(study: Study, task: TaskPlan, done: _Done, on_step: Callable[[St
             )
     for step in [step for step in steps if step.action == "check"][:1]:
         on_step(step)
-    for result in audit_task(task, held_out, settings, said):
+    for result in audit_task(task, held_out, settings, warnings):
         found.findings.append(result.finding)
         if result.rows is not None and len(result.rows):
             files.flagged.append((result.finding, result.rows))
@@ -192,18 +192,20 @@ def _evaluate(
     fitted: dict[str, Fits],
     settings: Settings,
     found: Evaluation,
-    said: list[str],
+    warnings: list[str],
 ) -> HeldOut:
     seeds = {name: fits.seeds for name, fits in fitted.items()}
     models = prepare_models(task, split, seeds, settings.seed)
     evaluator, scope = SplitEvaluator(task, split, models, settings), Scope(task.name, split)
-    evaluator.evaluate(found, said)
+    evaluator.evaluate(found, warnings)
     for name, fits in fitted.items():
         if fits.chosen[0]:
             found.choices.append(
                 Choice(task=task.name, split=split, model=name, by_fold=fits.chosen)
             )
-        found.points += series_points(task, name, fits, evaluator.held_out, settings, scope, said)
+        found.points += series_points(
+            task, name, fits, evaluator.held_out, settings, scope, warnings
+        )
     return evaluator.held_out
 
 

@@ -6,26 +6,27 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from evalspec.analyses.added_value import adjusted_effect
+from evalspec.analyses.evaluation import Evaluation
+from evalspec.analyses.strictness import loosest_first
+from evalspec.analyses.subgroups import add_grouping
+from evalspec.arrays import Floats
 from evalspec.claims.family import Provisional
 from evalspec.claims.verdicts import Measured, asserts_difference, judge, statement
-from evalspec.execute.added_value import adjusted_effect
-from evalspec.execute.confined import confined
-from evalspec.execute.evaluation import Evaluation
-from evalspec.execute.strictness import loosest_first
-from evalspec.execute.subgroups import add_grouping
-from evalspec.execute.unscored import scored_proportion, with_chance_predictions
 from evalspec.inference.analysis import analyse
 from evalspec.inference.drops import split_drops
 from evalspec.inference.questions import Question, Scope
-from evalspec.inference.rows import HeldOut
+from evalspec.inference.rows import HeldOut, Outputs
 from evalspec.inference.sample import Settings
-from evalspec.metrics.metric import Metric
+from evalspec.metrics.metric import Metric, View
 from evalspec.metrics.table import ADJUSTED_ODDS, ADJUSTED_SLOPE
+from evalspec.models.single_threaded import single_threaded
 from evalspec.plan.claims import CALIBRATION, metric_named
 from evalspec.plan.plan import TaskPlan
 from evalspec.prose import count, in_sentence
 from evalspec.results.claims import Claim
 from evalspec.results.records import Comparison, Estimate, Finding
+from evalspec.seeds import derive_seed
 from evalspec.spec.claims import Across, Calibrated, OfValue, Testable
 from evalspec.spec.study import Study
 
@@ -212,7 +213,7 @@ class ClaimTester:
             return Measured(what, None, note="The model has no scores on this split.")
         score, settings = rows.outputs[model].views["value"], replace(self.settings, level=level)
         # The same fit was made for the estimates, which passed on its warnings.
-        with confined():
+        with single_threaded():
             found = adjusted_effect(self.task, model, score, rows, settings, scope)
         return Measured(what, found.value, found.low, found.high, found.note)
 
@@ -268,3 +269,27 @@ def _is_serious(finding: Finding) -> bool:
     """Overlap in a split kept for contrast matters once a claim rests on that split."""
     by_overlap = finding.check in ("duplicates", "group_prior")
     return finding.status == "flagged" and (finding.severity != "info" or by_overlap)
+
+
+def scored_proportion(held_out: HeldOut, model: str) -> float:
+    outputs = held_out.outputs.get(model)
+    return float(outputs.scored[held_out.tested].mean()) if outputs else 0.0
+
+
+def with_chance_predictions(held_out: HeldOut, model: str, seed: int) -> HeldOut:
+    """Each unscored test row gets the prediction of a scored one, drawn at random."""
+    if not 0 < scored_proportion(held_out, model) < 1:
+        return held_out
+    outputs, tested = held_out.outputs[model], held_out.tested
+    scored, source = outputs.scored[tested], np.arange(len(held_out.y))
+    random = np.random.default_rng(derive_seed(seed, "unscored"))
+    source[tested[~scored]] = random.choice(tested[scored], np.count_nonzero(~scored))
+
+    def filled(found: Outputs) -> dict[View, Floats]:
+        return {view: values[source] for view, values in found.views.items()}
+
+    # The thresholds were chosen without these rows, so their choice cannot be resampled.
+    complete = outputs.changed(filled)
+    others = [replace(other, choice=None) for other in complete.others]
+    complete = replace(complete, choice=None, others=others)
+    return replace(held_out, outputs={**held_out.outputs, model: complete})

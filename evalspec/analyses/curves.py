@@ -6,7 +6,7 @@ from itertools import product
 
 import numpy as np
 
-from evalspec.execute.calibration_plots import calibration_plots
+from evalspec.analyses.calibration_plots import calibration_plots
 from evalspec.inference.analysis import analyse
 from evalspec.inference.method import thread_count
 from evalspec.inference.questions import Question, Scope

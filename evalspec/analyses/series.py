@@ -6,9 +6,8 @@ from functools import partial
 
 import numpy as np
 
+from evalspec.analyses.predictions import prepare_model
 from evalspec.arrays import Floats, Ints
-from evalspec.execute.fits import Fits, fit_folds
-from evalspec.execute.outputs import prepare_model
 from evalspec.inference.analysis import analyse
 from evalspec.inference.questions import Question, Scope
 from evalspec.inference.rows import HeldOut
@@ -16,6 +15,7 @@ from evalspec.inference.sample import Settings
 from evalspec.metrics.metric import Metric
 from evalspec.models.embeddings import depth
 from evalspec.models.held_out import HeldOutScores
+from evalspec.models.out_of_fold import Fits, fit_folds
 from evalspec.plan.plan import TaskPlan
 from evalspec.results.records import Point, Series
 from evalspec.seeds import derive_seed
@@ -29,7 +29,7 @@ def series_points(
     held_out: HeldOut,
     settings: Settings,
     scope: Scope,
-    said: list[str],
+    warnings: list[str],
 ) -> Iterator[Point]:
     def points(
         series: Series, steps: Mapping[str, tuple[float, Sequence[HeldOutScores]]]
@@ -66,7 +66,9 @@ def series_points(
             thin = partial(
                 _whole_groups, task.kept_together(scope.split), task.dataset.y, share, settings.seed
             )
-            fit = partial(fit_folds, task, scope.split, name, task.models[name], said, thin=thin)
+            fit = partial(
+                fit_folds, task.training(scope.split), name, task.models[name], warnings, thin=thin
+            )
             size = float(np.mean([len(thin(train, fold)) for fold, train in enumerate(trains)]))
             steps[f"{share:g}"] = size, fits.seeds if share == 1 else fit().seeds
         yield from points("learning_curve", steps)
