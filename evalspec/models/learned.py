@@ -53,7 +53,8 @@ def bind_estimator(name: str, model: EstimatorModel | PythonModel, context: Cont
         estimator = _passed(name, model, features, context, key)
     else:
         factory = context.once(
-            (Factory, name), lambda: Factory.read(str(model.factory), context.folder, key)
+            (Factory, name),
+            lambda: Factory.read(str(model.factory), context.folder, (*key, "factory")),
         )
         estimator = estimators.configured(context.once(name, factory.call), model, key)
         remake = partial(factory.estimator, model.params)

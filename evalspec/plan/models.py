@@ -3,6 +3,7 @@
 from collections.abc import Collection, Iterator
 
 from evalspec.errors import Problem
+from evalspec.plugins import NEEDS_PERMISSION
 from evalspec.prose import listing, quote, suggest
 from evalspec.spec.estimators import is_outside_code
 from evalspec.spec.fitted import EstimatorModel, ProbeModel, PwmModel, PythonModel
@@ -87,10 +88,7 @@ def check_models(task: Task, allow_code: bool, passed: Collection[str]) -> Itera
             )
             yield Problem(message, (*key, "kind"))
         elif name not in passed and not allow_code and (at := code_key(model) or ""):
-            message = (
-                "this runs code. If you trust the spec, pass --allow-code, or allow_code=True."
-            )
-            yield Problem(message, (*key, at))
+            yield Problem(NEEDS_PERMISSION, (*key, at))
 
 
 def code_key(model: Model) -> str | None:

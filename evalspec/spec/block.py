@@ -179,3 +179,12 @@ def known_kind(
 def tag(name: str) -> str:
     """The name of a union's variant, which no key of a spec can be mistaken for."""
     return f"<{name}>"
+
+
+def _check_code(reference: str) -> str:
+    if not re.fullmatch(r".+\.py:[^\W\d]\w*", reference):
+        raise refuse("name a file and a function in it, such as mine.py:my_function.")
+    return reference
+
+
+CodeReference = Annotated[Text, AfterValidator(_check_code)]

@@ -15,7 +15,7 @@ from pydantic import (
 )
 
 from evalspec.prose import closest
-from evalspec.spec.block import Block, Text, Texts, as_list, refuse, tag
+from evalspec.spec.block import Block, CodeReference, Text, Texts, as_list, refuse, tag
 from evalspec.spec.entry import Entry
 from evalspec.spec.estimators import why_not_an_estimator
 from evalspec.spec.files import AnyFile
@@ -179,17 +179,11 @@ class EstimatorModel(OnFeatures):
     )
 
 
-def _check_factory(factory: str) -> str:
-    if not re.fullmatch(r".+\.py:[^\W\d]\w*", factory):
-        raise refuse("name a file and a function in it, such as model.py:make.")
-    return factory
-
-
 class PythonModel(OnFeatures):
     """An estimator from the user's own code."""
 
     kind: Literal["python"]
-    factory: Annotated[Text, AfterValidator(_check_factory)] | None = Field(
+    factory: CodeReference | None = Field(
         None, description="file.py:function. Without it, pass the estimator to `evalspec.run`."
     )
     encode: bool = Field(
