@@ -16,15 +16,15 @@ from sklearn.tree import DecisionTreeRegressor
 from benchmarks.measure import row
 from evalspec.axes.homology.definition import Definition
 from evalspec.axes.homology.search import search
-from evalspec.inference.skill import Ranking
-from evalspec.leakage import (
+from evalspec.checks import (
     feature_ablation,
     label_sources,
     split_gap,
     temporal_drift,
     within_group,
 )
-from evalspec.leakage.scores import Scoring
+from evalspec.checks.scores import Scoring
+from evalspec.inference.skill import Ranking
 from tests.axes.homology.sequences import LETTERS, random_text
 from tests.helpers import SHARED
 from tests.leakage import tables, worlds

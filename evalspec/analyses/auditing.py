@@ -7,11 +7,11 @@ from functools import partial
 import numpy as np
 
 from evalspec.arrays import Floats
+from evalspec.checks.audit import Audit, Found
+from evalspec.checks.checks import run_checks
+from evalspec.checks.scores import Scoring
 from evalspec.inference.rows import HeldOut
 from evalspec.inference.sample import Settings
-from evalspec.leakage.audit import Audit, Found
-from evalspec.leakage.checks import run_checks
-from evalspec.leakage.scores import Scoring
 from evalspec.models.binding import bind_model
 from evalspec.models.context import Context
 from evalspec.models.estimators import built_in

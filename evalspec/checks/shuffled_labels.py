@@ -4,11 +4,11 @@ from collections.abc import Iterator
 
 import numpy as np
 
+from evalspec.checks.audit import Audit, Found
+from evalspec.checks.contrast import describe
+from evalspec.checks.scores import TOO_FEW
 from evalspec.inference.method import t_quantile
 from evalspec.inference.skill import CONFIDENCE, mean_skill
-from evalspec.leakage.audit import Audit, Found
-from evalspec.leakage.contrast import describe
-from evalspec.leakage.scores import TOO_FEW
 from evalspec.spec.fitted import PythonModel
 from evalspec.spec.leakage import SHUFFLES
 

@@ -3,8 +3,8 @@
 from collections.abc import Iterator
 from typing import Any
 
-from evalspec.leakage.audit import Audit, Found
-from evalspec.leakage.contrast import describe
+from evalspec.checks.audit import Audit, Found
+from evalspec.checks.contrast import describe
 from evalspec.models.lineage import drawn_from
 from evalspec.prose import listing
 from evalspec.results.checks import CAVEAT

@@ -10,9 +10,9 @@ from evalspec.arrays import Ints, Mask
 from evalspec.axes.axis import BoundAxis
 from evalspec.axes.copies import Copies
 from evalspec.axes.subgroups import Grouping
+from evalspec.checks.overlap import Overlap
+from evalspec.checks.scores import Refits, Scoring
 from evalspec.data.dataset import Dataset
-from evalspec.leakage.overlap import Overlap
-from evalspec.leakage.scores import Refits, Scoring
 from evalspec.models.context import Context
 from evalspec.models.evidence import Evidence
 from evalspec.results.checks import CATALOGUE

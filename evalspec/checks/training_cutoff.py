@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 
-from evalspec.leakage.audit import Audit, Found
+from evalspec.checks.audit import Audit, Found
 from evalspec.models.evidence import time_axis
 
 

@@ -3,10 +3,10 @@
 from collections.abc import Iterator
 from typing import NamedTuple
 
+from evalspec.checks.audit import Audit, Found
+from evalspec.checks.contrast import describe
+from evalspec.checks.scores import TOO_FEW
 from evalspec.inference.skill import Skill
-from evalspec.leakage.audit import Audit, Found
-from evalspec.leakage.contrast import describe
-from evalspec.leakage.scores import TOO_FEW
 from evalspec.spec.leakage import SuspectFeatures
 
 NONE_SUSPECTED = "No predictor was named as a possible leak. Name any in this check's `features`."

@@ -3,9 +3,9 @@
 from collections.abc import Iterator
 
 from evalspec.axes.relation import Relation
-from evalspec.leakage.audit import Audit, Found
-from evalspec.leakage.overlap import Overlap
-from evalspec.leakage.scores import TOO_FEW
+from evalspec.checks.audit import Audit, Found
+from evalspec.checks.overlap import Overlap
+from evalspec.checks.scores import TOO_FEW
 
 MARGIN = 0.05
 

@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from dataclasses import replace
 
-from evalspec.leakage import (
+from evalspec.checks import (
     benchmark_selection,
     duplicates,
     feature_ablation,
@@ -20,7 +20,7 @@ from evalspec.leakage import (
     training_overlap,
     within_group,
 )
-from evalspec.leakage.audit import Audit, Found
+from evalspec.checks.audit import Audit, Found
 
 # Each is named after its file.
 EXACT = (

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from evalspec.leakage.audit import Audit, Found
+from evalspec.checks.audit import Audit, Found
 from evalspec.models.evidence import time_axis
 
 

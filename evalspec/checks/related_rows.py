@@ -7,8 +7,8 @@ import numpy as np
 
 from evalspec.arrays import Mask
 from evalspec.axes.axis import BoundAxis
-from evalspec.leakage.audit import Audit, Found
-from evalspec.leakage.overlap import Overlap
+from evalspec.checks.audit import Audit, Found
+from evalspec.checks.overlap import Overlap
 from evalspec.results.records import Severity
 
 

@@ -9,8 +9,8 @@ from evalspec.axes.axis import BoundAxis
 from evalspec.axes.copies import Copies
 from evalspec.axes.relation import Relation, connected_groups
 from evalspec.axes.sequences import same_text
-from evalspec.leakage.audit import Audit, Found
-from evalspec.leakage.overlap import Overlap
+from evalspec.checks.audit import Audit, Found
+from evalspec.checks.overlap import Overlap
 from evalspec.metrics.folds import in_varying_folds
 from evalspec.prose import listing
 from evalspec.results.records import Severity

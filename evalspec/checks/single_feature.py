@@ -6,9 +6,9 @@ from functools import cache
 import numpy as np
 
 from evalspec.arrays import Floats
+from evalspec.checks.audit import Audit, Found
+from evalspec.checks.scores import TOO_FEW
 from evalspec.inference.skill import Ranking, Skill
-from evalspec.leakage.audit import Audit, Found
-from evalspec.leakage.scores import TOO_FEW
 from evalspec.models.features import read_features
 from evalspec.prose import count, listing
 from evalspec.spec.fitted import OneHot

@@ -2,8 +2,8 @@
 
 from collections.abc import Iterator
 
-from evalspec.leakage.audit import Audit, Found
-from evalspec.leakage.suspects import NONE_SUSPECTED, declared, judged
+from evalspec.checks.audit import Audit, Found
+from evalspec.checks.suspects import NONE_SUSPECTED, declared, judged
 
 PROPORTION = 0.5
 

@@ -3,9 +3,9 @@
 from collections.abc import Callable
 from typing import Any
 
+from evalspec.checks.audit import Audit, Found
+from evalspec.checks.scores import TOO_FEW
 from evalspec.inference.skill import Skill
-from evalspec.leakage.audit import Audit, Found
-from evalspec.leakage.scores import TOO_FEW
 from evalspec.results.records import Severity
 from evalspec.threads import thread_map
 

@@ -2,8 +2,8 @@
 
 from collections.abc import Iterator
 
-from evalspec.leakage.audit import Audit, Found
-from evalspec.leakage.scores import figure
+from evalspec.checks.audit import Audit, Found
+from evalspec.checks.scores import figure
 from evalspec.models.evidence import Marks
 from evalspec.spec.leakage import TrainingOverlap
 

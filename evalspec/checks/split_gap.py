@@ -2,8 +2,8 @@
 
 from collections.abc import Iterator
 
-from evalspec.leakage.audit import Audit, Found
-from evalspec.leakage.contrast import contrast
+from evalspec.checks.audit import Audit, Found
+from evalspec.checks.contrast import contrast
 
 MARGIN = 0.05
 

@@ -6,8 +6,8 @@ from typing import NamedTuple
 import numpy as np
 
 from evalspec.arrays import Ints
-from evalspec.leakage.audit import Audit, Found
-from evalspec.leakage.contrast import contrast, for_each_model
+from evalspec.checks.audit import Audit, Found
+from evalspec.checks.contrast import contrast, for_each_model
 from evalspec.models.lineage import drawn_from
 from evalspec.results.records import Severity
 

@@ -4,9 +4,9 @@ from collections.abc import Iterator
 
 import numpy as np
 
+from evalspec.checks.audit import Audit, Found
+from evalspec.checks.contrast import contrast, for_each_model
 from evalspec.data.dates import show_cut
-from evalspec.leakage.audit import Audit, Found
-from evalspec.leakage.contrast import contrast, for_each_model
 from evalspec.models.evidence import time_axis
 
 MARGIN = 0.02
