@@ -26,7 +26,7 @@ from evalspec.results.folder import read_results
 from evalspec.results.records import Comparison, Estimate, Finding, Gap, Records
 from evalspec.results.summaries import Record
 from evalspec.spec.document import SpecInput
-from evalspec.threads import Effort, available_cores
+from evalspec.threads import Executor, available_cores
 from evalspec.workers import connect
 
 
@@ -108,8 +108,8 @@ def run(
     threads = _threads(jobs)
     validated = validate(spec, _checked(data), allow_code=allow_code, estimators=models)
     with connect(scheduler) as cluster:
-        effort = Effort(threads, cache=Cache() if cache else None, cluster=cluster)
-        return Results(*execute(validated, effort), validated.document.source.folder.resolve())
+        executor = Executor(threads, cache=Cache() if cache else None, cluster=cluster)
+        return Results(*execute(validated, executor), validated.document.source.folder.resolve())
 
 
 def splitter(
@@ -122,7 +122,7 @@ def splitter(
 ) -> Splitter:
     """A split of the spec, by default the first, to pass as `cv=` in scikit-learn."""
     return make_splitter(
-        spec, split, task, _checked(data), Effort(cache=Cache() if cache else None)
+        spec, split, task, _checked(data), Executor(cache=Cache() if cache else None)
     )
 
 

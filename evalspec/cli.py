@@ -15,7 +15,7 @@ import typer
 
 from evalspec.errors import EvalspecError, Problems, error
 from evalspec.prose import count, listing, printable
-from evalspec.threads import Effort, available_cores, in_background
+from evalspec.threads import Executor, available_cores, in_background
 from evalspec.version import __version__
 
 VIOLATION = 1
@@ -123,7 +123,7 @@ def plan(
 
     with _reporting_problems(), progress_bar() as show:
         validated = validate(spec, await_predictions=True, allow_code=allow_code)
-        bound = in_background(partial(bind, validated, _effort(show, no_cache)))
+        bound = in_background(partial(bind, validated, _executor(show, no_cache)))
     _warn(warning_lines(bound.warnings, list(bound.tasks)))
     described = describe_plan(bound)
     if as_json:
@@ -144,10 +144,10 @@ def split(spec: Spec, output: Output, no_cache: NoCache = False) -> None:
 
     tasks, problems = [], Problems()
     with _reporting_problems(), progress_bar() as show:
-        validated, effort = validate(spec, splits_only=True), _effort(show, no_cache)
+        validated, executor = validate(spec, splits_only=True), _executor(show, no_cache)
         for name in validated.document.tasks:
             with problems.gather(), validated.document.locating(name):
-                tasks.append(in_background(partial(split_task, validated, name, effort)))
+                tasks.append(in_background(partial(split_task, validated, name, executor)))
         problems.raise_any()
         row_files = [RowFiles.of(task, validated.document) for task in tasks]
         write_splits(row_files, output)
@@ -194,10 +194,10 @@ def run(
         check_destination(output)
         validated = validate(spec, allow_code=allow_code)
         with connect(scheduler) as cluster:
-            effort = replace(
-                _effort(show, no_cache), jobs=jobs or available_cores(), cluster=cluster
+            executor = replace(
+                _executor(show, no_cache), jobs=jobs or available_cores(), cluster=cluster
             )
-            records, row_files = in_background(partial(execute, validated, effort))
+            records, row_files = in_background(partial(execute, validated, executor))
         show("writing the report", 0.95)
         why_no_pdf = write_results(
             records, row_files, output, not no_pdf, validated.document.source.folder, docx
@@ -397,10 +397,10 @@ def _reporting_problems() -> Iterator[None]:
         os._exit(INTERRUPTED)
 
 
-def _effort(show: Callable[[str, float], None], no_cache: bool) -> Effort:
+def _executor(show: Callable[[str, float], None], no_cache: bool) -> Executor:
     from evalspec.cache import Cache
 
-    return Effort(show=show, cache=None if no_cache else Cache())
+    return Executor(show=show, cache=None if no_cache else Cache())
 
 
 def _warn(messages: Iterable[str]) -> None:

@@ -17,7 +17,7 @@ from evalspec.plan.validate import validate
 from evalspec.prose import listing, quote, suggest
 from evalspec.spec.document import SpecInput
 from evalspec.splits.folds import TEST, TRAIN, Folds
-from evalspec.threads import Effort
+from evalspec.threads import Executor
 
 
 @dataclass(frozen=True)
@@ -80,7 +80,11 @@ class Splitter:
 
 
 def make_splitter(
-    spec: SpecInput, split: str | None, task: str | None, data: pd.DataFrame | None, effort: Effort
+    spec: SpecInput,
+    split: str | None,
+    task: str | None,
+    data: pd.DataFrame | None,
+    executor: Executor,
 ) -> Splitter:
     validated = validate(spec, data, splits_only=True)
     tasks = validated.document.tasks
@@ -92,7 +96,7 @@ def make_splitter(
     if split not in splits:
         raise error(f"the spec has no split {quote(split)}. {suggest(split, splits)}")
     with validated.document.locating(task):
-        bound = split_task(validated, task, effort)
+        bound = split_task(validated, task, executor)
     dataset = bound.dataset
     table, n_read = dataset.sources.tables[0], dataset.ledger.n_read
     return Splitter(split, bound.splits[split], dataset.rows, n_read, table, dataset.y)

@@ -50,7 +50,7 @@ from evalspec.spec.claims import Reported
 from evalspec.spec.document import Document
 from evalspec.spec.experiments import FeatureFactorial
 from evalspec.spec.study import Study
-from evalspec.threads import Effort
+from evalspec.threads import Executor
 
 
 class _Done(NamedTuple):
@@ -60,13 +60,13 @@ class _Done(NamedTuple):
     claims: list[Provisional]
 
 
-def execute(validated: Validated, effort: Effort) -> tuple[Records, list[RowFiles]]:
-    plan = bind(validated, effort)
+def execute(validated: Validated, executor: Executor) -> tuple[Records, list[RowFiles]]:
+    plan = bind(validated, executor)
     document, study, steps = plan.document, plan.document.study, plan.steps
     shares = {step: number / (len(steps) + 1) for number, step in enumerate(steps)}
 
     def on_step(step: Step) -> None:
-        effort.show(str(step), shares[step])
+        executor.show(str(step), shares[step])
 
     found, warnings, row_files = Evaluation(), list(plan.warnings), []
     policy, ledger = study.multiple_testing, Ledger()
@@ -80,7 +80,7 @@ def execute(validated: Validated, effort: Effort) -> tuple[Records, list[RowFile
                 found.claims.append(of_experiment(name, claim, study, folder, effects))
     warnings += [Caution(task=None, message=message) for message in ledger.warnings]
     provisional: list[Provisional] = []
-    for name, done in _run_tasks(plan, effort, on_step).items():
+    for name, done in _run_tasks(plan, executor, on_step).items():
         for field, more in vars(done.found).items():
             getattr(found, field).extend(more)
         row_files.append(done.files)
@@ -122,14 +122,14 @@ def _experiment(
     return ablate_features(name, spec, groups, task, settings, policy, ledger.warnings)
 
 
-def _run_tasks(plan: Plan, effort: Effort, on_step: Callable[[Step], None]) -> dict[str, _Done]:
+def _run_tasks(plan: Plan, executor: Executor, on_step: Callable[[Step], None]) -> dict[str, _Done]:
     """A task with fits is led from here, where the cache is. One with none goes to a worker."""
     run, tasks = partial(_run_task, plan.document), list(plan.tasks.values())
-    may_send = effort.cluster and len(tasks) > 1
+    may_send = executor.cluster and len(tasks) > 1
     sent = [task for task in tasks if may_send and not _has_long_fits(task)]
-    done = dict(zip((task.name for task in sent), effort.map(run, sent), strict=True))
+    done = dict(zip((task.name for task in sent), executor.map(run, sent), strict=True))
     led = [task for task in tasks if task.name not in done]
-    results = effort.overlap(partial(run, on_step=on_step), led)
+    results = executor.overlap(partial(run, on_step=on_step), led)
     done |= zip((task.name for task in led), results, strict=True)
     return {name: done[name] for name in plan.tasks}
 
@@ -159,7 +159,9 @@ def _take_steps(study: Study, task: TaskPlan, done: _Done, on_step: Callable[[St
 
     for split in task.splits:
         fitted, fitting = {}, [s for s in steps if (s.action, s.split) == ("fit", split)]
-        for name, fits, warned in task.effort.overlap(fit, [] if task.dataset.tracks else fitting):
+        for name, fits, warned in task.executor.overlap(
+            fit, [] if task.dataset.tracks else fitting
+        ):
             fitted[name] = fits
             warnings += warned
         on_step(Step("evaluate", task.name, split))
@@ -210,7 +212,7 @@ def _evaluate(
 
 
 def _settings(study: Study, task: TaskPlan) -> Settings:
-    chosen, jobs = task.spec.inference.model_dump(exclude={"cluster"}), task.effort.jobs
+    chosen, jobs = task.spec.inference.model_dump(exclude={"cluster"}), task.executor.jobs
     return Settings(**chosen, alpha=study.multiple_testing.alpha, seed=study.seed, jobs=jobs)
 
 

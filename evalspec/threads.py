@@ -57,8 +57,8 @@ class Workers(Protocol):
 
 
 @dataclass(frozen=True)
-class Effort:
-    """The means for long work, and where to show what is being done and how much of it."""
+class Executor:
+    """Runs independent tasks on threads or a Dask cluster, and reports progress."""
 
     jobs: int = field(default_factory=available_cores)
     show: Callable[[str, float], None] = lambda doing, share: None
@@ -67,7 +67,7 @@ class Effort:
 
     def __reduce__(self) -> tuple[Any, ...]:
         """Work that is sent away has one thread, and none of this process's other means."""
-        return Effort, (1,)
+        return Executor, (1,)
 
     def map(
         self,

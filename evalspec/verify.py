@@ -18,7 +18,7 @@ from evalspec.results.folder import hold, read_results
 from evalspec.results.records import Records
 from evalspec.software import versions
 from evalspec.spec.source import Source
-from evalspec.threads import Effort
+from evalspec.threads import Executor
 
 # Processors differ in the last digits.
 TOLERANCE = 1e-7
@@ -56,7 +56,7 @@ def differences(folder: Path, inputs: Path | None, allow_code: bool) -> Iterator
     yield from edited
     try:
         # No cache: it would only confirm itself.
-        fresh = execute(validate(Source(stored.spec, inputs), allow_code=allow_code), Effort())[0]
+        fresh = execute(validate(Source(stored.spec, inputs), allow_code=allow_code), Executor())[0]
     except EvalspecError:
         if not changed:
             raise

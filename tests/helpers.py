@@ -20,7 +20,7 @@ from evalspec.metrics.names import find_metric
 from evalspec.plan.bind import split_task
 from evalspec.plan.validate import validate
 from evalspec.splits.folds import ROLES
-from evalspec.threads import Effort
+from evalspec.threads import Executor
 
 ROOT = Path(__file__).parent.parent
 SHARED = ROOT.parent / "shared"
@@ -122,7 +122,7 @@ def roles(table, split, data=None, **blocks):
     content = spec(data, splits={"s": split}, **blocks)
     validated = validate(content, table, splits_only=True)
     with validated.document.locating("main"):
-        task = split_task(validated, "main", Effort())
+        task = split_task(validated, "main", Executor())
     folds = task.splits["s"]
     found = {fold: np.array(ROLES)[folds.roles(fold)] for fold in range(folds.n_folds)}
     return pd.DataFrame(found, table.index[task.dataset.rows]).sort_index()

@@ -15,7 +15,7 @@ from evalspec.cache import Cache
 from evalspec.models import out_of_fold
 from evalspec.models.estimators import built_in
 from evalspec.models.factory import Factory
-from evalspec.threads import Effort
+from evalspec.threads import Executor
 from tests.axes.homology.sequences import families
 from tests.helpers import command, spec, variants, write_study
 
@@ -202,7 +202,7 @@ def test_a_search_resumes_by_block_and_sees_every_edit(monkeypatch, cache_folder
     def pairs(texts, identity=0.3, store=Cache):
         blocks.clear()
         found = related_pairs(
-            texts, Definition("protein", identity), effort=Effort(1, cache=store())
+            texts, Definition("protein", identity), executor=Executor(1, cache=store())
         )
         return np.array([found.first, found.second, found.identity, found.related]).tolist()
 

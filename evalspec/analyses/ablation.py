@@ -36,7 +36,7 @@ def ablate_features(
         return scoring.ranked(score, task.splits[split]).whole, refitter.warnings
 
     subsets = list(product((0, 1), repeat=len(groups)))
-    found = dict(zip(subsets, task.effort.overlap(refit, subsets), strict=True))
+    found = dict(zip(subsets, task.executor.overlap(refit, subsets), strict=True))
     warnings += (message for _, warned in found.values() for message in warned)
     skills = {present: skill for present, (skill, _) in found.items() if skill.known}
     effects, names = [], list(groups)

@@ -67,7 +67,7 @@ def evaluate_tracks(
 
     names = list(task.dataset.tracks)
     tracks = (
-        task.effort.overlap(evaluate, names)
+        task.executor.overlap(evaluate, names)
         if fitting
         else thread_map(evaluate, names, settings.jobs)
     )

@@ -19,11 +19,11 @@ from evalspec.data.dates import read_times, show_moment
 from evalspec.data.identifiers import canonical_name
 from evalspec.errors import Key, Problems, error
 from evalspec.spec import axes
-from evalspec.threads import Effort
+from evalspec.threads import Executor
 
 
 def bind_axes(
-    declared: Mapping[str, axes.Axis], dataset: Dataset, folder: Path, effort: Effort
+    declared: Mapping[str, axes.Axis], dataset: Dataset, folder: Path, executor: Executor
 ) -> dict[str, BoundAxis]:
     """Axes that turn out to hold one set of names are bound once, and so share one relation."""
     merged, problems = merge_shared_names(declared, dataset), Problems()
@@ -38,15 +38,15 @@ def bind_axes(
         with problems.gather():
             twin = next(same, None)
             key = ("axes", name)
-            bound[name] = bound[twin] if twin else bind_axis(axis, dataset, folder, key, effort)
+            bound[name] = bound[twin] if twin else bind_axis(axis, dataset, folder, key, executor)
     problems.raise_any()
     return bound
 
 
 def bind_axis(
-    axis: axes.Axis, dataset: Dataset, folder: Path, key: Key, effort: Effort
+    axis: axes.Axis, dataset: Dataset, folder: Path, key: Key, executor: Executor
 ) -> BoundAxis:
-    bound = _by_kind(axis, dataset, folder, key, effort)
+    bound = _by_kind(axis, dataset, folder, key, executor)
     lacking = int(np.count_nonzero(~bound.relation.has_key))
     if lacking == len(dataset):
         raise error("the value on this axis is missing in every row. Check its columns.", key)
@@ -59,7 +59,7 @@ def bind_axis(
 
 
 def _by_kind(
-    axis: axes.Axis, dataset: Dataset, folder: Path, key: Key, effort: Effort
+    axis: axes.Axis, dataset: Dataset, folder: Path, key: Key, executor: Executor
 ) -> BoundAxis:
     similar, warnings = dataset.sources.data.similar_names, dataset.ledger.warnings
     match axis:
@@ -76,7 +76,7 @@ def _by_kind(
         case axes.HomologyAxis():
             from evalspec.axes.homology.axis import homology_axis  # slow to import
 
-            bind = partial(homology_axis, folder=folder, key=key, effort=effort)
+            bind = partial(homology_axis, folder=folder, key=key, executor=executor)
             several = len(axis.column_list) > 1
             return over_columns(axis, dataset, bind) if several else bind(axis, dataset)
         case axes.KinshipAxis():

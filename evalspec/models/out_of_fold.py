@@ -19,7 +19,7 @@ from evalspec.prose import quote
 from evalspec.seeds import derive_seed
 from evalspec.splits.folds import TEST, TRAIN, VALIDATION, Folds
 from evalspec.splits.inner import InnerFolds
-from evalspec.threads import Arrays, Effort
+from evalspec.threads import Arrays, Executor
 
 # From a fold's training rows and its number, to those that it may use.
 Thin = Callable[[Ints, int], Ints]
@@ -42,7 +42,7 @@ class Training(NamedTuple):
     split: str
     folds: Folds
     inner: InnerFolds
-    effort: Effort
+    executor: Executor
 
 
 class _Fold(NamedTuple):
@@ -177,18 +177,18 @@ def fit_folds(
     refit: bool = False,
 ) -> Fits:
     assert model.predict_fold is not None
-    context, split, folds, inner, effort = training
+    context, split, folds, inner, executor = training
     dataset = context.dataset
     learning = _Learning(
         model.predict_fold, dataset.y, inner, dataset.categorical, dataset.score_shape, tuning
     )
     key, seed = context.task.key_of(name), context.seed
     fitter = _Fitter(learning, folds, thin, split, seed, key, model.threaded)
-    effort = replace(effort, cluster=None) if model.trivial else effort
+    executor = replace(executor, cluster=None) if model.trivial else executor
     jobs = [(seed, fold) for seed in model.seeds for fold in range(folds.n_folds)]
     refits = [(model.seeds[0], folds.n_folds + k) for k in range(folds.n_refits if refit else 0)]
     try:
-        found = (effort if model.threaded else replace(effort, jobs=1)).map(
+        found = (executor if model.threaded else replace(executor, jobs=1)).map(
             fitter,
             jobs + refits,
             shared=learning if model.self_contained else None,

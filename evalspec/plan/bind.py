@@ -31,17 +31,17 @@ from evalspec.spec.study import WHOLE_TABLE, Task
 from evalspec.splits.build import build_folds, whole_table, without_unusable
 from evalspec.splits.folds import TRAIN, Folds
 from evalspec.splits.request import Request
-from evalspec.threads import Effort
+from evalspec.threads import Executor
 
 MOST_COVARIATES = 200
 MOST_STRATA = 1000
 
 
-def bind(validated: Validated, effort: Effort) -> Plan:
+def bind(validated: Validated, executor: Executor) -> Plan:
     tasks, problems = {}, Problems()
     for name in validated.document.tasks:
         with problems.gather(), validated.document.locating(name):
-            tasks[name] = _bind_task(validated, split_task(validated, name, effort), effort)
+            tasks[name] = _bind_task(validated, split_task(validated, name, executor), executor)
     problems.raise_any()
     warnings = [
         Caution(task=name, message=message)
@@ -56,7 +56,7 @@ def bind(validated: Validated, effort: Effort) -> Plan:
     return Plan(validated.document, tasks, warnings + validated.warnings, validated.feature_groups)
 
 
-def split_task(validated: Validated, name: str, effort: Effort) -> SplitTask:
+def split_task(validated: Validated, name: str, executor: Executor) -> SplitTask:
     task, columns = validated.document.tasks[name], validated.columns[name]
     dataset = load_dataset(columns.sources, columns.needed, columns.tracks)
     folder, seed = validated.document.source.folder, validated.document.study.seed
@@ -65,7 +65,7 @@ def split_task(validated: Validated, name: str, effort: Effort) -> SplitTask:
         for axis_name, axis in task.all_axes().items()
         if all(column in columns.needed for column in axis.columns.values())
     }
-    axes, splits, problems = bind_axes(declared, dataset, folder, effort), {}, Problems()
+    axes, splits, problems = bind_axes(declared, dataset, folder, executor), {}, Problems()
     dataset.ledger.warnings += [
         f"Axis {key}: {axis.note}" for key, axis in axes.items() if axis.note
     ]
@@ -93,7 +93,7 @@ def _balanced(cells: Cells, key: Key) -> Ints:
     return strata + 1
 
 
-def _bind_task(validated: Validated, split: SplitTask, effort: Effort) -> TaskPlan:
+def _bind_task(validated: Validated, split: SplitTask, executor: Executor) -> TaskPlan:
     task, dataset = split.spec, split.dataset
     unit = split.unit_without()
     document, columns = validated.document, validated.columns[split.name]
@@ -105,7 +105,7 @@ def _bind_task(validated: Validated, split: SplitTask, effort: Effort) -> TaskPl
     claims = (claim for claim in document.study.claims.values() if isinstance(claim, OfPair))
     pairs = [(claim.model, claim.than) for claim in claims if claim.task == split.name]
     plan = TaskPlan(
-        **vars(split), unit=unit, classes=reader.classes, context=context, effort=effort,
+        **vars(split), unit=unit, classes=reader.classes, context=context, executor=executor,
         claimed_pairs=pairs, min_cell=document.study.report.min_cell,
         observations=document.study.report.observations or TaskPlan.observations,
         people=document.study.report.people,

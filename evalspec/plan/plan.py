@@ -40,7 +40,7 @@ from evalspec.spec.models import Scores
 from evalspec.spec.study import ROWS, Task
 from evalspec.splits.folds import TRAIN, VALIDATION, Folds
 from evalspec.splits.inner import InnerFolds
-from evalspec.threads import Effort
+from evalspec.threads import Executor
 
 
 @dataclass(frozen=True)
@@ -99,7 +99,7 @@ class TaskPlan(SplitTask):
     classes: list[str]
     context: Context
     min_cell: int
-    effort: Effort
+    executor: Executor
     groupings: list[Grouping] = field(default_factory=list)
     models: dict[str, BoundModel] = field(default_factory=dict)
     covariates: dict[str, Features] = field(default_factory=dict)
@@ -224,7 +224,7 @@ class TaskPlan(SplitTask):
 
     def training(self, split: str) -> Training:
         inner = InnerFolds.like(self.spec.splits[split], self.axes, self.kept_together(split))
-        return Training(self.context, split, self.splits[split], inner, self.effort)
+        return Training(self.context, split, self.splits[split], inner, self.executor)
 
     def fit(self, split: str, name: str, warnings: list[str]) -> Fits:
         model, tuning = self.models[name], self.learns_more(name)

@@ -6,7 +6,7 @@ import pytest
 
 from evalspec.plan.bind import split_task
 from evalspec.plan.validate import validate
-from evalspec.threads import Effort
+from evalspec.threads import Executor
 from tests.helpers import refusal, roles, run, spec
 
 GIVEN = {"s": {"given": "side"}}
@@ -48,7 +48,7 @@ def test_a_split_keeps_a_name_on_one_side():
 def merged(**columns):
     table = pd.DataFrame(columns).assign(label=lambda t: t.index % 2, good=0.0)
     content = spec(axes={name: {"column": name} for name in columns})
-    first, second = split_task(validate(content, table), "main", Effort()).axes.values()
+    first, second = split_task(validate(content, table), "main", Executor()).axes.values()
     return first is second
 
 

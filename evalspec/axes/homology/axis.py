@@ -19,13 +19,13 @@ from evalspec.data.dataset import Dataset
 from evalspec.errors import EvalspecError, Key, error
 from evalspec.prose import quote
 from evalspec.spec.axes import HomologyAxis
-from evalspec.threads import Effort
+from evalspec.threads import Executor
 
 DEFAULT_IDENTITY = {"protein": 0.3, "dna": 0.8}
 
 
 def homology_axis(
-    axis: HomologyAxis, dataset: Dataset, folder: Path, key: Key, effort: Effort
+    axis: HomologyAxis, dataset: Dataset, folder: Path, key: Key, executor: Executor
 ) -> BoundAxis:
     cells, given, names_only = dataset.cells(axis.column_list[0]), None, False
     ids = dataset.cells(dataset.sources.data.id[0]) if len(dataset.sources.data.id) == 1 else None
@@ -53,7 +53,7 @@ def homology_axis(
     alphabet = sequences.alphabet
     identity = axis.identity or DEFAULT_IDENTITY[alphabet]
     definition = Definition(alphabet, identity, axis.coverage, axis.identity or SHORT_IDENTITY)
-    likeness = _search(axis, definition, sequences, labels, key, effort, dataset.ledger.warnings)
+    likeness = _search(axis, definition, sequences, labels, key, executor, dataset.ledger.warnings)
     # Rows that name one protein are its variants, and no copies of each other.
     shared_names = axis.fasta and len(sequences.texts) < 0.95 * np.sum(sequences.of_rows >= 0)
     same = None if shared_names else likeness.relation.key_of_rows()
@@ -64,7 +64,7 @@ def homology_axis(
         likeness=likeness,
         identity=same,
         related_in=partial(
-            homologs_in, sequences, definition, axis.engine, effort, folder, dataset.ledger
+            homologs_in, sequences, definition, axis.engine, executor, folder, dataset.ledger
         ),
     )
 
@@ -94,7 +94,7 @@ def _search(
     sequences: Sequences,
     labels: Cells | None,
     key: Key,
-    effort: Effort,
+    executor: Executor,
     warnings: list[str],
 ) -> Likeness:
     texts, _, of_rows = sequences
@@ -104,8 +104,8 @@ def _search(
             texts,
             definition,
             engine=axis.engine,
-            effort=effort,
-            progress=lambda done: effort.show(f"searching for homologs on axis {key[-1]}", done),
+            executor=executor,
+            progress=lambda done: executor.show(f"searching for homologs on axis {key[-1]}", done),
         )
     except EvalspecError as found:
         raise EvalspecError(replace(problem, key=key) for problem in found.problems) from None

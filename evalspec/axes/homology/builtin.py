@@ -15,7 +15,7 @@ from evalspec.axes.homology.repeats import hide_repeats
 from evalspec.axes.homology.sensitivity import EXHAUSTIVE, TIERS, Tier, assign_tiers
 from evalspec.axes.homology.tally import Progress, Tally
 from evalspec.axes.homology.verify import Verified, joined, verify
-from evalspec.threads import Arrays, Effort, thread_map
+from evalspec.threads import Arrays, Executor, thread_map
 
 # A search of this many cells aligns every pair, in about a second.
 EXHAUSTIVE_CELLS = 4e9
@@ -49,7 +49,7 @@ def find(
     definition: Definition,
     queries: Ints,
     targets: Ints,
-    effort: Effort,
+    executor: Executor,
     progress: Progress | None,
 ) -> list[Verified]:
     """`queries` and `targets` are ascending numbers in the library."""
@@ -61,9 +61,14 @@ def find(
     ]
     tally = Tally(sum(_work(library, block) for block in blocks), progress)
     masked = library.strands if small else hide_repeats(definition, library.strands)
-    found = replace(effort, jobs=1).map(
+    found = replace(executor, jobs=1).map(
         partial(
-            _search_block, library, masked, definition, effort, None if effort.cluster else tally
+            _search_block,
+            library,
+            masked,
+            definition,
+            executor,
+            None if executor.cluster else tally,
         ),
         blocks,
         shared=(library.strands, masked, definition),
@@ -76,11 +81,11 @@ def _search_block(
     library: Library,
     masked: Segments,
     definition: Definition,
-    effort: Effort,
+    executor: Executor,
     whole: Tally | None,
     block: Block,
 ) -> Arrays:
-    prefilter = Prefilter(library, masked, definition, block.tier, block.targets, effort.jobs)
+    prefilter = Prefilter(library, masked, definition, block.tier, block.targets, executor.jobs)
     tally = whole.so_far() if whole else Tally(_work(library, block), None)
 
     def search_chunk(chunk: Ints) -> Verified:
@@ -88,9 +93,9 @@ def _search_block(
         return tally.add(_cells(library, chunk, block.targets), found)
 
     # A few large chunks would leave threads idle.
-    parts = 1 + 4 * (effort.jobs - 1) // len(block.chunks)
+    parts = 1 + 4 * (executor.jobs - 1) // len(block.chunks)
     chunks = [chunk[at::parts] for chunk in block.chunks for at in range(min(parts, len(chunk)))]
-    return joined(thread_map(search_chunk, chunks, effort.jobs))._asdict()
+    return joined(thread_map(search_chunk, chunks, executor.jobs))._asdict()
 
 
 def _work(library: Library, block: Block) -> float:

@@ -15,7 +15,7 @@ from evalspec.axes.homology.tally import Progress, Tally
 from evalspec.axes.homology.verify import Verified, joined, verify
 from evalspec.errors import error
 from evalspec.prose import printable
-from evalspec.threads import Arrays, Effort, thread_map
+from evalspec.threads import Arrays, Executor, thread_map
 
 # The definition neither masks nor corrects for composition, so candidates should not.
 OPTIONS = "--mask 0 --comp-bias-corr 0 -e 1 --max-seqs 1000 --format-output query,target -v 1"
@@ -31,15 +31,15 @@ def find(
     definition: Definition,
     queries: Ints,
     targets: Ints,
-    effort: Effort,
+    executor: Executor,
     progress: Progress | None,
 ) -> list[Verified]:
     """`queries` and `targets` are numbers in the library."""
     program = _program()
-    version = _run([program, "version"], Path(tempfile.gettempdir())) if effort.cache else None
+    version = _run([program, "version"], Path(tempfile.gettempdir())) if executor.cache else None
     # It is one run of a program on this machine, so it stays off a cluster.
-    (found,) = replace(effort, cluster=None).map(
-        lambda sides: _search(program, library, definition, *sides, effort.jobs, progress),
+    (found,) = replace(executor, cluster=None).map(
+        lambda sides: _search(program, library, definition, *sides, executor.jobs, progress),
         [(queries, targets)],
         shared=(version, library.strands, definition),
     )

@@ -16,7 +16,7 @@ from evalspec.data.lines import open_text, record_of
 from evalspec.errors import Key, Place, error
 from evalspec.prose import quote
 from evalspec.spec.files import File
-from evalspec.threads import Effort
+from evalspec.threads import Executor
 
 LETTERS_AT_ONCE = 4_000_000
 
@@ -25,7 +25,7 @@ def homologs_in(
     sequences: Sequences,
     definition: Definition,
     engine: Engine,
-    effort: Effort,
+    executor: Executor,
     folder: Path,
     ledger: Ledger,
     file: File,
@@ -39,7 +39,7 @@ def homologs_in(
                 continue
             queries, targets = [sequences.texts[k] for k in unmatched], [r.letters for r in batch]
             try:
-                pairs = search(queries, targets, definition, engine=engine, effort=effort)
+                pairs = search(queries, targets, definition, engine=engine, executor=executor)
             except BadSequence as bad:
                 record = batch[bad.index - len(queries)]
                 message = f"the sequence {quote(record.id)} {bad.complaint}. {bad.remedy}"

@@ -12,11 +12,11 @@ from evalspec.axes.homology.library import Library, build_library
 from evalspec.axes.homology.pairs import Pairs
 from evalspec.axes.homology.tally import Progress
 from evalspec.axes.homology.verify import Verified, joined
-from evalspec.threads import Effort
+from evalspec.threads import Executor
 
 Engine = Literal["builtin", "mmseqs"]
 ENGINES = {"builtin": builtin.find, "mmseqs": mmseqs.find}
-ONE_THREAD = Effort(1)
+ONE_THREAD = Executor(1)
 
 
 def related_pairs(
@@ -24,12 +24,12 @@ def related_pairs(
     definition: Definition,
     *,
     engine: Engine = "builtin",
-    effort: Effort = ONE_THREAD,
+    executor: Executor = ONE_THREAD,
     progress: Progress | None = None,
 ) -> Pairs:
     """All against all."""
     library, numbers = build_library(sequences, definition.alphabet)
-    found, exhaustive = _find(library, definition, numbers, numbers, engine, effort, progress)
+    found, exhaustive = _find(library, definition, numbers, numbers, engine, executor, progress)
     return _pairs(definition, [found], numbers, numbers, exhaustive)
 
 
@@ -39,13 +39,13 @@ def search(
     definition: Definition,
     *,
     engine: Engine = "builtin",
-    effort: Effort = ONE_THREAD,
+    executor: Executor = ONE_THREAD,
     progress: Progress | None = None,
 ) -> Pairs:
     """Each query against each target. A BadSequence's index counts the queries first."""
     library, numbers = build_library([*queries, *targets], definition.alphabet)
     ours, theirs = numbers[: len(queries)], numbers[len(queries) :]
-    found, exhaustive = _find(library, definition, ours, theirs, engine, effort, progress)
+    found, exhaustive = _find(library, definition, ours, theirs, engine, executor, progress)
     shared = np.intersect1d(ours, theirs)
     parts = [Verified(shared, shared, np.ones(len(shared)))]
     for query, target in ((found.shorter, found.longer), (found.longer, found.shorter)):
@@ -60,13 +60,13 @@ def _find(
     queries: Ints,
     targets: Ints,
     engine: Engine,
-    effort: Effort,
+    executor: Executor,
     progress: Progress | None,
 ) -> tuple[Verified, bool]:
     queries, targets = np.unique(queries), np.unique(targets)
-    found = ENGINES[engine](library, definition, queries, targets, effort, progress)
+    found = ENGINES[engine](library, definition, queries, targets, executor, progress)
     for shorter, longer in builtin.sides(queries, targets):
-        found += short.find(library, definition, shorter, longer, effort.jobs)
+        found += short.find(library, definition, shorter, longer, executor.jobs)
     if progress:
         progress(1.0)
     return joined(found), engine == "builtin" and builtin.is_small(library, queries, targets)

@@ -6,7 +6,7 @@ import pytest
 
 from evalspec.axes.homology.definition import Definition
 from evalspec.axes.homology.search import related_pairs, search
-from evalspec.threads import Effort
+from evalspec.threads import Executor
 from tests.axes.homology.sequences import by_number, plain_identity
 from tests.helpers import SHARED, needs_shared
 
@@ -25,7 +25,7 @@ def leaking(pairs):
 
 def test_deeploc_pairs_are_found():
     proteins = read("deeploc/subset2000.fasta")
-    pairs = related_pairs(list(proteins.values()), PROTEIN, effort=Effort(2))
+    pairs = related_pairs(list(proteins.values()), PROTEIN, executor=Executor(2))
     found, number = by_number(pairs), dict(zip(proteins, pairs.queries, strict=True))
     known = pd.read_csv(SHARED / "data/deeploc/subset2000.pairs.tsv", sep="\t")
     keys = [tuple(sorted((number[a], number[b]))) for a, b in zip(known.a, known.b, strict=True)]
@@ -44,14 +44,14 @@ def test_deeploc_pairs_are_found():
 
 def test_the_published_deeploc_split_leaks():
     test, train = (read(f"deeploc/deeploc_{part}_set.fasta") for part in ("test", "our_val"))
-    pairs = search(list(test.values()), list(train.values()), PROTEIN, effort=Effort(2))
+    pairs = search(list(test.values()), list(train.values()), PROTEIN, executor=Executor(2))
     assert leaking(pairs).mean() == pytest.approx(0.09, abs=0.01)
 
 
 def test_the_hashfrag_split_leaks():
     test, train = (read(f"hashfrag/example_{part}_split.fa") for part in ("test", "train"))
     pairs = search(
-        list(test.values()), list(train.values()), Definition("dna", 0.8, 0.5), effort=Effort(2)
+        list(test.values()), list(train.values()), Definition("dna", 0.8, 0.5), executor=Executor(2)
     )
     known = pd.read_csv(SHARED / "data/hashfrag/test_vs_train.pairs.tsv", sep="\t")
     assert set(np.array(list(test))[leaking(pairs)]) == set(known.test)

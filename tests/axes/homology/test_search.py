@@ -9,7 +9,7 @@ from evalspec.axes.homology import builtin, tally
 from evalspec.axes.homology.definition import Definition
 from evalspec.axes.homology.letters import BadSequence
 from evalspec.axes.homology.search import related_pairs, search
-from evalspec.threads import Effort
+from evalspec.threads import Executor
 from tests.axes.homology.sequences import (
     by_number,
     families,
@@ -103,7 +103,7 @@ def test_order_threads_tiles_and_strand_change_nothing(definition, small_tiles):
     small_tiles()
     shares = []
     found = related_pairs(
-        [flip(texts[at]) for at in order], definition, effort=Effort(3), progress=shares.append
+        [flip(texts[at]) for at in order], definition, executor=Executor(3), progress=shares.append
     )
     assert list(by_number(found).items()) == list(by_number(expected).items())
     assert list(found.queries) == list(expected.queries[order])
