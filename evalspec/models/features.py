@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from evalspec.arrays import Floats, Ints
+from evalspec.arrays import Floats, Ints, one_hot
 from evalspec.data.cells import Cells
 from evalspec.data.codes import refuse_codes
 from evalspec.data.identifiers import canonical_names
@@ -51,9 +51,6 @@ class Features:
     def encode(self, train: Ints, test: Ints, allow_sparse: bool) -> tuple[Any, Any]:
         """Median imputation with indicators, scaling of numbers, one-hot encoding of the rest."""
         from scipy import sparse
-        from sklearn.impute import SimpleImputer
-        from sklearn.pipeline import make_pipeline
-        from sklearn.preprocessing import OneHotEncoder, StandardScaler
 
         as_sparse = (
             allow_sparse
@@ -62,16 +59,19 @@ class Features:
             and sum(matrix.nnz for matrix, _ in self.blocks)
             < DENSE_SHARE * self.width * len(self.numbers)
         )
-        imputer = SimpleImputer(strategy="median", add_indicator=True, keep_empty_features=True)
-        encoders: list[tuple[Any, Any]] = [
-            (self.numbers, make_pipeline(imputer, StandardScaler()) if self.scaled else imputer),
-            (self.categories, OneHotEncoder(handle_unknown="ignore", sparse_output=as_sparse)),
-        ]
-        blocks = [
-            (encoder.fit_transform(values[train]), encoder.transform(values[test]))
-            for values, encoder in encoders
-            if values.shape[1]
-        ]
+        blocks: list[tuple[Any, ...]] = (
+            [self._encoded_numbers(train, test)] if self.numeric_names else []
+        )
+        for codes in self.categories.T:
+            # A category that no training observation has gets no column.
+            column = np.cumsum(seen := np.bincount(codes[train], minlength=codes.max() + 1) > 0) - 1
+            column = np.where(seen, column, -1)
+            blocks.append(
+                tuple(
+                    _indicators(column[codes[rows]], seen.sum(), as_sparse)
+                    for rows in (train, test)
+                )
+            )
         for matrix, _ in self.blocks:
             sides = matrix[train], matrix[test]
             blocks.append(sides if as_sparse else (sides[0].toarray(), sides[1].toarray()))
@@ -80,6 +80,28 @@ class Features:
             for side in zip(*blocks, strict=True)
         )
         return training, testing
+
+    def _encoded_numbers(self, train: Ints, test: Ints) -> tuple[Floats, Floats]:
+        """In NumPy, because scikit-learn's transformers take longer than a regression does."""
+        both, n = self.numbers[np.append(train, test)], len(train)
+        if (missing := np.isnan(both)).any():
+            for column in np.flatnonzero(missing.any(axis=0)):
+                known = both[:n, column][~missing[:n, column]]
+                both[missing[:, column], column] = np.median(known) if len(known) else 0.0
+            both = np.hstack([both, missing[:, missing[:n].any(axis=0)]])
+        if self.scaled:
+            constant = np.ptp(both[:n], axis=0) == 0
+            both = (both - both[:n].mean(axis=0)) / np.where(constant, 1, both[:n].std(axis=0))
+        return both[:n], both[n:]
+
+
+def _indicators(column: Ints, width: int, as_sparse: bool) -> Any:
+    from scipy import sparse
+
+    if not as_sparse:
+        return one_hot(column, width)
+    rows = np.flatnonzero(column >= 0)
+    return sparse.csr_matrix((np.ones(len(rows)), (rows, column[rows])), (len(column), width))
 
 
 @dataclass(frozen=True)

@@ -93,8 +93,8 @@ def test_the_drop_from_the_loosest_split_is_paired():
         value["prior", "genes"] - value["prior", "random"]
     )
     assert drops["prior"].high < -0.1
-    own = one(found, model="good", split="random")
-    assert drops["good"].low < 0 < drops["good"].high < (own.high - own.low) / 2
+    # A fixed score is pooled, so the split cannot change it.
+    assert drops["good"].difference == 0
 
 
 def test_copies_are_sought_on_each_axis_of_mutants():
