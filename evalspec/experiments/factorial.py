@@ -83,13 +83,13 @@ def headline(effects: Sequence[Effect], response: str, levels: Mapping[str, list
     aliased = ", which is aliased with other terms" * bool(largest.aliases)
     change = f" ({' → '.join(levels[largest.term])})" if largest.term in levels else ""
     text = (
-        f"The largest effect on {response} is {with_limits(largest, signed=True)}, that of "
-        f"{largest.term}{change}{aliased}."
+        f"The largest effect on {response} was that of {largest.term}{change}{aliased}, at "
+        f"{with_limits(largest, signed=True)}."
     )
     if not (tested := [effect for effect in known if effect.p is not None]):
         return f"{text} No effect can be tested."
     clear = listing((effect.term for effect in tested if effect.significant), most=8) or "none"
-    return f"{text} Significant among {count(len(tested), 'term')}: {clear}."
+    return f"{text} Of the {count(len(tested), 'term')} tested, these were significant: {clear}."
 
 
 def _at_stated_levels(spec: Factorial, runs: RunTable) -> RunTable:

@@ -80,8 +80,10 @@ def analyse(
     sizes = Levels([f"{value:.12g}" for value in distinct], codes)
     reference = models.names[against]
     target = spec.sign * ends[against]
+    final = f"At the largest sample size, the {spec.response} of {reference} was {figure(target)}."
     ratios = (
-        f"{reference} needs {with_limits(e)} times the labels of {e.term} to reach that."
+        f"To reach this, {reference} needed {with_limits(e)} times as many labelled examples as "
+        f"{e.term}."
         if e.value
         else f"{e.term}: {e.note}"
         for e in effects[:3]
@@ -95,7 +97,7 @@ def analyse(
         factors={"Model": models.names, "Labels": sizes.names},
         settings=settings_of([models, sizes], runs.response),
         against=reference,
-        headline=" ".join([f"{reference} ends at {spec.response} {figure(target)}.", *ratios]),
+        headline=" ".join([final, *ratios]),
         notes=[
             "Curves are interpolated linearly in the log of the size, and are not extrapolated. "
             "Confidence intervals cover the variation between seeds on the same test data.",

@@ -56,7 +56,7 @@ def analyse(
     optimism = (
         f"The optimism of that selection cannot be estimated. {lacking}"
         if fresh is None
-        else f"The selected setting gives {figure(sign * fresh)} on runs not used to select it."
+        else f"The selected setting gave {figure(sign * fresh)} on runs not used to select it."
     )
     removed = f", adjusted for {listing(blocks)}" * bool(blocks)
     summary = ExperimentSummary(
@@ -67,8 +67,9 @@ def analyse(
         direction=spec.direction,
         factors={column: levels.names for column, levels in factors.items()},
         settings=settings,
-        headline=f"The best of {count(len(settings), 'setting')} ({chosen}) has {spec.response} "
-        f"{figure(best.mean)}, and the median {figure(median)}{removed}. {optimism}",
+        headline=f"The best of {count(len(settings), 'setting')} ({chosen}) had a mean "
+        f"{spec.response} of {figure(best.mean)}, and the median over settings was "
+        f"{figure(median)}{removed}. {optimism}",
         notes=[
             "Optimism is the best mean minus the result of selecting on some runs and evaluating "
             "on the others. It excludes any further optimism from reusing one test set.",
