@@ -6,6 +6,7 @@ import pytest
 
 import evalspec
 from tests.helpers import ROOT, command, one
+from tests.report.snapshots import reviewed, snapshot
 
 
 def test_the_imbalanced_example():
@@ -69,5 +70,7 @@ LESSONS = {
 @pytest.mark.usefixtures("shared_cache")
 def test_each_shipped_spec_shows_its_lesson(spec, tmp_path):
     assert command("run", spec, "-o", tmp_path, "--no-pdf").exit_code == 0
-    assert LESSONS[spec.stem](evalspec.load_results(tmp_path))
+    results = evalspec.load_results(tmp_path)
+    assert LESSONS[spec.stem](results)
+    assert snapshot(spec.stem, results.records) == reviewed(spec.stem)
     assert f"({spec.name})" in (ROOT / "specs/README.md").read_text()
