@@ -64,12 +64,11 @@ def prepare_model(
         seeds = [replace(s, score=np.where(lacking, np.nan, s.score.T).T) for s in seeds]
     first, *others = (_prepare(task, split, name, recipe, scores, seed) for scores in seeds)
     lacks = {view: why for part in (*others, first) for view, why in part.outputs.lacks.items()}
-    # A refit keeps the thresholds and the recalibration of the usual fit.
-    refits = [
-        _prepare(task, split, name, recipe, replace(seeds[0], score=score), seed).outputs
-        for score in seeds[0].refits
-    ]
-    refits = [replace(r, views=with_smoothed_calls(first.outputs.views, r.views)) for r in refits]
+    refit = None
+    if (score := seeds[0].refit) is not None:
+        # A refit keeps the thresholds and the recalibration of the usual fit.
+        refit = _prepare(task, split, name, recipe, replace(seeds[0], score=score), seed).outputs
+        refit = replace(refit, views=with_smoothed_calls(first.outputs.views, refit.views))
     folds, fixed = task.splits[split], task.models[name].fixed
     outputs = replace(
         first.outputs,
@@ -77,7 +76,8 @@ def prepare_model(
         others=[other.outputs for other in others],
         fixed=fixed,
         n_folds=0 if fixed else folds.n_folds if folds.cross_validates else 1,
-        refits=refits,
+        refit=refit,
+        halved=refit is not None and not folds.refits_adjacent_folds,
     )
     return replace(first, outputs=outputs)
 

@@ -31,7 +31,7 @@ from evalspec.inference.rethreshold import ThresholdBootstrap
 from evalspec.inference.rows import HeldOut, Rows
 from evalspec.inference.sample import Settings
 from evalspec.inference.support import Support, find_support
-from evalspec.inference.training import over_seeds, with_refits
+from evalspec.inference.training import Versions, over_seeds
 from evalspec.metrics.chance import chances
 from evalspec.metrics.counts import all_ones
 from evalspec.metrics.metric import Metric, View
@@ -50,28 +50,12 @@ class Batch(NamedTuple):
     ranks_unscored: bool
 
 
-class Versions(NamedTuple):
-    """The names of the scores behind one side of an answer."""
-
-    seeds: list[str]
-    refits: list[str]
-    n_folds: int
-    # Some model was trained by cross-validation and has no refits.
-    inflate: bool
-
-
 def versions_of(held_out: HeldOut, model: str, rows: Ints) -> Versions:
-    seeds, n_folds = held_out.seeds_of(model), held_out.n_folds(model, rows)
-    refits = held_out.refits_of(model)
-    if n_folds > 1:
-        return Versions(seeds, refits, n_folds, not refits)
-    # Within one fold of a cross-validation there is no covariance between folds to allow for.
-    return Versions(seeds, refits if held_out.outputs[model].n_folds == 1 else [], 1, False)
+    return held_out.versions(model, rows)
 
 
 def trained_replicates(found: ByModelAndMetric, versions: Versions, metric: Metric) -> Replicates:
-    seeds, refits = ([found[name, metric] for name in names] for names in versions[:2])
-    return with_refits(seeds, refits, versions.n_folds, versions.inflate)
+    return versions.replicates(found, metric)
 
 
 class SharedResamples:
@@ -99,7 +83,7 @@ class SharedResamples:
 
     def _add_scores(self, question: Question) -> None:
         held_out, rows = self.held_out, self.positions
-        each = [versions_of(held_out, model, rows) for model in question.models]
+        each = [held_out.versions(model, rows) for model in question.models]
         if not self.batch.paired:
             for model, own in zip(question.models, each, strict=True):
                 if model not in self.versions:
@@ -115,11 +99,13 @@ class SharedResamples:
                 return [f"{key} {label} {k}" for k in range(total)]
 
             seeds, refits = [v.seeds for v in each], [v.refits or v.seeds[:1] for v in each]
+            # If either model was cross-validated without refits, the variance is inflated.
+            refitted = any(v.refits for v in each) and all(v.refits or v.n_folds == 1 for v in each)
             self.versions[key] = Versions(
                 moves("seed", seeds, max(map(len, seeds))),
-                moves("refit", refits, max(len(v.refits) for v in each)),
+                moves("refit", refits, int(refitted)),
                 max(v.n_folds for v in each),
-                any(v.inflate for v in each),
+                any(v.halved for v in each),
             )
 
     def sides(self, question: Question) -> list[Side]:
@@ -227,9 +213,7 @@ class SharedResamples:
         key = (metric, name) if own else metric.among
         if key not in self._supports:
             self._supports[key] = find_support(self.sample, metric, score)
-        return Side(
-            score, trained_replicates(self.replicates, versions, metric), self._supports[key]
-        )
+        return Side(score, versions.replicates(self.replicates, metric), self._supports[key])
 
     def _with_tie_bias(self, side: Side, model: str, metric: Metric) -> Side:
         sample = self.sample

@@ -36,10 +36,10 @@ class Replicates:
     by_seed: Floats | None = None
     # How far a known small-sample artefact may have raised the value.
     bias: float = 0.0
-    # Under cross-validation: the draws of the value's change in each set of refits, weighted so
-    # that their variances sum to the covariance between folds.
+    # The draws of the value's change in the refits, scaled so that their variance is what
+    # training adds.
     refit_changes: Floats | None = None
-    # Without refits: that covariance as a multiple of the sampling variance.
+    # Without refits: what training adds, as a multiple of the sampling variance.
     inflation: float = 0.0
 
     def __add__(self, other: "Replicates") -> "Replicates":

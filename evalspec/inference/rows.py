@@ -10,6 +10,7 @@ from evalspec.arrays import Floats, Ints, Mask, has_value, renumber
 from evalspec.inference.certain_risks import without_certain_risks
 from evalspec.inference.multiway import Clustering, ClusterJackknife
 from evalspec.inference.sample import BINARY, Sample
+from evalspec.inference.training import Versions
 from evalspec.metrics.folds import fold_rule, for_subgroups, in_varying_folds
 from evalspec.metrics.metric import Metric, View
 from evalspec.metrics.separation import moves
@@ -42,11 +43,15 @@ class Outputs:
     # For a trained model: how many folds train one another's models, or 1 if none do.
     n_folds: int = 0
     # The first seed's outputs when part of each training set is left out.
-    refits: Sequence["Outputs"] = ()
+    refit: "Outputs | None" = None
+    # That part is half of the training set, rather than an adjacent fold.
+    halved: bool = False
 
     def changed(self, change: Callable[["Outputs"], Mapping[View, Floats]]) -> "Outputs":
-        others, refits = ([o.changed(change) for o in some] for some in (self.others, self.refits))
-        return replace(self, views=change(self), others=others, refits=refits)
+        others, refit = [o.changed(change) for o in self.others], self.refit
+        return replace(
+            self, views=change(self), others=others, refit=refit and refit.changed(change)
+        )
 
     @cached_property
     def scored(self) -> Mask:
@@ -125,22 +130,21 @@ class HeldOut:
         """A name for each of its seeds, which `output` and `values` take."""
         return [model, *(f"{model}{_VERSION}{k}" for k in range(len(self.outputs[model].others)))]
 
-    def refits_of(self, model: str) -> list[str]:
-        found = self.outputs[model]
-        return [f"{model}{_VERSION}{len(found.others) + k}" for k in range(len(found.refits))]
+    def versions(self, model: str, rows: Ints) -> Versions:
+        """The names of the model's seeds and refit, for an answer about these observations."""
+        found, seeds = self.outputs[model], self.seeds_of(model)
+        n_folds = max(found.n_folds, 1)
+        if n_folds > 1 and self.fold is not None:
+            n_folds = int(np.count_nonzero(np.bincount(self.fold[rows])))
+        refits = [f"{model}{_VERSION}{len(found.others)}"] if found.refit else []
+        return Versions(seeds, refits, n_folds, found.halved)
 
     def output(self, name: str) -> Outputs:
         if name in self.outputs:
             return self.outputs[name]
         model, _, number = name.rpartition(_VERSION)
-        return [*self.outputs[model].others, *self.outputs[model].refits][int(number)]
-
-    def n_folds(self, model: str, rows: Ints) -> int:
-        """Among these observations, how many folds train one another's models."""
-        total = max(self.outputs[model].n_folds, 1)
-        if total == 1 or self.fold is None:
-            return total
-        return int(np.count_nonzero(np.bincount(self.fold[rows])))
+        found = self.outputs[model]
+        return [*found.others, found.refit or found][int(number)]
 
     def one_against_rest(self, number: int) -> "HeldOut":
         def own_column(found: Outputs) -> dict[View, Floats]:

@@ -6,7 +6,7 @@ docs/methods.md derives the term that bounds this covariance.
 """
 
 from collections.abc import Mapping, Sequence
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from math import isfinite, sqrt
 
 import numpy as np
@@ -14,8 +14,15 @@ from scipy.special import expit, softmax
 
 from evalspec.arrays import Floats, has_value
 from evalspec.inference.links import Link
-from evalspec.inference.method import Interval, Method, Replicates, mean_of, satterthwaite
-from evalspec.metrics.metric import View
+from evalspec.inference.method import (
+    ByModelAndMetric,
+    Interval,
+    Method,
+    Replicates,
+    mean_of,
+    satterthwaite,
+)
+from evalspec.metrics.metric import Metric, View
 
 # The bound on the covariance grows with the number of folds for an unstable learner, whereas the
 # covariance itself does not. It is capped at this multiple of the sampling variance.
@@ -55,28 +62,38 @@ def over_seeds(parts: Sequence[Replicates]) -> Replicates:
     return replace(mean_of(parts), by_seed=np.array([part.value for part in parts]))
 
 
-def with_refits(
-    seeds: Sequence[Replicates], refits: Sequence[Replicates], n_folds: int, inflate: bool
-) -> Replicates:
-    """Average the seeds, and record how the first changes when an adjacent fold is left out."""
-    found = over_seeds(seeds)
-    if refits:
-        with np.errstate(invalid="ignore"):
-            changes = np.array([seeds[0].draws - refit.draws for refit in refits])
-        # A metric can be undefined for a refit alone, as a PPV is with no predicted positive.
-        if (~np.isfinite(changes)).sum() <= len(changes) * np.isnan(found.draws).sum():
-            found = replace(found, refit_changes=changes * sqrt(_weight(refits, n_folds)))
-        else:
-            inflate = True
-    return replace(found, inflation=variance_inflation(n_folds)) if inflate else found
+@dataclass(frozen=True)
+class Versions:
+    """The names of the scores behind one side of an answer."""
 
+    seeds: list[str]
+    # One name, or none.
+    refits: list[str]
+    # How many folds train one another's models.
+    n_folds: int = 1
+    halved: bool = False
 
-def _weight(refits: Sequence[Replicates], n_folds: int) -> float:
-    if len(refits) == 2:
-        return (n_folds - 1) / 2
-    # Halving the training data changes a fit by as much as it varies between training sets. That
-    # counts once for the fit's true performance, and once more if folds train one another.
-    return 1.0 if n_folds == 1 else 2.0
+    @property
+    def refit_weight(self) -> float:
+        """What the variance of the change in the refits is multiplied by."""
+        if not self.halved:
+            return self.n_folds - 1
+        # Halving the training data changes a fit by as much as it varies between training sets.
+        # That counts once for the fit's true performance, and again if folds train one another.
+        return 1 if self.n_folds == 1 else 2
+
+    def replicates(self, found: ByModelAndMetric, metric: Metric) -> Replicates:
+        """The mean over the seeds, with what is needed to allow for training."""
+        mean = over_seeds([found[seed, metric] for seed in self.seeds])
+        if self.refits and self.refit_weight:
+            with np.errstate(invalid="ignore"):
+                changes = found[self.seeds[0], metric].draws - found[self.refits[0], metric].draws
+            # A metric can be undefined for the refit alone, as a PPV is with no predicted positive.
+            if np.isfinite(changes).sum() >= np.isfinite(mean.draws).sum():
+                return replace(mean, refit_changes=changes * sqrt(self.refit_weight))
+        if self.n_folds == 1:
+            return mean
+        return replace(mean, inflation=variance_inflation(self.n_folds))
 
 
 def variance_inflation(n_folds: int) -> float:
@@ -100,7 +117,7 @@ def with_training_variance(
     slope, sampling = link.slope(value), interval.se**2
     covariance = replicates.inflation * sampling
     if replicates.refit_changes is not None:
-        covariance += sum((slope * method.spread(c)[0]) ** 2 for c in replicates.refit_changes)
+        covariance += (slope * method.spread(replicates.refit_changes)[0]) ** 2
     covariance = min(covariance, MAX_COVARIANCE * sampling) if isfinite(covariance) else sampling
     variance, df = satterthwaite(
         [

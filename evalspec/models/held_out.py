@@ -1,6 +1,6 @@
 """A model's predictions on one split."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
 from dataclasses import dataclass, field
 
 from evalspec.arrays import Floats, Ints
@@ -23,6 +23,5 @@ class HeldOutScores:
 
     score: Floats
     tuning: Mapping[int, Tuning] = field(default_factory=dict)
-    # Under cross-validation: the scores when the next fold, and the previous one, is left out of
-    # training too.
-    refits: Sequence[Floats] = ()
+    # The scores when part of each training set is left out: see `Folds.refit_rows`.
+    refit: Floats | None = None

@@ -202,23 +202,18 @@ def fit_folds(
     warnings += fit_warnings(f"Fitting {name} on split {split}", warned)
     fits = _joined(list(map(_unpacked, found)), folds, (len(dataset), *dataset.score_shape))
     first, *others = fits.seeds
-    first = replace(first, refits=refit_scores(refitted, first.score, folds))
+    first = replace(first, refit=refit_scores(refitted, first.score, folds))
     return replace(fits, seeds=[first, *others])
 
 
-def refit_scores(refitted: list[Floats], usual: Floats, folds: Folds) -> list[Floats]:
-    """Every fold's scores from its own refit and, under cross-validation, the previous fold's.
-
-    There are none if a refit failed.
-    """
-    found = [usual.copy() for _ in range(1 + folds.refits_adjacent_folds)]
-    for fold, score in enumerate(refitted):
-        tests = [folds.rows((fold + k) % folds.n_folds, TEST) for k in range(len(found))]
-        if len(score) != sum(map(len, tests)):
-            return []
-        for scores, rows, part in zip(found, tests, np.split(score, [len(tests[0])]), strict=False):
-            scores[rows] = part
-    return found if refitted else []
+def refit_scores(refitted: list[Floats], usual: Floats, folds: Folds) -> Floats | None:
+    """The test observations' scores from the refits, or None if there are none or one failed."""
+    scores = usual.copy()
+    for number, part in enumerate(refitted):
+        if len(rows := folds.refit_test_rows(number)) != len(part):
+            return None
+        scores[rows] = part
+    return scores if refitted else None
 
 
 def _joined(done: list[tuple[Fit, Tuning | None]], folds: Folds, shape: tuple[int, ...]) -> Fits:

@@ -66,17 +66,21 @@ class Folds:
         """Whether folds train one another's models. In a split forward in time they do not."""
         return any((self.test_fold[self.rows(k, TRAIN)] > k).any() for k in range(self.n_folds - 1))
 
-    def refit_rows(self, fold: int, clusters: Ints) -> tuple[Ints, Ints]:
+    def refit_rows(self, number: int, clusters: Ints) -> tuple[Ints, Ints]:
         """The training and test observations of a refit that shows how much training matters.
 
-        Under cross-validation, it leaves out this fold and the next, and scores both. Forward in
+        Under cross-validation, it leaves out a pair of adjacent folds, and scores both. Forward in
         time, or with only two folds, it leaves out every second training cluster.
         """
         if not self.refits_adjacent_folds:
-            train = self.rows(fold, TRAIN)
-            return train[renumber(clusters[train]) % 2 == 0], self.rows(fold, TEST)
-        following = self.rows((fold + 1) % self.n_folds, TEST)
-        return self._trained_with_next(fold), np.append(self.rows(fold, TEST), following)
+            train = self.rows(number, TRAIN)
+            return train[renumber(clusters[train]) % 2 == 0], self.refit_test_rows(number)
+        return self._trained_with_next(2 * number), self.refit_test_rows(number)
+
+    def refit_test_rows(self, number: int) -> Ints:
+        """With an odd number of folds, the last pairs with the first, and scores only itself."""
+        refit_of_rows = self.test_fold // 2 if self.refits_adjacent_folds else self.test_fold
+        return np.flatnonzero(refit_of_rows == number)
 
     def _trained_with_next(self, fold: int) -> Ints:
         following = self.roles((fold + 1) % self.n_folds)
@@ -84,13 +88,15 @@ class Folds:
 
     @cached_property
     def refits_adjacent_folds(self) -> bool:
-        shared = (len(self._trained_with_next(fold)) for fold in range(self.n_folds))
+        shared = (len(self._trained_with_next(fold)) for fold in range(0, self.n_folds, 2))
         return self.cross_validates and all(shared)
 
     @property
     def n_refits(self) -> int:
         """A single hold-out has none: its interval describes the one model that was fitted."""
-        return self.n_folds if self.n_folds > 1 else 0
+        if self.n_folds == 1:
+            return 0
+        return (self.n_folds + 1) // 2 if self.refits_adjacent_folds else self.n_folds
 
     def counted(self, reason: str, rows: Mask) -> "Folds":
         n = self.drops.get(reason, 0) + int(np.count_nonzero(rows))

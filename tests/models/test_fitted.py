@@ -81,7 +81,7 @@ def test_inner_folds_keep_genes_whole(monkeypatch):
 
     monkeypatch.setattr(Features, "encode", spy)
     run(splits=GENES, models={"m": estimator("linear")})
-    assert overlaps == [set()] * 32
+    assert overlaps == [set()] * 24
 
 
 def test_tuning_pays_where_most_features_are_noise():

@@ -17,7 +17,7 @@ BASELINES = {"mean": {"kind": "constant"}, "prior": {"kind": "group_mean", "by":
 def test_the_plan_counts_fits_and_tests(tmp_path):
     path = write_study(tmp_path, models=TWO, baselines=BASELINES, splits=SPLITS)
     plan = json.loads(command("plan", path, "--json").stdout)
-    assert (plan["fits"], plan["tests"], len(plan["steps"])) == (36, 4, 6)
+    assert (plan["fits"], plan["tests"], len(plan["steps"])) == (28, 4, 6)
     assert plan["unit"]["main"]["n_units"] == 40
 
 

@@ -101,12 +101,15 @@ class Design:
             score[folds.rows(k, TEST)] = predict(folds.rows(k, TRAIN), folds.rows(k, TEST))
         for k in range(folds.n_refits if self.training == "refits" else 0):
             refitted.append(predict(*folds.refit_rows(k, unit)))
-        refits = [
-            Outputs(with_smoothed_calls(views(score), views(p)))
-            for p in refit_scores(refitted, score, folds)
-        ]
+        refit = refit_scores(refitted, score, folds)
+        refit = None if refit is None else Outputs(with_smoothed_calls(views(score), views(refit)))
         mutual = folds.cross_validates and self.training != "ignored"
-        return Outputs(views(score), n_folds=folds.n_folds if mutual else 1, refits=refits)
+        return Outputs(
+            views(score),
+            n_folds=folds.n_folds if mutual else 1,
+            refit=refit,
+            halved=not folds.refits_adjacent_folds,
+        )
 
 
 def fitted_rates(design, names, runs, seed=0):
