@@ -31,7 +31,23 @@ from evalspec.workers import connect
 
 
 class Results:
-    """What a run found. `records` is the content of `results.json`."""
+    """The results of an evaluation, as returned by `run` and `load_results`.
+
+    Its tables are pandas DataFrames, whose columns docs/results.md describes. In a notebook it is
+    displayed as the report.
+
+    Attributes
+    ----------
+    records : Records
+        The whole content of `results.json`.
+
+    Examples
+    --------
+    >>> spec = {"evalspec": 1, "data": {"outcome": "y"}, "models": {"m": {"column": "score"}}}
+    >>> table = pd.DataFrame({"y": [0, 0, 1, 1], "score": [0.1, 0.4, 0.35, 0.8]})
+    >>> run(spec, data=table).estimates.query("metric == 'auroc'").value.item()
+    0.75
+    """
 
     def __init__(
         self, records: Records, row_files: Sequence[RowFiles] = (), spec_folder: Path | None = None
@@ -41,23 +57,27 @@ class Results:
 
     @property
     def estimates(self) -> pd.DataFrame:
+        """Each model's metrics with confidence intervals, by split and subgroup."""
         return _frame(Estimate, self.records.estimates)
 
     @property
     def comparisons(self) -> pd.DataFrame:
+        """Paired differences between models, with p-values for the declared tests."""
         return _frame(Comparison, self.records.comparisons)
 
     @property
     def findings(self) -> pd.DataFrame:
+        """The results of the leakage checks, including those that could not be made."""
         return _frame(Finding, self.records.findings)
 
     @property
     def gaps(self) -> pd.DataFrame:
-        """Each subgroup's value less that of all test rows."""
+        """The difference between each subgroup's estimate and the overall estimate."""
         return _frame(Gap, self.records.gaps)
 
     @property
     def claims(self) -> pd.DataFrame:
+        """The verdict on each claim."""
         return _frame(Claim, self.records.claims)
 
     @property
@@ -67,12 +87,20 @@ class Results:
 
     @property
     def warnings(self) -> list[str]:
+        """Warnings about the data and the analysis, which the report also prints."""
         return self.records.warning_lines()
 
     def write(self, folder: str | PathLike[str], *, pdf: bool = True, docx: bool = False) -> None:
         """Write the results, the report, and for a fresh run the folds and predictions.
 
-        With `docx`, the report is also written for Word, with its figures as 300 dpi PNG files.
+        Parameters
+        ----------
+        folder : str or path
+            Created if necessary. Earlier results in it are replaced.
+        pdf : bool
+            Whether to write `report.pdf`. If that is not possible, a warning gives the reason.
+        docx : bool
+            Whether to write the report for Word, with its figures as 300 dpi PNG files.
         """
         if no_pdf := write_results(
             self.records, self._row_files, Path(folder), pdf, self._spec_folder, docx
@@ -98,10 +126,44 @@ def run(
     cache: bool = True,
     scheduler: str | None = None,
 ) -> Results:
-    """Evaluate a spec, given as a path or a dict.
+    """Run the evaluation that a spec describes.
 
-    `data` takes the place of `data.path`, and `models` holds estimators for the entries it names.
-    `scheduler` is the address of a Dask cluster to work on.
+    The results do not depend on `jobs`, `cache` or `scheduler`.
+
+    Parameters
+    ----------
+    spec : str, path or dict
+        A YAML file, or its content as a dict.
+    data : pandas or polars DataFrame, or Arrow table, optional
+        The data, in place of the file at `data.path`.
+    models : dict, optional
+        A scikit-learn estimator for each of the spec's models that it names.
+    allow_code : bool
+        Whether Python code that the spec names may be imported and run.
+    jobs : int, optional
+        The number of threads. By default, all cores are used.
+    cache : bool
+        Whether to reuse fits and sequence searches from earlier runs, and to store new ones.
+    scheduler : str, optional
+        The address of a Dask cluster to work on.
+
+    Returns
+    -------
+    Results
+        Nothing is written to an output folder until its `write` method is called.
+
+    Raises
+    ------
+    EvalspecError
+        If the spec or the data are invalid.
+
+    Examples
+    --------
+    >>> spec = {"evalspec": 1, "data": {"outcome": "y"}, "models": {"m": {"column": "score"}}}
+    >>> table = pd.DataFrame({"y": [0, 0, 1, 1], "score": [0.1, 0.4, 0.35, 0.8]})
+    >>> run(spec | {"metrics": ["auroc"]}, data=table).estimates[["model", "metric", "value"]]
+      model metric  value
+    0     m  auroc   0.75
     """
     if models is not None and not isinstance(models, Mapping):
         raise error('`models` maps names to estimators. Write {"name": estimator}.')
@@ -120,7 +182,36 @@ def splitter(
     data: pd.DataFrame | ArrowTable | None = None,
     cache: bool = True,
 ) -> Splitter:
-    """A split of the spec, by default the first, to pass as `cv=` in scikit-learn."""
+    """The folds of one of a spec's splits, as a scikit-learn cross-validator.
+
+    They are the same folds that `run` uses.
+
+    Parameters
+    ----------
+    spec : str, path or dict
+        A YAML file, or its content as a dict.
+    split : str, optional
+        The name of the split. By default, the first.
+    task : str, optional
+        The name of the task, if the spec has several.
+    data : pandas or polars DataFrame, or Arrow table, optional
+        The data, in place of the file at `data.path`.
+    cache : bool
+        Whether to reuse sequence searches from earlier runs, and to store new ones.
+
+    Returns
+    -------
+    Splitter
+        To pass as `cv=`. Its indices are positions in the table as it is stored.
+
+    Examples
+    --------
+    >>> spec = {"evalspec": 1, "data": {"outcome": "y"}, "splits": {"cv": {"folds": 2}}}
+    >>> spec["baselines"] = {"prevalence": {"kind": "constant"}}
+    >>> cv = splitter(spec, data=pd.DataFrame({"y": [0, 1] * 10}))
+    >>> [(len(train), len(test)) for train, test in cv.split()]
+    [(10, 10), (10, 10)]
+    """
     return make_splitter(
         spec, split, task, _checked(data), Executor(cache=Cache() if cache else None)
     )
@@ -137,6 +228,21 @@ def _checked(data: Any) -> pd.DataFrame | None:
 
 
 def load_results(folder: str | PathLike[str]) -> Results:
+    """Open stored results, from this or an earlier version. The data are not needed.
+
+    Parameters
+    ----------
+    folder : str or path
+        A folder that `evalspec run` or `Results.write` wrote.
+
+    Returns
+    -------
+    Results
+
+    Examples
+    --------
+    >>> load_results("results").write("copy", docx=True)  # doctest: +SKIP
+    """
     return Results(read_results(Path(folder)))
 
 
@@ -153,7 +259,43 @@ def estimate(
     seed: int = 0,
     jobs: int | None = None,
 ) -> pd.DataFrame:
-    """The estimates table for fixed scores. Rows that share a `cluster` are resampled together."""
+    """Estimate metrics and their confidence intervals from arrays, without a spec.
+
+    The numbers are those that `run` gives for the same scores. No leakage check is made.
+
+    Parameters
+    ----------
+    y : array-like
+        Binary (0 and 1) or continuous outcomes. Missing values are excluded and counted in `note`.
+    scores : array-like, dict of array-like, or DataFrame
+        The predictions of one model, or of several by name, in the order of `y`.
+    metrics : str or list, optional
+        As under `metrics` in a spec. By default, those for the kind of outcome.
+    threshold : float, str or dict, optional
+        As `threshold` in a spec, for metrics of classification.
+    cluster : array-like, optional
+        Each observation's cluster, such as its patient or gene. Clusters are resampled whole.
+    method : {"jackknife", "bootstrap", "delong"}
+        How confidence intervals are computed.
+    level : float
+        The confidence level.
+    resamples : int
+        The number of bootstrap resamples.
+    seed : int
+        The seed for resampling.
+    jobs : int, optional
+        The number of threads. By default, all cores are used.
+
+    Returns
+    -------
+    DataFrame
+        One row for each model and metric, with the columns of `Results.estimates`.
+
+    Examples
+    --------
+    >>> estimate([0, 0, 1, 1], [0.1, 0.4, 0.35, 0.8], metrics="auroc").value.item()
+    0.75
+    """
     if (table := as_pandas(scores)) is not None:
         scores = table
     by_model = scores.items() if isinstance(scores, Mapping | pd.DataFrame) else [("model", scores)]

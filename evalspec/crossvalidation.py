@@ -22,7 +22,7 @@ from evalspec.threads import Executor
 
 @dataclass(frozen=True)
 class Splitter:
-    """Its indices count the table's rows in their stored order. Other roles are on neither side."""
+    """A scikit-learn cross-validator, made by `evalspec.splitter`, which has an example."""
 
     name: str
     folds: Folds = field(repr=False)
@@ -35,11 +35,25 @@ class Splitter:
     accepted: set[str] = field(default_factory=set, repr=False, compare=False)
 
     def get_n_splits(self, X: Any = None, y: Any = None, groups: Any = None) -> int:
+        """The number of folds. The parameters exist for scikit-learn, and are ignored."""
         return self.folds.n_folds
 
     def split(
         self, X: Any = None, y: Any = None, groups: Any = None
     ) -> Iterator[tuple[Ints, Ints]]:
+        """Yield the training and test indices of each fold.
+
+        Parameters
+        ----------
+        X, y, groups : array-like, optional
+            The table's rows in their stored order: all, or only those that the spec includes.
+            They are used to check that order, and do not change the folds.
+
+        Yields
+        ------
+        train, test : ndarray
+            Positions in `X`. Validation rows and excluded rows are in neither.
+        """
         n = self.n_read if X is None else X.shape[0] if hasattr(X, "shape") else len(X)
         if n not in (self.n_read, len(self.rows)):
             sizes = listing(dict.fromkeys((f"{self.n_read:,}", f"{len(self.rows):,}")), "or")

@@ -49,7 +49,13 @@ class Problem:
 
 
 class EvalspecError(ValueError):
-    """A bad spec, bad data or bad usage."""
+    """Raised for an invalid spec, invalid data or invalid arguments.
+
+    Attributes
+    ----------
+    problems : list of Problem
+        Each has a `message`, and where known the spec's `key` and a `place` in a file.
+    """
 
     def __init__(self, problems: Iterable[Problem]) -> None:
         self.problems = list(dict.fromkeys(problems))
