@@ -29,6 +29,12 @@ class Grouping:
     # It comes from one split, and is not declared for all.
     of_split: bool = False
     n_withheld: int = 0
+    # Its name in the spec, if results call it by another.
+    declared_as: str | None = None
+
+    def describe(self, group: str) -> tuple[str, str]:
+        """The variable and its level, such as `ancestry` and `AFR`."""
+        return self.declared_as or self.name, group.removeprefix(f"{self.name}=")
 
     def keeping(self, shown: dict[str, Ints], tested: Mask) -> "Grouping":
         """The other groups are counted, and lose their names as well as their results."""
@@ -37,7 +43,7 @@ class Grouping:
 
     def named(self, name: str) -> "Grouping":
         rows = {name + group.removeprefix(self.name): own for group, own in self.rows.items()}
-        return replace(self, name=name, rows=rows)
+        return replace(self, name=name, rows=rows, declared_as=self.declared_as or self.name)
 
 
 def parts(name: str, codes: Ints, values: Sequence[str]) -> dict[str, Ints]:

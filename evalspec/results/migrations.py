@@ -4,12 +4,23 @@ The sentences are those of version 0.1.0, which never change.
 """
 
 import re
+from typing import TypeVar
 
 from evalspec.results.checks import CATALOGUE
 from evalspec.results.claims import Claim
-from evalspec.results.records import Confusion, Finding, Records
+from evalspec.results.records import (
+    Comparison,
+    Confusion,
+    Curve,
+    Estimate,
+    Finding,
+    Gap,
+    Records,
+    slice_name,
+)
 from evalspec.results.thresholds import ThresholdRule
 
+Sliced = TypeVar("Sliced", Estimate, Comparison, Gap, Curve)
 _TARGET = r"(?P<target>\d[\d.e+-]*)"
 _RULES = {
     r"The model's own labels": "label",
@@ -29,13 +40,38 @@ _RULES = {
 
 
 def migrated(records: Records) -> Records:
+    slices = _slices(records)
     return records.model_copy(
         update={
+            **{
+                field: [_with_slice(found, slices) for found in getattr(records, field)]
+                for field in ("estimates", "comparisons", "gaps", "curves")
+            },
             "confusions": [*map(_with_rule, records.confusions)],
             "claims": [*map(_with_checks, records.claims)],
             "findings": [_with_applicability(found, records) for found in records.findings],
         }
     )
+
+
+def _slices(records: Records) -> dict[tuple[str, str | None], dict[str, str]]:
+    """By task and `subgroup`: the fields that say what it names."""
+    found: dict[tuple[str, str | None], dict[str, str]] = {}
+    for task in records.tasks:
+        for part in (part for split in task.splits for part in split.subgroups):
+            for group in part.groups:
+                level = group.removeprefix(f"{part.name}=")
+                found[task.name, group] = {"subgroup_by": part.name, "subgroup_level": level}
+        for field, names in (("outcome", task.tracks), ("outcome_class", task.classes)):
+            found |= {(task.name, slice_name(**{field: name})): {field: name} for name in names}
+    return found
+
+
+def _with_slice(found: Sliced, slices: dict[tuple[str, str | None], dict[str, str]]) -> Sliced:
+    if "subgroup_by" in found.model_fields_set:
+        return found
+    named = slices.get((found.task, found.subgroup), {})
+    return found.model_copy(update={k: v for k, v in named.items() if hasattr(found, k)})
 
 
 def _with_rule(found: Confusion) -> Confusion:

@@ -55,6 +55,11 @@ class Estimate(Record):
     training_variance: TrainingVariance | None = None
     method: str
     note: str | None = None
+    # What `subgroup` names: one of many outcomes, a class, and a variable with one of its levels.
+    outcome: str | None = None
+    outcome_class: str | None = None
+    subgroup_by: str | None = None
+    subgroup_level: str | None = None
 
 
 class Comparison(Record):
@@ -83,6 +88,9 @@ class Comparison(Record):
     method: str
     test: str | None = None
     note: str | None = None
+    outcome: str | None = None
+    subgroup_by: str | None = None
+    subgroup_level: str | None = None
 
 
 class Gap(Record):
@@ -96,6 +104,9 @@ class Gap(Record):
     difference: float | None = None
     low: float | None = None
     high: float | None = None
+    outcome: str | None = None
+    subgroup_by: str | None = None
+    subgroup_level: str | None = None
 
 
 class Drop(Record):
@@ -110,6 +121,7 @@ class Drop(Record):
     low: float | None = None
     high: float | None = None
     note: str | None = None
+    outcome: str | None = None
 
 
 class Choice(Record):
@@ -136,6 +148,7 @@ class Point(Record):
     low: float | None
     high: float | None
     chance: float | None
+    outcome: str | None = None
 
 
 class Tally(Record):
@@ -167,6 +180,14 @@ class Average(Record):
 def track_name(outcome: str) -> str:
     """The `subgroup` of the records for one of many outcomes."""
     return f"outcome={outcome}"
+
+
+def slice_name(
+    group: str | None = None, outcome: str | None = None, outcome_class: str | None = None
+) -> str | None:
+    """A record's `subgroup`, such as `sex=F`, `class=B` or `sex=F, outcome=CTCF`."""
+    parts = {"": group, "outcome=": outcome, "class=": outcome_class}
+    return ", ".join(key + part for key, part in parts.items() if part is not None) or None
 
 
 def is_track(subgroup: str | None) -> bool:
@@ -210,6 +231,11 @@ class Finding(Record):
     after_high: float | None = None
     message: str
     accepted: str | None = None
+    # With many outcomes: the one that the numbers describe, how many could be examined, and all
+    # those that were flagged.
+    outcome: str | None = None
+    n_outcomes: int | None = None
+    flagged_outcomes: list[str] | None = None
 
     @property
     def fails_strict(self) -> bool:
@@ -275,6 +301,8 @@ class Curve(Record):
     low: tuple[float | None, ...] = ()
     high: tuple[float | None, ...] = ()
     n: tuple[int, ...] = ()
+    subgroup_by: str | None = None
+    subgroup_level: str | None = None
 
 
 def rounded(points: Iterable[float]) -> list[float]:
