@@ -7,6 +7,7 @@ import numpy as np
 from sklearn.model_selection import StratifiedGroupKFold
 
 from benchmarks.measure import row, seconds
+from evalspec.outcomes import Binary
 from evalspec.splits.packing import deal_evenly
 
 FOLDS = 5
@@ -26,7 +27,7 @@ def theirs(groups, y):
 
 
 def ours(groups, y):
-    part = deal_evenly(groups, y, True, FOLDS, 0)
+    part = deal_evenly(groups, Binary(y), FOLDS, 0)
     return [np.flatnonzero(part == fold) for fold in range(FOLDS)]
 
 

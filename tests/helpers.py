@@ -14,9 +14,10 @@ from evalspec.cli import app
 from evalspec.inference.analysis import analyse
 from evalspec.inference.questions import Question, Scope
 from evalspec.inference.rows import HeldOut, Outputs
-from evalspec.inference.sample import BINARY, Settings
+from evalspec.inference.sample import Settings
 from evalspec.metrics.metric import Metric
 from evalspec.metrics.names import find_metric
+from evalspec.outcomes import Binary, Continuous
 from evalspec.plan.bind import split_task
 from evalspec.plan.validate import validate
 from evalspec.splits.folds import ROLES
@@ -102,8 +103,8 @@ def held_out(y, scores, metric, unit=None, fold=None):
         str(index): Outputs(dict.fromkeys(("score", "value", metric.view), as_read(metric, score)))
         for index, score in enumerate(scores)
     }
-    classes = () if metric.continuous else BINARY
-    return HeldOut(y, classes, unit, outputs, np.arange(len(y)), fold, groups={"gene": unit})
+    outcome = (Continuous if metric.continuous else Binary)(y)
+    return HeldOut(outcome, unit, outputs, np.arange(len(y)), fold, groups={"gene": unit})
 
 
 def infer(y, scores, metric="auroc", unit=None, fold=None, **settings):

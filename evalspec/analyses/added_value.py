@@ -15,7 +15,7 @@ from evalspec.inference.association import effect_per_sd
 from evalspec.inference.questions import Question, Scope
 from evalspec.inference.rows import HeldOut, Outputs
 from evalspec.inference.sample import Settings
-from evalspec.metrics.table import ADJUSTED_ODDS, ADJUSTED_SLOPE
+from evalspec.metrics.table import ADJUSTED_EFFECTS, ADJUSTED_SLOPE
 from evalspec.metrics.thresholds import Lesson
 from evalspec.models.adjustment import design_and_fit, held_out_fits, within_subgroup
 from evalspec.models.features import Features
@@ -69,7 +69,7 @@ def add_adjusted(
         for part, place in _parts(task, name, held_out, scope):
             effect = adjusted_effect(task, name, teacher.scores.score, part, settings, place)
             into.estimates.append(effect)
-            if not task.dataset.binary and effect.low is not None:
+            if effect.metric == ADJUSTED_SLOPE.name and effect.low is not None:
                 _widen_gains(found, effect, covariates, teacher.scores.score, part)
     warnings += fit_warnings(f"Adjusting {name} on split {scope.split}", warned)
     for field, records in vars(found).items():
@@ -92,7 +92,7 @@ def _widen_gains(
     found: Evaluation, effect: Estimate, covariates: Features, score: Floats, part: HeldOut
 ) -> None:
     rows = part.tested[has_value(score)[part.tested]]
-    y, design = part.y[rows], design_and_fit(covariates, part.y, False, score, rows)[0]
+    y, design = part.y[rows], design_and_fit(covariates, part.outcome, score, rows)[0]
     gain, place = (
         largest_r2_gain(effect, design, y),
         (effect.subgroup, adjusted_names(effect.model)[1]),
@@ -107,16 +107,16 @@ def _widen_gains(
 def adjusted_effect(
     task: TaskPlan, name: str, score: Floats, held_out: HeldOut, settings: Settings, scope: Scope
 ) -> Estimate:
-    binary, rows = task.dataset.binary, held_out.tested[has_value(score)[held_out.tested]]
-    metric = ADJUSTED_ODDS if binary else ADJUSTED_SLOPE
+    outcome, rows = held_out.outcome, held_out.tested[has_value(score)[held_out.tested]]
+    metric = ADJUSTED_EFFECTS[outcome.kind]
     fields = vars(scope) | {"model": name, "metric": metric.name, "aggregation": "pooled"}
-    if not len(rows) or np.ptp(held_out.y[rows]) == 0:
+    if not outcome.varies(rows):
         return Estimate(
             **fields,
             method="jackknife",
             note="The effect is undefined, because the outcome is constant.",
         )
-    design, fitted = design_and_fit(task.covariates[name], held_out.y, binary, score, rows)
+    design, fitted = design_and_fit(task.covariates[name], outcome, score, rows)
     sample, clustering = held_out.sample(rows), held_out.clustering.take(rows)
     value, interval = effect_per_sd(sample, clustering, metric, design, fitted, settings)
     return Estimate(
@@ -124,7 +124,7 @@ def adjusted_effect(
         value=value,
         low=interval.low,
         high=interval.high,
-        chance=float(binary),
+        chance=outcome.effect_size(0.0),
         n=len(rows),
         coverage=len(rows) / len(held_out.tested),
         n_positive=sample.n_positive,

@@ -21,13 +21,14 @@ from evalspec.inference.analysis import analyse
 from evalspec.inference.intervals import join_notes
 from evalspec.inference.questions import Question, Scope
 from evalspec.inference.rows import HeldOut, Outputs
-from evalspec.inference.sample import BINARY, Settings
+from evalspec.inference.sample import Settings
 from evalspec.metrics.metric import Metric
 from evalspec.metrics.table import DEFAULT_METRICS, METRICS
 from evalspec.models.held_out import HeldOutScores
 from evalspec.models.lessons import Teacher
 from evalspec.models.scale import why_off_scale
 from evalspec.models.views import Recipe, derive_views
+from evalspec.outcomes import Binary, Continuous
 from evalspec.prose import count, listing
 from evalspec.results.records import Estimate
 from evalspec.seeds import derive_seed
@@ -70,8 +71,8 @@ def estimate_arrays(
     for name, given in scores.items():
         score = numbers_as_written(_cells(name, given, len(outcome)))[kept]
         outputs[name] = _outputs(name, truth, score, unit, metrics, chosen)
-    classes = () if metrics[0].continuous else BINARY
-    held_out = HeldOut(truth, classes, unit, outputs, np.arange(len(truth)), groups={CLUSTER: unit})
+    observed = (Continuous if metrics[0].continuous else Binary)(truth)
+    held_out = HeldOut(observed, unit, outputs, np.arange(len(truth)), groups={CLUSTER: unit})
     settings = Settings(
         chosen.method, "t", chosen.level, chosen.resamples, seed=chosen.seed, jobs=jobs
     )
@@ -137,7 +138,7 @@ def _outputs(
         raise error(f"{message} A spec can `recalibrate` them.", (name,))
     recipe = Recipe("probability" if risks else "score", threshold=chosen.threshold)
     seed = derive_seed(chosen.seed, "cross-fit", WHOLE_TABLE)
-    teacher = Teacher(y, True, unit, whole_table(len(y)), HeldOutScores(score), True, seed)
+    teacher = Teacher(Binary(y), unit, whole_table(len(y)), HeldOutScores(score), True, seed)
     views = derive_views(recipe, teacher, wanted)
     lacks = dict.fromkeys(wanted - set(views.of), NOTHING_TO_LEARN_FROM.format(model=name))
     if "value" in wanted and (off_scale := why_off_scale(name, y, score)):

@@ -86,7 +86,7 @@ class Refitter:
         context = self.task.context
         features = features_without(context, model, except_for)
         if not features:
-            return np.zeros((len(context.dataset), *context.dataset.score_shape))
+            return np.zeros((len(context.dataset), *context.dataset.outcome.score_shape))
         entry = self.task.spec.entries[model].model_copy(update={"features": features})
         plain = [feature for feature in features if isinstance(feature, str)]
         return self._fit(self.task, model, entry, replace(context, features={model: plain}))
@@ -94,7 +94,8 @@ class Refitter:
     def shuffled(self, model: str, repeat: int) -> Floats:
         context = self.task.context
         random = np.random.default_rng(derive_seed(self.settings.seed, "shuffle", repeat))
-        dataset = replace(context.dataset, y=random.permutation(context.dataset.y))
+        order = random.permutation(len(context.dataset))
+        dataset = replace(context.dataset, outcome=context.dataset.outcome.take(order))
         entry = self.task.spec.entries[model]
         return self._fit(self.task, model, entry, replace(context, dataset=dataset))
 

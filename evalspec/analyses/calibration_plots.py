@@ -16,10 +16,11 @@ from evalspec.inference.jackknife import Jackknife
 from evalspec.inference.proportions import effective_sizes, wilson
 from evalspec.inference.questions import Scope
 from evalspec.inference.rows import HeldOut
-from evalspec.inference.sample import BINARY, Sample, Settings
+from evalspec.inference.sample import Sample, Settings
 from evalspec.metrics.metric import Metric, View
 from evalspec.metrics.miscalibration import risk_bins
 from evalspec.metrics.table import METRICS
+from evalspec.outcomes import Binary
 from evalspec.plan.small_cells import SmallCells
 from evalspec.results.records import Curve, CurveKind, rounded
 
@@ -102,7 +103,7 @@ class _Risks:
         first, last = np.searchsorted(grid, lowest, "right") - 1, np.searchsorted(grid, highest)
         if len(grid := grid[max(first, 0) : last + 1]) < _MIN_POINTS:
             return {}
-        samples = (Sample(y, BINARY, renumber(own[inside])) for own in self.clusters)
+        samples = (Sample(Binary(y), renumber(own[inside])) for own in self.clusters)
         clusterings = [Jackknife(s, self.settings) for s in samples if s.n_units < len(y)]
         observed, low, high = fitted.at(grid, self.settings.level, clusterings)
         band = {} if np.isnan(low).any() else {"low": rounded(low), "high": rounded(high)}

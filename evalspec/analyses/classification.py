@@ -23,7 +23,7 @@ def confusions(
         if "call" not in model.views.of:
             continue
         rows = held_out.positions(held_out.select(METRICS["accuracy"], name).rows)
-        calls, size = held_out.values(name, "call", rows), len(held_out.classes)
+        calls, size = held_out.values(name, "call", rows), len(held_out.outcome.classes)
         counts = _crossed(
             held_out.y[rows], calls if calls.ndim == 1 else calls.argmax(axis=1), size
         )
@@ -42,7 +42,7 @@ def confusions(
             rule=str(rule),
             threshold_rule=rule,
             thresholds=model.views.thresholds,
-            classes=list(held_out.classes),
+            classes=list(held_out.outcome.classes),
             counts=counts.tolist(),
             **{key: float(value) for key, value in alarms.items() if np.isfinite(value)},
         )

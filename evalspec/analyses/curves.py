@@ -11,7 +11,7 @@ from evalspec.inference.analysis import analyse
 from evalspec.inference.method import thread_count
 from evalspec.inference.questions import Question, Scope
 from evalspec.inference.rows import HeldOut
-from evalspec.inference.sample import BINARY, Settings
+from evalspec.inference.sample import Settings
 from evalspec.metrics import curves
 from evalspec.metrics.metric import Metric, View
 from evalspec.metrics.table import METRICS
@@ -29,14 +29,13 @@ def trace_all(
     scope: Scope,
     small: SmallCells,
 ) -> Iterator[Curve]:
-    if held_out.classes == BINARY or not held_out.classes:
-        yield from _ranking(held_out, settings.jobs, scope)
+    yield from _ranking(held_out, settings.jobs, scope)
     yield from calibration_plots(held_out, metrics, settings, scope, small)
     yield from _decision(held_out, metrics, settings, scope)
 
 
 def _ranking(held_out: HeldOut, jobs: int, scope: Scope) -> Iterator[Curve]:
-    drawn = curves.BINARY_CURVES if held_out.classes else curves.CONTINUOUS_CURVES
+    drawn = curves.CURVES.get(held_out.outcome.kind, {})
 
     def trace(model: str, kind: CurveKind) -> Curve | None:
         rows = held_out.positions(held_out.select(METRICS[drawn[kind]], model).rows)

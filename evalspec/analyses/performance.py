@@ -14,7 +14,7 @@ from evalspec.analyses.subgroups import add_subgroups
 from evalspec.inference.analysis import analyse
 from evalspec.inference.questions import Question, Scope
 from evalspec.inference.rows import HeldOut
-from evalspec.inference.sample import BINARY, Settings
+from evalspec.inference.sample import Settings
 from evalspec.plan.family import Test, reported_pairs
 from evalspec.plan.plan import TaskPlan
 from evalspec.plan.summary import aggregation
@@ -32,7 +32,7 @@ class SplitEvaluator:
         scope = Scope(task.name, self.split)
         for rows, questions in self.rounds():
             into.add(analyse(rows, questions, settings, scope))
-        for number, name in enumerate(task.dataset.classes):
+        for number, name in enumerate(task.dataset.outcome.score_names):
             asked = [question for question in questions if not question.reference]
             of_class = replace(scope, subgroup=f"class={name}")
             into.add(analyse(held_out.one_against_rest(number), asked, settings, of_class))
@@ -66,8 +66,7 @@ class SplitEvaluator:
         task, folds = self.task, self.task.splits[self.split]
         axes = {metric.within for metric in task.metrics if metric.within}
         return HeldOut(
-            task.dataset.y,
-            BINARY if task.dataset.binary else task.classes,
+            task.dataset.outcome.with_score_names(task.classes),
             task.unit.of_rows,
             {name: model.outputs for name, model in self.models.items()},
             np.flatnonzero(folds.tested),

@@ -98,8 +98,7 @@ def _prepare(
         for fold, part in scores.tuning.items()
     }
     teacher = Teacher(
-        dataset.y,
-        dataset.categorical,
+        dataset.outcome,
         task.unit.of_rows,
         task.splits[split],
         HeldOutScores(widened(scores.score, width, bound.output), tuning),

@@ -42,7 +42,7 @@ class RowFiles:
             task.dataset.id_columns(),
             task.splits,
             inputs,
-            task.dataset.classes or list(task.dataset.tracks),
+            list(task.dataset.outcome.score_names or task.dataset.tracks),
         )
 
     def split_file(self, split: str) -> str:

@@ -80,7 +80,7 @@ def partition(task: TaskPlan, grouping: Grouping, held_out: HeldOut) -> Partitio
                     withheld[name].append(model)
     fold = held_out.fold
     if (
-        held_out.classes
+        held_out.outcome.classes
         and fold is not None
         and any(np.ptp(fold[rows]) for rows in tested.values())
     ):
@@ -158,7 +158,7 @@ def _add_estimates(
 
 def _lacks_a_class(part: HeldOut, whole: HeldOut) -> bool:
     held, overall = (
-        len(np.unique(rows.y[rows.tested])) if len(rows.classes) > 2 else 0
+        len(np.unique(rows.y[rows.tested])) if len(rows.outcome.classes) > 2 else 0
         for rows in (part, whole)
     )
     return held < overall

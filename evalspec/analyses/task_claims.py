@@ -19,7 +19,7 @@ from evalspec.inference.questions import Question, Scope
 from evalspec.inference.rows import HeldOut, Outputs
 from evalspec.inference.sample import Settings
 from evalspec.metrics.metric import Metric, View
-from evalspec.metrics.table import ADJUSTED_ODDS, ADJUSTED_SLOPE
+from evalspec.metrics.table import ADJUSTED_EFFECTS, ADJUSTED_SLOPE
 from evalspec.models.single_threaded import single_threaded
 from evalspec.plan.claims import CALIBRATION, metric_named
 from evalspec.plan.plan import TaskPlan
@@ -58,7 +58,7 @@ class ClaimTester:
         alpha = claim_alpha(self.study, claim)
         metric = metric_named(task.spec, None if isinstance(claim, Calibrated) else claim.metric)
         if isinstance(claim, OfValue) and claim.adjusted:
-            metric = ADJUSTED_ODDS if task.dataset.binary else ADJUSTED_SLOPE
+            metric = ADJUSTED_EFFECTS[task.dataset.outcome.kind]
 
         asserted: dict[str, Comparison] = {}
 
@@ -167,7 +167,7 @@ class ClaimTester:
             return _Measurement([Measured(what, None, note=note)], 1 - alpha)
         if isinstance(claim, Across) and claim.kind == "equitable":
             return _Measurement(*self._subgroup_differences(claim, metric, scope, alpha))
-        if metric in (ADJUSTED_ODDS, ADJUSTED_SLOPE):
+        if metric in (ADJUSTED_EFFECTS, ADJUSTED_SLOPE):
             return _Measurement([self._adjusted(claim.model, scope, 1 - alpha)], 1 - alpha)
         metrics = [metric]
         if isinstance(claim, Calibrated):

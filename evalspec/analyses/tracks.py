@@ -42,7 +42,7 @@ def evaluate_tracks(
     # The same units are deleted from every outcome, so that their draws can be averaged.
     serial = replace(settings, most_deletions=FEW_DELETIONS, jobs=1)
     clustering = Clustering(task.unit.of_rows, task.unit.crossed, task.unit.partners)
-    jackknife = cluster_jackknife(Sample(task.dataset.y, (), clustering.unit), clustering, serial)
+    jackknife = cluster_jackknife(Sample(task.dataset.outcome, clustering.unit), clustering, serial)
 
     def evaluate(track: str) -> _Track:
         own, warned = task.for_track(track), list[str]()

@@ -8,7 +8,7 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from evalspec.arrays import Floats, Ints, Mask, one_hot
+from evalspec.arrays import Floats, Ints, Mask
 from evalspec.data import where
 from evalspec.data.cells import Cells, as_mask
 from evalspec.data.identifiers import canonical, similar_codes
@@ -19,8 +19,7 @@ from evalspec.data.outcome import mean_outcome, read_outcome
 from evalspec.data.sources import Address, Sources
 from evalspec.data.totals import refuse_totals
 from evalspec.errors import Key, error
-from evalspec.metrics.metric import OutcomeKind
-from evalspec.outcomes import KINDS, Multiclass, Outcome
+from evalspec.outcomes import KINDS, Outcome
 from evalspec.prose import count, listing
 from evalspec.results.summaries import Exclusion
 from evalspec.spec.files import ColumnName
@@ -34,45 +33,43 @@ class Dataset:
     # The cells of every row that was read, and which of those rows are kept.
     all_cells: dict[Address, Cells]
     rows: Ints
-    y: Floats
+    outcome: Outcome
     ledger: Ledger
-    # Of a multiclass outcome, whose y is a position among them.
-    classes: list[str]
     # One number for the rows that share an id, if there are ids.
     same_id: Ints | None
-    kind: OutcomeKind
-    # With many outcomes, each one's column by its name. y is then their mean, to balance folds on.
+    # With many outcomes, each one's column by its name. `outcome` is then their mean.
     tracks: Mapping[str, str]
     # One number for the rows whose ids are or may be the same.
     similar_id: Ints | None = None
 
     def of_track(self, name: str) -> "Dataset":
         """Its y is NaN for the rows that lack this outcome."""
-        outcome = self.sources.data.outcome
-        y = read_outcome(self.cells(self.tracks[name]), outcome)[0]
-        return replace(self, y=y, kind=outcome.kind)
+        outcome, _ = read_outcome(self.cells(self.tracks[name]), self.sources.data.outcome)
+        return replace(self, outcome=outcome)
 
     @property
-    def outcome(self) -> Outcome:
-        return Multiclass(self.y, self.classes) if self.classes else KINDS[self.kind](self.y)
+    def y(self) -> Floats:
+        return self.outcome.y
+
+    @property
+    def classes(self) -> Sequence[str]:
+        return self.outcome.score_names
 
     @property
     def categorical(self) -> bool:
-        return self.kind != "continuous"
-
-    @property
-    def score_shape(self) -> tuple[int, ...]:
-        """Of one row's prediction."""
-        return (len(self.classes),) if self.classes else ()
+        return bool(self.outcome.classes)
 
     @property
     def y_by_class(self) -> Floats:
-        """In the shape of a prediction."""
-        return one_hot(self.y, len(self.classes)) if self.classes else self.y
+        return self.outcome.as_scores()
+
+    @property
+    def score_shape(self) -> tuple[int, ...]:
+        return self.outcome.score_shape
 
     @property
     def binary(self) -> bool:
-        return self.kind == "binary"
+        return self.outcome.kind == "binary"
 
     def __len__(self) -> int:
         return len(self.rows)
@@ -128,13 +125,14 @@ def load_dataset(
         rows = rows[leave_out(~met, where.describe(name, condition), ("data", "where", name))]
 
     if data.outcome.column:
-        y, excluded, classes = read_outcome(column(data.outcome.column), data.outcome)
+        outcome, excluded = read_outcome(column(data.outcome.column), data.outcome)
     else:
-        y = mean_outcome(map(column, tracks.values()), data.outcome, len(rows))
-        excluded, classes = np.zeros(len(rows), np.bool_), []
+        outcome = mean_outcome(map(column, tracks.values()), data.outcome, len(rows))
+        excluded = np.zeros(len(rows), np.bool_)
+    missing = np.isnan(outcome.y)
     leave_out(excluded, "the outcome is listed under exclude", ("data", "outcome"))
-    leave_out(np.isnan(y) & ~excluded, "the outcome is missing", ("data", "outcome"))
-    rows, y = rows[~np.isnan(y)], y[~np.isnan(y)]
+    leave_out(missing & ~excluded, "the outcome is missing", ("data", "outcome"))
+    rows, outcome = rows[~missing], outcome.take(~missing)
 
     same_id = similar_id = None
     if data.id:
@@ -171,27 +169,15 @@ def load_dataset(
                     "only in leading zeros, punctuation, a prefix or a version number, and the "
                     f"check for duplicates treats them as equal. {IF_DIFFERENT}"
                 )
-        rows, y = rows[order], y[order]
+        rows, outcome = rows[order], outcome.take(order)
     _refuse_totals(sources, cells, rows, tracks, ledger)
-    if not len(y) or (y.min() == y.max() and not tracks):
-        held = "values" if data.outcome.kind == "continuous" else "classes"
+    if not len(rows) or not (outcome.varies() or tracks):
         raise error(
-            f"all {len(y):,} rows that are left have the same outcome, and an evaluation needs "
-            f"two {held}. Check the outcome's column and lists, and `where`.",
+            f"all {len(rows):,} rows that are left have the same outcome, and an evaluation needs "
+            "at least two different outcomes. Check the outcome's column and lists, and `where`.",
             ("data", "outcome"),
         )
-    return Dataset(
-        sources,
-        cells,
-        rows,
-        y,
-        ledger,
-        classes,
-        same_id,
-        "continuous" if tracks else data.outcome.kind,
-        tracks,
-        similar_id,
-    )
+    return Dataset(sources, cells, rows, outcome, ledger, same_id, tracks, similar_id)
 
 
 def _repeats(codes: Ints, cells: Cells, verb: str) -> str:
@@ -211,7 +197,7 @@ def _refuse_totals(
 ) -> None:
     outcome = sources.data.outcome
     address = sources.require(outcome.column or next(iter(tracks.values())))
-    is_number = outcome.kind == "continuous" or bool(outcome.positive_if)
+    is_number = "classes" not in KINDS[outcome.kind].capabilities or bool(outcome.positive_if)
     # A class may be called "Average".
     columns = [column for at, column in cells.items() if is_number or at != address]
     # The main table's files were read first.

@@ -5,12 +5,14 @@ from collections.abc import Iterable
 import numpy as np
 import pyarrow as pa
 
-from evalspec.arrays import Floats, Mask
+from evalspec import outcomes
+from evalspec.arrays import Mask
 from evalspec.data.cells import Categories, Cells, natural_order
 from evalspec.data.identifiers import canonical_name, canonical_names
 from evalspec.data.numbers import parse_numbers, read_numbers
 from evalspec.data.where import meets
 from evalspec.errors import Key, error
+from evalspec.outcomes import Binary, Continuous, Multiclass
 from evalspec.prose import count, listing, quote
 from evalspec.spec.data import Outcome
 
@@ -18,34 +20,31 @@ KEY: Key = ("data", "outcome")
 MOST_CLASSES = 100
 
 
-def read_outcome(cells: Cells, outcome: Outcome) -> tuple[Floats, Mask, list[str]]:
-    """The outcome or NaN, which rows `exclude` names, and for several classes their names."""
-    if outcome.kind == "binary" and not outcome.positive_if:
-        return *_binary(cells, outcome), []
-    if outcome.kind == "multiclass":
-        return _classes(cells, outcome)
+def read_outcome(cells: Cells, outcome: Outcome) -> tuple[outcomes.Outcome, Mask]:
+    """The outcome, which is NaN where it is missing or excluded, and the excluded rows."""
+    return _READERS[outcome.kind](cells, outcome)
+
+
+def _continuous(cells: Cells, outcome: Outcome) -> tuple[Continuous, Mask]:
     excluded = np.zeros(len(cells), np.bool_)
     if outcome.exclude:
         found = cells.categories()
         excluded = found.among(outcome.exclude)[found.codes]
     y = np.full(len(cells), np.nan)
-    kept = cells.take(np.flatnonzero(~excluded))
-    y[~excluded] = read_numbers(kept)
-    if outcome.positive_if:
-        y[~excluded] = np.where(np.isnan(y[~excluded]), np.nan, meets(kept, outcome.positive_if))
-    return y, excluded, []
+    y[~excluded] = read_numbers(cells.take(np.flatnonzero(~excluded)))
+    return Continuous(y), excluded
 
 
-def mean_outcome(columns: Iterable[Cells], outcome: Outcome, n: int) -> Floats:
+def mean_outcome(columns: Iterable[Cells], outcome: Outcome, n: int) -> Continuous:
     totals, known = np.zeros(n), np.zeros(n)
     for cells in columns:
-        y = read_outcome(cells, outcome)[0]
+        y = read_outcome(cells, outcome)[0].y
         totals += np.nan_to_num(y)
         known += ~np.isnan(y)
-    return totals / np.where(known, known, np.nan)
+    return Continuous(totals / np.where(known, known, np.nan))
 
 
-def _classes(cells: Cells, outcome: Outcome) -> tuple[Floats, Mask, list[str]]:
+def _multiclass(cells: Cells, outcome: Outcome) -> tuple[Multiclass, Mask]:
     found = cells.categories()
     excluded = found.among(outcome.exclude)
     # "None" is a likely name for a class.
@@ -63,17 +62,22 @@ def _classes(cells: Cells, outcome: Outcome) -> tuple[Floats, Mask, list[str]]:
         )
     number = {key: index for index, key in enumerate(sorted(spelling, key=natural_order))}
     y = np.where(usable, [number.get(form, -1) for form in forms], np.nan)
-    return y[found.codes], excluded[found.codes], [spelling[key] for key in number]
+    return Multiclass(y[found.codes], [spelling[key] for key in number]), excluded[found.codes]
 
 
-def _binary(cells: Cells, outcome: Outcome) -> tuple[Floats, Mask]:
+def _binary(cells: Cells, outcome: Outcome) -> tuple[Binary, Mask]:
+    if outcome.positive_if:
+        numbers, excluded = _continuous(cells, outcome)
+        y, known = numbers.y, np.flatnonzero(~np.isnan(numbers.y))
+        y[known] = meets(cells.take(known), outcome.positive_if)
+        return Binary(y), excluded
     _refuse_overlap(outcome)
     is_text = pa.types.is_large_string(cells.stored.type)
     if not (is_text or outcome.positive or outcome.exclude):
         # The quick way, for typed tables of 0 and 1.
         y = parse_numbers(cells)[0]
         if ((y == 0) | (y == 1) | np.isnan(y)).all():
-            return y, np.zeros(len(y), np.bool_)
+            return Binary(y), np.zeros(len(y), np.bool_)
     found = cells.categories()
     excluded = found.among(outcome.exclude)
     positive = found.among(outcome.positive or ("1", "true")) & ~excluded
@@ -99,7 +103,11 @@ def _binary(cells: Cells, outcome: Outcome) -> tuple[Floats, Mask]:
             f"the first is at {first}. {remedy}.",
             KEY,
         )
-    return np.select([positive, negative], [1.0, 0.0], np.nan)[found.codes], excluded[found.codes]
+    y = np.select([positive, negative], [1.0, 0.0], np.nan)
+    return Binary(y[found.codes]), excluded[found.codes]
+
+
+_READERS = {"binary": _binary, "continuous": _continuous, "multiclass": _multiclass}
 
 
 def _gaps(cells: Cells, outcome: Outcome) -> set[str]:

@@ -13,7 +13,7 @@ from evalspec.inference.intervals import Side, join_notes
 from evalspec.inference.method import Replicates
 from evalspec.inference.questions import Question, Scope
 from evalspec.inference.rows import HeldOut
-from evalspec.inference.sample import BINARY, Settings
+from evalspec.inference.sample import Settings
 from evalspec.results.records import Comparison, Estimate
 
 Answers = tuple[list[Estimate], list[Comparison]]
@@ -96,7 +96,7 @@ def _method(question: Question, held_out: HeldOut, settings: Settings) -> str:
     if question.reference and metric.view == "call" and chosen:
         return "threshold_bootstrap"
     # DeLong's variance exists for the auROC of two classes alone.
-    suits_delong = metric.name == "auroc" and held_out.classes == BINARY
+    suits_delong = metric.name == "auroc" and not held_out.outcome.score_names
     return "jackknife" if settings.method == "delong" and not suits_delong else settings.method
 
 

@@ -1,9 +1,6 @@
 """The effect of one standard deviation of a score, with covariates held fixed."""
 
-from math import exp
-
 import numpy as np
-from scipy.special import expit
 
 from evalspec.arrays import Floats
 from evalspec.inference.intervals import Side, estimate_interval
@@ -27,11 +24,10 @@ def effect_per_sd(
     settings: Settings,
 ) -> tuple[float | None, Interval]:
     """The score is the design's first column. Each deletion takes one Newton step from the fit."""
-    score, linear = design[:, 0], design @ fitted
-    mean = expit(linear) if sample.binary else linear
-    weight = mean * (1 - mean) if sample.binary else np.ones(len(mean))
+    score, (mean, weight) = design[:, 0], sample.outcome.glm_moments(design @ fitted)
     left = score - design[:, 1:] @ np.linalg.lstsq(design[:, 1:], score)[0]
-    if left.var() < OWN_VARIANCE or (sample.binary and abs(fitted[0]) > STEEPEST):
+    # A ratio has no finite estimate under separation.
+    if left.var() < OWN_VARIANCE or (metric.link == "log" and abs(fitted[0]) > STEEPEST):
         return None, Interval(
             note="The effect is undefined, because the score is collinear with the covariates or "
             "predicts the outcome perfectly."
@@ -46,7 +42,7 @@ def effect_per_sd(
         slope = fitted[0] + inverse[0] @ (pull - part.T @ residual[without])
         n, total, squares = moments - (len(part), part[:, 0].sum(), np.square(part[:, 0]).sum())
         per_sd = float(slope * np.sqrt(max(squares - total**2 / n, 0) / max(n - 1, 1)))
-        return exp(min(per_sd, 100)) if sample.binary else per_sd
+        return sample.outcome.effect_size(per_sd)
 
     value, support = effect(np.arange(0)), find_support(sample, metric, score)
     if support.obstacle:

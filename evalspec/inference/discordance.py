@@ -48,11 +48,11 @@ def allow_for_discordance(
     if metric.view != "call" or metric.within or interval.low is None or interval.high is None:
         return interval
     z, value = float(ndtri((1 + level) / 2)), a.replicates.value - b.replicates.value
-    binary = a.support.sample.binary
-    if metric.kind == "accuracy" or (binary and metric.kind in ("sensitivity", "specificity")):
+    one_column = a.score.ndim == 1
+    if metric.kind == "accuracy" or (one_column and metric.kind in ("sensitivity", "specificity")):
         below, above = _score_half_widths(interval, metric, a, b, z)
         below, above = max(below, value - interval.low), max(above, interval.high - value)
-    elif binary:
+    elif one_column:
         below, above = _unobserved_shifts(metric, a, b, z)
         below, above = hypot(below, value - interval.low), hypot(above, interval.high - value)
     else:

@@ -23,9 +23,7 @@ def split_drops(
 ) -> list[Drop]:
     """Against the first split, each on its own test rows. `estimates` are by split and model."""
     first = next(iter(splits.values()))
-    jackknife = cluster_jackknife(
-        Sample(first.y, first.classes, first.unit), first.clustering, settings
-    )
+    jackknife = cluster_jackknife(Sample(first.outcome, first.unit), first.clustering, settings)
     replicates = {
         (split, model): _replicates(splits[split], model, metric, jackknife)
         for (split, model), found in estimates.items()

@@ -53,7 +53,7 @@ def estimate_interval(method: Method, metric: Metric, side: Side, level: float) 
     interval = bounded_interval(method, metric, replicates, level, most_df)
     if interval.low is None:
         return interval
-    binomial = metric.is_share and support.sample.binary and metric.among != "top"
+    binomial = metric.is_share and support.sample.n_positive is not None and metric.among != "top"
     if binomial and interval.df < FEW_DF and interval.se:
         spread = interval.se / link.slope(replicates.value)
         interval = _exact_share(replicates.value, spread, support, level)

@@ -27,7 +27,7 @@ def few_differing_clusters(sample: Sample, metric: Metric, a: Floats, b: Floats)
         some = np.linspace(0, len(a) - 1, TRIAL_ROWS).astype(np.intp)
         if few_differing_clusters(sample.take(some), metric, a[some], b[some]) is None:
             return None
-    if sample.binary and metric.among in ("positives", "negatives") and not metric.by_fold:
+    if a.ndim == 1 and metric.among in ("positives", "negatives") and not metric.by_fold:
         b = np.where(sample.y == (metric.among == "positives"), b, a)
     if metric.by_fold:
         a, b = _common_scale(sample, metric, a), _common_scale(sample, metric, b)

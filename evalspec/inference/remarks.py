@@ -1,7 +1,5 @@
 """What a record's note says about its number."""
 
-import numpy as np
-
 from evalspec.inference.method import Interval
 from evalspec.inference.sample import Sample
 from evalspec.metrics.metric import Metric
@@ -26,17 +24,16 @@ def why_undefined(sample: Sample, metric: Metric) -> str:
 
 
 def _cause(sample: Sample, metric: Metric) -> str:
-    if sample.binary and metric.kind in _WITH_BOTH_CLASSES and np.ptp(sample.y) > 0:
-        return _WITH_BOTH_CLASSES[metric.kind]
-    if np.ptp(sample.y) == 0:
-        if sample.binary:
-            return f"these observations include no {'negative' if sample.y[0] else 'positive'}"
-        return "the outcome is constant"
+    outcome = sample.outcome
+    if not outcome.varies():
+        return outcome.why_constant()
     if metric.kind in _WITH_BOTH_CLASSES:
-        return f"for at least one class {_WITH_BOTH_CLASSES[metric.kind]}"
+        return (
+            "for at least one class " * bool(outcome.score_names) + _WITH_BOTH_CLASSES[metric.kind]
+        )
     if sample.fold is None or not metric.by_fold:
         return "the prediction is constant"
-    if metric.reads == "order" and sample.classes:
+    if metric.reads == "order" and outcome.classes:
         return "no fold includes both classes, and the scores of different fits cannot be pooled"
     return "the prediction or the outcome is constant within folds"
 

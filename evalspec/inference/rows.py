@@ -9,7 +9,7 @@ import numpy as np
 from evalspec.arrays import Floats, Ints, Mask, has_value, renumber
 from evalspec.inference.certain_risks import without_certain_risks
 from evalspec.inference.multiway import Clustering, ClusterJackknife
-from evalspec.inference.sample import BINARY, Sample
+from evalspec.inference.sample import Sample
 from evalspec.inference.training import Versions
 from evalspec.metrics.folds import fold_rule, for_subgroups, in_varying_folds
 from evalspec.metrics.metric import Metric, View
@@ -17,6 +17,7 @@ from evalspec.metrics.separation import moves
 from evalspec.metrics.statistic import Scored
 from evalspec.metrics.thresholds import Choice
 from evalspec.metrics.within import group_values
+from evalspec.outcomes import Binary, Outcome
 from evalspec.results.summaries import Aggregation
 
 # Between a model's name and the number of a further seed or refit. No name has a space.
@@ -77,8 +78,7 @@ class Selection:
 class HeldOut:
     """Its arrays cover every row of the data, and `tested` lists those that are evaluated."""
 
-    y: Floats
-    classes: Sequence[str]
+    outcome: Outcome
     unit: Ints
     outputs: Mapping[str, Outputs]
     tested: Ints
@@ -103,6 +103,10 @@ class HeldOut:
     _defined: dict[tuple[Metric, str, bytes], Mask] = field(
         default_factory=dict, init=False, repr=False
     )
+
+    @property
+    def y(self) -> Floats:
+        return self.outcome.y
 
     @property
     def aggregation(self) -> Aggregation:
@@ -151,7 +155,7 @@ class HeldOut:
             return {view: values[:, number].copy() for view, values in found.views.items()}
 
         outputs = {name: found.changed(own_column) for name, found in self.outputs.items()}
-        return replace(self, y=1.0 * (self.y == number), classes=BINARY, outputs=outputs)
+        return replace(self, outcome=Binary(1.0 * (self.y == number)), outputs=outputs)
 
     def on_one_scale(self) -> "HeldOut":
         """For an outcome of classes."""
@@ -166,10 +170,9 @@ class HeldOut:
         shape = found.views["score"].shape
         score = found.views["score"].reshape(len(self.y), -1)
         ranks, standard = np.full((2, *score.shape), np.nan)
-        for k in range(score.shape[1]):
-            y = self.y[rows] if self.classes == BINARY else 1.0 * (self.y[rows] == k)
+        for k, outcome in enumerate(self.outcome.take(rows).per_score()):
             own = np.nan_to_num(score[rows, k], neginf=-1e100)
-            ranks[rows, k], standard[rows, k] = for_subgroups(y, own, self.fold[rows])
+            ranks[rows, k], standard[rows, k] = for_subgroups(outcome.y, own, self.fold[rows])
         return {**found.views, "score": ranks.reshape(shape), "shape": standard.reshape(shape)}
 
     @property
@@ -200,7 +203,7 @@ class HeldOut:
     def sample(self, positions: Ints, within: str | None = None) -> Sample:
         fold = None if self.scales is None else self.scales[positions]
         group = renumber(self.groups[within][positions]) if within else None
-        return Sample(self.y[positions], self.classes, renumber(self.unit[positions]), fold, group)
+        return Sample(self.outcome.take(positions), renumber(self.unit[positions]), fold, group)
 
     def values(self, model: str, view: View, positions: Ints) -> Floats:
         values = self.output(model).views[view]
@@ -239,8 +242,7 @@ class HeldOut:
         if self.fold is None or self.rescaled or not metric.by_fold:
             return rows, notes
         y, fold = self.y[self.tested], self.fold[self.tested]
-        several = len(self.classes) > 0 and self.classes != BINARY
-        rule = "mean" if several else fold_rule(metric, y[rows], fold[rows])
+        rule = "mean" if self.outcome.score_names else fold_rule(metric, y[rows], fold[rows])
         if rule == "mean":
             usable = in_varying_folds(y, fold, rows)
             # With no usable fold the value is undefined, and the rows stay to show why.

@@ -11,9 +11,8 @@ from evalspec.metrics import statistic, within
 from evalspec.metrics.counts import Statistic
 from evalspec.metrics.metric import Metric
 from evalspec.metrics.statistic import Scored
+from evalspec.outcomes import Outcome
 
-# A tuple, which no list of the names of several classes equals.
-BINARY = ("negative", "positive")
 # For each of many subgroups or outcomes, and the least for any analysis.
 FEW_DELETIONS = 256
 
@@ -32,9 +31,7 @@ class Settings:
 
 @dataclass(frozen=True)
 class Sample:
-    y: Floats
-    # The name of each value of y, and none for a continuous outcome.
-    classes: Sequence[str]
+    outcome: Outcome
     # Numbered from 0 consecutively, as are the groups.
     unit: Ints
     # Given where the scores of different folds come from different fits.
@@ -45,8 +42,8 @@ class Sample:
     whole_groups: bool = True
 
     @property
-    def binary(self) -> bool:
-        return self.classes == BINARY
+    def y(self) -> Floats:
+        return self.outcome.y
 
     @cached_property
     def sizes(self) -> Ints:
@@ -66,12 +63,12 @@ class Sample:
 
     @cached_property
     def n_positive(self) -> int | None:
-        return int(self.y.sum()) if self.binary else None
+        return self.outcome.n_positive
 
     @cached_property
     def class_sizes(self) -> dict[str, Ints]:
         """Each unit's rows of each class."""
-        return {name: self.held(self.y == k) for k, name in enumerate(self.classes)}
+        return {name: self.held(rows) for name, rows in self.outcome.class_rows().items()}
 
     @cached_property
     def groups_are_sampled(self) -> bool:
@@ -92,7 +89,7 @@ class Sample:
     def take(self, rows: Ints) -> "Sample":
         fold = None if self.fold is None else self.fold[rows]
         group = None if self.group is None else renumber(self.group[rows])
-        return Sample(self.y[rows], self.classes, renumber(self.unit[rows]), fold, group)
+        return Sample(self.outcome.take(rows), renumber(self.unit[rows]), fold, group)
 
     def twice(self) -> "Sample":
         """Every row twice, with its copy in a unit of its own."""
@@ -100,4 +97,5 @@ class Sample:
         if self.group is not None and self.groups_are_sampled:
             group = np.append(self.group, self.group + self.group.max() + 1)
         unit = np.append(self.unit, self.unit + self.n_units)
-        return replace(self, y=np.tile(self.y, 2), unit=unit, fold=fold, group=group)
+        outcome = self.outcome.take(np.tile(np.arange(len(self.y)), 2))
+        return replace(self, outcome=outcome, unit=unit, fold=fold, group=group)

@@ -64,9 +64,9 @@ def find_support(sample: Sample, metric: Metric, score: Floats) -> Support:
     by_class = sample.class_sizes
     if metric.among == "rows" or not by_class:
         return Support(sample, {})
-    if not sample.binary and metric.joint and metric.kind != "balanced_accuracy":
-        return Support(sample, {})
-    if not sample.binary:
+    if sample.outcome.score_names:
+        if metric.joint and metric.kind != "balanced_accuracy":
+            return Support(sample, {})
         held = {
             f"{quote(name)} observation": sizes for name, sizes in by_class.items() if sizes.any()
         }

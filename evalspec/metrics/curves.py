@@ -17,8 +17,11 @@ from evalspec.results.records import CurveKind
 # Denser near 0, where both curves change fastest.
 GRID: Floats = np.concatenate([np.linspace(0, 0.049, 50), np.linspace(0.05, 1, 191)])
 # The metric whose rows and fold rule each curve follows.
-BINARY_CURVES: dict[CurveKind, str] = {"roc": "auroc", "precision_recall": "auprc"}
-CONTINUOUS_CURVES: dict[CurveKind, str] = {"trend": "spearman"}
+# For each kind of outcome: its curves, and the metric that each illustrates.
+CURVES: dict[str, dict[CurveKind, str]] = {
+    "binary": {"roc": "auroc", "precision_recall": "auprc"},
+    "continuous": {"trend": "spearman"},
+}
 
 
 def roc(y: Floats, score: Floats) -> Floats:
@@ -55,7 +58,7 @@ def trace(
     """Folds are combined as they are for the curve's metric, so that its area is that metric."""
     if kind == "trend":
         return trend(y, score, fold)
-    metric = METRICS[BINARY_CURVES[kind]]
+    metric = METRICS[CURVES["binary"][kind]]
     rule = fold_rule(metric, y, fold)
     score = on_one_scale(rule, y, score, fold)
     folds = [(y, score)]

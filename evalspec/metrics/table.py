@@ -214,6 +214,7 @@ METRICS = {
     metric.kind: metric
     for metric in (*_RANKING, *_THRESHOLD, *_PROBABILITY, *_EFFECTS, *_CONTINUOUS)
 }
+ADJUSTED_EFFECTS = {"binary": ADJUSTED_ODDS, "continuous": ADJUSTED_SLOPE}
 DEFAULT_METRICS: dict[OutcomeKind, list[str]] = {
     "binary": ["auroc", "auprc"],
     "continuous": ["spearman", "pearson"],

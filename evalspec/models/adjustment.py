@@ -10,8 +10,9 @@ from evalspec.arrays import Floats, Ints, Mask
 from evalspec.metrics.thresholds import Lesson
 from evalspec.models.estimators import plain_glm
 from evalspec.models.features import Features
-from evalspec.models.fitting import Learner
+from evalspec.models.fitting import learner_for
 from evalspec.models.lessons import Teacher
+from evalspec.outcomes import Outcome
 
 MIN_ROWS_PER_COEFFICIENT = 2
 
@@ -32,7 +33,7 @@ def within_subgroup(
         if not len(test):
             continue
         rows = lesson.rows[train]
-        if not len(rows) or np.ptp(teacher.y[rows]) == 0:
+        if not teacher.outcome.varies(rows):
             return None
         # Beside the covariates that vary, there are the score and the intercept.
         design = covariates.encode(rows, test[:1], allow_sparse=False)[0]
@@ -46,26 +47,26 @@ def held_out_fits(
     covariates: Features, teacher: Teacher, lessons: Sequence[Lesson] = ()
 ) -> tuple[Floats, Floats, Ints]:
     """Predictions with the score and without it, and which fit made each row's."""
-    y, binary = teacher.y, teacher.categorical
-    both, alone, fit = np.full(len(y), np.nan), np.full(len(y), np.nan), np.zeros(len(y), np.intp)
+    outcome, n = teacher.outcome, len(teacher.outcome)
+    both, alone, fit = np.full(n, np.nan), np.full(n, np.nan), np.zeros(n, np.intp)
     for number, lesson in enumerate(lessons or teacher.lessons):
         score, rows = teacher.scores.score.copy(), lesson.applies_to
         score[lesson.rows], fit[rows] = lesson.score, number
         for predictions, features in ((both, with_score(covariates, score)), (alone, covariates)):
-            learner = Learner(plain_glm(binary), features, y, 2 * binary)
+            learner = learner_for(outcome)(plain_glm(outcome), features, outcome)
             predictions[rows] = learner.predict({}, lesson.rows, rows, 0)
     return both, alone, fit
 
 
 def design_and_fit(
-    covariates: Features, y: Floats, binary: bool, score: Floats, rows: Ints
+    covariates: Features, outcome: Outcome, score: Floats, rows: Ints
 ) -> tuple[Floats, Floats]:
     """The encoded columns with a last one of ones, and their coefficients on these rows."""
-    from evalspec.models.built_in import LogisticRegression  # slow to import
+    from evalspec.models.built_in import Glm, LogisticRegression  # slow to import
 
     design, _ = with_score(covariates, score).encode(rows, rows[:1], allow_sparse=False)
     # The score's effect has a maximum likelihood estimate even where a covariate separates.
-    glm = plain_glm(binary)
-    model: Any = LogisticRegression(**glm.get_params()) if binary else glm
-    fitted = getattr(model.fit(design, y[rows]), "fit_", model)
+    glm = plain_glm(outcome)
+    model: Any = LogisticRegression(**glm.get_params()) if isinstance(glm, Glm) else glm
+    fitted = getattr(model.fit(design, outcome.y[rows]), "fit_", model)
     return np.column_stack([design, np.ones(len(rows))]), np.append(fitted.coef_, fitted.intercept_)

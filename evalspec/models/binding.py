@@ -85,7 +85,7 @@ def _pwm(name: str, model: fitted.PwmModel, context: Context) -> BoundModel:
             f"The best match in {model.column} ({letters.description}) to a position weight "
             "matrix learned from the training set.",
             "score",
-            predict_fold=MotifLearner(letters, dataset.y, dataset.binary, model.width).predict_fold,
+            predict_fold=MotifLearner(letters, dataset.outcome, model.width).predict_fold,
             fits_per_fold=STARTS + 2,
             self_contained=True,
         )

@@ -3,60 +3,75 @@
 import re
 from importlib import import_module
 from itertools import product
-from typing import Any
+from math import inf
+from typing import Any, NamedTuple
 
 from evalspec.errors import Key, Problem, Problems, error
 from evalspec.models.fitting import params_of, prediction_method, takes_sparse
+from evalspec.outcomes import Outcome
 from evalspec.prose import quote, suggest
 from evalspec.spec.fitted import EstimatorModel, OnFeatures
 
-_Form = tuple[str, dict[str, Any], dict[str, list[Any]]]
-_LOGISTIC = "evalspec.models.built_in.LogisticRegression"
+
+class _BuiltIn(NamedTuple):
+    title: str
+    path: str
+    # Where it departs from the defaults of its class.
+    defaults: dict[str, Any]
+    # What is tuned, from the simplest value on.
+    grid: dict[str, list[Any]]
+
+
+_OWN = "evalspec.models.built_in"
+_LOGISTIC = f"{_OWN}.LogisticRegression"
 _PENALTIES = [1e4, 1e3, 100.0, 10.0, 1.0, 0.1, 0.01]
-_FOREST = {"n_estimators": 200}, {"min_samples_leaf": [10, 2]}
-# Early stopping would hold out random rows, whatever the split keeps together.
-_BOOSTING = {"early_stopping": False}, {"max_leaf_nodes": [4, 12, 31]}
-# For classes and for a continuous outcome: the class, where we depart from its defaults, and what
-# is tuned, from the simplest value on.
-_BUILT_IN: dict[str, tuple[_Form, _Form]] = {
-    "linear": (
-        (
+_FOREST = _BuiltIn(
+    "A random forest", f"{_OWN}.RandomForest", {"n_estimators": 200}, {"min_samples_leaf": [10, 2]}
+)
+_BOOSTING = _BuiltIn(
+    "Histogram-based gradient boosting",
+    "sklearn.ensemble.HistGradientBoostingClassifier",
+    # Early stopping would hold out random rows, whatever the split keeps together.
+    {"early_stopping": False},
+    {"max_leaf_nodes": [4, 12, 31]},
+)
+_BUILT_IN = {
+    "classifier": {
+        "linear": _BuiltIn(
+            "Penalised logistic regression",
             _LOGISTIC,
             {"max_iter": 1000},
             {"C": [1 / p for p in _PENALTIES]},
         ),
-        ("sklearn.linear_model.Ridge", {}, {"alpha": _PENALTIES}),
-    ),
-    "glm": (
-        (
-            "evalspec.models.built_in.Glm",
-            {"C": float("inf"), "max_iter": 1000, "tol": 1e-8},
-            {},
+        "glm": _BuiltIn(
+            "Logistic regression", f"{_OWN}.Glm", {"C": inf, "max_iter": 1000, "tol": 1e-8}, {}
         ),
-        ("sklearn.linear_model.LinearRegression", {}, {}),
-    ),
-    "random_forest": (
-        ("evalspec.models.built_in.RandomForest", *_FOREST),
-        ("sklearn.ensemble.RandomForestRegressor", *_FOREST),
-    ),
-    "gradient_boosting": (
-        ("sklearn.ensemble.HistGradientBoostingClassifier", *_BOOSTING),
-        ("sklearn.ensemble.HistGradientBoostingRegressor", *_BOOSTING),
-    ),
-}
-_IN_WORDS = {
-    "linear": ("Penalised logistic regression", "Ridge regression"),
-    "glm": ("Logistic regression", "Linear regression"),
-    "random_forest": ("A random forest",) * 2,
-    "gradient_boosting": ("Histogram-based gradient boosting",) * 2,
+        "random_forest": _FOREST,
+        "gradient_boosting": _BOOSTING,
+    },
+    "regressor": {
+        "linear": _BuiltIn(
+            "Ridge regression", "sklearn.linear_model.Ridge", {}, {"alpha": _PENALTIES}
+        ),
+        "glm": _BuiltIn("Linear regression", "sklearn.linear_model.LinearRegression", {}, {}),
+        "random_forest": _FOREST._replace(path="sklearn.ensemble.RandomForestRegressor"),
+        "gradient_boosting": _BOOSTING._replace(
+            path="sklearn.ensemble.HistGradientBoostingRegressor"
+        ),
+    },
 }
 
 
-def describe(model: OnFeatures, estimator: Any, classes: bool) -> str:
-    if isinstance(model, EstimatorModel) and model.estimator in _BUILT_IN:
-        trees = {"n_estimators": estimator.n_estimators} if "forest" in model.estimator else {}
+def _built_in_form(model: OnFeatures, outcome: Outcome) -> _BuiltIn | None:
+    forms = _BUILT_IN[outcome.estimator_type]
+    return forms.get(model.estimator) if isinstance(model, EstimatorModel) else None
+
+
+def describe(model: OnFeatures, estimator: Any, outcome: Outcome) -> str:
+    if form := _built_in_form(model, outcome):
+        trees = {"n_estimators": estimator.n_estimators} if "n_estimators" in form.defaults else {}
         settings = ", ".join(f"{name} = {value}" for name, value in (trees | model.params).items())
-        return _IN_WORDS[model.estimator][not classes] + f" ({settings})" * bool(settings)
+        return form.title + f" ({settings})" * bool(settings)
     # The repr of other objects holds an address, which differs from run to run.
     shown = " ".join(repr(estimator).split())
     return type(estimator).__name__ if " at 0x" in shown else shown
@@ -66,19 +81,17 @@ def built_in(name: str, **keys: Any) -> EstimatorModel:
     return EstimatorModel(**{"kind": "estimator", "estimator": name, "features": ["*"]} | keys)
 
 
-def plain_glm(classes: bool) -> Any:
-    return build_estimator(built_in("glm"), classes, ())
+def plain_glm(outcome: Outcome) -> Any:
+    return build_estimator(built_in("glm"), outcome, ())
 
 
-def build_estimator(model: EstimatorModel, classes: bool, key: Key) -> Any:
+def build_estimator(model: EstimatorModel, outcome: Outcome, key: Key) -> Any:
     """A class from outside scikit-learn gets here only if running code was allowed."""
-    from sklearn.base import BaseEstimator, is_classifier, is_regressor
+    from sklearn.base import BaseEstimator
+    from sklearn.utils import get_tags
 
-    path, defaults, _ = (
-        _BUILT_IN[model.estimator][not classes]
-        if model.estimator in _BUILT_IN
-        else (model.estimator, {}, {})
-    )
+    form = _built_in_form(model, outcome)
+    path, defaults = (form.path, form.defaults) if form else (model.estimator, {})
     path = _LOGISTIC if path == "sklearn.linear_model.LogisticRegression" else path
     module, _, name = path.rpartition(".")
     try:
@@ -92,8 +105,8 @@ def build_estimator(model: EstimatorModel, classes: bool, key: Key) -> Any:
         estimator = found(**defaults) if issubclass(found, BaseEstimator) else None
     except TypeError:
         estimator = None
-    if estimator is None or not (is_classifier if classes else is_regressor)(estimator):
-        need = "classifier" if classes else "regressor"
+    need = outcome.estimator_type
+    if estimator is None or get_tags(estimator).estimator_type != need:
         message = f"the outcome needs a {need} that can be fitted by itself. {name} is not one."
         raise error(message, (*key, "estimator"))
     return configured(estimator, model, key)
@@ -141,11 +154,10 @@ def with_params(estimator: Any, params: dict[str, Any]) -> Any:
     return estimator
 
 
-def candidates(model: OnFeatures, classes: bool) -> list[dict[str, Any]]:
+def candidates(model: OnFeatures, outcome: Outcome) -> list[dict[str, Any]]:
     grid: dict[str, list[Any]] = model.tune if isinstance(model.tune, dict) else {}
-    if model.tune is True and isinstance(model, EstimatorModel) and model.estimator in _BUILT_IN:
-        own = _BUILT_IN[model.estimator][not classes][2]
-        grid = {name: values for name, values in own.items() if name not in model.params}
+    if model.tune is True and (form := _built_in_form(model, outcome)):
+        grid = {name: values for name, values in form.grid.items() if name not in model.params}
     grid = {name: [1] if name.endswith("n_jobs") else values for name, values in grid.items()}
     return [
         dict(zip(grid, map(_beyond_json, values), strict=True))

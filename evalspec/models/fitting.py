@@ -1,13 +1,14 @@
 """Fits an estimator on one fold's training rows and scores its test rows."""
 
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Any, Protocol
 
 import numpy as np
 
 from evalspec.arrays import Floats, Ints, one_hot, percentiles
 from evalspec.models.bound import Fit
+from evalspec.outcomes import Outcome
 from evalspec.splits.inner import InnerFolds
 
 INNER_FOLDS = 3
@@ -44,13 +45,11 @@ def takes_sparse(estimator: Any) -> bool:
 
 @dataclass(frozen=True)
 class Learner:
+    """Fits a regressor."""
+
     estimator: Any
     features: Encoder
-    y: Floats
-    # 0 for a continuous outcome.
-    n_classes: int
-    # Each class has a column of scores, even if there are two.
-    by_class: bool = False
+    outcome: Outcome
     # For inner folds to choose from. The simplest comes first, and wins a tie.
     candidates: Sequence[Params] = ({},)
     # Makes the estimator anew. Another process, and a cache's key, get this in its place.
@@ -87,7 +86,7 @@ class Learner:
         is_brief = kind.__module__.startswith("sklearn.linear_model") or kind.__name__.startswith(
             ("LogisticRegression", "Glm", "HistGradientBoosting")
         )
-        return not is_brief or len(self.y) * width >= THREADED_CELLS
+        return not is_brief or len(self.outcome) * width >= THREADED_CELLS
 
     def predict_fold(self, train: Ints, test: Ints, inner: InnerFolds, seed: int) -> Fit:
         params = self.tune(train, inner, seed)[0] if self.candidates[1:] else self.candidates[0]
@@ -96,32 +95,27 @@ class Learner:
 
     def predict(self, params: Params, train: Ints, test: Ints, seed: int) -> Floats:
         training, testing = self.features.encode(train, test, takes_sparse(self.estimator))
-        return self._fit_and_score(self._fresh(params, seed), training, self.y[train], testing)
+        return self._fit_and_score(
+            self._fresh(params, seed), training, self.outcome.y[train], testing
+        )
 
     def tune(self, train: Ints, inner: InnerFolds, seed: int) -> tuple[Params, Loss]:
         """The best candidate and its inner loss. The middle one, if none can be tried."""
         losses = []
-        for rows, held in inner.of(train, self.y, self.n_classes > 0, INNER_FOLDS, seed):
+        for rows, held in inner.of(train, self.outcome, INNER_FOLDS, seed):
             training, testing = self.features.encode(rows, held, takes_sparse(self.estimator))
             fits = (self._fresh(params, seed) for params in self.candidates)
-            scores = (self._fit_and_score(fit, training, self.y[rows], testing) for fit in fits)
-            losses.append([self._loss(self.y[held], score) for score in scores])
+            scores = (
+                self._fit_and_score(fit, training, self.outcome.y[rows], testing) for fit in fits
+            )
+            losses.append([self._loss(self.outcome.y[held], score) for score in scores])
         if not losses:
             return self.candidates[len(self.candidates) // 2], (np.inf, np.inf)
         totals = [(float(a), float(b)) for a, b in np.sum(losses, axis=0)]
         return self.candidates[totals.index(min(totals))], min(totals)
 
     def _loss(self, y: Floats, score: Floats) -> Loss:
-        """Squared error; log loss and then Brier score; or how low each row ranks in its class."""
-        if not self.n_classes:
-            return float(np.square(y - score).sum()), 0.0
-        by_class = score if self.by_class else np.column_stack([1 - score, score])
-        own = np.arange(len(y)), y.astype(np.intp)
-        if not hasattr(self.estimator, "predict_proba"):
-            return -float(np.column_stack([percentiles(c) for c in by_class.T])[own].sum()), 0.0
-        with np.errstate(divide="ignore"):
-            log_loss = float(-np.log(by_class[own]).sum())
-        return log_loss, float(np.square(one_hot(y, self.n_classes) - by_class).sum())
+        return float(np.square(y - score).sum()), 0.0
 
     def _fresh(self, params: Params, seed: int) -> Any:
         from sklearn.base import clone
@@ -134,7 +128,7 @@ class Learner:
         # One column for each pair of classes would be taken for one for each class.
         by_class = {name: "ovr" for name in known if name.endswith("decision_function_shape")}
         weights = {
-            name: dict.fromkeys(range(self.n_classes), 1.0)
+            name: dict.fromkeys(range(len(self.outcome.classes)), 1.0)
             | {self.class_numbers[label]: weight for label, weight in given.items()}
             for name, given in weights_in(known | dict(params)).items()
             if self.class_numbers
@@ -144,16 +138,30 @@ class Learner:
         return estimator
 
     def _fit_and_score(self, estimator: Any, training: Any, y: Floats, testing: Any) -> Floats:
-        estimator.fit(training, y.astype(np.intp) if self.n_classes else y)
-        if not self.n_classes:
-            return np.ravel(estimator.predict(testing)).astype(np.float64)
+        estimator.fit(training, y)
+        return np.ravel(estimator.predict(testing)).astype(np.float64)
+
+
+class ClassifierLearner(Learner):
+    def _loss(self, y: Floats, score: Floats) -> Loss:
+        """Log loss and then the Brier score, or how low each row ranks in its own class."""
+        by_class = score if score.ndim == 2 else np.column_stack([1 - score, score])
+        own = np.arange(len(y)), y.astype(np.intp)
+        if not hasattr(self.estimator, "predict_proba"):
+            return -float(np.column_stack([percentiles(c) for c in by_class.T])[own].sum()), 0.0
+        with np.errstate(divide="ignore"):
+            log_loss = float(-np.log(by_class[own]).sum())
+        return log_loss, float(np.square(one_hot(y, by_class.shape[1]) - by_class).sum())
+
+    def _fit_and_score(self, estimator: Any, training: Any, y: Floats, testing: Any) -> Floats:
+        estimator.fit(training, y.astype(np.intp))
         method = prediction_method(estimator)
         found = np.asarray(getattr(estimator, method)(testing), np.float64)
         if method == "predict":
-            return one_hot(found.ravel(), self.n_classes) if self.by_class else found.ravel()
+            return replace(self.outcome, y=found.ravel()).as_scores()
         classes = np.asarray(getattr(estimator, "classes_", np.unique(y))).astype(np.intp)
         scores = self._by_class(found.reshape(len(found), -1), classes, method)
-        return scores if self.by_class else scores[:, 1].copy()
+        return scores if self.outcome.score_names else scores[:, 1].copy()
 
     def _by_class(self, found: Floats, classes: Ints, method: str) -> Floats:
         """A class that no training row has gets the least that a score can be."""
@@ -164,6 +172,10 @@ class Learner:
             found = np.column_stack([risks - found, found])
         if found.shape[1] != len(classes):
             raise ValueError(f"`{method}` did not return one column for each class")
-        scores = np.full((len(found), self.n_classes), 0.0 if risks else -np.inf)
+        scores = np.full((len(found), len(self.outcome.classes)), 0.0 if risks else -np.inf)
         scores[:, classes] = np.minimum(found, 1) if risks else found
         return scores
+
+
+def learner_for(outcome: Outcome) -> type[Learner]:
+    return {"classifier": ClassifierLearner, "regressor": Learner}[outcome.estimator_type]

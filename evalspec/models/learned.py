@@ -17,7 +17,14 @@ from evalspec.models.context import Context
 from evalspec.models.embeddings import read_embeddings
 from evalspec.models.factory import Factory
 from evalspec.models.features import Features, RawColumns, read_features
-from evalspec.models.fitting import INNER_FOLDS, Encoder, Learner, params_of, takes_sparse
+from evalspec.models.fitting import (
+    INNER_FOLDS,
+    Encoder,
+    Learner,
+    learner_for,
+    params_of,
+    takes_sparse,
+)
 from evalspec.models.probe import Layer, Probe
 from evalspec.models.sequence_features import kmer_features, one_hot_features
 from evalspec.models.substitutions import substitution_features
@@ -47,7 +54,7 @@ def bind_estimator(name: str, model: EstimatorModel | PythonModel, context: Cont
     features = context.once(inputs, lambda: _features(model, columns, context, key))
     remake, self_contained = None, False
     if isinstance(model, EstimatorModel):
-        estimator = estimators.build_estimator(model, context.dataset.categorical, key)
+        estimator = estimators.build_estimator(model, context.dataset.outcome, key)
         self_contained = not is_outside_code(model.estimator)
     elif name in context.estimators:
         estimator = _passed(name, model, features, context, key)
@@ -93,7 +100,7 @@ def bind_kmers(name: str, model: KmerModel, context: Context) -> BoundModel:
         )
         return replace(read_features([], len(dataset)), blocks=[block])
 
-    estimator = estimators.build_estimator(linear, dataset.categorical, key)
+    estimator = estimators.build_estimator(linear, dataset.outcome, key)
     bound = _bound(model, linear, estimator, context.once(name, read), context, key)
     return replace(bound, self_contained=True)
 
@@ -115,7 +122,7 @@ def bind_probe(name: str, model: ProbeModel, context: Context) -> BoundModel:
         )
         random = np.random.default_rng(derive_seed(context.seed, "noise"))
         layers = context.once(name, lambda: {"noise": random.standard_normal(shape, np.float32)})
-    estimator = estimators.build_estimator(linear, context.dataset.categorical, key)
+    estimator = estimators.build_estimator(linear, context.dataset.outcome, key)
     probe = Probe(
         {n: _learner(linear, estimator, Layer(values), context) for n, values in layers.items()}
     )
@@ -157,10 +164,8 @@ def _features(
 
 
 def _learner(model: OnFeatures, estimator: Any, features: Encoder, context: Context) -> Learner:
-    dataset = context.dataset
-    n_classes = len(dataset.classes) or 2 * dataset.binary
-    candidates = estimators.candidates(model, dataset.categorical)
-    return Learner(estimator, features, dataset.y, n_classes, bool(dataset.classes), candidates)
+    outcome = context.dataset.outcome
+    return learner_for(outcome)(estimator, features, outcome, estimators.candidates(model, outcome))
 
 
 def _bound(
@@ -183,7 +188,7 @@ def _bound(
     known, dataset = params_of(estimator), context.dataset
     numbers = class_numbers([known, *learner.candidates], dataset, key)
     learner = replace(learner, class_numbers=numbers)
-    if not dataset.categorical and not hasattr(estimator, "predict"):
+    if not dataset.outcome.classes and not hasattr(estimator, "predict"):
         raise error("a continuous outcome needs an estimator with `predict`. Add the method.", key)
     states = [value for name, value in known.items() if name.endswith("random_state")]
     if len(model.seeds or ()) > 1 and states and all(state is not None for state in states):
@@ -191,7 +196,7 @@ def _bound(
             "the estimator fixes its random_state, so every seed gives one fit. Set it to None."
         )
         raise error(message, (*key, "seeds"))
-    what = estimators.describe(model, estimator, dataset.categorical)
+    what = estimators.describe(model, estimator, dataset.outcome)
     description = f"{what} on {listing(features.inputs, most=20)}"
     if learner.candidates[1:]:
         description += f", with {listing(learner.candidates[0])} {_TUNED}"

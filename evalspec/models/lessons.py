@@ -6,9 +6,10 @@ from functools import cached_property
 
 import numpy as np
 
-from evalspec.arrays import Floats, Ints, has_value, renumber
+from evalspec.arrays import Ints, has_value, renumber
 from evalspec.metrics.thresholds import Lesson
 from evalspec.models.held_out import ON_VALIDATION, HeldOutScores, Tuning
+from evalspec.outcomes import Outcome
 from evalspec.splits.folds import TEST, TRAIN, VALIDATION, Folds
 from evalspec.splits.packing import deal_evenly
 
@@ -19,8 +20,7 @@ ON_OTHER_FOLDS = "the other folds' predictions, from models trained on this fold
 
 @dataclass(frozen=True)
 class Teacher:
-    y: Floats
-    categorical: bool
+    outcome: Outcome
     unit: Ints
     folds: Folds
     scores: HeldOutScores
@@ -36,7 +36,7 @@ class Teacher:
     def lessons(self) -> list[Lesson]:
         """Empty if some test rows have nothing to learn from."""
         found = [lesson for lesson, _ in self._taught]
-        return found if all(self._instructive(lesson.rows) for lesson in found) else []
+        return found if all(self.outcome.varies(lesson.rows) for lesson in found) else []
 
     @property
     def sources(self) -> list[str]:
@@ -55,13 +55,13 @@ class Teacher:
             rows = np.flatnonzero(scored & (roles == role))
             offers.append(Tuning(rows, score[rows], source))
         for offer in offers:
-            if self._instructive(offer.rows):
+            if self.outcome.varies(offer.rows):
                 yield Lesson(test, offer.rows, offer.score), offer.source
                 return
         units = renumber(self.unit[test])
-        part = deal_evenly(units, self.y[test], self.categorical, CROSS_FITS, self.seed)
+        part = deal_evenly(units, self.outcome.take(test), CROSS_FITS, self.seed)
         parts = [(test[part == number], test[part != number]) for number in np.unique(part)]
-        if all(self._instructive(others) for _, others in parts):
+        if all(self.outcome.varies(others) for _, others in parts):
             for own, others in parts:
                 yield (
                     Lesson(own, others, score[others]),
@@ -70,6 +70,3 @@ class Teacher:
         else:
             others = np.flatnonzero(scored & self.folds.tested & (roles == TRAIN))
             yield Lesson(test, others, score[others]), ON_OTHER_FOLDS
-
-    def _instructive(self, rows: Ints) -> bool:
-        return len(rows) > 0 and bool(np.ptp(self.y[rows]) > 0)

@@ -15,6 +15,7 @@ from evalspec.models.context import Context
 from evalspec.models.held_out import ON_VALIDATION, HeldOutScores, Tuning
 from evalspec.models.lessons import CROSS_FITS
 from evalspec.models.single_threaded import fit_warnings, single_threaded
+from evalspec.outcomes import Outcome
 from evalspec.prose import quote
 from evalspec.seeds import derive_seed
 from evalspec.splits.folds import TEST, TRAIN, VALIDATION, Folds
@@ -60,28 +61,29 @@ class _Learning:
     """With a _Fold, this is all that a fit sees, so the two make its key in the cache."""
 
     predict_fold: FoldPredictor
-    y: Floats
+    outcome: Outcome
     inner: InnerFolds
-    categorical: bool
-    score_shape: tuple[int, ...]
     # Whether to predict rows for thresholds and recalibration too.
     tuning: bool
 
     def fit(self, fold: _Fold) -> tuple[Fit, Tuning | None]:
         # One of many outcomes may be known in only some folds.
         if not len(fold.test):
-            return Fit(np.empty((0, *self.score_shape))), None
+            return Fit(np.empty((0, *self.outcome.score_shape))), None
         if fold.refit:
             return self._checked(fold.train, fold.test, fold.seed), None
         spare = fold.validation if self.tuning else fold.test[:0]
         fit = self._checked(fold.train, np.append(fold.test, spare), fold.seed)
-        if len(spare) and np.ptp(self.y[spare]) > 0:
+        if self.outcome.varies(spare):
             return fit, Tuning(spare, fit.score[len(fold.test) :], ON_VALIDATION)
         return fit, self._inner_predictions(fold) if self.tuning else None
 
     def _inner_predictions(self, fold: _Fold) -> Tuning:
-        found, done = np.empty((len(self.y), *self.score_shape)), np.zeros(len(self.y), np.bool_)
-        folds = self.inner.of(fold.train, self.y, self.categorical, CROSS_FITS, fold.inner_seed)
+        found, done = (
+            np.empty((len(self.outcome), *self.outcome.score_shape)),
+            np.zeros(len(self.outcome), np.bool_),
+        )
+        folds = self.inner.of(fold.train, self.outcome, CROSS_FITS, fold.inner_seed)
         for train, held in folds:
             found[held], done[held] = self._checked(train, held, fold.seed).score, True
         rows = fold.train[done[fold.train]]
@@ -179,9 +181,7 @@ def fit_folds(
     assert model.predict_fold is not None
     context, split, folds, inner, executor = training
     dataset = context.dataset
-    learning = _Learning(
-        model.predict_fold, dataset.y, inner, dataset.categorical, dataset.score_shape, tuning
-    )
+    learning = _Learning(model.predict_fold, dataset.outcome, inner, tuning)
     key, seed = context.task.key_of(name), context.seed
     fitter = _Fitter(learning, folds, thin, split, seed, key, model.threaded)
     executor = replace(executor, cluster=None) if model.trivial else executor
@@ -200,7 +200,7 @@ def fit_folds(
     found, refitted = found[: len(jobs)], [arrays["score"] for arrays in found[len(jobs) :]]
     warned = {message for arrays in found for message in arrays["warned"].tolist()}
     warnings += fit_warnings(f"Fitting {name} on split {split}", warned)
-    fits = _joined(list(map(_unpacked, found)), folds, (len(dataset), *dataset.score_shape))
+    fits = _joined(list(map(_unpacked, found)), folds, (len(dataset), *dataset.outcome.score_shape))
     first, *others = fits.seeds
     first = replace(first, refit=refit_scores(refitted, first.score, folds))
     return replace(fits, seeds=[first, *others])

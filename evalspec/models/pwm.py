@@ -8,13 +8,12 @@ from evalspec.arrays import Floats, Ints, percentiles
 from evalspec.compiled import kernel
 from evalspec.models.bound import Fit
 from evalspec.models.letters import Letters
+from evalspec.outcomes import Outcome
 from evalspec.splits.inner import InnerFolds
 
 ROUNDS = 6
 STARTS = 3
 SEED_LENGTH = {True: 6, False: 3}
-# For a continuous outcome, the motif is that of the rows above this quantile.
-HIGH = 0.75
 
 
 def best_matches(
@@ -29,19 +28,18 @@ def best_matches(
 @dataclass(frozen=True)
 class MotifLearner:
     letters: Letters
-    y: Floats
-    binary: bool
+    outcome: Outcome
     width: int
 
     def predict_fold(self, train: Ints, test: Ints, folds: InnerFolds, seed: int) -> Fit:
         """An inner fold chooses among motifs that lie anywhere, and one over whole sequences."""
-        inner, spare = [*folds.of(train, self.y, self.binary, 3, seed), (train, train)][0]
+        inner, spare = [*folds.of(train, self.outcome, 3, seed), (train, train)][0]
         lengths = np.diff(self.letters.starts)
         starts = [*self._enriched_words(inner), *[None] * bool(np.ptp(lengths[train]) == 0)]
 
         def skill(start: Ints | None) -> float:
             ranks = percentiles(self._score(self._learn(inner, start), spare, start)) - 0.5
-            return float(ranks @ percentiles(self.y[spare]))
+            return float(ranks @ percentiles(self.outcome.y[spare]))
 
         start = max(starts, key=skill)
         weights = self._learn(train, start)
@@ -50,8 +48,7 @@ class MotifLearner:
         return Fit(self._score(weights, test, start), {"motif": motif})
 
     def _sides(self, rows: Ints) -> tuple[Ints, Ints]:
-        y = self.y[rows]
-        high = y == 1 if self.binary else percentiles(y) > HIGH
+        high = self.outcome.take(rows).is_high()
         return rows[high], rows[~high]
 
     def _score(self, weights: Floats, rows: Ints, start: Ints | None) -> Floats:

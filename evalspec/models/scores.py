@@ -147,7 +147,7 @@ def binary_labels(dataset: Dataset) -> list[list[str]]:
     if outcome.positive_if:
         return [["0"], ["1"]]
     cells = dataset.cells(outcome.column or next(iter(dataset.tracks.values())))
-    held, y = cells.categories(), read_outcome(cells, outcome)[0]
+    held, y = cells.categories(), read_outcome(cells, outcome)[0].y
     return [
         [*listed, *(held.values[code] for code in np.unique(held.codes[y == value]))]
         for value, listed in enumerate((outcome.negative, outcome.positive))

@@ -88,7 +88,7 @@ def derive_views(recipe: Recipe, teacher: Teacher, wanted: set[View]) -> Views:
     if recipe.output == "label":
         return Views({"call": score})
     views = Views({"score": score, "shape": score, "value": score})
-    if recipe.output != "score" and teacher.categorical:
+    if recipe.output != "score" and teacher.outcome.classes:
         p = views.of["uncalibrated"] = recipe.probabilities(score)
         if score.ndim == 2:
             # One class's logit means nothing without the others'.
@@ -108,7 +108,7 @@ def _recalibrated(recipe: Recipe, teacher: Teacher) -> dict[View, Floats]:
     score, fit = teacher.scores.score, RECALIBRATIONS[str(recipe.recalibrate)]
     logits, shift = np.full(score.shape, np.nan), np.zeros(score.shape)
     for lesson in teacher.lessons:
-        y, rows = teacher.y[lesson.rows], lesson.applies_to
+        y, rows = teacher.outcome.y[lesson.rows], lesson.applies_to
         logits[rows] = fit(y, recipe.linear(lesson.score), recipe.linear(score[rows]))
         if recipe.prevalence:
             shift[rows] = logit(recipe.prevalence) - logit(y.mean())
@@ -130,7 +130,9 @@ def _add_calls(recipe: Recipe, teacher: Teacher, views: Views) -> None:
         calls, views.choice = np.full(len(score), np.nan), Choice(rule, teacher.lessons)
         for lesson in teacher.lessons:
             one_slot = np.zeros(len(lesson.rows), np.intp)
-            chosen = Chooser(rule, teacher.y[lesson.rows], lesson.score, one_slot)(all_ones(1))[0]
+            chosen = Chooser(rule, teacher.outcome.y[lesson.rows], lesson.score, one_slot)(
+                all_ones(1)
+            )[0]
             calls[lesson.applies_to] = score[lesson.applies_to] >= chosen
             views.thresholds.append(sign * float(chosen) if np.isfinite(chosen) else None)
     else:

@@ -2,11 +2,12 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from math import exp
 from typing import Self
 
 import numpy as np
 
-from evalspec.arrays import Floats, Ints, one_hot
+from evalspec.arrays import Floats, Ints, Mask, one_hot
 from evalspec.outcomes.outcome import Outcome
 
 
@@ -32,6 +33,23 @@ class Binary(Categorical):
     @property
     def n_positive(self) -> int:
         return int(self.y.sum())
+
+    def is_high(self) -> Mask:
+        high: Mask = self.y == 1
+        return high
+
+    def why_constant(self) -> str:
+        return f"these observations include no {'negative' if self.y[0] else 'positive'}"
+
+    def glm_moments(self, linear: Floats) -> tuple[Floats, Floats]:
+        from scipy.special import expit  # slow to import
+
+        risk = expit(linear)
+        return risk, risk * (1 - risk)
+
+    def effect_size(self, coefficient: float) -> float:
+        """The odds ratio."""
+        return exp(min(coefficient, 100))
 
 
 @dataclass(frozen=True, eq=False)

@@ -7,7 +7,7 @@ from typing import Any, ClassVar, Literal, Self
 
 import numpy as np
 
-from evalspec.arrays import Floats, Ints, Mask
+from evalspec.arrays import Floats, Ints, Mask, percentiles
 
 EstimatorType = Literal["classifier", "regressor"]
 # The parts of a spec that suit only some outcomes. `classes` covers predicted classes, risks and
@@ -82,6 +82,22 @@ class Outcome(ABC):
     def n_positive(self) -> int | None:
         """The number of events, if the outcome is an event."""
         return None
+
+    def is_high(self) -> Mask:
+        """The observations that a high score is meant to pick out: by default the top quartile."""
+        return percentiles(self.y) > 0.75
+
+    def why_constant(self) -> str:
+        """The reason to give for an undefined metric, when the outcome does not vary."""
+        return "the outcome is constant"
+
+    def glm_moments(self, linear: Floats) -> tuple[Floats, Floats]:
+        """The mean and the variance function of its generalised linear model."""
+        return linear, np.ones(len(linear))
+
+    def effect_size(self, coefficient: float) -> float:
+        """A coefficient of that model, on the scale on which it is reported."""
+        return coefficient
 
     def describe(self) -> dict[str, Any]:
         """The fields of a task's summary that describe its outcome."""

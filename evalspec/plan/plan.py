@@ -124,14 +124,14 @@ class TaskPlan(SplitTask):
     @property
     def skill_metric(self) -> Metric:
         """The first that needs only a ranking, for fits that learn no threshold."""
-        usual = METRICS["auroc" if self.dataset.categorical else "spearman"]
+        usual = METRICS[self.dataset.outcome.ranking_metric]
         return next((m for m in self.metrics if m.view == "score" and not m.prevalence), usual)
 
     def for_track(self, track: str) -> "TaskPlan":
         """The same task for one of many outcomes, without the rows that lack it."""
         dataset = self.dataset.of_track(track)
         lacking = np.isnan(dataset.y)
-        dataset = replace(dataset, y=np.nan_to_num(dataset.y))
+        dataset = replace(dataset, outcome=replace(dataset.outcome, y=np.nan_to_num(dataset.y)))
         splits = {n: f.without("", lacking) if lacking.any() else f for n, f in self.splits.items()}
         context = replace(self.context, dataset=dataset, track=track)
         models = {name: bind_model(name, self.spec.entries[name], context) for name in self.models}
@@ -189,7 +189,9 @@ class TaskPlan(SplitTask):
 
     def grouping_name(self, column: str) -> str:
         """Results for one class are filed under `class=NAME`, which no subgroup may share."""
-        return "subgroup class" if column == "class" and self.dataset.classes else column
+        return (
+            "subgroup class" if column == "class" and self.dataset.outcome.score_names else column
+        )
 
     def _all_groupings(self, split: str) -> list[Grouping]:
         """Beside the declared ones: the groups that it leaves out, and ranges of identity."""

@@ -40,7 +40,7 @@ def refits_of_checks(
                 trains = np.isin(folds.otherwise, (TRAIN, VALIDATION)).any()
                 n_units = len(np.unique(unit.of_rows[folds.tested]))
                 n_folds = folds.n_folds if trains else min(CROSS_FOLDS, n_units)
-                tried = candidates(built_in("linear"), context.dataset.categorical)
+                tried = candidates(built_in("linear"), context.dataset.outcome)
                 yield split, check.kind, None, n_folds * (1 + INNER_FOLDS * len(tried))
             for name in examined if check.kind == "feature_ablation" else ():
                 left = features_without(context, name, evidence.suspects[number])

@@ -8,7 +8,7 @@ import numpy as np
 from evalspec.axes.subgroups import parts
 from evalspec.data.where import describe
 from evalspec.metrics.metric import Metric
-from evalspec.metrics.table import ADJUSTED_ODDS, ADJUSTED_SLOPE
+from evalspec.metrics.table import ADJUSTED_EFFECTS, ADJUSTED_SLOPE
 from evalspec.plan.characteristics import characterise
 from evalspec.plan.models import regime_of
 from evalspec.plan.nearest import histogram
@@ -61,7 +61,7 @@ def aggregation(task: TaskPlan, split: str) -> Aggregation:
 
 def summarise_task(task: TaskPlan, report: Report) -> TaskSummary:
     spec, dataset, ledger = task.spec, task.dataset, task.dataset.ledger
-    adjusted = [ADJUSTED_ODDS if dataset.binary else ADJUSTED_SLOPE] if task.covariates else []
+    adjusted = [ADJUSTED_EFFECTS[dataset.outcome.kind]] if task.covariates else []
     return TaskSummary(
         name=task.name,
         label=spec.label or task.name,
@@ -70,9 +70,7 @@ def summarise_task(task: TaskPlan, report: Report) -> TaskSummary:
         n_read=ledger.n_read,
         excluded=ledger.excluded,
         n=len(dataset),
-        n_positive=int(dataset.y.sum()) if dataset.binary else None,
-        outcome_mean=float(dataset.y.mean()),
-        outcome_sd=float(dataset.y.std(ddof=1)),
+        **dataset.outcome.describe(),
         characteristics=characterise(task, report),
         joins=ledger.joins,
         axes=[_summarise_axis(task, name) for name in task.relations],
@@ -94,7 +92,6 @@ def summarise_task(task: TaskPlan, report: Report) -> TaskSummary:
         metrics=[_summarise_metric(metric) for metric in (*task.metrics, *adjusted)],
         tracks=list(dataset.tracks),
         deployment_prevalence=spec.deployment.prevalence if spec.deployment else None,
-        classes={name: int(np.sum(dataset.y == k)) for k, name in enumerate(dataset.classes)},
         level=spec.inference.level,
         resamples=spec.inference.resamples,
     )
@@ -126,7 +123,7 @@ def _summarise_metric(metric: Metric) -> MetricSummary:
 
 
 def _form(metric: Metric) -> Literal["listed", "deployed", "uncalibrated", "adjusted"]:
-    if metric in (ADJUSTED_ODDS, ADJUSTED_SLOPE):
+    if metric in (ADJUSTED_EFFECTS, ADJUSTED_SLOPE):
         return "adjusted"
     return "deployed" if metric.prevalence else "uncalibrated" if metric.uncalibrated else "listed"
 
@@ -227,5 +224,5 @@ def _summarise_folds(task: TaskPlan, split: str) -> list[FoldSummary]:
     numbers = {int(folds.test_fold[rows[0]]) for rows in shown.values()}
     return [
         fold if fold.fold in numbers else fold.model_copy(update=_SUPPRESSED)
-        for fold in folds.summarise(task.dataset.y, task.dataset.binary)
+        for fold in folds.summarise(task.dataset.outcome)
     ]

@@ -6,7 +6,8 @@ from functools import cached_property
 
 import numpy as np
 
-from evalspec.arrays import Floats, Ints, Mask, renumber
+from evalspec.arrays import Ints, Mask, renumber
+from evalspec.outcomes import Outcome
 from evalspec.results.summaries import FoldSummary
 
 ROLES = ("train", "validation", "test", "dropped")
@@ -118,7 +119,7 @@ class Folds:
         new = Folds.of_roles(by_fold)
         return replace(self, test_fold=new.test_fold, otherwise=new.otherwise).counted(reason, lost)
 
-    def summarise(self, y: Floats, binary: bool) -> list[FoldSummary]:
+    def summarise(self, outcome: Outcome) -> list[FoldSummary]:
         summaries = []
         for fold in range(self.n_folds):
             roles = self.roles(fold)
@@ -131,7 +132,7 @@ class Folds:
                     n_validation=sizes[VALIDATION],
                     n_test=sizes[TEST],
                     n_dropped=sizes[DROPPED],
-                    n_test_positive=int(y[roles == TEST].sum()) if binary else None,
+                    n_test_positive=outcome.take(roles == TEST).n_positive,
                 )
             )
         return summaries

@@ -10,6 +10,7 @@ from evalspec.arrays import Floats, Ints, renumber
 from evalspec.axes.axis import BoundAxis
 from evalspec.axes.relation import Relation
 from evalspec.data.dates import earlier
+from evalspec.outcomes import Outcome
 from evalspec.spec.splits import Split
 from evalspec.splits.forward import cut_time
 from evalspec.splits.packing import deal_evenly
@@ -35,17 +36,15 @@ class InnerFolds:
         apart = [axes[name].relation for name in sorted(split.by) if not axes[name].times]
         return cls(groups, times.values, embargo, apart)
 
-    def of(
-        self, train: Ints, y: Floats, categorical: bool, n_folds: int, seed: int
-    ) -> list[tuple[Ints, Ints]]:
+    def of(self, train: Ints, outcome: Outcome, n_folds: int, seed: int) -> list[tuple[Ints, Ints]]:
         """Each fold's training and held-out rows, where a model can be fitted and scored."""
         # Rows of a single time have no future to leak.
         if self.time is not None and len(np.unique(self.time[train])) > 1:
             folds = list(self._forward(train, self.time[train], n_folds))
         else:
-            part = deal_evenly(renumber(self.groups[train]), y[train], categorical, n_folds, seed)
+            part = deal_evenly(renumber(self.groups[train]), outcome.take(train), n_folds, seed)
             folds = [(train[part != fold], train[part == fold]) for fold in range(n_folds)]
-        return [(fit, held) for fit, held in folds if len(held) and len(fit) and np.ptp(y[fit]) > 0]
+        return [(fit, held) for fit, held in folds if len(held) and outcome.varies(fit)]
 
     def _forward(self, train: Ints, time: Floats, n_folds: int) -> Iterator[tuple[Ints, Ints]]:
         """The latest period comes first."""

@@ -4,8 +4,9 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from evalspec.arrays import Floats, Ints, quartile_codes
+from evalspec.arrays import Floats, Ints
 from evalspec.compiled import kernel
+from evalspec.outcomes import Outcome
 
 # Few groups are hard to balance and cheap to deal, so they are dealt several times.
 MAX_DEALS = 32
@@ -15,24 +16,18 @@ GROUPS_SWAPPED = 100
 MAX_PASSES = 10
 
 
-def deal_evenly(groups: Ints, y: Floats, categorical: bool, n_parts: int, seed: int) -> Ints:
-    return pack(groups, y, categorical, np.full(n_parts, 1 / n_parts), seed)
+def deal_evenly(groups: Ints, outcome: Outcome, n_parts: int, seed: int) -> Ints:
+    return pack(groups, outcome, np.full(n_parts, 1 / n_parts), seed)
 
 
 def pack(
-    groups: Ints,
-    y: Floats,
-    categorical: bool,
-    shares: Floats,
-    seed: int,
-    strata: Sequence[Ints] = (),
+    groups: Ints, outcome: Outcome, shares: Floats, seed: int, strata: Sequence[Ints] = ()
 ) -> Ints:
     """Each row's part. Groups are numbered from 0 without gaps."""
     from scipy.sparse import coo_array  # slow to import
 
     # A column for the size, one for each class or quartile, and one for each further stratum.
-    outcome = y.astype(np.intp) if categorical else quartile_codes(y)
-    kinds = [np.zeros(len(y), np.intp), outcome, *strata]
+    kinds = [np.zeros(len(groups), np.intp), outcome.strata(), *strata]
     offsets = np.cumsum([0, *(codes.max() + 1 for codes in kinds)])
     columns = np.concatenate(
         [codes + offset for codes, offset in zip(kinds, offsets, strict=False)]
@@ -42,7 +37,7 @@ def pack(
     # An error counts relative to its column's total, so that a rare class is balanced too.
     weights = 1 / np.outer(shares, np.square(np.maximum(totals, 1)))
     # Every part needs a row, and a row of each class.
-    n_needed = int(offsets[2]) if categorical else 1
+    n_needed = int(offsets[2]) if outcome.classes else 1
     contents = held.indptr.astype(np.intp), held.indices.astype(np.intp), held.data
 
     random, deals = np.random.default_rng(seed), []

@@ -50,9 +50,7 @@ class Request:
         """Each row's part, and -1 for those that are not among `rows`."""
         part, seed = np.full(len(rows), -1), derive_seed(self.seed, "split", self.name, *step)
         if rows.any():
-            y, categorical = self.dataset.y[rows], self.dataset.categorical
+            outcome = self.dataset.outcome.take(rows)
             strata = [codes[rows] for codes in self.strata]
-            part[rows] = pack(
-                renumber(groups[rows]), y, categorical, np.array(shares), seed, strata
-            )
+            part[rows] = pack(renumber(groups[rows]), outcome, np.array(shares), seed, strata)
         return part

@@ -10,7 +10,8 @@ from scipy.stats import norm
 
 from evalspec.inference.calibration_curve import CalibrationCurve
 from evalspec.inference.jackknife import Jackknife
-from evalspec.inference.sample import BINARY, Sample, Settings
+from evalspec.inference.sample import Sample, Settings
+from evalspec.outcomes import Binary
 from tests.helpers import run
 
 RISKS = np.array([0.03, 0.1, 0.3, 0.6])
@@ -29,7 +30,7 @@ def simulate(seed, n, clusters=0, bend=0.0):
 
 
 def jackknife(y, cluster):
-    return Jackknife(Sample(y, BINARY, cluster), Settings())
+    return Jackknife(Sample(Binary(y), cluster), Settings())
 
 
 def coverage(repeats, n, clusters=0, bend=0.0, ignore=False):

@@ -3,8 +3,9 @@ import pytest
 from scipy import special, stats
 
 from evalspec.inference import bootstrap, jackknife
-from evalspec.inference.sample import BINARY, Sample, Settings
+from evalspec.inference.sample import Sample, Settings
 from evalspec.metrics.table import METRICS
+from evalspec.outcomes import Binary
 from tests.helpers import infer
 from tests.metrics.reference import SMOOTH, draw
 from tests.metrics.reference import expected as reference
@@ -52,7 +53,7 @@ def test_deleting_blocks_agrees_with_deleting_units(monkeypatch, positives, name
 def test_a_huge_unit_and_rare_positives_are_deleted_alone():
     unit = np.concatenate([np.zeros(5000, int), np.arange(1, 20_001)])
     y = np.isin(unit, [7, 8, 9]).astype(float)
-    block, _ = jackknife.assign_blocks(Sample(y, BINARY, unit), Settings())
+    block, _ = jackknife.assign_blocks(Sample(Binary(y), unit), Settings())
     assert (np.bincount(block)[block[[0, 7, 8, 9]]] == 1).all()
 
 

@@ -174,7 +174,7 @@ def test_a_constant_score_is_at_chance():
 def test_the_area_under_each_curve_is_its_metric():
     y, score = draw(METRICS["auroc"], np.random.default_rng(2), 3000)
     fold = np.arange(3000) % 3
-    for kind, name in curves.BINARY_CURVES.items():
+    for kind, name in curves.CURVES["binary"].items():
         x, heights = curves.trace(kind, y, score, fold)
         value = infer(y, [score], name, fold=fold)[0].value
         assert np.trapezoid(heights, x) == pytest.approx(value, abs=0.003)

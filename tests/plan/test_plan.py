@@ -5,7 +5,7 @@ import pytest
 from statsmodels.stats.multitest import multipletests
 
 import evalspec
-from evalspec.models.fitting import Learner
+from evalspec.models.fitting import ClassifierLearner
 from evalspec.plan.resolve import plan_hash, resolve
 from tests.helpers import command, run, spec, write_study
 
@@ -86,7 +86,9 @@ def test_weak_designs_draw_a_warning(tmp_path, blocks, warning):
 def test_the_plan_counts_the_refits_that_a_run_makes(tmp_path, monkeypatch, splits):
     made, fitted = [], {"kind": "estimator", "estimator": "glm", "features": ["good", "weak"]}
     monkeypatch.setattr(
-        Learner, "_fit_and_score", lambda *a: (made.append(1), np.linspace(0, 1, len(a[-1])))[1]
+        ClassifierLearner,
+        "_fit_and_score",
+        lambda *a: (made.append(1), np.linspace(0, 1, len(a[-1])))[1],
     )
     checks = [{"kind": f"feature_{k}", "features": "weak"} for k in ("baseline", "ablation")]
     blocks = {"leakage": [*checks, "shuffled_labels"]}

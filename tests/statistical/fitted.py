@@ -13,10 +13,11 @@ from sklearn.tree import DecisionTreeRegressor
 from evalspec.inference.analysis import analyse
 from evalspec.inference.questions import Question, Scope
 from evalspec.inference.rows import HeldOut, Outputs
-from evalspec.inference.sample import BINARY, Settings
+from evalspec.inference.sample import Settings
 from evalspec.inference.training import with_smoothed_calls
 from evalspec.metrics.names import find_metric
 from evalspec.models.out_of_fold import refit_scores
+from evalspec.outcomes import Binary, Continuous
 from evalspec.splits.folds import DROPPED, TEST, TRAIN, Folds
 from evalspec.splits.packing import deal_evenly
 
@@ -79,7 +80,10 @@ class Design:
 
     def split_of(self, y, unit, seed):
         if self.split != "forward":
-            return Folds.testing(deal_evenly(unit, y, self.binary, self.folds, seed), self.folds)
+            return Folds.testing(
+                deal_evenly(unit, (Binary if self.binary else Continuous)(y), self.folds, seed),
+                self.folds,
+            )
         period = np.arange(self.n) * (self.folds + 1) // self.n
         roles = np.array([TRAIN, TEST, DROPPED])
         return Folds.of_roles([roles[np.sign(period - k - 1) + 1] for k in range(self.folds)])
@@ -126,8 +130,8 @@ def fitted_rates(design, names, runs, seed=0):
         outputs = {
             name: design.outputs(own, y, unit, folds) for name, own in zip("ab", x, strict=True)
         }
-        classes, tested = BINARY if design.binary else (), np.flatnonzero(folds.tested)
-        rows = HeldOut(y, classes, unit, outputs, tested, folds.test_fold)
+        outcome, tested = (Binary if design.binary else Continuous)(y), np.flatnonzero(folds.tested)
+        rows = HeldOut(outcome, unit, outputs, tested, folds.test_fold)
         answers = analyse(rows, asked, Settings(seed=run, resamples=500), Scope())
         found += [(e.metric, e.value, e.low, e.high, c.p) for e, c in zip(*answers, strict=True)]
     table = pd.DataFrame(found, columns=["metric", "value", "low", "high", "p"]).dropna(

@@ -10,7 +10,6 @@ from evalspec.inference.analysis import analyse
 from evalspec.inference.gaps import correlations, gap
 from evalspec.inference.questions import Question, Scope
 from evalspec.inference.rows import HeldOut, Outputs
-from evalspec.inference.sample import BINARY as TWO_CLASSES
 from evalspec.inference.sample import Settings
 from evalspec.metrics.names import find_metric
 from evalspec.metrics.newton import fit_line
@@ -18,6 +17,7 @@ from evalspec.metrics.table import METRICS
 from evalspec.models.held_out import HeldOutScores
 from evalspec.models.lessons import Teacher
 from evalspec.models.views import Recipe, derive_views
+from evalspec.outcomes import Binary, Continuous
 from evalspec.spec.decisions import Target
 from evalspec.splits.folds import TEST, TRAIN, Folds
 from evalspec.splits.packing import deal_evenly
@@ -132,7 +132,11 @@ def rates(world, metric, genes, runs, folds=0, **settings):
     covered, rejected = [], []
     for seed in range(runs):
         y, gene, scores = world.draw(random, genes)
-        fold = deal_evenly(gene, y, world.binary, folds, seed) if folds else None
+        fold = (
+            deal_evenly(gene, (Binary if world.binary else Continuous)(y), folds, seed)
+            if folds
+            else None
+        )
         both = predictions(world, metric, scores)
         found, compared = infer(y, both, metric, gene, fold, seed=seed, **settings)
         if (found := found or compared).low is not None:
@@ -151,10 +155,10 @@ def threshold_alarms(world, threshold, metric, genes, runs, halved, resampled=Tr
         y, gene, scores = world.draw(random, genes)
         folds, outputs = Folds.holding_out(np.where(halved * gene % 2, TRAIN, TEST)), {}
         for name, score in scores.items():
-            teacher = Teacher(y, True, gene, folds, HeldOutScores(score), True, seed)
+            teacher = Teacher(Binary(y), gene, folds, HeldOutScores(score), True, seed)
             views = derive_views(recipe, teacher, {"call"})
             outputs[name] = Outputs(views.of, {}, views.choice if resampled else None)
-        rows = HeldOut(y, TWO_CLASSES, gene, outputs, np.flatnonzero(folds.tested))
+        rows = HeldOut(Binary(y), gene, outputs, np.flatnonzero(folds.tested))
         [found] = analyse(rows, [question], Settings(seed=seed), Scope())[1]
         rejected.append(found.p is not None and found.p <= 0.05)
     return np.mean(rejected)
@@ -192,7 +196,7 @@ def seed_alarms(n, seeds, spread, runs, gap=0.0, pooled=False):
                 Outputs({"score": s}) for s in ([np.mean(scores, 0)] if pooled else scores)
             )
             outputs[name] = replace(first, others=others)
-        rows = HeldOut(y, TWO_CLASSES, np.arange(n), outputs, np.arange(n))
+        rows = HeldOut(Binary(y), np.arange(n), outputs, np.arange(n))
         rejected.append(
             analyse(rows, [question], Settings(most_deletions=256), Scope())[1][0].p <= 0.05
         )
