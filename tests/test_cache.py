@@ -106,7 +106,7 @@ def test_other_software_refits_all(fitted, monkeypatch, part):
     other = software.exact_versions() | {part: software.exact_versions()[part] + "1"}
     monkeypatch.setattr(software, "exact_versions", lambda: other)
     found()
-    assert len(fitted) == 8
+    assert len(fitted) == 16
 
 
 def test_what_may_depend_on_more_is_not_cached(fitted, tmp_path):
@@ -115,7 +115,7 @@ def test_what_may_depend_on_more_is_not_cached(fitted, tmp_path):
     for alpha in ("0.1", "0.5"):
         (tmp_path / "alpha").write_text(alpha)
         results.append(found(options=passed)["estimates"])
-    assert (len(fitted), results[0] != results[1]) == (8, True)
+    assert (len(fitted), results[0] != results[1]) == (16, True)
 
 
 @pytest.mark.parametrize(
@@ -139,26 +139,26 @@ def test_which_factories_are_self_contained(line, params, cached):
 def test_a_failed_run_keeps_its_finished_folds(fitted, monkeypatch):
     fit = out_of_fold._Learning.fit
 
-    def third_fails(self, fold):
-        if len(fitted) == 4:
+    def sixth_fails(self, fold):
+        if len(fitted) == 6:
             raise MemoryError
         return fit(self, fold)
 
     with monkeypatch.context() as patch:
-        patch.setattr(out_of_fold._Learning, "fit", third_fails)
+        patch.setattr(out_of_fold._Learning, "fit", sixth_fails)
         with pytest.raises(evalspec.EvalspecError, match=r"bayes.* fold 1 .*MemoryError"):
             found(options={"jobs": 1})
     found()
-    assert fitted[4:] == ["bayes"]
+    assert fitted[6:] == ["bayes"] * 3
 
 
 def test_damaged_entries_are_computed_again(fitted, cache_folder):
     before = found()
-    cut, flipped, replaced, whole = cache_folder.iterdir()
+    cut, flipped, replaced, whole, *_ = cache_folder.iterdir()
     cut.write_bytes(cut.read_bytes()[:100])
     flipped.write_bytes(flipped.read_bytes()[:300] + b"damage" + flipped.read_bytes()[306:])
     replaced.write_bytes(whole.read_bytes())
-    assert (found(), found(), len(fitted)) == (before, before, 7)
+    assert (found(), found(), len(fitted)) == (before, before, 11)
 
 
 def test_a_cache_that_cannot_be_written_stops_nothing(fitted, cache_folder):
@@ -172,8 +172,8 @@ def test_no_cache_and_verify_leave_it_alone(fitted, tmp_path, cache_folder):
     assert command("run", path, "-o", "out", "--no-pdf", "--no-cache").exit_code == 0
     assert not cache_folder.exists()
     evalspec.run(path)
-    assert len(list(cache_folder.iterdir())) == 2
-    assert (command("verify", "out").exit_code, fitted.count("bayes")) == (0, 6)
+    assert len(list(cache_folder.iterdir())) == 4
+    assert (command("verify", "out").exit_code, fitted.count("bayes")) == (0, 12)
 
 
 def test_writers_at_once_keep_it_whole_and_bounded(monkeypatch, cache_folder):

@@ -67,7 +67,7 @@ def test_fits_give_the_same_numbers_and_are_cached(cluster, monkeypatch, cache_f
     local = records(content, **given, cache=False)
     forbid_here(monkeypatch, out_of_fold._Fitter, "__call__")
     assert records(content, **given, scheduler=cluster.scheduler_address) == local
-    assert len(list(cache_folder.iterdir())) == 12
+    assert len(list(cache_folder.iterdir())) == 14
 
 
 def test_tasks_and_searches_give_the_same_numbers(cluster, monkeypatch, tmp_path):

@@ -162,7 +162,7 @@ def test_the_promoters_published_split_overlaps():
         splits={"published": {"given": "source"}, "windows": {"by": "locus"}},
     ).findings
     assert (
-        "4,101 of 4,119 negatives"
+        "4,101 of 4,119 without"
         in one(found, split="published", check="related_rows", axis="locus").message
     )
     assert one(found, split="windows", check="related_rows", axis="locus").value == 0

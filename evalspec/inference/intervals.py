@@ -49,11 +49,12 @@ def estimate_interval(method: Method, metric: Metric, side: Side, level: float) 
     if replicates.never_varies(replicates.value):
         return Interval(note=NO_VARIATION)
     # A few clusters fill the top of a ranking, and the data seldom show how large they can be.
-    most_df = (support.n_effective + 1) / 3 if metric.among == "top" else np.inf
+    crowded = metric.among == "top" and not support.sample.units_are_rows
+    most_df = (support.n_effective + 1) / 3 if crowded else np.inf
     interval = bounded_interval(method, metric, replicates, level, most_df)
     if interval.low is None:
         return interval
-    binomial = metric.is_share and support.sample.n_positive is not None and metric.among != "top"
+    binomial = metric.is_share and support.sample.n_positive is not None and not crowded
     if binomial and interval.df < FEW_DF and interval.se:
         spread = interval.se / link.slope(replicates.value)
         interval = _exact_share(replicates.value, spread, support, level)

@@ -106,7 +106,7 @@ def test_a_probe_finds_its_layer_and_beats_its_control(tmp_path, form):
 def test_pickled_embeddings_are_not_loaded(tmp_path):
     np.savez(tmp_path / "e.npz", id=variants().id.to_numpy(object), layer=np.zeros((400, 2)))
     models = {"p": {"kind": "probe", "embeddings": tmp_path / "e.npz"}}
-    assert "numbers or str" in refusal(data={"id": "id"}, splits={"cv": {}}, models=models)
+    assert "numbers or text" in refusal(data={"id": "id"}, splits={"cv": {}}, models=models)
 
 
 def test_the_gain_from_pretraining_is_a_paired_difference(tmp_path):
@@ -185,7 +185,7 @@ def test_seeds_exclude_a_fixed_random_state():
 def test_blank_seeds_and_seeds_that_share_no_row_are_refused(tmp_path):
     lines, models = seeded_file(tmp_path, variants(), 1.0)
     lines.assign(seed=lines.seed.where(lines.seed < 3)).to_csv(tmp_path / "p.csv", index=False)
-    assert "is no seed" in refusal(data={"id": "id"}, models=models)
+    assert "is not a seed" in refusal(data={"id": "id"}, models=models)
     lines[lines.seed == lines.index % 4].to_csv(tmp_path / "p.csv", index=False)
     assert "under every seed" in refusal(data={"id": "id"}, models=models)
 

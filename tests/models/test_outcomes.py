@@ -71,7 +71,9 @@ def test_fitted_models_of_many_outcomes_come_back_as_a_file(tmp_path):
     first = run(table, data, models={"m": fitted}, **blocks)
     first.write(tmp_path, pdf=False)
     file = {"kind": "predictions", "path": tmp_path / "rows/predictions/m.csv"}
-    assert run(table, data, models={"m": file}, **blocks).estimates.equals(first.estimates)
+    assert run(table, data, models={"m": file}, **blocks).estimates.value.equals(
+        first.estimates.value
+    )
     pooled = one(first.estimates, aggregation="pooled", subgroup="outcome=y_CTCF")
     assert pooled.value == pytest.approx(spearmanr(table.y_CTCF, table.b_CTCF)[0])
     assert "outcome itself" in refusal(

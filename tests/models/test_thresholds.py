@@ -221,8 +221,8 @@ def test_treating_none_is_the_floor_of_chance_at_deployment():
 def test_a_raw_score_has_an_nri_over_its_covariates_and_a_gain_in_each_subgroup(tmp_path):
     models = {"prs": {"column": "good", "adjust": ["weak"]}}
     results = run(table(), models=models, metrics=["auroc", "nri"], subgroups=["side"])
-    assert one(results.comparisons, metric="nri").low > 0
-    assert one(results.comparisons, subgroup="side=test").low > 0
+    assert one(results.comparisons.query("subgroup.isna()"), metric="nri").low > 0
+    assert one(results.comparisons, subgroup="side=test", metric="auroc").low > 0
     assert one(results.estimates, subgroup="side=test", metric="adjusted_odds_ratio_per_sd").low > 1
     results.write(tmp_path, pdf=False)
     assert " by subgroup" in (tmp_path / "report.html").read_text()

@@ -6,6 +6,7 @@ import subprocess
 from collections import Counter
 
 import pandas as pd
+import pypdfium2
 import pytest
 from pypdf import PdfReader
 
@@ -23,8 +24,10 @@ def pdf_of(folder):
     return PdfReader(folder / "report.pdf")
 
 
-def text_of(pdf):
-    return " ".join(" ".join(page.extract_text().split()) for page in pdf.pages)
+def text_of(path):
+    """pypdf cannot decode a font that also stands in for glyphs which no installed font has."""
+    pages = pypdfium2.PdfDocument(path)
+    return " ".join(" ".join(page.get_textpage().get_text_range().split()) for page in pages)
 
 
 def html_of(folder):
@@ -82,7 +85,7 @@ def test_the_latex_tables_and_the_bibliography_compile(full_report, tmp_path):
         done = subprocess.run(step, cwd=tmp_path, capture_output=True, errors="replace")
         assert done.returncode == 0, done.stdout[-2000:]
     assert max(map(float, re.findall(r"\(([\d.]+)pt too wide", done.stdout)), default=0) < 20
-    text = text_of(PdfReader(tmp_path / "paper.pdf"))
+    text = text_of(tmp_path / "paper.pdf")
     assert f"Table {len(tables)}:" in text
     assert "input{nowhere}" in text
     assert "Youden. Index for rating" in text
@@ -107,10 +110,7 @@ def test_each_exhibit_has_its_files(full_report):
     [flow] = PdfReader(full_report / "figures/flow.pdf").pages
     assert "600 observations included" in flow.extract_text()
     assert all(len(PdfReader(path.with_suffix(".pdf")).pages) == 1 for path in drawn)
-    assert (
-        "Net benefit"
-        in PdfReader(full_report / "figures/decision-random.pdf").pages[0].extract_text()
-    )
+    assert "Net benefit" in text_of(full_report / "figures/decision-random.pdf")
 
 
 def test_the_pdf_has_its_paper_bookmarks_and_true_page_numbers(full_report):
@@ -119,7 +119,7 @@ def test_the_pdf_has_its_paper_bookmarks_and_true_page_numbers(full_report):
     marks = [mark for mark in pdf.outline[1] if not isinstance(mark, list)]
     pages = {m.title.split(None, 1)[1]: pdf.get_destination_page_number(m) + 1 for m in marks}
     assert list(pages) == headings(full_report)
-    text = text_of(pdf)
+    text = text_of(full_report / "report.pdf")
     assert f"Limitations, p. {pages['Limitations']}" in text
     assert f"2 of {len(pdf.pages)}" in text
 

@@ -28,7 +28,7 @@ PAST_LIMITS = [
     ("characters", f"a: &a {'x' * 400_000}\nb: [{'*a,' * 100_000}]"),
     ("32 levels", "[\n" * 400_000),
     ("32 levels", "a0: &a0 x\n" + "".join(f"a{n + 1}: &a{n + 1} [*a{n}]\n" for n in range(200))),
-    ("2,000 are", HEAD + f"tasks: {entries(2001)}"),
+    ("2,000 is", HEAD + f"tasks: {entries(2001)}"),
     ("Each task repeats", HEAD + f"models: {entries(900, '{column: a}')}\ntasks: {entries(900)}"),
     ("1,000 are", HEAD + f"models: {entries(1001)}"),
     ("100 are", HEAD + f"splits: {entries(101)}"),
