@@ -1,29 +1,30 @@
 """The simulations behind docs/methods.md.
 
-python -m benchmarks.error_rates
+python -m benchmarks.error_rates [TABLE ...]
 """
 
+import sys
 from dataclasses import replace
 
 import numpy as np
 from scipy.stats import norm
-from sklearn.metrics import average_precision_score
 
 from benchmarks.measure import row
-from evalspec.metrics.folds import on_one_scale
 from tests.helpers import infer
+from tests.statistical.crossed import crossed_rates
+from tests.statistical.fitted import Design, fitted_rates, neighbours, screening, tree
 from tests.statistical.simulate import (
     BINARY,
     EVERY_METRIC,
     OTHER_FORMS,
     gap_coverage,
-    rates,
+    rates_and_width,
     threshold_alarms,
     world_for,
 )
 
-RUNS = 2000
-GENES = (20, 50, 200)
+RUNS = 1000
+GENES = (20, 200)
 HARD = replace(BINARY, log_odds=-2.5, skill=2.0, size_spread=1.2)
 
 
@@ -31,6 +32,10 @@ def heading(*cells):
     print()
     row(*cells)
     row(*["---"] * len(cells))
+
+
+def cell(covered, rejected, width):
+    return f"{100 * covered:.1f}; {100 * rejected:.1f}; {width:.2f}"
 
 
 def coverage():
@@ -45,22 +50,24 @@ def coverage():
         ("auROC, `bootstrap`", by_name["auroc"], {"method": "bootstrap"}),
         ("auROC, `delong`", by_name["auroc"], {"method": "delong"}),
     ]
-    heading("coverage; false alarms (%)", *(f"{genes} genes" for genes in GENES), "50 genes, hard")
+    heading("fixed scores", *(f"{genes} genes" for genes in GENES), "50 genes, hard")
     for label, metric, settings in cases:
         designs = [(world_for(metric), genes) for genes in GENES] + [(HARD, 50)] * (
             not metric.continuous
         )
-        found = (rates(world, metric, genes, RUNS, **settings) for world, genes in designs)
+        found = (
+            rates_and_width(world, metric, genes, RUNS, **settings) for world, genes in designs
+        )
         row(
             label,
-            *(f"{100 * covered:.1f}; {100 * rejected:.1f}" for covered, rejected in found),
+            *(cell(*each) for each in found),
             *[""] * metric.continuous,
         )
 
 
 def fitted_thresholds():
     heading(
-        "false alarms (%)",
+        "type I error (%)",
         "chosen on",
         *(f"{genes} genes" for genes in GENES),
         "200, choice ignored",
@@ -96,37 +103,56 @@ def rare_positives():
         )
 
 
-def auprc_by_rule(y, score, fold):
-    each = [average_precision_score(y[fold == k], score[fold == k]) for k in range(5)]
-    ranked = average_precision_score(y, on_one_scale("percentiles", y, score, fold))
-    ours = infer(y, [score], "auprc", 0 * fold, fold)[0].value
-    return average_precision_score(y, score), np.mean(each), ranked, ours
-
-
-def auprc_over_folds():
-    random = np.random.default_rng(0)
-    heading(
-        "positives in each fold",
-        "model",
-        "all rows",
-        "plain mean",
-        "pooled percentiles",
-        "evalspec",
-    )
-    for size, positives in ((60, [12] * 5), (600, [6] * 5), (600, [2, 4, 6, 8, 10])):
-        y = np.concatenate([np.arange(size) < count for count in positives]).astype(float)
-        fold, design = np.arange(len(y)) // size, f"{', '.join(map(str, positives))} of {size}"
-        for model, skill in (("noise", 0), ("weak", 1.2), ("strong", 2.5), ("perfect", 20)):
-            scores = random.normal(size=(500, len(y))) + skill * y
-            means = np.mean([auprc_by_rule(y, score, fold) for score in scores], axis=0)
-            row(design, model, *(f"{mean:.3f}" for mean in means))
-
-
-if __name__ == "__main__":
-    auprc_over_folds()
-    fitted_thresholds()
-    rare_positives()
-    heading("subgroup's share of the rows", "coverage of its gap in auROC, 50 genes (%)")
+def subgroups():
+    heading("subgroup's size", "coverage of its difference in auROC, 50 genes (%)")
     for share in (0.1, 0.7):
         row(f"{share:.0%}", f"{100 * gap_coverage(BINARY, 'auroc', 50, RUNS, share):.1f}")
-    coverage()
+
+
+def fitted_models():
+    weak, large = Design(signal=0.7), Design(signal=0.7, predictors=3, n=500)
+    designs = {
+        "regression on noise": Design(),
+        "the same, ignoring training": Design(training="ignored"),
+        "the same, trained elsewhere": Design(training="inflated"),
+        "regression": weak,
+        "regression, 3 predictors, n = 500": large,
+        "regression, 2 folds": replace(weak, folds=2),
+        "regression, 25 sites": replace(weak, split="grouped"),
+        "regression, each of 25 sites": replace(large, split="grouped", folds=25),
+        "regression, forward in time": replace(weak, split="forward", folds=4),
+        "screening, 10 folds": Design(screening, folds=10, signal=0.35),
+        "screening, trained elsewhere": Design(screening, signal=0.35, training="inflated"),
+        "screening, forward in time": Design(screening, "forward", 4, signal=0.45),
+        "nearest neighbours": replace(weak, learner=neighbours),
+        "tree": replace(weak, learner=tree),
+    }
+    names = ["auroc", "auprc", "brier", "accuracy", "calibration_intercept"]
+    heading("fitted models", *names)
+    for label, design in designs.items():
+        row(label, *(cell(*each) for each in fitted_rates(design, names, RUNS, 1).to_numpy()))
+    heading("power (%)", *names[:4])
+    better = Design(signal=0.4, advantage=0.5, predictors=5, n=500)
+    for training in ("refits", "ignored"):
+        found = fitted_rates(replace(better, training=training), names[:4], RUNS, 1)
+        row(training, *(f"{100 * rate:.1f}" for rate in found.rejected))
+    names = ["spearman", "r2", "rmse"]
+    heading("continuous outcome", *names)
+    for design in (replace(weak, binary=False), Design(tree, signal=0.5, binary=False)):
+        found = fitted_rates(design, names, RUNS, 1).to_numpy()
+        row(design.learner.__name__, *(cell(*each) for each in found))
+
+
+def crossed_clusters():
+    heading("auROC of 1,000 pairs", "clusters of equal size", "skewed sizes")
+    for label, dyadic in (("30 drugs and 30 targets", False), ("pairs of 30 proteins", True)):
+        found = (crossed_rates(dyadic, 30, RUNS, 1000, hubs=hubs, seed=1) for hubs in (0, 1))
+        row(label, *(cell(*each) for each in found))
+
+
+TABLES = (fitted_models, crossed_clusters, coverage, fitted_thresholds, subgroups, rare_positives)
+
+if __name__ == "__main__":
+    for table in TABLES:
+        if table.__name__ in sys.argv[1:] or not sys.argv[1:]:
+            table()

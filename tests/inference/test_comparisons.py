@@ -98,3 +98,17 @@ def test_corrections_agree_with_statsmodels(method):
         theirs = multipletests(p, method=f"fdr_{method}" if len(method) == 2 else method)[1]
         assert adjust(p.tolist(), method) == pytest.approx(theirs, rel=1e-12)
     assert adjust([], method) == []
+
+
+@pytest.mark.parametrize("rescale", [lambda b: b, lambda b: 2 * b, np.exp])
+def test_the_exact_test_of_a_ranking_ignores_the_scale_of_a_score(rescale):
+    y = np.arange(100) < 12
+    a = np.random.default_rng(0).normal(size=100) + 1.5 * y
+    found = infer(y, [a, rescale(a - 3 * (np.arange(100) < 5))])[1]
+    assert (found.test, found.p) == ("exact", 2 / 2**5)
+
+
+def test_the_exact_test_of_sensitivity_ignores_the_negatives():
+    row = np.arange(100)
+    a, b = row < 12, ((row >= 5) & (row < 12)) | (row >= 80)
+    assert infer(row < 12, [a, b], "sensitivity")[1].p == 2 / 2**5

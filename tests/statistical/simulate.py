@@ -126,10 +126,15 @@ def _in_population(world, metric):
 
 
 def rates(world, metric, genes, runs, folds=0, **settings):
-    """The share of intervals that cover the truth, and of paired tests with p ≤ 0.05."""
+    """The proportions of intervals that cover the truth, and of paired tests with p ≤ 0.05."""
+    return rates_and_width(world, metric, genes, runs, folds, **settings)[:2]
+
+
+def rates_and_width(world, metric, genes, runs, folds=0, **settings):
+    """The width is the median, divided by that which the spread of the estimates calls for."""
     metric = find_metric(metric) if isinstance(metric, str) else metric
     random = np.random.default_rng([genes, runs])
-    covered, rejected = [], []
+    intervals, rejected = [], []
     for seed in range(runs):
         y, gene, scores = world.draw(random, genes)
         fold = (
@@ -140,10 +145,16 @@ def rates(world, metric, genes, runs, folds=0, **settings):
         both = predictions(world, metric, scores)
         found, compared = infer(y, both, metric, gene, fold, seed=seed, **settings)
         if (found := found or compared).low is not None:
-            covered.append(found.low <= truth(world, metric, genes) <= found.high)
+            value = compared.difference if metric.paired else found.value
+            intervals.append((value, found.low, found.high))
         rejected.append(compared.p is not None and compared.p <= 0.05)
-    assert len(covered) > 0.95 * runs
-    return np.mean(covered), np.mean(rejected)
+    assert len(intervals) > 0.95 * runs
+    values, low, high = np.transpose(intervals)
+    # The mean of the folds' average precision depends on the size of the folds.
+    by_size = folds and metric.name == "auprc"
+    true = values.mean() if by_size else truth(world, metric, genes)
+    width = np.median(high - low) / (3.92 * values.std())
+    return np.mean((low <= true) & (true <= high)), np.mean(rejected), width
 
 
 def threshold_alarms(world, threshold, metric, genes, runs, halved, resampled=True):

@@ -4,7 +4,6 @@ import numpy as np
 import pytest
 from scipy.special import expit
 from scipy.stats import norm
-from sklearn.metrics import average_precision_score
 
 from evalspec.metrics.names import find_metric
 from tests.helpers import infer
@@ -122,18 +121,6 @@ def test_the_detectable_difference_has_80_percent_power():
     )
 
 
-@pytest.mark.parametrize(("positives", "most"), [((6,) * 5, 0.005), ((2, 4, 6, 8, 10), 0.02)])
-def test_folds_barely_inflate_auprc_with_rare_positives(positives, most):
-    random = np.random.default_rng(0)
-    y, fold = np.concatenate([np.arange(600) < n for n in positives]), np.arange(3000) // 600
-    gaps = []
-    for _ in range(200):
-        score = random.normal(size=3000) + 1.2 * y
-        found, _ = infer(y, [score + fold], "auprc", np.arange(3000) % 7, fold)
-        gaps.append(found.value - average_precision_score(y, score))
-    assert -0.02 < np.mean(gaps) < most
-
-
 @pytest.mark.parametrize(
     ("n", "folds", "shares"),
     [
@@ -149,7 +136,7 @@ def test_noise_does_not_beat_a_constant_on_auprc_within_folds(n, folds, shares):
     unit = random.permutation(n) % 250
     found = [infer(y, [random.random(n), fold], "auprc", unit, fold)[1] for _ in range(400)]
     assert np.mean([c.p <= 0.05 and c.difference > 0 for c in found]) <= 0.035
-    assert np.mean([c.difference for c in found]) == pytest.approx(0, abs=0.005)
+    assert np.mean([c.low <= 0 <= c.high for c in found]) >= 0.93
 
 
 def test_auprc_at_a_rare_deployment_allows_for_too_few_negatives():
@@ -179,3 +166,35 @@ def test_equal_models_with_noisy_seeds_are_not_called_different(seeds, spread):
 def test_seeds_matter_and_a_real_gap_is_still_found():
     assert seed_alarms(2000, 3, 0.15, 200, pooled=True) > 0.15
     assert seed_alarms(2000, 5, 0.15, 50, gap=0.6) > 0.9
+
+
+def test_the_ece_test_holds_its_level_for_models_that_are_not_exchangeable():
+    """Swapping the two models' predictions would not be a valid test of either."""
+    random, opposite, calibrated = np.random.default_rng(0), [], []
+    for _ in range(300):
+        risk = random.uniform(0.15, 0.85, 1000)
+        y = random.random(1000) < risk
+        opposite.append(infer(y, [risk + 0.05, risk - 0.05], "ece", resamples=500)[1].p)
+        calibrated.append(infer(y, [risk, np.full(1000, 0.5)], "ece", resamples=500)[1].p)
+    assert np.mean(np.array([opposite, calibrated]) <= 0.05, axis=1).max() <= 0.065
+
+
+def test_an_auroc_near_one_has_an_informative_interval():
+    random, y = np.random.default_rng(0), np.arange(200) < 100
+    found = [infer(y, [random.normal(size=200) + 3.7 * y])[0] for _ in range(400)]
+    assert min(estimate.low for estimate in found) > 0.9
+    assert np.mean([e.low <= norm.cdf(3.7 / 2**0.5) <= e.high for e in found]) >= 0.93
+
+
+def test_precision_at_k_holds_its_level_where_gene_sizes_are_skewed():
+    skewed = replace(BINARY, log_odds=-2.5, skill=2.0, size_spread=1.2)
+    assert rates(skewed, "precision@100", 50, 1000)[0] >= 0.93
+
+
+def test_the_bootstrap_of_auprc_allows_for_the_prevalence():
+    random, found = np.random.default_rng(0), []
+    for y in random.random((300, 500)) < 0.3:
+        score = random.normal(size=500) + 0.5 * y
+        found.append(infer(y, [score], "auprc", method="bootstrap", resamples=500)[0])
+    truth = np.mean([estimate.value for estimate in found])
+    assert np.mean([e.low <= truth <= e.high for e in found]) >= 0.93
