@@ -4,7 +4,9 @@ import json
 from inspect import get_annotations
 from pathlib import Path
 
+from evalspec.checks.registry import built_in
 from evalspec.spec.block import Block
+from evalspec.spec.leakage import CheckOptions, UserCheck
 from evalspec.spec.study import Study, Task
 
 PAGE = Path(__file__).with_name("reference.md")
@@ -49,6 +51,7 @@ def forms(schema, found):
 def section(block, found):
     parents = [base.__name__ for base in block.__bases__ if base is not Block]
     found += [name for name in parents if name not in found]
+    found += [check.__name__ for check in CHECKS] * (block is CheckOptions)
     lines = [f"## {block.__name__}", ""]
     about = [" ".join((block.__dict__.get("__doc__") or "").split())]
     about += [f"It also takes the keys of {' and '.join(map(link, parents))}."] * bool(parents)
@@ -74,6 +77,7 @@ def blocks_under(block):
     return [found for child in block.__subclasses__() for found in (child, *blocks_under(child))]
 
 
+CHECKS = [*(check.options for check in built_in().values()), UserCheck]
 BLOCKS = {block.__name__: block for block in blocks_under(Block)}
 
 

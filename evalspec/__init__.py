@@ -1,5 +1,6 @@
 """Specify, run and report the evaluation of genomic and clinical prediction models."""
 
+from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 from evalspec.errors import EvalspecError
@@ -7,16 +8,27 @@ from evalspec.version import __version__
 
 if TYPE_CHECKING:
     from evalspec.api import Results, estimate, load_results, run, splitter
+    from evalspec.checks.audit import Audit
+    from evalspec.checks.check import Check
 
-__all__ = ["EvalspecError", "Results", "__version__", "estimate", "load_results", "run", "splitter"]
+__all__ = [
+    "Audit",
+    "Check",
+    "EvalspecError",
+    "Results",
+    "__version__",
+    "estimate",
+    "load_results",
+    "run",
+    "splitter",
+]
 
 
 def __getattr__(name: str) -> Any:
     # On first use, so that `evalspec validate` does not wait for numba and pandas.
     if name in __all__:
-        from evalspec import api
-
-        return getattr(api, name)
+        module = {"Audit": "checks.audit", "Check": "checks.check"}.get(name, "api")
+        return getattr(import_module(f"evalspec.{module}"), name)
     raise AttributeError(f"module 'evalspec' has no attribute {name!r}")
 
 

@@ -91,7 +91,7 @@ def init(
 @app.command(epilog=_examples("validate study.yaml"))
 def validate(spec: Spec) -> None:
     """Check a spec and its tables' headers, and list every error."""
-    from evalspec.plan.models import code_key
+    from evalspec.plan.resolve import runs_code
     from evalspec.plan.validate import validate
     from evalspec.results.records import warning_lines
 
@@ -99,10 +99,7 @@ def validate(spec: Spec) -> None:
         # Nothing is run here, so code needs no permission.
         validated = validate(spec, await_predictions=True, allow_code=True)
     _warn(warning_lines(validated.warnings, list(validated.document.tasks)))
-    entries = (
-        model for task in validated.document.tasks.values() for model in task.entries.values()
-    )
-    _warn(["This spec runs code, so `run` needs --allow-code."] * any(map(code_key, entries)))
+    _warn(["This spec runs code, so `run` needs --allow-code."] * runs_code(validated.document))
     typer.echo(f"{spec} is valid. Run `evalspec plan` to check the data as well.")
 
 
@@ -250,11 +247,12 @@ def verify(
 @app.command(epilog=_examples("fetch specs/published/tem1.yaml"))
 def fetch(spec: Spec) -> None:
     """Download the files that the spec gives a `url` for, into its folder."""
+    from evalspec.checks.registry import option_blocks
     from evalspec.fetch import fetch
     from evalspec.spec.document import load_document
 
     with _reporting_problems():
-        for line in fetch(load_document(spec)):
+        for line in fetch(load_document(spec, option_blocks)):
             typer.echo(printable(line))
 
 
@@ -377,9 +375,10 @@ def power(
 @app.command(epilog=_examples("schema > evalspec.schema.json"))
 def schema() -> None:
     """Print the JSON Schema of a spec, for editors."""
+    from evalspec.checks.registry import option_blocks
     from evalspec.spec.schema import json_schema
 
-    typer.echo(json.dumps(json_schema(), indent=1))
+    typer.echo(json.dumps(json_schema(option_blocks().values()), indent=1))
 
 
 @contextmanager

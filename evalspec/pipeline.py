@@ -17,6 +17,7 @@ from evalspec.analyses.series import series_points
 from evalspec.analyses.strictness import drops
 from evalspec.analyses.task_claims import ClaimTester
 from evalspec.analyses.tracks import evaluate_tracks
+from evalspec.checks.registry import summarise
 from evalspec.claims.family import Provisional, settle
 from evalspec.claims.reported import audit_reported
 from evalspec.data.ledger import Ledger
@@ -100,6 +101,7 @@ def execute(validated: Validated, executor: Executor) -> tuple[Records, list[Row
         experiments=[summary for summary, _ in analyses.values()],
         effects=[effect for _, effects in analyses.values() for effect in effects],
         tasks=tasks,
+        checks=summarise({n: c for task in plan.tasks.values() for n, c in task.checks.items()}),
         tallies=list(overall.tallies(tasks, found.comparisons)),
         averages=list(overall.averages(tasks, found.estimates)),
         family=Family(method=policy.method, alpha=policy.alpha, n_tests=plan.n_tests),

@@ -10,6 +10,7 @@ import pytest
 import yaml
 
 import evalspec
+from evalspec.checks.registry import option_blocks
 from evalspec.spec.document import load_document
 from evalspec.spec.schema import json_schema
 from tests.helpers import ROOT, command, variants
@@ -33,7 +34,7 @@ def check_yaml(text):
     # A fragment has valid keys and values, though it may name what it does not show.
     lacking = "" if re.search("(?m)^data:", text) else "data: {path: a.csv, outcome: y}\n"
     Path("part.yaml").write_text(f"evalspec: 1\n{lacking}{text}")
-    assert not load_document(Path("part.yaml")).problems
+    assert not load_document(Path("part.yaml"), option_blocks).problems
 
 
 def run_shell(text, monkeypatch):
@@ -89,7 +90,7 @@ def test_the_reference_is_current():
 
 
 def test_every_key_of_the_schema_has_a_description():
-    schema = json_schema()
+    schema = json_schema(option_blocks().values())
     blocks = {"top": schema["else"]} | schema["$defs"]
     assert not [
         f"{name}.{key}"

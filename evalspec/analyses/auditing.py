@@ -8,16 +8,16 @@ import numpy as np
 
 from evalspec.arrays import Floats
 from evalspec.checks.audit import Audit, Found
-from evalspec.checks.checks import run_checks
+from evalspec.checks.registry import run_checks
 from evalspec.checks.scores import Scoring
 from evalspec.inference.rows import HeldOut
 from evalspec.inference.sample import Settings
 from evalspec.models.binding import bind_model
 from evalspec.models.context import Context
 from evalspec.models.estimators import built_in
+from evalspec.models.lineage import features_without
 from evalspec.models.out_of_fold import fit_folds
 from evalspec.plan.plan import TaskPlan
-from evalspec.plan.refits import features_without
 from evalspec.plan.summary import aggregation
 from evalspec.seeds import derive_seed
 from evalspec.spec.models import Model
@@ -54,12 +54,10 @@ def audit_task(
     for split in task.splits:
         trained = aggregation(task, split) == "within_folds"
         refits = Refitter(task, split, settings, warnings)
-        yield from run_checks(
-            Audit(
-                task.name, split, task.context, task.evidence, task.groupings, trained, scoring,
-                refits, task.copies,
-            )
-        )  # fmt: skip
+        audit = Audit(
+            task.name, split, task.context, task.groupings, trained, scoring, refits, task.copies
+        )
+        yield from run_checks(task.checks, task.evidence, audit)
 
 
 @dataclass(frozen=True)

@@ -143,9 +143,8 @@ class ClaimTester:
                 yield finding
 
     def _bears_on(self, finding: Finding, splits: Collection[str | None]) -> bool:
-        evidence = self.task.evidence
-        marked = {"training_cutoff": evidence.early, "training_overlap": evidence.seen}
-        if marks := marked.get(finding.check, {}).get(str(finding.model)):
+        marks_rows = finding.check in ("training_cutoff", "training_overlap")
+        if marks_rows and (marks := self.task.evidence[finding.check].get(finding.model)):
             tested = (self.task.splits[split].tested for split in splits if split)
             return _is_serious(finding) and any((marks.yes & rows).any() for rows in tested)
         return _is_serious(finding)

@@ -1,26 +1,62 @@
 """What a check is given, and what it gives back."""
 
-from collections.abc import Collection, Iterator, Mapping, Sequence
+from __future__ import annotations
+
+from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
 from dataclasses import dataclass
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from evalspec.arrays import Ints, Mask
+from evalspec.arrays import Floats, Ints, Mask
 from evalspec.axes.axis import BoundAxis
 from evalspec.axes.copies import Copies
 from evalspec.axes.subgroups import Grouping
 from evalspec.checks.overlap import Overlap
-from evalspec.checks.scores import Refits, Scoring
 from evalspec.data.dataset import Dataset
+from evalspec.data.dates import Times
+from evalspec.data.numbers import parse_numbers
 from evalspec.models.context import Context
-from evalspec.models.evidence import Evidence
-from evalspec.results.checks import CATALOGUE
+from evalspec.prose import quote
 from evalspec.results.records import Finding, Severity
 from evalspec.spec.fitted import ProbeModel
-from evalspec.spec.leakage import Check
+from evalspec.spec.leakage import CheckOptions, UserCheck
 from evalspec.spec.study import Task
-from evalspec.splits.folds import TRAIN, VALIDATION, Folds
+from evalspec.splits.folds import TEST, TRAIN, VALIDATION, Folds
+from evalspec.threads import thread_map
+
+if TYPE_CHECKING:
+    from numpy.typing import NDArray
+
+    from evalspec.checks.scores import Refits, Scoring
+    from evalspec.inference.skill import Skill
+
+TOO_FEW = "There are too few observations, events or independent clusters for this check."
+# For a check that fits its own model on a split with no training rows.
+CROSS_FOLDS = 10
+
+
+@dataclass(frozen=True)
+class Marks:
+    """The rows of which something is known to be true, and known to be false."""
+
+    yes: Mask
+    no: Mask
+    # The files, or the cutoff, that say so.
+    source: str = ""
+    # Rows that were compared and could be either. They are in neither `yes` nor `no`.
+    undecided: Mask | None = None
+
+
+def time_axis(context: Context) -> tuple[str, Times] | None:
+    """The first that a split follows, or else the first."""
+    followed = [axis for split in context.task.splits.values() for axis in split.by]
+    times = ((name, context.axes[name].times) for name in (*followed, *context.axes))
+    return next(((name, own) for name, own in times if own), None)
+
+
+def figure(value: float) -> str:
+    return f"{round(value, 3) + 0:.3f}".replace("-", "−")
 
 
 @dataclass(frozen=True)
@@ -32,20 +68,60 @@ class Found:
 
 @dataclass(frozen=True)
 class Audit:
-    """One split of one task."""
+    """One split of one task, as a check sees it. Every array has one value for each row.
+
+    A user's check can rely on `split`, `primary`, `noun`, `outcome`, `tested`, `train_test`,
+    `column`, `models`, `label`, `predictions`, `found` and `cannot`. The rest may change.
+    """
 
     task: str
     split: str
     context: Context
-    evidence: Evidence
     groupings: Sequence[Grouping]
     # Some model was trained on this split, by evalspec or elsewhere.
     trained: bool
     scoring: Scoring
     refits: Refits
     copies: Copies | None
-    # The check that is running, whose findings these will be.
+    # Of the check that is running: its name, its advice, and what its `prepare` gave.
     check: str = ""
+    advice: str = ""
+    evidence: Any = None
+
+    @property
+    def outcome(self) -> Floats:
+        """A number for each row: the value, 1 or 0, or the position of the row's class."""
+        return self.dataset.y.copy()
+
+    @property
+    def tested(self) -> Mask:
+        """Whether each row is in the test set of some fold."""
+        return self.folds.tested
+
+    def train_test(self) -> Iterator[tuple[Ints, Ints]]:
+        """For each fold, the positions of its training or validation rows, and its test rows."""
+        for roles in map(self.folds.roles, range(self.folds.n_folds)):
+            yield np.flatnonzero(np.isin(roles, (TRAIN, VALIDATION))), np.flatnonzero(roles == TEST)
+
+    def column(self, name: str) -> NDArray[Any]:
+        """One of the entry's `columns`: numbers with NaN if missing, or else text with None."""
+        entries = (entry for _, entry in self.spec.check_entries(UserCheck))
+        if not any(entry.kind == self.check and name in entry.columns for entry in entries):
+            raise ValueError(f"{quote(name)} is not among the `columns` of its entry")
+        cells = self.dataset.cells(self.spec.column_of(name))
+        numbers, is_text = parse_numbers(cells)
+        if not is_text.any():
+            return numbers.copy()
+        found = cells.categories()
+        levels = np.array(found.values, object)
+        levels[found.among(cells.no_names)] = None
+        return levels[found.codes]
+
+    def predictions(self, model: str) -> Floats:
+        """A model's held-out scores, with NaN where it has none. Higher means a higher outcome."""
+        score = self.scoring.scores[self.split, model].astype(np.float64)
+        score[~self.tested] = np.nan
+        return score
 
     @property
     def spec(self) -> Task:
@@ -94,7 +170,7 @@ class Audit:
     def has_external_model(self) -> bool:
         return any(map(self.is_external, self.spec.entries))
 
-    def entries(self, axis: str | None, model: str | None) -> list[Check]:
+    def entries(self, axis: str | None, model: str | None) -> list[CheckOptions]:
         """Those under `leakage` that are about such a finding."""
         return [
             entry
@@ -124,7 +200,23 @@ class Audit:
         rows: Mask | None = None,
         **fields: Any,
     ) -> Found:
-        advice = CATALOGUE[self.check].advice if flagged else ""
+        """A finding of this check.
+
+        Parameters
+        ----------
+        flagged : bool
+            Whether the check found the problem.
+        message : str
+            What was measured, in full sentences.
+        severity : {"warning", "violation", "info"}
+            How serious it is, if flagged. A violation fails `--strict`.
+        rows : array of bool, optional
+            The rows behind it, which are listed in `rows/leakage/flagged.csv`.
+        **fields
+            The `model` that it concerns, a `value`, and the number `n` of rows behind that.
+        """
+        self._require_sound(flagged, message, rows, fields)
+        advice = self.advice if flagged else ""
         reasons = (
             entry.accepted for entry in self.entries(fields.get("axis"), fields.get("model"))
         )
@@ -141,7 +233,26 @@ class Audit:
         unnamed = rows is None or finding.severity == "info"
         return Found(finding, None if unnamed else np.flatnonzero(np.asarray(rows)))
 
+    def _require_sound(
+        self, flagged: object, message: object, rows: Mask | None, fields: Mapping[str, Any]
+    ) -> None:
+        """None and comparisons with NaN are false, and must not be taken for a pass."""
+        if not isinstance(flagged, bool | np.bool_):
+            raise TypeError(f"`flagged` is a {type(flagged).__name__}, and not True or False")
+        if not (isinstance(message, str) and message.strip()):
+            raise ValueError("a finding needs a `message` that says what was measured")
+        if (value := fields.get("value")) is not None and not np.isfinite(value):
+            raise ValueError(f"`value` is {value}. Use `audit.cannot` where there is no result")
+        marks = self.tested if rows is None else np.asarray(rows)
+        if marks.dtype != bool or marks.shape != self.tested.shape:
+            raise ValueError("`rows` must hold True or False for each row")
+        if (model := fields.get("model")) is not None and model not in self.spec.entries:
+            raise ValueError(f"there is no model {quote(model)}")
+        if unknown := sorted(fields.keys() - Finding.model_fields.keys()):
+            raise TypeError(f"a finding has no field {quote(unknown[0])}")
+
     def cannot(self, reason: str, **fields: Any) -> Found:
+        """A finding that the check could not be made, which the report lists with `reason`."""
         finding = self.found(False, reason, **fields).finding
         return Found(finding.model_copy(update={"status": "not_assessable"}))
 
@@ -188,7 +299,39 @@ class Audit:
         )
         return f"{part} {sentence}", scoring.sides(whole, rest)
 
-    def tally(self, rows: Mask) -> str:
+    def contrast(
+        self,
+        model: str,
+        before: Skill,
+        after: Skill,
+        margin: float,
+        where: tuple[str, str],
+        **fields: Any,
+    ) -> Found:
+        """Flags a decrease from `before` to `after` whose confidence bound exceeds the margin."""
+        if not (difference := before - after).known:
+            return self.cannot(TOO_FEW, model=model, **fields)
+        return self.found(
+            before.lower > 0 and difference.lower > self.margin(margin, fields.get("axis"), model),
+            self.describe(model, where, before, after),
+            model=model,
+            value=difference.value,
+            bound=difference.lower,
+            **self.scoring.sides(before, after),
+            **fields,
+        )
+
+    def describe(self, model: str, where: tuple[str, str], before: Skill, after: Skill) -> str:
+        """`where` has the words that follow each estimate."""
+        first = f"{self.scoring.show(before)} {where[0]}".strip()
+        second = f"{self.scoring.show(after)} {where[1]}"
+        return f"The {self.scoring.metric} of {self.label(model)} was {first}, and {second}."
+
+    def for_each_model(self, examine: Callable[[str], list[Found]]) -> list[Found]:
+        parts = thread_map(examine, self.models, self.scoring.jobs)
+        return [found for part in parts for found in part]
+
+    def count_of(self, rows: Mask) -> str:
         """How many of the test rows these are, and for a binary outcome of each class."""
         tested, y = self.folds.tested, self.dataset.y
         text = f"{rows.sum():,} of {tested.sum():,} test {self.noun}"
@@ -202,10 +345,10 @@ class Audit:
 
     def overlapping(self, overlap: Overlap, match: str) -> str:
         """`match` completes "the training set has one with"."""
-        text = f"For {self.tally(overlap.training)}, the training set has one with {match}."
+        text = f"For {self.count_of(overlap.training)}, the training set has one with {match}."
         if overlap.validation.any():
             text += (
-                f" For {self.tally(overlap.validation)}, only the validation set has one, which "
+                f" For {self.count_of(overlap.validation)}, only the validation set has one, which "
                 "can bias model selection but not fitting."
             )
         return text

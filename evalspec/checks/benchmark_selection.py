@@ -1,13 +1,20 @@
 """Models that use what chose the benchmark's rows, or were themselves chosen on its test rows."""
 
 from collections.abc import Iterator
+from typing import Literal
 
 from evalspec.checks.audit import Audit, Found
+from evalspec.checks.check import Check
 from evalspec.models.lineage import drawn_from, inherited
 from evalspec.prose import listing
+from evalspec.spec.leakage import OfModels
 
 
-def check(audit: Audit) -> Iterator[Found]:
+class BenchmarkSelection(OfModels):
+    kind: Literal["benchmark_selection"]
+
+
+def run(audit: Audit) -> Iterator[Found]:
     selectors, entries = audit.spec.data.selected_by, audit.spec.entries
     if not selectors and not any(model.selected_on for model in entries.values()):
         yield from audit.lacking(
@@ -28,3 +35,15 @@ def check(audit: Audit) -> Iterator[Found]:
                 "is not declared to have been selected on the test set, or used to select it"
             )
             yield audit.found(bool(faults), f"{audit.label(model)} {fact}.", model=model)
+
+
+CHECK = Check(
+    title="Selection bias",
+    leakage="benchmark",
+    problem="the selection of the test set or of a model favours that model",
+    advice="Its estimated performance is therefore optimistic, and needs confirmation in "
+    "independent data.",
+    reads_outcome=False,
+    options=BenchmarkSelection,
+    run=run,
+)

@@ -1,8 +1,10 @@
 """The same id, variant, sequence or record more than once."""
 
 from collections.abc import Iterator
+from typing import Literal
 
 import numpy as np
+from pydantic import Field
 
 from evalspec.arrays import Floats, Ints, Mask
 from evalspec.axes.axis import BoundAxis
@@ -10,11 +12,16 @@ from evalspec.axes.copies import Copies
 from evalspec.axes.relation import Relation, connected_groups
 from evalspec.axes.sequences import same_text
 from evalspec.checks.audit import Audit, Found
+from evalspec.checks.check import Check
 from evalspec.checks.overlap import Overlap
+from evalspec.errors import Key
 from evalspec.metrics.folds import in_varying_folds
 from evalspec.prose import listing
 from evalspec.results.records import Severity
-from evalspec.spec.leakage import Duplicates
+from evalspec.spec.block import Texts
+from evalspec.spec.files import ColumnName
+from evalspec.spec.leakage import CheckOptions
+from evalspec.spec.study import Task
 
 # Where fewer of the rows are distinct, a sequence is that of their protein, and not of the row.
 IDENTIFYING = 0.5
@@ -23,7 +30,15 @@ MAX_SURPLUS = 0.1
 _GRADES: tuple[Severity, ...] = ("info", "warning", "violation")
 
 
-def check(audit: Audit) -> Iterator[Found]:
+class Duplicates(CheckOptions):
+    kind: Literal["duplicates"]
+    column: Texts = Field([], description="Further columns that each identify a row.")
+
+    def needed_columns(self, task: Task) -> dict[Key, ColumnName]:
+        return {("column", index): name for index, name in enumerate(self.column)}
+
+
+def run(audit: Audit) -> Iterator[Found]:
     identities, copies, n = _identities(audit), audit.copies, len(audit.dataset)
     if not identities and not (copies and (copies.n_surplus or not copies.n_coincident)):
         yield audit.cannot(
@@ -85,10 +100,9 @@ def _identities(audit: Audit) -> dict[str, Ints]:
         if same is not None and same.max() >= 0 and not _names_proteins(axis, audit.dataset.y):
             what = "sequence" if axis.homology else "variant"
             found[f"{what} ({audit.axis_label(name)})" if what in found else what] = same
-    declared = (entry for entry in audit.spec.leakage if isinstance(entry, Duplicates))
     return found | {
         c: same_text(audit.dataset.cells(c), audit.spec.data.similar_names)
-        for entry in declared
+        for _, entry in audit.spec.check_entries(Duplicates)
         for c in entry.column
     }
 
@@ -154,3 +168,13 @@ def _scope(audit: Audit) -> Iterator[str]:
             f"Most {audit.noun} have a sequence in common with others, so equal sequences were "
             "counted as related and not as duplicates."
         )
+
+
+CHECK = Check(
+    title="Duplicate records",
+    leakage="benchmark",
+    problem="records are duplicated",
+    reads_outcome=False,
+    options=Duplicates,
+    run=run,
+)

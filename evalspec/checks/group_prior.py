@@ -1,16 +1,22 @@
 """How well the training outcomes of a row's group predict its own."""
 
 from collections.abc import Iterator
+from typing import Literal
 
 from evalspec.axes.relation import Relation
-from evalspec.checks.audit import Audit, Found
+from evalspec.checks.audit import TOO_FEW, Audit, Found
+from evalspec.checks.check import Check
 from evalspec.checks.overlap import Overlap
-from evalspec.checks.scores import TOO_FEW
+from evalspec.spec.leakage import OnAxis, WithMargin
 
 MARGIN = 0.05
 
 
-def check(audit: Audit) -> Iterator[Found]:
+class GroupPrior(OnAxis, WithMargin):
+    kind: Literal["group_prior"]
+
+
+def run(audit: Audit) -> Iterator[Found]:
     scoring, roles = audit.scoring, audit.spec.all_axes()
     axes = [n for n, axis in audit.axes.items() if roles[n].role == "dependence" and not axis.times]
     if not axes:
@@ -37,3 +43,14 @@ def check(audit: Audit) -> Iterator[Found]:
             axis=name,
             **scoring.estimate(skill),
         )
+
+
+CHECK = Check(
+    title="Prediction from group membership",
+    leakage="feature",
+    problem="group membership alone predicts the outcome",
+    advice="A model could reach this performance by recognising the group alone (type 2 "
+    "circularity). Split `by` the group, or add a metric `within` it.",
+    options=GroupPrior,
+    run=run,
+)

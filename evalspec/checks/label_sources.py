@@ -1,19 +1,28 @@
 """Models that are, or use, evidence that the labellers saw."""
 
 from collections.abc import Iterator
-from typing import Any
+from typing import Any, Literal
 
-from evalspec.checks.audit import Audit, Found
-from evalspec.checks.contrast import describe
+from evalspec.checks.audit import Audit, Found, Marks
+from evalspec.checks.check import Check
+from evalspec.models.context import Context
 from evalspec.models.lineage import drawn_from
 from evalspec.prose import listing
-from evalspec.results.checks import CAVEAT
+from evalspec.spec.leakage import OfModels, WithMargin
 
 MARGIN = 0.02
+CAVEAT = (
+    "A difference does not prove circularity, since predictions tend to be cited for clear cases."
+)
+_TRUE, _FALSE = ("1", "true", "yes", "y", "t"), ("0", "false", "no", "n", "f")
 
 
-def check(audit: Audit) -> Iterator[Found]:
-    sources, informed = audit.spec.data.outcome.informed_by, audit.evidence.informed
+class LabelSources(OfModels, WithMargin):
+    kind: Literal["label_sources"]
+
+
+def run(audit: Audit) -> Iterator[Found]:
+    sources, informed = audit.spec.data.outcome.informed_by, audit.evidence
     if not sources and not informed:
         yield from audit.lacking(
             "The study does not state what information was used to assign the outcome. "
@@ -38,13 +47,12 @@ def check(audit: Audit) -> Iterator[Found]:
             scored = audit.scoring.of(audit.split, model)
             cited, other = scored.skill(informed.yes), scored.skill(informed.no)
             difference = cited - other
-            says = "where a prediction informed the label", "where none did"
+            where = "where a prediction informed the label", "where none did"
             flagged |= cited.lower > 0 and difference.lower > audit.margin(MARGIN, model=model)
-            sentences += [describe(audit, model, says, cited, other), CAVEAT] * difference.known
-            fields = audit.scoring.sides(cited, other) | {
-                "value": difference.value,
-                "bound": difference.lower,
-            }
+            sentences += [audit.describe(model, where, cited, other), CAVEAT] * difference.known
+            fields = audit.scoring.sides(cited, other)
+            if difference.known:
+                fields |= {"value": difference.value, "bound": difference.lower}
             if not difference.known and not sources:
                 yield audit.cannot(
                     "Too few labels were assigned with a prediction, or too few without one, "
@@ -60,3 +68,29 @@ def check(audit: Audit) -> Iterator[Found]:
             continue
         rows = informed.yes & audit.folds.tested if informed else None
         yield audit.found(flagged, " ".join(sentences), rows=rows, model=model, **fields)
+
+
+def prepare(context: Context) -> Marks | None:
+    """The rows whose label was informed by a prediction."""
+    if not (column := context.task.data.outcome.informed_flag):
+        return None
+    cells = context.dataset.cells(column)
+    found = cells.categories()
+    yes, no, missing = (found.among(words)[found.codes] for words in (_TRUE, _FALSE, cells.gaps))
+    if (other := ~(yes | no | missing)).any():
+        raise cells.refuse(other, "is neither true nor false", "Write 1 or 0.")
+    return Marks(yes, no)
+
+
+CHECK = Check(
+    title="Incorporation bias",
+    leakage="label",
+    problem="a model or its predictors informed the outcome labels",
+    advice="Agreement with such labels is partly circular, so performance may be overstated.",
+    sides=("Labelled with predictions", "Labelled without"),
+    note=CAVEAT,
+    reads_outcome=False,
+    prepare=prepare,
+    options=LabelSources,
+    run=run,
+)

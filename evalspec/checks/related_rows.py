@@ -2,17 +2,24 @@
 
 from collections.abc import Iterator
 from functools import partial
+from typing import Literal
 
 import numpy as np
 
 from evalspec.arrays import Mask
 from evalspec.axes.axis import BoundAxis
 from evalspec.checks.audit import Audit, Found
+from evalspec.checks.check import Check
 from evalspec.checks.overlap import Overlap
 from evalspec.results.records import Severity
+from evalspec.spec.leakage import OnAxis
 
 
-def check(audit: Audit) -> Iterator[Found]:
+class RelatedRows(OnAxis):
+    kind: Literal["related_rows"]
+
+
+def run(audit: Audit) -> Iterator[Found]:
     if not audit.axes:
         yield audit.cannot(
             f"The study declares no grouping of its {audit.noun}, such as by patient, centre or "
@@ -89,3 +96,13 @@ def _consequence(audit: Audit, name: str, severity: Severity) -> str:
     return (
         f"Performance on them can overstate performance for a new {audit.axis_label(name)}.{remedy}"
     )
+
+
+CHECK = Check(
+    title="Related training and test data",
+    leakage="benchmark",
+    problem="the test set is not independent of the data used for development",
+    reads_outcome=False,
+    options=RelatedRows,
+    run=run,
+)

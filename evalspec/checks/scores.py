@@ -8,13 +8,13 @@ from typing import Any, Protocol
 import numpy as np
 
 from evalspec.arrays import Floats, Ints, Mask, renumber
+from evalspec.checks.audit import CROSS_FOLDS, figure
 from evalspec.data.dataset import Dataset
 from evalspec.inference.method import t_quantile
-from evalspec.inference.skill import Ranking, Skill
+from evalspec.inference.skill import ALPHA, Ranking, Skill
 from evalspec.inference.training import variance_inflation
 from evalspec.models.means import group_mean
 from evalspec.seeds import derive_seed
-from evalspec.spec.leakage import CROSS_FOLDS
 from evalspec.splits.folds import TEST, TRAIN, Folds
 from evalspec.threads import thread_map
 
@@ -24,7 +24,6 @@ MAX_ROWS_KEPT = 20_000_000
 MIN_DF = 5
 # An auROC is about as precise as a proportion of 3 rows for each one of the rarer class.
 ROWS_PER_EVENT = 6
-TOO_FEW = "There are too few observations, events or independent clusters for this check."
 
 
 class Refits(Protocol):
@@ -45,7 +44,8 @@ class Scored:
     ranking: Ranking
     tested: Mask
     fold: Ints | None
-    inflation: float = 1.0
+    inflation: float
+    alpha: float
 
     @cached_property
     def rows(self) -> Mask:
@@ -61,7 +61,8 @@ class Scored:
         return self.whole if same else self._skill(rows, strata)
 
     def _skill(self, rows: Mask, strata: Ints | None) -> Skill:
-        return replace(self.ranking.skill(rows, strata, self.fold), inflation=self.inflation)
+        found = self.ranking.skill(rows, strata, self.fold)
+        return replace(found, inflation=self.inflation, alpha=self.alpha)
 
 
 @dataclass(frozen=True)
@@ -77,6 +78,8 @@ class Scoring:
     jobs: int
     # What the study calls its rows.
     noun: str
+    # The one-sided error rate of every check's confidence bound.
+    alpha: float = ALPHA
     _kept: dict[tuple[str, str], Scored] = field(default_factory=dict)
 
     def of(self, split: str, model: str) -> Scored:
@@ -92,7 +95,7 @@ class Scoring:
         by_fold = None if pooled or folds.n_folds == 1 else np.maximum(folds.test_fold, 0)
         refitted = by_fold is not None and folds.cross_validates
         inflation = 1 + variance_inflation(folds.n_folds) if refitted else 1.0
-        return Scored(ranking, folds.tested, by_fold, inflation)
+        return Scored(ranking, folds.tested, by_fold, inflation, self.alpha)
 
     def cross_folds(self, rows: Mask, groups: Ints | None = None) -> Folds:
         """For a split with no training rows: `rows`, assigned singly or in whole groups."""
@@ -117,6 +120,14 @@ class Scoring:
 
         thread_map(fill, range(folds.n_folds), self.jobs)
         return self.ranked(score, folds)
+
+    def either_way(self, values: Floats) -> Skill:
+        """Of a predictor, in its better direction, and for the class that it separates best."""
+        dataset, rows = self.dataset, np.ones(len(values), np.bool_)
+        outcomes = [1.0 * (dataset.y == k) for k in range(len(dataset.classes))] or [dataset.y]
+        skills = (Ranking(y, values, dataset.categorical, self.units).skill(rows) for y in outcomes)
+        best = max(skills, key=lambda skill: float(np.nan_to_num(abs(skill.value), nan=-1)))
+        return replace(best * -1 if best.value < 0 else best, alpha=self.alpha)
 
     @property
     def metric(self) -> str:
@@ -177,7 +188,3 @@ class Scoring:
                 fields[side] = skill.value + self.chance
                 fields |= {f"{side}_{name}": value for name, value in parts.items()}
         return fields
-
-
-def figure(value: float) -> str:
-    return f"{round(value, 3) + 0:.3f}".replace("-", "−")

@@ -1,23 +1,29 @@
 """A pipeline that still predicts the true outcomes when it is fitted to permuted ones."""
 
 from collections.abc import Iterator
+from typing import Literal
 
 import numpy as np
 
-from evalspec.checks.audit import Audit, Found
-from evalspec.checks.contrast import describe
-from evalspec.checks.scores import TOO_FEW
-from evalspec.inference.method import t_quantile
-from evalspec.inference.skill import CONFIDENCE, mean_skill
+from evalspec.checks.audit import TOO_FEW, Audit, Found
+from evalspec.checks.check import Check, Workload
 from evalspec.spec.fitted import PythonModel
-from evalspec.spec.leakage import SHUFFLES
+from evalspec.spec.leakage import OfModels, WithMargin
 
 MARGIN = 0.02
+SHUFFLES = 10
 
 
-def check(audit: Audit) -> Iterator[Found]:
+class ShuffledLabels(OfModels, WithMargin):
+    kind: Literal["shuffled_labels"]
+
+
+def run(audit: Audit) -> Iterator[Found]:
+    from evalspec.inference.method import t_quantile
+    from evalspec.inference.skill import mean_skill
+
     scoring, entries = audit.scoring, audit.spec.entries
-    if not any(entry.kind == audit.check for entry in audit.spec.leakage):
+    if not any(audit.spec.check_entries(ShuffledLabels)):
         yield from audit.lacking(
             "Refitting on permuted outcomes was not requested. Request it under `leakage`.",
             applicable=any(isinstance(model, PythonModel) for model in entries.values()),
@@ -32,15 +38,34 @@ def check(audit: Audit) -> Iterator[Found]:
             yield audit.cannot(TOO_FEW, model=model)
             continue
         # One shuffle can give a strong feature the right sign by chance.
-        error = np.std([skill.value for skill in skills], ddof=1) / np.sqrt(SHUFFLES)
-        half_width = np.hypot(kept.value - kept.lower, t_quantile(CONFIDENCE, SHUFFLES - 1) * error)
+        se = np.std([skill.value for skill in skills], ddof=1) / np.sqrt(SHUFFLES)
+        t = t_quantile(1 - kept.alpha, SHUFFLES - 1)
+        half_width = np.hypot(kept.value - kept.lower, t * se)
         own = scoring.of(audit.split, model).whole
-        says = "", f"on average when refitted on {SHUFFLES} random permutations of the outcome"
+        where = "", f"on average when refitted on {SHUFFLES} random permutations of the outcome"
         yield audit.found(
             bool(kept.value - half_width > audit.margin(MARGIN, model=model)),
-            describe(audit, model, says, own, kept),
+            audit.describe(model, where, own, kept),
             model=model,
             value=kept.value,
             bound=float(kept.value - half_width),
             **scoring.sides(own, kept),
         )
+
+
+def fits(work: Workload) -> Iterator[tuple[str, int]]:
+    if any(work.context.task.check_entries(ShuffledLabels)):
+        yield from ((model, SHUFFLES * n) for model, n in work.models.items() if n)
+
+
+CHECK = Check(
+    title="Permuted outcomes",
+    leakage="label",
+    problem="a model predicts the outcome when trained on permuted outcomes",
+    advice="The model therefore obtains the outcome from a source other than its training set, "
+    "such as stored weights, a cache or a lookup table.",
+    sides=("True outcomes", "Permuted outcomes"),
+    fits=fits,
+    options=ShuffledLabels,
+    run=run,
+)

@@ -2,22 +2,29 @@
 
 from collections.abc import Iterator
 from functools import cache
+from typing import TYPE_CHECKING, Literal
 
 import numpy as np
 
-from evalspec.arrays import Floats
-from evalspec.checks.audit import Audit, Found
-from evalspec.checks.scores import TOO_FEW
-from evalspec.inference.skill import Ranking, Skill
+from evalspec.checks.audit import TOO_FEW, Audit, Found
+from evalspec.checks.check import Check
 from evalspec.models.features import read_features
 from evalspec.prose import count, listing
 from evalspec.spec.fitted import OneHot
+from evalspec.spec.leakage import OfModels, WithMargin
+
+if TYPE_CHECKING:
+    from evalspec.inference.skill import Skill
 
 # The proportion of perfect discrimination: an auROC of 0.95, or a correlation of 0.9.
 MARGIN = 0.9
 
 
-def check(audit: Audit) -> Iterator[Found]:
+class SingleFeature(OfModels, WithMargin):
+    kind: Literal["single_feature"]
+
+
+def run(audit: Audit) -> Iterator[Found]:
     if not any(_columns(audit, model) for model in audit.spec.entries):
         yield from audit.lacking(
             "No model was fitted on predictors in this study. They are a model's `features`.",
@@ -49,7 +56,7 @@ def _columns(audit: Audit, model: str) -> list[str]:
     return [*audit.context.features.get(model, ()), *encoded]
 
 
-def _skills(audit: Audit, column: str) -> dict[str, Skill]:
+def _skills(audit: Audit, column: str) -> dict[str, "Skill"]:
     """Of the column's values, and of whether it is missing."""
     dataset, scoring = audit.dataset, audit.scoring
     everyone, cells = np.ones(len(dataset), np.bool_), dataset.cells(column)
@@ -59,20 +66,20 @@ def _skills(audit: Audit, column: str) -> dict[str, Skill]:
         found = {column: means.whole}
     else:
         numbers = features.numbers[:, 0]
-        found, missing = {column: _either_way(audit, numbers)}, np.isnan(numbers)
+        found, missing = {column: scoring.either_way(numbers)}, np.isnan(numbers)
         if missing.any():
             # A feature that few rows have cannot determine most outcomes by its value.
             found = found if missing.mean() <= 0.5 else {}
-            found[f"whether {column} is missing"] = _either_way(audit, 1.0 * missing)
+            found[f"whether {column} is missing"] = scoring.either_way(1.0 * missing)
     return {name: skill for name, skill in found.items() if skill.known}
 
 
-def _either_way(audit: Audit, values: Floats) -> Skill:
-    """With several classes, for the one that it tells best from the rest."""
-    dataset, rows = audit.dataset, np.ones(len(values), np.bool_)
-    outcomes = [1.0 * (dataset.y == k) for k in range(len(dataset.classes))] or [dataset.y]
-    skills = (
-        Ranking(y, values, dataset.categorical, audit.scoring.units).skill(rows) for y in outcomes
-    )
-    best = max(skills, key=lambda skill: float(np.nan_to_num(abs(skill.value), nan=-1)))
-    return best * -1 if best.value < 0 else best
+CHECK = Check(
+    title="Proxy for the outcome",
+    leakage="feature",
+    problem="a single predictor almost determines the outcome",
+    advice="Such a predictor may be a copy or a consequence of the outcome. Check how it was "
+    "recorded, and measure its contribution with `feature_ablation`.",
+    options=SingleFeature,
+    run=run,
+)

@@ -1,14 +1,20 @@
 """Discrimination that a trained model has on a random split and loses on a stricter one."""
 
 from collections.abc import Iterator
+from typing import Literal
 
 from evalspec.checks.audit import Audit, Found
-from evalspec.checks.contrast import contrast
+from evalspec.checks.check import Check
+from evalspec.spec.leakage import OfModels, WithMargin
 
 MARGIN = 0.05
 
 
-def check(audit: Audit) -> Iterator[Found]:
+class SplitGap(OfModels, WithMargin):
+    kind: Literal["split_gap"]
+
+
+def run(audit: Audit) -> Iterator[Found]:
     scoring, splits, label = audit.scoring, audit.spec.splits, audit.spec.split_label
     random = [name for name, split in splits.items() if split.random]
     pairs = [
@@ -27,5 +33,17 @@ def check(audit: Audit) -> Iterator[Found]:
     for split, model in pairs:
         if split == audit.split:
             loose, strict = (scoring.of(name, model).whole for name in (random[0], split))
-            says = f"on the random split ({label(random[0])})", f"on the split {label(split)}"
-            yield contrast(audit, model, loose, strict, MARGIN, says)
+            where = f"on the random split ({label(random[0])})", f"on the split {label(split)}"
+            yield audit.contrast(model, loose, strict, MARGIN, where)
+
+
+CHECK = Check(
+    title="Random versus stricter split",
+    leakage="benchmark",
+    problem="discrimination is lower on a grouped or temporal split",
+    advice="The random split therefore overstates performance on new groups or later data.",
+    sides=("Random split", "Stricter split"),
+    routine=True,
+    options=SplitGap,
+    run=run,
+)

@@ -1,15 +1,30 @@
 """The code common to the checks of suspect features."""
 
 from collections.abc import Iterator
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
-from evalspec.checks.audit import Audit, Found
-from evalspec.checks.contrast import describe
-from evalspec.checks.scores import TOO_FEW
-from evalspec.inference.skill import Skill
-from evalspec.spec.leakage import SuspectFeatures
+from pydantic import Field
+
+from evalspec.checks.audit import TOO_FEW, Audit, Found
+from evalspec.spec.block import Texts
+from evalspec.spec.leakage import OfModels, WithMargin
+
+if TYPE_CHECKING:
+    from evalspec.inference.skill import Skill
 
 NONE_SUSPECTED = "No predictor was named as a possible leak. Name any in this check's `features`."
+
+
+class SuspectFeatures(OfModels, WithMargin):
+    features: Texts = Field(min_length=1, description="The suspect columns, or patterns.")
+
+    @property
+    def subjects(self) -> list[str]:
+        return [", ".join(self.features)]
+
+    @property
+    def predictors(self) -> list[str]:
+        return self.features
 
 
 class Suspects(NamedTuple):
@@ -19,21 +34,21 @@ class Suspects(NamedTuple):
 
 
 def declared(audit: Audit, default_proportion: float) -> Iterator[Suspects]:
-    for number, entry in enumerate(audit.spec.leakage):
-        if isinstance(entry, SuspectFeatures) and entry.kind == audit.check:
+    for key, entry in audit.spec.check_entries(SuspectFeatures):
+        if entry.kind == audit.check:
             proportion = default_proportion if entry.margin is None else entry.margin
-            yield Suspects(entry.subjects[0], audit.evidence.suspects[number], proportion)
+            yield Suspects(entry.subjects[0], audit.context.suspects[key], proportion)
 
 
 def judged(
-    audit: Audit, model: str, name: str, own: Skill, other: Skill, excess: Skill, says: str
+    audit: Audit, model: str, name: str, own: "Skill", other: "Skill", excess: "Skill", where: str
 ) -> Found:
     """`excess` is above 0 where the other's proportion of the model's skill is past the margin."""
     if not excess.known:
         return audit.cannot(TOO_FEW, model=model, axis=name)
     return audit.found(
         own.lower > 0 and excess.lower > 0,
-        describe(audit, model, ("", says), own, other),
+        audit.describe(model, ("", where), own, other),
         model=model,
         axis=name,
         value=other.value / own.value if own.lower > 0 else None,

@@ -1,18 +1,23 @@
 """Discrimination that falls from the earlier test rows to the later."""
 
 from collections.abc import Iterator
+from typing import Literal
 
 import numpy as np
 
-from evalspec.checks.audit import Audit, Found
-from evalspec.checks.contrast import contrast, for_each_model
+from evalspec.checks.audit import Audit, Found, time_axis
+from evalspec.checks.check import Check
 from evalspec.data.dates import show_cut
-from evalspec.models.evidence import time_axis
+from evalspec.spec.leakage import OfModels, WithMargin
 
 MARGIN = 0.02
 
 
-def check(audit: Audit) -> Iterator[Found]:
+class TemporalDrift(OfModels, WithMargin):
+    kind: Literal["temporal_drift"]
+
+
+def run(audit: Audit) -> Iterator[Found]:
     if not (axis := time_axis(audit.context)):
         yield from audit.lacking(
             "The study declares no dates. Declare any as an axis with `kind: time`.",
@@ -32,7 +37,20 @@ def check(audit: Audit) -> Iterator[Found]:
         # The date that parts the rows most evenly.
         cut = moments[1 + np.argmin(np.abs(np.cumsum(sizes)[:-1] - sizes.sum() / 2))]
         early, late = scored.skill(times.values < cut), scored.skill(times.values >= cut)
-        says = f"before {show_cut(cut, times.are_dates)}", "from then on"
-        return [contrast(audit, model, early, late, MARGIN, says, axis=name)]
+        where = f"before {show_cut(cut, times.are_dates)}", "from then on"
+        return [audit.contrast(model, early, late, MARGIN, where, axis=name)]
 
-    yield from for_each_model(audit, examine)
+    yield from audit.for_each_model(examine)
+
+
+CHECK = Check(
+    title="Performance over time",
+    leakage="temporal",
+    problem="discrimination is lower in later data",
+    advice="Earlier data may have been used to develop the model, or the case mix may have "
+    "changed. The later estimate is the better guide to future performance.",
+    sides=("Earlier half", "Later half"),
+    routine=True,
+    options=TemporalDrift,
+    run=run,
+)

@@ -1,32 +1,49 @@
 """Test rows that are in a model's training data, or have a homolog or an overlap there."""
 
 from collections.abc import Iterator
+from functools import partial
+from typing import Literal
 
-from evalspec.checks.audit import Audit, Found
-from evalspec.checks.scores import figure
-from evalspec.models.evidence import Marks
-from evalspec.spec.leakage import TrainingOverlap
+import numpy as np
+from pydantic import Field
+
+from evalspec.checks.audit import Audit, Found, Marks, figure
+from evalspec.checks.check import Check
+from evalspec.data.id_lists import listed_rows
+from evalspec.data.tables import format_of, matching_files
+from evalspec.errors import Key, Problems, error
+from evalspec.models.context import Context
+from evalspec.models.lineage import inherited
+from evalspec.prose import listing
+from evalspec.spec.block import Text
+from evalspec.spec.files import File
+from evalspec.spec.leakage import OfModels
 
 
-def check(audit: Audit) -> Iterator[Found]:
-    if not audit.evidence.seen:
+class TrainingOverlap(OfModels):
+    kind: Literal["training_overlap"]
+    reference: Text | None = Field(None, description="A model that saw none of the rows.")
+
+
+def run(audit: Audit) -> Iterator[Found]:
+    if not audit.evidence:
         yield from audit.lacking(
             "The training data of the models were not available for comparison with the test set. "
             "Give each model's `trained_on`.",
             applicable=audit.has_external_model,
         )
-    yield from audit.undeclared(audit.evidence.seen, "training data are", "trained_on")
+    yield from audit.undeclared(audit.evidence, "training data are", "trained_on")
     tested = audit.folds.tested
-    for model, marks in audit.evidence.seen.items() if audit.tests_new_rows else ():
+    for model, marks in audit.evidence.items() if audit.tests_new_rows else ():
         seen = marks.yes & tested
         possible = tested & (False if marks.undecided is None else marks.undecided)
         message = (
-            f"For {audit.tally(seen)}, there is a match in the training data of "
+            f"For {audit.count_of(seen)}, there is a match in the training data of "
             f"{audit.label(model)}, {marks.source}."
         )
         if possible.any():
             message += (
-                f" For {audit.tally(possible)}, the training data hold an identifier that is "
+                f" For {audit.count_of(possible)}, the training data hold an identifier that is "
                 "written differently but may be the same."
             )
         if (unchecked := tested & ~(marks.yes | marks.no | possible)).any():
@@ -46,11 +63,9 @@ def check(audit: Audit) -> Iterator[Found]:
 
 def _beyond_reference(audit: Audit, model: str, marks: Marks) -> str:
     """Seen rows are often just easier, which a model that never saw them shows too."""
-    scoring, seen = audit.scoring, audit.evidence.seen
-    named = (entry.reference for entry in audit.spec.leakage if isinstance(entry, TrainingOverlap))
-    untrained = (
-        n for n in audit.spec.baselines if n in scoring.fixed and n not in audit.evidence.seen
-    )
+    scoring, seen = audit.scoring, audit.evidence
+    named = (entry.reference for _, entry in audit.spec.check_entries(TrainingOverlap))
+    untrained = (n for n in audit.spec.baselines if n in scoring.fixed and n not in audit.evidence)
     usable = (
         n
         for n in (*named, *untrained)
@@ -68,5 +83,72 @@ def _beyond_reference(audit: Audit, model: str, marks: Marks) -> str:
         f" The difference in {scoring.metric} between matched and unmatched {audit.noun} was "
         f"{figure(own.value)} for {audit.label(model)} and {figure(other.value)} for "
         f"{audit.label(reference)}, which is assumed to have been trained on neither. The excess "
-        f"of {figure(excess.value)} (one-sided 99% lower bound {figure(excess.lower)}) {verdict}."
+        f"of {figure(excess.value)} (one-sided {100 * (1 - excess.alpha):.4g}% lower bound "
+        f"{figure(excess.lower)}) {verdict}."
     )
+
+
+def prepare(context: Context) -> dict[str, Marks]:
+    """By model, the rows in its training data."""
+    seen, problems = {}, Problems()
+    for name in context.task.entries:
+        with problems.gather():
+            if files := _training_files(context, name):
+                seen[name] = _seen(files, context)
+    problems.raise_any()
+    return seen
+
+
+def _training_files(context: Context, name: str) -> list[tuple[Key, File]]:
+    """Its own, and those of the models that it uses."""
+    task = context.task
+    declared = {
+        (*task.key_of(model), "trained_on", index): file
+        for model, files in inherited(context, name, "trained_on").items()
+        for index, file in enumerate(files)
+    }
+    return [
+        (key, file.model_copy(update={"path": path}))
+        for key, file in declared.items()
+        for path in matching_files(context.folder, file.path, file, key)
+    ]
+
+
+def _seen(files: list[tuple[Key, File]], context: Context) -> Marks:
+    parts = [
+        context.once(("trained_on", file.model_dump_json()), partial(_in_file, file, context, key))
+        for key, file in files
+    ]
+    return Marks(
+        np.logical_or.reduce([part.yes for part in parts]),
+        np.logical_and.reduce([part.no for part in parts]),
+        listing(dict.fromkeys(part.source for part in parts)),
+    )
+
+
+def _in_file(file: File, context: Context, key: Key) -> Marks:
+    form = format_of(context.folder, file.path, file, key)
+    if form not in ("fasta", "bed"):
+        listed, held = listed_rows(context.dataset, context.folder, file, key)
+        return Marks(listed, ~listed, f"{file.path} ({held})")
+    kind = "region" if form == "bed" else "homology"
+    for name, declared in context.task.axes.items():
+        if declared.kind == kind and (search := context.axes[name].related_in):
+            related = search(file, key)
+            return Marks(related, ~related & context.axes[name].measured.has_key, file.path)
+    needs = "a region axis" if kind == "region" else "a homology axis with sequences"
+    raise error(f"comparing the data with this file needs {needs}. Add one under `axes`.", key)
+
+
+CHECK = Check(
+    title="Overlap with a model's training data",
+    leakage="benchmark",
+    problem="a model was trained on part of the test set",
+    advice="The model may have memorised their outcomes (type 1 circularity), so a fair "
+    "comparison excludes them for all models.",
+    sides=("Whole test set", "Not in training data"),
+    reads_outcome=False,
+    prepare=prepare,
+    options=TrainingOverlap,
+    run=run,
+)

@@ -1,17 +1,37 @@
 """Discrimination that comes from telling groups apart, and not from ranking rows within them."""
 
 from collections.abc import Iterator
-from typing import NamedTuple
+from typing import Literal, NamedTuple
 
 import numpy as np
+from pydantic import Field
 
 from evalspec.arrays import Ints
 from evalspec.checks.audit import Audit, Found
-from evalspec.checks.contrast import contrast, for_each_model
+from evalspec.checks.check import Check
+from evalspec.errors import Key
+from evalspec.models.context import Context
 from evalspec.models.lineage import drawn_from
+from evalspec.models.strata import strata_of
 from evalspec.results.records import Severity
+from evalspec.spec.block import Texts
+from evalspec.spec.files import ColumnName
+from evalspec.spec.leakage import OfModels, OnAxis, WithMargin
+from evalspec.spec.study import Task
 
 MARGIN = 0.05
+
+
+class WithinGroup(OnAxis, OfModels, WithMargin):
+    kind: Literal["within_group"]
+    by: Texts = Field([], description="Further confounders: columns such as a batch.")
+
+    @property
+    def subjects(self) -> list[str]:
+        return super().subjects or self.by
+
+    def needed_columns(self, task: Task) -> dict[Key, ColumnName]:
+        return {("by", index): name for index, name in enumerate(self.by) if name not in task.axes}
 
 
 class Strata(NamedTuple):
@@ -22,7 +42,7 @@ class Strata(NamedTuple):
     suspect: bool
 
 
-def check(audit: Audit) -> Iterator[Found]:
+def run(audit: Audit) -> Iterator[Found]:
     if not audit.models:
         return
     strata = _strata(audit)
@@ -48,18 +68,17 @@ def check(audit: Audit) -> Iterator[Found]:
         for name in examined[model]:
             group, label, severity, _ = strata[name]
             overall, within = scored.skill(group >= 0), scored.skill(group >= 0, group)
-            says = "overall", f"within groups defined by {label}"
+            where = "overall", f"within groups defined by {label}"
             found.append(
-                contrast(audit, model, overall, within, MARGIN, says, axis=name, severity=severity)
+                audit.contrast(model, overall, within, MARGIN, where, axis=name, severity=severity)
             )
         return found
 
-    yield from for_each_model(audit, examine)
+    yield from audit.for_each_model(examine)
 
 
 def _strata(audit: Audit) -> dict[str, Strata]:
-    entries = (entry for entry in audit.spec.leakage if entry.kind == audit.check)
-    named = {name for entry in entries for name in entry.subjects}
+    named = {name for _, entry in audit.spec.check_entries(WithinGroup) for name in entry.subjects}
     found = {
         name: Strata(
             axis.relation.group_of_rows(),
@@ -82,5 +101,25 @@ def _strata(audit: Audit) -> dict[str, Strata]:
             found[grouping.name] = Strata(
                 group, grouping.label, "warning" if asked else "info", asked
             )
-    confounders = audit.evidence.confounders.items()
+    confounders = audit.evidence.items()
     return found | {name: Strata(group, name, "warning", True) for name, group in confounders}
+
+
+def prepare(context: Context) -> dict[str, Ints]:
+    """Each row's stratum, for each confounder that is no axis."""
+    names = (name for _, entry in context.task.check_entries(WithinGroup) for name in entry.by)
+    return {n: strata_of(context.dataset.cells(n)) for n in names if n not in context.axes}
+
+
+CHECK = Check(
+    title="Confounding by group",
+    leakage="feature",
+    problem="discrimination is lower within groups than overall",
+    advice="Part of the overall discrimination therefore comes from differences between the "
+    "groups. Report performance within them too, as `subgroups` or with `within`.",
+    sides=("Overall", "Within groups"),
+    routine=True,
+    prepare=prepare,
+    options=WithinGroup,
+    run=run,
+)

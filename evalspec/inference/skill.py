@@ -17,7 +17,7 @@ from evalspec.inference.jackknife import spread_of
 from evalspec.inference.method import satterthwaite, t_quantile
 from evalspec.inference.support import LEAST_UNITS
 
-CONFIDENCE = 0.99
+ALPHA = 0.01
 # With fewer rows, or fewer of either class, a metric is not quoted and nothing is concluded.
 MIN_ROWS, MIN_EVENTS = 20, 10
 _ROUNDING = 1e-16
@@ -36,6 +36,8 @@ class Skill:
     n_clusters: int = 0
     # What the variance is multiplied by, for the dependence between the fits of cross-validation.
     inflation: float = 1.0
+    # The error rate of the one-sided bound.
+    alpha: float = ALPHA
 
     def __add__(self, other: "Skill") -> "Skill":
         pairs = zip(self.influence, other.influence, strict=True)
@@ -63,7 +65,7 @@ class Skill:
         """The one-sided bound, given the fitted models. Crossed axes add their variances."""
         if not self.known:
             return np.nan
-        return self.value - hypot(*map(_half_width, self._deviations()))
+        return self.value - hypot(*(_half_width(part, self.alpha) for part in self._deviations()))
 
     @property
     def spread(self) -> tuple[float, float]:
@@ -78,13 +80,13 @@ class Skill:
         return [part - part.mean() for part in parts if len(part) > 1]
 
 
-def _half_width(deviations: Floats) -> float:
+def _half_width(deviations: Floats, alpha: float) -> float:
     """A t bound, lowered by Hall's correction where a few units pull the value down."""
     se, df = spread_of(deviations)
     if not se:
         return 0.0
     # Few units seldom include the rare one that would show how heavy the tail is.
-    t = t_quantile(CONFIDENCE, min(df, (len(deviations) + 1) / 3))
+    t = t_quantile(1 - alpha, min(df, (len(deviations) + 1) / 3))
     skew = float(np.sum(deviations**2 * deviations)) / se**3
     return se * (t + max(-skew, 0) * (2 * t**2 + 1) / 6)
 

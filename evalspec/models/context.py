@@ -8,6 +8,7 @@ from typing import Any, TypeVar, cast
 
 from evalspec.axes.axis import BoundAxis
 from evalspec.data.dataset import Dataset
+from evalspec.errors import Key
 from evalspec.models.scores import ScoreReader
 from evalspec.spec.study import Task
 from evalspec.splits.folds import Folds
@@ -29,6 +30,8 @@ class Context:
     # Passed to `evalspec.run`.
     estimators: Mapping[str, Any]
     seed: int
+    # By the place of an entry under `leakage`: the columns that its `features` match.
+    suspects: Mapping[Key, list[str]] = field(default_factory=dict)
     # Which of many outcomes the dataset holds.
     track: str | None = None
     # Shared by the contexts of all tracks and refits.

@@ -1,9 +1,10 @@
 """What a model is declared to be built from."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from typing import Any, Literal
 
 from evalspec.models.context import Context
+from evalspec.spec.fitted import Feature, OnFeatures
 from evalspec.spec.models import ColumnModel
 
 
@@ -31,6 +32,17 @@ def drawn_from(context: Context, model: str, sources: Iterable[str]) -> list[str
     behind = models_behind(context, model)
     names = set().union(*(_own_names(context, name) | _inputs(context, name) for name in behind))
     return [source for source in sources if _plain(source) in names]
+
+
+def features_without(context: Context, model: str, columns: Sequence[str]) -> list[Feature]:
+    entry = context.task.entries[model]
+    if not isinstance(entry, OnFeatures):
+        return []
+    built = dict.fromkeys(f for f in entry.features if not isinstance(f, str))
+    address = context.dataset.sources.require
+    barred = set(map(address, columns))
+    plain = [column for column in context.features[model] if address(column) not in barred]
+    return [*plain, *(f for f in built if address(f.column) not in barred)]
 
 
 def _inputs(context: Context, name: str) -> set[str]:

@@ -6,13 +6,13 @@ from dataclasses import replace
 
 from evalspec.arrays import Ints
 from evalspec.axes.build import bind_axes
+from evalspec.checks.registry import gather_evidence, load_checks
 from evalspec.data.cells import Cells
 from evalspec.data.dataset import Dataset, load_dataset
 from evalspec.errors import Key, Problems, error
 from evalspec.models.binding import bind_model
 from evalspec.models.categories import read_predictors
 from evalspec.models.context import Context
-from evalspec.models.evidence import gather_evidence
 from evalspec.models.features import Features
 from evalspec.models.scores import ScoreReader
 from evalspec.models.strata import strata_of
@@ -100,7 +100,7 @@ def _bind_task(validated: Validated, split: SplitTask, executor: Executor) -> Ta
     reader = ScoreReader(dataset, list(dataset.classes))
     context = Context(
         task, document.source.folder, dataset, split.axes, split.splits, columns.features,
-        columns.class_columns, reader, validated.estimators, document.study.seed,
+        columns.class_columns, reader, validated.estimators, document.study.seed, columns.suspects,
     )  # fmt: skip
     claims = (claim for claim in document.study.claims.values() if isinstance(claim, OfPair))
     pairs = [(claim.model, claim.than) for claim in claims if claim.task == split.name]
@@ -129,7 +129,8 @@ def _bind_task(validated: Validated, split: SplitTask, executor: Executor) -> Ta
         with problems.gather():
             _check_training_rows(name, split.splits[name], dataset)
     with problems.gather():
-        plan = replace(plan, evidence=gather_evidence(plan.context, columns.suspects))
+        checks = load_checks(task, document.source.folder)
+        plan = replace(plan, checks=checks, evidence=gather_evidence(checks, plan.context))
     problems.raise_any()
     plan = with_copies(plan)
     if not dataset.tracks:

@@ -14,7 +14,6 @@ from evalspec.plan.uses import data_columns, model_columns, patterns_by_class
 from evalspec.prose import quote, suggest
 from evalspec.spec.files import ColumnName
 from evalspec.spec.fitted import OnFeatures
-from evalspec.spec.leakage import SuspectFeatures
 from evalspec.spec.study import Task
 
 if TYPE_CHECKING:
@@ -32,8 +31,8 @@ class Columns:
     features: dict[str, list[str]] = field(default_factory=dict)
     covariates: dict[str, list[str]] = field(default_factory=dict)
     class_columns: dict[str, dict[str, str]] = field(default_factory=dict)
-    # By the number of their entry under `leakage`.
-    suspects: dict[int, list[str]] = field(default_factory=dict)
+    # By the place of their entry under `leakage`.
+    suspects: dict[Key, list[str]] = field(default_factory=dict)
 
 
 def find_columns(
@@ -100,10 +99,11 @@ def _add_models(
         (found.features if block == "features" else found.covariates)[name] = columns
         found.needed += columns
     for number, entry in enumerate(task.leakage):
-        if isinstance(entry, SuspectFeatures):
-            at, patterns = ("leakage", number, "features"), dict(enumerate(entry.features))
-            found.suspects[number] = _features(task, at, patterns, sources, outcomes, problems)
-            found.needed += found.suspects[number]
+        key, patterns = ("leakage", number), dict(enumerate(entry.predictors))
+        if patterns:
+            columns = _features(task, (*key, "features"), patterns, sources, outcomes, problems)
+            found.suspects[key] = columns
+            found.needed += columns
 
 
 def _feature_lists(task: Task) -> Iterator[tuple[tuple[str, str], dict[int, str]]]:

@@ -3,7 +3,7 @@
 from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
-from typing import Literal
+from typing import Any, Literal
 
 import numpy as np
 
@@ -13,15 +13,16 @@ from evalspec.axes.copies import Copies
 from evalspec.axes.relation import Relation, connected_groups
 from evalspec.axes.subgroups import Grouping, parts
 from evalspec.axes.unit import Unit, find_unit
+from evalspec.checks.check import Check, Workload
 from evalspec.data.dataset import Dataset
 from evalspec.metrics.metric import Metric, View
 from evalspec.metrics.table import METRICS
 from evalspec.models.binding import bind_model
 from evalspec.models.bound import BoundModel
 from evalspec.models.context import Context
-from evalspec.models.evidence import Evidence
 from evalspec.models.features import Features
 from evalspec.models.lessons import CROSS_FITS
+from evalspec.models.lineage import features_without
 from evalspec.models.out_of_fold import Fits, Training, fit_folds
 from evalspec.models.views import Recipe
 from evalspec.plan.experiments import FeatureGroups
@@ -30,7 +31,6 @@ from evalspec.plan.lint import dependence_axes
 from evalspec.plan.metrics import task_metrics
 from evalspec.plan.nearest import by_identity, nearest_identities
 from evalspec.plan.people import small_cells
-from evalspec.plan.refits import features_without, refits_of_checks
 from evalspec.plan.small_cells import SmallCells
 from evalspec.results.records import Caution
 from evalspec.spec.document import Document
@@ -105,7 +105,9 @@ class TaskPlan(SplitTask):
     covariates: dict[str, Features] = field(default_factory=dict)
     # The pairs of models that claims compare.
     claimed_pairs: Sequence[tuple[str, str]] = ()
-    evidence: Evidence = field(default_factory=Evidence)
+    checks: dict[str, Check] = field(default_factory=dict)
+    # By check: what it read before any model was fitted.
+    evidence: dict[str, Any] = field(default_factory=dict)
     # What the study calls its rows.
     observations: str = "observations"
     # `report.people`.
@@ -247,10 +249,18 @@ class TaskPlan(SplitTask):
                     yield Step("fit", self.name, split, name, fits)
             yield Step("evaluate", self.name, split)
         if not self.dataset.tracks:
-            for split, check, fitted, fits in refits_of_checks(
-                self.context, self.models, self.evidence, self.unit
-            ):
-                yield Step("check", self.name, split, fitted, fits, check)
+            yield from self._check_steps()
+
+    def _check_steps(self) -> Iterator[Step]:
+        waiting = dict(self.models)
+        for split, folds in self.splits.items():
+            # Each model is examined on the first split that it has scores for.
+            examined = [name for name, model in waiting.items() if model.covers(split)]
+            refits = {name: waiting.pop(name).fits_per_fold * folds.n_folds for name in examined}
+            work = Workload(self.context, split, refits, self.unit.of_rows)
+            for name, check in self.checks.items():
+                for model, fits in check.fits(work) if check.fits else ():
+                    yield Step("check", self.name, split, model, fits, name)
 
 
 @dataclass(frozen=True)

@@ -5,10 +5,11 @@ import json
 from collections.abc import Collection
 from typing import Any
 
+from evalspec.checks.registry import check_code, option_blocks
 from evalspec.plan.claims import resolve_claims
 from evalspec.plan.family import declared_tests
 from evalspec.plan.metrics import with_default_metrics
-from evalspec.plan.models import check_models, with_controls
+from evalspec.plan.models import check_models, code_key, with_controls
 from evalspec.plan.references import (
     check_data,
     check_distinct_files,
@@ -28,7 +29,7 @@ def resolve(
     passed: Collection[str] = (),
 ) -> Document:
     """Problems are gathered in the document, so that the headers' can join them."""
-    document = load_document(spec, passed)
+    document = load_document(spec, option_blocks, passed)
     for name, task in document.tasks.items():
         axes = {key: axis for key, axis in task.all_axes().items() if key in task.axes}
         document.tasks[name] = task = with_default_metrics(
@@ -41,11 +42,20 @@ def resolve(
     _label_metrics(document)
     _choose_checklists(document)
     if not splits_only:
+        check_code(document, allow_code)
         resolve_claims(document)
     document.add("", check_report(document.study.report, document.tasks))
     clashes = check_distinct_files(list(document.tasks), ("tasks",))
     document.problems += map(document.locate, clashes)
     return document
+
+
+def runs_code(document: Document) -> bool:
+    return any(
+        any(map(code_key, task.entries.values()))
+        or any(getattr(entry, "function", None) for entry in (*task.leakage, *task.metrics))
+        for task in document.tasks.values()
+    )
 
 
 def _label_metrics(document: Document) -> None:

@@ -3,7 +3,6 @@
 from evalspec.errors import Key
 from evalspec.spec.files import ColumnName
 from evalspec.spec.fitted import Built, KmerModel, OnFeatures, PwmModel
-from evalspec.spec.leakage import FeatureDates
 from evalspec.spec.models import ColumnModel
 from evalspec.spec.study import Task
 
@@ -50,12 +49,7 @@ def model_columns(task: Task) -> dict[Key, ColumnName]:
     if flag := task.data.outcome.informed_flag:
         uses["data", "outcome", "informed_flag"] = flag
     for number, entry in enumerate(task.leakage):
-        for field in ("column", "by", "dates"):
-            for index, name in enumerate(getattr(entry, field, ())):
-                if field == "column" or name not in task.axes:
-                    uses["leakage", number, field, index] = name
-        if isinstance(entry, FeatureDates):
-            uses["leakage", number, "prediction_time"] = task.column_of(entry.prediction_time)
+        uses |= {("leakage", number, *at): c for at, c in entry.needed_columns(task).items()}
     return uses
 
 

@@ -1,12 +1,9 @@
 """Words for the verdicts on claims, and for a registered plan."""
 
-from collections.abc import Sequence
-
 from evalspec.prose import listing
 from evalspec.report.blocks import Block, Box, Heading, Paragraph, Points, with_content
-from evalspec.results.checks import CATALOGUE
 from evalspec.results.claims import Claim
-from evalspec.results.records import Provenance
+from evalspec.results.records import Provenance, Records
 
 
 def verdict(claim: Claim) -> str:
@@ -23,13 +20,11 @@ def evidence(claim: Claim) -> str:
     return text
 
 
-def verdict_points(claims: Sequence[Claim]) -> list[Paragraph]:
+def verdict_points(records: Records) -> list[Paragraph]:
     """Those that are not supported come first, in case not all fit."""
     points = []
-    for claim in sorted(claims, key=lambda claim: claim.verdict == "supported"):
-        doubts = [
-            CATALOGUE[check].title.lower() for check in claim.caveat_checks if check in CATALOGUE
-        ]
+    for claim in sorted(records.claims, key=lambda claim: claim.verdict == "supported"):
+        doubts = [records.checks[check].title.lower() for check in claim.caveat_checks]
         text = f"“{claim.quote}” This was tested as:" if claim.quote else "Claim:"
         text += f" {claim.statement}"
         if claim.kind == "reported":

@@ -7,7 +7,6 @@ from evalspec.prose import count, listing
 from evalspec.report.advice import sentences
 from evalspec.report.blocks import Paragraph
 from evalspec.report.view import TaskView, task_views
-from evalspec.results.checks import CATALOGUE
 from evalspec.results.records import Finding, Records
 
 VERDICTS = ("violation", "warning", "accepted", "info", "not flagged", "not assessable")
@@ -38,7 +37,7 @@ def flagged_groups(view: TaskView) -> list[list[Finding]]:
 
 
 def told(view: TaskView, group: Sequence[Finding], most: int) -> str:
-    advice = CATALOGUE[group[0].check].advice
+    advice = view.checks[group[0].check].advice
     facts = [found.message.removesuffix(advice).strip() for found in group[:most]]
     # A sentence that they have in common is stated once, at the end.
     every = [sentence for fact in facts for sentence in sentences(fact)]
@@ -66,7 +65,7 @@ def serious_points(views: Sequence[TaskView]) -> list[Paragraph]:
         first, splits = group[0], view.task.splits
         place = [view.task.label] * view.named
         place += [f"split: {view.split_label(str(first.split))}"] * (len(splits) > 1)
-        lead = f"Leakage {first.severity}: {CATALOGUE[first.check].problem}"
+        lead = f"Leakage {first.severity}: {view.checks[first.check].problem}"
         text = told(view, group, 1)
         if others:
             text += (
@@ -107,9 +106,9 @@ def unchecked(views: Sequence[TaskView]) -> str:
     findings = [found for view in views for found in view.findings]
     made = {found.check for found in findings if found.status != "not_assessable"}
     unknown = {found.check for found in findings if is_open(found)}
-    text = []
+    text, described = [], views[0].checks if views else {}
     for checks, scope in ((unknown - made, ""), (unknown & made, " in every case")):
-        if problems := [about.problem for name, about in CATALOGUE.items() if name in checks]:
+        if problems := [about.problem for name, about in described.items() if name in checks]:
             *first, last = (f"whether {problem}" for problem in problems)
             text.append(
                 f"We could not check{scope} {'; '.join([*first, 'or ' * bool(first) + last])}."

@@ -15,7 +15,6 @@ from evalspec.report.summary import across_tasks
 from evalspec.report.tables.subgroups import worst_groups
 from evalspec.report.view import TaskView
 from evalspec.results.checklists import CHECKLISTS
-from evalspec.results.checks import CATALOGUE
 
 METHODS_FILE, RESULTS_FILE = "methods/paragraph.txt", "methods/results.txt"
 BIBTEX_FILE = "methods/references.bib"
@@ -142,7 +141,8 @@ class Manuscript:
             return
         works = ["Kapoor and Narayanan 2023"]
         works += ["Grimm et al. 2015"] * bool(made & {"group_prior", "training_overlap"})
-        *first, last = (f"whether {own.problem}" for name, own in CATALOGUE.items() if name in made)
+        described = self._study.records.checks
+        *first, last = (f"whether {own.problem}" for name, own in described.items() if name in made)
         checks = [*first, "and " * bool(first) + last]
         yield f"To look for data leakage {self._cite(*works)}, we checked {'; '.join(checks)}."
 
@@ -181,5 +181,5 @@ class Manuscript:
         yield from chain(sample, told.missing_values(), *performance, worst_groups(view))
         for group in flagged_groups(view):
             if group[0].severity != "info":
-                yield f"A leakage check found that {CATALOGUE[group[0].check].problem}."
+                yield f"A leakage check found that {view.checks[group[0].check].problem}."
                 yield sentences(group[0].message)[0]

@@ -9,7 +9,6 @@ from evalspec.report.blocks import Block, Paragraph
 from evalspec.report.exhibits import Table
 from evalspec.report.study import StudyView
 from evalspec.report.view import TaskView
-from evalspec.results.checks import CATALOGUE
 from evalspec.results.summaries import ModelSummary
 
 MAX_NAMES = 4
@@ -152,7 +151,7 @@ def _imbalance(view: TaskView) -> Iterator[str]:
 def _leakage(view: TaskView) -> Iterator[str]:
     made = {f.check for f in view.findings if f.status != "not_assessable"}
     flagged = {f.check for f in view.findings if f.status == "flagged" and f.severity != "info"}
-    problems = [about.problem for name, about in CATALOGUE.items() if name in flagged]
+    problems = [about.problem for name, about in view.checks.items() if name in flagged]
     if problems:
         run = count(len(made), "check")
         yield f"Of {run} run, {len(problems)} indicated that {', and that '.join(problems)}."

@@ -30,7 +30,7 @@ def summary(study: StudyView) -> Iterator[Block]:
         yield Paragraph(f"The Experiments section has {rest:,} more.")
     if records.claims:
         yield Heading("Claims")
-        yield Points(_first(claims.verdict_points(records.claims), MAX_VERDICTS, "Claims"), "small")
+        yield Points(_first(claims.verdict_points(records), MAX_VERDICTS, "Claims"), "small")
     if threats := list(_threats(study)):
         yield Box([Heading("Threats to the conclusions"), Points(threats)], "trust")
 

@@ -6,6 +6,7 @@ from functools import cached_property
 from typing import Any, TypeVar
 
 from evalspec.report.vocabulary import Vocabulary, sentence_case
+from evalspec.results.checks import CheckSummary
 from evalspec.results.records import (
     Choice,
     Comparison,
@@ -39,6 +40,8 @@ class TaskView:
     # False where it is the only task, and so needs no name.
     named: bool
     words: Vocabulary
+    # All that the study ran, by name.
+    checks: dict[str, CheckSummary]
     # Its block of the resolved spec.
     spec: dict[str, Any]
     # By split, model, metric, aggregation and subgroup.
@@ -194,7 +197,14 @@ def task_views(records: Records) -> list[TaskView]:
     words, named = Vocabulary.of_spec(records.spec), len(records.tasks) > 1
     specs = records.spec.get("tasks", {})
     return [
-        _view(task, named, words, specs.get(task.name) or records.spec, *by_task[task.name])
+        _view(
+            task,
+            named,
+            words,
+            records.checks,
+            specs.get(task.name) or records.spec,
+            *by_task[task.name],
+        )
         for task in records.tasks
     ]
 
@@ -203,6 +213,7 @@ def _view(
     task: TaskSummary,
     named: bool,
     words: Vocabulary,
+    checks: dict[str, CheckSummary],
     spec: dict[str, Any],
     estimates: list[Estimate],
     comparisons: list[Comparison],
@@ -213,6 +224,7 @@ def _view(
         task.model_copy(update={"metrics": [*map(words.relabelled, task.metrics)]}),
         named,
         words,
+        checks,
         spec,
         {(e.split, e.model, e.metric, e.aggregation, e.subgroup): e for e in estimates},
         comparisons,

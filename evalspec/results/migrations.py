@@ -6,7 +6,7 @@ The sentences are those of version 0.1.0, which never change.
 import re
 from typing import TypeVar
 
-from evalspec.results.checks import CATALOGUE
+from evalspec.results.checks import CheckSummary
 from evalspec.results.claims import Claim
 from evalspec.results.records import (
     Comparison,
@@ -37,6 +37,43 @@ _RULES = {
         "cost_ratio": rf"the least cost, with a miss as costly as {_TARGET} false alarms",
     }.items()
 }
+# The checks of version 0.1.0, which did not describe them: title, type, problem and sides.
+_CHECKS = {
+    "label_sources": ("Incorporation bias", "label",
+        "a model or its predictors informed the outcome labels", "Labelled with predictions",
+        "Labelled without"),
+    "shuffled_labels": ("Permuted outcomes", "label",
+        "a model predicts the outcome when trained on permuted outcomes", "True outcomes",
+        "Permuted outcomes"),
+    "group_prior": ("Prediction from group membership", "feature",
+        "group membership alone predicts the outcome"),
+    "single_feature": ("Proxy for the outcome", "feature",
+        "a single predictor almost determines the outcome"),
+    "feature_baseline": ("Suspect predictors alone", "feature",
+        "suspect predictors alone perform almost as well as a model", "Model",
+        "Suspect predictors alone"),
+    "feature_ablation": ("Removal of suspect predictors", "feature",
+        "a model depends on suspect predictors", "All predictors", "Without suspect predictors"),
+    "within_group": ("Confounding by group", "feature",
+        "discrimination is lower within groups than overall", "Overall", "Within groups"),
+    "training_cutoff": ("Training cutoff", "temporal",
+        "test outcomes were known before a model was trained", "Whole test set",
+        "After the cutoff"),
+    "feature_dates": ("Timing of predictors", "temporal",
+        "a predictor was measured after the time of prediction", "Whole test set",
+        "Without late measurements"),
+    "temporal_drift": ("Performance over time", "temporal", "discrimination is lower in later data",
+        "Earlier half", "Later half"),
+    "duplicates": ("Duplicate records", "benchmark", "records are duplicated"),
+    "related_rows": ("Related training and test data", "benchmark",
+        "the test set is not independent of the data used for development"),
+    "split_gap": ("Random versus stricter split", "benchmark",
+        "discrimination is lower on a grouped or temporal split", "Random split", "Stricter split"),
+    "training_overlap": ("Overlap with a model's training data", "benchmark",
+        "a model was trained on part of the test set", "Whole test set", "Not in training data"),
+    "benchmark_selection": ("Selection bias", "benchmark",
+        "the selection of the test set or of a model favours that model"),
+}  # fmt: skip
 
 
 def migrated(records: Records) -> Records:
@@ -49,6 +86,7 @@ def migrated(records: Records) -> Records:
             },
             "confusions": [*map(_with_rule, records.confusions)],
             "claims": [*map(_with_checks, records.claims)],
+            "checks": records.checks or {name: _described(name) for name in _CHECKS},
             "findings": [_with_applicability(found, records) for found in records.findings],
         }
     )
@@ -74,6 +112,13 @@ def _with_slice(found: Sliced, slices: dict[tuple[str, str | None], dict[str, st
     return found.model_copy(update={k: v for k, v in named.items() if hasattr(found, k)})
 
 
+def _described(check: str) -> CheckSummary:
+    title, leakage, problem, *sides = _CHECKS[check]
+    routine = check in ("within_group", "split_gap", "temporal_drift")
+    fields = {"title": title, "leakage": leakage, "problem": problem, "routine": routine}
+    return CheckSummary.model_validate(fields | {"sides": sides or ("", "")})
+
+
 def _with_rule(found: Confusion) -> Confusion:
     for pattern, aim in () if found.threshold_rule else _RULES.items():
         if match := re.fullmatch(rf"{pattern}\.", found.rule):
@@ -88,7 +133,7 @@ def _with_checks(claim: Claim) -> Claim:
     if "caveat_checks" in claim.model_fields_set:
         return claim
     checks = dict.fromkeys(caveat.partition(": ")[0] for caveat in claim.caveats)
-    return claim.model_copy(update={"caveat_checks": [c for c in checks if c in CATALOGUE]})
+    return claim.model_copy(update={"caveat_checks": [c for c in checks if c in _CHECKS]})
 
 
 def _with_applicability(found: Finding, records: Records) -> Finding:

@@ -3,7 +3,10 @@
 from collections.abc import Iterable, Sequence
 from typing import Any, Final, Literal
 
+from pydantic import Field
+
 from evalspec.prose import listing
+from evalspec.results.checks import CheckSummary
 from evalspec.results.claims import Claim
 from evalspec.results.experiments import Effect, ExperimentSummary
 from evalspec.results.summaries import Aggregation, Record, TaskSummary
@@ -355,6 +358,7 @@ class Records(Record):
     tallies: list[Tally]
     averages: list[Average]
     drops: list[Drop]
+    checks: dict[str, CheckSummary] = Field({})
     findings: list[Finding]
     experiments: list[ExperimentSummary]
     effects: list[Effect]

@@ -1,8 +1,9 @@
 """A source to validated blocks. It goes on past errors, so that all are found at once."""
 
-from collections.abc import Collection, Iterable, Iterator, Mapping
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import dataclass, field, replace
+from functools import cache
 from os import PathLike
 from pathlib import Path
 from typing import Any, TypeVar
@@ -79,8 +80,12 @@ class Document:
         return replace(problem, key=key if in_short_form else (*prefix, *problem.key), place=place)
 
 
-def load_document(spec: SpecInput | Source, passed: Collection[str] = ()) -> Document:
-    """`passed` names the estimators that were given to `evalspec.run`."""
+def load_document(
+    spec: SpecInput | Source,
+    checks: Callable[[], Mapping[str, type[Block]]],
+    passed: Collection[str] = (),
+) -> Document:
+    """`checks` gives the options of each check. `passed` names the estimators given to `run`."""
     if isinstance(spec, Mapping) and size_of(spec).too_large:
         raise error(f"{TOO_LARGE} Split the study.")
     spec = Source(_copy(spec), Path.cwd()) if isinstance(spec, Mapping) else spec
@@ -100,11 +105,12 @@ def load_document(spec: SpecInput | Source, passed: Collection[str] = ()) -> Doc
     no_task = task_problems or (
         once.keys() & {"experiments", "claims"} and shared.keys() <= {"deployment"}
     )
+    checks = cache(checks)
     for name, own in (listed.tasks or ({} if no_task else {MAIN_TASK: {}})).items():
         content = _with_passed(_merge(shared, own or {}), passed)
         with document.locating(name):
             _check_entries(content)
-        task, problems, document.refused[name] = _salvage(Task, content)
+        task, problems, document.refused[name] = _salvage(Task, content, checks)
         document.tasks[name] = task
         document.problems += (document.locate(problem, name) for problem in problems)
     return document
@@ -171,14 +177,14 @@ def _merge(base: dict[str, Any], override: dict[str, Any]) -> dict[str, Any]:
 
 
 def _salvage(
-    block: type[SomeBlock], content: dict[str, Any]
+    block: type[SomeBlock], content: dict[str, Any], context: object = None
 ) -> tuple[SomeBlock, list[Problem], list[Key]]:
     """Validate, cutting out what is refused until the rest is valid."""
     problems: list[Problem] = []
     refused: list[Key] = []
     while True:
         try:
-            return block.model_validate(content), problems, refused
+            return block.model_validate(content, context=context), problems, refused
         except ValidationError as found:
             errors = [
                 Problem(e["msg"], _key(e["loc"]) or e["loc"], on_name=e["type"] == "bad_name")

@@ -132,6 +132,7 @@ Tune = Annotated[
     Discriminator(lambda value: tag("grid" if isinstance(value, dict) else "switch")),
     BeforeValidator(_typed),
 ]
+Params = Annotated[dict[str, JsonValue], BeforeValidator(_typed)]
 
 
 class OnFeatures(Fitted):
@@ -144,9 +145,7 @@ class OnFeatures(Fitted):
         "{substitution: column}."
     )
     scale: bool = Field(True, description="Whether numbers get mean 0 and variance 1.")
-    params: Annotated[dict[str, JsonValue], BeforeValidator(_typed)] = Field(
-        {}, description="Arguments of the estimator."
-    )
+    params: Params = Field({}, description="Arguments of the estimator.")
     tune: Tune = Field(True, description="Values to try for each argument, or false for none.")
     seeds: Seeds | None = Field(None, description="How many times to fit, or with which seeds.")
 

@@ -1,18 +1,31 @@
-"""The `leakage` block: options for the checks, and the checks that are asked for."""
+"""The `leakage` block: the keys that checks have in common. Each check defines the rest."""
 
-from typing import Annotated, Any, Literal
+from collections.abc import Mapping
+from typing import TYPE_CHECKING, Annotated, Any
 
-from pydantic import BeforeValidator, Discriminator, Field, Tag
+from pydantic import BeforeValidator, Field, SerializeAsAny, ValidationInfo
 
-from evalspec.results.checks import CATALOGUE
-from evalspec.spec.block import Block, Text, Texts, as_list, kind_of, known_kind, short_for, tag
+from evalspec.errors import Key
+from evalspec.spec.block import (
+    Block,
+    CodeReference,
+    Name,
+    Text,
+    Texts,
+    as_list,
+    known_kind,
+    refuse,
+    short_for,
+)
+from evalspec.spec.files import ColumnName
+from evalspec.spec.fitted import Params
 
-# How often `shuffled_labels` refits, and the folds of a check on a split with no training rows.
-SHUFFLES = 10
-CROSS_FOLDS = 10
+if TYPE_CHECKING:
+    from evalspec.spec.study import Task
 
 
-class BaseCheck(Block):
+class CheckOptions(Block):
+    kind: Name = Field(description="The check's name, which alone can stand for the entry.")
     split: Text | None = Field(None, description="The one split that this entry is about.")
     accepted: Text | None = Field(
         None, description="A reason to accept the findings. The report shows both."
@@ -23,21 +36,25 @@ class BaseCheck(Block):
         """The values of a finding's `axis` that this entry is about. None means all."""
         return []
 
+    @property
+    def predictors(self) -> list[str]:
+        """The columns or patterns under `features`, which are matched as those of a model are."""
+        return []
 
-class OfModels(BaseCheck):
+    def needed_columns(self, task: "Task") -> dict[Key, ColumnName]:
+        """The columns that the check reads, by their place in this entry."""
+        return {}
+
+
+class OfModels(CheckOptions):
     model: Text | None = Field(None, description="The one model that this entry is about.")
 
 
-class WithMargin(BaseCheck):
+class WithMargin(CheckOptions):
     margin: float | None = Field(None, ge=0, le=1, description="What the bound must clear.")
 
 
-class Duplicates(BaseCheck):
-    kind: Literal["duplicates"]
-    column: Texts = Field([], description="Further columns that each identify a row.")
-
-
-class OnAxis(BaseCheck):
+class OnAxis(CheckOptions):
     axis: Text | None = Field(None, description="The one axis that this entry is about.")
 
     @property
@@ -45,84 +62,41 @@ class OnAxis(BaseCheck):
         return [self.axis] if self.axis else []
 
 
-class RelatedRows(OnAxis):
-    kind: Literal["related_rows"]
+class UserCheck(OfModels):
+    """A check of your own, from a file or an installed package: see [Extending](extending.md)."""
+
+    function: CodeReference | None = Field(
+        None, description="The check, as file.py:name. It runs only with --allow-code."
+    )
+    columns: Texts = Field([], description="The columns that the check reads.")
+    params: Params = Field({}, description="Keyword arguments for the check.")
+
+    def needed_columns(self, task: "Task") -> dict[Key, ColumnName]:
+        return {("columns", i): task.column_of(name) for i, name in enumerate(self.columns)}
 
 
-class GroupPrior(OnAxis, WithMargin):
-    kind: Literal["group_prior"]
+def _with_functions(value: Any) -> list[Any]:
+    """Only one of the entries for a check need say where its code is."""
+    entries = list(map(short_for("kind"), as_list(value)))
+    written = (entry for entry in entries if isinstance(entry, dict) and "function" in entry)
+    code = {str(entry.get("kind")): {"function": entry["function"]} for entry in written}
+    return [code.get(str(e.get("kind")), {}) | e if isinstance(e, dict) else e for e in entries]
 
 
-class WithinGroup(OnAxis, OfModels, WithMargin):
-    kind: Literal["within_group"]
-    by: Texts = Field([], description="Further confounders: columns such as a batch.")
-
-    @property
-    def subjects(self) -> list[str]:
-        return super().subjects or self.by
-
-
-class SuspectFeatures(OfModels, WithMargin):
-    kind: Literal["feature_baseline", "feature_ablation"]
-    features: Texts = Field(min_length=1, description="The suspect columns, or patterns.")
-
-    @property
-    def subjects(self) -> list[str]:
-        return [", ".join(self.features)]
+def _by_kind(entry: Any, info: ValidationInfo) -> Any:
+    """The context is a function that gives the options of each kind of check."""
+    if not isinstance(entry, dict):
+        return entry
+    blocks: Mapping[str, type[CheckOptions]] = info.context() if info.context else {}
+    if "function" not in entry:
+        known_kind(tuple(blocks), "a check", "{kind: duplicates}", has_default=False)(entry)
+    block = blocks.get(str(entry.get("kind")), UserCheck)
+    if "function" in entry and block is not UserCheck:
+        raise refuse("this is the name of a built-in check. Give yours another.", at="kind")
+    return block.model_validate(entry)
 
 
-class FeatureDates(BaseCheck):
-    kind: Literal["feature_dates"]
-    dates: Texts = Field(min_length=1, description="Columns that say when features were known.")
-    prediction_time: Text = Field(description="The column or time axis of the prediction's date.")
-
-    @property
-    def subjects(self) -> list[str]:
-        return self.dates
-
-
-class TrainingOverlap(OfModels):
-    kind: Literal["training_overlap"]
-    reference: Text | None = Field(None, description="A model that saw none of the rows.")
-
-
-class Declared(OfModels):
-    kind: Literal["training_cutoff", "benchmark_selection"]
-
-
-class Statistical(OfModels, WithMargin):
-    kind: Literal[
-        "split_gap", "single_feature", "label_sources", "temporal_drift", "shuffled_labels"
-    ]
-
-
-def _form(value: Any) -> str:
-    kind = kind_of(value, "")
-    if kind in ("feature_baseline", "feature_ablation"):
-        return tag("features")
-    if kind in ("training_cutoff", "benchmark_selection"):
-        return tag("declared")
-    own = ("duplicates", "related_rows", "group_prior", "within_group", "feature_dates")
-    return tag(kind if kind in (*own, "training_overlap") else "statistical")
-
-
-_AnyCheck = (
-    Annotated[Duplicates, Tag(tag("duplicates"))]
-    | Annotated[RelatedRows, Tag(tag("related_rows"))]
-    | Annotated[GroupPrior, Tag(tag("group_prior"))]
-    | Annotated[WithinGroup, Tag(tag("within_group"))]
-    | Annotated[SuspectFeatures, Tag(tag("features"))]
-    | Annotated[FeatureDates, Tag(tag("feature_dates"))]
-    | Annotated[TrainingOverlap, Tag(tag("training_overlap"))]
-    | Annotated[Declared, Tag(tag("declared"))]
-    | Annotated[Statistical, Tag(tag("statistical"))]
-)
-Check = Annotated[
-    _AnyCheck,
-    Discriminator(_form),
-    BeforeValidator(
-        known_kind(tuple(CATALOGUE), "a check", "{kind: duplicates}", has_default=False)
-    ),
-    BeforeValidator(short_for("kind"), json_schema_input_type=str | _AnyCheck),
+Checks = Annotated[
+    list[Annotated[SerializeAsAny[CheckOptions], BeforeValidator(_by_kind)]],
+    BeforeValidator(_with_functions),
 ]
-Checks = Annotated[list[Check], BeforeValidator(as_list)]

@@ -1,20 +1,25 @@
 """The JSON Schema of a spec, for editors."""
 
 import json
+from collections.abc import Iterable
+from functools import reduce
+from operator import or_
 from typing import Any
 
-from evalspec.spec.block import NAME_PATTERN
+from pydantic import create_model
+
+from evalspec.spec.block import NAME_PATTERN, Block
+from evalspec.spec.leakage import UserCheck
 from evalspec.spec.study import Study, Task
 
 
-class _Spec(Task, Study):
-    """A spec without tasks."""
-
-
-def json_schema() -> dict[str, Any]:
+def json_schema(checks: Iterable[type[Block]]) -> dict[str, Any]:
     """With `tasks`, any block may be partial, since it is whole only once they are merged."""
+    entry: Any = reduce(or_, [str, *checks, UserCheck])
+    leakage = list[entry], Task.model_fields["leakage"]
+    spec = create_model("Spec", __base__=(Task, Study), leakage=leakage)
     # Variants overlap, as a share and a value do, so any one that fits is enough.
-    whole = json.loads(json.dumps(_Spec.model_json_schema()).replace('"oneOf":', '"anyOf":'))
+    whole = json.loads(json.dumps(spec.model_json_schema()).replace('"oneOf":', '"anyOf":'))
     definitions = whole.pop("$defs")
     for definition in definitions.values():
         if kind := definition.get("properties", {}).get("kind"):

@@ -1,6 +1,7 @@
 """The top level of a spec: what is set once, and what each task sets."""
 
-from typing import Annotated, Any, ClassVar
+from collections.abc import Iterator
+from typing import Annotated, Any, ClassVar, TypeVar
 
 from pydantic import BeforeValidator, Field
 
@@ -16,7 +17,7 @@ from evalspec.spec.experiments import Experiment
 from evalspec.spec.files import ColumnName
 from evalspec.spec.fitted import GroupMeanModel, NeighbourModel
 from evalspec.spec.inference import Comparisons, Inference, MultipleTesting
-from evalspec.spec.leakage import Checks
+from evalspec.spec.leakage import CheckOptions, Checks
 from evalspec.spec.metrics import MetricChoices
 from evalspec.spec.models import Model
 from evalspec.spec.report import Report
@@ -27,6 +28,7 @@ VERSION = 1
 MAIN_TASK = "main"
 WHOLE_TABLE = "all"
 ROWS = "rows"
+Options = TypeVar("Options", bound=CheckOptions)
 
 
 def _check_version(value: Any) -> int:
@@ -102,6 +104,12 @@ class Task(Block):
     def column_of(self, name: str) -> ColumnName:
         """For a name that may be an axis or a column."""
         return self.axes[name].columns.get("column", name) if name in self.axes else name
+
+    def check_entries(self, block: type[Options]) -> Iterator[tuple[Key, Options]]:
+        """The entries under `leakage` of one class, with their places."""
+        for number, entry in enumerate(self.leakage):
+            if isinstance(entry, block):
+                yield ("leakage", number), entry
 
     def axis_uses(self) -> list[tuple[str, Key]]:
         """Every mention of an axis, with its place."""

@@ -9,8 +9,8 @@ from sklearn.metrics import roc_auc_score
 
 import evalspec
 from evalspec.axes.homology import outside
+from evalspec.checks.registry import BUILT_IN
 from evalspec.data import id_lists
-from evalspec.results.checks import CATALOGUE
 from tests.helpers import SHARED, command, needs_shared, one, refusal, run, variants, write_study
 from tests.leakage import worlds
 
@@ -52,7 +52,7 @@ def test_sound_studies_pass_strict():
 
 def test_each_check_that_cannot_run_names_a_key():
     found = run().findings
-    assert sorted(found.check) == sorted(CATALOGUE)
+    assert sorted(found.check) == sorted(BUILT_IN)
     assert set(found.status) == {"not_assessable"}
     assert found.message.str.contains("`").all()
 

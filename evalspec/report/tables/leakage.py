@@ -9,7 +9,6 @@ from evalspec.report.advice import sentences
 from evalspec.report.exhibits import Cell, Table
 from evalspec.report.findings import SERIOUS, VERDICTS, flagged_groups, is_open, rank, told, verdict
 from evalspec.report.view import TaskView
-from evalspec.results.checks import CATALOGUE, CAVEAT
 from evalspec.results.records import Finding
 
 # Of findings that differ only in their model, this many are spelled out.
@@ -28,18 +27,19 @@ def overview_table(views: Sequence[TaskView]) -> Table:
         ["Check", "Tests whether", *results],
         text_columns=2 + len(results),
     )
+    checks = views[0].checks
     found = {
         check: [[f for f in view.findings if f.check == check] for view in views]
-        for check in CATALOGUE
+        for check in checks
     }
     worst = {check: min(map(rank, by_task)) for check, by_task in found.items()}
     order = [
         check for check in sorted(found, key=worst.__getitem__) if worst[check] < len(VERDICTS) - 1
     ]
-    for leakage in dict.fromkeys(CATALOGUE[check].leakage for check in order):
+    for leakage in dict.fromkeys(checks[check].leakage for check in order):
         table.add_heading(f"{leakage.capitalize()} leakage")
-        for check in (c for c in order if CATALOGUE[c].leakage == leakage):
-            about, by_task = CATALOGUE[check], found[check]
+        for check in (c for c in order if checks[c].leakage == leakage):
+            about, by_task = checks[check], found[check]
             cells = map(_worst_cell, by_task) if side_by_side else [_tasks_cell(by_task)]
             table.add(about.title, about.problem, *cells)
     return table
@@ -86,7 +86,7 @@ def findings_table(view: TaskView) -> Table:
             split = view.split_label(str(first.split))
             table.add(
                 result,
-                CATALOGUE[first.check].title,
+                view.checks[first.check].title,
                 *[split] * several,
                 _keyed(told(view, group, MAX_TOLD)),
             )
@@ -110,21 +110,20 @@ def harm_table(view: TaskView) -> Table:
     )
     labels = {model.name: model.label for model in view.task.models}
     for (check, axis, split), group in sorted(groups.items(), key=lambda item: rank(item[1])):
-        automatic = check in ("within_group", "split_gap", "temporal_drift")
-        if automatic and all(found.status != "flagged" for found in group):
+        about = view.checks[check]
+        if about.routine and all(found.status != "flagged" for found in group):
             continue
-        sides = " versus ".join(CATALOGUE[check].sides).lower()
+        sides = " versus ".join(about.sides).lower()
         table.add_heading(
-            ": ".join(filter(None, (CATALOGUE[check].title, axis))),
+            ": ".join(filter(None, (about.title, axis))),
             sides + f", {view.split_label(str(split))}" * (len(view.task.splits) > 1),
         )
         for f in sorted(group, key=lambda f: (rank([f]), (f.after or 0) - (f.before or 0))):
             difference = None if f.after is None or f.before is None else f.before - f.after
             bound = None if check == "shuffled_labels" else f.bound
-            note = CAVEAT if check == "label_sources" else None
             table.add(
                 labels.get(str(f.model), view.task.models[0].label),
-                Cell(verdict(f), note=note, strong=verdict(f) in SERIOUS),
+                Cell(verdict(f), note=about.note, strong=verdict(f) in SERIOUS),
                 _with_interval(f.before, f.before_low, f.before_high),
                 _with_interval(f.after, f.after_low, f.after_high),
                 *map(formats.number, (difference, bound)),
@@ -160,5 +159,5 @@ def unchecked_table(views: Sequence[TaskView]) -> Table:
         # The advice moves to the authors' notes, and must leave a reason behind.
         reason = "The information needed was not supplied. " * ("`" in sentences(message)[0])
         why = Cell(reason + message, "; ".join(filter(None, about)), has_keys=True)
-        table.add(CATALOGUE[check].title, CATALOGUE[check].problem, why)
+        table.add(views[0].checks[check].title, views[0].checks[check].problem, why)
     return table
