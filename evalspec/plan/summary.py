@@ -8,7 +8,7 @@ import numpy as np
 from evalspec.axes.subgroups import parts
 from evalspec.data.where import describe
 from evalspec.metrics.metric import Metric
-from evalspec.metrics.table import ADJUSTED_EFFECTS, ADJUSTED_SLOPE
+from evalspec.metrics.table import ADJUSTED_EFFECTS
 from evalspec.plan.characteristics import characterise
 from evalspec.plan.models import regime_of
 from evalspec.plan.nearest import histogram
@@ -123,7 +123,7 @@ def _summarise_metric(metric: Metric) -> MetricSummary:
 
 
 def _form(metric: Metric) -> Literal["listed", "deployed", "uncalibrated", "adjusted"]:
-    if metric in (ADJUSTED_EFFECTS, ADJUSTED_SLOPE):
+    if metric in ADJUSTED_EFFECTS.values():
         return "adjusted"
     return "deployed" if metric.prevalence else "uncalibrated" if metric.uncalibrated else "listed"
 
