@@ -7,6 +7,7 @@ import numpy as np
 from evalspec.arrays import Floats, percentiles
 from evalspec.draft.columns import FEW_VALUES, Column
 from evalspec.draft.outcome import Outcome, is_prediction
+from evalspec.outcomes import supports
 
 # With fewer rows on a side, an honest score may separate the classes by luck.
 _LEAST_FOR_COPY = 20
@@ -37,7 +38,7 @@ def gives_away(column: Column, outcome: Outcome) -> bool:
         found = cells.categories()
         known &= found.among(column.counts)[found.codes]
         groups = [y[known & (found.codes == code)] for code in range(len(found.values))]
-        if outcome.kind == "continuous":
+        if not supports(outcome.kind, "classes"):
             return _are_apart(groups)
         wrong = sum(len(group) - _commonest(group) for group in groups)
         blind = int(known.sum()) - _commonest(y[known])
@@ -45,7 +46,7 @@ def gives_away(column: Column, outcome: Outcome) -> bool:
     if column.numbers is None:
         return False
     numbers = column.numbers[: len(y)]
-    if outcome.kind == "continuous":
+    if not supports(outcome.kind, "classes"):
         return abs(_rank_correlation(numbers, y)) > 0.999
     return _are_apart([numbers[(y == k) & ~np.isnan(numbers)] for k in np.unique(y[known])])
 

@@ -10,6 +10,7 @@ from evalspec.draft.outcome import Outcome
 from evalspec.draft.relations import Relations
 from evalspec.draft.scores import class_scores, find_scores, is_published, is_risk, score_entries
 from evalspec.draft.text import block, confirm, entry
+from evalspec.outcomes import supports
 
 _RISK_METRICS = ("auroc", "auprc", "calibration_slope", "oe_ratio")
 # A constant has an error to compare with, but no correlation.
@@ -25,7 +26,8 @@ class Models(NamedTuple):
 
 
 def find_models(columns: Sequence[Column], outcome: Outcome | None, relations: Relations) -> Models:
-    if outcome and outcome.kind == "multiclass" and (found := class_scores(columns, outcome)):
+    by_class = outcome and not supports(outcome.kind, "one_score")
+    if outcome and by_class and (found := class_scores(columns, outcome)):
         return Models(block("models", entry("by_class", {"column": found[0]})), found[1])
     if scores := find_scores(columns, outcome):
         polygenic = any(score.mentions(said.POLYGENIC) for score in scores)

@@ -1,9 +1,11 @@
 """Which column is the outcome, what its values mean, and which columns give it away."""
 
 import re
+from abc import ABC, abstractmethod
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
+from typing import ClassVar
 
 import numpy as np
 
@@ -13,7 +15,6 @@ from evalspec.data.outcome import MOST_CLASSES
 from evalspec.draft import vocabulary as said
 from evalspec.draft.columns import Column, names
 from evalspec.draft.text import block, comment, confirm, entry, quoted
-from evalspec.metrics.metric import OutcomeKind
 from evalspec.prose import listing, quote
 
 # The least evidence on which a column is taken for the outcome.
@@ -23,22 +24,76 @@ MAX_SPELLINGS = 500
 
 
 @dataclass(frozen=True)
-class Outcome:
+class Outcome(ABC):
+    """A column that is taken for the outcome. Each kind knows what it adds to the draft."""
+
     column: Column
-    kind: OutcomeKind
     # Its values under `positive`, `negative` and `exclude`.
     sides: dict[str, list[str]]
 
+    kind: ClassVar[str]
+
     @cached_property
+    @abstractmethod
     def y(self) -> Floats:
         """NaN for a row that is left out."""
-        if self.kind == "continuous" and self.column.numbers is not None:
-            return self.column.numbers
+
+    @abstractmethod
+    def kind_lines(self) -> list[str]: ...
+
+    def labels_match(self, values: set[str]) -> bool:
+        """Whether a column with these values could hold predicted classes."""
+        return values <= set(map(plain, self.column.counts))
+
+    def _counts(self) -> list[str]:
+        return comment(listing(f"{quote(v)} ({n:,})" for v, n in self.column.counts.items()))
+
+
+class _Continuous(Outcome):
+    kind = "continuous"
+
+    @cached_property
+    def y(self) -> Floats:
+        assert self.column.numbers is not None
+        return self.column.numbers
+
+    def kind_lines(self) -> list[str]:
+        return [f"kind: continuous # from {np.nanmin(self.y):.4g} to {np.nanmax(self.y):.4g}"]
+
+    def labels_match(self, values: set[str]) -> bool:
+        return False
+
+
+class _Binary(Outcome):
+    kind = "binary"
+
+    @cached_property
+    def y(self) -> Floats:
         found = self.column.cells.categories()
-        if self.kind == "multiclass":
-            return np.where(found.among(self.column.counts)[found.codes], found.codes, np.nan)
         sides = [found.among(self.sides[side]) for side in ("positive", "negative")]
         return np.select(sides, [1.0, 0.0], np.nan)[found.codes]
+
+    def kind_lines(self) -> list[str]:
+        is_plain = self.column.numbers is not None or _sides_by_meaning(self.column)
+        question = "which values are positive?" + " This is a guess." * (not is_plain)
+        return self._counts() + confirm(question)
+
+    def labels_match(self, values: set[str]) -> bool:
+        return values == {"0", "1"} or super().labels_match(values)
+
+
+class _Multiclass(Outcome):
+    kind = "multiclass"
+
+    @cached_property
+    def y(self) -> Floats:
+        found = self.column.cells.categories()
+        return np.where(found.among(self.column.counts)[found.codes], found.codes, np.nan)
+
+    def kind_lines(self) -> list[str]:
+        other = "`kind: continuous`, or " * (self.column.numbers is not None)
+        question = f"or, in place of `kind`, {other}lists of `positive` and `negative`."
+        return self._counts() + confirm(question) + entry("kind", self.kind)
 
 
 def is_prediction(column: Column) -> bool:
@@ -83,9 +138,9 @@ def can_be_outcome(column: Column) -> bool:
 
 def describe_outcome(column: Column) -> Outcome:
     if column.numbers is not None and column.n_values > (2 if column.has_fractions else 10):
-        return Outcome(column, "continuous", {})
+        return _Continuous(column, {})
     sides = _sides_by_meaning(column) or _sides_by_convention(column)
-    return Outcome(column, "binary" if "positive" in sides else "multiclass", sides)
+    return (_Binary if "positive" in sides else _Multiclass)(column, sides)
 
 
 def _sides_by_convention(column: Column) -> dict[str, list[str]]:
@@ -140,17 +195,7 @@ def outcome_lines(outcome: Outcome, alternatives: Sequence[Column], is_guess: bo
         others = f" It could also be {quoted(names(alternatives), 'or')}." if alternatives else ""
         lines += confirm(f"is this the outcome that the models predict?{others}")
     lines += entry("column", column.name)
-    if outcome.kind == "continuous" and column.numbers is not None:
-        low, high = np.nanmin(column.numbers), np.nanmax(column.numbers)
-        return block("outcome", [*lines, f"kind: continuous # from {low:.4g} to {high:.4g}"])
-    lines += comment(listing(f"{quote(value)} ({n:,})" for value, n in column.counts.items()))
-    if outcome.kind == "binary":
-        is_plain = column.numbers is not None or _sides_by_meaning(column)
-        lines += confirm("which values are positive?" + " This is a guess." * (not is_plain))
-    else:
-        other = "`kind: continuous`, or " * (column.numbers is not None)
-        lines += confirm(f"or, in place of `kind`, {other}lists of `positive` and `negative`.")
-        lines += entry("kind", outcome.kind)
+    lines += outcome.kind_lines()
     for side, values in outcome.sides.items():
         lines += entry(side, values) if values else []
     return block("outcome", lines)

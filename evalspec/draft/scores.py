@@ -9,6 +9,7 @@ from evalspec.draft.agreement import runs_against
 from evalspec.draft.columns import Column, names
 from evalspec.draft.outcome import Outcome, is_prediction
 from evalspec.draft.text import Value, confirm, entry, new_name
+from evalspec.outcomes import supports
 
 MAX_SCORES = 15
 # More nameless columns of fractions than this are taken for features.
@@ -16,7 +17,7 @@ _MAX_NAMELESS = 4
 
 
 def find_scores(columns: Sequence[Column], outcome: Outcome | None) -> list[Column]:
-    if outcome and outcome.kind == "multiclass":
+    if outcome and not supports(outcome.kind, "one_score"):
         return _calls(columns, outcome)
     numeric = [c for c in columns if c.n_values > 2 and (c.numbers is not None or c.lists_numbers)]
     numeric = [c for c in numeric if c.mentions(said.PREDICTOR) or not c.mentions(said.BOOKKEEPING)]
@@ -42,11 +43,7 @@ def _calls(columns: Sequence[Column], outcome: Outcome) -> list[Column]:
 
 
 def _gives_labels(column: Column, outcome: Outcome) -> bool:
-    if outcome.kind == "continuous":
-        return False
-    held = set(map(plain, column.counts))
-    is_flag = outcome.kind == "binary" and held == {"0", "1"}
-    return is_flag or held <= set(map(plain, outcome.column.counts))
+    return outcome.labels_match(set(map(plain, column.counts)))
 
 
 def class_scores(columns: Sequence[Column], outcome: Outcome) -> tuple[str, list[Column]] | None:
@@ -65,8 +62,8 @@ def is_published(column: Column) -> bool:
 
 
 def is_risk(column: Column, outcome: Outcome | None) -> bool:
-    is_binary = outcome is not None and outcome.kind == "binary"
-    return is_binary and column.mentions(said.RISK) and column.lies_within(0, 1)
+    is_event = outcome is not None and "positive" in outcome.sides
+    return is_event and column.mentions(said.RISK) and column.lies_within(0, 1)
 
 
 def score_entries(
@@ -93,7 +90,7 @@ def score_entries(
 
 def _direction(column: Column, outcome: Outcome | None) -> tuple[str, list[str]]:
     """From the name alone. To choose it by the outcome would lift noise above chance."""
-    is_harm = outcome and outcome.kind == "binary" and not outcome.column.mentions(said.HEALTHY)
+    is_harm = outcome and "positive" in outcome.sides and not outcome.column.mentions(said.HEALTHY)
     lower = is_harm and column.mentions(said.LOWER_IS_HARMFUL) and not column.mentions(said.TURNED)
     direction, other = ("lower", "higher") if lower else ("higher", "lower")
     notes = (

@@ -52,7 +52,7 @@ def study_blocks(
     if outcome:
         data += outcome_lines(outcome, likely[1:], is_guess=not chosen)
         times = names(column for column in free if column.mentions(said.FOLLOW_UP))
-        if times and outcome.kind == "binary":
+        if times and "positive" in outcome.sides:
             data += confirm(
                 f"{quoted(times)} may be follow-up time. A binary outcome counts censored "
                 "participants as event-free, which biases the results unless all were followed "

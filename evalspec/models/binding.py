@@ -40,7 +40,7 @@ def _from_outcomes(
     context: Context,
 ) -> BoundModel:
     dataset = context.dataset
-    y = dataset.y_by_class
+    y, are_risks = dataset.outcome.as_scores(), bool(dataset.outcome.classes)
 
     def bound(description: str, predict: Callable[[Ints, Ints], Floats]) -> BoundModel:
         return BoundModel(
@@ -58,7 +58,7 @@ def _from_outcomes(
         group = context.once(name, lambda: connected_groups([axis.relation], len(y)))
         description = f"training data with the same {model.by}, {otherwise}"
         mean = means.group_mean
-        if dataset.categorical:
+        if are_risks:
             description = f"training data with the same {model.by}, shrunk towards the prevalence"
             mean = shrinkage.group_risk
         return bound(description, lambda train, test: mean(y, group, train, test))
@@ -72,9 +72,9 @@ def _from_outcomes(
     def neighbour(train: Ints, test: Ints) -> Floats:
         outcome = means.nearest(y, likeness, train, test)
         prevalence = means.constant(y, train, test)
-        return shrinkage.neighbour_risk(outcome, prevalence) if dataset.categorical else outcome
+        return shrinkage.neighbour_risk(outcome, prevalence) if are_risks else outcome
 
-    return bound(description + ", averaged with the prevalence" * dataset.categorical, neighbour)
+    return bound(description + ", averaged with the prevalence" * are_risks, neighbour)
 
 
 def _pwm(name: str, model: fitted.PwmModel, context: Context) -> BoundModel:

@@ -16,13 +16,14 @@ def class_numbers(
 ) -> dict[Any, int]:
     """The number of each class that some `class_weight` names."""
     names = [name for some in settings for given in weights_in(some).values() for name in given]
-    if not names or not dataset.categorical:
+    if not names or not dataset.outcome.classes:
         return {}
-    labels = [[name] for name in dataset.classes] or binary_labels(dataset)
+    named = [[name] for name in dataset.outcome.score_names]
+    labels = named or binary_labels(dataset)
     known = {plain(label): number for number, some in enumerate(labels) for label in some}
     # 0 and 1 also serve for negative and positive, unless the data use either the other way.
     usual = {"0": 0, "false": 0, "1": 1, "true": 1}
-    if dataset.binary and all(known.get(word, number) == number for word, number in usual.items()):
+    if not named and all(known.get(word, number) == number for word, number in usual.items()):
         known |= usual
     if unknown := [str(name) for name in names if plain(str(name)) not in known]:
         choices = listing((quote(some[0]) for some in labels if some), "or", most=8)

@@ -19,6 +19,7 @@ from evalspec.data.tables import Table, open_table
 from evalspec.errors import EvalspecError, Key, Problem, Problems, error
 from evalspec.models.held_out import ON_VALIDATION, HeldOutScores, Tuning
 from evalspec.models.scores import ScoreReader
+from evalspec.outcomes import supports
 from evalspec.prose import count, listing, quote, suggest
 from evalspec.results.csv import unguard
 from evalspec.spec.fitted import MOST_SEEDS
@@ -53,7 +54,7 @@ def open_predictions(
     table = open_table(folder, model.path, model, [*id_names, "prediction", "split", "fold"], key)
     at_path, problems = (*key, "path"), Problems()
     by_class = {"": "prediction"}
-    if task.data.outcome.kind == "multiclass" and model.output != "label":
+    if not supports(task.data.outcome.kind, "one_score") and model.output != "label":
         by_class = by_wildcard(f"{CLASS_PREFIX}*", table.header)
     if tracks:
         by_class = {track: f"{CLASS_PREFIX}{track}" for track in tracks}

@@ -15,6 +15,7 @@ from evalspec.data.lists import reduced
 from evalspec.data.numbers import LARGEST, read_numbers
 from evalspec.data.outcome import MOST_CLASSES, read_outcome
 from evalspec.errors import Key, error
+from evalspec.outcomes import Outcome
 from evalspec.prose import count, listing, quote
 from evalspec.spec.models import Scores
 
@@ -31,11 +32,15 @@ class ScoreReader:
     # The outcome's classes, then any that only a model names. Reading adds those.
     classes: list[str]
 
+    @property
+    def outcome(self) -> Outcome:
+        return self.dataset.outcome
+
     def column(self, columns: Sequence[Cells], model: Scores) -> Floats:
         """Several columns are an ensemble."""
         cells = columns[0]
         if model.output == "label":
-            return self._binary_labels(cells) if not self.dataset.classes else self._labels(cells)
+            return self._labels(cells) if self.outcome.score_names else self._binary_labels(cells)
         remedy = "Use `reduce` for a list of scores"
         if cells.table in self.dataset.sources.tables:
             remedy += ", `extract` to take the number out of the text"
@@ -45,7 +50,7 @@ class ScoreReader:
         if model.reduce:
             scores = reduced(columns, model.reduce)
         else:
-            scores = read_numbers(cells, remedy, infinite=not self.dataset.classes)
+            scores = read_numbers(cells, remedy, infinite=not self.outcome.score_names)
         if len(columns) > 1 and model.reduce:
             self._warn_of_missing(columns, model.reduce)
         if model.output in _RISKS:
@@ -56,7 +61,7 @@ class ScoreReader:
     def columns(self, by_class: Mapping[str, Cells], model: Scores, key: Key) -> Floats:
         """A row that lacks one class's score has none."""
         numbers = [self._number(name, key) for name in by_class]
-        if absent := [c for k, c in enumerate(self.dataset.classes) if k not in numbers]:
+        if absent := [c for k, c in enumerate(self.outcome.score_names) if k not in numbers]:
             message = f"there is no column for the class {listing(map(quote, absent), 'or')}."
             raise error(f"{message} Give one for each class.", key)
         if len(set(numbers)) < len(numbers):
@@ -95,10 +100,10 @@ class ScoreReader:
 
     def _labels(self, cells: Cells) -> Floats:
         found = cells.categories()
-        named = found.among(self.dataset.classes)
+        named = found.among(self.outcome.score_names)
         gap = found.among(self._abstentions(cells)) & ~named
         if (not named.any() or len(found.values) > MOST_CLASSES) and not (named | gap).all():
-            remedy = f"Use {listing(map(quote, self.dataset.classes), 'or', most=5)}."
+            remedy = f"Use {listing(map(quote, self.outcome.score_names), 'or', most=5)}."
             raise cells.refuse(~(named | gap)[found.codes], "is not a class of the outcome", remedy)
         numbers = [-1 if g else self._number(v, ()) for v, g in zip(found.values, gap, strict=True)]
         calls = one_hot(np.array(numbers)[found.codes], len(self.classes))

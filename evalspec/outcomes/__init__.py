@@ -6,8 +6,13 @@ and its entry in `KINDS`.
 
 from evalspec.outcomes.categorical import Binary, Multiclass
 from evalspec.outcomes.continuous import Continuous
-from evalspec.outcomes.outcome import Outcome
+from evalspec.outcomes.outcome import Capability, Outcome
 
-__all__ = ["KINDS", "Binary", "Continuous", "Multiclass", "Outcome"]
+__all__ = ["KINDS", "Binary", "Continuous", "Multiclass", "Outcome", "supports"]
 
 KINDS: dict[str, type[Outcome]] = {kind.kind: kind for kind in (Binary, Continuous, Multiclass)}
+
+
+def supports(kind: str, capability: Capability) -> bool:
+    """Whether a part of a spec suits this kind of outcome, before any data are read."""
+    return capability in KINDS[kind].capabilities

@@ -23,12 +23,22 @@ class Binary(Categorical):
     """1 for an event and 0 otherwise. A model gives one score, which is higher for an event."""
 
     kind = "binary"
-    capabilities = frozenset({"classes", "one_score", "threshold", "recalibration"})
+    capabilities = frozenset({"classes", "one_score", "threshold"})
+    recalibrations = ("platt", "isotonic", "temperature", "prevalence")
     default_metrics = ("auroc", "auprc")
 
     @property
     def classes(self) -> Sequence[str]:
         return ("negative", "positive")
+
+    def needed_classes(self) -> dict[str, Mask]:
+        return dict(reversed(self.class_rows().items()))
+
+    def table_columns(self) -> dict[str, Mask]:
+        return {name.capitalize(): rows for name, rows in self.needed_classes().items()}
+
+    def table_levels(self) -> dict[str, Mask]:
+        return {"positive": self.is_high()}
 
     @property
     def n_positive(self) -> int:
@@ -60,6 +70,7 @@ class Multiclass(Categorical):
 
     kind = "multiclass"
     capabilities = frozenset({"classes"})
+    recalibrations = ("temperature",)
     default_metrics = ("mcc", "auroc")
 
     @property

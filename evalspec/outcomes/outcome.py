@@ -10,9 +10,9 @@ import numpy as np
 from evalspec.arrays import Floats, Ints, Mask, percentiles
 
 EstimatorType = Literal["classifier", "regressor"]
-# The parts of a spec that suit only some outcomes. `classes` covers predicted classes, risks and
-# their calibration, and `one_score` whatever needs a single score for each observation.
-Capability = Literal["classes", "one_score", "threshold", "recalibration"]
+# What only some outcomes allow: predicted classes and risks; a single score for each observation;
+# and a threshold on that score, or a prevalence at which to apply it.
+Capability = Literal["classes", "one_score", "threshold"]
 
 
 @dataclass(frozen=True, eq=False)
@@ -26,6 +26,7 @@ class Outcome(ABC):
 
     kind: ClassVar[str]
     capabilities: ClassVar[frozenset[Capability]]
+    recalibrations: ClassVar[tuple[str, ...]] = ()
     default_metrics: ClassVar[tuple[str, ...]]
     # The metric of discrimination that needs only a ranking.
     ranking_metric: ClassVar[str]
@@ -55,6 +56,18 @@ class Outcome(ABC):
 
     def class_rows(self) -> dict[str, Mask]:
         return {name: self.y == k for k, name in enumerate(self.classes)}
+
+    def needed_classes(self) -> dict[str, Mask]:
+        """The classes without which a test fold cannot be assessed."""
+        return {}
+
+    def table_columns(self) -> dict[str, Mask]:
+        """The groups by which a table of characteristics may be divided, by their headings."""
+        return {f"class={name}": rows for name, rows in self.class_rows().items()}
+
+    def table_levels(self) -> dict[str, Mask]:
+        """The classes that are counted in that table. With none, it gives the distribution."""
+        return self.class_rows()
 
     @property
     def score_names(self) -> Sequence[str]:

@@ -43,13 +43,13 @@ def lint_folds(split: str, folds: Folds, dataset: Dataset) -> Iterator[str]:
 
 
 def lint_rare(task: TaskPlan) -> Iterator[str]:
-    share, kinds = float(task.dataset.y.mean()), {metric.kind for metric in task.metrics}
-    if not task.dataset.binary or share >= RARE:
+    events, kinds = task.dataset.outcome.n_positive, {metric.kind for metric in task.metrics}
+    if events is None or (prevalence := events / len(task.dataset)) >= RARE:
         return
     if kinds <= {"auroc", "accuracy"} or task.metrics[0].kind == "accuracy":
         yield (
-            f"The prevalence is only {share:.2%}. Classifying every observation as negative has an "
-            f"accuracy of {1 - share:.2%}, and even with a high auROC most positive "
+            f"The prevalence is only {prevalence:.2%}. Classifying every observation as negative "
+            f"has an accuracy of {1 - prevalence:.2%}, and even with a high auROC most positive "
             "classifications can be false. List `auprc` or `ppv` first under `metrics`."
         )
 

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 
+from evalspec.outcomes import supports
 from evalspec.plan.family import declared_tests
 from evalspec.plan.models import lint_opponents
 from evalspec.prose import listing
@@ -47,7 +48,7 @@ def _lint_task(task: Task) -> Iterator[str]:
         if model.output in ("probability", "percent", "logit") or model.recalibrate
     ]
     calibration = any(choice.metric.topic == "calibration" for choice in task.metrics)
-    if risks and not calibration and task.data.outcome.kind != "continuous":
+    if risks and not calibration and supports(task.data.outcome.kind, "classes"):
         yield (
             f"The calibration of the predicted risks of {listing(risks)} was not assessed. "
             "Add `calibration_slope` and `oe_ratio` to `metrics`."

@@ -3,6 +3,7 @@
 from collections.abc import Collection, Iterator
 
 from evalspec.errors import Problem
+from evalspec.outcomes import supports
 from evalspec.plugins import NEEDS_PERMISSION
 from evalspec.prose import listing, quote, suggest
 from evalspec.spec.estimators import is_outside_code
@@ -78,7 +79,7 @@ def check_models(task: Task, allow_code: bool, passed: Collection[str]) -> Itera
                 "Set `data.id`, or pin the table with `data.sha256`."
             )
             yield Problem(message, (*key, at), relies_on=("data",))
-        if isinstance(model, PwmModel) and task.data.outcome.kind == "multiclass":
+        if isinstance(model, PwmModel) and not supports(task.data.outcome.kind, "one_score"):
             yield Problem(
                 "a single motif cannot distinguish several classes. Use `kmer`.", (*key, "kind")
             )

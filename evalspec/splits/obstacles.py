@@ -13,7 +13,6 @@ from evalspec.splits.request import Request
 SHARE_TOLERANCE = 0.5
 # The least that a fold may hold, as a share of an even one.
 MIN_FOLD = 0.2
-_CLASSES = {1: "positive", 0: "negative"}
 
 
 def check_dealt(request: Request, part: Ints, groups: Ints, shares: list[float]) -> None:
@@ -43,9 +42,8 @@ def check_dealt(request: Request, part: Ints, groups: Ints, shares: list[float])
 
 def _check_contents(request: Request, part: Ints, groups: Ints, n_parts: int, key: Key) -> None:
     noun, kept = "group" if request.apart else "row", part >= 0
-    needs = {noun: kept}
-    if request.dataset.binary:
-        needs |= {name: kept & (request.dataset.y == value) for value, name in _CLASSES.items()}
+    classes = request.dataset.outcome.needed_classes()
+    needs = {noun: kept} | {name: kept & rows for name, rows in classes.items()}
     where = "a fold" if key[-1] == "folds" else "one side of the split"
     for need, rows in needs.items():
         if np.bincount(part[rows], minlength=n_parts).all():
