@@ -15,8 +15,8 @@ from evalspec.splits.bridging import without_bridges
 from evalspec.splits.dealt import crossing_rows, dealt_folds
 from evalspec.splits.folds import DROPPED, TEST, TRAIN, VALIDATION, Folds
 from evalspec.splits.forward import forward_folds
-from evalspec.splits.given import given_folds
 from evalspec.splits.obstacles import SHARE_TOLERANCE, check_sides
+from evalspec.splits.predefined import given_folds
 from evalspec.splits.request import Request
 
 
