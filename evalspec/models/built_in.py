@@ -12,8 +12,7 @@ from sklearn.ensemble import RandomForestClassifier
 from sklearn.utils.class_weight import compute_sample_weight
 
 from evalspec.arrays import Floats, Ints
-from evalspec.models.firth import fit_firth
-from evalspec.models.separation import dense, is_separated
+from evalspec.models.firth import dense, fit_firth, is_separated
 
 # Rows times squared columns, which is the cost of one step of Firth's fit.
 MAX_FIRTH_WORK = 1e9
