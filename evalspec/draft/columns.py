@@ -15,7 +15,7 @@ from evalspec.data.extract import Extracted
 from evalspec.data.fasta import Fasta
 from evalspec.data.names import positions
 from evalspec.data.numbers import parse_numbers
-from evalspec.data.sample import Sample
+from evalspec.data.preview import Preview
 from evalspec.data.tables import Table
 from evalspec.draft.vocabulary import words
 from evalspec.errors import EvalspecError
@@ -108,7 +108,7 @@ class Column:
         return numbers is not None and not ((numbers < low) | (numbers > high)).any()
 
 
-def read_columns(sample: Sample) -> list[Column]:
+def read_columns(sample: Preview) -> list[Column]:
     """Those that a spec can name, and those that it can cut from their text."""
     uses = Counter(name.strip() for name in sample.header)
     columns = [Column(Cells(sample, index, values)) for index, values in enumerate(sample.columns)]
@@ -141,7 +141,7 @@ def _parts(column: Column, is_fasta: bool) -> Iterator[tuple[str, str]]:
         yield "label", r"^(\S+)"
 
 
-def in_full(columns: Sequence[Column], sample: Sample) -> list[Column]:
+def in_full(columns: Sequence[Column], sample: Preview) -> list[Column]:
     """With every row, for what the first rows of a sorted table would hide."""
     if sample.is_whole or not columns:
         return list(columns)

@@ -5,7 +5,7 @@ from collections.abc import Mapping, Sequence
 from evalspec.data.codes import show_code, suspected_codes
 from evalspec.data.extract import Extracted
 from evalspec.data.names import positions
-from evalspec.data.sample import Sample
+from evalspec.data.preview import Preview
 from evalspec.draft import vocabulary as said
 from evalspec.draft.agreement import gives_away
 from evalspec.draft.columns import FEW_VALUES, Column, in_full, names
@@ -28,7 +28,7 @@ from evalspec.prose import quote, suggest
 
 
 def study_blocks(
-    sample: Sample, columns: list[Column], wanted: str | None, file_keys: Mapping[str, Value]
+    sample: Preview, columns: list[Column], wanted: str | None, file_keys: Mapping[str, Value]
 ) -> list[list[str]]:
     columns = _with_hidden_values(columns, sample, wanted)
     chosen = _named(columns, wanted, sample.name) if wanted is not None else None
@@ -76,7 +76,7 @@ def study_blocks(
     ]
 
 
-def _with_hidden_values(columns: list[Column], sample: Sample, wanted: str | None) -> list[Column]:
+def _with_hidden_values(columns: list[Column], sample: Preview, wanted: str | None) -> list[Column]:
     """A sorted table shows only one class, a few genes or only training rows at its top."""
     telling = [
         column

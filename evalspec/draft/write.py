@@ -5,7 +5,7 @@ from pathlib import Path
 
 from evalspec.data.delimited import Delimited
 from evalspec.data.layout import looks_like_data
-from evalspec.data.sample import Sample, open_unknown, tables_in_zip
+from evalspec.data.preview import Preview, open_unknown, tables_in_zip
 from evalspec.data.tables import is_file
 from evalspec.draft.columns import read_columns
 from evalspec.draft.experiments import experiment_lines, refuse_pairs
@@ -28,7 +28,7 @@ def draft_spec(table: Path, spec_folder: Path, outcome: str | None = None) -> st
     if isinstance(opened, Delimited) and looks_like_data(opened.header):
         unnamed = [f"column_{number}" for number in range(1, len(opened.header) + 1)]
         opened = open_unknown(table, FileKeys(member=member, columns=unnamed))
-    sample = Sample(opened)
+    sample = Preview(opened)
     path = table if table.is_absolute() else os.path.relpath(table, spec_folder.resolve())
     file_keys: dict[str, Value] = {
         "path": Path(path).as_posix(),

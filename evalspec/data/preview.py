@@ -29,7 +29,7 @@ def open_unknown(path: Path, keys: FileKeys) -> FileTable:
     return open_file(Path(), str(path), keys, (), ())
 
 
-class Sample:
+class Preview:
     """A table that ends early, so that a look at every column takes a bounded time."""
 
     def __init__(self, table: FileTable) -> None:
