@@ -17,7 +17,7 @@ from evalspec.prose import count, listing, quote
 from evalspec.spec.data import Outcome
 
 KEY: Key = ("data", "outcome")
-MOST_CLASSES = 100
+MAX_CLASSES = 100
 
 
 def read_outcome(cells: Cells, outcome: Outcome) -> tuple[outcomes.Outcome, Mask]:
@@ -54,10 +54,10 @@ def _multiclass(cells: Cells, outcome: Outcome) -> tuple[Multiclass, Mask]:
     forms = canonical_names(found.values)
     named = sorted(((found.values[i], forms[i]) for i in np.flatnonzero(usable)), reverse=True)
     spelling = {form: value for value, form in named}
-    if len(spelling) > MOST_CLASSES:
+    if len(spelling) > MAX_CLASSES:
         raise error(
             f"column {quote(cells.name)} holds {len(spelling):,} classes, and at most "
-            f"{MOST_CLASSES} are supported. Merge some, or set `kind: continuous`.",
+            f"{MAX_CLASSES} are supported. Merge some, or set `kind: continuous`.",
             KEY,
         )
     number = {key: index for index, key in enumerate(sorted(spelling, key=natural_order))}
@@ -86,7 +86,7 @@ def _binary(cells: Cells, outcome: Outcome) -> tuple[Binary, Mask]:
     if outcome.positive and not positive.any() and not outcome.columns:
         message = (
             f"no row has {listing(map(quote, outcome.positive), 'or')} in column "
-            f"{quote(cells.name)}, which holds {_tally(found, ~positive)}. Correct `positive`."
+            f"{quote(cells.name)}, which holds {_counts(found, ~positive)}. Correct `positive`."
         )
         raise error(message, (*KEY, "positive"))
     spellings = set(canonical_names(found.values[index] for index in np.flatnonzero(other)))
@@ -99,7 +99,7 @@ def _binary(cells: Cells, outcome: Outcome) -> tuple[Binary, Mask]:
         what = "in no list" if outcome.positive else "other than 0, 1, true and false"
         first = cells.place(int(np.argmax(other[found.codes])))
         raise error(
-            f"column {quote(cells.name)} holds values {what}: {_tally(found, other)}; "
+            f"column {quote(cells.name)} holds values {what}: {_counts(found, other)}; "
             f"the first is at {first}. {remedy}.",
             KEY,
         )
@@ -127,7 +127,7 @@ def _refuse_overlap(outcome: Outcome) -> None:
                 raise error(message, (*KEY, role))
 
 
-def _tally(found: Categories, chosen: Mask) -> str:
+def _counts(found: Categories, chosen: Mask) -> str:
     sizes = found.sizes()
     commonest = sorted(np.flatnonzero(chosen), key=lambda index: -sizes[index])
     return listing(f"{quote(found.values[i])} ({count(int(sizes[i]), 'row')})" for i in commonest)

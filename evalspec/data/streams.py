@@ -167,8 +167,8 @@ def _member(archive: zipfile.ZipFile, wanted: str | None, name: str) -> str:
 
 
 class _Limited(io.RawIOBase):
-    def __init__(self, stream: IO[bytes], packed: Callable[[], int], name: str) -> None:
-        self.stream, self.packed, self.name, self.unpacked = stream, packed, name, 0
+    def __init__(self, stream: IO[bytes], compressed: Callable[[], int], name: str) -> None:
+        self.stream, self.compressed, self.name, self.unpacked = stream, compressed, name, 0
 
     def readable(self) -> bool:
         return True
@@ -177,5 +177,5 @@ class _Limited(io.RawIOBase):
         block = self.stream.read(min(len(buffer), 1 << 20))
         buffer[: len(block)] = block
         self.unpacked += len(block)
-        check_growth(self.unpacked, self.packed(), self.name)
+        check_growth(self.unpacked, self.compressed(), self.name)
         return len(block)

@@ -11,7 +11,7 @@ import numpy as np
 
 from evalspec.arrays import Floats
 from evalspec.data.cells import plain
-from evalspec.data.outcome import MOST_CLASSES
+from evalspec.data.outcome import MAX_CLASSES
 from evalspec.draft import vocabulary as said
 from evalspec.draft.columns import Column, names
 from evalspec.draft.text import block, comment, confirm, entry, quoted
@@ -130,7 +130,7 @@ def rank_outcomes(columns: Sequence[Column], is_scan: bool) -> dict[Column, floa
 
 
 def can_be_outcome(column: Column) -> bool:
-    has_classes = column.n_values <= min(MOST_CLASSES, max(2, column.n_given / 2))
+    has_classes = column.n_values <= min(MAX_CLASSES, max(2, column.n_given / 2))
     return column.n_values > 1 and (
         has_classes or column.numbers is not None or bool(_sides_by_meaning(column))
     )

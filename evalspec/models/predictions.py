@@ -22,7 +22,7 @@ from evalspec.models.scores import ScoreReader
 from evalspec.outcomes import supports
 from evalspec.prose import count, listing, quote, suggest
 from evalspec.results.csv import unguard
-from evalspec.spec.fitted import MOST_SEEDS
+from evalspec.spec.fitted import MAX_SEEDS
 from evalspec.spec.models import PredictionsModel
 from evalspec.spec.study import Task
 from evalspec.splits.folds import ROLES, TEST, VALIDATION, Folds
@@ -159,8 +159,8 @@ def _by_seed(cells: Cells | None, chosen: Mask) -> list[Mask]:
         raise cells.refuse(blank, "is not a seed", "Give each prediction its seed.")
     names = np.array([plain(value) for value in found.values], object)
     seeds = sorted(set(names[np.unique(found.codes[chosen])]), key=natural_order)
-    if len(seeds) > MOST_SEEDS:
-        raise cells.refuse(chosen, f"is one of over {MOST_SEEDS} seeds", "Check the column.")
+    if len(seeds) > MAX_SEEDS:
+        raise cells.refuse(chosen, f"is one of over {MAX_SEEDS} seeds", "Check the column.")
     return [chosen & (names == seed)[found.codes] for seed in seeds]
 
 

@@ -13,7 +13,7 @@ from evalspec.data.dataset import Dataset
 from evalspec.data.identifiers import canonical_name
 from evalspec.data.lists import reduced
 from evalspec.data.numbers import LARGEST, read_numbers
-from evalspec.data.outcome import MOST_CLASSES, read_outcome
+from evalspec.data.outcome import MAX_CLASSES, read_outcome
 from evalspec.errors import Key, error
 from evalspec.outcomes import Outcome
 from evalspec.prose import count, listing, quote
@@ -89,8 +89,8 @@ class ScoreReader:
     def _number(self, name: str, key: Key) -> int:
         known = [canonical_name(other) for other in self.classes]
         if canonical_name(name) not in known:
-            if len(known) >= MOST_CLASSES:
-                message = f"this names over {MOST_CLASSES} classes. Spell them as the outcome does."
+            if len(known) >= MAX_CLASSES:
+                message = f"this names over {MAX_CLASSES} classes. Spell them as the outcome does."
                 raise error(message, key)
             self.classes.append(name)
             self.dataset.ledger.warnings.append(
@@ -102,7 +102,7 @@ class ScoreReader:
         found = cells.categories()
         named = found.among(self.outcome.score_names)
         gap = found.among(self._abstentions(cells)) & ~named
-        if (not named.any() or len(found.values) > MOST_CLASSES) and not (named | gap).all():
+        if (not named.any() or len(found.values) > MAX_CLASSES) and not (named | gap).all():
             remedy = f"Use {listing(map(quote, self.outcome.score_names), 'or', most=5)}."
             raise cells.refuse(~(named | gap)[found.codes], "is not a class of the outcome", remedy)
         numbers = [-1 if g else self._number(v, ()) for v, g in zip(found.values, gap, strict=True)]

@@ -21,7 +21,7 @@ from evalspec.spec.estimators import why_not_an_estimator
 from evalspec.spec.files import AnyFile
 from evalspec.spec.source import Unquoted
 
-MOST_SEEDS = 100
+MAX_SEEDS = 100
 MOST_CANDIDATES = 200
 LONGEST_KMER = 12
 _CORE_SCHEMA_FLOAT = r"[-+]?(\.[0-9]+|[0-9]+(\.[0-9]*)?)([eE][-+]?[0-9]+)?"
@@ -117,10 +117,10 @@ Feature = Annotated[
 ]
 Seeds = Annotated[
     list[Annotated[int, Field(ge=0, lt=2**32)]],
-    Field(min_length=1, max_length=MOST_SEEDS),
+    Field(min_length=1, max_length=MAX_SEEDS),
     BeforeValidator(
         lambda v: (
-            list(range(min(int(v), MOST_SEEDS + 1))) if re.fullmatch(r"[0-9]{1,9}", str(v)) else v
+            list(range(min(int(v), MAX_SEEDS + 1))) if re.fullmatch(r"[0-9]{1,9}", str(v)) else v
         ),
         json_schema_input_type=int | list[int],
     ),

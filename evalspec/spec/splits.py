@@ -10,7 +10,7 @@ from evalspec.spec.block import Block, Text, Texts, refuse, tag
 from evalspec.spec.data import Where
 from evalspec.spec.files import Column
 
-MOST_FOLDS = 200
+MAX_FOLDS = 200
 DEFAULT_FOLDS = 5
 _UNITS = {"d": "day", "w": "week", "y": "year"} | {u: u for u in ("day", "week", "month", "year")}
 
@@ -19,9 +19,9 @@ def _check_folds(value: Any) -> Any:
     text = str(value).casefold()
     if text == "each":
         return text
-    if text.isdecimal() and len(text) < 10 and 2 <= int(text) <= MOST_FOLDS:
+    if text.isdecimal() and len(text) < 10 and 2 <= int(text) <= MAX_FOLDS:
         return int(text)
-    raise refuse(f'found {quote(value)}. Write a number from 2 to {MOST_FOLDS}, or "each".')
+    raise refuse(f'found {quote(value)}. Write a number from 2 to {MAX_FOLDS}, or "each".')
 
 
 def _span(value: Any) -> str:

@@ -12,7 +12,7 @@ from evalspec.data.cells import Cells, plain
 from evalspec.errors import error
 from evalspec.prose import count, listing, quote, suggest
 from evalspec.spec.data import Where
-from evalspec.spec.splits import MOST_FOLDS
+from evalspec.spec.splits import MAX_FOLDS
 from evalspec.splits.folds import DROPPED, ROLES, TEST, TRAIN, VALIDATION, Folds
 from evalspec.splits.request import Request
 
@@ -31,9 +31,9 @@ def each_group(request: Request) -> Folds:
     several = np.bincount(relation.rows, minlength=relation.n_rows) > 1
     key = relation.key_of_rows()
     keys = np.unique(key[request.usable & (key >= 0) & ~several])
-    if not 2 <= len(keys) <= MOST_FOLDS:
+    if not 2 <= len(keys) <= MAX_FOLDS:
         raise error(
-            f"`each` takes 2 to {MOST_FOLDS} groups, and this axis has {len(keys):,}. "
+            f"`each` takes 2 to {MAX_FOLDS} groups, and this axis has {len(keys):,}. "
             "Give a number of folds, or another axis.",
             (*request.key, "folds"),
         )
@@ -152,9 +152,9 @@ def given_folds(cells: Cells) -> Folds:
     )
     distinct = np.unique(numbers[is_number])
     fold = np.where(is_number, np.searchsorted(distinct, numbers), -1)[found.codes]
-    if len(distinct) > MOST_FOLDS:
-        complaint = f"exceeds the limit of {MOST_FOLDS} folds"
-        raise cells.refuse(fold >= MOST_FOLDS, complaint, "Check that this is the split's column.")
+    if len(distinct) > MAX_FOLDS:
+        complaint = f"exceeds the limit of {MAX_FOLDS} folds"
+        raise cells.refuse(fold >= MAX_FOLDS, complaint, "Check that this is the split's column.")
     shape = f"cross-validation with {count(len(distinct), 'predefined fold')}"
     otherwise = np.where(gap, DROPPED, TRAIN).astype(np.int8)[found.codes]
     return _described(Folds(len(distinct), fold, otherwise), shape, cells, gap[found.codes])
