@@ -10,13 +10,12 @@ from evalspec.axes.axis import BoundAxis
 from evalspec.axes.relation import connected_groups
 from evalspec.errors import error
 from evalspec.prose import listing
-from evalspec.splits import chosen
 from evalspec.splits.bridging import without_bridges
 from evalspec.splits.dealt import crossing_rows, dealt_folds
 from evalspec.splits.folds import DROPPED, TEST, TRAIN, VALIDATION, Folds
 from evalspec.splits.forward import forward_folds
 from evalspec.splits.obstacles import SHARE_TOLERANCE, check_sides
-from evalspec.splits.predefined import given_folds
+from evalspec.splits.predefined import by_conditions, by_value, each_group, given_folds
 from evalspec.splits.request import Request
 
 
@@ -59,14 +58,14 @@ def _sides(request: Request) -> Folds:
     if request.clock:
         return forward_folds(request, request.clock)
     if split.folds == "each":
-        return chosen.each_group(request)
+        return each_group(request)
     if split.dealt:
         request, bridging = without_bridges(request)
         folds = dealt_folds(request)
         for reason, rows in bridging.items():
             folds = folds.without(reason, rows)
         return folds
-    return chosen.by_value(request) if split.by_value else chosen.by_conditions(request)
+    return by_value(request) if split.by_value else by_conditions(request)
 
 
 def _separated(request: Request, folds: Folds) -> Folds:

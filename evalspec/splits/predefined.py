@@ -66,13 +66,13 @@ def _holding(request: Request, side: str, values: list[str]) -> Mask:
     spelled = np.array([spell(key) for key in relation.names], object)
     for index, value in enumerate(values):
         if spell(value) not in spelled:
-            share = (
+            hint = (
                 " For a proportion of the rows, write a number such as 0.2."
                 if value.rstrip("%").isdecimal()
                 else ""
             )
             message = (
-                f"no row has the {name} {quote(value)}. {suggest(value, relation.names)}{share}"
+                f"no row has the {name} {quote(value)}. {suggest(value, relation.names)}{hint}"
             )
             raise error(message, (*request.key, side, index))
     wanted = np.isin(spelled, [spell(value) for value in values])
@@ -130,19 +130,19 @@ def given_folds(cells: Cells) -> Folds:
     Fold -1 always trains, as in scikit-learn's PredefinedSplit.
     """
     found = cells.categories()
-    gap, words = found.among(cells.gaps), [plain(value) for value in found.values]
-    is_role = np.array([word in _ROLE_WORDS for word in words]) & ~gap
-    is_number = np.array([word.isdecimal() and len(word) < 10 for word in words]) & ~gap
-    only_trains = np.array([word == "-1" for word in words]) & ~gap & is_number.any()
+    missing, words = found.among(cells.gaps), [plain(value) for value in found.values]
+    is_role = np.array([word in _ROLE_WORDS for word in words]) & ~missing
+    is_number = np.array([word.isdecimal() and len(word) < 10 for word in words]) & ~missing
+    only_trains = np.array([word == "-1" for word in words]) & ~missing & is_number.any()
     understood = is_role if is_role.any() else is_number | only_trains
-    if not (understood | gap).all() or gap.all():
+    if not (understood | missing).all() or missing.all():
         raise cells.refuse(
-            ~(understood | gap & understood.any())[found.codes],
+            ~(understood | missing & understood.any())[found.codes],
             "is not a fold number or a role",
             "Use either fold numbers or the words train, validation and test.",
         )
     if is_role.any():
-        roles = np.where(gap, DROPPED, [_ROLE_WORDS.get(word, DROPPED) for word in words])
+        roles = np.where(missing, DROPPED, [_ROLE_WORDS.get(word, DROPPED) for word in words])
         folds = Folds.holding_out(roles[found.codes])
         return _described(
             folds, "a predefined hold-out test set", cells, roles[found.codes] == DROPPED
@@ -156,8 +156,8 @@ def given_folds(cells: Cells) -> Folds:
         complaint = f"exceeds the limit of {MAX_FOLDS} folds"
         raise cells.refuse(fold >= MAX_FOLDS, complaint, "Check that this is the split's column.")
     shape = f"cross-validation with {count(len(distinct), 'predefined fold')}"
-    otherwise = np.where(gap, DROPPED, TRAIN).astype(np.int8)[found.codes]
-    return _described(Folds(len(distinct), fold, otherwise), shape, cells, gap[found.codes])
+    otherwise = np.where(missing, DROPPED, TRAIN).astype(np.int8)[found.codes]
+    return _described(Folds(len(distinct), fold, otherwise), shape, cells, missing[found.codes])
 
 
 def _described(folds: Folds, shape: str, cells: Cells, dropped: Mask) -> Folds:
