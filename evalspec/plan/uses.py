@@ -1,6 +1,7 @@
 """Every column that a task names outright, by its place in the spec."""
 
 from evalspec.errors import Key
+from evalspec.outcomes import supports
 from evalspec.spec.files import ColumnName
 from evalspec.spec.fitted import Built, KmerModel, OnFeatures, PwmModel
 from evalspec.spec.models import ColumnModel
@@ -58,7 +59,9 @@ def patterns_by_class(task: Task) -> dict[str, str | dict[str, str]]:
     outcome, found = task.data.outcome, dict[str, str | dict[str, str]]()
     for name, model in task.entries.items():
         if isinstance(model, ColumnModel):
-            several = outcome.columns or (outcome.kind == "multiclass" and model.output != "label")
+            several = outcome.columns or not (
+                supports(outcome.kind, "one_score") or model.output == "label"
+            )
             if isinstance(model.column, dict) or (
                 several and isinstance(model.column, str) and "*" in model.column
             ):

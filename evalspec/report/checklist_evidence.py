@@ -41,9 +41,7 @@ def _of_task(study: StudyView, view: TaskView) -> Iterator[tuple[str, Evidence]]
     lacking = "the number of events in each training and tuning set"
     yield (
         "counts",
-        Evidence(
-            ("data", "splits"), lacking * (trained and view.task.outcome_kind != "continuous")
-        ),
+        Evidence(("data", "splits"), lacking * (trained and view.outcome.has_risks)),
     )
     if view.is_split:
         yield "splits", Evidence(("splits", "methods"))

@@ -78,7 +78,7 @@ def _power(view: TaskView) -> Iterator[str]:
 
 def _not_assessed(view: TaskView) -> Iterator[str]:
     task = view.task
-    if task.outcome_kind != "continuous" and not view.on_topic("calibration"):
+    if view.outcome.has_risks and not view.on_topic("calibration"):
         yield (
             "Calibration was not assessed, so these results do not show that the predictions can "
             "be used as risks."

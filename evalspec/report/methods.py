@@ -82,7 +82,7 @@ class TaskMethods:
                 f"Each of {len(task.tracks):,} {task.outcome_kind} outcomes was analysed "
                 "separately, and overall results are unweighted means over outcomes."
             )
-        if task.outcome_kind == "binary" and words.event != type(words).event:
+        if self.view.outcome.has_events and words.event != type(words).event:
             return (
                 f"The outcome was binary, and {words.those} {words.event} were counted as events."
             )
@@ -105,7 +105,7 @@ class TaskMethods:
                     view, found.model, found.method, found.fitted_on, source
                 )
         for model in (model for model in view.task.models if model.adjusted_for):
-            kind = "linear" if view.task.outcome_kind == "continuous" else "logistic"
+            kind = view.outcome.regression
             yield (
                 f"The added value of {view.name(model.name)} was estimated by comparing the "
                 f"out-of-sample predictions of {kind} regressions on "
@@ -114,7 +114,7 @@ class TaskMethods:
         unpenalised = (
             m.adjusted_for or self._entry(m).get("estimator") == "glm" for m in view.task.models
         )
-        if self.revised and view.task.outcome_kind == "binary" and any(unpenalised):
+        if self.revised and view.outcome.has_events and any(unpenalised):
             yield (
                 "Any logistic regression whose predictors separated the outcomes was fitted by "
                 f"penalised likelihood {self.cite('Firth 1993')}."
@@ -277,7 +277,7 @@ class TaskMethods:
     def _across_folds(self) -> Iterator[str]:
         view = self.view
         if view.on_topic("ranking", "effect") or self._has("spearman", "pearson"):
-            what = "correlation" if view.task.outcome_kind == "continuous" else "discrimination"
+            what = view.outcome.ranking
             unweighted = " (equally for average precision)" * (self.revised and self._has("auprc"))
             yield (
                 f"Because the scores of different fits are not on a common scale, {what} was "

@@ -28,10 +28,9 @@ class Narrative:
 
     def parts(self) -> dict[str, list[str]]:
         """By the headings of a structured abstract. Those with nothing to say are left out."""
-        continuous = self.view.task.outcome_kind == "continuous"
         parts = {
             self.view.words.heading: self.sample(),
-            "Performance" if continuous else "Discrimination": self.discrimination(),
+            self.view.outcome.heading: self.discrimination(),
             "Calibration": self.calibration(),
             "Classification": self._by_model(self._metrics("threshold")),
             "Clinical utility": self._by_model(self._metrics("utility")),
@@ -92,7 +91,7 @@ class Narrative:
         partial = [(m, e) for m in view.task.models if (e := self._primary(m)).n and e.coverage < 1]
         for model, found in ((m, e) for m, e in partial if m in self._leads):
             lost = ""
-            if events and found.n_positive is not None and view.task.outcome_kind == "binary":
+            if events and found.n_positive is not None:
                 lost = f", including {events - found.n_positive:,} of the {count(events, 'event')}"
             yield (
                 f"Predictions of {view.name(model.name)} were missing for "
@@ -124,7 +123,7 @@ class Narrative:
             yield f"No {words.observation} had a missing outcome or prediction."
 
     def _events(self, n_positive: int | None, n: int) -> str:
-        if n_positive is None or self.view.task.outcome_kind != "binary":
+        if n_positive is None or not self.view.outcome.has_events:
             return ""
         return f"; {_part(n_positive, n)} of these {self.view.words.event}"
 

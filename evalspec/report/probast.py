@@ -134,8 +134,8 @@ def _missing_data(view: TaskView) -> Iterator[str]:
 
 def _imbalance(view: TaskView) -> Iterator[str]:
     task = view.task
-    if task.outcome_kind == "continuous":
-        yield "The outcome is continuous."
+    if not view.outcome.has_risks:
+        yield f"The outcome is {task.outcome_kind}."
         return
     if task.n_positive is not None:
         yield f"The prevalence of the outcome was {formats.percent(task.n_positive / task.n)}."
@@ -186,8 +186,8 @@ def _measures(view: TaskView) -> Iterator[str]:
         "Clinical utility": ("utility",),
         "Classification": ("threshold",),
     }
-    if view.task.outcome_kind == "continuous":
-        aspects = {"Performance": tuple({metric.topic for metric in view.listed})}
+    if not view.outcome.has_risks:
+        aspects = {view.outcome.heading: tuple({metric.topic for metric in view.listed})}
     for aspect, topics in aspects.items():
         found = ((m, view.find(split, model, m.name)) for m in view.listed if m.topic in topics)
         if names := [metric.words for metric, own in found if own and own.value is not None]:

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from functools import cached_property
 from typing import Any, TypeVar
 
+from evalspec.report.outcomes import OUTCOME_WORDING, OutcomeWording
 from evalspec.report.vocabulary import Vocabulary, sentence_case
 from evalspec.results.checks import CheckSummary
 from evalspec.results.records import (
@@ -57,6 +58,10 @@ class TaskView:
     points: list[Point]
     drops: list[Drop]
     findings: list[Finding]
+
+    @property
+    def outcome(self) -> OutcomeWording:
+        return OUTCOME_WORDING[self.task.outcome_kind]
 
     @cached_property
     def comparisons(self) -> list[Comparison]:

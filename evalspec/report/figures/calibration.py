@@ -67,7 +67,7 @@ def _plots(view: TaskView, split: str, subgroup: str | None) -> dict[str, dict[s
 
 def _caption(view: TaskView, panels: Panels, by: str | None = None) -> str:
     level, noun = formats.level(view.task.level), view.words.observations
-    risk = "the probability of the most probable class" if view.task.classes else "predicted risk"
+    risk = view.outcome.risk
     smooth = [(label, plot) for label, plot in panels if "calibration" in plot]
     binned = any("risk_distribution" in plot for _, plot in panels)
     unfitted = [
@@ -106,9 +106,7 @@ def _draw(view: TaskView, panels: Panels, pens: Mapping[str, Pen], columns: int)
     canvas = Canvas(lines * pitch + 0.2)
     margin = (WIDTH - columns * (side + space)) / 2 + space + 0.05
     limit = _limit(panels)
-    names = ("Predicted risk", "Observed risk")
-    if view.task.classes:
-        names = ("Predicted probability", "Proportion correct")
+    names = view.outcome.calibration_axes
     for index, (label, plot) in enumerate(panels):
         line, column = divmod(index, columns)
         left, top = margin + column * (side + space), 0.22 + line * pitch

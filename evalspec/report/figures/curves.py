@@ -36,18 +36,8 @@ def curve_figures(view: TaskView, pens: Mapping[str, Pen]) -> Iterator[Figure]:
         shown = [curve for curve in curves if curve.model in drawn]
         if not shown:
             continue
-        if view.task.outcome_kind == "binary":
-            title = "ROC and precision-recall curves"
-            caption = (
-                "Dashed grey lines mark the performance expected by chance. Precision depends on "
-                "the prevalence of the outcome, and applies only at the prevalence in these data."
-            )
-        else:
-            title = "observed outcome against prediction"
-            caption = (
-                f"Each point is the mean outcome in one of up to 20 groups of "
-                f"{view.words.observations}, ordered by the model's prediction."
-            )
+        title = view.outcome.curves_title
+        caption = view.outcome.curves_caption.format(observations=view.words.observations)
         if split.combines_fits:
             caption += " Cross-validation folds were combined as for the estimates."
         if view.on_different_rows(split):

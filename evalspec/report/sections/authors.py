@@ -17,8 +17,8 @@ def blocks(report: Report) -> Iterator[Block]:
     study = report.study
     notes = [f"{reason} {advice}" for advice, reason in report.advice.reasons.items()]
     chosen = study.records.spec.get("report", {})
-    binary = any(view.task.outcome_kind == "binary" for view in study.views)
-    wanted = {"observations": bool(study.views), "event": binary}
+    events = any(view.outcome.has_events for view in study.views)
+    wanted = {"observations": bool(study.views), "event": events}
     if unset := [_EXAMPLES[key] for key in wanted if wanted[key] and not chosen.get(key)]:
         notes.append(f"To use your study's own terms, set {listing(unset)}.")
     notes.append(

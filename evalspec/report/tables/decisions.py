@@ -17,7 +17,7 @@ MAX_CATEGORIES = 8
 
 def confusion_tables(view: TaskView) -> list[Table]:
     task = view.task
-    if task.outcome_kind == "multiclass":
+    if task.classes:
         first = [found for found in view.confusions if found.split == task.splits[0].name]
         return [_matrix(view, c) for c in first[:MAX_MATRICES] if len(c.classes) <= MAX_CLASSES]
     there = task.deployment_prevalence is not None

@@ -89,7 +89,7 @@ def _table(
     with_difference: bool,
 ) -> Table:
     models = view.drawn(MAX_MODELS) if len(groups) <= MAX_GROUPS else view.leads[:1]
-    binary = view.task.outcome_kind == "binary"
+    events = view.outcome.has_events
     caption = f"{wording.describe_methods(view, metrics)} They are not adjusted for multiplicity."
     if with_difference:
         caption += (
@@ -107,7 +107,7 @@ def _table(
             f"{view.words.term(part.label)}"
         ), split),
         caption,
-        [variable, view.words.heading, *["Events"] * binary, labels[0],
+        [variable, view.words.heading, *["Events"] * events, labels[0],
          *["Difference from overall"] * with_difference, *labels[1:]],
         stacked=len(metrics) + with_difference > 2,
     )  # fmt: skip
@@ -122,7 +122,7 @@ def _table(
                 gap = view.gaps[split.name, model.name, metrics[0].name, group]
                 cells.insert(1, Cell(formats.point(gap), formats.limits(gap)))
             name = short_name(part, group) + f" {SMALL}" * row[0].small
-            table.add(name, f"{most.n:,}", *[f"{most.n_positive or 0:,}"] * binary, *cells)
+            table.add(name, f"{most.n:,}", *[f"{most.n_positive or 0:,}"] * events, *cells)
     if any(row.cells[0].text.endswith(SMALL) for row in table.rows):
         table.caption += f" {_SMALL_MEANS}"
     return table
