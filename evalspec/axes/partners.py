@@ -9,7 +9,7 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from evalspec.arrays import Mask
+from evalspec.arrays import Ints, Mask
 from evalspec.axes.axis import BoundAxis
 from evalspec.axes.relation import Relation, components
 from evalspec.data.cells import Cells, as_mask
@@ -21,6 +21,7 @@ from evalspec.spec.axes import Axis, GroupAxis, HomologyAxis
 from evalspec.spec.files import File
 
 MIN_SHARED_NAMES = 3
+MANY_PARTNERS = 20
 _SIDE = re.compile(r"[ _.-]?(a|b|1|2|i|j|x|y|left|right)(?![a-z\d])|^(bait|prey|source|target)")
 
 
@@ -40,7 +41,7 @@ def merge_shared_names(axes: Mapping[str, Axis], dataset: Dataset) -> dict[str, 
         (i, j)
         for (i, one), (j, other) in combinations(enumerate(single.values()), 2)
         if one.kind == other.kind
-        and _share_names(*(dataset.cells(axis.column_list[0]) for axis in (one, other)))
+        and share_names(*(dataset.cells(axis.column_list[0]) for axis in (one, other)))
     ]
     if not shared:
         return dict(axes)
@@ -57,7 +58,7 @@ def merge_shared_names(axes: Mapping[str, Axis], dataset: Dataset) -> dict[str, 
     return merged
 
 
-def _share_names(one: Cells, other: Cells) -> bool:
+def share_names(one: Cells, other: Cells) -> bool:
     """Not by being in one row, as when a family is named after one of its members."""
     texts = one.text(), other.text()
     distinct = [pc.unique(text) for text in texts]
@@ -67,12 +68,34 @@ def _share_names(one: Cells, other: Cells) -> bool:
     if shared.sum() < MIN_SHARED_NAMES:
         return False
     of_first, of_second = map(positions, texts, distinct)
-    shared[of_first[in_second[of_first] == positions(second, second)[of_second]]] = False
-    if len({_SIDE.sub("", cells.name.lower()) for cells in (one, other)}) > 1:
+    ours, theirs = in_second[of_first], positions(second, second)[of_second]
+    shared[of_first[ours == theirs]] = False
+    named_alike = len({_SIDE.sub("", cells.name.lower()) for cells in (one, other)}) == 1
+    if not named_alike and not _are_partners(of_first, ours, theirs):
         shared &= ~_is_running_number(first, max(len(first), len(second)))
         if _expected_by_chance(first, second) > 0.1 * shared.sum():
             shared &= ~as_mask(pc.utf8_is_decimal(first))
     return bool(shared.sum() >= MIN_SHARED_NAMES)
+
+
+def _are_partners(first: Ints, in_second: Ints, second: Ints) -> bool:
+    """Nobody is paired with themselves, whereas site 1 usually has a batch 1.
+
+    `in_second` is each row's first name as a code of the second column, or -1.
+    """
+    if (in_second == second).any():
+        return False
+    sizes = [np.count_nonzero(np.bincount(codes)) for codes in (first, second)]
+    shared = np.bincount(in_second[in_second >= 0], minlength=second.max() + 1)
+    n_shared, n_pairs = (
+        np.count_nonzero(shared),
+        len(np.unique(first.astype(np.int64) * len(shared) + second)),
+    )
+    # One column may be nested in the other, as wards are in hospitals.
+    if n_pairs == max(sizes) and 2 * min(sizes) <= max(sizes):
+        return False
+    expected = shared @ np.bincount(second) / len(second)
+    return bool(2 * n_shared >= max(sizes) and (expected >= 7 or n_shared >= MANY_PARTNERS))
 
 
 def _is_running_number(names: pa.Array, n: int) -> Mask:

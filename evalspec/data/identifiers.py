@@ -40,7 +40,15 @@ _VARIANT = (
 )
 _VERSIONED = r"^([a-z]{1,12}_?\d{5,}|[opq]\d[a-z\d]{3}\d|a\da[a-z\d]{7})\.\d{1,3}$"
 # The commonest long lists, which are in their loose form already: numbers, rsIDs and variants.
-_PLAIN = r"^([a-z]*[1-9]\d*|([1-9]|1\d|2[0-2]|x|y|mt):[1-9]\d*:[acgt]+:[acgt]+)$"
+_PLAIN = r"^(([a-wyz][a-z]*)?[1-9]\d*|([1-9]|1\d|2[0-2]|x|y|mt):[1-9]\d*:[acgt]+:[acgt]+)$"
+# What Python, spreadsheets and exports leave around a name: b'P1', ="007" and '007.
+_WRAPPED = r"""^(?:b?'|=?")([^'"]+)['"]?$"""
+# As in NM_000546.6(TP53):c.524G>A.
+_ON_TRANSCRIPT = r"^((?:ens[a-z]*|[nx][mrp]_)\d+)(?:\.\d+)?(?:\([^)]*\))?(:[cnp]\.)"
+# Text that is copied from a document brings typographic dashes and invisible characters.
+_TYPOGRAPHY = str.maketrans(
+    "\xa0\u2010\u2011\u2012\u2013\u2014\u2212", " ------", "\xad\u200b\u200e\u200f\u2060\ufeff"
+)
 _RESIDUE = "|".join(ONE_LETTER)
 # As NCBI and UniProt write the names in a FASTA file, and as MMseqs2 shortens them.
 _ACCESSION = r"^(?:gi\|\d+\|)?(?:sp|tr|ref|gb|emb|dbj|lcl|bbs|cl|pir\||prf\|)\|([^|]+)(?:\|.*)?$"
@@ -52,8 +60,8 @@ def as_text(names: Iterable[str]) -> pa.Array:
 
 
 def folded(text: str) -> str:
-    """Without differences in letter case, no-break spaces and the encoding of accents."""
-    return unicodedata.normalize("NFC", text).replace("\xa0", " ").casefold()
+    """Without differences in letter case, typography and the encoding of accents."""
+    return unicodedata.normalize("NFC", text).translate(_TYPOGRAPHY).casefold()
 
 
 def chromosome_name(text: str) -> str:
@@ -83,6 +91,8 @@ def simplified(names: pa.Array) -> pa.Array:
 def canonical(names: pa.Array) -> pa.Array:
     """One form for the names that are certainly the same. `007` is not `7`, nor `1.10` `1.1`."""
     names = simplified(names)
+    if _held(names, ">"):
+        names = _replace(names, r"^([^:]+):g\.(\d+)([acgt])>([acgt])$", r"\1:\2:\3:\4")
     if _held(names, _BETWEEN):
         names = _rewrite(names, _VARIANT, _variants)
     if _held(names, "h"):
@@ -94,22 +104,30 @@ def loose(forms: pa.Array) -> pa.Array:
     """From canonical forms, one form for the names that may be the same."""
     if pc.all(pc.match_substring_regex(forms, _PLAIN)).as_py():
         return forms
-    held = _held(forms, "|.")
+    held = _held(forms, "|.'\"")
+    if "'" in held or '"' in held:
+        forms = _replace(forms, _WRAPPED, r"\1")
     if "|" in held:
         forms = _replace(forms, _ACCESSION, r"\1")
     if "." in held:
-        forms = _replace(forms, _VERSIONED, r"\1")
+        forms = _replace(_replace(forms, _VERSIONED, r"\1"), _ON_TRANSCRIPT, r"\1\2")
         forms = _replace(forms, r"^p\.\(?([a-z]+\d+[a-z*=]+)\)?$", r"\1")
         # R turns the punctuation of column names into points. A decimal point is left alone.
         forms = _rewrite(forms, r"^[a-z]\w*(\.\w+){2,}$|^[a-z]+\.\w+$", _with_colons("."))
     if punctuation := _held(forms, _BETWEEN + ",;"):
         forms = _replace(_with_colons(punctuation)(forms), r"(:\d+)\.0(:|$)", r"\1\2")
+        # GTEx appends the genome build, and PLINK repeats an individual's id as the family's.
+        forms = _replace(forms, r"(:[acgt]+:[acgt]+):(b|hg|grch)\d\d$", r"\1")
+        forms = _rewrite(forms, r"^[^:]+:[^:]+$", _without_repeat)
         forms = _rewrite(forms, r"^(2[3-6]|m):(\d{3,}(:|$)|\d+:[acgt]+:)", _with_letters)
     mutant = rf"(^|:)(({_RESIDUE})\d+({_RESIDUE}|[*=x])|[a-z]\d+x)$"
     if _held(forms, "elnprstx"):
         forms = _rewrite(forms, mutant, _each(_in_one_letter_code))
     # P-1 is P1, but a variant on X keeps its form.
     forms = _replace(forms, r"^([a-z]+):(\d[^:]*(:\d.*|:[^:]*)?)$", r"\1\2")
+    if _held(forms, "x"):
+        # R puts an X before a column name that starts with a digit.
+        forms = _replace(forms, r"^x(\d+)$", r"\1")
     return _replace(forms, r"(^[a-z]*|:)0+(\d)", r"\1\2")
 
 
@@ -163,6 +181,13 @@ def similar_codes(forms: pa.Array) -> Ints | None:
     return codes if codes.max() + 1 < len(codes) else None
 
 
+def is_in(names: pa.Array, among: pa.Array) -> Mask:
+    """Only the shorter array is hashed, since looking up is several times quicker."""
+    if len(among) > len(names):
+        among = among.filter(pc.is_in(among, names))
+    return _mask(pc.is_in(names, among, skip_nulls=True))
+
+
 class Matches(NamedTuple):
     """Each name's position among others, or -1."""
 
@@ -182,20 +207,22 @@ def match(names: pa.Array, among: pa.Array) -> Matches:
     found = positions(names, among).copy()
     sure = found.copy()
     rest = np.flatnonzero((found < 0) & _mask(names.is_valid()))
-    ours, theirs, spelling = names.take(rest), among, None
+    ours, theirs = names.take(rest), among
     for form in (canonical, loose):
-        if len(rest):
-            spelling = codes_of(among) if spelling is None else spelling
-            ours, theirs = form(ours), form(theirs)
-            first = positions(theirs, theirs)
-            ambiguous = np.zeros(len(among) + 1, np.bool_)
-            ambiguous[first[spelling != spelling[first]]] = True
-            at = positions(ours, theirs)
-            found[rest] = np.where(ambiguous[at], -1, at)
-            ours, rest = ours.filter(at < 0), rest[at < 0]
-            # Where letter case tells the others apart, as in SMILES, it is not safe to ignore.
-            if form is canonical and not ambiguous.any():
-                sure = found.copy()
+        if not len(rest):
+            break
+        ours, theirs = form(ours), form(theirs)
+        if not is_in(ours, theirs).any():
+            continue
+        spelling, first = codes_of(among), positions(theirs, theirs)
+        ambiguous = np.zeros(len(among) + 1, np.bool_)
+        ambiguous[first[spelling != spelling[first]]] = True
+        at = positions(ours, theirs)
+        found[rest] = np.where(ambiguous[at], -1, at)
+        ours, rest = ours.filter(at < 0), rest[at < 0]
+        # Where letter case tells the others apart, as in SMILES, it is not safe to ignore.
+        if form is canonical and not ambiguous.any():
+            sure = found.copy()
     return Matches(sure, found)
 
 
@@ -204,6 +231,12 @@ def _variants(names: pa.Array) -> pa.Array:
     names = _rewrite(names, "^chr", lambda some: pc.binary_replace_slice(some, 0, 3, ""))
     rare = r"^(nc|m:|0)|\.|:[acgt]{2,}:[acgt]{2,}$"
     return _rewrite(names, rare, _each(_minimal_variant))
+
+
+def _without_repeat(names: pa.Array) -> pa.Array:
+    halves = pc.split_pattern(names, ":")
+    first, second = pc.list_element(halves, 0), pc.list_element(halves, 1)
+    return pc.if_else(pc.equal(first, second), first, names)
 
 
 def _with_letters(variants: pa.Array) -> pa.Array:
