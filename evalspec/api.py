@@ -257,6 +257,7 @@ def estimate(
     level: float = 0.95,
     resamples: int = 2000,
     seed: int = 0,
+    not_missing: Sequence[float] = (),
     jobs: int | None = None,
 ) -> pd.DataFrame:
     """Estimate metrics and their confidence intervals from arrays, without a spec.
@@ -283,6 +284,8 @@ def estimate(
         The number of bootstrap resamples.
     seed : int
         The seed for resampling.
+    not_missing : list of float
+        Real values that resemble codes for a missing value, such as -9. Others are refused.
     jobs : int, optional
         The number of threads. By default, all cores are used.
 
@@ -313,6 +316,7 @@ def estimate(
         level=level,
         resamples=resamples,
         seed=seed,
+        not_missing=not_missing,
     )
     return _frame(Estimate, found)
 

@@ -14,6 +14,7 @@ from evalspec.arrays import Floats, Ints, renumber
 from evalspec.axes.group import group_relation
 from evalspec.axes.relation import connected_groups
 from evalspec.data.cells import Cells
+from evalspec.data.codes import show_code, suspected_codes
 from evalspec.data.frame import Frame
 from evalspec.data.numbers import numbers_as_written
 from evalspec.errors import EvalspecError, Problem, error
@@ -46,6 +47,7 @@ class _Options(Inference):
     metrics: MetricChoices | None
     threshold: Threshold | None
     seed: int = Field(ge=0)
+    not_missing: list[float]
 
 
 def estimate_arrays(
@@ -60,7 +62,7 @@ def estimate_arrays(
     except ValidationError as found:
         raise EvalspecError(Problem(e["msg"], e["loc"]) for e in found.errors()) from None
     _refuse_misaligned([y, cluster, *scores.values()])
-    outcome = numbers_as_written(_cells("y", y))
+    outcome = _numbers("y", y, chosen.not_missing)
     known = ~np.isnan(outcome)
     if not known.any() or not scores:
         raise error("there is nothing to estimate. Give outcomes and at least one model's scores.")
@@ -69,7 +71,7 @@ def estimate_arrays(
     unit = renumber(_units(cluster, len(outcome))[kept])
     outputs = {}
     for name, given in scores.items():
-        score = numbers_as_written(_cells(name, given, len(outcome)))[kept]
+        score = _numbers(name, given, chosen.not_missing, len(outcome))[kept]
         outputs[name] = _outputs(name, truth, score, unit, metrics, chosen)
     observed = (Continuous if metrics[0].continuous else Binary)(truth)
     held_out = HeldOut(observed, unit, outputs, np.arange(len(truth)), groups={CLUSTER: unit})
@@ -105,6 +107,18 @@ def _refuse_misaligned(arrays: Sequence[Any]) -> None:
                 "the Series have different indexes. Align them with `reindex`, or pass arrays "
                 "if they do match by position."
             )
+
+
+def _numbers(name: str, values: ArrayLike, real: list[float], length: int | None = None) -> Floats:
+    numbers = numbers_as_written(_cells(name, values, length))
+    if codes := [show_code(code) for code in suspected_codes(numbers) if code not in real]:
+        raise error(
+            f"{codes[0]} looks like a code for a missing value, because it lies far from the other "
+            "values. If it is one, replace it with NaN. If it is a real value, pass "
+            f"`not_missing=[{', '.join(codes)}]`.",
+            (name,),
+        )
+    return numbers
 
 
 def _cells(name: str, values: ArrayLike, length: int | None = None) -> Cells:

@@ -170,7 +170,7 @@ def _notes(relation: Relation, distinct: pa.Array, missing: Sequence[str]) -> li
             f"{listing(map(quote, sorted(dates)), most=3)}. Unless they are restored, one gene may "
             "count as two groups."
         )
-    words = distinct.filter(is_among(distinct, (*MISSING_WORDS, "unknown")))
+    words = distinct.filter(is_among(distinct, (*MISSING_WORDS, "unknown", "-9", "-99", "-999")))
     absent = is_among(words, missing)
     if read := sorted(words.filter(absent & is_among(words, MISSING_WORDS)).to_pylist()):
         notes.append(

@@ -11,7 +11,9 @@ from evalspec.errors import EvalspecError
 from evalspec.prose import quote
 
 # The conventions of surveys, registries and PLINK: 9, -9, 99.9, 998, 777 and so on.
-_CONVENTIONAL = re.compile(r"-?(9+(\.9+)?|9+[78]|77+|88+)|-[78]")
+_CONVENTIONAL = re.compile(r"-?(9+(\.9+)?|9+[78]|77+|88+)|-[78]|-10{3,}")
+# The limits of integer and single-precision types, which programs store for want of a null.
+_MACHINE_LIMIT = re.compile(r"255|-?3276[78]|65535|-?214748364[78]|4294967295|-?34028\d{34}")
 # With fewer distinct values, a column may be a coding such as -1, 0 and 1.
 MIN_DISTINCT = 10
 MAX_CODES = 4
@@ -69,7 +71,7 @@ def show_code(code: float) -> str:
 
 
 def _is_conventional(value: float) -> bool:
-    return bool(_CONVENTIONAL.fullmatch(show_code(value)))
+    return any(form.fullmatch(show_code(value)) for form in (_CONVENTIONAL, _MACHINE_LIMIT))
 
 
 def _could_be_code(value: float) -> bool:
@@ -86,9 +88,13 @@ def _lies_apart(code: float, n: int, rest: Floats) -> bool:
     distance = max(rest[0] - code, code - rest[-1])
     spread, only_negative = rest[-1] - rest[0], code < 0 <= rest[0]
     if not _is_conventional(code):
-        return bool(only_negative and n > 1 and len(rest) > MIN_DISTINCT and distance > spread / 2)
+        apart = distance > spread / (10 if code == -1 else 2)
+        return bool(only_negative and n > 1 and len(rest) > MIN_DISTINCT and apart)
     if code < 0:
         return bool(only_negative or distance > spread / (2 if n > 1 else 1))
+    # It is also the saturated value of an image, which the others approach.
+    if code == 255:
+        return bool(n > 1 and distance > 10 * spread and rest[-1] > 1)
     # Skewed measurements have far-off maxima, and 9 or 99 is often one by chance.
     if code < 100:
         return bool(n > 1 and distance > spread)

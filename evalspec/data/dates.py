@@ -124,6 +124,12 @@ def _refuse_unsorted_dates(cells: Cells, texts: Sequence[str], given: Mask) -> N
         for pattern, (width, form) in _UNSORTED.items()
         if _mostly(form, [text.zfill(width) for text in sample])
     ]
+    # These two are in order as numbers, until the century or the tenth month.
+    years = {text.zfill(6)[:2] for text in texts}
+    if _mostly(rf"\d\d{_MONTH}{_DAY}", [text.zfill(6) for text in sample]):
+        fitting += ['`date_format: "%y%m%d"`'] * (min(years) < "30" and max(years) > "69")
+    if _mostly(rf"{_YEAR}\.([1-9]|1[0-2])", sample) and {len(text) for text in texts} >= {6, 7}:
+        fitting.append('`date_format: "%Y.%m"`')
     if fitting:
         raise cells.refuse(
             given,

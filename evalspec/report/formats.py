@@ -1,7 +1,7 @@
 """Numbers as a reader should see them."""
 
 from collections.abc import Iterable, Sequence
-from math import floor, log10
+from math import floor, inf, log10
 
 from evalspec.results.experiments import Effect
 from evalspec.results.records import Average, Comparison, Drop, Estimate, Gap
@@ -94,8 +94,10 @@ def significant(value: float) -> str:
 
 
 def thresholds(values: Iterable[float]) -> str:
-    ordered = sorted(values)
-    ends = dict.fromkeys(f"{value:.4g}".replace("-", "−") for value in ordered[:1] + ordered[-1:])
+    # Records hold an infinite score as 1e101, since JSON has no infinity.
+    ordered = sorted(value * inf if abs(value) > 1e100 else value for value in values)
+    shown = (f"{value:.4g}".replace("inf", "infinity") for value in ordered[:1] + ordered[-1:])
+    ends = dict.fromkeys(text.replace("-", "−") for text in shown)
     return " to ".join(ends) or NOTHING
 
 

@@ -18,6 +18,7 @@ from evalspec.data.lists import reduced
 from evalspec.data.numbers import read_numbers
 from evalspec.data.tables import open_table
 from evalspec.draft.write import draft_spec
+from evalspec.report import formats
 from evalspec.spec.files import FileKeys
 from evalspec.spec.fitted import _typed
 from evalspec.spec.source import read_source
@@ -57,6 +58,11 @@ def auroc(table=None, data=None, **blocks):
         (np.linspace(15, 50, 50), [99.9, 99.9]),
         ([1, 2, 3], [7 * 11, 99, 99]),
         (np.linspace(0, 1, 50), [-99, 999]),
+        (np.arange(20, 90), [-1, -1]),
+        (np.linspace(-3, 3, 50), [-1000]),
+        (np.linspace(-3, 3, 50), [-32768, 2**31 - 1]),
+        (np.linspace(-3, 3, 50), [float(np.finfo(np.float32).min)]),
+        ([0, 1, 2], [255, 255]),
     ],
 )
 def test_codes_are_noticed(real, codes):
@@ -77,6 +83,22 @@ def test_real_measurements_are_rarely_taken_for_codes():
     for draw in draws:
         samples = (draw(n).astype(float) for n in (20, 200) for _ in range(250))
         assert np.mean([bool(suspected_codes(sample)) for sample in samples]) <= 0.02
+
+
+def test_arrays_are_checked_for_codes():
+    table = variants(120)
+    table.loc[::6, "good"] = -999
+    with pytest.raises(evalspec.EvalspecError, match=r"not_missing=\[-999\]"):
+        evalspec.estimate(table.label, table.good)
+    found = evalspec.estimate(table.label, table.good, not_missing=[-999])
+    assert found.value[0] == pytest.approx(roc_auc_score(table.label, table.good))
+
+
+def test_an_infinite_threshold_is_printed_as_that():
+    table = variants(120)
+    table["good"] = table.good.where(table.label == 0, np.inf)
+    found = run(table, threshold="youden", metrics=["sensitivity"]).records.confusions[0]
+    assert formats.thresholds(found.thresholds) == "infinity"
 
 
 def test_both_remedies_for_a_code_work_and_spare_other_columns():
@@ -155,6 +177,14 @@ def test_dates_that_do_not_sort_as_numbers(pattern, kind):
     as_dates, as_numbers = remedies(caught.value)
     assert dates(written, **as_dates) == list(DAYS.strftime("%F"))
     assert read_times(cells(written, **as_numbers), None).values.tolist() == [*map(int, written)]
+
+
+def test_dates_whose_order_as_numbers_breaks_at_the_century_or_in_october():
+    days = pd.date_range("1998-01-01", periods=48, freq="MS")
+    for written in (list(days.strftime("%y%m%d")), [f"{day.year}.{day.month}" for day in days]):
+        with pytest.raises(evalspec.EvalspecError, match="looks like a date") as caught:
+            dates(written)
+        assert dates(written, **remedies(caught.value)[0]) == list(days.strftime("%F"))
 
 
 @pytest.mark.parametrize("numbers", [range(42_000, 42_900), range(201_001, 201_013), range(60)])
