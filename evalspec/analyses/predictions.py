@@ -24,6 +24,10 @@ NOTHING_TO_LEARN_FROM = (
     "No threshold or recalibration could be fitted for {model}, because the observations outside "
     "its test set do not include both classes."
 )
+NOTHING_EARLIER = (
+    "No threshold or recalibration could be fitted for {model}, because it has no predictions for "
+    "both classes before the test period. Add a `validation` period to the split and predict it."
+)
 
 
 @dataclass(frozen=True)
@@ -105,13 +109,18 @@ def _prepare(
         bound.fixed,
         derive_seed(seed, "cross-fit", split),
     )
-    views = derive_views(recipe, teacher, task.views_wanted(name))
+    by = task.spec.splits[split].by if split in task.spec.splits else ()
+    forward = any(task.axes[axis].times for axis in by)
+    # An adjustment describes the test period, and may be cross-fitted there. A threshold may not.
+    views = derive_views(
+        recipe, replace(teacher, forward=True) if forward else teacher, task.views_wanted(name)
+    )
     lacks: dict[View, str] = {}
     for view in get_args(View):
         if reason := why_no_view(task.spec, name, view, bound.output):
             lacks[view] = reason
         elif view not in views.of:
-            lacks[view] = NOTHING_TO_LEARN_FROM.format(model=name)
+            lacks[view] = (NOTHING_EARLIER if forward else NOTHING_TO_LEARN_FROM).format(model=name)
     off_scale, model = None, task.spec.entries[name]
     # A regression that evalspec fits is on the outcome's scale, however poor it is.
     if "value" in task.views_wanted(name) - set(lacks) and (

@@ -13,6 +13,9 @@ from evalspec.spec.axes import GroupAxis
 from evalspec.spec.study import Task
 
 _YEARS = 1800, 2100
+SIGNIFICANCE = 0.005
+# Of the variation in the outcome between a covariate's values, a line may leave this proportion.
+MAX_LACK_OF_FIT = 0.25
 
 
 def declared_categories(task: Task, dataset: Dataset) -> set[str]:
@@ -31,7 +34,7 @@ def read_predictors(
     doubtful = []
     for name, values in zip(features.numeric_names, features.numbers.T, strict=True):
         levels = _few_whole_numbers(values) if task.data.categorical is None else []
-        if levels and _look_like_codes(levels):
+        if levels and (_look_like_codes(levels) or (adjusting and _defy_a_line(values, dataset.y))):
             raise error(
                 f"the column {quote(name)} holds {len(levels)} whole numbers from {levels[0]} to "
                 f"{levels[-1]}, which may be codes for categories. If they are, add "
@@ -59,7 +62,23 @@ def _few_whole_numbers(values: Floats) -> list[int]:
     return [int(level) for level in levels] if few and not (levels % 1).any() else []
 
 
+def _defy_a_line(values: Floats, y: Floats) -> bool:
+    """The lack-of-fit test: whether a linear adjustment would leave much of the confounding."""
+    from scipy.special import chdtrc
+
+    known = ~np.isnan(values + y)
+    values, y = values[known], y[known] - y[known].mean()
+    level = np.unique(values, return_inverse=True)[1]
+    between = np.sum(np.bincount(level, y) ** 2 / np.bincount(level))
+    centred = values - values.mean()
+    lack, degrees = between - (centred @ y) ** 2 / (centred @ centred), level.max() - 1
+    if not y.any() or lack - degrees * y.var() < MAX_LACK_OF_FIT * between:
+        return False
+    return bool(chdtrc(degrees, lack / y.var()) < SIGNIFICANCE)
+
+
 def _look_like_codes(levels: list[int]) -> bool:
-    """Large and close together, as counts and measurements seldom are."""
+    """Large and close together, as counts and measurements seldom are, and not round like doses."""
     are_years = _YEARS[0] <= levels[0] and levels[-1] <= _YEARS[1]
-    return levels[0] >= 1000 and levels[-1] < 2 * levels[0] and not are_years
+    are_round = not any(level % 50 for level in levels)
+    return levels[0] >= 1000 and levels[-1] < 2 * levels[0] and not (are_years or are_round)

@@ -73,7 +73,10 @@ def bind_estimator(name: str, model: EstimatorModel | PythonModel, context: Cont
 def _passed(name: str, model: OnFeatures, features: Encoder, context: Context, key: Key) -> Any:
     given = context.estimators[name]
     if isroutine(given) or isinstance(given, partial):
-        return estimators.configured(context.once(name, given), model, key)
+        given, make = context.once(name, given), given
+        # `lambda: model` builds nothing, so it is judged as the object itself is.
+        if context.once((name, "again"), make) is not given:
+            return estimators.configured(given, model, key)
     estimator = estimators.configured(given, model, key)
     rows = np.arange(min(len(context.dataset), 100))
     if may_be_trained(estimator, features.encode(rows, rows, takes_sparse(estimator))[1]):

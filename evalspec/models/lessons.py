@@ -27,6 +27,8 @@ class Teacher:
     # The scores of training rows are as honest as those of test rows.
     fixed: bool
     seed: int
+    # The test rows are a later period, so nothing may be learned from any of them.
+    forward: bool = False
 
     @cached_property
     def _taught(self) -> list[tuple[Lesson, str]]:
@@ -58,6 +60,9 @@ class Teacher:
             if self.outcome.varies(offer.rows):
                 yield Lesson(test, offer.rows, offer.score), offer.source
                 return
+        if self.forward:
+            yield Lesson(test, test[:0], score[:0]), ""
+            return
         units = renumber(self.unit[test])
         part = deal_evenly(units, self.outcome.take(test), CROSS_FITS, self.seed)
         parts = [(test[part == number], test[part != number]) for number in np.unique(part)]

@@ -19,7 +19,8 @@ def may_be_trained(estimator: Any, rows: Any) -> bool:
     copy = clone(estimator, safe=False)
     state = [(name, value) for name, value in _parts(copy, MAX_DEPTH, set()) if _is_state(value)]
     # scikit-learn's convention. Some classifiers declare their classes in advance.
-    if any(n.endswith("_") and not n.startswith("_") and n != "classes_" for n, _ in state):
+    fitted = (v for n, v in state if n.endswith("_") and not n.startswith("_") and n != "classes_")
+    if not all(map(_is_blank, fitted)):
         return True
     if not state:
         return False
@@ -29,6 +30,16 @@ def may_be_trained(estimator: Any, rows: Any) -> bool:
     except Exception:
         return False
     return bool(np.ptp(predicted, axis=0).any())
+
+
+def _is_blank(value: Any) -> bool:
+    """What a constructor prepares for `fit`. An inner estimator is judged by its own attributes."""
+    if isinstance(value, Mapping | list | tuple):
+        return all(map(_is_blank, value.values() if isinstance(value, Mapping) else value))
+    if isinstance(value, np.ndarray):
+        return not value.any()
+    is_generator = isinstance(value, np.random.Generator | np.random.RandomState)
+    return value is None or is_generator or hasattr(value, "get_params")
 
 
 def _is_state(value: Any) -> bool:

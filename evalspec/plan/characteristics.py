@@ -11,6 +11,7 @@ from evalspec.data.dataset import Dataset
 from evalspec.data.dates import show_moment
 from evalspec.data.numbers import parse_numbers
 from evalspec.errors import EvalspecError
+from evalspec.models.categories import declared_categories
 from evalspec.plan.plan import TaskPlan
 from evalspec.plan.small_cells import SmallCells
 from evalspec.results.summaries import Characteristic, Characteristics, GroupedBy
@@ -39,6 +40,7 @@ def characterise(task: TaskPlan, report: Report) -> Characteristics:
         if name in task.axes and (times := task.axes[name].times)
         for address in axis.columns.values()
     }
+    coded = declared_categories(task.spec, dataset)
     private = set(map(find, _identifiers(task)))
     if report.variables:
         columns, unlisted = [name for name in report.variables if find(name)], []
@@ -59,7 +61,8 @@ def characterise(task: TaskPlan, report: Report) -> Characteristics:
             counts = describer.missing(missing)
             found.append(Characteristic(name=name, levels={}, missing=counts, n_values=len(groups)))
         else:
-            found.append(describer.column(name, dataset.cells(name), _withheld(task, name)))
+            cells = dataset.cells(name)
+            found.append(describer.column(name, cells, _withheld(task, name), cells.name in coded))
     return Characteristics(
         sides={name: len(rows) for name, rows in sides.items()},
         variables=found,
@@ -192,14 +195,14 @@ class Describer:
         small = any(self.small.is_small(np.flatnonzero(rows)) for rows in (mask, ~mask))
         return self.counts(np.flatnonzero(mask))[: 1 if small else None]
 
-    def column(self, name: str, cells: Cells, withheld: Mask | None) -> Characteristic:
+    def column(self, name: str, cells: Cells, withheld: Mask | None, coded: bool) -> Characteristic:
         """The values of a column of subgroups are names, even if they are digits."""
         try:
             numbers, is_text = parse_numbers(cells)
         except EvalspecError:
             # A subgroup's names, such as `inf` or `1,500`, need not be numbers.
             numbers, is_text = np.zeros(0), np.ones(1, np.bool_)
-        numeric = withheld is None and not is_text.any()
+        numeric = withheld is None and not coded and not is_text.any()
         if numeric and len(np.unique(numbers[~np.isnan(numbers)])) > MAX_CODES:
             return self.numbers(name, numbers)
         groups, missing = _categories(cells)

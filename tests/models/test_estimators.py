@@ -172,6 +172,18 @@ def test_training_that_cannot_be_reset_is_refused():
     for trained in (Descent().fit(x, y), OneColumn().fit(x, y), FrozenEstimator(resettable)):
         with pytest.raises(evalspec.EvalspecError, match="cannot be reset"):
             auroc_of(trained)
+        with pytest.raises(evalspec.EvalspecError, match="cannot be reset"):
+            auroc_of(lambda kept=trained: kept)
+
+
+def test_what_a_constructor_prepares_is_not_training():
+    prepared = Descent()
+    prepared.losses_, prepared.coef_ = [], np.zeros(3)
+    prepared.inner_ = linear_model.LogisticRegression()
+    assert auroc_of(prepared) == auroc_of(Descent())
+    prepared.inner_ = FrozenEstimator(prepared.inner_.fit([[0], [1]], [0, 1]))
+    with pytest.raises(evalspec.EvalspecError, match="cannot be reset"):
+        auroc_of(prepared)
 
 
 def test_one_against_one_scores_are_not_taken_for_classes():

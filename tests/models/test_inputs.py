@@ -80,7 +80,52 @@ def test_centre_codes_are_categories_when_the_spec_says_so():
     assert adjusted(table, {"categorical": "centre"})[0] == expected
     assert adjusted(table, axes={"centre": {"column": "centre"}})[0] == expected
     assert adjusted(table, {"categorical": []})[0] != expected
-    assert "data.categorical" in str(adjusted(table.assign(centre=table.centre - 11000))[1])
+    unrelated = table.assign(centre=np.arange(len(table)) % 8)
+    assert "data.categorical" in str(adjusted(unrelated)[1])
     model = {"kind": "estimator", "estimator": "glm", "features": "centre"}
     assert "may be codes" in refusal(table, models={"m": model}, splits=CV)
     assert 'no column "center"' in refusal(table, {"categorical": "center"})
+
+
+def test_small_codes_that_a_line_cannot_adjust_for_are_refused():
+    table = variants().assign(centre=np.arange(400) % 8 + 1)
+    outcome = {"outcome": {"column": "effect", "kind": "continuous"}}
+    models = {"m": {"column": "good", "adjust": "centre"}}
+    uneven = table.assign(effect=table.effect + 2 * (table.centre % 2))
+    assert "may be codes" in refusal(uneven, outcome, models=models)
+    trend = table.assign(effect=table.effect + table.centre)
+    assert run(trend, outcome, models=models).estimates.value.notna().all()
+
+
+def test_round_doses_are_quantities():
+    table = variants().assign(dose=np.resize([1000, 1250, 1500], 400))
+    model = {"kind": "estimator", "estimator": "glm", "features": ["good", "dose"]}
+    assert run(table, models={"m": model}, splits=CV).estimates.value[0] > 0.7
+
+
+def test_declared_categories_are_counted_in_table_1():
+    table = variants().assign(centre=np.arange(400) % 8 + 1)
+    model = {"kind": "estimator", "estimator": "glm", "features": "centre"}
+    results = run(table, {"categorical": "centre"}, models={"m": model}, splits=CV)
+    (centre,) = results.records.tasks[0].characteristics.variables
+    assert [counts[0] for counts in centre.levels.values()] == [50] * 8
+
+
+def test_nothing_is_recalibrated_on_the_test_period():
+    table = variants().assign(day=np.arange(400), late=lambda t: t.good.where(t.index >= 200))
+    models = {
+        "late": {"column": "late", "recalibrate": "platt"},
+        "good": {"column": "good", "recalibrate": "platt"},
+    }
+    found = run(
+        table,
+        models=models,
+        axes={"day": {"kind": "time", "column": "day"}},
+        splits={"forward": {"by": "day", "test": 0.5}},
+        metrics=["auroc", "brier"],
+    ).estimates
+    found = found[found.subgroup.isna()]
+    withheld = one(found, model="late", metric="brier")
+    assert np.isnan(withheld.value)
+    assert "before the test period" in withheld.note
+    assert one(found, model="good", metric="brier").value < 0.25
