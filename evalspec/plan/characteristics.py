@@ -88,10 +88,9 @@ def _grouping(task: TaskPlan, table_by: str | None) -> tuple[GroupedBy | None, s
         parts = _named(groups, task.small_cells, np.ones_like(missing), _withheld(task, table_by))
         if len(parts) > 1:
             return "column", table_by, {f"{table_by}={name}": rows for name, rows in parts.items()}
-    classes = {"Positive": 1, "Negative": 0} if dataset.binary else {}
-    classes |= {f"class={name}": k for k, name in enumerate(dataset.classes)}
+    classes = dataset.outcome.table_columns()
     if len(classes) <= MAX_CENTRES:
-        by_class = {name: np.flatnonzero(dataset.y == k) for name, k in classes.items()}
+        by_class = {name: np.flatnonzero(rows) for name, rows in classes.items()}
         if parts := _if_all_shown(task, by_class):
             return "outcome", None, parts
     return None, None, {}
@@ -124,9 +123,8 @@ def _withheld(task: TaskPlan, column: str) -> Mask | None:
 
 
 def _outcome(dataset: Dataset, describer: "Describer") -> Iterator[Characteristic]:
-    if dataset.categorical:
-        named = enumerate(dataset.classes) if dataset.classes else [(1, "positive")]
-        levels = {name: describer.counts(np.flatnonzero(dataset.y == k)) for k, name in named}
+    if classes := dataset.outcome.table_levels():
+        levels = {name: describer.counts(np.flatnonzero(rows)) for name, rows in classes.items()}
         yield Characteristic(name="Outcome", levels=levels, missing=[0] * len(describer.sides))
     elif not dataset.tracks:
         yield describer.numbers("Outcome", dataset.y)
