@@ -8,7 +8,7 @@ from sklearn.model_selection import StratifiedGroupKFold
 
 from benchmarks.measure import row, seconds
 from evalspec.outcomes import Binary
-from evalspec.splits.packing import deal_evenly
+from evalspec.splits.stratified import assign_folds
 
 FOLDS = 5
 
@@ -27,7 +27,7 @@ def theirs(groups, y):
 
 
 def ours(groups, y):
-    part = deal_evenly(groups, Binary(y), FOLDS, 0)
+    part = assign_folds(groups, Binary(y), FOLDS, 0)
     return [np.flatnonzero(part == fold) for fold in range(FOLDS)]
 
 

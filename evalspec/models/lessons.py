@@ -11,7 +11,7 @@ from evalspec.metrics.thresholds import Lesson
 from evalspec.models.held_out import ON_VALIDATION, HeldOutScores, Tuning
 from evalspec.outcomes import Outcome
 from evalspec.splits.folds import TEST, TRAIN, VALIDATION, Folds
-from evalspec.splits.packing import deal_evenly
+from evalspec.splits.stratified import assign_folds
 
 CROSS_FITS = 5
 # The last resort, for a fold that is one unit.
@@ -64,7 +64,7 @@ class Teacher:
             yield Lesson(test, test[:0], score[:0]), ""
             return
         units = renumber(self.unit[test])
-        part = deal_evenly(units, self.outcome.take(test), CROSS_FITS, self.seed)
+        part = assign_folds(units, self.outcome.take(test), CROSS_FITS, self.seed)
         parts = [(test[part == number], test[part != number]) for number in np.unique(part)]
         if all(self.outcome.varies(others) for _, others in parts):
             for own, others in parts:

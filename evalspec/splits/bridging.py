@@ -17,12 +17,12 @@ MAX_DROPPED = 0.2
 def without_bridges(request: Request) -> tuple[Request, dict[str, Mask]]:
     """The request with those sequences unlinked, and their rows by the reason."""
     split, n = request.split, int(request.usable.sum())
-    share = (
+    proportion = (
         max(split.test, 1 - split.test)
         if isinstance(split.test, float)
         else 1 / int(split.folds or 1)
     )
-    largest, axes, dropped = int(share * n), dict(request.axes), {}
+    largest, axes, dropped = int(proportion * n), dict(request.axes), {}
     for name, axis in request.apart.items():
         group = axis.relation.group_of_rows()[request.usable]
         if (

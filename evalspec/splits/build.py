@@ -10,11 +10,11 @@ from evalspec.axes.axis import BoundAxis
 from evalspec.axes.relation import connected_groups
 from evalspec.errors import error
 from evalspec.prose import listing
+from evalspec.splits.assigned import assigned_folds, crossing_rows
 from evalspec.splits.bridging import without_bridges
-from evalspec.splits.dealt import crossing_rows, dealt_folds
+from evalspec.splits.feasibility import SIZE_TOLERANCE, check_sides
 from evalspec.splits.folds import DROPPED, TEST, TRAIN, VALIDATION, Folds
 from evalspec.splits.forward import forward_folds
-from evalspec.splits.obstacles import SHARE_TOLERANCE, check_sides
 from evalspec.splits.predefined import by_conditions, by_value, each_group, given_folds
 from evalspec.splits.request import Request
 
@@ -61,7 +61,7 @@ def _sides(request: Request) -> Folds:
         return each_group(request)
     if split.dealt:
         request, bridging = without_bridges(request)
-        folds = dealt_folds(request)
+        folds = assigned_folds(request)
         for reason, rows in bridging.items():
             folds = folds.without(reason, rows)
         return folds
@@ -85,7 +85,7 @@ def _separated(request: Request, folds: Folds) -> Folds:
     return folds.revised(part, f"related to the other side by {listing(request.apart)}")
 
 
-def _with_validation(request: Request, folds: Folds, share: float) -> Folds:
+def _with_validation(request: Request, folds: Folds, proportion: float) -> Folds:
     """Whole groups of each fold's training rows."""
     groups = folds.groups
     if groups is None:
@@ -95,7 +95,7 @@ def _with_validation(request: Request, folds: Folds, share: float) -> Folds:
 
     def carve(roles: Ints, fold: int) -> Ints:
         train, key = roles == TRAIN, (*request.key, "validation")
-        wanted = share * int(np.count_nonzero(roles != DROPPED)) / int(np.count_nonzero(train))
+        wanted = proportion * int(np.count_nonzero(roles != DROPPED)) / int(np.count_nonzero(train))
         if wanted >= 1 or (roles == VALIDATION).any():
             fault = (
                 "more than the split's training rows"
@@ -103,15 +103,15 @@ def _with_validation(request: Request, folds: Folds, share: float) -> Folds:
                 else "in addition to the split's own validation rows"
             )
             raise error(f"this would be {fault}. Lower or remove it.", key)
-        spare = request.deal(train, groups, [wanted, 1 - wanted], "validation", fold) == 0
-        if abs(spare[train].mean() - wanted) > SHARE_TOLERANCE * min(wanted, 1 - wanted):
+        held = request.assign(train, groups, [wanted, 1 - wanted], "validation", fold) == 0
+        if abs(held[train].mean() - wanted) > SIZE_TOLERANCE * min(wanted, 1 - wanted):
             raise error(
                 f"the training groups are too few or too uneven for this proportion: the "
-                f"closest is {spare[roles != DROPPED].mean():.1%}. Choose another, or remove it.",
+                f"closest is {held[roles != DROPPED].mean():.1%}. Choose another, or remove it.",
                 key,
             )
-        crossing = crossing_rows(np.where(train, 1 - spare, -1), tiled, 2)
-        return np.select([crossing, spare], [DROPPED, VALIDATION], roles)
+        crossing = crossing_rows(np.where(train, 1 - held, -1), tiled, 2)
+        return np.select([crossing, held], [DROPPED, VALIDATION], roles)
 
     tiled = [axis for axis in request.apart.values() if axis.tiles and folds.groups is not None]
     return folds.revised(carve, "spanning the training and validation sets")

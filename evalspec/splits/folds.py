@@ -25,7 +25,7 @@ class Folds:
     names: Sequence[str] | None = None
     # How many rows are dropped from some fold, by the reason.
     drops: dict[str, int] = field(default_factory=dict)
-    # The groups that were dealt, if any were.
+    # The groups that were assigned, if any were.
     groups: Ints | None = None
     description: str = "the whole table"
 

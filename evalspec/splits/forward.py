@@ -74,12 +74,12 @@ def _test_periods(request: Request, times: Times, known: Floats) -> list[tuple[f
             raise error(message, (*request.key, "test", "from"))
         return [(start, end)]
     n_folds = split.folds if isinstance(split.folds, int) else 1
-    shares = (
+    proportions = (
         [1 - split.test]
         if isinstance(split.test, float)
         else (np.arange(n_folds) + 1) / (n_folds + 1)
     )
-    starts = [cut_time(known, share * len(known)) for share in shares]
+    starts = [cut_time(known, proportion * len(known)) for proportion in proportions]
     if len(set(starts)) < n_folds or not np.isfinite(starts).all():
         raise error(
             f"the rows have {len(np.unique(known)):,} different times, too few or too uneven for "

@@ -13,7 +13,7 @@ from evalspec.data.dates import earlier
 from evalspec.outcomes import Outcome
 from evalspec.spec.splits import Split
 from evalspec.splits.forward import cut_time
-from evalspec.splits.packing import deal_evenly
+from evalspec.splits.stratified import assign_folds
 
 
 @dataclass(frozen=True)
@@ -42,7 +42,7 @@ class InnerFolds:
         if self.time is not None and len(np.unique(self.time[train])) > 1:
             folds = list(self._forward(train, self.time[train], n_folds))
         else:
-            part = deal_evenly(renumber(self.groups[train]), outcome.take(train), n_folds, seed)
+            part = assign_folds(renumber(self.groups[train]), outcome.take(train), n_folds, seed)
             folds = [(train[part != fold], train[part == fold]) for fold in range(n_folds)]
         return [(fit, held) for fit, held in folds if len(held) and outcome.varies(fit)]
 

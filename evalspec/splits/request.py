@@ -12,7 +12,7 @@ from evalspec.data.dataset import Dataset
 from evalspec.errors import Key
 from evalspec.seeds import derive_seed
 from evalspec.spec.splits import Split
-from evalspec.splits.packing import pack
+from evalspec.splits.stratified import assign_groups
 
 
 @dataclass(frozen=True)
@@ -46,11 +46,13 @@ class Request:
         usable: Mask = ~np.logical_or.reduce([np.zeros(len(self.dataset), np.bool_), *dropped])
         return usable
 
-    def deal(self, rows: Mask, groups: Ints, shares: list[float], *step: str | int) -> Ints:
+    def assign(self, rows: Mask, groups: Ints, proportions: list[float], *step: str | int) -> Ints:
         """Each row's part, and -1 for those that are not among `rows`."""
         part, seed = np.full(len(rows), -1), derive_seed(self.seed, "split", self.name, *step)
         if rows.any():
             outcome = self.dataset.outcome.take(rows)
             strata = [codes[rows] for codes in self.strata]
-            part[rows] = pack(renumber(groups[rows]), outcome, np.array(shares), seed, strata)
+            part[rows] = assign_groups(
+                renumber(groups[rows]), outcome, np.array(proportions), seed, strata
+            )
         return part

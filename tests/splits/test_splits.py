@@ -6,7 +6,7 @@ from hypothesis import strategies as st
 from sklearn.model_selection import StratifiedGroupKFold
 
 from evalspec.outcomes import Binary
-from evalspec.splits.packing import pack
+from evalspec.splits.stratified import assign_groups
 from tests.helpers import command, one, refusal, run, variants, write_study
 
 
@@ -24,7 +24,7 @@ def test_groups_stay_whole_and_no_fold_lacks_a_class_that_it_could_have(seed, n_
     groups = np.repeat(np.arange(n_groups), 2 + random.lognormal(1, 1.5, n_groups).astype(int))
     first_rows = np.searchsorted(groups, random.choice(n_groups, k, replace=False))
     y = np.isin(np.arange(len(groups)), first_rows).astype(float)
-    part = pack(groups, Binary(y), np.full(k, 1 / k), seed)
+    part = assign_groups(groups, Binary(y), np.full(k, 1 / k), seed)
     assert (pd.Series(part).groupby(groups).nunique() == 1).all()
     assert sorted(part[y == 1]) == list(range(k))
 
@@ -35,7 +35,7 @@ def test_folds_are_as_even_as_scikit_learns():
     for seed in range(10):
         groups = np.repeat(np.arange(100), 1 + random.lognormal(2, 1, 100).astype(int))
         y = (random.random(len(groups)) < random.beta(0.5, 1, 100)[groups]).astype(float)
-        part = pack(groups, Binary(y), np.full(5, 0.2), seed)
+        part = assign_groups(groups, Binary(y), np.full(5, 0.2), seed)
         for found, tests in (
             (ours, [np.flatnonzero(part == k) for k in range(5)]),
             (theirs, [test for _, test in StratifiedGroupKFold(5).split(y, y, groups)]),

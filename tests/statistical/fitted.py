@@ -19,7 +19,7 @@ from evalspec.metrics.names import find_metric
 from evalspec.models.out_of_fold import refit_scores
 from evalspec.outcomes import Binary, Continuous
 from evalspec.splits.folds import DROPPED, TEST, TRAIN, Folds
-from evalspec.splits.packing import deal_evenly
+from evalspec.splits.stratified import assign_folds
 
 
 def regression(x, y, new, binary):
@@ -81,7 +81,7 @@ class Design:
     def split_of(self, y, unit, seed):
         if self.split != "forward":
             return Folds.testing(
-                deal_evenly(unit, (Binary if self.binary else Continuous)(y), self.folds, seed),
+                assign_folds(unit, (Binary if self.binary else Continuous)(y), self.folds, seed),
                 self.folds,
             )
         period = np.arange(self.n) * (self.folds + 1) // self.n

@@ -20,7 +20,7 @@ from evalspec.models.views import Recipe, derive_views
 from evalspec.outcomes import Binary, Continuous
 from evalspec.spec.decisions import Target
 from evalspec.splits.folds import TEST, TRAIN, Folds
-from evalspec.splits.packing import deal_evenly
+from evalspec.splits.stratified import assign_folds
 from tests.helpers import held_out, infer
 
 TRUTH_GENES = 60_000
@@ -138,7 +138,7 @@ def rates_and_width(world, metric, genes, runs, folds=0, **settings):
     for seed in range(runs):
         y, gene, scores = world.draw(random, genes)
         fold = (
-            deal_evenly(gene, (Binary if world.binary else Continuous)(y), folds, seed)
+            assign_folds(gene, (Binary if world.binary else Continuous)(y), folds, seed)
             if folds
             else None
         )

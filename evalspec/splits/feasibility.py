@@ -9,33 +9,33 @@ from evalspec.prose import count, listing, quote
 from evalspec.splits.folds import ROLES, TRAIN, Folds
 from evalspec.splits.request import Request
 
-# A hold-out may miss its share by this much of the smaller side.
-SHARE_TOLERANCE = 0.5
-# The least that a fold may hold, as a share of an even one.
+# A hold-out set may miss its proportion by this much of the smaller side.
+SIZE_TOLERANCE = 0.5
+# The least that a fold may hold, as a proportion of an even one.
 MIN_FOLD = 0.2
 
 
-def check_dealt(request: Request, part: Ints, groups: Ints, shares: list[float]) -> None:
+def check_assignment(request: Request, part: Ints, groups: Ints, proportions: list[float]) -> None:
     """`part` is -1 for rows that are dropped."""
     held_out = isinstance(request.split.test, float)
     key, kept = (*request.key, "test" if held_out else "folds"), part >= 0
-    sizes = np.bincount(part[kept], minlength=len(shares))
+    sizes = np.bincount(part[kept], minlength=len(proportions))
     # Rows that cross between tiles thin a small part most, so their loss is not held against it.
     thinned = kept.sum() < request.usable.sum()
     achieved = sizes[0] / max(sizes.sum(), 1)
-    missed = abs(achieved - shares[0]) > SHARE_TOLERANCE * min(shares)
-    if held_out and missed and (achieved > shares[0] or not thinned):
+    missed = abs(achieved - proportions[0]) > SIZE_TOLERANCE * min(proportions)
+    if held_out and missed and (achieved > proportions[0] or not thinned):
         raise error(
-            f"no test set near {shares[0]:.1%} of {sizes.sum():,} rows was found: the closest is "
+            f"no test set near {proportions[0]:.1%} of {sizes.sum():,} rows was found: the closest is "
             f"{achieved:.1%}. {_largest(request, groups)}{_possible_sizes(request, groups)}"
             "Choose another proportion, or another split.",
             key,
         )
-    _check_contents(request, part, groups, len(shares), key)
+    _check_contents(request, part, groups, len(proportions), key)
     if not held_out and not request.split.scheme and sizes.min() < MIN_FOLD * sizes.mean():
         raise error(
             f"the test folds would hold {sizes.min():,} to {sizes.max():,} rows. "
-            f"{_largest(request, groups)}{_fewer_folds(groups[kept], len(shares))}",
+            f"{_largest(request, groups)}{_fewer_folds(groups[kept], len(proportions))}",
             key,
         )
 
@@ -59,9 +59,9 @@ def _check_contents(request: Request, part: Ints, groups: Ints, n_parts: int, ke
         if request.apart and need != noun and len(holders):
             have += f" ({_names(request, np.isin(groups, holders))})"
         dominant = np.bincount(groups).max() > len(groups) / 2
-        obstacle = _largest(request, groups) if need == noun or dominant else ""
+        cause = _largest(request, groups) if need == noun or dominant else ""
         raise error(
-            f"{where} would have no {need}: {have}. {obstacle}{remedy}, or split another way.", key
+            f"{where} would have no {need}: {have}. {cause}{remedy}, or split another way.", key
         )
 
 

@@ -1,4 +1,4 @@
-"""Deals whole groups into parts that are balanced in size, in outcome and in any other strata."""
+"""Stratified group k-fold assignment, balanced in size, in outcome and in any other strata."""
 
 from collections.abc import Sequence
 
@@ -8,22 +8,22 @@ from evalspec.arrays import Floats, Ints
 from evalspec.compiled import kernel
 from evalspec.outcomes import Outcome
 
-# Few groups are hard to balance and cheap to deal, so they are dealt several times.
-MAX_DEALS = 32
-GROUPS_DEALT = 20_000
+# Few groups are hard to balance and quick to assign, so several random starts are tried.
+MAX_STARTS = 32
+GROUP_BUDGET = 20_000
 # The largest groups are also swapped in pairs, which takes time in the square of their number.
 GROUPS_SWAPPED = 100
 MAX_PASSES = 10
 
 
-def deal_evenly(groups: Ints, outcome: Outcome, n_parts: int, seed: int) -> Ints:
-    return pack(groups, outcome, np.full(n_parts, 1 / n_parts), seed)
+def assign_folds(groups: Ints, outcome: Outcome, n_parts: int, seed: int) -> Ints:
+    return assign_groups(groups, outcome, np.full(n_parts, 1 / n_parts), seed)
 
 
-def pack(
-    groups: Ints, outcome: Outcome, shares: Floats, seed: int, strata: Sequence[Ints] = ()
+def assign_groups(
+    groups: Ints, outcome: Outcome, proportions: Floats, seed: int, strata: Sequence[Ints] = ()
 ) -> Ints:
-    """Each row's part. Groups are numbered from 0 without gaps."""
+    """Each row's part. Groups are numbered consecutively from 0."""
     from scipy.sparse import coo_array  # slow to import
 
     # A column for the size, one for each class or quartile, and one for each further stratum.
@@ -35,34 +35,34 @@ def pack(
     held = coo_array((np.ones(len(columns)), (np.tile(groups, len(kinds)), columns))).tocsr()
     totals, sizes = held.sum(axis=0), np.bincount(groups)
     # An error counts relative to its column's total, so that a rare class is balanced too.
-    weights = 1 / np.outer(shares, np.square(np.maximum(totals, 1)))
+    weights = 1 / np.outer(proportions, np.square(np.maximum(totals, 1)))
     # Every part needs a row, and a row of each class.
     n_needed = int(offsets[2]) if outcome.classes else 1
     contents = held.indptr.astype(np.intp), held.indices.astype(np.intp), held.data
 
-    random, deals = np.random.default_rng(seed), []
-    for _ in range(int(np.clip(GROUPS_DEALT // len(sizes), 1, MAX_DEALS))):
+    random, attempts = np.random.default_rng(seed), []
+    for _ in range(int(np.clip(GROUP_BUDGET // len(sizes), 1, MAX_STARTS))):
         # Large groups first, loosely: the seed must matter even where all sizes differ.
         order = np.argsort(-sizes * random.uniform(0.5, 1, len(sizes)))
-        parts, loads = _deal(order, *contents, weights, n_needed)
-        deals.append((_unevenness(loads, weights, n_needed), order, parts, loads))
-    _, order, parts, loads = min(deals, key=lambda deal: deal[0])
+        parts, loads = _greedy(order, *contents, weights, n_needed)
+        attempts.append((_imbalance(loads, weights, n_needed), order, parts, loads))
+    _, order, parts, loads = min(attempts, key=lambda attempt: attempt[0])
     if sizes.max() > 1:
         _improve(order, *contents, weights, n_needed, parts, loads)
-    dealt: Ints = parts[groups]
-    return dealt
+    assigned: Ints = parts[groups]
+    return assigned
 
 
-def _unevenness(loads: Floats, weights: Floats, n_needed: int) -> tuple[int, float]:
-    """The sum of weighted squared loads is least where each part has its share of each column."""
+def _imbalance(loads: Floats, weights: Floats, n_needed: int) -> tuple[int, float]:
+    """The sum of weighted squared loads is least where each part has its proportion of each column."""
     return int(np.count_nonzero(loads[:, :n_needed] == 0)), float(np.sum(weights * loads**2))
 
 
 @kernel
-def _deal(
+def _greedy(
     order: Ints, starts: Ints, columns: Ints, amounts: Floats, weights: Floats, n_needed: int
 ) -> tuple[Ints, Floats]:
-    """Put each group where it adds least to the unevenness."""
+    """Put each group where it adds least to the imbalance."""
     n_parts = len(weights)
     parts, loads = np.empty(len(order), np.intp), np.zeros(weights.shape)
     holders_left = np.bincount(columns, minlength=weights.shape[1])
@@ -92,7 +92,7 @@ def _shift(
     group: int, source: int, target: int, starts: Ints, columns: Ints, amounts: Floats,
     weights: Floats, n_needed: int, loads: Floats,
 ) -> float:  # fmt: skip
-    """Move a group's load. Returns the rise in unevenness, in which a gap outweighs all else."""
+    """Move a group. Returns the rise in imbalance, which a missing class dominates."""
     rise = 0.0
     for entry in range(starts[group], starts[group + 1]):
         column, moved = columns[entry], amounts[entry]
@@ -114,7 +114,7 @@ def _improve(
     rest = (starts, columns, amounts, weights, n_needed, loads)
     for _ in range(MAX_PASSES):
         changed = False
-        for rank, group in enumerate(order[:GROUPS_DEALT]):
+        for rank, group in enumerate(order[:GROUP_BUDGET]):
             for other in order[rank + 1 : GROUPS_SWAPPED]:
                 here, there = parts[group], parts[other]
                 if here == there:

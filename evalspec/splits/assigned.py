@@ -1,4 +1,4 @@
-"""Splits in which evalspec deals rows, whole groups or tiles to the folds."""
+"""Cross-validation and random hold-out sets. Each group appears in exactly one test fold."""
 
 from dataclasses import replace
 
@@ -9,19 +9,19 @@ from evalspec.axes.axis import BoundAxis
 from evalspec.axes.relation import Relation, connected_groups
 from evalspec.prose import listing
 from evalspec.seeds import derive_seed
+from evalspec.splits.feasibility import check_assignment
 from evalspec.splits.folds import DROPPED, TEST, TRAIN, Folds
-from evalspec.splits.obstacles import check_dealt
 from evalspec.splits.request import Request
 
 
-def dealt_folds(request: Request) -> Folds:
+def assigned_folds(request: Request) -> Folds:
     split, usable, n = request.split, request.usable, len(request.dataset)
     n_folds = split.folds if isinstance(split.folds, int) else 0
-    shares = (
+    proportions = (
         [split.test, 1 - split.test] if isinstance(split.test, float) else [1 / n_folds] * n_folds
     )
     groups = connected_groups([axis.relation for axis in request.apart.values()], n)
-    chained = np.bincount(groups[usable], minlength=1).max() > min(shares) * usable.sum()
+    chained = np.bincount(groups[usable], minlength=1).max() > min(proportions) * usable.sum()
     tiled = {
         name: axis
         for name, axis in request.apart.items()
@@ -37,12 +37,12 @@ def dealt_folds(request: Request) -> Folds:
         part = (
             _in_order(request, tiled[split.by[0]], n_folds)
             if split.ordered
-            else _deal_tiles(request, tiles, groups, shares)
+            else _assign_tiles(request, tiles, groups, proportions)
         )
-        crossing = crossing_rows(part, list(tiled.values()), len(shares))
+        crossing = crossing_rows(part, list(tiled.values()), len(proportions))
     else:
-        part = request.deal(usable, groups, shares)
-    check_dealt(request, np.where(crossing, -1, part), groups, shares)
+        part = request.assign(usable, groups, proportions)
+    check_assignment(request, np.where(crossing, -1, part), groups, proportions)
 
     # Rows that no split uses are dropped later, each under its own reason.
     part = np.maximum(part, 0)
@@ -53,19 +53,21 @@ def dealt_folds(request: Request) -> Folds:
     return replace(folds, groups=groups, description=_describe(request, list(tiled), folds))
 
 
-def _deal_tiles(request: Request, tiles: list[Relation], groups: Ints, shares: list[float]) -> Ints:
+def _assign_tiles(
+    request: Request, tiles: list[Relation], groups: Ints, proportions: list[float]
+) -> Ints:
     """Balanced on the rows that lie in one tile, since most others will be dropped."""
     whole = request.usable.copy()
     for some in tiles:
         whole &= np.bincount(some.rows, minlength=some.n_rows) <= 1
     random = np.random.default_rng(derive_seed(request.seed, "split", request.name, "tiles"))
-    part_of_group = random.choice(len(shares), groups.max() + 1, p=shares)
-    part_of_group[groups[whole]] = request.deal(whole, groups, shares)[whole]
+    part_of_group = random.choice(len(proportions), groups.max() + 1, p=proportions)
+    part_of_group[groups[whole]] = request.assign(whole, groups, proportions)[whole]
     return np.where(request.usable, part_of_group[groups], -1)
 
 
 def _in_order(request: Request, axis: BoundAxis, n_folds: int) -> Ints:
-    """By each tile's rank on its own protein or chromosome. Other rows are dealt in turn."""
+    """By each tile's rank on its own protein or chromosome. Other rows are assigned in turn."""
     assert axis.tiles is not None
     assert axis.tile_lines is not None
     part_of_tile = np.empty(len(axis.tile_lines), np.intp)
