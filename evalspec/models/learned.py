@@ -26,8 +26,7 @@ from evalspec.models.fitting import (
     takes_sparse,
 )
 from evalspec.models.probe import Layer, Probe
-from evalspec.models.sequence_features import kmer_features, one_hot_features
-from evalspec.models.substitutions import substitution_features
+from evalspec.models.sequence_features import kmer_features, one_hot_features, substitution_features
 from evalspec.models.trained import may_be_trained
 from evalspec.prose import count, listing, quote
 from evalspec.seeds import derive_seed
@@ -152,17 +151,19 @@ def _features(
         cells = [dataset.cells(column) for column in columns]
         return RawColumns.of(cells, declared_categories(context.task, dataset))
     features = read_predictors(context.task, dataset, columns, (*key, "features"))
-    blocks, said = [], dataset.ledger.warnings
+    blocks, warnings = [], dataset.ledger.warnings
     for index, feature in enumerate(model.features):
         if isinstance(feature, Kmers):
             at = (*key, "features", index)
             column = dataset.cells(feature.kmer)
-            blocks.append(kmer_features(column, feature.k, feature.strand, model.scale, at, said))
+            blocks.append(
+                kmer_features(column, feature.k, feature.strand, model.scale, at, warnings)
+            )
         elif isinstance(feature, OneHot):
             blocks.append(one_hot_features(dataset.cells(feature.one_hot)))
         elif isinstance(feature, Substitution):
             column = dataset.cells(feature.substitution)
-            features = features.with_numbers(substitution_features(column, said))
+            features = features.with_numbers(substitution_features(column, warnings))
     return replace(features, scaled=model.scale, blocks=blocks)
 
 

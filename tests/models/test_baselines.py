@@ -7,8 +7,8 @@ from sklearn.pipeline import make_pipeline
 
 import evalspec
 from evalspec.analyses.arrays import _cells
-from evalspec.models.kmers import count_kmers
 from evalspec.models.letters import read_letters
+from evalspec.models.sequence_features import count_kmers
 from tests.helpers import command, one, refusal, run, spec, variants, write_study
 
 CV = {"cv": {"folds": 3}}
