@@ -102,7 +102,7 @@ def one_hot_features(cells: Cells) -> tuple[Any, str]:
 
 
 def substitution_features(cells: Cells, warnings: list[str]) -> dict[str, Floats]:
-    """Each is a sum over the row's changes: 0 for the wild type, and missing for a missing value."""
+    """Each is a sum over the row's changes: 0 for the wild type, and NaN for a missing value."""
     found = cells.categories()
     swaps = list(map(_swaps, found.values, read_mutants(cells)))
     vague = np.array(

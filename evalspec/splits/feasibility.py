@@ -26,9 +26,9 @@ def check_assignment(request: Request, part: Ints, groups: Ints, proportions: li
     missed = abs(achieved - proportions[0]) > SIZE_TOLERANCE * min(proportions)
     if held_out and missed and (achieved > proportions[0] or not thinned):
         raise error(
-            f"no test set near {proportions[0]:.1%} of {sizes.sum():,} rows was found: the closest is "
-            f"{achieved:.1%}. {_largest(request, groups)}{_possible_sizes(request, groups)}"
-            "Choose another proportion, or another split.",
+            f"no test set near {proportions[0]:.1%} of {sizes.sum():,} rows was found: the "
+            f"closest is {achieved:.1%}. {_largest(request, groups)}"
+            f"{_possible_sizes(request, groups)}Choose another proportion, or another split.",
             key,
         )
     _check_contents(request, part, groups, len(proportions), key)

@@ -54,7 +54,7 @@ def assign_groups(
 
 
 def _imbalance(loads: Floats, weights: Floats, n_needed: int) -> tuple[int, float]:
-    """The sum of weighted squared loads is least where each part has its proportion of each column."""
+    """The weighted sum of squared loads is least where every column is divided in proportion."""
     return int(np.count_nonzero(loads[:, :n_needed] == 0)), float(np.sum(weights * loads**2))
 
 
