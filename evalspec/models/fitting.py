@@ -95,20 +95,17 @@ class Learner:
 
     def predict(self, params: Params, train: Ints, test: Ints, seed: int) -> Floats:
         training, testing = self.features.encode(train, test, takes_sparse(self.estimator))
-        return self._fit_and_score(
-            self._fresh(params, seed), training, self.outcome.y[train], testing
-        )
+        y = self.outcome.y[train]
+        return self._fit_and_score(self._fresh(params, seed), training, y, testing)
 
     def tune(self, train: Ints, inner: InnerFolds, seed: int) -> tuple[Params, Loss]:
         """The best candidate and its inner loss. The middle one, if none can be tried."""
-        losses = []
+        losses, y = [], self.outcome.y
         for rows, held in inner.of(train, self.outcome, INNER_FOLDS, seed):
             training, testing = self.features.encode(rows, held, takes_sparse(self.estimator))
             fits = (self._fresh(params, seed) for params in self.candidates)
-            scores = (
-                self._fit_and_score(fit, training, self.outcome.y[rows], testing) for fit in fits
-            )
-            losses.append([self._loss(self.outcome.y[held], score) for score in scores])
+            scores = (self._fit_and_score(fit, training, y[rows], testing) for fit in fits)
+            losses.append([self._loss(y[held], score) for score in scores])
         if not losses:
             return self.candidates[len(self.candidates) // 2], (np.inf, np.inf)
         totals = [(float(a), float(b)) for a, b in np.sum(losses, axis=0)]

@@ -21,7 +21,7 @@ def _faults(split: Split, kinds: list[str]) -> Iterator[tuple[str, str]]:
     timed, periods = "time" in kinds, [k for k, p in split.parts.items() if isinstance(p, Period)]
     if kinds.count("time") > 1:
         yield "by", "a split can follow one order in time. Keep one time axis."
-    elif timed and (not (split.dealt or periods or split.given) or split.train):
+    elif timed and (not (split.assigned or periods or split.given) or split.train):
         yield (
             "by",
             "a split by time takes a number of `folds`, or `test` as a share or {from: DATE}.",
@@ -37,10 +37,10 @@ def _faults(split: Split, kinds: list[str]) -> Iterator[tuple[str, str]]:
         yield "gap", "this needs an axis of `kind: time` in `by`. A region has its own `buffer`."
     if split.ordered and not (isinstance(split.folds, int) and kinds in (["position"], ["region"])):
         yield "scheme", "this needs a number of `folds`, and one position or region axis in `by`."
-    dealing = (split.dealt and not split.ordered) or isinstance(split.validation, float)
-    if split.stratify and (timed or not dealing):
-        yield "stratify", "no rows are dealt at random here, so none can be balanced. Remove this."
-    if split.drop and ((split.dealt and not timed) or not set(kinds) - {"time"}):
+    at_random = (split.assigned and not split.ordered) or isinstance(split.validation, float)
+    if split.stratify and (timed or not at_random):
+        yield "stratify", "this split is not random, so it cannot be stratified. Remove this."
+    if split.drop and ((split.assigned and not timed) or not set(kinds) - {"time"}):
         yield "drop", "no rows are dropped for being related here. Remove this, or check `by`."
 
 

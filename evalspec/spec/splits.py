@@ -139,10 +139,10 @@ class Split(Block):
 
     @property
     def random(self) -> bool:
-        return self.dealt and not self.by
+        return self.assigned and not self.by
 
     @property
-    def dealt(self) -> bool:
+    def assigned(self) -> bool:
         """Whether evalspec chooses the test rows, unless time does."""
         return isinstance(self.folds, int) or isinstance(self.test, float)
 

@@ -59,7 +59,7 @@ def _sides(request: Request) -> Folds:
         return forward_folds(request, request.clock)
     if split.folds == "each":
         return each_group(request)
-    if split.dealt:
+    if split.assigned:
         request, bridging = without_bridges(request)
         folds = assigned_folds(request)
         for reason, rows in bridging.items():
