@@ -80,7 +80,7 @@ def test_tasks_and_searches_give_the_same_numbers(cluster, monkeypatch, tmp_path
     path = write_study(tmp_path, table, splits={"s": {"by": "family", "folds": 2}}, **blocks)
     local = records(path, cache=False)
     forbid_here(monkeypatch, builtin, "Prefilter")
-    forbid_here(monkeypatch, pipeline, "_take_steps")
+    forbid_here(monkeypatch, pipeline, "_analyse_outcome")
     assert records(path, scheduler=cluster.scheduler_address) == local
 
 
@@ -104,7 +104,7 @@ def test_workers_need_none_of_the_files(cluster, monkeypatch, tmp_path):
         return run_tasks(*arguments)
 
     monkeypatch.setattr(pipeline, "_run_tasks", without_files)
-    forbid_here(monkeypatch, pipeline, "_take_steps")
+    forbid_here(monkeypatch, pipeline, "_analyse_outcome")
     assert records(path, scheduler=cluster.scheduler_address) == local
 
 

@@ -7,7 +7,6 @@ import numpy as np
 from evalspec.analyses.auditing import Refitter, scoring_of
 from evalspec.experiments.effects import corrected, t_fields
 from evalspec.experiments.factorial import headline
-from evalspec.inference.sample import Settings
 from evalspec.inference.skill import Skill, mean_skill
 from evalspec.plan.plan import TaskPlan
 from evalspec.results.experiments import Effect, ExperimentSummary, Setting
@@ -22,15 +21,14 @@ def ablate_features(
     spec: FeatureFactorial,
     groups: dict[str, list[str]],
     task: TaskPlan,
-    settings: Settings,
     policy: MultipleTesting,
     warnings: list[str],
 ) -> tuple[ExperimentSummary, list[Effect]]:
     """Folds are not replicates, so intervals come from the clusters of the test rows."""
-    split, scoring = task.spec.split_names[0], scoring_of(task, {}, settings)
+    split, scoring = task.spec.split_names[0], scoring_of(task, {})
 
     def refit(present: tuple[int, ...]) -> tuple[Skill, list[str]]:
-        refitter = Refitter(task, split, settings, [])
+        refitter = Refitter(task, split, [])
         absent = [c for on, cs in zip(present, groups.values(), strict=True) if not on for c in cs]
         score = refitter.with_features(spec.model, absent)
         return scoring.ranked(score, task.splits[split]).whole, refitter.warnings

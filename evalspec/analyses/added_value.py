@@ -6,11 +6,10 @@ from math import sqrt
 
 import numpy as np
 
-from evalspec.analyses.evaluation import Evaluation
+from evalspec.analyses.evaluation import Evaluation, estimand
 from evalspec.analyses.predictions import NOTHING_TO_LEARN_FROM
 from evalspec.analyses.subgroups import add_subgroups, partition, withholding
 from evalspec.arrays import Floats, Ints, has_value
-from evalspec.inference.analysis import analyse
 from evalspec.inference.association import effect_per_sd
 from evalspec.inference.questions import Question, Scope
 from evalspec.inference.rows import HeldOut, Outputs
@@ -58,13 +57,13 @@ def add_adjusted(
             return with_fits(part, lessons)
         return withholding(part, names, _TOO_SMALL)
 
-    found = Evaluation()
+    found = Evaluation(draws=into.draws)
     with single_threaded() as warned:
         fitted = with_fits(held_out, teacher.lessons)
         metrics = [m for m in task.metrics if m.view in fitted.outputs[names[0]].views]
         questions = [Question(m, model) for model in names for m in metrics if not m.paired]
         questions += [Question(metric, *names) for metric in metrics]
-        found.add(analyse(fitted, questions, settings, scope))
+        found.analyse(fitted, questions, settings, scope)
         add_subgroups(task, fitted, questions, settings, scope, found, refit)
         for part, place in _parts(task, name, held_out, scope):
             effect = adjusted_effect(task, name, teacher.scores.score, part, settings, place)
@@ -72,8 +71,7 @@ def add_adjusted(
             if effect.metric == ADJUSTED_SLOPE.name and effect.low is not None:
                 _widen_gains(found, effect, covariates, teacher.scores.score, part)
     warnings += fit_warnings(f"Adjusting {name} on split {scope.split}", warned)
-    for field, records in vars(found).items():
-        getattr(into, field).extend(records)
+    into.extend(found)
 
 
 def _parts(
@@ -82,9 +80,9 @@ def _parts(
     """All test rows, and then each subgroup in which the model's results may be shown."""
     yield held_out, scope
     for grouping in task.groupings_of(scope.split):
-        groups = partition(task, grouping, replace(held_out, fold=None))
-        for part, place in groups.parts(scope):
-            if name not in groups.withheld[str(place.subgroup)]:
+        groups = partition(task, grouping, replace(held_out, fold=None), task.settings)
+        for group, part, place in groups.parts(scope):
+            if name not in groups.withheld[group]:
                 yield part, place
 
 
@@ -98,10 +96,23 @@ def _widen_gains(
         (effect.subgroup, adjusted_names(effect.model)[1]),
     )
     bases = {e.metric: e.value for e in found.estimates if (e.subgroup, e.model) == place}
-    found.comparisons = [
-        allow_for_gain(c, bases.get(c.metric), gain, y) if c.subgroup == effect.subgroup else c
-        for c in found.comparisons
-    ]
+    for index, usual in enumerate(found.comparisons):
+        if usual.subgroup == effect.subgroup:
+            wide = found.comparisons[index] = allow_for_gain(
+                usual, bases.get(usual.metric), gain, y
+            )
+            if draws := found.draws_of(usual):
+                # The mean over many outcomes is extended by the mean of their extensions.
+                extension = _sum_of_limits(wide) - _sum_of_limits(usual)
+                sides = [
+                    replace(draws.sides[0], bias=draws.sides[0].bias - extension),
+                    draws.sides[1],
+                ]
+                found.draws[estimand(usual)] = replace(draws, sides=sides)
+
+
+def _sum_of_limits(found: Comparison) -> float:
+    return (found.low or 0.0) + (found.high or 0.0)
 
 
 def adjusted_effect(

@@ -11,7 +11,7 @@ from evalspec.checks.audit import Audit, Found
 from evalspec.checks.registry import run_checks
 from evalspec.checks.scores import Scoring
 from evalspec.inference.rows import HeldOut
-from evalspec.inference.sample import Settings
+from evalspec.inference.skill import ALPHA
 from evalspec.models.binding import bind_model
 from evalspec.models.context import Context
 from evalspec.models.estimators import built_in
@@ -27,7 +27,7 @@ from evalspec.splits.folds import Folds
 _SIMPLE = "feature baseline"
 
 
-def scoring_of(task: TaskPlan, held_out: Mapping[str, HeldOut], settings: Settings) -> Scoring:
+def scoring_of(task: TaskPlan, held_out: Mapping[str, HeldOut]) -> Scoring:
     scores = {
         (split, name): outputs.views["score" if "score" in outputs.views else "call"]
         for split, rows in held_out.items()
@@ -41,30 +41,35 @@ def scoring_of(task: TaskPlan, held_out: Mapping[str, HeldOut], settings: Settin
         scores,
         {n: s for n, m in task.models.items() for s in reversed(task.splits) if m.covers(s)},
         {name for name, model in task.models.items() if model.fixed},
-        settings.seed,
-        settings.jobs,
+        task.settings.seed,
+        task.settings.jobs,
         task.observations,
+        # The Bonferroni correction keeps the chance of any false alarm that of a single outcome.
+        alpha=ALPHA / (task.parent or task).n_outcomes,
     )
 
 
 def audit_task(
-    task: TaskPlan, held_out: Mapping[str, HeldOut], settings: Settings, warnings: list[str]
+    task: TaskPlan, held_out: Mapping[str, HeldOut], warnings: list[str]
 ) -> Iterator[Found]:
-    scoring = scoring_of(task, held_out, settings)
+    scoring = scoring_of(task, held_out)
+    checks = task.checks
+    if task.dataset.tracks:
+        # Those that read the outcome are made for each, and the others once for all.
+        checks = {n: c for n, c in checks.items() if c.reads_outcome != task.has_many_outcomes}
     for split in task.splits:
         trained = aggregation(task, split) == "within_folds"
-        refits = Refitter(task, split, settings, warnings)
+        refits = Refitter(task, split, warnings)
         audit = Audit(
             task.name, split, task.context, task.groupings, trained, scoring, refits, task.copies
         )
-        yield from run_checks(task.checks, task.evidence, audit)
+        yield from run_checks(checks, task.evidence, audit)
 
 
 @dataclass(frozen=True)
 class Refitter:
     task: TaskPlan
     split: str
-    settings: Settings
     warnings: list[str]
 
     def on_features(self, columns: Sequence[str], folds: Folds) -> Floats:
@@ -91,13 +96,15 @@ class Refitter:
 
     def shuffled(self, model: str, repeat: int) -> Floats:
         context = self.task.context
-        random = np.random.default_rng(derive_seed(self.settings.seed, "shuffle", repeat))
-        order = random.permutation(len(context.dataset))
+        random = np.random.default_rng(derive_seed(self.task.settings.seed, "shuffle", repeat))
+        order, observed = np.arange(len(context.dataset)), context.dataset.observed
+        order[observed] = random.permutation(order[observed])
         dataset = replace(context.dataset, outcome=context.dataset.outcome.take(order))
         entry = self.task.spec.entries[model]
         return self._fit(self.task, model, entry, replace(context, dataset=dataset))
 
     def _fit(self, task: TaskPlan, name: str, entry: Model, context: Context) -> Floats:
         bound = bind_model(name, entry, context)
+        training = task.training(self.split)._replace(context=context)
         once = replace(bound, seeds=bound.seeds[:1])
-        return fit_folds(task.training(self.split), name, once, self.warnings).seeds[0].score
+        return fit_folds(training, name, once, self.warnings).seeds[0].score

@@ -1,8 +1,19 @@
-"""The records that a run gathers."""
+"""The records that the analyses gather, for an outcome and for a task."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, field
+from typing import Any, NamedTuple
 
-from evalspec.results.claims import Claim
+from evalspec.analyses.row_files import Predictions, RowFiles
+from evalspec.checks.audit import Found
+from evalspec.claims.family import Provisional
+from evalspec.inference.analysis import Answers, analyse
+from evalspec.inference.macro import Draws
+from evalspec.inference.method import Replicates
+from evalspec.inference.questions import Question, Scope
+from evalspec.inference.rows import HeldOut
+from evalspec.inference.sample import Settings
+from evalspec.plan.plan import TaskPlan
 from evalspec.results.records import (
     Choice,
     Comparison,
@@ -16,6 +27,17 @@ from evalspec.results.records import (
     Recalibration,
     Reclassification,
 )
+from evalspec.results.summaries import Record
+
+_ESTIMAND = (
+    "split", "subgroup_by", "subgroup_level", "model", "reference", "metric", "aggregation",
+    "series", "step",
+)  # fmt: skip
+
+
+def estimand(record: Record) -> tuple[object, ...]:
+    """What a record estimates, whichever outcome it is for."""
+    return type(record), *map(vars(record).get, _ESTIMAND)
 
 
 @dataclass
@@ -31,8 +53,58 @@ class Evaluation:
     points: list[Point] = field(default_factory=list)
     drops: list[Drop] = field(default_factory=list)
     findings: list[Finding] = field(default_factory=list)
-    claims: list[Claim] = field(default_factory=list)
+    # For one of many outcomes: the replicates behind each record, by its `estimand`.
+    draws: dict[tuple[object, ...], Draws] = field(default_factory=dict)
 
-    def add(self, answers: tuple[list[Estimate], list[Comparison]]) -> None:
+    def analyse(
+        self, rows: HeldOut, questions: Sequence[Question], settings: Settings, scope: Scope
+    ) -> Answers:
+        """Add the estimates and comparisons that `questions` ask for, and return them."""
+        kept: dict[Question, list[Replicates]] = {}
+        answers = analyse(rows, questions, settings, scope, kept if rows.jackknife else None)
         self.estimates += answers[0]
         self.comparisons += answers[1]
+        if rows.jackknife:
+            asked = sorted(dict.fromkeys(questions), key=lambda q: q.reference is not None)
+            records: list[Estimate | Comparison] = [*answers[0], *answers[1]]
+            for question, record in zip(asked, records, strict=True):
+                if sides := kept.get(question):
+                    draws = Draws(question.metric, sides, rows.jackknife, record.method)
+                    self.draws[estimand(record)] = draws
+        return answers
+
+    def draws_of(self, record: Record) -> Draws | None:
+        return self.draws.get(estimand(record)) if self.draws else None
+
+    def lists(self) -> dict[str, list[Any]]:
+        return {name: records for name, records in vars(self).items() if name != "draws"}
+
+    def extend(self, other: "Evaluation") -> None:
+        for name, records in other.lists().items():
+            getattr(self, name).extend(records)
+
+
+@dataclass
+class Analysis:
+    """All that is known so far about one outcome, or about a task's outcomes together."""
+
+    task: TaskPlan
+    records: Evaluation = field(default_factory=Evaluation)
+    warnings: list[str] = field(default_factory=list)
+    checks: list[Found] = field(default_factory=list)
+    # By split.
+    held_out: dict[str, HeldOut] = field(default_factory=dict)
+    predictions: Predictions = field(default_factory=dict)
+
+    def add_checks(self, checks: Sequence[Found]) -> None:
+        self.checks += checks
+        self.records.findings += (found.finding for found in checks)
+
+
+class TaskResults(NamedTuple):
+    """What is left of a task's analysis, which is small enough for a worker to send back."""
+
+    records: Evaluation
+    warnings: list[str]
+    claims: list[Provisional]
+    files: RowFiles

@@ -1,6 +1,6 @@
 """The files that name rows: folds, and the predictions that evalspec made."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
 
@@ -8,6 +8,7 @@ import numpy as np
 import pyarrow as pa
 
 from evalspec.arrays import Floats, Ints
+from evalspec.checks.audit import Found
 from evalspec.models.predictions import CLASS_PREFIX
 from evalspec.plan.plan import SplitTask
 from evalspec.results.csv import guard, write_batches
@@ -17,6 +18,8 @@ from evalspec.spec.document import Document
 from evalspec.splits.folds import ROLES, Folds
 
 Columns = dict[str, pa.Array]
+# By model, split and seed.
+Predictions = dict[tuple[str, str, int], Floats]
 
 
 @dataclass
@@ -44,6 +47,12 @@ class RowFiles:
             inputs,
             list(task.dataset.outcome.score_names or task.dataset.tracks),
         )
+
+    def including(self, predictions: Predictions, checks: Iterable[Found]) -> "RowFiles":
+        for (model, split, seed), scores in predictions.items():
+            self.predictions.setdefault(model, {}).setdefault(split, {})[seed] = scores
+        self.flagged += ((f.finding, f.rows) for f in checks if f.rows is not None and len(f.rows))
+        return self
 
     def split_file(self, split: str) -> str:
         return f"rows/splits/{self.subfolder}{split}.csv"

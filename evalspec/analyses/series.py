@@ -1,77 +1,54 @@
-"""A model's ranking skill along a series: a probe's layers, or sizes of the training set."""
+"""A model's discrimination along a series: a probe's layers, or sizes of the training set."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from functools import partial
 
 import numpy as np
 
+from evalspec.analyses.evaluation import Analysis, Evaluation, estimand
 from evalspec.analyses.predictions import prepare_model
 from evalspec.arrays import Floats, Ints
-from evalspec.inference.analysis import analyse
-from evalspec.inference.questions import Question, Scope
-from evalspec.inference.rows import HeldOut
-from evalspec.inference.sample import Settings
-from evalspec.metrics.metric import Metric
+from evalspec.inference.questions import Question
 from evalspec.models.embeddings import depth
 from evalspec.models.held_out import HeldOutScores
 from evalspec.models.out_of_fold import Fits, fit_folds
-from evalspec.plan.plan import TaskPlan
 from evalspec.results.records import Point, Series
 from evalspec.seeds import derive_seed
 from evalspec.splits.folds import TRAIN
 
 
-def series_points(
-    task: TaskPlan,
-    name: str,
-    fits: Fits,
-    held_out: HeldOut,
-    settings: Settings,
-    scope: Scope,
-    warnings: list[str],
-) -> Iterator[Point]:
-    def points(
-        series: Series, steps: Mapping[str, tuple[float, Sequence[HeldOutScores]]]
-    ) -> Iterator[Point]:
-        metric: Metric = task.skill_metric
+def add_series(analysis: Analysis, split: str, name: str, fits: Fits) -> None:
+    task, into, settings = analysis.task, analysis.records, analysis.task.settings
+
+    def add(series: Series, steps: Mapping[str, tuple[float, Sequence[HeldOutScores]]]) -> None:
+        metric, own = task.skill_metric, Evaluation()
         outputs = {
-            step: prepare_model(task, scope.split, name, scores, settings.seed, bare=True).outputs
+            step: prepare_model(task, split, name, scores, settings.seed, bare=True).outputs
             for step, (_, scores) in steps.items()
         }
-        asked = [Question(metric, step) for step in steps]
-        for found in analyse(replace(held_out, outputs=outputs), asked, settings, scope)[0]:
-            fields = found.model_dump(
-                include={"task", "split", "metric", "value", "low", "high", "chance"}
-            )
-            yield Point(
-                **fields,
-                label=metric.label,
-                model=name,
-                series=series,
-                step=found.model,
-                x=steps[found.model][0],
-            )
+        rows = replace(analysis.held_out[split], outputs=outputs)
+        own.analyse(rows, [Question(metric, step) for step in steps], settings, task.scope(split))
+        for found in own.estimates:
+            place = {"model": name, "series": series, "step": found.model}
+            point = Point(**vars(found) | place, label=metric.label, x=steps[found.model][0])
+            into.points.append(point)
+            if draws := own.draws_of(found):
+                into.draws[estimand(point)] = draws
 
     # Probes share one axis. One of a single layer is a level line, and takes no place on it.
     deep = {layer for m in task.models.values() if len(m.layers) > 1 for layer in m.layers}
     place = {layer: x for x, layer in enumerate(sorted(deep, key=depth))}
-    yield from points(
-        "layer", {n: (place.get(n, 0), [HeldOutScores(s)]) for n, s in fits.layers.items()}
-    )
-    if shares := task.curve_shares(name, scope.split):
-        folds, steps = task.splits[scope.split], {}
+    add("layer", {n: (place.get(n, 0), [HeldOutScores(s)]) for n, s in fits.layers.items()})
+    if (proportions := task.curve_shares(name, split)) and fits.succeeded:
+        folds, groups, steps = task.splits[split], task.kept_together(split), {}
         trains = [folds.rows(fold, TRAIN) for fold in range(folds.n_folds)]
-        for share in [*shares, 1.0]:
-            thin = partial(
-                _whole_groups, task.kept_together(scope.split), task.dataset.y, share, settings.seed
-            )
-            fit = partial(
-                fit_folds, task.training(scope.split), name, task.models[name], warnings, thin=thin
-            )
+        fit = partial(fit_folds, task.training(split), name, task.models[name], analysis.warnings)
+        for proportion in [*proportions, 1.0]:
+            thin = partial(_whole_groups, groups, task.dataset.y, proportion, settings.seed)
             size = float(np.mean([len(thin(train, fold)) for fold, train in enumerate(trains)]))
-            steps[f"{share:g}"] = size, fits.seeds if share == 1 else fit().seeds
-        yield from points("learning_curve", steps)
+            steps[f"{proportion:g}"] = size, (fits if proportion == 1 else fit(thin=thin)).seeds
+        add("learning_curve", steps)
 
 
 def _whole_groups(groups: Ints, y: Floats, share: float, seed: int, train: Ints, fold: int) -> Ints:

@@ -1,12 +1,19 @@
 """Orders a task's splits from the loosest to the strictest, and compares each model across them."""
 
 from collections.abc import Mapping, Sequence
+from dataclasses import replace
 
+import numpy as np
+
+from evalspec.analyses.evaluation import Analysis, Evaluation, estimand
 from evalspec.inference.drops import split_drops
+from evalspec.inference.macro import Draws
+from evalspec.inference.method import Replicates
 from evalspec.inference.rows import HeldOut
 from evalspec.inference.sample import Settings
+from evalspec.metrics.metric import Metric
 from evalspec.plan.plan import TaskPlan
-from evalspec.results.records import Drop, Estimate, Finding
+from evalspec.results.records import Estimate, Finding
 
 
 def loosest_first(task: TaskPlan, findings: Sequence[Finding]) -> list[str]:
@@ -19,29 +26,38 @@ def loosest_first(task: TaskPlan, findings: Sequence[Finding]) -> list[str]:
     return sorted(shares, key=lambda name: (name not in random, shares[name]))
 
 
-def drops(
-    task: TaskPlan,
-    held_out: Mapping[str, HeldOut],
-    findings: Sequence[Finding],
-    estimates: Sequence[Estimate],
-    settings: Settings,
-) -> list[Drop]:
+def compare_splits(analysis: Analysis) -> None:
     """In the first metric that the jackknife suits."""
+    task, held_out, found = analysis.task, analysis.held_out, analysis.records
     suited = (m for m in task.metrics if not m.paired and m.kernel != "miscalibration")
     if len(task.splits) < 2 or not (metric := next(suited, None)):
-        return []
-    own = {
-        (found.split, found.model): found
-        for found in estimates
-        if (found.task, found.metric, found.subgroup) == (task.name, metric.name, None)
-        and found.model in task.models
-        and found.aggregation
-        == ("pooled" if task.models[found.model].fixed else held_out[found.split].aggregation)
-    }
-    ordered = {split: held_out[split] for split in loosest_first(task, findings)}
-    return split_drops(
-        ordered,
-        {key: own[key] for split in ordered for key in own if key[0] == split},
-        metric,
-        settings,
-    )
+        return
+    own = [
+        e
+        for e in found.estimates
+        if (e.metric, e.subgroup) == (metric.name, task.scope(e.split).subgroup)
+        and e.model in task.models
+        and e.aggregation
+        == ("pooled" if task.models[e.model].fixed else held_out[e.split].aggregation)
+    ]
+    ordered = {split: held_out[split] for split in loosest_first(task, found.findings)}
+    add_drops(found, ordered, own, metric, task.settings)
+
+
+def add_drops(
+    into: Evaluation,
+    splits: Mapping[str, HeldOut],
+    estimates: Sequence[Estimate],
+    metric: Metric,
+    settings: Settings,
+) -> None:
+    """The difference between each estimate and the same model's on the first of `splits`."""
+    by_split = {(split, e.model): e for split in splits for e in estimates if e.split == split}
+    kept: dict[tuple[str, str], Replicates] = {}
+    for drop in split_drops(splits, by_split, metric, settings, kept):
+        into.drops.append(drop)
+        if jackknife := splits[drop.split].jackknife:
+            sides = [kept[split, drop.model] for split in (drop.split, drop.reference)]
+            if drop.low is None and drop.note:
+                sides[0] = replace(sides[0], draws=np.full_like(sides[0].draws, np.nan))
+            into.draws[estimand(drop)] = Draws(metric, sides, jackknife)

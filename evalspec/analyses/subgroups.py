@@ -7,10 +7,9 @@ from typing import get_args
 import numpy as np
 
 from evalspec.analyses.calibration_plots import calibration_plots
-from evalspec.analyses.evaluation import Evaluation
+from evalspec.analyses.evaluation import Evaluation, estimand
 from evalspec.arrays import Ints
 from evalspec.axes.subgroups import Grouping
-from evalspec.inference.analysis import analyse
 from evalspec.inference.gaps import correlations, gap
 from evalspec.inference.intervals import join_notes
 from evalspec.inference.questions import Question, Scope
@@ -32,6 +31,7 @@ Refit = Callable[[HeldOut, Ints], HeldOut]
 class Partition:
     """A grouping's test rows, with the units and the scale on which they are evaluated."""
 
+    grouping: Grouping
     whole: HeldOut
     rows: dict[str, Ints]
     # What the intervals are conditional on.
@@ -41,10 +41,11 @@ class Partition:
     # By subgroup: its test rows with the predictions of fits to that subgroup alone, if any.
     refitted: dict[str, HeldOut] = field(default_factory=dict)
 
-    def parts(self, scope: Scope) -> Iterator[tuple[HeldOut, Scope]]:
+    def parts(self, scope: Scope) -> Iterator[tuple[str, HeldOut, Scope]]:
         for name, rows in self.rows.items():
             part = self.refitted.get(name) or replace(self.whole, tested=rows)
-            yield withholding(part, self.withheld[name], _WITHHELD), replace(scope, subgroup=name)
+            place = scope.in_subgroup(name, *self.grouping.describe(name))
+            yield name, withholding(part, self.withheld[name], _WITHHELD), place
 
 
 def withholding(part: HeldOut, models: Collection[str], reason: str) -> HeldOut:
@@ -58,14 +59,20 @@ def withholding(part: HeldOut, models: Collection[str], reason: str) -> HeldOut:
     return replace(part, outputs=changed(part.outputs), unscaled=unscaled)
 
 
-def partition(task: TaskPlan, grouping: Grouping, held_out: HeldOut) -> Partition:
+def partition(
+    task: TaskPlan, grouping: Grouping, held_out: HeldOut, settings: Settings
+) -> Partition:
     # Inside one of its groups an axis relates all rows alike, so the other axes give the unit.
     constant = [axis for axis in unit_axes(task.spec) if axis in grouping.axes]
     note = None
     if constant:
         unit = task.unit_without(constant)
         held_out = replace(
-            held_out, unit=unit.of_rows, crossed=unit.crossed, partners=unit.partners
+            held_out,
+            unit=unit.of_rows,
+            crossed=unit.crossed,
+            partners=unit.partners,
+            jackknife=task.shared_jackknife(settings, constant),
         )
         note = f"The confidence interval describes this {listing(constant)}, and not a new one."
     is_tested = np.zeros(len(held_out.y), np.bool_)
@@ -85,7 +92,7 @@ def partition(task: TaskPlan, grouping: Grouping, held_out: HeldOut) -> Partitio
         and any(np.ptp(fold[rows]) for rows in tested.values())
     ):
         held_out = held_out.on_one_scale()
-    return Partition(held_out, tested, note, withheld)
+    return Partition(grouping, held_out, tested, note, withheld)
 
 
 def add_subgroups(
@@ -119,7 +126,7 @@ def add_grouping(
         for q in questions
         if q.reference and (refit or q.metric.name in compared)
     ]
-    groups = partition(task, grouping, held_out)
+    groups = partition(task, grouping, held_out, settings)
     if refit:
         for name, rows in groups.rows.items():
             groups.refitted[name] = refit(replace(groups.whole, tested=rows), grouping.rows[name])
@@ -128,9 +135,9 @@ def add_grouping(
     if fixed:
         _add_estimates(replace(groups, whole=groups.whole.pooled), fixed, settings, scope, into)
     _add_estimates(groups, [q for q in single if q not in fixed], settings, scope, into)
-    for part, place in groups.parts(scope):
-        into.add(analyse(part, fixed + pairs, settings, place))
-        if len(groups.rows) <= MAX_CALIBRATION_PLOTS:
+    for _, part, place in groups.parts(scope):
+        into.analyse(part, fixed + pairs, settings, place)
+        if task.stores_curves and len(groups.rows) <= MAX_CALIBRATION_PLOTS:
             shown = {n: own for n, own in part.outputs.items() if "probability" not in own.lacks}
             into.curves += calibration_plots(
                 replace(part, outputs=shown), task.metrics, settings, place, task.small_cells
@@ -141,19 +148,21 @@ def _add_estimates(
     groups: Partition, asked: Sequence[Question], settings: Settings, scope: Scope, into: Evaluation
 ) -> None:
     """Each subgroup's estimates, and their differences from those of all test observations."""
-    whole = analyse(groups.whole, asked, settings, scope)[0]
+    of_whole = Evaluation()
+    whole = of_whole.analyse(groups.whole, asked, settings, scope)[0]
     defined = [q for q, found in zip(asked, whole, strict=True) if found.low is not None]
     related = correlations(groups.whole, groups.rows, defined, settings)
-    for part, place in groups.parts(scope):
-        estimates, lacking = (
-            analyse(part, asked, settings, place)[0],
-            _lacks_a_class(part, groups.whole),
-        )
+    for name, part, place in groups.parts(scope):
+        # The draws are kept as they are, and the estimates once they have their notes.
+        estimates = Evaluation(draws=into.draws).analyse(part, asked, settings, place)[0]
+        lacking = _lacks_a_class(part, groups.whole)
         for question, found, overall in zip(asked, estimates, whole, strict=True):
             unlike = lacking and _averages_classes(question.metric)
             into.estimates.append(_noted(found, overall, groups.note, unlike))
-            correlation = related.get((str(place.subgroup), found.model, found.metric), 0.0)
+            correlation = related.get((name, found.model, found.metric), 0.0)
             into.gaps.append(gap(found, None if unlike else overall, correlation))
+            if (own := into.draws_of(found)) and (other := of_whole.draws_of(overall)):
+                into.draws[estimand(into.gaps[-1])] = replace(own, sides=[*own.sides, *other.sides])
 
 
 def _lacks_a_class(part: HeldOut, whole: HeldOut) -> bool:

@@ -1,25 +1,26 @@
 """Measures what each claim is about, with intervals that hold for all claims together."""
 
-from collections.abc import Collection, Iterator, Mapping
+from collections.abc import Callable, Collection, Iterator, Sequence
 from dataclasses import dataclass, replace
+from itertools import cycle
 from typing import Any, NamedTuple
 
 import numpy as np
 
 from evalspec.analyses.added_value import adjusted_effect
-from evalspec.analyses.evaluation import Evaluation
-from evalspec.analyses.strictness import loosest_first
+from evalspec.analyses.evaluation import Analysis, Evaluation
+from evalspec.analyses.many_outcomes import mean_over_outcomes
+from evalspec.analyses.strictness import add_drops, loosest_first
 from evalspec.analyses.subgroups import add_grouping
 from evalspec.arrays import Floats
+from evalspec.axes.subgroups import Grouping
 from evalspec.claims.family import Provisional
 from evalspec.claims.verdicts import Measured, asserts_difference, judge, statement
-from evalspec.inference.analysis import analyse
-from evalspec.inference.drops import split_drops
-from evalspec.inference.questions import Question, Scope
+from evalspec.inference.questions import Question
 from evalspec.inference.rows import HeldOut, Outputs
 from evalspec.inference.sample import Settings
 from evalspec.metrics.metric import Metric, View
-from evalspec.metrics.table import ADJUSTED_EFFECTS, ADJUSTED_SLOPE
+from evalspec.metrics.table import ADJUSTED_EFFECTS
 from evalspec.models.single_threaded import single_threaded
 from evalspec.plan.claims import CALIBRATION, metric_named
 from evalspec.plan.plan import TaskPlan
@@ -27,7 +28,7 @@ from evalspec.prose import count, in_sentence
 from evalspec.results.claims import Claim
 from evalspec.results.records import Comparison, Estimate, Finding
 from evalspec.seeds import derive_seed
-from evalspec.spec.claims import Across, Calibrated, OfValue, Testable
+from evalspec.spec.claims import Across, Calibrated, OfValue, Reported, Testable
 from evalspec.spec.study import Study
 
 _AGGREGATIONS = {"pooled": ", pooled over folds,", "within_folds": " within folds"}
@@ -45,13 +46,25 @@ class _Measurement(NamedTuple):
     comparison: Comparison | None = None
 
 
+def judge_claims(
+    study: Study, task: TaskPlan, whole: Analysis, each: Sequence[Analysis]
+) -> Iterator[Provisional]:
+    for name, claim in study.claims.items():
+        if not isinstance(claim, Reported) and claim.task == task.name:
+            if claim.outcome is None:
+                yield ClaimTester(study, task, each, whole.records.findings).test(name, claim)
+            else:
+                own = each[task.outcome_names.index(claim.outcome)]
+                yield ClaimTester(study, own.task, [own], own.records.findings).test(name, claim)
+
+
 @dataclass(frozen=True)
 class ClaimTester:
     study: Study
     task: TaskPlan
-    held_out: Mapping[str, HeldOut]
-    settings: Settings
-    found: Evaluation
+    # A claim is about one outcome, or about the mean of all the task's outcomes.
+    outcomes: Sequence[Analysis]
+    findings: Sequence[Finding]
 
     def test(self, name: str, claim: Testable) -> Provisional:
         task, split = self.task, str(claim.split)
@@ -68,7 +81,7 @@ class ClaimTester:
                 asserted[on] = comparison
             return fields
 
-        order = loosest_first(task, self.found.findings)
+        order = loosest_first(task, self.findings)
         trained = not all(task.models[model].fixed for model in claim.models)
         splits, later = task.spec.splits, order[order.index(split) + 1 :]
         stricter = [on for on in later if trained and not splits[on].random]
@@ -83,6 +96,8 @@ class ClaimTester:
         place = [task.name] * (task.name != "main") + [
             f"split {task.spec.split_label(split)}"
         ] * bool(task.spec.splits)
+        if task.dataset.tracks:
+            place.append(f"outcome {claim.outcome}" if claim.outcome else "mean over outcomes")
         record = Claim.model_validate(
             claim.model_dump(include={"kind", "quote", "source"})
             | judged(split)
@@ -112,12 +127,18 @@ class ClaimTester:
         # A `value` claim is arithmetic, and metrics of the top rows rank unscored rows last.
         if fields["verdict"] != "supported" or claim.kind == "value" or metric.kernel == "top":
             return fields, comparison
-        filled = {
-            name: with_chance_predictions(rows, claim.model, self.settings.seed)
-            for name, rows in self.held_out.items()
-        }
-        if any(filled[name] is not rows for name, rows in self.held_out.items()):
-            parts = replace(self, held_out=filled)._measure(claim, metric, split, alpha).parts
+        if any(self._unscored(claim.model, on) for on in self.task.splits):
+            filled = [
+                replace(
+                    own,
+                    held_out={
+                        on: with_chance_predictions(rows, claim.model, self.task.settings.seed)
+                        for on, rows in own.held_out.items()
+                    },
+                )
+                for own in self.outcomes
+            ]
+            parts = replace(self, outcomes=filled)._measure(claim, metric, split, alpha).parts
             if judge(claim, parts, metric.best != "lower", level)["verdict"] != "supported":
                 fields["verdict"] = "inconclusive"
                 fields["message"] += (
@@ -126,18 +147,25 @@ class ClaimTester:
                 )
         return fields, comparison
 
+    def _unscored(self, model: str, split: str) -> tuple[int, int] | None:
+        """The numbers of scored and of all test observations, if the model scores only some."""
+        rows = [own.held_out[split] for own in self.outcomes]
+        scored = sum(round(scored_proportion(own, model) * len(own.tested)) for own in rows)
+        n = sum(len(own.tested) for own in rows)
+        return (scored, n) if 0 < scored < n else None
+
     def _missing_predictions(self, claim: Testable, split: str) -> Iterator[str]:
-        for model in claim.models if self.held_out else ():
-            if 0 < (scored := scored_proportion(self.held_out[split], model)) < 1:
-                n = len(self.held_out[split].tested)
+        each = ", counted once for each outcome" * self.task.has_many_outcomes
+        for model in claim.models:
+            if counts := self._unscored(model, split):
                 yield (
-                    f"{self.task.spec.label_of(model)} has predictions for {round(scored * n):,} "
-                    f"of {n:,} test observations."
+                    f"{self.task.spec.label_of(model)} has predictions for {counts[0]:,} "
+                    f"of {counts[1]:,} test observations{each}."
                 )
 
     def _findings(self, claim: Testable) -> Iterator[Finding]:
         splits = {claim.split, claim.across if claim.kind == "generalises" else None}
-        for finding in self.found.findings:
+        for finding in self.findings:
             touches = finding.model in claim.models if finding.model else finding.split in splits
             if touches and finding.task == self.task.name and self._bears_on(finding, splits):
                 yield finding
@@ -154,114 +182,129 @@ class ClaimTester:
         title = (self.study.report.metrics or {}).get(metric.kind.removesuffix("@"), metric.title)
         return in_sentence(replace(metric, title=title).label)
 
-    def _rows(self, claim: Testable, split: str) -> HeldOut:
+    def _rows(self, claim: Testable, own: Analysis, split: str, settings: Settings) -> HeldOut:
         """Fixed scores are pooled over folds, as a paper would."""
         fixed = all(self.task.models[model].fixed for model in claim.models)
-        return replace(self.held_out[split], fold=None) if fixed else self.held_out[split]
+        rows = replace(own.held_out[split], jackknife=own.task.shared_jackknife(settings))
+        return replace(rows, fold=None) if fixed else rows
+
+    def _evaluate(
+        self, level: float, analyse: Callable[[Analysis, Settings, Evaluation], None]
+    ) -> Evaluation:
+        """The records that `analyse` adds for the claim's outcome, or their means over many."""
+        each = [Evaluation() for _ in self.outcomes]
+        for own, into in zip(self.outcomes, each, strict=True):
+            analyse(own, replace(own.task.settings, level=level), into)
+        return mean_over_outcomes(self.task, each) if self.task.has_many_outcomes else each[0]
 
     def _measure(self, claim: Testable, metric: Metric, split: str, alpha: float) -> _Measurement:
-        scope, what = Scope(self.task.name, split), f"The {self._words(metric)}"
-        if not self.held_out:
-            note = "A claim needs a task with one outcome."
-            return _Measurement([Measured(what, None, note=note)], 1 - alpha)
         if isinstance(claim, Across) and claim.kind == "equitable":
-            return _Measurement(*self._subgroup_differences(claim, metric, scope, alpha))
-        if metric in (ADJUSTED_EFFECTS, ADJUSTED_SLOPE):
-            return _Measurement([self._adjusted(claim.model, scope, 1 - alpha)], 1 - alpha)
+            return _Measurement(*self._subgroup_differences(claim, metric, split, alpha))
+        if isinstance(claim, Across):
+            return _Measurement([self._change(claim, metric, split, 1 - alpha)], 1 - alpha)
+        if isinstance(claim, OfValue) and claim.adjusted:
+            return _Measurement([self._adjusted(claim.model, split, 1 - alpha)], 1 - alpha)
         metrics = [metric]
         if isinstance(claim, Calibrated):
             metrics = [metric_named(self.task.spec, name) for name in CALIBRATION]
-        settings = replace(self.settings, level=1 - alpha / len(metrics))
-        than = getattr(claim, "than", None)
+        than, level = getattr(claim, "than", None), 1 - alpha / len(metrics)
         questions = [Question(own, claim.model, than, in_family=bool(than)) for own in metrics]
-        rows = self._rows(claim, split)
-        estimates, comparisons = analyse(rows, questions, settings, scope)
-        if isinstance(claim, Across):
-            change = self._change(claim, metric, estimates[0], settings)
-            return _Measurement([change], settings.level)
-        folded = self.held_out[split].fold is not None and self.task.splits[split].n_folds > 1
-        if claim.kind == "value" and folded and metric.by_fold:
-            # A paper may have printed either.
-            other = replace(rows, fold=self.held_out[split].fold if rows.fold is None else None)
-            estimates, metrics = (
-                estimates + analyse(other, questions, settings, scope)[0],
-                2 * metrics,
-            )
+        trained = self.outcomes[0].held_out[split].fold is not None
+        folded = trained and self.task.splits[split].n_folds > 1
 
-        def how(own: Metric, aggregation: str) -> str:
-            return _AGGREGATIONS[aggregation] * (folded and own.by_fold)
+        def analyse(own: Analysis, settings: Settings, into: Evaluation) -> None:
+            rows, scope = self._rows(claim, own, split, settings), own.task.scope(split)
+            into.analyse(rows, questions, settings, scope)
+            if claim.kind == "value" and folded and metric.by_fold:
+                # A paper may have printed either.
+                other = own.held_out[split].fold if rows.fold is None else None
+                into.analyse(replace(rows, fold=other), questions, settings, scope)
 
+        def how(own: Metric, record: Estimate | Comparison) -> str:
+            words = _AGGREGATIONS[record.aggregation] * (folded and own.by_fold)
+            if self.task.has_many_outcomes and record.n_groups:
+                return f"{words.rstrip(',')}, averaged over {count(record.n_groups, 'outcome')},"
+            return words
+
+        found = self._evaluate(level, analyse)
         parts = [
-            Measured(
-                f"The {in_sentence(own.label)}{how(own, e.aggregation)}",
-                e.value,
-                e.low,
-                e.high,
-                e.note,
-            )
-            for own, e in zip(metrics, estimates, strict=False)
+            Measured(f"The {in_sentence(own.label)}{how(own, e)}", e.value, e.low, e.high, e.note)
+            for own, e in zip(cycle(metrics), found.estimates)
         ]
-        for c in comparisons:
-            what = f"The paired difference{how(metric, c.aggregation)}"
+        for c in found.comparisons:
+            what = f"The paired difference{how(metric, c)}"
             parts.append(Measured(what, c.difference, c.low, c.high, c.note))
-        return _Measurement(parts, settings.level, next(iter(comparisons), None))
+        return _Measurement(parts, level, next(iter(found.comparisons), None))
 
-    def _adjusted(self, model: str, scope: Scope, level: float) -> Measured:
-        what, rows = "The effect", self.held_out[scope.split]
+    def _adjusted(self, model: str, split: str, level: float) -> Measured:
+        task, what, rows = self.task, "The effect", self.outcomes[0].held_out[split]
         if model not in rows.outputs:
             return Measured(what, None, note="The model has no scores on this split.")
-        score, settings = rows.outputs[model].views["value"], replace(self.settings, level=level)
+        score, settings = rows.outputs[model].views["value"], replace(task.settings, level=level)
         # The same fit was made for the estimates, which passed on its warnings.
         with single_threaded():
-            found = adjusted_effect(self.task, model, score, rows, settings, scope)
+            found = adjusted_effect(task, model, score, rows, settings, task.scope(split))
         return Measured(what, found.value, found.low, found.high, found.note)
 
-    def _change(self, claim: Across, metric: Metric, own: Estimate, settings: Settings) -> Measured:
-        what, rows = "The change", {s: self._rows(claim, s) for s in (own.split, claim.across)}
-        tested = [self.task.splits[split].tested for split in rows]
-        if self.task.models[claim.model].fixed and (tested[0] == tested[1]).all():
-            return Measured(
-                what, None, note="The scores are fixed, and the splits test the same rows."
-            )
-        question, scope = Question(metric, claim.model), Scope(own.task, claim.across)
-        rest = np.flatnonzero(tested[0] & ~tested[1])
-        if self.task.models[claim.model].fixed and len(rest) and (tested[0] & tested[1]).any():
-            # The shared rows have the same scores in both, and would hide what is lost on them.
+    def _change(self, claim: Across, metric: Metric, split: str, level: float) -> Measured:
+        what, fixed = "The change", self.task.models[claim.model].fixed
+        first, second = (self.task.splits[name].tested for name in (split, claim.across))
+        if fixed and (first == second).all():
+            note = "The scores are fixed, and the splits test the same rows."
+            return Measured(what, None, note=note)
+        # The shared rows have the same scores in both, and would hide what is lost on them.
+        if apart := fixed and (first & ~second).any() and (first & second).any():
             what = "The change from the rows that only the claim's own split tests"
-            rows[own.split] = replace(rows[own.split], tested=rest)
-            own = analyse(rows[own.split], [question], settings, Scope(own.task, own.split))[0][0]
-        other = analyse(rows[claim.across], [question], settings, scope)[0][0]
-        estimates = {(found.split, claim.model): found for found in (own, other)}
-        for drop in split_drops(rows, estimates, metric, settings):
+
+        def analyse(own: Analysis, settings: Settings, into: Evaluation) -> None:
+            rows = {name: self._rows(claim, own, name, settings) for name in (split, claim.across)}
+            if apart:
+                tested = rows[split].tested
+                rows[split] = replace(rows[split], tested=tested[~second[tested]])
+            for name, part in rows.items():
+                into.analyse(part, [Question(metric, claim.model)], settings, own.task.scope(name))
+            add_drops(into, rows, into.estimates, metric, settings)
+
+        found = self._evaluate(level, analyse)
+        for drop in found.drops:
             return Measured(what, drop.difference, drop.low, drop.high, drop.note)
+        own, other = found.estimates
         return Measured(what, None, note=other.note if other.value is None else own.note)
 
     def _subgroup_differences(
-        self, claim: Across, metric: Metric, scope: Scope, alpha: float
+        self, claim: Across, metric: Metric, split: str, alpha: float
     ) -> tuple[list[Measured], float]:
         every = next(g for g in self.task.groupings if g.name == claim.across)
-        name = self.task.grouping_name(claim.across)
-        grouping = next(g for g in self.task.groupings_of(scope.split) if g.name == name)
-        settings, into = replace(self.settings, level=1 - alpha / len(every.rows)), Evaluation()
-        rows, questions = self._rows(claim, scope.split), [Question(metric, claim.model)]
-        add_grouping(self.task, grouping, rows, questions, settings, scope, into)
+        name, level = self.task.grouping_name(claim.across), 1 - alpha / len(every.rows)
+
+        def grouping_of(task: TaskPlan) -> Grouping:
+            return next(g for g in task.groupings_of(split) if g.name == name)
+
+        def analyse(own: Analysis, settings: Settings, into: Evaluation) -> None:
+            task, rows = own.task, self._rows(claim, own, split, settings)
+            questions = [Question(metric, claim.model)]
+            add_grouping(
+                task, grouping_of(task), rows, questions, settings, task.scope(split), into
+            )
+
+        into, grouping = self._evaluate(level, analyse), grouping_of(self.task)
         if len(into.gaps) < 2:
             note = f"The test data have fewer than two subgroups by {claim.across}"
             note += " that are large enough to report." if grouping.n_withheld else "."
-            return [Measured("The difference between subgroups", None, note=note)], settings.level
+            return [Measured("The difference between subgroups", None, note=note)], level
         parts = [
             Measured(
-                f"The difference between {g.subgroup} and all subgroups",
+                f"The difference between {name}={g.subgroup_level} and all subgroups",
                 g.difference,
                 g.low,
                 g.high,
             )
             for g in into.gaps
         ]
-        if unseen := len(every.rows) - len(grouping.rows):
+        if unseen := len(every.rows) - len(into.gaps):
             what = f"The difference for {count(unseen, 'further subgroup')}"
             parts.append(Measured(what, None, note="The test data are absent or withheld."))
-        return parts, settings.level
+        return parts, level
 
 
 def _is_serious(finding: Finding) -> bool:
@@ -272,7 +315,9 @@ def _is_serious(finding: Finding) -> bool:
 
 def scored_proportion(held_out: HeldOut, model: str) -> float:
     outputs = held_out.outputs.get(model)
-    return float(outputs.scored[held_out.tested].mean()) if outputs else 0.0
+    return (
+        float(outputs.scored[held_out.tested].mean()) if outputs and len(held_out.tested) else 0.0
+    )
 
 
 def with_chance_predictions(held_out: HeldOut, model: str, seed: int) -> HeldOut:

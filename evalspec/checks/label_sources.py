@@ -43,7 +43,7 @@ def run(audit: Audit) -> Iterator[Found]:
                 f"{audit.label(model)} is not declared to use {listing(sources, 'or')}, "
                 "which informed the outcome labels."
             )
-        if informed and (audit.split, model) in audit.scoring.scores:
+        if informed:
             scored = audit.scoring.of(audit.split, model)
             cited, other = scored.skill(informed.yes), scored.skill(informed.no)
             difference = cited - other
@@ -60,12 +60,6 @@ def run(audit: Audit) -> Iterator[Found]:
                     model=model,
                 )
                 continue
-        if not sentences:
-            yield audit.cannot(
-                "With several outcomes, labels cannot be compared in this way. Set `informed_by`.",
-                model=model,
-            )
-            continue
         rows = informed.yes & audit.folds.tested if informed else None
         yield audit.found(flagged, " ".join(sentences), rows=rows, model=model, **fields)
 
@@ -89,7 +83,6 @@ CHECK = Check(
     advice="Agreement with such labels is partly circular, so performance may be overstated.",
     sides=("Labelled with predictions", "Labelled without"),
     note=CAVEAT,
-    reads_outcome=False,
     prepare=prepare,
     options=LabelSources,
     run=run,

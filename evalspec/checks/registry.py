@@ -95,14 +95,7 @@ def run_checks(
 ) -> Iterator[Found]:
     for name, check in checks.items():
         own = replace(audit, check=name, advice=check.advice, evidence=evidence[name])
-        if check.reads_outcome and audit.dataset.tracks:
-            yield from own.lacking(
-                "This check examines one outcome at a time. Choose one with `outcome.column`.",
-                applicable=name not in BUILT_IN
-                or (name in ("split_gap", "group_prior", "within_group") and bool(audit.axes)),
-            )
-        else:
-            yield from check.run(own)
+        yield from check.run(own)
 
 
 def _user_check(name: str, code: UserCode | EntryPoint, params: dict[str, Any], key: Key) -> Check:

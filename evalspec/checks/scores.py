@@ -123,7 +123,7 @@ class Scoring:
 
     def either_way(self, values: Floats) -> Skill:
         """Of a predictor, in its better direction, and for the class that it separates best."""
-        dataset, rows = self.dataset, np.ones(len(values), np.bool_)
+        dataset, rows = self.dataset, self.dataset.observed
         outcomes = [1.0 * (dataset.y == k) for k in range(len(dataset.classes))] or [dataset.y]
         skills = (Ranking(y, values, dataset.categorical, self.units).skill(rows) for y in outcomes)
         best = max(skills, key=lambda skill: float(np.nan_to_num(abs(skill.value), nan=-1)))

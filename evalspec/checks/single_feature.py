@@ -59,7 +59,7 @@ def _columns(audit: Audit, model: str) -> list[str]:
 def _skills(audit: Audit, column: str) -> dict[str, "Skill"]:
     """Of the column's values, and of whether it is missing."""
     dataset, scoring = audit.dataset, audit.scoring
-    everyone, cells = np.ones(len(dataset), np.bool_), dataset.cells(column)
+    everyone, cells = dataset.observed, dataset.cells(column)
     features = read_features([cells], len(dataset), strict=False)
     if features.categorical_names:
         means = scoring.group_means(features.categories[:, 0], scoring.cross_folds(everyone))

@@ -41,11 +41,18 @@ class Dataset:
     tracks: Mapping[str, str]
     # One number for the rows whose ids are or may be the same.
     similar_id: Ints | None = None
+    missing: Mask | None = None
 
     def of_track(self, name: str) -> "Dataset":
-        """Its y is NaN for the rows that lack this outcome."""
+        """Where this outcome is missing, its y is 0 and `observed` is false."""
         outcome, _ = read_outcome(self.cells(self.tracks[name]), self.sources.data.outcome)
-        return replace(self, outcome=outcome)
+        filled = replace(outcome, y=np.nan_to_num(outcome.y))
+        return replace(self, outcome=filled, missing=np.isnan(outcome.y))
+
+    @property
+    def observed(self) -> Mask:
+        """The rows that have an outcome, which are all rows unless it is one of many."""
+        return np.ones(len(self), np.bool_) if self.missing is None else ~self.missing
 
     @property
     def y(self) -> Floats:

@@ -20,15 +20,23 @@ def split_drops(
     estimates: Mapping[tuple[str, str], Estimate],
     metric: Metric,
     settings: Settings,
+    kept: dict[tuple[str, str], Replicates] | None = None,
 ) -> list[Drop]:
-    """Against the first split, each on its own test rows. `estimates` are by split and model."""
+    """Against the first split, each on its own test rows.
+
+    `estimates` are by split and model, and `kept` is filled with the draws behind them.
+    """
     first = next(iter(splits.values()))
-    jackknife = cluster_jackknife(Sample(first.outcome, first.unit), first.clustering, settings)
+    jackknife = first.jackknife or cluster_jackknife(
+        Sample(first.outcome, first.unit), first.clustering, settings
+    )
     replicates = {
         (split, model): _replicates(splits[split], model, metric, jackknife)
         for (split, model), found in estimates.items()
         if found.value is not None
     }
+    if kept is not None:
+        kept |= replicates
     return _against_first(list(splits), estimates, replicates, metric, jackknife)
 
 
@@ -81,6 +89,7 @@ def _against_first(
                 low=interval.low,
                 high=interval.high,
                 note=interval.note,
+                outcome=sides[0].outcome,
             )
         )
     return drops

@@ -22,9 +22,7 @@ Correlations = dict[tuple[str, str, str], float]
 
 def gap(part: Estimate, whole: Estimate | None, correlation: float) -> Gap:
     """Zou's interval for a difference, which keeps the skew of each side's own interval."""
-    fields = {
-        name: getattr(part, name) for name in ("task", "split", "model", "metric", "subgroup")
-    }
+    fields = part.model_dump(include=set(Gap.model_fields) - {"low", "high"})
     if whole is None or part.value is None or whole.value is None:
         return Gap(**fields)
     difference = part.value - whole.value

@@ -1,132 +1,126 @@
 """The unweighted mean over many outcomes, from draws that delete the same clusters from each."""
 
-from collections.abc import Iterator, Mapping, Sequence
-from typing import Any
+from collections.abc import Sequence
+from dataclasses import dataclass
+from statistics import fmean
+from typing import Any, TypeVar
 
 import numpy as np
 
-from evalspec.arrays import Ints
-from evalspec.inference.analysis import Answers
 from evalspec.inference.differences import detectable_difference, paired_interval, t_test
 from evalspec.inference.intervals import bounded_interval, join_notes
 from evalspec.inference.links import link_of
 from evalspec.inference.method import NO_VARIATION, Interval, Replicates, mean_of
 from evalspec.inference.multiway import ClusterJackknife
-from evalspec.inference.questions import Question
 from evalspec.inference.support import Support
+from evalspec.metrics.metric import Metric
 from evalspec.prose import count
-from evalspec.results.records import Comparison, Estimate
+from evalspec.results.records import Comparison, Drop, Estimate, Gap, Point
 
-Kept = Mapping[Question, list[Replicates]]
-
-
-def macro_answers(
-    outcomes: Sequence[tuple[Answers, Kept]],
-    questions: Sequence[Question],
-    jackknife: ClusterJackknife,
-    tested: Ints,
-) -> Answers:
-    support = Support(jackknife.sample.take(tested), {})
-
-    def means(side: int, asked: Sequence[Question]) -> Iterator[dict[str, Any]]:
-        for index, question in enumerate(asked):
-            found = [(answers[side][index], kept.get(question)) for answers, kept in outcomes]
-            yield _mean(found, question, jackknife, support)
-
-    return (
-        [Estimate(**mean) for mean in means(0, [q for q in questions if not q.reference])],
-        [Comparison(**mean) for mean in means(1, [q for q in questions if q.reference])],
-    )
+Averaged = TypeVar("Averaged", bound=Estimate | Comparison | Gap | Drop | Point)
+# The fields that a mean takes from any of its outcomes.
+_SHARED = {
+    "task", "split", "subgroup_by", "subgroup_level", "model", "reference", "metric",
+    "aggregation", "in_family", "method", "n_seeds", "training_variance", "series", "step", "x",
+    "label",
+}  # fmt: skip
+_NO_VALUE = dict.fromkeys(("value", "low", "high", "chance"))
 
 
-def _is_steady(sides: Sequence[Replicates]) -> bool:
-    """An outcome that rests on one unit has a variance that no deletion can show."""
-    return not any(np.isnan(side.draws).any() for side in sides)
+@dataclass(frozen=True)
+class Draws:
+    """The replicates of one outcome's estimate, or of the two sides of its difference."""
+
+    metric: Metric
+    sides: Sequence[Replicates]
+    jackknife: ClusterJackknife
+    method: str = "jackknife"
+
+    @property
+    def usable(self) -> bool:
+        """An outcome that rests on one cluster has a variance that no deletion can show.
+
+        Other methods give the mean no confidence interval, so there it can hold every outcome.
+        """
+        return self.method != "jackknife" or not any(np.isnan(s.draws).any() for s in self.sides)
 
 
-def _mean(
-    tracks: Sequence[tuple[Estimate | Comparison, list[Replicates] | None]],
-    question: Question,
-    jackknife: ClusterJackknife,
+def mean_record(
+    outcomes: Sequence[tuple[Averaged, Draws | None]],
+    n_outcomes: int,
+    group: str | None,
     support: Support,
-) -> dict[str, Any]:
-    sample, settings, centre = (
-        support.sample,
-        jackknife.settings,
-        "difference" if question.reference else "value",
-    )
-    valued = [
-        (record, sides, _is_steady(sides))
-        for record, sides in tracks
-        if sides and getattr(record, centre) is not None
-    ]
-    # Other methods give the mean no interval, so there it can hold every outcome.
-    usable = [(r, sides) for r, sides, sure in valued if sure or r.method != "jackknife"]
-    defined = usable or [(record, sides) for record, sides, _ in valued]
-    shared = {
-        "task",
-        "split",
-        "model",
-        "reference",
-        "metric",
-        "aggregation",
-        "in_family",
-        "method",
-        "n_seeds",
-        "training_variance",
-    }
-    fields = (defined or tracks)[0][0].model_dump(include=shared)
+) -> Averaged:
+    """Average one estimand over the outcomes in which it is defined.
+
+    `group` names the subgroup, if there is one, and `support` describes its test observations.
+    """
+    first = outcomes[0][0]
+    centre = "value" if hasattr(first, "value") else "difference"
+    valued = [(r, draws) for r, draws in outcomes if draws and getattr(r, centre) is not None]
+    defined = [(record, draws) for record, draws in valued if draws.usable] or valued
+    fields = _NO_VALUE | (defined[0][0] if defined else first).model_dump(include=_SHARED)
     if not defined:
-        return fields | {"note": tracks[0][0].note}
+        fields["note"] = getattr(first, "note", None)
     # To leave out an outcome whose loss is infinite would reward the worst predictions.
-    if question.metric.kind == "log_loss" and len(valued) < len(tracks):
-        lacking = count(len(tracks) - len(valued), "outcome")
-        note = f"There is no mean, because the log loss is infinite or undefined for {lacking}."
-        return fields | {"note": note}
-    sides = [mean_of([both[k] for _, both in defined]) for k in range(len(defined[0][1]))]
-    found, link = sides[0], link_of(question.metric)
-    if question.reference:
+    elif defined[0][1].metric.kind == "log_loss" and len(valued) < len(outcomes):
+        lacking = count(len(outcomes) - len(valued), "outcome")
+        fields["note"] = (
+            f"There is no mean, because the log loss is infinite or undefined for {lacking}."
+        )
+    else:
+        note = f"This is the mean over {len(defined):,} of {n_outcomes:,} outcomes."
+        if left_out := len(valued) - len(defined):
+            note += (
+                f" It leaves out {count(left_out, 'outcome')} with too few clusters for a "
+                "confidence interval."
+            )
+        records = [vars(record) for record, _ in defined]
+        fields |= {
+            name: fmean(record.get(name) or 0.0 for record in records)
+            for name in ("coverage", "chance", "x")
+        }
+        fields |= {
+            "n": max(record.get("n", 0) for record in records),
+            "small": bool(group) and all(record.get("small") for record in records),
+        }
+        fields |= _pooled([draws for _, draws in defined], support, note, fields.get("in_family"))
+    # Each kind of record takes the fields that it has.
+    return type(first)(**fields, subgroup=group)
+
+
+def _pooled(outcomes: Sequence[Draws], support: Support, note: str, test: Any) -> dict[str, Any]:
+    first, level = outcomes[0], outcomes[0].jackknife.settings.level
+    sides = [mean_of(side) for side in zip(*(draws.sides for draws in outcomes), strict=True)]
+    found, link, paired = sides[0], link_of(first.metric), len(sides) == 2
+    if paired:
         found, link = sides[0] - sides[1], link.of_difference()
-    if fields["method"] != "jackknife":
+    if first.method != "jackknife":
         interval = Interval(
             note="The mean has no confidence interval for this metric. Each outcome has its own."
         )
-    elif not usable:
+    elif not first.usable:
         reason = "There is no confidence interval, because no outcome has one."
         interval = Interval(note=support.obstacle or reason)
     elif (
         support.obstacle or found.never_varies(1.0) or not link.lowest < found.value < link.highest
     ):
         interval = Interval(note=support.obstacle or NO_VARIATION)
-    elif question.reference:
-        interval = paired_interval(jackknife, question.metric, sides[0], sides[1], settings.level)
+    elif paired:
+        interval = paired_interval(first.jackknife, first.metric, sides[0], sides[1], level)
     else:
-        interval = bounded_interval(jackknife, question.metric, found, settings.level)
-    note = f"This is the mean over {len(defined):,} of {len(tracks):,} outcomes."
-    if left_out := len(valued) - len(defined):
-        note += (
-            f" It leaves out {count(left_out, 'outcome')} with too few clusters for a confidence "
-            "interval."
-        )
-    fields |= {
-        centre: found.value,
+        interval = bounded_interval(first.jackknife, first.metric, found, level)
+    fields = {
+        "difference" if paired else "value": found.value,
         "low": interval.low,
         "high": interval.high,
-        "n": max(record.n for record, _ in defined),
-        "coverage": float(np.mean([record.coverage for record, _ in defined])),
-        "n_units": sample.n_units,
-        "n_groups": len(defined),
+        "n_units": support.sample.n_units,
+        "n_effective": support.sample.n_effective,
+        "n_groups": len(outcomes),
+        "seed_sd": None if found.by_seed is None else float(found.by_seed.std(ddof=1)),
+        "detectable": detectable_difference(interval, first.jackknife.settings.alpha),
         "note": join_notes(note, interval.note, support.caution),
     }
-    if not question.reference:
-        chances = [getattr(record, "chance", None) or 0.0 for record, _ in defined]
-        spread = None if found.by_seed is None else float(found.by_seed.std(ddof=1))
-        return fields | {
-            "chance": float(np.mean(chances)),
-            "n_effective": sample.n_effective,
-            "seed_sd": spread,
-        }
-    if question.in_family and usable and (interval.se or found.value == 0):
-        p = t_test(found, interval, settings.level) if interval.se else 1.0
-        fields |= {"p": p, "test": "t"}
-    return fields | {"detectable": detectable_difference(interval, settings.alpha)}
+    if test and first.usable and (interval.se or found.value == 0):
+        fields |= {"p": t_test(found, interval, level) if interval.se else 1.0, "test": "t"}
+    return fields

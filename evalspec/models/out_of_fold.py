@@ -34,6 +34,8 @@ class Fits:
     # Of the first seed: each fold's choices, and a probe's scores from each layer.
     chosen: list[dict[str, str]]
     layers: dict[str, Floats]
+    # False for one of many outcomes that could not be fitted, whose scores are all missing.
+    succeeded: bool = True
 
 
 class Training(NamedTuple):
@@ -194,8 +196,16 @@ def fit_folds(
             shared=learning if model.self_contained else None,
             own=fitter.fold,
         )
-    # A cluster's own errors do not know the model.
     except EvalspecError as failure:
+        trains = (folds.rows(fold, TRAIN) for fold in range(folds.n_folds))
+        if context.track is not None and not all(map(dataset.outcome.varies, trains)):
+            warnings.append(
+                f"{name} could not be fitted on split {split}, because the outcome is constant "
+                "or missing in the training set of some fold."
+            )
+            missing = HeldOutScores(np.full(len(dataset), np.nan))
+            return Fits([missing] * len(model.seeds), [{}], {}, succeeded=False)
+        # A cluster's own errors do not know the model.
         raise EvalspecError(replace(p, key=p.key or key) for p in failure.problems) from None
     found, refitted = found[: len(jobs)], [arrays["score"] for arrays in found[len(jobs) :]]
     warned = {message for arrays in found for message in arrays["warned"].tolist()}

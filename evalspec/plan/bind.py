@@ -24,7 +24,7 @@ from evalspec.plan.uses import model_columns
 from evalspec.plan.validate import Validated
 from evalspec.prose import listing, quote
 from evalspec.results.records import Caution
-from evalspec.spec.claims import OfPair
+from evalspec.spec.claims import OfModel, OfPair
 from evalspec.spec.files import ColumnName
 from evalspec.spec.models import ColumnModel
 from evalspec.spec.study import WHOLE_TABLE, Task
@@ -102,11 +102,13 @@ def _bind_task(validated: Validated, split: SplitTask, executor: Executor) -> Ta
         task, document.source.folder, dataset, split.axes, split.splits, columns.features,
         columns.class_columns, reader, validated.estimators, document.study.seed, columns.suspects,
     )  # fmt: skip
-    claims = (claim for claim in document.study.claims.values() if isinstance(claim, OfPair))
-    pairs = [(claim.model, claim.than) for claim in claims if claim.task == split.name]
+    every = document.study.claims.values()
+    claims = [claim for claim in every if isinstance(claim, OfModel) and claim.task == split.name]
+    pairs = [(claim.model, claim.than) for claim in claims if isinstance(claim, OfPair)]
     plan = TaskPlan(
         **vars(split), unit=unit, classes=reader.classes, context=context, executor=executor,
-        claimed_pairs=pairs, min_cell=document.study.report.min_cell,
+        claimed_pairs=pairs, claimed_outcomes={claim.outcome for claim in claims},
+        alpha=document.study.multiple_testing.alpha, min_cell=document.study.report.min_cell,
         observations=document.study.report.observations or TaskPlan.observations,
         people=document.study.report.people,
     )  # fmt: skip

@@ -1,5 +1,7 @@
 """Fills in where each claim is tested, and gives its task what the claim needs."""
 
+from collections.abc import Collection, Mapping
+
 from pydantic import TypeAdapter, ValidationError
 
 from evalspec.errors import Key, Problems, error, require_name
@@ -64,6 +66,7 @@ def _on_data(claim: Testable, document: Document, key: Key) -> Testable:
         require_name("model", model, list(task.entries), (*key, field))
     split = claim.split or task.split_names[0]
     require_name("split", split, task.split_names, (*key, "split"))
+    _check_outcome(claim, task, key)
     if isinstance(claim, OfValue) and claim.adjusted:
         _check_adjusted(claim, task, key)
         return claim.model_copy(update={"task": name, "split": split})
@@ -94,6 +97,26 @@ def _on_data(claim: Testable, document: Document, key: Key) -> Testable:
     if reason := why_unfit(metric.name, str(getattr(claim, field)), claim.kind == "value"):
         raise error(reason, (*key, field))
     return claim.model_copy(update={"task": name, "split": split, "metric": metric.name})
+
+
+def _check_outcome(claim: Testable, task: Task, key: Key) -> None:
+    if not task.data.outcome.columns:
+        if claim.outcome:
+            raise error("this task has only one outcome. Remove this.", (*key, "outcome"))
+    # Outcomes that are miscalibrated in opposite directions would average to a good slope.
+    elif not claim.outcome and (isinstance(claim, Calibrated) or getattr(claim, "adjusted", False)):
+        raise error("this claim cannot be made about a mean of outcomes. Name its `outcome`.", key)
+
+
+def check_claimed_outcomes(document: Document, outcomes: Mapping[str, Collection[str]]) -> None:
+    """`outcomes` are the names in each task, which are known once its header has been read."""
+    problems = Problems()
+    for name, claim in document.study.claims.items():
+        if not isinstance(claim, Reported) and claim.outcome and outcomes.get(str(claim.task)):
+            with problems.gather():
+                known = list(outcomes[str(claim.task)])
+                require_name("outcome", claim.outcome, known, ("claims", name, "outcome"))
+    document.add("", problems)
 
 
 def _check_adjusted(claim: OfValue, task: Task, key: Key) -> None:

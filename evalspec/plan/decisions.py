@@ -16,7 +16,7 @@ def check_decisions(task: Task) -> Iterator[Problem]:
         if getattr(task, key) is not None and kind != "binary":
             yield Problem(_only_binary(kind), (key,), relies_on=_OUTCOME)
     if task.data.outcome.columns:
-        yield from _check_tracks(task)
+        yield from _check_many_outcomes(task)
     for index, subgroups in enumerate(task.subgroups):
         if subgroups.purity and kind == "continuous":
             message = "purity is defined only for an outcome of classes. Remove `purity`."
@@ -34,16 +34,17 @@ def check_decisions(task: Task) -> Iterator[Problem]:
             yield Problem(f"{message}Give one between 0 and 1.", (*own, "threshold"))
 
 
-def _check_tracks(task: Task) -> Iterator[Problem]:
-    refused: list[Key] = [("subgroups",)] * bool(task.subgroups)
-    refused += [("inference", "method")] * (task.inference.method != "jackknife")
-    refused += [("inference", "test")] * (task.inference.test != "t")
-    for name, model in task.entries.items():
-        refused += [
-            (*task.key_of(name), k) for k in ("adjust", "learning_curve") if getattr(model, k, None)
-        ]
-    for key in refused:
-        yield Problem("this needs a single outcome. Remove it, or make each outcome a task.", key)
+def _check_many_outcomes(task: Task) -> Iterator[Problem]:
+    for key, usual in (("method", "jackknife"), ("test", "t")):
+        if getattr(task.inference, key) != usual:
+            message = "a mean over many outcomes is estimated by the jackknife, with a t test."
+            yield Problem(
+                f"{message} Remove this, or make each outcome a task.", ("inference", key)
+            )
+    for index, subgroups in enumerate(task.subgroups):
+        if subgroups.purity:
+            message = "these subgroups would differ for each outcome. Remove `purity`."
+            yield Problem(message, ("subgroups", index, "purity"))
 
 
 def _only_binary(kind: str) -> str:

@@ -1,11 +1,9 @@
 """A plan: the rows, the unit, the folds, the fits and the tests."""
 
-from collections.abc import Collection, Iterator, Sequence
+from collections.abc import Callable, Collection, Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Any, Literal
-
-import numpy as np
 
 from evalspec.arrays import Floats, Ints
 from evalspec.axes.axis import BoundAxis
@@ -15,6 +13,9 @@ from evalspec.axes.subgroups import Grouping, parts
 from evalspec.axes.unit import Unit, find_unit
 from evalspec.checks.check import Check, Workload
 from evalspec.data.dataset import Dataset
+from evalspec.inference.multiway import Clustering, ClusterJackknife, cluster_jackknife
+from evalspec.inference.questions import Scope
+from evalspec.inference.sample import FEW_DELETIONS, Sample, Settings
 from evalspec.metrics.metric import Metric, View
 from evalspec.metrics.table import METRICS
 from evalspec.models.binding import bind_model
@@ -59,6 +60,9 @@ class Step:
         doing = f"{what} {self.model}" if self.model else what
         return f"{self.task}, {self.split}: {doing}" if self.task else doing
 
+    def ignore(self) -> None:
+        """In place of a function that shows progress."""
+
 
 @dataclass(frozen=True)
 class SplitTask:
@@ -99,12 +103,18 @@ class TaskPlan(SplitTask):
     classes: list[str]
     context: Context
     min_cell: int
+    # Of the family of tests.
+    alpha: float
     executor: Executor
     groupings: list[Grouping] = field(default_factory=list)
     models: dict[str, BoundModel] = field(default_factory=dict)
     covariates: dict[str, Features] = field(default_factory=dict)
     # The pairs of models that claims compare.
     claimed_pairs: Sequence[tuple[str, str]] = ()
+    # The outcomes that claims name. None is the only outcome, or the mean of many.
+    claimed_outcomes: Collection[str | None] = ()
+    # For one of many outcomes: the task that has them all.
+    parent: "TaskPlan | None" = None
     checks: dict[str, Check] = field(default_factory=dict)
     # By check: what it read before any model was fitted.
     evidence: dict[str, Any] = field(default_factory=dict)
@@ -116,12 +126,25 @@ class TaskPlan(SplitTask):
 
     @cached_property
     def small_cells(self) -> SmallCells:
+        if self.parent:
+            return self.parent.small_cells
         same_id = self.dataset.same_id
         return small_cells(self.spec, self.min_cell, self.people, self.relations, same_id)
 
     @cached_property
     def metrics(self) -> list[Metric]:
-        return task_metrics(self.spec)
+        return self.parent.metrics if self.parent else task_metrics(self.spec)
+
+    @property
+    def settings(self) -> Settings:
+        if self.parent:
+            # Outcomes are analysed side by side, and each keeps its draws for the mean.
+            return replace(self.parent.settings, most_deletions=FEW_DELETIONS, jobs=1)
+        chosen = self.spec.inference.model_dump(exclude={"cluster"})
+        return Settings(**chosen, alpha=self.alpha, seed=self.context.seed, jobs=self.executor.jobs)
+
+    def scope(self, split: str) -> Scope:
+        return Scope(self.name, split).of_outcome(self.context.track)
 
     @property
     def skill_metric(self) -> Metric:
@@ -129,15 +152,51 @@ class TaskPlan(SplitTask):
         usual = METRICS[self.dataset.outcome.ranking_metric]
         return next((m for m in self.metrics if m.view == "score" and not m.prevalence), usual)
 
-    def for_track(self, track: str) -> "TaskPlan":
-        """The same task for one of many outcomes, without the rows that lack it."""
-        dataset = self.dataset.of_track(track)
-        lacking = np.isnan(dataset.y)
-        dataset = replace(dataset, outcome=replace(dataset.outcome, y=np.nan_to_num(dataset.y)))
-        splits = {n: f.without("", lacking) if lacking.any() else f for n, f in self.splits.items()}
-        context = replace(self.context, dataset=dataset, track=track)
-        models = {name: bind_model(name, self.spec.entries[name], context) for name in self.models}
-        return replace(self, dataset=dataset, splits=splits, context=context, models=models)
+    @property
+    def has_many_outcomes(self) -> bool:
+        return bool(self.dataset.tracks) and self.parent is None
+
+    @property
+    def outcome_names(self) -> list[str]:
+        return list(self.dataset.tracks)
+
+    @property
+    def n_outcomes(self) -> int:
+        return 1 if self.parent else max(len(self.dataset.tracks), 1)
+
+    @property
+    def stores_curves(self) -> bool:
+        """With many outcomes, curves and tables of counts would be too many to store or read."""
+        return self.parent is None
+
+    def for_outcome(self, name: str) -> "TaskPlan":
+        """The same task for one of many outcomes, without the observations that lack it."""
+        dataset, splits = self.dataset.of_track(name), self.splits
+        if not dataset.observed.all():
+            splits = {n: folds.without("", ~dataset.observed) for n, folds in splits.items()}
+        context = replace(self.context, dataset=dataset, splits=splits, track=name)
+        models = {n: bind_model(n, self.spec.entries[n], context) for n in self.models}
+        return replace(
+            self, dataset=dataset, splits=splits, context=context, models=models, parent=self
+        )
+
+    def jackknife(self, settings: Settings, constant: Sequence[str] = ()) -> ClusterJackknife:
+        """Over all observations, clustered by every axis that is not `constant`."""
+        settings = replace(settings, most_deletions=FEW_DELETIONS, jobs=1)
+
+        def build() -> ClusterJackknife:
+            unit = self.unit_without(constant) if constant else self.unit
+            clustering = Clustering(unit.of_rows, unit.crossed, unit.partners)
+            sample = Sample(self.dataset.outcome, unit.of_rows)
+            return cluster_jackknife(sample, clustering, settings)
+
+        return self.context.once((settings, *constant), build)
+
+    def shared_jackknife(
+        self, settings: Settings, constant: Sequence[str] = ()
+    ) -> ClusterJackknife | None:
+        """The same clusters are deleted from each of many outcomes, so draws can be averaged."""
+        return self.parent.jackknife(settings, constant) if self.parent else None
 
     def curve_shares(self, name: str, split: str) -> list[float]:
         """The smaller training sets of a learning curve, which only the primary split has."""
@@ -181,7 +240,8 @@ class TaskPlan(SplitTask):
     def groupings_of(self, split: str) -> list[Grouping]:
         """The split's groupings, without the groups that are withheld as small cells."""
         if split not in self._shown:
-            every, tested = self._all_groupings(split), self.splits[split].tested
+            every = self.parent.groupings_of(split) if self.parent else self._all_groupings(split)
+            tested = self.splits[split].tested
             shown = self.small_cells.shown_together([part.rows for part in every], tested)
             self._shown[split] = [
                 part.keeping(rows, tested).named(self.grouping_name(part.name))
@@ -190,10 +250,9 @@ class TaskPlan(SplitTask):
         return self._shown[split]
 
     def grouping_name(self, column: str) -> str:
-        """Results for one class are filed under `class=NAME`, which no subgroup may share."""
-        return (
-            "subgroup class" if column == "class" and self.dataset.outcome.score_names else column
-        )
+        """The labels `class=NAME` and `outcome=NAME` are taken, so no subgroup may have them."""
+        taken = {"class": self.dataset.outcome.score_names, "outcome": self.dataset.tracks}
+        return f"subgroup {column}" if taken.get(column) else column
 
     def _all_groupings(self, split: str) -> list[Grouping]:
         """Beside the declared ones: the groups that it leaves out, and ranges of identity."""
@@ -217,9 +276,9 @@ class TaskPlan(SplitTask):
         own += (grouping for grouping in self.groupings if grouping.name not in taken)
         return own
 
-    @property
+    @cached_property
     def tests(self) -> list[Test]:
-        return declared_tests(self.spec)
+        return self.parent.tests if self.parent else declared_tests(self.spec)
 
     def kept_together(self, split: str) -> Ints:
         """The groups of a fit's inner folds: those that the split deals, or else the units."""
@@ -234,22 +293,26 @@ class TaskPlan(SplitTask):
         model, tuning = self.models[name], self.learns_more(name)
         return fit_folds(self.training(split), name, model, warnings, tuning, refit=True)
 
+    @property
+    def has_long_fits(self) -> bool:
+        fitted = (step.model for step in self.steps() if step.fits)
+        return any(name is None or not self.models[name].trivial for name in fitted)
+
     def steps(self) -> Iterator[Step]:
-        for split, folds in self.splits.items():
-            for name, model in self.models.items():
-                if model.fits_per_fold:
-                    inner = self.learns_more(name) and not len(folds.rows(0, VALIDATION))
-                    fits = (
-                        model.fits_per_fold
-                        * folds.n_folds
-                        * (1 + inner * CROSS_FITS + len(self.curve_shares(name, split)))
-                    )
-                    fits = fits * len(model.seeds) + model.fits_per_fold * folds.n_refits
-                    fits *= max(len(self.dataset.tracks), 1)
-                    yield Step("fit", self.name, split, name, fits)
+        for split in self.splits:
+            yield from self.fit_steps(split)
             yield Step("evaluate", self.name, split)
-        if not self.dataset.tracks:
-            yield from self._check_steps()
+        yield from self._check_steps()
+
+    def fit_steps(self, split: str) -> Iterator[Step]:
+        folds = self.splits[split]
+        for name, model in self.models.items():
+            if model.fits_per_fold:
+                inner = self.learns_more(name) and not len(folds.rows(0, VALIDATION))
+                per_fold = 1 + inner * CROSS_FITS + len(self.curve_shares(name, split))
+                fits = folds.n_folds * per_fold * len(model.seeds) + folds.n_refits
+                fits *= model.fits_per_fold * self.n_outcomes
+                yield Step("fit", self.name, split, name, fits)
 
     def _check_steps(self) -> Iterator[Step]:
         waiting = dict(self.models)
@@ -260,7 +323,7 @@ class TaskPlan(SplitTask):
             work = Workload(self.context, split, refits, self.unit.of_rows)
             for name, check in self.checks.items():
                 for model, fits in check.fits(work) if check.fits else ():
-                    yield Step("check", self.name, split, model, fits, name)
+                    yield Step("check", self.name, split, model, fits * self.n_outcomes, name)
 
 
 @dataclass(frozen=True)
@@ -269,6 +332,12 @@ class Plan:
     tasks: dict[str, TaskPlan]
     warnings: list[Caution]
     feature_groups: FeatureGroups
+
+    def progress(self, executor: Executor) -> Callable[[Step], None]:
+        """A function that shows a step, with the proportion of all steps that precede it."""
+        steps = self.steps
+        done = {step: number / (len(steps) + 1) for number, step in enumerate(steps)}
+        return lambda step: executor.show(str(step), done[step])
 
     @property
     def steps(self) -> list[Step]:

@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, Any
 from evalspec.data.tables import any_file, existing_file, is_file, matching_files
 from evalspec.errors import EvalspecError, Key, Problem, Problems
 from evalspec.models.predictions import open_predictions
+from evalspec.plan.claims import check_claimed_outcomes
 from evalspec.plan.experiments import FeatureGroups, check_experiments
 from evalspec.plan.family import compared_pairs, declared_tests
 from evalspec.plan.headers import Columns, find_columns
@@ -97,6 +98,7 @@ def validate(
         document.add(name, problems)
     if not splits_only:
         _add_described_columns(document, columns)
+        check_claimed_outcomes(document, {name: found.tracks for name, found in columns.items()})
     groups = {} if splits_only else check_experiments(document, columns)
     if splits_only and not document.tasks and not document.problems:
         document.add("", [Problem("this spec has no `data`, and so nothing to split. Add it.")])

@@ -69,6 +69,7 @@ class OfModel(Quoted):
     )
     split: Text | None = Field(None, description="Default: the primary split.")
     metric: MetricName | None = Field(None, description="Default: the primary metric.")
+    outcome: Text | None = Field(None, description="One of many outcomes. Default: their mean.")
 
     @property
     def models(self) -> list[str]:
@@ -76,8 +77,10 @@ class OfModel(Quoted):
 
     @model_validator(mode="after")
     def _check_place(self) -> Self:
-        if self.experiment and (self.task or self.split or self.metric):
-            raise refuse("an experiment has no `task`, `split` or `metric`. Remove those.")
+        if self.experiment and (self.task or self.split or self.metric or self.outcome):
+            raise refuse(
+                "an experiment has no `task`, `split`, `metric` or `outcome`. Remove those."
+            )
         return self
 
 

@@ -144,7 +144,7 @@ def test_an_outcome_that_cannot_be_fitted_does_not_end_the_run(tmp_path, flat):
     found = results.estimates.query("metric == 'auroc'")
     assert list(found.value.isna()) == [False] * 4 + [True]
     assert found.note.iloc[-1]
-    assert np.isnan(flat).all() or 'split cv: "flat"' in " ".join(results.warnings)
+    assert np.isnan(flat).all() or '("flat"): m could not be fitted' in " ".join(results.warnings)
     results.write(tmp_path, pdf=False)
     broken = {"m": model | {"params": {"C": -1}}}
     assert "fit failed" in refusal(wide().assign(y_flat=flat), MANY, models=broken, **blocks)

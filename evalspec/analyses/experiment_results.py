@@ -1,26 +1,58 @@
-"""Measures a claim about a term of an experiment."""
+"""What a study holds beside its tasks: experiments, claims on them, and published values."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from math import comb
 from pathlib import Path
+from typing import NamedTuple
 
+from evalspec.analyses.ablation import ablate_features
 from evalspec.analyses.task_claims import claim_alpha
 from evalspec.claims.family import with_test
+from evalspec.claims.reported import audit_reported
 from evalspec.claims.verdicts import Measured, asserts_difference, claimed_range, judge, statement
 from evalspec.data.ledger import Ledger
 from evalspec.errors import error
 from evalspec.experiments.analyses import analyse_runs
 from evalspec.experiments.effects import corrected, t_fields
+from evalspec.plan.plan import Plan, Step
 from evalspec.prose import quote, suggest
 from evalspec.results.claims import Claim
-from evalspec.results.experiments import Effect
-from evalspec.spec.claims import OfPair, Testable
+from evalspec.results.experiments import Effect, ExperimentSummary
+from evalspec.spec.claims import OfPair, Reported, Testable
 from evalspec.spec.experiments import Benchmark, FeatureFactorial
 from evalspec.spec.inference import MultipleTesting
 from evalspec.spec.study import Study
 
 
-def of_experiment(
+class Experiments(NamedTuple):
+    results: dict[str, tuple[ExperimentSummary, list[Effect]]]
+    claims: list[Claim]
+    ledger: Ledger
+
+
+def analyse_experiments(plan: Plan, on_step: Callable[[Step], None]) -> Experiments:
+    study, folder = plan.document.study, plan.document.source.folder
+    found, policy = Experiments({}, [], Ledger()), study.multiple_testing
+    with plan.document.locating(""):
+        for name, spec in study.experiments.items():
+            on_step(plan.experiment_step(name))
+            if isinstance(spec, FeatureFactorial):
+                task, groups = plan.feature_groups[name]
+                found.results[name] = ablate_features(
+                    name, spec, groups, plan.tasks[task], policy, found.ledger.warnings
+                )
+            else:
+                found.results[name] = analyse_runs(name, spec, folder, policy, found.ledger)
+        for name, claim in study.claims.items():
+            if isinstance(claim, Reported):
+                found.claims.append(audit_reported(name, claim, policy))
+            elif claim.experiment:
+                effects = found.results[claim.experiment][1]
+                found.claims.append(_judge(name, claim, study, folder, effects))
+    return found
+
+
+def _judge(
     name: str, claim: Testable, study: Study, folder: Path, effects: Sequence[Effect]
 ) -> Claim:
     experiment, alpha = str(claim.experiment), claim_alpha(study, claim)
