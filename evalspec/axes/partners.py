@@ -95,7 +95,10 @@ def _are_partners(first: Ints, in_second: Ints, second: Ints) -> bool:
     if n_pairs == max(sizes) and 2 * min(sizes) <= max(sizes):
         return False
     expected = shared @ np.bincount(second) / len(second)
-    return bool(2 * n_shared >= max(sizes) and (expected >= 7 or n_shared >= MANY_PARTNERS))
+    # Where seven rows should have equal numbers, none has them by chance once in a thousand tables.
+    if expected >= 7:
+        return bool(n_shared >= 0.5 * max(sizes))
+    return bool(n_shared >= max(MANY_PARTNERS, 0.8 * max(sizes)))
 
 
 def _is_running_number(names: pa.Array, n: int) -> Mask:
