@@ -97,7 +97,7 @@ def _bind_task(validated: Validated, split: SplitTask, executor: Executor) -> Ta
     task, dataset = split.spec, split.dataset
     unit = split.unit_without()
     document, columns = validated.document, validated.columns[split.name]
-    reader = ScoreReader(dataset, list(dataset.classes))
+    reader = ScoreReader(dataset, list(dataset.outcome.score_names))
     context = Context(
         task, document.source.folder, dataset, split.axes, split.splits, columns.features,
         columns.class_columns, reader, validated.estimators, document.study.seed, columns.suspects,
@@ -164,9 +164,9 @@ def _covariates(task: Task, dataset: Dataset, names: list[str], key: Key) -> Fea
 
 def _check_training_rows(split: str, folds: Folds, dataset: Dataset) -> None:
     for fold in range(folds.n_folds):
-        y = dataset.y[folds.roles(fold) == TRAIN]
-        if not len(y) or (dataset.categorical and y.min() == y.max()):
+        training = dataset.outcome.take(folds.roles(fold) == TRAIN)
+        if not len(training) or (training.classes and not training.varies()):
             which = quote(folds.names[fold]) if folds.names else fold
-            held = "training rows of one class only" if len(y) else "no training rows"
+            held = "training rows of one class only" if len(training) else "no training rows"
             message = f"fold {which} has {held}, so no model can be fitted. Split another way."
             raise error(message, ("splits", split))

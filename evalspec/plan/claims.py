@@ -6,6 +6,7 @@ from pydantic import TypeAdapter, ValidationError
 
 from evalspec.errors import Key, Problems, error, require_name
 from evalspec.metrics.metric import Metric
+from evalspec.metrics.table import ADJUSTED_EFFECTS
 from evalspec.plan.metrics import check_metrics, task_metrics
 from evalspec.plan.splits import check_axis_uses
 from evalspec.prose import listing, quote
@@ -123,7 +124,8 @@ def _check_adjusted(claim: OfValue, task: Task, key: Key) -> None:
     if not task.entries[claim.model].adjust:
         message = f"{claim.model} has no covariates. List them under its `adjust`."
         raise error(message, (*key, "adjusted"))
-    if task.data.outcome.kind == "binary" and Printed.of(claim.value).value <= 0:
+    effect = ADJUSTED_EFFECTS.get(task.data.outcome.kind)
+    if effect and effect.link == "log" and Printed.of(claim.value).value <= 0:
         raise error("an odds ratio is above 0. For any effect at all, write 1.", (*key, "value"))
 
 

@@ -3,22 +3,23 @@
 from collections.abc import Iterator
 
 from evalspec.errors import Key, Problem
+from evalspec.outcomes import KINDS, supports
+from evalspec.prose import listing
 from evalspec.spec.models import ColumnModel, Model, Scores
 from evalspec.spec.study import Task
 
 _OUTCOME: Key = ("data", "outcome")
-_ONLY_JOINT_METHOD = ("multiclass", "temperature")
 
 
 def check_decisions(task: Task) -> Iterator[Problem]:
     kind = task.data.outcome.kind
     for key in ("threshold", "deployment"):
-        if getattr(task, key) is not None and kind != "binary":
+        if getattr(task, key) is not None and not supports(kind, "threshold"):
             yield Problem(_only_binary(kind), (key,), relies_on=_OUTCOME)
     if task.data.outcome.columns:
         yield from _check_many_outcomes(task)
     for index, subgroups in enumerate(task.subgroups):
-        if subgroups.purity and kind == "continuous":
+        if subgroups.purity and not supports(kind, "classes"):
             message = "purity is defined only for an outcome of classes. Remove `purity`."
             yield Problem(message, ("subgroups", index, "purity"), relies_on=_OUTCOME)
         if any(other.name == subgroups.name for other in task.subgroups[:index]):
@@ -53,28 +54,29 @@ def _only_binary(kind: str) -> str:
 
 def _faults(model: Model, kind: str, many: bool) -> Iterator[tuple[str, str]]:
     if model.output == "label":
-        if kind == "continuous":
-            yield "output", "a continuous outcome has no labels. Remove this."
+        if not supports(kind, "classes"):
+            yield "output", f"a {kind} outcome has no labels. Remove this."
         for key in ("threshold", "recalibrate", "adjust"):
             if getattr(model, key) not in (None, []):
                 yield key, "this needs scores, and the model gives only labels. Remove it."
         if isinstance(model, Scores) and model.direction == "lower":
             yield "direction", "labels have no direction. Remove this."
         return
-    if kind != "binary" and model.threshold is not None:
+    if not supports(kind, "threshold") and model.threshold is not None:
         yield "threshold", _only_binary(kind)
-    if model.recalibrate and kind != "binary" and (kind, model.recalibrate) != _ONLY_JOINT_METHOD:
-        other = " Or use temperature." if kind == "multiclass" else ""
+    methods = KINDS[kind].recalibrations
+    if model.recalibrate and model.recalibrate not in methods:
+        other = f" Or use {listing(methods, 'or')}." if methods else ""
         yield "recalibrate", _only_binary(kind) + other
     if model.recalibrate in ("temperature", "prevalence") and model.output == "score":
         yield "recalibrate", "this needs probabilities or logits. Set `output`, or use `platt`."
-    if kind == "multiclass" and model.adjust:
+    if not supports(kind, "one_score") and model.adjust:
         yield "adjust", "this needs one score for each row, not one for each class. Remove it."
     if isinstance(model, ColumnModel):
         several = isinstance(model.column, dict) or (
             isinstance(model.column, str) and "*" in model.column
         )
-        if kind == "multiclass" and not several:
+        if not supports(kind, "one_score") and not several:
             yield (
                 "column",
                 (
@@ -82,5 +84,5 @@ def _faults(model: Model, kind: str, many: bool) -> Iterator[tuple[str, str]]:
                     "For one column of predicted classes, set `output: label`."
                 ),
             )
-        if kind != "multiclass" and not many and isinstance(model.column, dict):
+        if supports(kind, "one_score") and not many and isinstance(model.column, dict):
             yield "column", "only a multiclass outcome has a column for each class. Name one."
