@@ -13,7 +13,7 @@ from evalspec.data.dataset import Dataset
 from evalspec.inference.method import t_quantile
 from evalspec.inference.skill import ALPHA, Ranking, Skill
 from evalspec.inference.training import variance_inflation
-from evalspec.models.means import group_mean
+from evalspec.models.baselines import group_mean
 from evalspec.seeds import derive_seed
 from evalspec.splits.folds import TEST, TRAIN, Folds
 from evalspec.threads import thread_map

@@ -7,7 +7,7 @@ import numpy as np
 from evalspec.arrays import Floats, Ints
 from evalspec.axes.relation import connected_groups
 from evalspec.errors import error
-from evalspec.models import external, learned, means, shrinkage
+from evalspec.models import baselines, external, learned
 from evalspec.models.bound import BoundModel, Fit
 from evalspec.models.context import Context
 from evalspec.models.held_out import HeldOutScores
@@ -52,15 +52,15 @@ def _from_outcomes(
         )
 
     if isinstance(model, fitted.ConstantModel):
-        return bound("training set", lambda train, test: means.constant(y, train, test))
+        return bound("training set", lambda train, test: baselines.constant(y, train, test))
     axis, otherwise = context.axes[model.by], "or of the whole training set where there are none"
     if isinstance(model, fitted.GroupMeanModel):
         group = context.once(name, lambda: connected_groups([axis.relation], len(y)))
         description = f"training data with the same {model.by}, {otherwise}"
-        mean = means.group_mean
+        mean = baselines.group_mean
         if are_risks:
             description = f"training data with the same {model.by}, shrunk towards the prevalence"
-            mean = shrinkage.group_risk
+            mean = baselines.group_risk
         return bound(description, lambda train, test: mean(y, group, train, test))
     if not (likeness := axis.likeness):
         message = (
@@ -70,9 +70,9 @@ def _from_outcomes(
     description = f"most similar training sequences by {model.by}"
 
     def neighbour(train: Ints, test: Ints) -> Floats:
-        outcome = means.nearest(y, likeness, train, test)
-        prevalence = means.constant(y, train, test)
-        return shrinkage.neighbour_risk(outcome, prevalence) if are_risks else outcome
+        outcome = baselines.nearest(y, likeness, train, test)
+        prevalence = baselines.constant(y, train, test)
+        return baselines.neighbour_risk(outcome, prevalence) if are_risks else outcome
 
     return bound(description + ", averaged with the prevalence" * are_risks, neighbour)
 

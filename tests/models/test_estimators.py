@@ -10,8 +10,8 @@ from sklearn import linear_model
 from sklearn.frozen import FrozenEstimator
 
 import evalspec
+from evalspec.models.baselines import group_risk
 from evalspec.models.built_in import Glm, LogisticRegression
-from evalspec.models.shrinkage import group_risk
 from tests.helpers import one, refusal, run, spec, variants, write_study
 
 CV = {"cv": {"folds": 3}}
