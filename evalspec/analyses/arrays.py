@@ -25,7 +25,7 @@ from evalspec.inference.rows import HeldOut, Outputs
 from evalspec.inference.sample import Settings
 from evalspec.metrics.metric import Metric
 from evalspec.metrics.table import DEFAULT_METRICS, METRICS
-from evalspec.models.held_out import HeldOutScores
+from evalspec.models.bound import HeldOutScores
 from evalspec.models.lessons import Teacher
 from evalspec.models.scale import why_off_scale
 from evalspec.models.views import Recipe, derive_views

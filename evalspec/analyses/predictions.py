@@ -10,7 +10,7 @@ from evalspec.arrays import has_value
 from evalspec.inference.rows import Outputs
 from evalspec.inference.training import with_smoothed_calls
 from evalspec.metrics.metric import View
-from evalspec.models.held_out import HeldOutScores, Tuning
+from evalspec.models.bound import HeldOutScores, Tuning
 from evalspec.models.lessons import Teacher
 from evalspec.models.scale import why_off_scale
 from evalspec.models.scores import widened

@@ -10,8 +10,8 @@ from evalspec.analyses.evaluation import Analysis, Evaluation, estimand
 from evalspec.analyses.predictions import prepare_model
 from evalspec.arrays import Floats, Ints
 from evalspec.inference.questions import Question
+from evalspec.models.bound import HeldOutScores
 from evalspec.models.embeddings import depth
-from evalspec.models.held_out import HeldOutScores
 from evalspec.models.out_of_fold import Fits, fit_folds
 from evalspec.results.records import Point, Series
 from evalspec.seeds import derive_seed

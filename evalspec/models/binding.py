@@ -8,9 +8,8 @@ from evalspec.arrays import Floats, Ints
 from evalspec.axes.relation import connected_groups
 from evalspec.errors import error
 from evalspec.models import baselines, external, learned
-from evalspec.models.bound import BoundModel, Fit
+from evalspec.models.bound import BoundModel, Fit, HeldOutScores
 from evalspec.models.context import Context
-from evalspec.models.held_out import HeldOutScores
 from evalspec.models.letters import read_letters
 from evalspec.models.motifs import read_motif
 from evalspec.models.pwm import STARTS, MotifLearner, best_matches

@@ -1,11 +1,12 @@
-"""A model with its data: scores already held out, or a way to make them fold by fold."""
+"""A model that is bound to its data, and its out-of-fold predictions."""
 
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 
 from evalspec.arrays import Floats, Ints
-from evalspec.models.held_out import HeldOutScores
 from evalspec.splits.inner import InnerFolds
+
+ON_VALIDATION = "the validation set"
 
 
 @dataclass(frozen=True)
@@ -43,3 +44,22 @@ class BoundModel:
 
     def covers(self, split: str) -> bool:
         return self.predict_fold is not None or split in self.scores
+
+
+@dataclass(frozen=True)
+class Tuning:
+    """A fold's predictions for rows that it does not test, from fits that did not see them."""
+
+    rows: Ints
+    score: Floats
+    source: str
+
+
+@dataclass(frozen=True)
+class HeldOutScores:
+    """A model's scores on one split."""
+
+    score: Floats
+    tuning: Mapping[int, Tuning] = field(default_factory=dict)
+    # The scores when part of each training set is left out: see `Folds.refit_rows`.
+    refit: Floats | None = None

@@ -6,9 +6,8 @@ import numpy as np
 
 from evalspec.arrays import Floats, has_value
 from evalspec.errors import error
-from evalspec.models.bound import BoundModel
+from evalspec.models.bound import BoundModel, HeldOutScores, Tuning
 from evalspec.models.context import Context
-from evalspec.models.held_out import HeldOutScores, Tuning
 from evalspec.models.predictions import open_predictions, read_predictions
 from evalspec.models.scores import INFINITE
 from evalspec.prose import count, listing, quote

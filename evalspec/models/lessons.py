@@ -8,7 +8,7 @@ import numpy as np
 
 from evalspec.arrays import Ints, has_value, renumber
 from evalspec.metrics.thresholds import Lesson
-from evalspec.models.held_out import ON_VALIDATION, HeldOutScores, Tuning
+from evalspec.models.bound import ON_VALIDATION, HeldOutScores, Tuning
 from evalspec.outcomes import Outcome
 from evalspec.splits.folds import TEST, TRAIN, VALIDATION, Folds
 from evalspec.splits.stratified import assign_folds

@@ -10,9 +10,15 @@ import numpy as np
 
 from evalspec.arrays import Floats, Ints
 from evalspec.errors import EvalspecError, Key, error
-from evalspec.models.bound import BoundModel, Fit, FoldPredictor
+from evalspec.models.bound import (
+    ON_VALIDATION,
+    BoundModel,
+    Fit,
+    FoldPredictor,
+    HeldOutScores,
+    Tuning,
+)
 from evalspec.models.context import Context
-from evalspec.models.held_out import ON_VALIDATION, HeldOutScores, Tuning
 from evalspec.models.lessons import CROSS_FITS
 from evalspec.models.single_threaded import fit_warnings, single_threaded
 from evalspec.outcomes import Outcome

@@ -17,7 +17,7 @@ from evalspec.data.numbers import read_numbers
 from evalspec.data.sources import read_table, require_column
 from evalspec.data.tables import Table, open_table
 from evalspec.errors import EvalspecError, Key, Problem, Problems, error
-from evalspec.models.held_out import ON_VALIDATION, HeldOutScores, Tuning
+from evalspec.models.bound import ON_VALIDATION, HeldOutScores, Tuning
 from evalspec.models.scores import ScoreReader
 from evalspec.outcomes import supports
 from evalspec.prose import count, listing, quote, suggest

@@ -14,7 +14,7 @@ from evalspec.inference.sample import Settings
 from evalspec.metrics.names import find_metric
 from evalspec.metrics.newton import fit_line
 from evalspec.metrics.table import METRICS
-from evalspec.models.held_out import HeldOutScores
+from evalspec.models.bound import HeldOutScores
 from evalspec.models.lessons import Teacher
 from evalspec.models.views import Recipe, derive_views
 from evalspec.outcomes import Binary, Continuous
