@@ -10,9 +10,9 @@ from evalspec.arrays import Ints
 from evalspec.checks.audit import Audit, Found
 from evalspec.checks.check import Check
 from evalspec.errors import Key
+from evalspec.models.categories import strata_of
 from evalspec.models.context import Context
 from evalspec.models.lineage import drawn_from
-from evalspec.models.strata import strata_of
 from evalspec.results.records import Severity
 from evalspec.spec.block import Texts
 from evalspec.spec.files import ColumnName

@@ -1,11 +1,14 @@
-"""Which columns of numbers are codes for categories, such as study centres."""
+"""Columns as categories: as strata, and where numbers are codes, such as study centres."""
 
 from collections.abc import Sequence
 
 import numpy as np
 
-from evalspec.arrays import Floats
+from evalspec.arrays import Floats, Ints, quartile_codes
+from evalspec.axes.group import group_relation
+from evalspec.data.cells import Cells
 from evalspec.data.dataset import Dataset
+from evalspec.data.numbers import parse_numbers
 from evalspec.errors import Key, error
 from evalspec.models.features import MAX_NUMERIC_CATEGORIES, Features, read_features
 from evalspec.prose import listing, quote
@@ -82,3 +85,14 @@ def _look_like_codes(levels: list[int]) -> bool:
     are_years = _YEARS[0] <= levels[0] and levels[-1] <= _YEARS[1]
     are_round = not any(level % 50 for level in levels)
     return levels[0] >= 1000 and levels[-1] < 2 * levels[0] and not (are_years or are_round)
+
+
+def strata_of(cells: Cells) -> Ints:
+    """A column's values, or the quartiles of one with many numbers. Missing is -1."""
+    relation = group_relation(cells)
+    if len(relation.names) > MAX_NUMERIC_CATEGORIES:
+        numbers, is_text = parse_numbers(cells)
+        if not is_text.any():
+            codes = quartile_codes(np.nan_to_num(numbers, nan=np.inf))
+            return np.where(np.isnan(numbers), -1, codes)
+    return relation.key_of_rows()

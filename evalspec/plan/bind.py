@@ -11,11 +11,10 @@ from evalspec.data.cells import Cells
 from evalspec.data.dataset import Dataset, load_dataset
 from evalspec.errors import Key, Problems, error
 from evalspec.models.binding import bind_model
-from evalspec.models.categories import read_predictors
+from evalspec.models.categories import read_predictors, strata_of
 from evalspec.models.context import Context
 from evalspec.models.features import Features
 from evalspec.models.scores import ScoreReader
-from evalspec.models.strata import strata_of
 from evalspec.plan.cautions import lint_folds, lint_rare, lint_seeds, lint_unit
 from evalspec.plan.copies import with_copies
 from evalspec.plan.plan import Plan, SplitTask, TaskPlan
