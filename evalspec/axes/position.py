@@ -85,7 +85,7 @@ def _named_proteins(cells: Cells, found: Categories, changed: Mask) -> Relation 
 
 def position_axis(cells: Cells, proteins: Relation | None) -> BoundAxis:
     found = cells.categories()
-    gap, wild = found.among(cells.gaps), found.among(WILD_TYPE)
+    gap, wild = found.among(cells.missing_values), found.among(WILD_TYPE)
     parsed = [
         frozenset() if no else parse_mutant(v)
         for v, no in zip(found.values, gap | wild, strict=True)

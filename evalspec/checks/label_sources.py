@@ -70,7 +70,9 @@ def prepare(context: Context) -> Marks | None:
         return None
     cells = context.dataset.cells(column)
     found = cells.categories()
-    yes, no, missing = (found.among(words)[found.codes] for words in (_TRUE, _FALSE, cells.gaps))
+    yes, no, missing = (
+        found.among(words)[found.codes] for words in (_TRUE, _FALSE, cells.missing_values)
+    )
     if (other := ~(yes | no | missing)).any():
         raise cells.refuse(other, "is neither true nor false", "Write 1 or 0.")
     return Marks(yes, no)

@@ -77,7 +77,7 @@ class Cells:
         return self.table.header[self.column].strip()
 
     @property
-    def gaps(self) -> tuple[str, ...]:
+    def missing_values(self) -> tuple[str, ...]:
         return (*NO_VALUE, *self.table.keys.missing_in(self.name))
 
     @property
@@ -110,7 +110,7 @@ class Cells:
         values = self.values()
         if pa.types.is_floating(values.type):
             values = pc.if_else(pc.is_nan(values), None, values)
-            # pandas turns a column of integers into floats when it has a gap.
+            # pandas turns a column of integers into floats if a value is missing.
             with suppress(pa.ArrowInvalid):
                 values = values.cast(pa.int64())
         return pc.utf8_trim_whitespace(values.cast(pa.large_string()).fill_null(""))

@@ -50,7 +50,7 @@ class Times(NamedTuple):
 
 def read_times(cells: Cells, date_format: str | None) -> Times:
     found = cells.categories()
-    given = ~found.among(cells.gaps)
+    given = ~found.among(cells.missing_values)
     texts = [value for value, known in zip(found.values, given, strict=True) if known]
     pattern = date_format or cells.table.keys.date_format
     if pattern == NOT_DATES:

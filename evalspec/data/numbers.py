@@ -93,8 +93,10 @@ def _parse(cells: Cells) -> tuple[Floats, Mask]:
             return _plain_numbers(cells), no_text
     values = cells.values()
     text = pc.replace_substring(pc.utf8_lower(pc.utf8_trim_whitespace(values)), "−", "-")
-    gaps = pa.array([gap.strip().lower() for gap in cells.gaps], pa.large_string())
-    text = _with_decimal_points(cells, _without(text, pc.is_in(text, gaps)))
+    markers = pa.array(
+        [marker.strip().lower() for marker in cells.missing_values], pa.large_string()
+    )
+    text = _with_decimal_points(cells, _without(text, pc.is_in(text, markers)))
     is_text = pc.invert(pc.match_substring_regex(text, _NUMBER))
     return _floats(_without(text, is_text)), as_mask(is_text)
 

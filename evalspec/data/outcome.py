@@ -49,7 +49,7 @@ def _multiclass(cells: Cells, outcome: Outcome) -> tuple[Multiclass, Mask]:
     excluded = found.among(outcome.exclude)
     # "None" is a likely name for a class.
     usable = ~excluded & ~found.among(
-        set(cells.gaps) - {"none"} | set(cells.table.keys.missing_in(cells.name))
+        set(cells.missing_values) - {"none"} | set(cells.table.keys.missing_in(cells.name))
     )
     forms = canonical_names(found.values)
     named = sorted(((found.values[i], forms[i]) for i in np.flatnonzero(usable)), reverse=True)
@@ -82,7 +82,7 @@ def _binary(cells: Cells, outcome: Outcome) -> tuple[Binary, Mask]:
     excluded = found.among(outcome.exclude)
     positive = found.among(outcome.positive or ("1", "true")) & ~excluded
     negative = found.among(outcome.negative if outcome.positive else ("0", "false")) & ~excluded
-    other = ~(positive | negative | excluded | found.among(_gaps(cells, outcome)))
+    other = ~(positive | negative | excluded | found.among(_missing_values(cells, outcome)))
     if outcome.positive and not positive.any() and not outcome.columns:
         message = (
             f"no row has {listing(map(quote, outcome.positive), 'or')} in column "
@@ -110,12 +110,12 @@ def _binary(cells: Cells, outcome: Outcome) -> tuple[Binary, Mask]:
 _READERS = {"binary": _binary, "continuous": _continuous, "multiclass": _multiclass}
 
 
-def _gaps(cells: Cells, outcome: Outcome) -> set[str]:
+def _missing_values(cells: Cells, outcome: Outcome) -> set[str]:
     """Where the negative class is left unnamed, it may be "none", or "-" beside "+"."""
     classes = set()
     if outcome.positive and not outcome.negative:
         classes = {"none", "-"} if "+" in outcome.positive else {"none"}
-    return set(cells.gaps) - classes | set(cells.table.keys.missing_in(cells.name))
+    return set(cells.missing_values) - classes | set(cells.table.keys.missing_in(cells.name))
 
 
 def _refuse_overlap(outcome: Outcome) -> None:

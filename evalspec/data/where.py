@@ -20,7 +20,7 @@ def meets(cells: Cells, condition: Condition) -> Mask:
         if condition.one_of is not None:
             allowed &= found.among(condition.one_of)
         if condition.present is not None:
-            allowed &= found.among(cells.gaps) != condition.present
+            allowed &= found.among(cells.missing_values) != condition.present
         kept = allowed[found.codes]
     if condition.contains is not None:
         text = pc.utf8_lower(cells.text())

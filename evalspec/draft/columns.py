@@ -49,7 +49,7 @@ class Column:
     @cached_property
     def counts(self) -> dict[str, int]:
         """Of each value that is not missing, the commonest first."""
-        found, gaps = self.cells.categories(), self.cells.gaps
+        found, gaps = self.cells.categories(), self.cells.missing_values
         sizes = zip(found.values, found.sizes().tolist(), strict=True)
         return dict(Counter({v: n for v, n in sizes if v.lower() not in gaps}).most_common())
 

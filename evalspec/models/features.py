@@ -138,7 +138,7 @@ class RawColumns:
 
 def _category_codes(cells: Cells) -> Ints:
     found = cells.categories()
-    words = np.where(found.among(cells.gaps), "", canonical_names(found.values))
+    words = np.where(found.among(cells.missing_values), "", canonical_names(found.values))
     return np.unique(words, return_inverse=True)[1][found.codes]
 
 

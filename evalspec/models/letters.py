@@ -36,10 +36,12 @@ class Letters(NamedTuple):
 def read_letters(cells: Cells, strand: str | None = None) -> Letters:
     """Unless `strand` says otherwise, DNA is double-stranded and RNA is not."""
     text = cells.text()
-    short = pc.less_equal(pc.binary_length(text), max(map(len, cells.gaps)))
+    short = pc.less_equal(pc.binary_length(text), max(map(len, cells.missing_values)))
     if pc.any(short).as_py():
-        gaps = pa.array([gap.lower() for gap in (*NO_VALUE, *cells.gaps)], pa.large_string())
-        text = pc.if_else(pc.is_in(pc.utf8_lower(text), gaps), "", text)
+        markers = pa.array(
+            [marker.lower() for marker in (*NO_VALUE, *cells.missing_values)], pa.large_string()
+        )
+        text = pc.if_else(pc.is_in(pc.utf8_lower(text), markers), "", text)
     starts = np.frombuffer(text.buffers()[1], np.int64)[text.offset : text.offset + len(text) + 1]
     raw = np.frombuffer(text.buffers()[2] or b"", np.uint8)[starts[0] : starts[-1]]
     held = np.bincount(raw[:: 1 + len(raw) // 1_000_000], minlength=256)

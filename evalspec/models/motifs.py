@@ -68,8 +68,8 @@ def read_motif(
         message = f"the motif {quote(found[0])} is not a matrix over the letters {alphabet}."
         raise error(f"{message} Check it.", place=Place(file.path))
     ledger.inputs.append(record_of(folder, file, len(counts), "motif"))
-    shares = counts / counts.sum(axis=1, keepdims=True) + FLOOR
-    return Motif(np.log(size * shares / (1 + size * FLOOR)), found[0], is_rna)
+    frequencies = counts / counts.sum(axis=1, keepdims=True) + FLOOR
+    return Motif(np.log(size * frequencies / (1 + size * FLOOR)), found[0], is_rna)
 
 
 def _row(line: str) -> tuple[str, list[float]] | None:

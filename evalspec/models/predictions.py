@@ -138,9 +138,9 @@ def read_predictions(
                 "alike in each fold, or drop the column `seed` if each fold was trained once.",
                 (*file.key, "path"),
             )
-        if gaps := int(np.sum(splits[name].tested & ~in_all)):
+        if lacking := int(np.sum(splits[name].tested & ~in_all)):
             dataset.ledger.warnings.append(
-                f"{file.table.name} has no prediction for {count(gaps, 'test row')} of split "
+                f"{file.table.name} has no prediction for {count(lacking, 'test row')} of split "
                 f"{name}{' in some seed' * (len(seeds) > 1)}. The model was evaluated on the rest."
             )
     return scores
@@ -155,7 +155,7 @@ def _by_seed(cells: Cells | None, chosen: Mask) -> list[Mask]:
     if cells is None:
         return [chosen]
     found = cells.categories()
-    if (blank := chosen & found.among(cells.gaps)[found.codes]).any():
+    if (blank := chosen & found.among(cells.missing_values)[found.codes]).any():
         raise cells.refuse(blank, "is not a seed", "Give each prediction its seed.")
     names = np.array([plain(value) for value in found.values], object)
     seeds = sorted(set(names[np.unique(found.codes[chosen])]), key=natural_order)
@@ -211,8 +211,8 @@ class _Lines:
     def refuse(self, bad: Mask, complaint: str, remedy: str) -> EvalspecError:
         first = int(np.argmax(bad))
         message = f"the id {show_key(self.ids, first)} {complaint}"
-        tally = f"({count(int(bad.sum()), 'line')} of this kind)"
-        return error(f"{message} {tally}. {remedy}", place=self.cells.place(first))
+        how_many = f"({count(int(bad.sum()), 'line')} of this kind)"
+        return error(f"{message} {how_many}. {remedy}", place=self.cells.place(first))
 
     def among_copies(
         self, same_id: Ints | None, chosen: Mask, fold: Ints, folds: Folds

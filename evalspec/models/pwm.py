@@ -76,8 +76,8 @@ class MotifLearner:
             both = self.letters.both_strands and start is not None
             sites = best_matches(self.letters, side, weights, both)[1]
             counts = np.array([np.bincount(at, minlength=size + 1)[:size] for at in sites.T]) + 0.5
-            shares: Floats = counts / counts.sum(axis=1, keepdims=True)
-            return shares
+            frequencies: Floats = counts / counts.sum(axis=1, keepdims=True)
+            return frequencies
 
         if start is None:
             flat = np.zeros((int(np.diff(self.letters.starts)[rows[0]]), size))

@@ -77,8 +77,8 @@ class ScoreReader:
         return scores
 
     def _warn_of_missing(self, columns: Sequence[Cells], how: str) -> None:
-        gaps = np.isnan([reduced([cells], how) for cells in columns])
-        if partial := int(np.sum(gaps.any(axis=0) & ~gaps.all(axis=0))):
+        missing = np.isnan([reduced([cells], how) for cells in columns])
+        if partial := int(np.sum(missing.any(axis=0) & ~missing.all(axis=0))):
             self.dataset.ledger.warnings.append(
                 f"In {count(partial, 'row')}, some of "
                 f"{listing([quote(cells.name) for cells in columns], most=5)} are missing, so the "
@@ -101,30 +101,34 @@ class ScoreReader:
     def _labels(self, cells: Cells) -> Floats:
         found = cells.categories()
         named = found.among(self.outcome.score_names)
-        gap = found.among(self._abstentions(cells)) & ~named
-        if (not named.any() or len(found.values) > MAX_CLASSES) and not (named | gap).all():
+        missing = found.among(self._abstentions(cells)) & ~named
+        if (not named.any() or len(found.values) > MAX_CLASSES) and not (named | missing).all():
             remedy = f"Use {listing(map(quote, self.outcome.score_names), 'or', most=5)}."
-            raise cells.refuse(~(named | gap)[found.codes], "is not a class of the outcome", remedy)
-        numbers = [-1 if g else self._number(v, ()) for v, g in zip(found.values, gap, strict=True)]
-        calls = one_hot(np.array(numbers)[found.codes], len(self.classes))
-        calls[gap[found.codes]] = np.nan
-        return calls
+            raise cells.refuse(
+                ~(named | missing)[found.codes], "is not a class of the outcome", remedy
+            )
+        numbers = [
+            -1 if g else self._number(v, ()) for v, g in zip(found.values, missing, strict=True)
+        ]
+        predicted = one_hot(np.array(numbers)[found.codes], len(self.classes))
+        predicted[missing[found.codes]] = np.nan
+        return predicted
 
     def _binary_labels(self, cells: Cells) -> Floats:
         """In the outcome's own words, or else as 0 and 1."""
         dataset, found = self.dataset, cells.categories()
         words = binary_labels(dataset)
-        gap = found.among(self._abstentions(cells))
+        missing = found.among(self._abstentions(cells))
         for negatives, positives in (words, (["0", "false"], ["1", "true"])):
             no, yes = found.among(negatives), found.among(positives)
-            if (no | yes | gap).all():
+            if (no | yes | missing).all():
                 return np.select([yes, no], [1.0, 0.0], np.nan)[found.codes]
-        unknown = ~(found.among(words[0] + words[1]) | gap)
+        unknown = ~(found.among(words[0] + words[1]) | missing)
         remedy = "Use the outcome's values, or 0 and 1."
         raise cells.refuse(unknown[found.codes], "is not a class of the outcome", remedy)
 
     def _abstentions(self, cells: Cells) -> list[str]:
-        return [*cells.gaps, *self.dataset.sources.data.outcome.exclude]
+        return [*cells.missing_values, *self.dataset.sources.data.outcome.exclude]
 
 
 def _without_percent_signs(cells: Cells) -> Cells:

@@ -61,7 +61,7 @@ def kmer_features(
 def read_mutants(cells: Cells) -> list[frozenset[Change]]:
     """The changes in each of the column's categories. A missing value has none."""
     found = cells.categories()
-    same = found.among((*cells.gaps, *WILD_TYPE))
+    same = found.among((*cells.missing_values, *WILD_TYPE))
     parsed = [
         frozenset() if no else parse_mutant(v) for v, no in zip(found.values, same, strict=True)
     ]
@@ -120,7 +120,7 @@ def substitution_features(cells: Cells, warnings: list[str]) -> dict[str, Floats
         )
     nothing = np.zeros(len(NAMES))
     sums = np.array([sum((effects[swap] for swap in some), nothing) for some in swaps])
-    sums[found.among(cells.gaps)] = np.nan
+    sums[found.among(cells.missing_values)] = np.nan
     return {f"{name} ({cells.name})": sums[found.codes, k] for k, name in enumerate(NAMES)}
 
 

@@ -159,7 +159,9 @@ def _categories(cells: Cells) -> tuple[Groups, Mask]:
     values = [spellings.setdefault(v.casefold(), v) for v in sorted(found.values)]
     names = sorted(set(values), key=natural_order)
     place = {name.casefold(): number for number, name in enumerate(names, start=1)}
-    codes = np.where(found.among(cells.gaps), 0, [place[v.casefold()] for v in found.values])
+    codes = np.where(
+        found.among(cells.missing_values), 0, [place[v.casefold()] for v in found.values]
+    )
     groups = zip(names, members(codes[found.codes])[1:], strict=False)
     return {name: rows for name, rows in groups if len(rows)}, codes[found.codes] == 0
 

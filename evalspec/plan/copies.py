@@ -67,4 +67,4 @@ def _values(cells: Cells, rows: Ints) -> Floats:
         pass
     found = cells.categories()
     ranks = np.unique(np.array(found.values, object), return_inverse=True)[1]
-    return np.where(found.among(cells.gaps), np.nan, ranks)[found.codes]
+    return np.where(found.among(cells.missing_values), np.nan, ranks)[found.codes]

@@ -130,7 +130,7 @@ def given_folds(cells: Cells) -> Folds:
     Fold -1 always trains, as in scikit-learn's PredefinedSplit.
     """
     found = cells.categories()
-    missing, words = found.among(cells.gaps), [plain(value) for value in found.values]
+    missing, words = found.among(cells.missing_values), [plain(value) for value in found.values]
     is_role = np.array([word in _ROLE_WORDS for word in words]) & ~missing
     is_number = np.array([word.isdecimal() and len(word) < 10 for word in words]) & ~missing
     only_trains = np.array([word == "-1" for word in words]) & ~missing & is_number.any()
