@@ -10,6 +10,25 @@ ON_VALIDATION = "the validation set"
 
 
 @dataclass(frozen=True)
+class Tuning:
+    """A fold's predictions for rows that it does not test, from fits that did not see them."""
+
+    rows: Ints
+    score: Floats
+    source: str
+
+
+@dataclass(frozen=True)
+class HeldOutScores:
+    """A model's scores on one split."""
+
+    score: Floats
+    tuning: Mapping[int, Tuning] = field(default_factory=dict)
+    # The scores when part of each training set is left out: see `Folds.refit_rows`.
+    refit: Floats | None = None
+
+
+@dataclass(frozen=True)
 class Fit:
     score: Floats
     # What inner folds chose.
@@ -44,22 +63,3 @@ class BoundModel:
 
     def covers(self, split: str) -> bool:
         return self.predict_fold is not None or split in self.scores
-
-
-@dataclass(frozen=True)
-class Tuning:
-    """A fold's predictions for rows that it does not test, from fits that did not see them."""
-
-    rows: Ints
-    score: Floats
-    source: str
-
-
-@dataclass(frozen=True)
-class HeldOutScores:
-    """A model's scores on one split."""
-
-    score: Floats
-    tuning: Mapping[int, Tuning] = field(default_factory=dict)
-    # The scores when part of each training set is left out: see `Folds.refit_rows`.
-    refit: Floats | None = None
