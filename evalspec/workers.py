@@ -1,11 +1,10 @@
-"""Sends work to a Dask cluster, through joblib."""
+"""Sends work to a Dask cluster."""
 
 import pickle
 import time
 from collections.abc import Callable, Iterator, Sequence
-from concurrent.futures import Future, InvalidStateError
 from contextlib import contextmanager, suppress
-from threading import Event, Thread
+from functools import partial
 from typing import Any
 
 from evalspec import software
@@ -46,14 +45,12 @@ def connect(address: str | None) -> Iterator["Cluster | None"]:
         with dask.config.set({"distributed.admin.large-graph-warning-threshold": "1TB"}):
             yield cluster
     finally:
-        cluster.closed.set()
         client.close()
 
 
 class Cluster:
     def __init__(self, client: Any) -> None:
-        self.client, self.closed = client, Event()
-        self.pending: set[Future[Any]] = set()
+        self.client = client
 
     def start(self) -> None:
         try:
@@ -66,7 +63,6 @@ class Cluster:
             raise error(f"a worker cannot run evalspec ({quote(cause)}). {_INSTALL}") from None
         for theirs in found.values():
             _compare(software.exact_versions(), theirs)
-        Thread(target=self._watch, daemon=True).start()
 
     def each(
         self,
@@ -75,17 +71,12 @@ class Cluster:
         done: Callable[[int, Result], None],
     ) -> None:
         """Every item has its turn before the first that failed is reported."""
-        from joblib import Parallel, delayed
-
         failures, ours = {}, software.exact_versions()
         # The scheduler can make a task's result again. Scattered data would die with its worker.
         shared = self.client.submit(bytes, _pickled(function), pure=False)
-        calls = (
-            delayed(_work)(ours, shared, number, _pickled(item))
-            for number, item in enumerate(items)
-        )
-        parallel = Parallel(backend=_backend(self), batch_size=1, return_as="generator_unordered")
-        for number, result in parallel(calls):
+        work, pickled = partial(_work, ours), [_pickled(item) for item in items]
+        futures = self.client.map(work, range(len(items)), pickled, function=shared, pure=False)
+        for number, result in self._results(futures):
             if isinstance(result, EvalspecError):
                 failures[number] = result
             else:
@@ -93,50 +84,36 @@ class Cluster:
         if failures:
             raise failures[min(failures)]
 
-    def _watch(self) -> None:
-        """Dask would wait for ever for a cluster that has lost all its workers."""
-        seen = time.monotonic()
-        while not self.closed.wait(WORKER_WAIT / 20):
+    def _results(self, futures: list[Any]) -> Iterator[Any]:
+        """As they finish. Dask alone would wait for ever on a cluster that has no worker left."""
+        from distributed import as_completed
+
+        waiting, last_seen = set(futures), time.monotonic()
+        # A worker keeps a result for as long as its future is referred to.
+        futures.clear()
+        while waiting:
+            with suppress(TimeoutError):
+                for future in as_completed(waiting, self.client.loop, timeout=WORKER_WAIT / 20):
+                    waiting.remove(future)
+                    yield _result(future)
             with suppress(Exception):
-                if self.client.status == "running" and self.client.nthreads():
-                    seen = time.monotonic()
-            for future in list(self.pending) if time.monotonic() - seen > WORKER_WAIT else ():
-                with suppress(InvalidStateError):
-                    future.set_exception(_no_worker())
+                if not waiting or (self.client.status == "running" and self.client.nthreads()):
+                    last_seen = time.monotonic()
+            if time.monotonic() - last_seen > WORKER_WAIT:
+                raise _no_worker()
 
 
-def _backend(cluster: Cluster) -> Any:
-    from joblib._dask import DaskDistributedBackend
-
-    class Backend(DaskDistributedBackend):  # type: ignore[misc]
-        def effective_n_jobs(self, n_jobs: int) -> int:
-            # For one thread joblib would work in this process. Workers may also join later.
-            return 256
-
-        def submit(self, func: Any, callback: Any = None) -> Any:
-            """joblib's own backend never hears of a call that the cluster gave up on."""
-            future = super().submit(func, callback)
-            cluster.pending.add(future)
-            future.add_done_callback(cluster.pending.discard)
-            future.add_done_callback(
-                lambda ended: ended.exception() and callback(ended.exception())
-            )
-            return future
-
-        def retrieve_result_callback(self, out: Any) -> Any:
-            if isinstance(out, EvalspecError):
-                raise out
-            if isinstance(out, BaseException):
-                raise error(
-                    f"the cluster gave up on some work ({type(out).__name__}). Check that its "
-                    "scheduler runs and its workers have enough memory, and run again."
-                )
-            return super().retrieve_result_callback(out)
-
-    return Backend(client=cluster.client)
+def _result(future: Any) -> Any:
+    try:
+        return future.result()
+    except Exception as cause:
+        raise error(
+            f"the cluster could not finish some work ({type(cause).__name__}). Check that its "
+            "scheduler is running and its workers have enough memory, and run again."
+        ) from cause
 
 
-def _work(versions: dict[str, str], function: bytes, number: int, item: bytes) -> tuple[int, Any]:
+def _work(versions: dict[str, str], number: int, item: bytes, function: bytes) -> tuple[int, Any]:
     """Runs on a worker, which may have joined after the others were checked."""
     from joblib import parallel_config
 
