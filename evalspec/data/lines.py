@@ -10,7 +10,7 @@ from typing import IO
 from evalspec.data.cells import Cells
 from evalspec.data.names import positions
 from evalspec.data.streams import checksum, encoding_name, encoding_of, open_decoded
-from evalspec.data.tables import READERS, TEXT, FileTable, format_of, open_file, verify_checksum
+from evalspec.data.tables import TEXT, FileTable, format_of, open_file, reader_of, verify_checksum
 from evalspec.data.workbook import Workbook
 from evalspec.errors import Key
 from evalspec.prose import quote
@@ -49,7 +49,7 @@ def record_of(
     elif form == "workbook":
         source = f"sheet {quote(Workbook(path, file.path, file, names, ()).sheet_name)}"
     else:
-        source = READERS[form].title
+        source = reader_of(form).title
     read_as = f"{content}, from {source}"
     return Input(path=file.path, sha256=checksum(path), n_rows=n_rows, read_as=read_as)
 

@@ -6,53 +6,18 @@ from contextlib import suppress
 from glob import iglob
 from itertools import islice
 from pathlib import Path
+from pkgutil import resolve_name
 from typing import Protocol
 
 import pyarrow as pa
 
-from evalspec.data.delimited import Delimited
-from evalspec.data.fasta import Fasta
-from evalspec.data.feather import Feather
-from evalspec.data.json_lines import JsonLines
 from evalspec.data.names import positions
-from evalspec.data.npz import Npz
-from evalspec.data.parquet import Parquet
 from evalspec.data.reader import Reader
-from evalspec.data.statistical import Sas, SasTransport, Spss, Stata
 from evalspec.data.streams import inner_ending, open_bytes
-from evalspec.data.workbook import Workbook
 from evalspec.errors import Key, Place, error
 from evalspec.prose import closest, quote, suggest
-from evalspec.spec.files import FileKeys, Format
+from evalspec.spec.files import FORMATS, FileKeys, Format
 
-READERS: dict[Format, type[Reader]] = {
-    "delimited": Delimited,
-    "bed": Delimited,
-    "fasta": Fasta,
-    "json": JsonLines,
-    "workbook": Workbook,
-    "parquet": Parquet,
-    "feather": Feather,
-    "npz": Npz,
-    "stata": Stata,
-    "spss": Spss,
-    "sas": Sas,
-    "xport": SasTransport,
-}
-# Any other suffix stands for delimited text.
-_SUFFIXES: dict[Format, tuple[str, ...]] = {
-    "bed": (".bed",),
-    "fasta": (".fa", ".fasta", ".faa", ".fna", ".fas", ".ffn", ".fsa", ".pep"),
-    "json": (".jsonl", ".ndjson", ".json"),
-    "workbook": (".xlsx", ".xlsm", ".xlsb", ".xls", ".ods"),
-    "parquet": (".parquet", ".pq"),
-    "feather": (".feather", ".ftr", ".arrow", ".arrows", ".ipc"),
-    "npz": (".npz",),
-    "stata": (".dta",),
-    "spss": (".sav", ".zsav"),
-    "sas": (".sas7bdat",),
-    "xport": (".xpt",),
-}
 _UNREADABLE = (".rds", ".rda", ".rdata", ".pkl", ".pickle", ".joblib", ".pt", ".h5", ".tar", ".tgz")
 _FASTA_START = re.compile(rb"\s*>[^\r\n]*\s+[A-Za-z*-]+ *(\r|\n|$)")
 _LFS_POINTER = b"version https://git-lfs.github.com/spec/"
@@ -120,17 +85,22 @@ def format_of(folder: Path, name: str, keys: FileKeys, key: Key) -> Format:
     if keys.sheet and form != "workbook":
         message = f"{name} is not a workbook, so it has no sheets. Remove this."
         raise error(message, (*key, "sheet"))
-    if keys.column_names and READERS[form] not in (Delimited, Workbook):
-        message = f"{name} is {READERS[form].title}, which names its own columns. Remove this."
+    if keys.column_names and form not in ("delimited", "bed", "workbook"):
+        message = f"{name} is {reader_of(form).title}, which names its own columns. Remove this."
         raise error(message, (*key, "columns"))
     return form
+
+
+def reader_of(form: Format) -> type[Reader]:
+    reader: type[Reader] = resolve_name(f"evalspec.data.{FORMATS[form][0]}")
+    return reader
 
 
 def _by_suffix(path: Path, name: str, keys: FileKeys, key: Key) -> Format:
     if (suffix := inner_ending(path, name, keys.member)) in _UNREADABLE:
         message = f"{suffix} files cannot be read. Save the table as CSV, TSV or Parquet."
         raise error(message, (*key, "path"))
-    for form, suffixes in _SUFFIXES.items():
+    for form, (_, *suffixes) in FORMATS.items():
         if suffix in suffixes:
             return form
     with open_bytes(path, name, keys.member) as stream:
@@ -139,7 +109,7 @@ def _by_suffix(path: Path, name: str, keys: FileKeys, key: Key) -> Format:
 
 def open_file(folder: Path, name: str, keys: FileKeys, names: Collection[str], key: Key) -> Reader:
     """`names` are columns that the spec expects there. `key` is the block that names the file."""
-    table = READERS[format_of(folder, name, keys, key)](folder / name, name, keys, names, key)
+    table = reader_of(format_of(folder, name, keys, key))(folder / name, name, keys, names, key)
     for at in "missing", "not_missing":
         by_column = getattr(keys, at)
         for column in by_column if isinstance(by_column, dict) else ():

@@ -2,28 +2,42 @@
 
 import codecs
 import re
-from typing import Annotated, Any, Literal, Self, get_args
+from typing import Annotated, Any, Literal, Self
 
-from pydantic import AfterValidator, BeforeValidator, Discriminator, Field, Tag, model_validator
+from pydantic import (
+    AfterValidator,
+    BeforeValidator,
+    Discriminator,
+    Field,
+    Tag,
+    WithJsonSchema,
+    model_validator,
+)
 
 from evalspec.prose import quote
 from evalspec.spec.block import Block, Text, Texts, one_of, refuse, short_for, tag
 
 # As a `date_format`: the numbers of a time column are an order, however much they resemble dates.
 NOT_DATES = "number"
-Format = Literal[
-    "delimited",
-    "workbook",
-    "json",
-    "parquet",
-    "feather",
-    "npz",
-    "stata",
-    "spss",
-    "sas",
-    "xport",
-    "fasta",
-    "bed",
+# Each format's reader, as `file:class` in `data/`, then its suffixes. Any other is delimited text.
+FORMATS = {
+    "delimited": ("delimited:Delimited",),
+    "workbook": ("workbook:Workbook", ".xlsx", ".xlsm", ".xlsb", ".xls", ".ods"),
+    "json": ("json_lines:JsonLines", ".jsonl", ".ndjson", ".json"),
+    "parquet": ("parquet:Parquet", ".parquet", ".pq"),
+    "feather": ("feather:Feather", ".feather", ".ftr", ".arrow", ".arrows", ".ipc"),
+    "npz": ("npz:Npz", ".npz"),
+    "stata": ("statistical:Stata", ".dta"),
+    "spss": ("statistical:Spss", ".sav", ".zsav"),
+    "sas": ("statistical:Sas", ".sas7bdat"),
+    "xport": ("statistical:SasTransport", ".xpt"),
+    "fasta": ("fasta:Fasta", ".fa", ".fasta", ".faa", ".fna", ".fas", ".ffn", ".fsa", ".pep"),
+    "bed": ("delimited:Delimited", ".bed"),
+}
+Format = Annotated[
+    str,
+    BeforeValidator(one_of(FORMATS, "a format")),
+    WithJsonSchema({"enum": list(FORMATS), "type": "string"}),
 ]
 _SEPARATOR_WORDS = {"tab": "\t", "\\t": "\t", "space": " ", "comma": ",", "semicolon": ";"}
 
@@ -83,7 +97,7 @@ class FileKeys(Block):
         None, description="The file's checksum, which every run verifies."
     )
     url: Text | None = Field(None, description="Where `evalspec fetch` gets the file.")
-    format: Annotated[Format, BeforeValidator(one_of(get_args(Format), "a format"))] | None = Field(
+    format: Format | None = Field(
         None, description="The file's format. Default: the one that its suffix stands for."
     )
     columns: Texts | None = Field(

@@ -1,31 +1,11 @@
 """The report's sections. Each is a module whose `blocks` maps the records to blocks."""
 
-from collections.abc import Callable, Iterable
+from importlib import import_module
 from itertools import count
 from typing import NamedTuple
 
-from evalspec.report.blocks import Block, Section, with_content
+from evalspec.report.blocks import Section, with_content
 from evalspec.report.exhibits import Figure, Table
-from evalspec.report.probast import probast
-from evalspec.report.sections import (
-    abstract,
-    authors,
-    calibration,
-    checklists,
-    claims,
-    comparisons,
-    data,
-    experiments,
-    leakage,
-    limitations,
-    manuscript,
-    models,
-    performance,
-    provenance,
-    splits,
-    subgroups,
-    utility,
-)
 from evalspec.report.sections.context import Figures, Report
 from evalspec.report.study import StudyView
 
@@ -35,30 +15,31 @@ __all__ = ["Figures", "build_sections"]
 class Entry(NamedTuple):
     anchor: str
     title: str
-    blocks: Callable[[Report], Iterable[Block]]
+    # The file in this package that defines `blocks(report)`.
+    module: str
     # In any other section, advice that names a key of the spec moves to the authors' notes.
     names_keys: bool = False
 
 
 OUTLINE = [
-    Entry("summary", "Summary", abstract.blocks),
-    Entry("data", "Data", data.blocks),
-    Entry("splits", "Data splits", splits.blocks),
-    Entry("models", "Models", models.blocks),
-    Entry("performance", "Performance", performance.blocks),
-    Entry("calibration", "Calibration", calibration.blocks),
-    Entry("utility", "Clinical utility", utility.blocks),
-    Entry("subgroups", "Subgroups", subgroups.blocks),
-    Entry("comparisons", "Comparisons", comparisons.blocks),
-    Entry("claims", "Claims", claims.blocks),
-    Entry("leakage", "Data leakage", leakage.blocks),
-    Entry("experiments", "Experiments", experiments.blocks),
-    Entry("limitations", "Limitations", limitations.blocks),
-    Entry("methods", "Methods and results", manuscript.blocks),
-    Entry("probast", "Evidence for reviewers", lambda report: probast(report.study)),
-    Entry("checklists", "Checklists", checklists.blocks, names_keys=True),
-    Entry("provenance", "Provenance", provenance.blocks, names_keys=True),
-    Entry("notes", "Notes for the authors", authors.blocks, names_keys=True),
+    Entry("summary", "Summary", "abstract"),
+    Entry("data", "Data", "data"),
+    Entry("splits", "Data splits", "splits"),
+    Entry("models", "Models", "models"),
+    Entry("performance", "Performance", "performance"),
+    Entry("calibration", "Calibration", "calibration"),
+    Entry("utility", "Clinical utility", "utility"),
+    Entry("subgroups", "Subgroups", "subgroups"),
+    Entry("comparisons", "Comparisons", "comparisons"),
+    Entry("claims", "Claims", "claims"),
+    Entry("leakage", "Data leakage", "leakage"),
+    Entry("experiments", "Experiments", "experiments"),
+    Entry("limitations", "Limitations", "limitations"),
+    Entry("methods", "Methods and results", "manuscript"),
+    Entry("probast", "Evidence for reviewers", "reviewers"),
+    Entry("checklists", "Checklists", "checklists", names_keys=True),
+    Entry("provenance", "Provenance", "provenance", names_keys=True),
+    Entry("notes", "Notes for the authors", "authors", names_keys=True),
 ]
 
 
@@ -66,7 +47,8 @@ def build_sections(study: StudyView, figures: Figures) -> list[Section]:
     """One with nothing to show is left out. Tables are numbered alike with figures and without."""
     report = Report(study, figures)
     for entry in OUTLINE:
-        if blocks := with_content(entry.blocks(report)):
+        module = import_module(f"{__name__}.{entry.module}")
+        if blocks := with_content(module.blocks(report)):
             blocks = blocks if entry.names_keys else [*map(report.advice.take_from, blocks)]
             report.earlier.append(Section(entry.anchor, entry.title, blocks))
     numbers = {"table": count(1), "figure": count(1)}
