@@ -25,6 +25,7 @@ from evalspec.checks import (
 )
 from evalspec.checks.scores import Scoring
 from evalspec.inference.skill import Ranking
+from evalspec.outcomes import Binary
 from tests.axes.homology.sequences import LETTERS, random_text
 from tests.helpers import SHARED
 from tests.leakage import tables, worlds
@@ -114,7 +115,7 @@ def contrasts(table, learner):
         score = np.empty(len(y))
         for test in (fold == k for k in range(5)):
             score[test] = learner(x[~test], y[~test], x[test])
-        return Ranking(y, score, True, [gene])
+        return Ranking(Binary(y), score, [gene])
 
     own = ranking(x, by_gene)
     whole, first, last = (own.skill(rows, fold=by_gene) for rows in (everyone, early, ~early))
@@ -139,7 +140,7 @@ def intervals(runs):
             y, limits = np.repeat([1.0, 0.0], sizes), []
             for _ in range(runs):
                 score = random.normal(size=len(y)) + y * 2**0.5 * ndtri(auroc)
-                skill = Ranking(y, score, True, [np.arange(len(y))]).skill(y >= 0)
+                skill = Ranking(Binary(y), score, [np.arange(len(y))]).skill(y >= 0)
                 limits.append(scoring.interval(skill))
             low, high = np.transpose(limits)
             covered = np.mean((low <= auroc) & (auroc <= high))

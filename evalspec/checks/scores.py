@@ -20,6 +20,8 @@ from evalspec.threads import thread_map
 
 # Sorted scores take 25 bytes a row. Past this, each check sorts them anew.
 MAX_ROWS_KEPT = 20_000_000
+# The name of each, and its chance level, which is the middle of its range.
+_RANKING_METRICS = {"auroc": ("auROC", 0.5), "spearman": ("Spearman correlation", 0.0)}
 # Near a perfect ranking a few rows carry the variance, which Wilson's form already allows for.
 MIN_DF = 5
 # An auROC is about as precise as a proportion of 3 rows for each one of the rarer class.
@@ -91,7 +93,7 @@ class Scoring:
         return found
 
     def ranked(self, score: Floats, folds: Folds, pooled: bool = False) -> Scored:
-        ranking = Ranking(self.dataset.y, score, self.dataset.categorical, self.units)
+        ranking = Ranking(self.dataset.outcome, score, self.units)
         by_fold = None if pooled or folds.n_folds == 1 else np.maximum(folds.test_fold, 0)
         refitted = by_fold is not None and folds.cross_validates
         inflation = 1 + variance_inflation(folds.n_folds) if refitted else 1.0
@@ -108,7 +110,7 @@ class Scoring:
     def group_means(self, group: Ints, folds: Folds) -> Scored:
         """Each test row is scored by the mean outcome of its group's training rows."""
         dataset = self.dataset
-        y = dataset.y_by_class
+        y = dataset.outcome.as_scores()
         # A row in no group is in one of its own.
         group = np.where(group < 0, group.max() + np.cumsum(group < 0), group)
         score = np.full(y.shape, np.nan)
@@ -123,26 +125,25 @@ class Scoring:
 
     def either_way(self, values: Floats) -> Skill:
         """Of a predictor, in its better direction, and for the class that it separates best."""
-        dataset, rows = self.dataset, self.dataset.observed
-        outcomes = [1.0 * (dataset.y == k) for k in range(len(dataset.classes))] or [dataset.y]
-        skills = (Ranking(y, values, dataset.categorical, self.units).skill(rows) for y in outcomes)
+        outcomes, rows = self.dataset.outcome.per_score(), self.dataset.observed
+        skills = (Ranking(outcome, values, self.units).skill(rows) for outcome in outcomes)
         best = max(skills, key=lambda skill: float(np.nan_to_num(abs(skill.value), nan=-1)))
         return replace(best * -1 if best.value < 0 else best, alpha=self.alpha)
 
     @property
     def metric(self) -> str:
-        return "auROC" if self.dataset.categorical else "Spearman correlation"
+        return _RANKING_METRICS[self.dataset.outcome.ranking_metric][0]
 
     @property
     def chance(self) -> float:
-        return 0.5 * self.dataset.categorical
+        return _RANKING_METRICS[self.dataset.outcome.ranking_metric][1]
 
     def interval(self, skill: Skill) -> tuple[float, float]:
         """Wilson's 95% interval at the effective sample size that the standard error implies.
 
         It stays within the metric's range, and keeps a width where the ranking is perfect.
         """
-        least = 0 if self.dataset.categorical else -1
+        least = 2 * self.chance - 1
         span, (se, df) = 1 - least, skill.spread
         p = min(max((skill.value + self.chance - least) / span, 0), 1)
         fewest = skill.n if skill.events is None else min(skill.events, skill.n - skill.events)

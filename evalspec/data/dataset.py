@@ -19,7 +19,7 @@ from evalspec.data.outcome import mean_outcome, read_outcome
 from evalspec.data.sources import Address, Sources
 from evalspec.data.totals import refuse_totals
 from evalspec.errors import Key, error
-from evalspec.outcomes import KINDS, Outcome
+from evalspec.outcomes import Outcome, supports
 from evalspec.prose import count, listing
 from evalspec.results.summaries import Exclusion
 from evalspec.spec.files import ColumnName
@@ -57,22 +57,6 @@ class Dataset:
     @property
     def y(self) -> Floats:
         return self.outcome.y
-
-    @property
-    def classes(self) -> Sequence[str]:
-        return self.outcome.score_names
-
-    @property
-    def categorical(self) -> bool:
-        return bool(self.outcome.classes)
-
-    @property
-    def y_by_class(self) -> Floats:
-        return self.outcome.as_scores()
-
-    @property
-    def score_shape(self) -> tuple[int, ...]:
-        return self.outcome.score_shape
 
     @property
     def binary(self) -> bool:
@@ -204,7 +188,7 @@ def _refuse_totals(
 ) -> None:
     outcome = sources.data.outcome
     address = sources.require(outcome.column or next(iter(tracks.values())))
-    is_number = "classes" not in KINDS[outcome.kind].capabilities or bool(outcome.positive_if)
+    is_number = not supports(outcome.kind, "classes") or bool(outcome.positive_if)
     # A class may be called "Average".
     columns = [column for at, column in cells.items() if is_number or at != address]
     # The main table's files were read first.

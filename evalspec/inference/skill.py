@@ -16,6 +16,7 @@ from evalspec.compiled import inlined, kernel
 from evalspec.inference.jackknife import spread_of
 from evalspec.inference.method import satterthwaite, t_quantile
 from evalspec.inference.support import LEAST_UNITS
+from evalspec.outcomes import Outcome
 
 ALPHA = 0.01
 # With fewer rows, or fewer of either class, a metric is not quoted and nothing is concluded.
@@ -98,13 +99,10 @@ def mean_skill(parts: Sequence[Skill]) -> Skill:
 class Ranking:
     """One model's scores, sorted once for all the questions asked of them."""
 
-    def __init__(self, y: Floats, score: Floats, categorical: bool, units: Sequence[Ints]) -> None:
+    def __init__(self, outcome: Outcome, score: Floats, units: Sequence[Ints]) -> None:
         self.scored = has_value(score)
-        self._columns = (
-            [_Sorted(y, score, categorical, units)]
-            if score.ndim == 1
-            else [_Sorted(1.0 * (y == k), score[:, int(k)], True, units) for k in np.unique(y)]
-        )
+        columns = zip(outcome.per_score(), score.reshape(len(score), -1).T, strict=False)
+        self._columns = [_Sorted(own, column, units) for own, column in columns]
 
     def skill(self, rows: Mask, groups: Ints | None = None, fold: Ints | None = None) -> Skill:
         """Within groups and folds. With several classes, the mean of each against the rest."""
@@ -117,11 +115,12 @@ class Ranking:
 
 
 class _Sorted:
-    def __init__(self, y: Floats, score: Floats, binary: bool, units: Sequence[Ints]) -> None:
+    def __init__(self, outcome: Outcome, score: Floats, units: Sequence[Ints]) -> None:
+        y, self.by_auroc = outcome.y, outcome.ranking_metric == "auroc"
         known = np.flatnonzero(~np.isnan(score))
         self.order = np.argsort(score) if len(known) == len(y) else known[np.argsort(score[known])]
-        self.y = (y.astype(np.int8) if binary else y)[self.order]
-        self.score, self.binary = score[self.order], binary
+        self.y = (y.astype(np.int8) if self.by_auroc else y)[self.order]
+        self.score = score[self.order]
         # Narrow codes are gathered in half the time.
         self.units = [(unit.astype(np.int32)[self.order], int(unit.max()) + 1) for unit in units]
 
@@ -139,12 +138,12 @@ class _Sorted:
             return unknown
         value, influence, leverage = (
             _auroc(y, score, own(strata))
-            if self.binary
+            if self.by_auroc
             else _spearman(y, score, own(fold), own(strata))
         )
         informative = leverage > 0
         size = int(np.count_nonzero(informative))
-        events = int(np.count_nonzero(informative & (y > 0))) if self.binary else None
+        events = int(np.count_nonzero(informative & (y > 0))) if self.by_auroc else None
         if size < MIN_ROWS or (events is not None and min(events, size - events) < MIN_EVENTS):
             return unknown
         by_units, clusters = [], []
