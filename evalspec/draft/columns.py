@@ -49,9 +49,9 @@ class Column:
     @cached_property
     def counts(self) -> dict[str, int]:
         """Of each value that is not missing, the commonest first."""
-        found, gaps = self.cells.categories(), self.cells.missing_values
+        found, missing = self.cells.categories(), self.cells.missing_values
         sizes = zip(found.values, found.sizes().tolist(), strict=True)
-        return dict(Counter({v: n for v, n in sizes if v.lower() not in gaps}).most_common())
+        return dict(Counter({v: n for v, n in sizes if v.lower() not in missing}).most_common())
 
     @property
     def n_values(self) -> int:
@@ -65,10 +65,10 @@ class Column:
     def examples(self) -> list[str]:
         return list(self.counts)[:: max(1, self.n_values // _LOOKED_AT)]
 
-    def looks_like(self, pattern: str, share: float = 1.0) -> bool:
-        """Whether that share of the examples fit. It stops as soon as too many do not."""
+    def looks_like(self, pattern: str, proportion: float = 1.0) -> bool:
+        """Whether that proportion of the examples fit. It stops as soon as too many do not."""
         misfits = filterfalse(re.compile(pattern).fullmatch, self.examples)
-        allowed = int((1 - share) * len(self.examples))
+        allowed = int((1 - proportion) * len(self.examples))
         return bool(self.examples) and next(islice(misfits, allowed, None), None) is None
 
     @cached_property

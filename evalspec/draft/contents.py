@@ -4,7 +4,7 @@ import numpy as np
 
 from evalspec.axes.position import parse_mutant
 from evalspec.data.dates import read_times
-from evalspec.draft import vocabulary as said
+from evalspec.draft import vocabulary
 from evalspec.draft.columns import FEW_VALUES, Column
 from evalspec.draft.outcome import name_evidence
 from evalspec.errors import EvalspecError
@@ -18,7 +18,7 @@ _ROLE = "(?i)train(ing)?|test(ing)?|val|valid|validation|dev"
 
 
 def is_split(column: Column) -> bool:
-    is_numbered = column.mentions(said.FOLD) and column.looks_like(r"\d\d?(\.0)?")
+    is_numbered = column.mentions(vocabulary.FOLD) and column.looks_like(r"\d\d?(\.0)?")
     return column.looks_like(_ROLE) or (is_numbered and column.n_values <= FEW_VALUES)
 
 
@@ -50,7 +50,7 @@ def are_diverse(sequences: Column) -> bool:
 
 
 def holds_dates(column: Column) -> bool:
-    is_year = column.mentions(said.TIME) and column.looks_like(r"(19|20)\d\d(\d{4})?")
+    is_year = column.mentions(vocabulary.TIME) and column.looks_like(r"(19|20)\d\d(\d{4})?")
     if column.mentions("birth|dob") or not (is_year or column.looks_like(_DATE)):
         return False
     try:
@@ -67,4 +67,4 @@ def looks_like_groups(column: Column) -> bool:
 
 
 def holds_chromosomes(column: Column) -> bool:
-    return column.is_called(said.CHROMOSOME) or column.looks_like(r"chr\w+")
+    return column.is_called(vocabulary.CHROMOSOME) or column.looks_like(r"chr\w+")

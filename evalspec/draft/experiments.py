@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 
-from evalspec.draft import vocabulary as said
+from evalspec.draft import vocabulary
 from evalspec.draft.columns import Column, called, names
 from evalspec.draft.text import Value, block, confirm, entries, entry, quoted
 from evalspec.errors import Place, error
@@ -22,7 +22,7 @@ def refuse_pairs(columns: Sequence[Column], file: str) -> None:
 
 def experiment_lines(columns: Sequence[Column], file_keys: Mapping[str, Value]) -> list[str]:
     """Empty for a table of cases."""
-    if called(columns, said.OUTCOME) and not called(columns, "seed"):
+    if called(columns, vocabulary.OUTCOME) and not called(columns, "seed"):
         return []
     keys = _long_table(columns) or _wide_table(columns)
     return block("experiments", block("results", [*entries(file_keys), *keys] if keys else []))
@@ -30,15 +30,17 @@ def experiment_lines(columns: Sequence[Column], file_keys: Mapping[str, Value]) 
 
 def _long_table(columns: Sequence[Column]) -> list[str]:
     numeric = [column for column in columns if column.has_fractions]
-    model, task, seed = (called(columns, name) for name in (said.MODEL, said.TASK, "seed"))
-    response = called(numeric, said.METRIC)
+    model, task, seed = (
+        called(columns, name) for name in (vocabulary.MODEL, vocabulary.TASK, "seed")
+    )
+    response = called(numeric, vocabulary.METRIC)
     if not (response and (model or seed)):
         return []
     settings = [
         column
         for column in columns
         if 1 < column.n_values < column.n_given and column is not seed
-        if not (column.is_called(said.METRIC) or column.mentions(said.BOOKKEEPING))
+        if not (column.is_called(vocabulary.METRIC) or column.mentions(vocabulary.BOOKKEEPING))
     ]
     keys: dict[str, Value]
     if model and task:
@@ -50,7 +52,9 @@ def _long_table(columns: Sequence[Column]) -> list[str]:
             "predictions for each observation.",
             place=Place(model.cells.table.name),
         )
-    elif model and (size := called([c for c in settings if c.numbers is not None], said.SIZE)):
+    elif model and (
+        size := called([c for c in settings if c.numbers is not None], vocabulary.SIZE)
+    ):
         keys = {"kind": "learning_curve", "size": size.name, "model": model.name}
     elif all(column.n_values == 2 for column in settings):
         keys = {"kind": "factorial", "factors": names(settings)}
@@ -61,12 +65,12 @@ def _long_table(columns: Sequence[Column]) -> list[str]:
         *entries(keys),
         *confirm("is this the performance metric, and is `better` its direction?"),
         *entry("response", response.name),
-        *entry("direction", "lower" if response.mentions(said.LOSS) else "higher"),
+        *entry("direction", "lower" if response.mentions(vocabulary.LOSS) else "higher"),
     ]
 
 
 def _wide_table(columns: Sequence[Column]) -> list[str]:
-    task = called(columns, said.TASK)
+    task = called(columns, vocabulary.TASK)
     models = [column for column in columns if column.has_fractions]
     if not task or len(models) < 2 or not task.n_values == len(task.cells) <= _MAX_TASKS:
         return []

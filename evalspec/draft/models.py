@@ -1,20 +1,27 @@
-"""The `models` and `baselines` blocks: the table's own predictions, or else a fit to it."""
+"""The `models` and `baselines` blocks: the table's own predictions, or else a model to fit."""
 
+import re
+from collections import Counter
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from evalspec.draft import vocabulary as said
-from evalspec.draft.columns import Column
-from evalspec.draft.fitted import find_features, fitted_lines
-from evalspec.draft.outcome import Outcome
+from evalspec.data.cells import plain
+from evalspec.data.names import matching
+from evalspec.draft import vocabulary
+from evalspec.draft.columns import FEW_VALUES, Column, names
+from evalspec.draft.contents import are_variants, is_dna
+from evalspec.draft.outcome import Outcome, is_prediction, name_evidence, runs_against
 from evalspec.draft.relations import Relations
-from evalspec.draft.scores import class_scores, find_scores, is_published, is_risk, score_entries
-from evalspec.draft.text import block, confirm, entry
+from evalspec.draft.text import Value, block, confirm, entry, new_name
 from evalspec.outcomes import supports
 
 _RISK_METRICS = ("auroc", "auprc", "calibration_slope", "oe_ratio")
 # A constant has an error to compare with, but no correlation.
 _FITTED_METRICS = {"binary": _RISK_METRICS, "continuous": ("spearman", "rmse")}
+_LEAST_FOR_PATTERN = 5
+MAX_SCORES = 15
+# More nameless columns of fractions than this are taken for features.
+_MAX_NAMELESS = 4
 
 
 class Models(NamedTuple):
@@ -30,8 +37,8 @@ def find_models(columns: Sequence[Column], outcome: Outcome | None, relations: R
     if outcome and by_class and (found := class_scores(columns, outcome)):
         return Models(block("models", entry("by_class", {"column": found[0]})), found[1])
     if scores := find_scores(columns, outcome):
-        polygenic = any(score.mentions(said.POLYGENIC) for score in scores)
-        covariates = [c for c in columns if polygenic and c.is_called(said.COVARIATE)]
+        polygenic = any(score.mentions(vocabulary.POLYGENIC) for score in scores)
+        covariates = [c for c in columns if polygenic and c.is_called(vocabulary.COVARIATE)]
         written = score_entries(scores, outcome, covariates)
         own = [score for score in scores if not is_published(score)] or scores
         lines = confirm(
@@ -49,3 +56,145 @@ def find_models(columns: Sequence[Column], outcome: Outcome | None, relations: R
     lines += block("models", fit) + block("baselines", ["constant: {kind: constant}"])
     metrics = _FITTED_METRICS.get(outcome.kind, ()) if fit and outcome else ()
     return Models(lines, features, metrics, are_fitted=True)
+
+
+def find_features(columns: Sequence[Column], relations: Relations) -> list[Column]:
+    """Beside sequences or mutants, other columns are more often measurements than inputs."""
+    if relations.sequence or relations.mutant:
+        return []
+    return [
+        column
+        for column in columns
+        if (column.numbers is not None or column.n_values <= min(FEW_VALUES, column.n_given / 2))
+        and not (name_evidence(column) or column.mentions(vocabulary.BOOKKEEPING))
+    ]
+
+
+def fitted_lines(features: Sequence[Column], relations: Relations) -> list[str]:
+    """One tuned linear model, of whatever describes a row."""
+    sequence, inputs, note = relations.sequence, list[Value](), list[str]()
+    if sequence and not are_variants(sequence) and min(map(len, sequence.examples)) >= FEW_VALUES:
+        k = 4 if is_dna(sequence) else 2
+        return entry("kmers", {"kind": "kmer", "column": sequence.name, "k": k})
+    if letters := relations.mutant or sequence:
+        inputs = [{"one_hot": letters.name}]
+    elif features:
+        inputs = [*_shortened(names(features), features[0].cells.table.header)]
+        note = confirm("remove any predictor that is measured after the outcome.")
+    else:
+        return []
+    return block(
+        "linear", ["kind: estimator", "estimator: linear", *note, *entry("features", inputs)]
+    )
+
+
+def _shortened(features: Sequence[str], header: Sequence[str]) -> list[str]:
+    """With a pattern for each long run such as pc1, pc2, if it matches nothing else."""
+    stems = [re.match(r"[A-Za-z]{2,}[_.]?", name) for name in features]
+    patterns = Counter(f"{stem[0]}*" for stem in stems if stem)
+    covered: dict[str, str] = {}
+    for pattern, n in patterns.items():
+        if n >= _LEAST_FOR_PATTERN and set(fitting := matching(pattern, header)) <= set(features):
+            covered |= dict.fromkeys(fitting, pattern)
+    return list(dict.fromkeys(covered.get(name, name) for name in features))
+
+
+def find_scores(columns: Sequence[Column], outcome: Outcome | None) -> list[Column]:
+    if outcome and not supports(outcome.kind, "one_score"):
+        return _calls(columns, outcome)
+    numeric = [c for c in columns if c.n_values > 2 and (c.numbers is not None or c.lists_numbers)]
+    numeric = [
+        c
+        for c in numeric
+        if c.mentions(vocabulary.PREDICTOR) or not c.mentions(vocabulary.BOOKKEEPING)
+    ]
+    if outcome and outcome.column.is_called("score"):
+        # Beside a measured score, other scores are its replicates.
+        numeric = [c for c in numeric if is_prediction(c) or not c.mentions(vocabulary.SCORE)]
+    named = [c for c in numeric if c.mentions(f"{vocabulary.SCORE}|{vocabulary.PREDICTOR}")]
+    rest = [c for c in numeric if not c.mentions(f"{vocabulary.SCORE}|{vocabulary.PREDICTOR}")]
+    nameless = [c for c in rest if c.has_fractions and not c.mentions(vocabulary.DESCRIPTIVE)]
+    beside_predictors = any(column.mentions(vocabulary.PREDICTOR) for column in named)
+    alone = nameless == rest and len(rest) < _MAX_NAMELESS
+    if not (beside_predictors or alone):
+        among_few = len(rest) <= 2 * _MAX_NAMELESS
+        nameless = [column for column in nameless if among_few and column.lies_within(0, 1)]
+    found = named if len(nameless) > _MAX_NAMELESS else nameless + named
+    # The user's own scores come first, and second forms of published ones last.
+    found.sort(key=lambda column: (column.mentions(vocabulary.TURNED), is_published(column)))
+    return found[:MAX_SCORES] or (_calls(columns, outcome) if outcome else [])
+
+
+def _calls(columns: Sequence[Column], outcome: Outcome) -> list[Column]:
+    return [c for c in columns if is_prediction(c) and _gives_labels(c, outcome)][:MAX_SCORES]
+
+
+def _gives_labels(column: Column, outcome: Outcome) -> bool:
+    return outcome.labels_match(set(map(plain, column.counts)))
+
+
+def class_scores(columns: Sequence[Column], outcome: Outcome) -> tuple[str, list[Column]] | None:
+    """A pattern such as p_*, if there is a column of numbers for each class."""
+    classes = [v.lower() for v in outcome.column.counts if v not in outcome.sides["exclude"]]
+    numeric = {column.name.lower(): column for column in columns if column.has_fractions}
+    for name in numeric:
+        prefix = name.removesuffix(classes[0])
+        if prefix and all(prefix + value in numeric for value in classes):
+            return f"{prefix}*", [numeric[prefix + value] for value in classes]
+    return None
+
+
+def is_published(column: Column) -> bool:
+    return column.mentions(vocabulary.PREDICTOR)
+
+
+def is_risk(column: Column, outcome: Outcome | None) -> bool:
+    is_event = outcome is not None and "positive" in outcome.sides
+    return is_event and column.mentions(vocabulary.RISK) and column.lies_within(0, 1)
+
+
+def score_entries(
+    scores: Sequence[Column], outcome: Outcome | None, covariates: Sequence[Column]
+) -> dict[Column, list[str]]:
+    entries, taken = {}, list[str]()
+    for column in scores:
+        keys: dict[str, Value] = {"column": column.name}
+        note: list[str] = []
+        if outcome and _gives_labels(column, outcome) and not column.has_fractions:
+            keys["output"] = "label"
+        else:
+            keys["direction"], note = _direction(column, outcome)
+            if is_risk(column, outcome):
+                keys["output"] = "probability"
+            if column.lists_numbers:
+                keys["reduce"] = "min" if keys["direction"] == "lower" else "max"
+            if covariates and column.mentions(vocabulary.POLYGENIC):
+                keys["adjust"] = names(covariates)
+        taken.append(new_name(re.sub(r"(?<=.)\(.*\)", "", column.name), taken))
+        entries[column] = [*note, *entry(taken[-1], keys)]
+    return entries
+
+
+def _direction(column: Column, outcome: Outcome | None) -> tuple[str, list[str]]:
+    """From the name alone. To choose it by the outcome would lift noise above chance."""
+    is_harm = (
+        outcome and "positive" in outcome.sides and not outcome.column.mentions(vocabulary.HEALTHY)
+    )
+    lower = (
+        is_harm
+        and column.mentions(vocabulary.LOWER_IS_HARMFUL)
+        and not column.mentions(vocabulary.TURNED)
+    )
+    direction, other = ("lower", "higher") if lower else ("higher", "lower")
+    notes = (
+        ["its name suggests that low scores mean harm. Is harm the positive class?"]
+        if lower
+        else []
+    )
+    numbers = column.numbers
+    if outcome and numbers is not None and runs_against(-numbers if lower else numbers, outcome):
+        notes += [
+            "in this direction it is inversely associated with the outcome. If its "
+            f"documentation agrees, write `{other}`."
+        ]
+    return direction, [line for note in notes for line in confirm(note)]

@@ -1,4 +1,4 @@
-"""Which column is the outcome, what its values mean, and which columns give it away."""
+"""Which column is the outcome, what its values mean, and how other columns agree with it."""
 
 import re
 from abc import ABC, abstractmethod
@@ -9,18 +9,21 @@ from typing import ClassVar
 
 import numpy as np
 
-from evalspec.arrays import Floats
+from evalspec.arrays import Floats, percentiles
 from evalspec.data.cells import plain
 from evalspec.data.outcome import MAX_CLASSES
-from evalspec.draft import vocabulary as said
-from evalspec.draft.columns import Column, names
+from evalspec.draft import vocabulary
+from evalspec.draft.columns import FEW_VALUES, Column, names
 from evalspec.draft.text import block, comment, confirm, entry, quoted
+from evalspec.outcomes import supports
 from evalspec.prose import listing, quote
 
 # The least evidence on which a column is taken for the outcome.
 LIKELY = 2
 # ClinVar has over a hundred ways to say pathogenic, benign or neither.
 MAX_SPELLINGS = 500
+# With fewer rows on a side, a genuine score may separate the classes by chance.
+_LEAST_FOR_COPY = 20
 
 
 @dataclass(frozen=True)
@@ -97,25 +100,27 @@ class _Multiclass(Outcome):
 
 
 def is_prediction(column: Column) -> bool:
-    return column.mentions(f"{said.PREDICTION}|{said.PREDICTOR}")
+    return column.mentions(f"{vocabulary.PREDICTION}|{vocabulary.PREDICTOR}")
 
 
 def name_evidence(column: Column) -> int:
     if is_prediction(column):
         return 0
-    if column.is_called(said.OUTCOME):
+    if column.is_called(vocabulary.OUTCOME):
         return 6
-    return 3 * (column.mentions(said.OUTCOME_WORD) and not column.mentions(said.BOOKKEEPING))
+    return 3 * (
+        column.mentions(vocabulary.OUTCOME_WORD) and not column.mentions(vocabulary.BOOKKEEPING)
+    )
 
 
 def rank_outcomes(columns: Sequence[Column], is_scan: bool) -> dict[Column, float]:
     """The columns that could be the outcome, by falling evidence."""
     possible = [c for c in columns if can_be_outcome(c) and not is_prediction(c)]
-    binary = [c for c in possible if c.n_values == 2 and not c.is_called(said.SUBGROUP)]
+    binary = [c for c in possible if c.n_values == 2 and not c.is_called(vocabulary.SUBGROUP)]
 
     def evidence(column: Column) -> float:
         points: float = name_evidence(column)
-        if not points and column.mentions(said.BOOKKEEPING):
+        if not points and column.mentions(vocabulary.BOOKKEEPING):
             return -1
         if _sides_by_meaning(column):
             points += 1 + 2 * column.looks_like(r"(?i).*(pathogenic|benign|case|control).*", 0.2)
@@ -160,7 +165,7 @@ def _sides_by_convention(column: Column) -> dict[str, list[str]]:
 
 
 def _is_undecided(value: str) -> bool:
-    return bool(re.fullmatch(said.UNDECIDED, _spoken(value)))
+    return bool(re.fullmatch(vocabulary.UNDECIDED, _spoken(value)))
 
 
 def _spoken(value: str) -> str:
@@ -170,7 +175,7 @@ def _spoken(value: str) -> str:
 def _side(value: str) -> str:
     """Pathogenic/Likely_pathogenic has the side that all its parts have."""
     parts = re.split(r"\s*[/,&]\s*", _spoken(value))
-    for side, pattern in (("positive", said.POSITIVE), ("negative", said.NEGATIVE)):
+    for side, pattern in (("positive", vocabulary.POSITIVE), ("negative", vocabulary.NEGATIVE)):
         if all(re.fullmatch(pattern, part) for part in parts):
             return side
     return "exclude"
@@ -216,3 +221,50 @@ def unknown_outcome_lines(candidates: Sequence[Column]) -> list[str]:
             "{positive: FILE, negative: FILE}` and `outcome: {column: source, positive: positive}`."
         )
     return [*confirm(advice), "outcome: FILL_THIS_IN"]
+
+
+def runs_against(scores: Floats, outcome: Outcome) -> bool:
+    """By more than two standard errors."""
+    scores, y = scores[: len(outcome.y)], outcome.y[: len(scores)]
+    return bool(_rank_correlation(scores, y) * np.sqrt(np.sum(~np.isnan(scores + y))) < -2)
+
+
+def _rank_correlation(scores: Floats, y: Floats) -> float:
+    """0 where too little is known."""
+    both = ~np.isnan(scores + y)
+    if both.sum() < _LEAST_FOR_COPY or not (np.ptp(scores[both]) and np.ptp(y[both])):
+        return 0.0
+    return float(np.corrcoef(percentiles(scores[both]), percentiles(y[both]))[0, 1])
+
+
+def gives_away(column: Column, outcome: Outcome) -> bool:
+    """Whether it is the outcome in other words, or a replicate of it."""
+    if not is_prediction(column) and column.words.startswith(f"{outcome.column.words} "):
+        return True
+    # Some columns were read in full, and others only at the top.
+    y = outcome.y[: len(column.cells)]
+    cells, known = column.cells.take(np.arange(len(y))), ~np.isnan(y)
+    if column.n_values <= FEW_VALUES:
+        found = cells.categories()
+        known &= found.among(column.counts)[found.codes]
+        groups = [y[known & (found.codes == code)] for code in range(len(found.values))]
+        if not supports(outcome.kind, "classes"):
+            return _are_apart(groups)
+        wrong = sum(len(group) - _commonest(group) for group in groups)
+        blind = int(known.sum()) - _commonest(y[known])
+        return blind >= _LEAST_FOR_COPY and wrong <= (0 if is_prediction(column) else blind / 50)
+    if column.numbers is None:
+        return False
+    numbers = column.numbers[: len(y)]
+    if not supports(outcome.kind, "classes"):
+        return abs(_rank_correlation(numbers, y)) > 0.999
+    return _are_apart([numbers[(y == k) & ~np.isnan(numbers)] for k in np.unique(y[known])])
+
+
+def _commonest(values: Floats) -> int:
+    return int(np.unique(values, return_counts=True)[1].max(initial=0))
+
+
+def _are_apart(groups: Sequence[Floats]) -> bool:
+    spans = sorted((group.min(), group.max()) for group in groups if len(group) >= _LEAST_FOR_COPY)
+    return len(spans) > 1 and all(spans[k][1] < spans[k + 1][0] for k in range(len(spans) - 1))

@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 
 import numpy as np
 
-from evalspec.draft import vocabulary as said
+from evalspec.draft import vocabulary
 from evalspec.draft.columns import FEW_VALUES, Column, called, names
 from evalspec.draft.contents import (
     are_diverse,
@@ -56,7 +56,7 @@ def find_relations(columns: Sequence[Column]) -> Relations:
     varied = [column for column in columns if column.n_values > 1]
     found = Relations(
         given=next(filter(is_split, varied), None),
-        copy=called((c for c in varied if c.n_values <= FEW_VALUES), said.COPY),
+        copy=called((c for c in varied if c.n_values <= FEW_VALUES), vocabulary.COPY),
         mutant=next(filter(holds_mutants, varied), None),
         sequence=next(filter(holds_sequences, varied), None),
     )
@@ -85,7 +85,11 @@ def _add_groups(found: Relations, columns: Sequence[Column]) -> Column | None:
     """Returns the column of genes."""
     repeating = [c for c in columns if c.n_values < c.n_given and not c.has_fractions]
     chosen = {}
-    for name, pattern in (("gene", said.GENE), ("person", said.PERSON), ("site", said.SITE)):
+    for name, pattern in (
+        ("gene", vocabulary.GENE),
+        ("person", vocabulary.PERSON),
+        ("site", vocabulary.SITE),
+    ):
         fitting = [c for c in repeating if c.is_called(pattern) and not holds_chromosomes(c)]
         if not fitting:
             continue
@@ -117,13 +121,13 @@ def _add_groups(found: Relations, columns: Sequence[Column]) -> Column | None:
 
 def _add_places(found: Relations, columns: Sequence[Column], gene: Column | None) -> None:
     whole = [column for column in columns if column.looks_like(r"\d+(\.0)?")]
-    start, end = called(whole, said.START), called(whole, said.END)
+    start, end = called(whole, vocabulary.START), called(whole, vocabulary.END)
     chromosome = next(filter(holds_chromosomes, columns), None)
     if chromosome and chromosome.n_values >= DEFAULT_FOLDS:
         found.add("chromosome", [], kind="chromosome", column=chromosome)
     if gene and gene.n_values >= LEAST_UNITS:
         return
-    if residue := found.mutant or (None if chromosome else called(whole, said.RESIDUE)):
+    if residue := found.mutant or (None if chromosome else called(whole, vocabulary.RESIDUE)):
         note = comment("Substitutions at the same residue are related.")
         more: dict[str, Column | Value] = {"protein": gene} if gene else {}
         if residue.looks_like(r".*\d.*[:,;+/| ].*\d.*", 0.2):
@@ -145,10 +149,12 @@ def _possible_ids(
     columns: Sequence[Column], gene: Column | None, mutant: Column | None
 ) -> Iterator[list[Column]]:
     yield from (
-        [c] for c in columns if c.is_called(f"{said.ID}|{said.PERSON}") and not c.has_fractions
+        [c]
+        for c in columns
+        if c.is_called(f"{vocabulary.ID}|{vocabulary.PERSON}") and not c.has_fractions
     )
-    alleles = [column for column in columns if column.is_called(said.ALLELE)][:2]
-    chromosome, start = called(columns, said.CHROMOSOME), called(columns, said.START)
+    alleles = [column for column in columns if column.is_called(vocabulary.ALLELE)][:2]
+    chromosome, start = called(columns, vocabulary.CHROMOSOME), called(columns, vocabulary.START)
     if chromosome and start and len(alleles) == 2:
         yield [chromosome, start, *alleles]
     if mutant:

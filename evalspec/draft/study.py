@@ -6,8 +6,7 @@ from evalspec.data.codes import show_code, suspected_codes
 from evalspec.data.extract import Extracted
 from evalspec.data.names import positions
 from evalspec.data.preview import Preview
-from evalspec.draft import vocabulary as said
-from evalspec.draft.agreement import gives_away
+from evalspec.draft import vocabulary
 from evalspec.draft.columns import FEW_VALUES, Column, in_full, names
 from evalspec.draft.contents import is_split
 from evalspec.draft.models import find_models
@@ -16,6 +15,7 @@ from evalspec.draft.outcome import (
     MAX_SPELLINGS,
     can_be_outcome,
     describe_outcome,
+    gives_away,
     name_evidence,
     outcome_lines,
     rank_outcomes,
@@ -45,13 +45,13 @@ def study_blocks(
     free = [column for column in free if column not in copies]
 
     models = find_models(free, outcome, relations)
-    subgroups = [c for c in free if outcome and c.is_called(said.SUBGROUP)]
+    subgroups = [c for c in free if outcome and c.is_called(vocabulary.SUBGROUP)]
     subgroups = [column for column in subgroups if column.n_values <= FEW_VALUES]
     data = [*entries(file_keys), *_reading_lines([*likely[:1], *models.used], relations)]
     data += row_lines(relations)
     if outcome:
         data += outcome_lines(outcome, likely[1:], is_guess=not chosen)
-        times = names(column for column in free if column.mentions(said.FOLLOW_UP))
+        times = names(column for column in free if column.mentions(vocabulary.FOLLOW_UP))
         if times and "positive" in outcome.sides:
             data += confirm(
                 f"{quoted(times)} may be follow-up time. A binary outcome counts censored "
@@ -85,7 +85,7 @@ def _with_hidden_values(columns: list[Column], sample: Preview, wanted: str | No
         if name_evidence(column)
         or is_split(column)
         or column.name == wanted
-        or column.is_called(f"{said.GENE}|{said.PERSON}|{said.SITE}")
+        or column.is_called(f"{vocabulary.GENE}|{vocabulary.PERSON}|{vocabulary.SITE}")
     ]
     hidden = (telling + [c for c in columns if c.n_values == 1 and c not in telling])[:FEW_VALUES]
     full = dict(zip(hidden, in_full(hidden, sample), strict=True))
@@ -104,7 +104,7 @@ def _named(columns: Sequence[Column], name: str, file: str) -> Column:
 
 def _numbers_rows(column: Column) -> bool:
     is_unique = column.n_values == column.n_given
-    return column.is_called(said.ROW_NUMBER) and is_unique and column.looks_like(r"\d+")
+    return column.is_called(vocabulary.ROW_NUMBER) and is_unique and column.looks_like(r"\d+")
 
 
 def _numeric_codes(column: Column) -> list[str]:

@@ -1,1 +1,6 @@
-"""The compiler: a spec is resolved and hashed, then bound to its data."""
+"""Turns a spec into a plan, so that any fault is found before a model is fitted.
+
+There are three stages. `resolve.py` fills in the defaults and computes the plan's hash, and opens
+no table. `validate.py` also checks the tables' headers. `bind.py` reads the data and builds the
+axes, folds and models of the `Plan` in `plan.py`. Read them in that order.
+"""

@@ -17,9 +17,9 @@ from evalspec.models.features import Features
 from evalspec.models.scores import ScoreReader
 from evalspec.plan.cautions import lint_folds, lint_rare, lint_seeds, lint_unit
 from evalspec.plan.copies import with_copies
+from evalspec.plan.headers import model_columns
 from evalspec.plan.plan import Plan, SplitTask, TaskPlan
 from evalspec.plan.subgroups import bind_subgroups, lone_populations
-from evalspec.plan.uses import model_columns
 from evalspec.plan.validate import Validated
 from evalspec.prose import listing, quote
 from evalspec.results.records import Caution

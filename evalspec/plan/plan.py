@@ -31,8 +31,7 @@ from evalspec.plan.family import Test, declared_tests
 from evalspec.plan.lint import dependence_axes
 from evalspec.plan.metrics import task_metrics
 from evalspec.plan.nearest import by_identity, nearest_identities
-from evalspec.plan.people import small_cells
-from evalspec.plan.small_cells import SmallCells
+from evalspec.plan.small_cells import SmallCells, small_cells
 from evalspec.results.records import Caution
 from evalspec.spec.document import Document
 from evalspec.spec.experiments import FeatureFactorial

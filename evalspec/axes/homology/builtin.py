@@ -10,11 +10,9 @@ import numpy as np
 from evalspec.arrays import Ints
 from evalspec.axes.homology.definition import Definition
 from evalspec.axes.homology.library import Library, Segments
-from evalspec.axes.homology.prefilter import Prefilter
-from evalspec.axes.homology.repeats import hide_repeats
+from evalspec.axes.homology.prefilter import Prefilter, hide_repeats
 from evalspec.axes.homology.sensitivity import EXHAUSTIVE, TIERS, Tier, assign_tiers
-from evalspec.axes.homology.tally import Progress, Tally
-from evalspec.axes.homology.verify import Verified, joined, verify
+from evalspec.axes.homology.verify import Progress, Totals, Verified, joined, verify
 from evalspec.threads import Arrays, Executor, thread_map
 
 # A search of this many cells aligns every pair, in about a second.
@@ -59,7 +57,7 @@ def find(
         for shorter, longer in sides(queries, targets)
         for block in _blocks(library, definition, shorter, longer, small)
     ]
-    tally = Tally(sum(_work(library, block) for block in blocks), progress)
+    totals = Totals(sum(_work(library, block) for block in blocks), progress)
     masked = library.strands if small else hide_repeats(definition, library.strands)
     found = replace(executor, jobs=1).map(
         partial(
@@ -68,11 +66,11 @@ def find(
             masked,
             definition,
             executor,
-            None if executor.cluster else tally,
+            None if executor.cluster else totals,
         ),
         blocks,
         shared=(library.strands, masked, definition),
-        done=lambda block, arrays: tally.add(_work(library, block), Verified(**arrays)),
+        done=lambda block, arrays: totals.add(_work(library, block), Verified(**arrays)),
     )
     return [Verified(**arrays) for arrays in found]
 
@@ -82,15 +80,15 @@ def _search_block(
     masked: Segments,
     definition: Definition,
     executor: Executor,
-    whole: Tally | None,
+    whole: Totals | None,
     block: Block,
 ) -> Arrays:
     prefilter = Prefilter(library, masked, definition, block.tier, block.targets, executor.jobs)
-    tally = whole.so_far() if whole else Tally(_work(library, block), None)
+    totals = whole.so_far() if whole else Totals(_work(library, block), None)
 
     def search_chunk(chunk: Ints) -> Verified:
         found = verify(library, definition, *prefilter.candidates(chunk))
-        return tally.add(_cells(library, chunk, block.targets), found)
+        return totals.add(_cells(library, chunk, block.targets), found)
 
     # A few large chunks would leave threads idle.
     parts = 1 + 4 * (executor.jobs - 1) // len(block.chunks)

@@ -25,8 +25,11 @@ class Segments(NamedTuple):
     def take(self, which: Ints) -> "Segments":
         return Segments(self.codes, self.starts[which], self.lengths[which])
 
-    def around(self, offsets: Ints, reach: int) -> "Segments":
-        begin, end = np.maximum(offsets - reach, 0), np.minimum(offsets + reach, self.lengths)
+    def around(self, offsets: Ints, half_width: int) -> "Segments":
+        begin, end = (
+            np.maximum(offsets - half_width, 0),
+            np.minimum(offsets + half_width, self.lengths),
+        )
         return Segments(self.codes, self.starts + begin, end - begin)
 
 

@@ -11,8 +11,7 @@ import numpy as np
 from evalspec.arrays import Ints
 from evalspec.axes.homology.definition import Definition
 from evalspec.axes.homology.library import Library
-from evalspec.axes.homology.tally import Progress, Tally
-from evalspec.axes.homology.verify import Verified, joined, verify
+from evalspec.axes.homology.verify import Progress, Totals, Verified, joined, verify
 from evalspec.errors import error
 from evalspec.prose import printable
 from evalspec.threads import Arrays, Executor, thread_map
@@ -56,13 +55,13 @@ def _search(
     progress: Progress | None,
 ) -> Arrays:
     shorter, longer = _candidates(program, library, queries, targets, jobs)
-    tally = Tally(len(shorter), progress)
+    totals = Totals(len(shorter), progress)
 
     def verify_batch(start: int) -> Verified:
         batch = slice(start, start + BATCH)
         strands = library.strands_of(shorter[batch])
         partners = np.repeat(longer[batch], len(strands) // len(longer[batch]))
-        return tally.add(len(longer[batch]), verify(library, definition, strands, partners))
+        return totals.add(len(longer[batch]), verify(library, definition, strands, partners))
 
     return joined(thread_map(verify_batch, range(0, len(shorter), BATCH), jobs))._asdict()
 

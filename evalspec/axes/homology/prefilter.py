@@ -4,18 +4,25 @@ from functools import partial
 
 import numpy as np
 
-from evalspec.arrays import Ints
+from evalspec.arrays import Floats, Ints
 from evalspec.axes.homology.align import align
 from evalspec.axes.homology.definition import Definition
 from evalspec.axes.homology.library import Library, Segments
 from evalspec.axes.homology.scan import Hits, no_hits, scan
-from evalspec.axes.homology.scoring import substitutions
+from evalspec.axes.homology.scoring import CODED, Codes, substitutions
 from evalspec.axes.homology.seeds import BLANK_IN_QUERY, BLANK_IN_TARGET, index_seeds
-from evalspec.axes.homology.sensitivity import Tier, allowed_cost, trial_score
+from evalspec.axes.homology.sensitivity import Tier, allowed_cost, footprint, trial_score
+from evalspec.compiled import kernel
 from evalspec.threads import thread_map
 
 # A weak hit gets a trial: an alignment, with gaps, of this many letters on each side of it.
-TRIAL_REACH = 80
+TRIAL_HALF_WIDTH = 80
+LONGEST_PERIOD = 4
+# A letter adds 1 to a run if it repeats the one a period back. These are what any other letter
+# takes away, and the total at which a run is a repeat.
+RUNS = {"protein": (1, 6), "dna": (3, 10)}
+# Repeats that could give more than this fraction of the identities needed stay in view.
+MAX_HIDDEN = 0.4
 
 
 class Prefilter:
@@ -57,8 +64,8 @@ class Prefilter:
         in_target = hits.in_target.flat[found[weak]].astype(np.int64)
         (scores,) = align(
             self.library.alphabet,
-            queries.take(query[weak]).around(in_query, TRIAL_REACH),
-            self.strands.take(target[weak]).around(in_target, TRIAL_REACH),
+            queries.take(query[weak]).around(in_query, TRIAL_HALF_WIDTH),
+            self.strands.take(target[weak]).around(in_target, TRIAL_HALF_WIDTH),
         )
         passed[weak] = scores >= needed[weak]
         return target[passed], query[passed]
@@ -81,3 +88,40 @@ class Prefilter:
                 hits,
             )
         return hits
+
+
+def hide_repeats(definition: Definition, strands: Segments) -> Segments:
+    """Masks short tandem repeats, where they cannot make a pair related.
+
+    Otherwise every pair with a run of glutamines, or of CA, would be aligned in full.
+    """
+    most = MAX_HIDDEN * definition.identity * footprint(definition, strands.lengths)
+    hidden = strands.codes.copy()
+    penalty, enough = RUNS[definition.alphabet]
+    _hide(strands, most, penalty, enough, len(CODED[definition.alphabet]) - 1, hidden)
+    return strands._replace(codes=hidden)
+
+
+@kernel
+def _hide(
+    strands: Segments, most: Floats, penalty: int, enough: int, unknown: int, hidden: Codes
+) -> None:
+    codes = strands.codes
+    for strand in range(len(most)):
+        start = strands.starts[strand]
+        end = start + strands.lengths[strand]
+        changed = 0
+        for period in range(1, LONGEST_PERIOD + 1):
+            run, begin = 0, start + period
+            for at in range(start + period, end):
+                run = min(run + 1, enough) if codes[at] == codes[at - period] else run - penalty
+                if run <= 0:
+                    run, begin = 0, at + 1
+                elif run == enough:
+                    for behind in range(begin, at + 1):
+                        changed += hidden[behind] != unknown
+                        hidden[behind] = unknown
+                    begin = at + 1
+        if changed > most[strand]:
+            for at in range(start, end):
+                hidden[at] = codes[at]

@@ -20,7 +20,7 @@ from evalspec.compiled import kernel
 # Beyond every score that a trial asks for, and within a byte.
 ENOUGH = 100
 # The letters that an extension reads each way. To stop a poor one early costs more than it saves.
-REACH = MARGIN
+MAX_EXTENSION = MARGIN
 # The width of the table of scores. A power of two is quicker to index.
 ROW = 32
 
@@ -54,7 +54,7 @@ def scan(
     Each query meets the targets from its `first_target`, which must ascend.
     """
     # No extension can make up for crossing an edge into the next strand.
-    table = np.full(ROW * ROW, -REACH * scores.max(), np.int16)
+    table = np.full(ROW * ROW, -MAX_EXTENSION * scores.max(), np.int16)
     table.reshape(ROW, ROW)[:EDGE, :EDGE] = scores[:EDGE, :EDGE]
     flags = np.zeros((np.diff(target_seeds.bounds).max() // GROUP + 1) * GROUP, np.uint8)
     _scan(
@@ -158,7 +158,7 @@ def _list_flagged(flags: Codes, size: int, busy: Ints, n_busy: int, places: Ints
 @kernel
 def _extend(query: Codes, here: int, target: Codes, there: int, table: Ints) -> int:
     right = left = best_right = best_left = 0
-    for step in range(REACH):
+    for step in range(MAX_EXTENSION):
         right += _score(query, here + step, target, there + step, table)
         left += _score(query, here - 1 - step, target, there - 1 - step, table)
         best_right, best_left = max(best_right, right), max(best_left, left)

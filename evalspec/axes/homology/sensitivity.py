@@ -54,8 +54,8 @@ TIERS = {
 
 def footprint(definition: Definition, lengths: Ints) -> Floats:
     """The letters of each sequence that the definition rests on."""
-    share = definition.coverage if definition.alphabet == "dna" else 1.0
-    return share * lengths.astype(np.float64)
+    covered = definition.coverage if definition.alphabet == "dna" else 1.0
+    return covered * lengths.astype(np.float64)
 
 
 def assign_tiers(definition: Definition, lengths: Ints) -> Ints:

@@ -27,17 +27,17 @@ class Sequences(NamedTuple):
     of_rows: Ints
 
 
-def distinct_values(cells: Cells, gaps: Sequence[str] = ()) -> tuple[list[str], Ints]:
-    """Sorted, and without gaps, for which a row has -1."""
+def distinct_values(cells: Cells, also_missing: Sequence[str] = ()) -> tuple[list[str], Ints]:
+    """Sorted, and without missing values, for which a row has -1."""
     found = cells.categories()
-    missing = {gap.casefold() for gap in (*gaps, *cells.missing_names)}
+    missing = {word.casefold() for word in (*also_missing, *cells.missing_names)}
     values = sorted(value for value in found.values if value.casefold() not in missing)
     number = {value: index for index, value in enumerate(values)}
     return values, np.array([number.get(value, -1) for value in found.values])[found.codes]
 
 
 def from_cells(cells: Cells, alphabet: Alphabet | None) -> Sequences:
-    # NA and NAN are gaps, though their letters are those of residues.
+    # NA and NAN are missing values, though their letters are those of residues.
     values, codes = distinct_values(cells, NO_VALUE)
     try:
         return Sequences(*normalise(values, alphabet), codes)

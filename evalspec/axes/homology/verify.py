@@ -1,5 +1,7 @@
-"""Applies the definition to candidate pairs, whichever engine proposed them."""
+"""Applies the definition to candidate pairs from either engine, and counts those that pass."""
 
+from collections.abc import Callable
+from threading import Lock
 from typing import NamedTuple
 
 import numpy as np
@@ -8,10 +10,14 @@ from evalspec.arrays import Floats, Ints, Mask
 from evalspec.axes.homology.align import Total, align
 from evalspec.axes.homology.definition import LARGEST_E_VALUE, Definition, dna_score_for, score_for
 from evalspec.axes.homology.library import Library, Segments
+from evalspec.errors import error
 
 # Ties favour identity. DNA's is a proportion of columns, so an end that scores 0 would lower it.
 PROTEIN_TIES: tuple[Total, ...] = ("identities",)
 DNA_TIES: tuple[Total, ...] = ("differences", "identities")
+# Called with the proportion of the search that is done.
+Progress = Callable[[float], None]
+MAX_PAIRS = 20_000_000
 
 
 class Verified(NamedTuple):
@@ -59,3 +65,32 @@ def _covers(
         *_, span = align("dna", spanned.take(unsure), other.take(unsure), (*DNA_TIES, "span"))
         covers[unsure] = span / spanned.lengths[unsure] >= coverage
     return covers
+
+
+class Totals:
+    """The work done and the pairs found so far, from any thread."""
+
+    def __init__(self, work: float, progress: Progress | None) -> None:
+        self.work, self.progress = work, progress
+        self.done, self.pairs = 0.0, 0
+        self.lock = Lock()
+
+    def so_far(self) -> "Totals":
+        """To count the pieces of a part, which is added here only once it is whole."""
+        copy = Totals(self.work, self.progress)
+        copy.done, copy.pairs = self.done, self.pairs
+        return copy
+
+    def add(self, work: float, found: Verified) -> Verified:
+        with self.lock:
+            self.done += work
+            self.pairs += len(found.identity)
+            if self.pairs > MAX_PAIRS:
+                raise error(
+                    f"more than {MAX_PAIRS:,} pairs of sequences are similar, which is more than "
+                    "can be stored. If they are variants of a few genes, use a group axis on the "
+                    "gene, or give each row the sequence of its gene."
+                )
+            if self.progress:
+                self.progress(self.done / self.work)
+        return found

@@ -5,7 +5,7 @@ import numpy as np
 import pytest
 
 from evalspec import EvalspecError
-from evalspec.axes.homology import builtin, tally
+from evalspec.axes.homology import builtin, verify
 from evalspec.axes.homology.definition import Definition
 from evalspec.axes.homology.letters import BadSequence
 from evalspec.axes.homology.search import related_pairs, search
@@ -189,7 +189,7 @@ def test_a_sequence_that_is_mostly_a_run_is_still_found(definition, unit, seeded
 
 
 def test_too_many_pairs_are_refused(monkeypatch):
-    monkeypatch.setattr(tally, "MAX_PAIRS", 10)
+    monkeypatch.setattr(verify, "MAX_PAIRS", 10)
     with pytest.raises(EvalspecError, match="more than 10 pairs"):
         related_pairs(families(0, "protein", 1, (80, 90), (0, 0.1), size=6), PROTEIN)
 
