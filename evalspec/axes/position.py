@@ -85,10 +85,10 @@ def _named_proteins(cells: Cells, found: Categories, changed: Mask) -> Relation 
 
 def position_axis(cells: Cells, proteins: Relation | None) -> BoundAxis:
     found = cells.categories()
-    gap, wild = found.among(cells.missing_values), found.among(WILD_TYPE)
+    missing, wild = found.among(cells.missing_values), found.among(WILD_TYPE)
     parsed = [
         frozenset() if no else parse_mutant(v)
-        for v, no in zip(found.values, gap | wild, strict=True)
+        for v, no in zip(found.values, missing | wild, strict=True)
     ]
     if (bad := np.array([changes is None for changes in parsed])).any():
         remedy = "Write a residue number, or mutants such as A1P, A1P:D2N or p.Ala1Pro."
@@ -97,7 +97,7 @@ def position_axis(cells: Cells, proteins: Relation | None) -> BoundAxis:
 
     protein: Ints = np.zeros(len(cells), np.intp)
     prefixes = [""]
-    if named := proteins or _named_proteins(cells, found, ~(gap | wild)):
+    if named := proteins or _named_proteins(cells, found, ~(missing | wild)):
         # Names that may be the same are one protein.
         first = np.arange(len(named.names) + 1)
         first[named.links[1] + 1] = named.links[0] + 1
@@ -117,7 +117,7 @@ def position_axis(cells: Cells, proteins: Relation | None) -> BoundAxis:
     variants: dict[object, int] = {}
     identity = [
         variants.setdefault((line, mutants[value]), len(variants))
-        if not gap[value] and all(change.new for change in mutants[value])
+        if not missing[value] and all(change.new for change in mutants[value])
         else -1
         for line, value in values
     ]

@@ -60,10 +60,10 @@ def region_axis(axis: RegionAxis, dataset: Dataset, folder: Path, key: Key) -> B
     def places(positions: Ints) -> list[str]:
         return [f"{chromosomes.names[p // ROOM]}:{p % ROOM:,}" for p in positions.tolist()]
 
-    reach = end + axis.buffer
-    begins = start >= np.append(0, np.maximum.accumulate(reach)[:-1])[: len(start)]
+    padded = end + axis.buffer
+    begins = start >= np.append(0, np.maximum.accumulate(padded)[:-1])[: len(start)]
     relation = Intervals(
-        len(dataset), rows, np.cumsum(begins) - 1, places(start[begins]), start=start, end=reach
+        len(dataset), rows, np.cumsum(begins) - 1, places(start[begins]), start=start, end=padded
     )
 
     # A row holds the windows of its first base and of its last.

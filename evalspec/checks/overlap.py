@@ -17,14 +17,14 @@ class Overlap:
     validation: Mask
 
     @classmethod
-    def of(cls, folds: Folds, reach: Callable[[Mask], Mask]) -> "Overlap":
-        """`reach` gives the rows that match any of those it is given."""
+    def of(cls, folds: Folds, matching: Callable[[Mask], Mask]) -> "Overlap":
+        """`matching` gives the rows that match any of those it is given."""
         found = np.zeros((2, len(folds.test_fold)), np.bool_)
         for fold in range(folds.n_folds):
             roles = folds.roles(fold)
             for rows, role in zip(found, (TRAIN, VALIDATION), strict=True):
                 if (roles == role).any():
-                    rows |= (roles == TEST) & reach(roles == role)
+                    rows |= (roles == TEST) & matching(roles == role)
         return cls(found[0], found[1] & ~found[0])
 
     def __or__(self, other: "Overlap") -> "Overlap":

@@ -7,8 +7,8 @@ from pydantic import TypeAdapter, ValidationError
 from evalspec.errors import Key, Problems, error, require_name
 from evalspec.metrics.metric import Metric
 from evalspec.metrics.table import ADJUSTED_EFFECTS
+from evalspec.plan.consistency import check_axis_uses
 from evalspec.plan.metrics import check_metrics, task_metrics
-from evalspec.plan.splits import check_axis_uses
 from evalspec.prose import listing, quote
 from evalspec.spec.claims import (
     Across,

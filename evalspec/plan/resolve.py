@@ -7,15 +7,15 @@ from typing import Any
 
 from evalspec.checks.registry import check_code, option_blocks
 from evalspec.plan.claims import resolve_claims
-from evalspec.plan.family import declared_tests
-from evalspec.plan.metrics import with_default_metrics
-from evalspec.plan.models import check_models, code_key, with_controls
-from evalspec.plan.references import (
+from evalspec.plan.consistency import (
     check_data,
     check_distinct_files,
     check_evaluation,
     check_report,
 )
+from evalspec.plan.family import declared_tests
+from evalspec.plan.metrics import with_default_metrics
+from evalspec.plan.models import check_models, code_key, with_controls
 from evalspec.spec.block import Block
 from evalspec.spec.document import Document, SpecInput, load_document
 from evalspec.spec.metrics import written_labels

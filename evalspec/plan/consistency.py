@@ -1,0 +1,235 @@
+"""Checks that the parts of a task fit each other. No file is opened."""
+
+from collections.abc import Iterable, Iterator, Mapping
+
+from evalspec.errors import Key, Problem
+from evalspec.outcomes import KINDS, supports
+from evalspec.plan.metrics import check_metrics, task_metrics
+from evalspec.prose import listing, quote, suggest
+from evalspec.spec.models import ColumnModel, Model, Scores
+from evalspec.spec.report import Report
+from evalspec.spec.splits import Period, Split
+from evalspec.spec.study import ROWS, Task
+
+# Columns of the files under rows/, which stand beside the id's.
+_RESERVED_IDS = ("fold", "role", "split", "prediction", "finding", "seed")
+_NAMED_GROUPS = ("group", "chromosome")
+_OUTCOME: Key = ("data", "outcome")
+
+
+def check_data(task: Task) -> Iterator[Problem]:
+    for index, column in enumerate(task.data.id):
+        if column.casefold() in _RESERVED_IDS:
+            message = f"{quote(column)} is a column of the split files. Rename it in the table."
+            yield Problem(message, ("data", "id", index))
+    yield from check_splits(task)
+    yield from _check_pair_axes(task)
+    for block in ("splits", "models", "baselines"):
+        yield from check_distinct_files(list(getattr(task, block)), (block,))
+
+
+def _check_pair_axes(task: Task) -> Iterator[Problem]:
+    """Subgroups and strata need one value for each row."""
+    uses: dict[Key, str | None] = {
+        ("subgroups", index): part.column for index, part in enumerate(task.subgroups)
+    }
+    for name, split in task.splits.items():
+        uses |= {("splits", name, "stratify", i): c for i, c in enumerate(split.stratify)}
+    for key, used in uses.items():
+        if used in task.axes and isinstance(getattr(task.axes[used], "column", None), list):
+            yield Problem(f"the axis {quote(used)} has several columns. Name one of them.", key)
+
+
+def check_distinct_files(names: list[str], key: Key) -> Iterator[Problem]:
+    """Names become file names, and some file systems ignore letter case."""
+    first: dict[str, str] = {}
+    for name in names:
+        if (other := first.setdefault(name.casefold(), name)) != name:
+            message = f"{quote(name)} differs from {quote(other)} only in case. Rename one."
+            yield Problem(message, (*key, name), on_name=True)
+
+
+def check_report(report: Report, tasks: Mapping[str, Task]) -> Iterator[Problem]:
+    axes = [
+        name
+        for task in tasks.values()
+        for name, axis in task.all_axes().items()
+        if axis.kind in ("group", "kinship")
+    ]
+    if report.people and report.people not in (ROWS, *axes):
+        message = (
+            f"there is no group axis {quote(report.people)}. Declare it under `axes`, or write "
+            f"`{ROWS}` to count each row as a person. {suggest(report.people, axes)}"
+        )
+        yield Problem(message, ("report", "people"), relies_on=("axes",))
+    for index, name in enumerate(report.tasks):
+        if name not in tasks:
+            yield _unknown("task", name, tasks, ("report", "tasks", index))
+
+
+def check_evaluation(task: Task) -> Iterator[Problem]:
+    yield from check_metrics(task)
+    yield from check_decisions(task)
+    yield from check_axis_uses(task)
+    yield from _check_comparisons(task)
+
+
+def _check_comparisons(task: Task) -> Iterator[Problem]:
+    declared = task.comparisons
+    for index, pair in enumerate(declared.pairs if isinstance(declared.pairs, list) else []):
+        for side, name in enumerate(pair):
+            if name not in task.entries:
+                yield _unknown("model", name, task.entries, ("comparisons", "pairs", index, side))
+        if pair[0] == pair[1]:
+            yield Problem("name two different models.", ("comparisons", "pairs", index))
+    metrics = [metric.name for metric in task_metrics(task) if not metric.uncalibrated]
+    for noun, known in (("metric", metrics), ("split", task.split_names)):
+        listed = getattr(declared, f"{noun}s")
+        for index, name in enumerate(listed if isinstance(listed, list) else []):
+            if name not in known:
+                yield _unknown(noun, name, known, ("comparisons", f"{noun}s", index))
+
+
+def _unknown(noun: str, name: str, known: Iterable[str], key: Key) -> Problem:
+    message = f"there is no {noun} {quote(name)} under `{noun}s`. {suggest(name, known)}"
+    return Problem(message, key, relies_on=("metrics",) if noun == "metric" else (f"{noun}s", name))
+
+
+def check_splits(task: Task) -> Iterator[Problem]:
+    axes = task.all_axes()
+    for name, split in task.splits.items():
+        for key, message in _split_faults(split, [axes[axis].kind for axis in split.by]):
+            yield Problem(message, ("splits", name, key), relies_on=("axes",))
+
+
+def _split_faults(split: Split, kinds: list[str]) -> Iterator[tuple[str, str]]:
+    timed, periods = "time" in kinds, [k for k, p in split.parts.items() if isinstance(p, Period)]
+    if kinds.count("time") > 1:
+        yield "by", "a split can follow one order in time. Keep one time axis."
+    elif timed and (not (split.assigned or periods or split.given) or split.train):
+        yield (
+            "by",
+            "a split by time takes a number of `folds`, or `test` as a share or {from: DATE}.",
+        )
+    elif periods and not timed:
+        yield periods[0], "a period needs an axis of `kind: time` in `by`. Declare one."
+    elif split.folds == "each" and kinds[0] not in _NAMED_GROUPS:
+        yield "folds", f"a {kinds[0]} axis has no named groups to leave out. Give a number."
+    elif split.by_value and kinds[0] not in (*_NAMED_GROUPS, "position"):
+        side = "test" if split.test else "train"
+        yield side, f"a {kinds[0]} axis has no values to hold out. Give a share, such as 0.2."
+    if split.gap is not None and (split.given or not timed):
+        yield "gap", "this needs an axis of `kind: time` in `by`. A region has its own `buffer`."
+    if split.ordered and not (isinstance(split.folds, int) and kinds in (["position"], ["region"])):
+        yield "scheme", "this needs a number of `folds`, and one position or region axis in `by`."
+    at_random = (split.assigned and not split.ordered) or isinstance(split.validation, float)
+    if split.stratify and (timed or not at_random):
+        yield "stratify", "this split is not random, so it cannot be stratified. Remove this."
+    if split.drop and ((split.assigned and not timed) or not set(kinds) - {"time"}):
+        yield "drop", "no rows are dropped for being related here. Remove this, or check `by`."
+
+
+def check_axis_uses(task: Task) -> Iterator[Problem]:
+    axes = task.all_axes()
+    for name, key in task.axis_uses():
+        if key[0] != "splits" and axes[name].kind == "time":
+            yield Problem("time is an order, and has no groups. Name another axis.", key)
+    for index, part in enumerate(task.subgroups):
+        timed = part.column in task.axes and axes[part.name].kind == "time"
+        if timed and not (part.cuts or part.quantiles):
+            yield Problem("give the periods' `cuts` or `quantiles`.", ("subgroups", index))
+        elif not timed and any(isinstance(cut, str) for cut in part.cuts or ()):
+            message = "dates need an axis of `kind: time`. Declare one, and name it here."
+            yield Problem(message, ("subgroups", index, "column"), relies_on=("axes",))
+        elif not timed and part.column in task.axes and axes[part.name].kind not in _NAMED_GROUPS:
+            message = f"a {axes[part.name].kind} axis has no named groups. Name a column."
+            yield Problem(message, ("subgroups", index))
+    for index, entry in enumerate(task.leakage):
+        strata = [*axes, *getattr(entry, "by", ()), *(part.name for part in task.subgroups)]
+        models = list(task.entries)
+        names = {"split": task.split_names, "axis": strata, "model": models, "reference": models}
+        for noun, known in names.items():
+            if (name := getattr(entry, noun, "")) and name not in known:
+                message = f"there is no {noun} {quote(name)}. {suggest(name, known)}"
+                yield Problem(
+                    message,
+                    ("leakage", index, noun),
+                    relies_on=({"split": "splits", "axis": "axes"}.get(noun, "models"),),
+                )
+
+
+def check_decisions(task: Task) -> Iterator[Problem]:
+    kind = task.data.outcome.kind
+    for key in ("threshold", "deployment"):
+        if getattr(task, key) is not None and not supports(kind, "threshold"):
+            yield Problem(_only_binary(kind), (key,), relies_on=_OUTCOME)
+    if task.data.outcome.columns:
+        yield from _check_many_outcomes(task)
+    for index, subgroups in enumerate(task.subgroups):
+        if subgroups.purity and not supports(kind, "classes"):
+            message = "purity is defined only for an outcome of classes. Remove `purity`."
+            yield Problem(message, ("subgroups", index, "purity"), relies_on=_OUTCOME)
+        if any(other.name == subgroups.name for other in task.subgroups[:index]):
+            yield Problem("these subgroups are already listed. Keep one.", ("subgroups", index))
+    for name, model in task.entries.items():
+        for key, message in _faults(model, kind, bool(task.data.outcome.columns)):
+            yield Problem(message, (*task.key_of(name), key), relies_on=_OUTCOME)
+        threshold = task.threshold_of(name)
+        as_risk = model.recalibrate or model.output in ("logit", "percent")
+        if isinstance(threshold, float) and as_risk and not 0 < threshold < 1:
+            message = f"the threshold of {name} is compared with its probabilities. "
+            own = task.key_of(name) if model.threshold is not None else ()
+            yield Problem(f"{message}Give one between 0 and 1.", (*own, "threshold"))
+
+
+def _check_many_outcomes(task: Task) -> Iterator[Problem]:
+    for key, usual in (("method", "jackknife"), ("test", "t")):
+        if getattr(task.inference, key) != usual:
+            message = "a mean over many outcomes is estimated by the jackknife, with a t test."
+            yield Problem(
+                f"{message} Remove this, or make each outcome a task.", ("inference", key)
+            )
+    for index, subgroups in enumerate(task.subgroups):
+        if subgroups.purity:
+            message = "these subgroups would differ for each outcome. Remove `purity`."
+            yield Problem(message, ("subgroups", index, "purity"))
+
+
+def _only_binary(kind: str) -> str:
+    return f"this needs a binary outcome, and this one is {kind}. Remove it."
+
+
+def _faults(model: Model, kind: str, many: bool) -> Iterator[tuple[str, str]]:
+    if model.output == "label":
+        if not supports(kind, "classes"):
+            yield "output", f"a {kind} outcome has no labels. Remove this."
+        for key in ("threshold", "recalibrate", "adjust"):
+            if getattr(model, key) not in (None, []):
+                yield key, "this needs scores, and the model gives only labels. Remove it."
+        if isinstance(model, Scores) and model.direction == "lower":
+            yield "direction", "labels have no direction. Remove this."
+        return
+    if not supports(kind, "threshold") and model.threshold is not None:
+        yield "threshold", _only_binary(kind)
+    methods = KINDS[kind].recalibrations
+    if model.recalibrate and model.recalibrate not in methods:
+        other = f" Or use {listing(methods, 'or')}." if methods else ""
+        yield "recalibrate", _only_binary(kind) + other
+    if model.recalibrate in ("temperature", "prevalence") and model.output == "score":
+        yield "recalibrate", "this needs probabilities or logits. Set `output`, or use `platt`."
+    if not supports(kind, "one_score") and model.adjust:
+        yield "adjust", "this needs one score for each row, not one for each class. Remove it."
+    if isinstance(model, ColumnModel):
+        several = isinstance(model.column, dict) or (
+            isinstance(model.column, str) and "*" in model.column
+        )
+        if not supports(kind, "one_score") and not several:
+            yield (
+                "column",
+                (
+                    'give a column for each class, as {class: column} or a pattern like "p_*". '
+                    "For one column of predicted classes, set `output: label`."
+                ),
+            )
+        if supports(kind, "one_score") and not many and isinstance(model.column, dict):
+            yield "column", "only a multiclass outcome has a column for each class. Name one."
