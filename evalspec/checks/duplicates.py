@@ -10,6 +10,7 @@ from evalspec.arrays import Floats, Ints, Mask
 from evalspec.axes.axis import BoundAxis
 from evalspec.axes.copies import Copies
 from evalspec.axes.relation import Relation, connected_groups
+from evalspec.axes.respelled import respelled
 from evalspec.axes.sequences import same_text
 from evalspec.checks.audit import Audit, Found
 from evalspec.checks.check import Check
@@ -40,6 +41,9 @@ class Duplicates(CheckOptions):
 
 def run(audit: Audit) -> Iterator[Found]:
     identities, copies, n = _identities(audit), audit.copies, len(audit.dataset)
+    relations = (axis.relation for axis in audit.axes.values())
+    respellings = list(respelled(audit.dataset, relations)) if audit.has_training_rows else []
+    identities |= {found.what: found.same for found in respellings if found.sure}
     if not identities and not (copies and (copies.n_surplus or not copies.n_coincident)):
         yield audit.cannot(
             f"{_coincidence(audit) or f'The {audit.noun} have no identifier.'} Duplicates could "
@@ -55,6 +59,10 @@ def run(audit: Audit) -> Iterator[Found]:
             conflicting |= in_varying_folds(audit.dataset.y, same + 1, same >= 0)
     crossing: Severity = "violation" if audit.primary or not audit.random else "info"
     grades: list[Severity] = [overlap.graded(crossing), "warning" if conflicting.any() else "info"]
+    for what, same, _ in (found for found in respellings if not found.sure):
+        found = Overlap.of(audit.folds, Relation.unnamed(same).touching)
+        grades.append(found.graded(min(crossing, "warning", key=_GRADES.index)))
+        overlap, matched = overlap | found, matched + [what] * bool(found.rows.any())
     sentences, copied = [], np.zeros(n, np.bool_)
     if copies and copies.n_surplus:
         found = Overlap.of(audit.folds, Relation.unnamed(copies.of_rows).touching)
@@ -159,6 +167,8 @@ def _nothing_found(audit: Audit, identities: dict[str, Ints]) -> str:
         sentences.append(f"{where}{apart}.")
     elif copies and not copies.n_coincident:
         sentences.append(f"No two {audit.noun} have the same {_compared(copies)}.")
+    if coincidence := _coincidence(audit):
+        sentences.append(f"{coincidence} Copies under different identifiers remain possible.")
     return " ".join(sentences)
 
 

@@ -119,18 +119,21 @@ def _seen(files: list[tuple[Key, File]], context: Context) -> Marks:
         context.once(("trained_on", file.model_dump_json()), partial(_in_file, file, context, key))
         for key, file in files
     ]
+    seen = np.logical_or.reduce([part.yes for part in parts])
+    possible = [part.undecided & ~seen for part in parts if part.undecided is not None]
     return Marks(
-        np.logical_or.reduce([part.yes for part in parts]),
+        seen,
         np.logical_and.reduce([part.no for part in parts]),
         listing(dict.fromkeys(part.source for part in parts)),
+        np.logical_or.reduce(possible) if possible else None,
     )
 
 
 def _in_file(file: File, context: Context, key: Key) -> Marks:
     form = format_of(context.folder, file.path, file, key)
     if form not in ("fasta", "bed"):
-        listed, held = listed_rows(context.dataset, context.folder, file, key)
-        return Marks(listed, ~listed, f"{file.path} ({held})")
+        listed, possible, held = listed_rows(context.dataset, context.folder, file, key)
+        return Marks(listed, ~(listed | possible), f"{file.path} ({held})", possible)
     kind = "region" if form == "bed" else "homology"
     for name, declared in context.task.axes.items():
         if declared.kind == kind and (search := context.axes[name].related_in):

@@ -13,11 +13,12 @@ import pyarrow.compute as pc
 
 from evalspec.arrays import Mask
 from evalspec.data.dataset import Dataset
-from evalspec.data.identifiers import JOINT, as_text, canonical, is_among, loose
+from evalspec.data.identifiers import JOINT, as_text, canonical, is_among, is_in, loose
 from evalspec.data.keys import IF_DIFFERENT
 from evalspec.data.layout import find_layout, split_lines, swallows_rows
 from evalspec.data.lines import open_text, record_of
 from evalspec.data.names import loose as loose_header
+from evalspec.data.variants import Indels, Variants, has_variants
 from evalspec.errors import Key, Place, error
 from evalspec.prose import count, listing, quote
 from evalspec.spec.files import File
@@ -28,10 +29,12 @@ _BETWEEN_PARTS = r'"?(, |[\t,; ])"?'
 _VCF = ["chrom", "pos", "ref", "alt", "id"]
 # A header is looked for in this many lines, after any that start with ##.
 _TITLE_LINES = 10
+# With so many matches one base earlier, a list may be counted from 0, and certainly is.
+_MIN_SHIFTS, _MIN_CERTAIN_SHIFTS = 4, 10
 
 
-def listed_rows(dataset: Dataset, folder: Path, file: File, key: Key) -> tuple[Mask, str]:
-    """The rows that are or may be listed, and how many ids the file holds.
+def listed_rows(dataset: Dataset, folder: Path, file: File, key: Key) -> tuple[Mask, Mask, str]:
+    """The rows that count as listed, the others that may be, and how many ids the file holds.
 
     An id may identify a person, so the results show none.
     """
@@ -40,8 +43,8 @@ def listed_rows(dataset: Dataset, folder: Path, file: File, key: Key) -> tuple[M
         raise error("a list of ids needs `data.id`, to say which columns they are. Add it.", key)
     ours = _as_listed(_joined(list(dataset.id_columns().values())))
     alike = loose(ours)
-    (swapped, _), (alike_swapped, from_zero) = map(_other_conventions, (ours, alike))
-    sure, possible = _Search([ours, swapped]), _Search([alike, alike_swapped, from_zero])
+    listed, similar = np.zeros((2, len(ours)), np.bool_)
+    variants = _OtherConventions(ours, alike) if has_variants(ours) else None
     absent = dataset.cells(names[0]).missing_names
     forms, n_ids, comparable, example = set(_forms(alike)), 0, False, ""
     with open_text(folder, file, key, names) as text:
@@ -51,54 +54,75 @@ def listed_rows(dataset: Dataset, folder: Path, file: File, key: Key) -> tuple[M
                 raise error(message, key)
             theirs = _as_listed(block)
             theirs = theirs.filter(~is_among(theirs, (*absent, *file.missing_in(names[0]))))
-            sure.add(theirs)
-            possible.add(loosened := loose(theirs))
+            loosened = loose(theirs)
+            listed |= is_in(ours, theirs)
+            if not (alike.equals(ours) and loosened.equals(theirs)):
+                similar |= is_in(alike, loosened)
+            if variants:
+                variants.add(theirs, loosened)
             if len(theirs) and not comparable:
                 sample = _forms(loosened)
                 comparable = 2 * sum(form in forms for form in sample) >= len(sample)
                 example = theirs[-1].as_py()
             n_ids += len(theirs)
-    listed, (*similar, shifted) = np.logical_or(*sure.found()), possible.found()
-    unsure = np.logical_or(*similar) & ~listed & (data.similar_names != "different")
-    if not comparable and not (listed | unsure).any():
+    possible, from_zero = np.zeros((2, len(ours)), np.bool_)
+    if variants:
+        listed, possible, from_zero = variants.matches(listed, n_ids)
+    similar &= ~listed
+    if data.similar_names == "different":
+        similar[:] = possible[:] = from_zero[:] = False
+    if not comparable and not (listed | similar).any():
         held = f"ids like {quote(example)}" if n_ids else "no ids"
         raise error(
             f"{file.path} has {held}, and the data's are like {quote(ours[0].as_py())}, so none "
             f"could match. Give one id a line, or a table with {listing(map(quote, names))}.",
             key,
         )
-    if shifted.sum() > (listed | unsure).sum():
+    if from_zero.any():
         dataset.ledger.warnings.append(
-            f"{shifted.sum():,} rows would be in {file.path} if its positions were counted from 0. "
-            "If they are, add 1 to each position."
+            f"For {count(int(from_zero.sum()), 'row')}, {file.path} has the same alleles one base "
+            "earlier, so its positions appear to be counted from 0. If they are, add 1 to each."
         )
-    if data.similar_names is None and unsure.any():
+    if data.similar_names is None and similar.any():
         dataset.ledger.warnings.append(
-            f"In {count(int(unsure.sum()), 'row')}, the id differs from one in {file.path} only in "
-            "leading zeros, punctuation, a version number or the code of a chromosome, and was "
+            f"In {count(int(similar.sum()), 'row')}, the id differs from one in {file.path} only "
+            "in leading zeros, punctuation, a version number or the code of a chromosome, and was "
             f"counted as a match. {IF_DIFFERENT}"
         )
     dataset.ledger.inputs.append(record_of(folder, file, n_ids, "a list of ids", names))
-    return listed | unsure, count(n_ids, "id")
+    listed |= similar | (from_zero & (from_zero.sum() >= _MIN_CERTAIN_SHIFTS))
+    return listed, (possible | from_zero) & ~listed, count(n_ids, "id")
 
 
-class _Search:
-    """Which of several spellings of each row's id have been seen."""
+class _OtherConventions:
+    """The variants that a list holds with swapped alleles, counted from 0 or aligned otherwise."""
 
-    def __init__(self, spellings: Sequence[pa.Array]) -> None:
-        self.n_spellings, self.encoded = (
-            len(spellings),
-            pa.concat_arrays(spellings).dictionary_encode(),
-        )
-        # The last entry is for a spelling that a row does not have.
-        self.seen = np.zeros(len(self.encoded.dictionary) + 1, np.bool_)
+    def __init__(self, ids: pa.Array, forms: pa.Array) -> None:
+        variants = Variants.of(forms)
+        self.substitutions, self.indels = variants.are_substitutions, Indels.of(ids)
+        self.spellings = pa.concat_arrays([variants.swapped(), *map(variants.moved, (-1, 1))])
+        self.seen = np.zeros(len(self.spellings), np.bool_)
+        self.realigned = np.zeros((2, len(ids)), np.bool_)
 
-    def add(self, ids: pa.Array) -> None:
-        self.seen[pc.index_in(ids, self.encoded.dictionary).drop_null().to_numpy()] = True
+    def add(self, ids: pa.Array, forms: pa.Array) -> None:
+        self.seen |= is_in(self.spellings, forms)
+        pairs = self.indels.equivalents(Indels.of(ids))
+        for found, (rows, _) in zip(self.realigned, pairs, strict=True):
+            found[rows] = True
 
-    def found(self) -> Mask:
-        found: Mask = self.seen[self.encoded.indices.fill_null(-1).to_numpy()]
-        return found.reshape(self.n_spellings, -1)
+    def matches(self, exact: Mask, n_ids: int) -> tuple[Mask, Mask, Mask]:
+        """The rows that match, that may, and that do if the list is counted from 0."""
+        swapped, earlier, later = self.seen.reshape(3, -1)
+        is_unordered = (swapped & self.substitutions & ~exact).any()
+        listed = exact | self.realigned[0] | (swapped & is_unordered)
+        # Neighbouring variants match by chance, but as often one base later as one base earlier.
+        by_chance = max(later.sum(), listed.sum())
+        excess = earlier.sum() - by_chance
+        is_most = excess > 0 and 2 * earlier.sum() >= n_ids
+        from_zero = is_most or excess >= _MIN_SHIFTS + 3 * np.sqrt(2 * by_chance)
+        # With no substitutions, nothing shows whether the list orders its alleles otherwise.
+        possible = self.realigned[1] | (swapped & ~self.substitutions.any())
+        return listed, possible, earlier & ~listed & from_zero
 
 
 def _as_listed(ids: pa.Array) -> pa.Array:
@@ -107,18 +131,6 @@ def _as_listed(ids: pa.Array) -> pa.Array:
     if pc.match_substring_regex(ids, _BETWEEN_PARTS).true_count:
         ids = pc.replace_substring_regex(ids, _BETWEEN_PARTS, JOINT)
     return pc.replace_substring(canonical(ids), JOINT, ":")
-
-
-def _other_conventions(ids: pa.Array) -> tuple[pa.Array, pa.Array]:
-    """Variants with their alleles swapped, as PLINK may have them, and counted from 0."""
-    fields = pc.extract_regex(ids, r"^(?P<c>[^:]+):(?P<p>\d{1,12}):(?P<r>[acgt]+):(?P<a>[acgt]+)$")
-    chrom, position, ref, alt = fields.flatten()
-    before = pc.subtract(position.cast(pa.int64()), 1).cast(pa.large_string())
-    colon = pa.scalar(":", pa.large_string())
-    return (
-        pc.binary_join_element_wise(chrom, position, alt, ref, colon),
-        pc.binary_join_element_wise(chrom, before, ref, alt, colon),
-    )
 
 
 def _forms(ids: pa.Array) -> list[str]:

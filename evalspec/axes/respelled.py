@@ -1,0 +1,61 @@
+"""Rows that are one variant or one pair, although their identifiers differ."""
+
+from collections.abc import Iterable, Iterator
+from typing import NamedTuple
+
+import numpy as np
+
+from evalspec.arrays import Ints
+from evalspec.axes.group import named_groups
+from evalspec.axes.partners import share_names
+from evalspec.axes.relation import Relation, components
+from evalspec.data.dataset import Dataset
+from evalspec.data.identifiers import canonical, codes_of, loose, positions
+from evalspec.data.keys import row_keys
+from evalspec.data.variants import Indels, Variants, has_variants
+
+
+class Respelled(NamedTuple):
+    # It completes "has the same".
+    what: str
+    # One number for the rows that are the same.
+    same: Ints
+    sure: bool = True
+
+
+def respelled(dataset: Dataset, relations: Iterable[Relation]) -> Iterator[Respelled]:
+    """Only the kinds that occur."""
+    if dataset.sources.data.similar_names == "different":
+        return
+    columns = [dataset.cells(name) for name in dataset.sources.data.id]
+    pairs = [relation.partners for relation in relations]
+    if len(columns) == 2 and share_names(*columns):
+        pairs.append(named_groups(columns, None, []).partners)
+    links = [_reversed(own) for own in pairs if own is not None and len(own) == 2]
+    found = [("pair in reverse order", np.hstack(links), True)] if links else []
+    if columns and has_variants(ids := canonical(row_keys(columns))):
+        forms, indels = loose(ids), Indels.of(ids)
+        variants = Variants.of(forms)
+        other = np.where(variants.are_substitutions, positions(variants.swapped(), forms), -1)
+        sure, possible = indels.equivalents(indels)
+        found += [
+            ("variant with its alleles swapped", np.array([np.arange(len(ids)), other]), True),
+            ("indel in another notation", sure, True),
+            ("indel at a nearby position, which may be in the same repeat", possible, False),
+        ]
+        spelling = codes_of(ids)
+        found = [(w, p[:, spelling[p[0]] != spelling[p[1]]], s) for w, p, s in found]
+    for what, rows, certain in found:
+        if (rows := rows[:, rows[1] >= 0]).size:
+            yield Respelled(what, components(len(dataset), *rows), certain)
+
+
+def _reversed(partners: Ints) -> Ints:
+    """Each row (a, b) with a row (b, a)."""
+    rows = np.flatnonzero((partners >= 0).all(axis=0) & (partners[0] != partners[1]))
+    first, second = partners[:, rows].astype(np.int64)
+    size = partners.max() + 1
+    pairs, at = np.unique(first * size + second, return_index=True)
+    mirrored = second * size + first
+    found = np.isin(mirrored, pairs)
+    return np.array([rows[found], rows[at[np.searchsorted(pairs, mirrored[found])]]])
