@@ -8,6 +8,7 @@ import numpy as np
 
 from evalspec.checks.audit import TOO_FEW, Audit, Found
 from evalspec.checks.check import Check
+from evalspec.models.categories import declared_categories
 from evalspec.models.features import read_features
 from evalspec.prose import count, listing
 from evalspec.spec.fitted import OneHot
@@ -60,7 +61,8 @@ def _skills(audit: Audit, column: str) -> dict[str, "Skill"]:
     """Of the column's values, and of whether it is missing."""
     dataset, scoring = audit.dataset, audit.scoring
     everyone, cells = dataset.observed, dataset.cells(column)
-    features = read_features([cells], len(dataset), strict=False)
+    coded = declared_categories(audit.spec, dataset)
+    features = read_features([cells], len(dataset), strict=False, categorical=coded)
     if features.categorical_names:
         means = scoring.group_means(features.categories[:, 0], scoring.cross_folds(everyone))
         found = {column: means.whole}

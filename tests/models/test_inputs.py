@@ -129,3 +129,10 @@ def test_nothing_is_recalibrated_on_the_test_period():
     assert np.isnan(withheld.value)
     assert "before the test period" in withheld.note
     assert one(found, model="good", metric="brier").value < 0.25
+
+
+def test_a_declared_category_that_gives_the_outcome_away_is_flagged():
+    table = variants().assign(ward=lambda t: 2 * (t.index % 4) + t.label)
+    model = {"kind": "estimator", "estimator": "linear", "features": "ward", "tune": False}
+    results = run(table, {"categorical": "ward"}, models={"m": model}, splits=CV)
+    assert one(results.findings, check="single_feature").status == "flagged"
