@@ -10,8 +10,7 @@ from sklearn.metrics import average_precision_score, roc_auc_score
 
 import evalspec
 from benchmarks.measure import row, seconds
-from evalspec.metrics.names import example_name
-from evalspec.metrics.table import METRICS
+from evalspec.metrics.registry import METRICS, example_name
 
 MODELS = [f"m{number}" for number in range(5)]
 
@@ -29,7 +28,9 @@ def compare(n, label, **blocks):
         "evalspec": 1,
         "data": {"outcome": "y"},
         "models": {model: {"column": model, "output": "probability"} for model in MODELS},
-        "metrics": [example_name(metric) for metric in METRICS.values() if not metric.continuous],
+        "metrics": [
+            example_name(metric) for metric in METRICS.values() if metric.topic != "continuous"
+        ],
         **blocks,
     }
     ours = seconds(lambda: evalspec.run(spec, data=table), 2)

@@ -53,7 +53,7 @@ def coverage():
     heading("fixed scores", *(f"{genes} genes" for genes in GENES), "50 genes, hard")
     for label, metric, settings in cases:
         designs = [(world_for(metric), genes) for genes in GENES] + [(HARD, 50)] * (
-            not metric.continuous
+            metric.topic != "continuous"
         )
         found = (
             rates_and_width(world, metric, genes, RUNS, **settings) for world, genes in designs
@@ -61,7 +61,7 @@ def coverage():
         row(
             label,
             *(cell(*each) for each in found),
-            *[""] * metric.continuous,
+            *[""] * metric.topic == "continuous",
         )
 
 

@@ -193,6 +193,25 @@ Wand et al. 2021:
   volume: '591'
   pages: 211-219
   doi: 10.1038/s41586-021-03243-6
+Cohen 1960:
+  author: Cohen, J.
+  title: A coefficient of agreement for nominal scales
+  journal: Educational and Psychological Measurement
+  volume: '20'
+  pages: 37-46
+  doi: 10.1177/001316446002000104
+Fawcett 2006:
+  author: Fawcett, T.
+  title: An introduction to ROC analysis
+  journal: Pattern Recognition Letters
+  volume: '27'
+  pages: 861-874
+Kendall 1945:
+  author: Kendall, M. G.
+  title: The treatment of ties in ranking problems
+  journal: Biometrika
+  volume: '33'
+  pages: 239-251
 Spearman 1904:
   author: Spearman, C.
   title: The proof and measurement of association between two things

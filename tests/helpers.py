@@ -16,7 +16,7 @@ from evalspec.inference.questions import Question, Scope
 from evalspec.inference.rows import HeldOut, Outputs
 from evalspec.inference.sample import Settings
 from evalspec.metrics.metric import Metric
-from evalspec.metrics.names import find_metric
+from evalspec.metrics.registry import find_metric
 from evalspec.outcomes import Binary, Continuous
 from evalspec.plan.bind import split_task
 from evalspec.plan.validate import validate
@@ -103,7 +103,7 @@ def held_out(y, scores, metric, unit=None, fold=None):
         str(index): Outputs(dict.fromkeys(("score", "value", metric.view), as_read(metric, score)))
         for index, score in enumerate(scores)
     }
-    outcome = (Continuous if metric.continuous else Binary)(y)
+    outcome = (Continuous if metric.topic == "continuous" else Binary)(y)
     return HeldOut(outcome, unit, outputs, np.arange(len(y)), fold, groups={"gene": unit})
 
 

@@ -2,7 +2,6 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
-from math import sqrt
 
 import numpy as np
 
@@ -14,7 +13,9 @@ from evalspec.inference.association import effect_per_sd
 from evalspec.inference.questions import Question, Scope
 from evalspec.inference.rows import HeldOut, Outputs
 from evalspec.inference.sample import Settings
-from evalspec.metrics.table import ADJUSTED_EFFECTS, ADJUSTED_SLOPE
+from evalspec.metrics.builtin import ADJUSTED_EFFECTS
+from evalspec.metrics.metric import Metric
+from evalspec.metrics.moments import improvement
 from evalspec.metrics.thresholds import Lesson
 from evalspec.models.adjustment import design_and_fit, held_out_fits, within_subgroup
 from evalspec.models.features import Features
@@ -68,8 +69,11 @@ def add_adjusted(
         for part, place in _parts(task, name, held_out, scope):
             effect = adjusted_effect(task, name, teacher.scores.score, part, settings, place)
             into.estimates.append(effect)
-            if effect.metric == ADJUSTED_SLOPE.name and effect.low is not None:
-                _widen_gains(found, effect, covariates, teacher.scores.score, part)
+            if (
+                ADJUSTED_EFFECTS[task.dataset.outcome.kind].in_outcome_units
+                and effect.low is not None
+            ):
+                _widen_gains(found, metrics, effect, covariates, teacher.scores.score, part)
     warnings += fit_warnings(f"Adjusting {name} on split {scope.split}", warned)
     into.extend(found)
 
@@ -87,7 +91,12 @@ def _parts(
 
 
 def _widen_gains(
-    found: Evaluation, effect: Estimate, covariates: Features, score: Floats, part: HeldOut
+    found: Evaluation,
+    metrics: list[Metric],
+    effect: Estimate,
+    covariates: Features,
+    score: Floats,
+    part: HeldOut,
 ) -> None:
     rows = part.tested[has_value(score)[part.tested]]
     y, design = part.y[rows], design_and_fit(covariates, part.outcome, score, rows)[0]
@@ -96,11 +105,14 @@ def _widen_gains(
         (effect.subgroup, adjusted_names(effect.model)[1]),
     )
     bases = {e.metric: e.value for e in found.estimates if (e.subgroup, e.model) == place}
+    limits = {
+        metric.name: improvement(metric, base, gain, float(y.var()))
+        for metric in metrics
+        if (base := bases.get(metric.name)) is not None
+    }
     for index, usual in enumerate(found.comparisons):
         if usual.subgroup == effect.subgroup:
-            wide = found.comparisons[index] = allow_for_gain(
-                usual, bases.get(usual.metric), gain, y
-            )
+            wide = found.comparisons[index] = allow_for_gain(usual, limits.get(usual.metric))
             if draws := found.draws_of(usual):
                 # The mean over many outcomes is extended by the mean of their extensions.
                 extension = _sum_of_limits(wide) - _sum_of_limits(usual)
@@ -160,18 +172,9 @@ def largest_r2_gain(effect: Estimate, design: Floats, y: Floats) -> float:
     return float(max(effect.low**2, effect.high**2) * own.var() / score.var() / y.var())
 
 
-def allow_for_gain(found: Comparison, base: float | None, gain: float, y: Floats) -> Comparison:
-    """`base` is the metric of the covariates alone, and `gain` the largest incremental R²."""
-    if found.low is None or found.high is None or base is None:
+def allow_for_gain(found: Comparison, limit: float | None) -> Comparison:
+    """Extend a confidence interval to the difference that the largest incremental R² implies."""
+    if found.low is None or found.high is None or limit is None:
         return found
-    if found.metric == "r2":
-        return found.model_copy(update={"high": max(found.high, min(gain, 1 - base))})
-    if found.metric in ("pearson", "spearman"):
-        limit = sqrt(min(max(base, 0) ** 2 + gain, 1)) - max(base, 0)
-        return found.model_copy(update={"high": max(found.high, limit)})
-    if found.metric in ("rmse", "mae") and base > 0:
-        # For normal errors, the RMSE is √(π/2) times the MAE.
-        squared = base**2 * (np.pi / 2 if found.metric == "mae" else 1)
-        limit = base * (sqrt(max(1 - gain * y.var() / squared, 0)) - 1)
-        return found.model_copy(update={"low": min(found.low, limit)})
-    return found
+    side = {"high": max(found.high, limit)} if limit > 0 else {"low": min(found.low, limit)}
+    return found.model_copy(update=side if limit else {})

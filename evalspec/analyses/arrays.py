@@ -23,13 +23,14 @@ from evalspec.inference.intervals import join_notes
 from evalspec.inference.questions import Question, Scope
 from evalspec.inference.rows import HeldOut, Outputs
 from evalspec.inference.sample import Settings
+from evalspec.metrics.function import bind
 from evalspec.metrics.metric import Metric
-from evalspec.metrics.table import DEFAULT_METRICS, METRICS
+from evalspec.metrics.registry import METRICS
 from evalspec.models.bound import HeldOutScores
 from evalspec.models.lessons import Teacher
 from evalspec.models.scale import why_off_scale
 from evalspec.models.views import Recipe, derive_views
-from evalspec.outcomes import Binary, Continuous
+from evalspec.outcomes import Binary, Continuous, Outcome
 from evalspec.prose import count, listing
 from evalspec.results.records import Estimate
 from evalspec.seeds import derive_seed
@@ -67,13 +68,13 @@ def estimate_arrays(
     if not known.any() or not scores:
         raise error("there is nothing to estimate. Give outcomes and at least one model's scores.")
     kept: Any = slice(None) if known.all() else known
-    metrics, truth = _metrics(chosen, outcome[kept]), outcome[kept]
+    truth = outcome[kept]
+    observed, metrics = _metrics(chosen, truth)
     unit = renumber(_units(cluster, len(outcome))[kept])
     outputs = {}
     for name, given in scores.items():
         score = _numbers(name, given, chosen.not_missing, len(outcome))[kept]
-        outputs[name] = _outputs(name, truth, score, unit, metrics, chosen)
-    observed = (Continuous if metrics[0].continuous else Binary)(truth)
+        outputs[name] = _outputs(name, observed, score, unit, metrics, chosen)
     held_out = HeldOut(observed, unit, outputs, np.arange(len(truth)), groups={CLUSTER: unit})
     settings = Settings(
         chosen.method, "t", chosen.level, chosen.resamples, seed=chosen.seed, jobs=jobs
@@ -141,9 +142,9 @@ def _units(cluster: ArrayLike | None, n: int) -> Ints:
 
 
 def _outputs(
-    name: str, y: Floats, score: Floats, unit: Ints, metrics: list[Metric], chosen: _Options
+    name: str, outcome: Outcome, score: Floats, unit: Ints, metrics: list[Metric], chosen: _Options
 ) -> Outputs:
-    wanted = {metric.view for metric in metrics}
+    y, wanted = outcome.y, {metric.view for metric in metrics}
     calibrating = any(metric.reads == "probability" for metric in metrics)
     risks = calibrating or ("call" in wanted and chosen.threshold is None)
     if risks and ((score < 0) | (score > 1)).any():
@@ -152,28 +153,33 @@ def _outputs(
         raise error(f"{message} A spec can `recalibrate` them.", (name,))
     recipe = Recipe("probability" if risks else "score", threshold=chosen.threshold)
     seed = derive_seed(chosen.seed, "cross-fit", WHOLE_TABLE)
-    teacher = Teacher(Binary(y), unit, whole_table(len(y)), HeldOutScores(score), True, seed)
+    teacher = Teacher(outcome, unit, whole_table(len(y)), HeldOutScores(score), True, seed)
     views = derive_views(recipe, teacher, wanted)
     lacks = dict.fromkeys(wanted - set(views.of), NOTHING_TO_LEARN_FROM.format(model=name))
-    if "value" in wanted and (off_scale := why_off_scale(name, y, score)):
+    if "value" in wanted and not outcome.classes and (off_scale := why_off_scale(name, y, score)):
         lacks["value"] = off_scale
     return Outputs(views.of, lacks, views.choice)
 
 
-def _metrics(chosen: _Options, y: Floats) -> list[Metric]:
-    is_binary = bool(((y == 0) | (y == 1)).all())
-    if chosen.metrics is None:
-        if not is_binary and np.isin(y, (y.min(), y.max())).all():
-            raise error("y has two values that are not 0 and 1. Recode it, or name the `metrics`.")
-        return [METRICS[name] for name in DEFAULT_METRICS["binary" if is_binary else "continuous"]]
-    metrics = listed_metrics(chosen.metrics)
-    for_classes = [metric.name for metric in metrics if not metric.continuous]
-    if for_classes and not is_binary:
-        raise error(f"for {listing(for_classes)}, y must be 0 and 1, or true and false. Recode it.")
-    if 0 < len(for_classes) < len(metrics):
+def _metrics(chosen: _Options, y: Floats) -> tuple[Outcome, list[Metric]]:
+    """The kind of outcome is the first that both its values and all the metrics allow."""
+    kinds: list[Outcome] = [Continuous(y)]
+    if ((y == 0) | (y == 1)).all():
+        kinds.insert(0, Binary(y))
+    elif np.isin(y, (y.min(), y.max())).all() and all(c.function for c in chosen.metrics or ()):
+        raise error("y has two values that are not 0 and 1. Recode it as 0 and 1.")
+    defaults = [METRICS[name] for name in kinds[0].default_metrics]
+    metrics = listed_metrics(chosen.metrics) if chosen.metrics else defaults
+    outcome = next((o for o in kinds if all(o.kind in m.outcomes for m in metrics)), None)
+    if outcome is None and len(kinds) > 1:
         raise error("these metrics are for two kinds of outcome. Ask for each kind on its own.")
+    if outcome is None:
+        unsuited = listing(m.name for m in metrics if kinds[0].kind not in m.outcomes)
+        raise error(f"for {unsuited}, y must be 0 and 1, or true and false. Recode it.")
+    if any(choice.file for choice in chosen.metrics or ()):
+        raise error("pass the function itself, and not the name of its file.", ("metrics",))
     if any(metric.paired for metric in metrics):
         raise error("the NRI compares two models. Use `evalspec.run`, whose results hold pairs.")
     if any(metric.within not in (None, CLUSTER) for metric in metrics):
         raise error(f'the only groups here are those of `cluster`. Write "within {CLUSTER}".')
-    return metrics
+    return outcome, [bind(metric, len(outcome.classes)) for metric in metrics]

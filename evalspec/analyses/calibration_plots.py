@@ -19,7 +19,7 @@ from evalspec.inference.rows import HeldOut
 from evalspec.inference.sample import Sample, Settings
 from evalspec.metrics.metric import Metric, View
 from evalspec.metrics.miscalibration import risk_bins
-from evalspec.metrics.table import METRICS
+from evalspec.metrics.registry import METRICS
 from evalspec.outcomes import Binary
 from evalspec.plan.small_cells import SmallCells
 from evalspec.results.records import Curve, CurveKind, rounded
@@ -45,7 +45,7 @@ def calibration_plots(
     """With several classes, the risk is the probability of the most probable class."""
     if not any(metric.topic in ("calibration", "utility") for metric in metrics):
         return
-    binning = next((m for m in metrics if m.kind == "ece" and not scope.subgroup), _DECILES)
+    binning = next((m for m in metrics if "bins" in m.options and not scope.subgroup), _DECILES)
     for model, outputs in held_out.outputs.items():
         if "probability" not in outputs.views:
             continue

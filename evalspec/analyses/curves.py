@@ -14,7 +14,7 @@ from evalspec.inference.rows import HeldOut
 from evalspec.inference.sample import Settings
 from evalspec.metrics import curves
 from evalspec.metrics.metric import Metric, View
-from evalspec.metrics.table import METRICS
+from evalspec.metrics.registry import METRICS
 from evalspec.plan.small_cells import SmallCells
 from evalspec.results.records import Curve, CurveKind, rounded
 from evalspec.threads import thread_map

@@ -123,9 +123,8 @@ def _prepare(
             lacks[view] = (NOTHING_EARLIER if forward else NOTHING_TO_LEARN_FROM).format(model=name)
     off_scale, model = None, task.spec.entries[name]
     # A regression that evalspec fits is on the outcome's scale, however poor it is.
-    if "value" in task.views_wanted(name) - set(lacks) and (
-        model.kind == "pwm" or not model.fitted
-    ):
+    errors = "value" in task.views_wanted(name) - set(lacks) and not dataset.outcome.classes
+    if errors and (model.kind == "pwm" or not model.fitted):
         tested = task.splits[split].tested
         if off_scale := why_off_scale(name, dataset.y[tested], views.of["value"][tested]):
             lacks["value"] = off_scale

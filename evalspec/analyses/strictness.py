@@ -29,7 +29,7 @@ def loosest_first(task: TaskPlan, findings: Sequence[Finding]) -> list[str]:
 def compare_splits(analysis: Analysis) -> None:
     """In the first metric that the jackknife suits."""
     task, held_out, found = analysis.task, analysis.held_out, analysis.records
-    suited = (m for m in task.metrics if not m.paired and m.kernel != "miscalibration")
+    suited = (m for m in task.metrics if not m.paired and not m.noise_floor)
     if len(task.splits) < 2 or not (metric := next(suited, None)):
         return
     own = [

@@ -16,7 +16,7 @@ from evalspec.inference.questions import Question, Scope
 from evalspec.inference.rows import HeldOut, Outputs
 from evalspec.inference.sample import FEW_DELETIONS, Settings
 from evalspec.inference.support import FEW_UNITS
-from evalspec.metrics.metric import Metric, View
+from evalspec.metrics.metric import View
 from evalspec.plan.plan import TaskPlan, unit_axes
 from evalspec.prose import listing
 from evalspec.results.records import Estimate
@@ -157,7 +157,7 @@ def _add_estimates(
         estimates = Evaluation(draws=into.draws).analyse(part, asked, settings, place)[0]
         lacking = _lacks_a_class(part, groups.whole)
         for question, found, overall in zip(asked, estimates, whole, strict=True):
-            unlike = lacking and _averages_classes(question.metric)
+            unlike = lacking and question.metric.averages_classes
             into.estimates.append(_noted(found, overall, groups.note, unlike))
             correlation = related.get((name, found.model, found.metric), 0.0)
             into.gaps.append(gap(found, None if unlike else overall, correlation))
@@ -171,10 +171,6 @@ def _lacks_a_class(part: HeldOut, whole: HeldOut) -> bool:
         for rows in (part, whole)
     )
     return held < overall
-
-
-def _averages_classes(metric: Metric) -> bool:
-    return not metric.joint or metric.kind == "balanced_accuracy"
 
 
 def _noted(found: Estimate, whole: Estimate, note: str | None, unlike: bool) -> Estimate:

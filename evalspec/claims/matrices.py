@@ -11,13 +11,10 @@ import numpy as np
 
 from evalspec.arrays import Floats, Ints, Mask
 from evalspec.metrics.confusion import of_cells
-from evalspec.metrics.table import METRICS
+from evalspec.metrics.registry import METRICS
 from evalspec.spec.claims import Printed
 
-CHECKED = (
-    "sensitivity", "specificity", "ppv", "npv", "f1", "accuracy", "balanced_accuracy", "mcc",
-    "auroc",
-)  # fmt: skip
+CHECKED = {name: metric for name, metric in METRICS.items() if metric.monotone}
 BATCH, MAX_BOXES = 4096, 3_000_000
 
 
@@ -62,10 +59,10 @@ def _may_fit(values: Mapping[str, Printed], boxes: Ints, positives: int, negativ
 
 
 def _at(name: str, tp: Floats, tn: Floats, positives: int, negatives: int, most: bool) -> Floats:
-    if name == "auroc":
+    if CHECKED[name].concordance:
         # The least and greatest area under a curve through this point.
         hit, spared = tp / positives, tn / negatives
         return 1 - (1 - hit) * (1 - spared) if most else hit * spared
-    value = of_cells(METRICS[name], tp, negatives - tn, positives - tp, tn)
+    value = of_cells(CHECKED[name], tp, negatives - tn, positives - tp, tn)
     # An undefined PPV may be printed as 0 or as 1.
     return np.where(np.isnan(value), float(most), value)

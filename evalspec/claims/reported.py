@@ -57,7 +57,7 @@ def audit_reported(name: str, claim: Reported, policy: MultipleTesting) -> Claim
 
 def _consistency(claim: Reported, model: str, values: dict[str, Printed]) -> Point | None:
     checked = {name: value for name, value in values.items() if name in CHECKED}
-    if not checked or (set(checked) == {"auroc"} and 0 <= checked["auroc"].value <= 1):
+    if all(CHECKED[name].concordance and 0 <= own.value <= 1 for name, own in checked.items()):
         return None
     shown = listing(f"{name} {claim.values[model][name]}" for name in checked)
     found = find_matrix(checked, claim.n_positive, claim.n - claim.n_positive)
@@ -84,11 +84,13 @@ def _unchecked(claim: Reported) -> Iterator[Point]:
 def _effective_rows(claim: Reported, metric: str, value: float) -> float | None:
     """The sample size of an equally precise proportion. For the auROC, after Hanley and McNeil."""
     positives, negatives = claim.n_positive, claim.n - claim.n_positive
-    if metric == "auroc" and 0 <= value <= 1:
+    if metric not in CHECKED or not 0 <= value <= 1:
+        return None
+    if CHECKED[metric].concordance:
         spread = 1 + (positives - 1) * (1 - value) / (2 - value)
         return positives * negatives / (spread + (negatives - 1) * value / (1 + value))
-    sizes = {"sensitivity": positives, "specificity": negatives, "accuracy": claim.n}
-    return sizes.get(metric) if 0 <= value <= 1 else None
+    sizes = {"positives": positives, "negatives": negatives, "rows": claim.n}
+    return sizes.get(CHECKED[metric].among)
 
 
 def _limits(proportion: float, n: float, level: float) -> str:
@@ -142,7 +144,7 @@ def _differences(
             about = f"The difference in {metric} between {model} and {other}"
             about += f" ({a.value - b.value:+.3g})"
             # McNemar's exact test, at its best: every disagreement goes one way.
-            if metric != "auroc" and 0.5 ** int(widest * sizes[0]) > ndtr(-z):
+            if not CHECKED[metric].concordance and 0.5 ** int(widest * sizes[0]) > ndtr(-z):
                 yield Point(f"{about} is too small to be significant in McNemar's exact test.")
                 continue
             if enough <= 0:
@@ -223,5 +225,9 @@ def _design(claim: Reported) -> Iterator[Point]:
             "The split was random, so related observations may be in both training and test sets.",
             "Please repeat the evaluation with whole genes, families or patients held out.",
         )
-    if any(name in own for own in claim.values.values() for name in CHECKED[:-1]):
+    if any(
+        name in own and m.reads == "call"
+        for own in claim.values.values()
+        for name, m in CHECKED.items()
+    ):
         yield Point("", "On which data was the threshold chosen?")

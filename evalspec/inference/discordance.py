@@ -49,8 +49,10 @@ def allow_for_discordance(
         return interval
     z, value = float(ndtri((1 + level) / 2)), a.replicates.value - b.replicates.value
     one_column = a.score.ndim == 1
-    if metric.kind == "accuracy" or (one_column and metric.kind in ("sensitivity", "specificity")):
-        below, above = _score_half_widths(interval, metric, a, b, z)
+    if metric.among == "rows" or (one_column and metric.among in ("positives", "negatives")):
+        widths = _score_half_widths(interval, metric, a, b, z)
+        # These are for the proportion classified correctly, and an error rate is its complement.
+        below, above = widths[::-1] if metric.best == "lower" else widths
         below, above = max(below, value - interval.low), max(above, interval.high - value)
     elif one_column:
         below, above = _unobserved_shifts(metric, a, b, z)

@@ -45,7 +45,7 @@ def correlations(
     """Of each subgroup's estimate with the whole's, as the same units are deleted from both."""
     batches: dict[tuple[Rows, View], list[Question]] = defaultdict(list)
     for question in asked:
-        if question.metric.kernel != "miscalibration":
+        if not question.metric.noise_floor:
             rows = held_out.select(question.metric, question.model).rows
             batches[rows, question.metric.view].append(question)
     settings = replace(settings, most_deletions=FEW_DELETIONS)

@@ -54,7 +54,7 @@ def estimate_interval(method: Method, metric: Metric, side: Side, level: float) 
     interval = bounded_interval(method, metric, replicates, level, most_df)
     if interval.low is None:
         return interval
-    binomial = metric.is_share and support.sample.n_positive is not None and not crowded
+    binomial = metric.is_proportion and support.sample.n_positive is not None and not crowded
     if binomial and interval.df < FEW_DF and interval.se:
         spread = interval.se / link.slope(replicates.value)
         interval = _exact_share(replicates.value, spread, support, level)
@@ -148,12 +148,12 @@ def reach_at_limit(support: Support, level: float) -> float:
 def _at_limit(metric: Metric, support: Support, link: Link, value: float, level: float) -> Interval:
     """Resampling perfect data shows no spread. Use the exact bound for m successes of m."""
     span = link.highest - link.lowest
-    if not isfinite(span) and (metric.continuous or metric.kind in ("brier", "log_loss")):
+    if not isfinite(span) and metric.measures_error:
         return Interval(
             note="There is no confidence interval, because the predictions equal the outcomes. "
             "This suggests leakage."
         )
-    if not isfinite(span) or (metric.prevalence and metric.kind != "npv"):
+    if not isfinite(span) or (metric.prevalence and metric.among != "uncalled"):
         return Interval(
             note="There is no confidence interval, because the value is at the end of its range."
         )

@@ -63,7 +63,7 @@ def mean_record(
     if not defined:
         fields["note"] = getattr(first, "note", None)
     # To leave out an outcome whose loss is infinite would reward the worst predictions.
-    elif defined[0][1].metric.kind == "log_loss" and len(valued) < len(outcomes):
+    elif defined[0][1].metric.can_be_infinite and len(valued) < len(outcomes):
         lacking = count(len(outcomes) - len(valued), "outcome")
         fields["note"] = (
             f"There is no mean, because the log loss is infinite or undefined for {lacking}."

@@ -21,10 +21,9 @@ from evalspec.inference.method import (
     thread_count,
 )
 from evalspec.inference.sample import Sample, Settings
-from evalspec.metrics.counts import LANES, Counts, empty_counts
+from evalspec.metrics.counts import LANES, Counts, empty_counts, weighted_sums
 from evalspec.metrics.metric import Metric
 from evalspec.metrics.miscalibration import measure
-from evalspec.metrics.sums import weighted_sums
 from evalspec.seeds import derive_seed
 from evalspec.threads import thread_map
 

@@ -20,9 +20,8 @@ from evalspec.inference.method import (
 from evalspec.inference.rows import HeldOut
 from evalspec.inference.sample import Sample, Settings
 from evalspec.metrics.confusion import of_cells
-from evalspec.metrics.counts import LANES, Counts, all_ones
+from evalspec.metrics.counts import LANES, Counts, all_ones, summed
 from evalspec.metrics.metric import Metric
-from evalspec.metrics.sums import summed
 from evalspec.metrics.thresholds import Chooser, count_calls
 from evalspec.threads import thread_map
 
@@ -85,8 +84,11 @@ class ThresholdBootstrap:
         if link.lowest < value < link.highest:
             quantile = t_quantile((1 + level) / 2, max(self.sample.n_effective - 1, 1))
             # A ratio's resamples are too skewed for their standard deviation to describe them.
-            logs = metric.link == "log"
-            se = np.log(draws[draws > 0]).std() if logs else draws.std() * link.slope(value)
+            logs, inside = (
+                metric.link == "log",
+                draws[(draws > link.lowest) & (draws < link.highest)],
+            )
+            se = link.forward(inside).std() if logs else draws.std() * link.slope(value)
             low, high = link.back(link.forward(value) + quantile * se * np.array([-1, 1]))
         return replace(fixed, low=min(fixed.low, float(low)), high=max(fixed.high, float(high)))
 

@@ -11,10 +11,10 @@ from evalspec.inference.certain_risks import without_certain_risks
 from evalspec.inference.multiway import Clustering, ClusterJackknife
 from evalspec.inference.sample import Sample
 from evalspec.inference.training import Versions
+from evalspec.metrics.counts import Scored
 from evalspec.metrics.folds import fold_rule, for_subgroups, in_varying_folds
 from evalspec.metrics.metric import Metric, View
 from evalspec.metrics.separation import moves
-from evalspec.metrics.statistic import Scored
 from evalspec.metrics.thresholds import Choice
 from evalspec.metrics.within import group_values
 from evalspec.outcomes import Binary, Outcome
@@ -186,7 +186,7 @@ class HeldOut:
         key = (
             metric
             if metric.within or by_folds or metric.on_log_odds
-            else (metric.kernel == "top", metric.by_fold),
+            else (metric.top_ranked, metric.by_fold),
             *models,
         )
         if key not in self._selections:
@@ -226,12 +226,12 @@ class HeldOut:
     def _select(self, metric: Metric, models: tuple[str, ...]) -> tuple[Mask, list[str]]:
         rows = np.logical_and.reduce([self.outputs[model].scored[self.tested] for model in models])
         notes = []
-        if metric.kernel == "top" and not rows.all():
+        if metric.top_ranked and not rows.all():
             rows, notes = np.ones_like(rows), ["Observations with no score were ranked last."]
         elif not rows.all():
             who = "the model scores" if len(models) == 1 else "both models score"
             notes.append(f"Only the test observations that {who} were analysed.")
-        if metric.on_log_odds and metric.kernel == "logistic":
+        if metric.excludes_certain_risks:
             views = [self.outputs[model].views[metric.view][self.tested] for model in models]
             rows, note = without_certain_risks(self.y[self.tested], views, rows)
             notes += note

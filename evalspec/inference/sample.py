@@ -8,9 +8,8 @@ import numpy as np
 
 from evalspec.arrays import Floats, Ints, Mask, effective_number, nests_in, renumber
 from evalspec.metrics import statistic, within
-from evalspec.metrics.counts import Statistic
+from evalspec.metrics.counts import Scored, Statistic, together
 from evalspec.metrics.metric import Metric
-from evalspec.metrics.statistic import Scored
 from evalspec.outcomes import Outcome
 
 # For each of many subgroups or outcomes, and the least for any analysis.
@@ -84,7 +83,7 @@ class Sample:
         if self.group is None:
             return statistic.prepare(metrics, data)
         parts = [within.prepare(m, data, self.group, self.groups_are_sampled) for m in metrics]
-        return statistic.together(parts)
+        return together(parts)
 
     def take(self, rows: Ints) -> "Sample":
         fold = None if self.fold is None else self.fold[rows]

@@ -65,7 +65,7 @@ def find_support(sample: Sample, metric: Metric, score: Floats) -> Support:
     if metric.among == "rows" or not by_class:
         return Support(sample, {})
     if sample.outcome.score_names:
-        if metric.joint and metric.kind != "balanced_accuracy":
+        if not metric.averages_classes:
             return Support(sample, {})
         held = {
             f"{quote(name)} observation": sizes for name, sizes in by_class.items() if sizes.any()

@@ -7,20 +7,19 @@ from scipy.special import logit
 
 from evalspec.arrays import Floats, Ints, one_hot
 from evalspec.metrics import statistic, within
-from evalspec.metrics.average_precision import of_random_ranking
-from evalspec.metrics.counts import all_ones
-from evalspec.metrics.metric import Metric, NoSkill
-from evalspec.metrics.statistic import Scored
+from evalspec.metrics.counts import Scored, all_ones
+from evalspec.metrics.metric import Metric, Uninformative
+from evalspec.metrics.ranking import of_random_ranking
 
 
 def chances(
     metrics: Sequence[Metric], y: Floats, score: Floats, fold: Ints | None, group: Ints | None
 ) -> dict[Metric, float]:
     """`score` matters only for calls made at random, as often as the model makes them."""
-    found = {metric: metric.chance for metric in metrics if isinstance(metric.chance, float)}
+    found = {m: m.chance if isinstance(m.chance, float) else np.nan for m in metrics}
     for kind, share in {(m.chance, m.prevalence) for m in metrics if isinstance(m.chance, str)}:
         some = [metric for metric in metrics if (metric.chance, metric.prevalence) == (kind, share)]
-        constant = np.full(len(y), share) if share else _without_skill(kind, y, score)
+        constant = np.full(len(y), share) if share else _uninformative(kind, y, score)
         data = Scored(
             y, logit(constant) if some[0].on_log_odds else constant, np.zeros(len(y), np.intp)
         )
@@ -30,7 +29,7 @@ def chances(
         else:
             found |= {metric: _in_groups(metric, data, group) for metric in some}
     for metric in metrics:
-        if metric.kind == "auprc" and not metric.prevalence:
+        if metric.small_sample_bias and not metric.prevalence:
             # In small folds and groups, a random ranking scores well above the prevalence.
             data = Scored(y, score, np.zeros(len(y), np.intp), fold)
             level = within.mean_over_strata(
@@ -44,7 +43,7 @@ def _in_groups(metric: Metric, data: Scored, group: Ints) -> float:
     return float(within.prepare(metric, data, group, sampled=True)(all_ones(1))[metric.name][0])
 
 
-def _without_skill(kind: NoSkill, y: Floats, score: Floats) -> Floats:
+def _uninformative(kind: Uninformative, y: Floats, score: Floats) -> Floats:
     """One prediction for all rows. As a call, a fraction stands for calls made at random."""
     outcomes = y if score.ndim == 1 else one_hot(y, score.shape[1])
     if kind == "median":

@@ -5,14 +5,14 @@ from collections.abc import Callable, Sequence
 import numpy as np
 
 from evalspec.arrays import Floats, Ints, Mask, one_hot
-from evalspec.metrics.counts import Counts, Statistic, negative_weight, ratio
+from evalspec.metrics.counts import Counts, Scored, Statistic, negative_weight, ratio, summed
 from evalspec.metrics.metric import Metric
 from evalspec.metrics.moments import correlation
-from evalspec.metrics.sums import summed
 
 _OF_CELLS: dict[str, Callable[[Floats, Floats, Floats, Floats], Floats]] = {
     "sensitivity": lambda tp, fp, fn, tn: ratio(tp, tp + fn),
     "specificity": lambda tp, fp, fn, tn: ratio(tn, tn + fp),
+    "fpr": lambda tp, fp, fn, tn: ratio(fp, fp + tn),
     "ppv": lambda tp, fp, fn, tn: ratio(tp, tp + fp),
     "npv": lambda tp, fp, fn, tn: ratio(tn, tn + fn),
     "f1": lambda tp, fp, fn, tn: ratio(2 * tp, 2 * tp + fp + fn),
@@ -22,7 +22,8 @@ _OF_CELLS: dict[str, Callable[[Floats, Floats, Floats, Floats], Floats]] = {
 }
 
 
-def prepare(metrics: Sequence[Metric], y: Floats, call: Floats, slot: Ints) -> Statistic:
+def prepare(metrics: Sequence[Metric], data: Scored) -> Statistic:
+    y, call, slot = data.y, data.score, data.slot
     if call.ndim == 2:
         return _several_classes(metrics, y, call, slot)
     cells = summed(slot, (y * call, (1 - y) * call, y * (1 - call), (1 - y) * (1 - call)))
@@ -35,6 +36,8 @@ def prepare(metrics: Sequence[Metric], y: Floats, call: Floats, slot: Ints) -> S
 
 
 def of_cells(metric: Metric, tp: Floats, fp: Floats, fn: Floats, tn: Floats) -> Floats:
+    if metric.function:
+        return np.array([*map(metric.function.of_cells, tp, fp, fn, tn)])
     if metric.joint:
         right, held, called = np.array([[tp, tn], [tp + fn, tn + fp], [tp + fp, tn + fn]])
         return _of_classes(metric, right, held, called, np.ones(2, np.bool_))
@@ -59,12 +62,15 @@ def _of_classes(
 ) -> Floats:
     """Each array has a row for each class."""
     n = held.sum(axis=0)
-    if metric.kind == "accuracy":
+    if metric.among == "rows":
         return ratio(right.sum(axis=0), n)
-    if metric.kind == "balanced_accuracy":
+    if metric.balanced:
         recalls: Floats = ratio(right, held)[present]
         return np.where(len(recalls) > 1, np.mean(recalls, axis=0), np.nan)
     spread_held, spread_called = (np.sum(side * (n - side), axis=0) for side in (held, called))
     covariation = right.sum(axis=0) * n - np.sum(held * called, axis=0)
+    if metric.kind == "kappa":
+        kappa = ratio(covariation, n * n - np.sum(held * called, axis=0))
+        return np.where(spread_held > 0, kappa, np.nan)
     r = correlation(covariation, spread_held, spread_called)
     return np.where((spread_held > 0) & (spread_called == 0), 0.0, r)

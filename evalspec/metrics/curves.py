@@ -10,8 +10,8 @@ from evalspec.metrics.folds import (
     on_one_scale,
     percentiles_within,
 )
-from evalspec.metrics.steps import corners
-from evalspec.metrics.table import METRICS
+from evalspec.metrics.ranking import corners
+from evalspec.metrics.registry import METRICS
 from evalspec.results.records import CurveKind
 
 # Denser near 0, where both curves change fastest.

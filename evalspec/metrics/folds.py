@@ -16,26 +16,26 @@ import numpy as np
 from evalspec.arrays import Floats, Ints, Mask, members, percentiles
 from evalspec.metrics.metric import Metric
 
-FoldRule = Literal["pool", "mean", "percentiles", "placements"]
+Pooling = Literal["pool", "mean", "percentiles", "placements"]
 
 # Pooled percentiles understate a good model where the share of positives differs between folds.
 EVEN_SHARES = 1.3
 
 
-def fold_rule(metric: Metric, y: Floats, fold: Ints | None) -> FoldRule:
+def fold_rule(metric: Metric, y: Floats, fold: Ints | None) -> Pooling:
     if fold is None or not metric.by_fold or not len(fold) or fold.min() == fold.max():
         return "pool"
-    if metric.kernel == "top":
+    if metric.fold_rule == "percentiles":
         return "percentiles"
     # At a low prevalence, the top of the curve needs the negatives of all folds.
-    if metric.kind == "auprc" and metric.prevalence:
+    if metric.prevalence:
         return "placements" if max(y[rows].mean() for rows in fold_rows(fold)) < 1 else "mean"
     return "mean"
 
 
 def fold_weights(metric: Metric, sizes: Floats) -> Floats:
     """The cross-validated average precision is the plain mean that scikit-learn reports."""
-    return np.sign(sizes) if metric.kind == "auprc" else sizes
+    return np.sign(sizes) if metric.fold_rule == "unweighted" else sizes
 
 
 def _even(shares: list[float]) -> bool:
@@ -45,7 +45,7 @@ def _even(shares: list[float]) -> bool:
 def for_subgroups(y: Floats, score: Floats, fold: Ints) -> tuple[Floats, Floats]:
     """Ranks and standard scores from whole folds, since a subgroup's part of one may be tiny."""
     shares = [y[rows].mean() for rows in fold_rows(fold)]
-    rule: FoldRule = "percentiles" if _even(shares) or max(shares) == 1 else "placements"
+    rule: Pooling = "percentiles" if _even(shares) or max(shares) == 1 else "placements"
     standard = np.empty(len(score))
     for rows in fold_rows(fold):
         own = score[rows]
@@ -54,7 +54,7 @@ def for_subgroups(y: Floats, score: Floats, fold: Ints) -> tuple[Floats, Floats]
     return on_one_scale(rule, y, score, fold), standard
 
 
-def on_one_scale(rule: FoldRule, y: Floats, score: Floats, fold: Ints | None) -> Floats:
+def on_one_scale(rule: Pooling, y: Floats, score: Floats, fold: Ints | None) -> Floats:
     if fold is None or rule in ("pool", "mean"):
         return score
     if rule == "percentiles":

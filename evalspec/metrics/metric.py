@@ -1,57 +1,110 @@
-"""What is declared about a metric. Light to import: kernels are named here, not loaded."""
+"""What is declared about a metric. Other packages ask for these properties, and never its name."""
 
-from dataclasses import dataclass
-from typing import Literal
+from collections.abc import Callable
+from dataclasses import dataclass, field
+from math import inf
+from typing import Any, Literal
 
+FoldRule = Literal["pooled", "weighted", "unweighted", "percentiles"]
 OutcomeKind = Literal["binary", "continuous", "multiclass"]
-Topic = Literal["ranking", "threshold", "calibration", "utility", "effect", "continuous"]
-Kernel = Literal[
-    "ranking", "region", "top", "confusion", "probability", "benefit", "logistic",
-    "miscalibration", "separation", "spearman", "moments",
-]  # fmt: skip
-LinkName = Literal["none", "logit", "atanh", "log", "unexplained", "partial", "benefit"]
-# What a model gives. `uncalibrated` and `deployed` are its probability before recalibration, and
-# for the population in which it would be used. Log odds are kept apart from probabilities, which
-# round to 1 above a logit of 37.
+Topic = Literal["ranking", "threshold", "calibration", "utility", "effect", "continuous", "custom"]
+# The part of a prediction that a metric depends on: the order of the scores, the scores up to a
+# linear transformation, their values, the predicted probability, or the predicted class.
+Reads = Literal["order", "shape", "value", "probability", "call"]
+# A prediction type. `uncalibrated` and `deployed` are a model's probability before recalibration,
+# and for the population in which it would be used. Log odds are kept apart from probabilities,
+# which round to 1 above a logit of 37.
 View = Literal[
     "score", "shape", "value", "probability", "call", "uncalibrated", "deployed", "log_odds",
     "uncalibrated_log_odds",
 ]  # fmt: skip
-# A prediction without skill: the mean or the median outcome, as many calls at random, or always
-# the commonest class.
-NoSkill = Literal["mean", "median", "random", "commonest"]
-# The rows that a metric is a share of, whose units decide whether it can have an interval.
+# An uninformative prediction: the mean or the median outcome, random classification with the
+# model's own class frequencies, or always the most frequent class.
+Uninformative = Literal["mean", "median", "random", "commonest"]
+# The observations in a metric's denominator, whose clusters limit its precision.
 Among = Literal["classes", "positives", "negatives", "called", "uncalled", "top", "rows"]
+Range = tuple[float, float]
+Link = Literal["none", "logit", "atanh", "log"]
+
+PROPORTION, CORRELATION, POSITIVE, UNBOUNDED = (0.0, 1.0), (-1.0, 1.0), (0.0, inf), (-inf, inf)
 
 
 @dataclass(frozen=True)
 class Metric:
+    # Its name in a spec, without options. It ends in @ if it takes an argument.
     kind: str
     title: str
-    topic: Topic
-    kernel: Kernel
-    link: LinkName
-    # The part of a prediction that the metric reads: its order, its shape up to a line, or more.
-    reads: Literal["order", "shape", "value", "probability", "call"]
-    chance: float | NoSkill
+    # The bounds of its confidence intervals, or a function of its argument that gives them.
+    range: Range | Callable[[float], Range]
+    # Its chance level, or the prediction that has it. None if it is not known.
+    chance: float | Uninformative | None
     formula: str
+    # Keys of templates/references.yaml, separated by semicolons.
     source: str
+    topic: Topic
+    reads: Reads
+    # Its kernel, as "module:function", which is imported on first use. The kernel takes all the
+    # metrics that name it and a `Scored`, and returns a `Statistic`.
+    prepare: str
+    outcomes: tuple[OutcomeKind, ...] = ("binary", "multiclass")
     # The better direction, or the ideal value.
     best: Literal["higher", "lower"] | float = "higher"
-    among: Among = "classes"
+    aliases: tuple[str, ...] = ()
     # What follows the @ in its name.
     takes: Literal["k", "rate", "risk"] | None = None
-    # It moves with the share of positives, and has a form for another share.
-    deployable: bool = False
-    # It is defined for several classes at once. Any other is averaged over classes.
-    joint: bool = False
-    # It belongs to a pair of models, and not to one.
-    paired: bool = False
-    # A few units often carry most of its variance: see `inference.jackknife`.
-    skewed: bool = False
-    aliases: tuple[str, ...] = ()
+    # The keys that its entry in a spec may have.
+    options: tuple[str, ...] = ()
+    # Metrics that are reported with it.
+    parts: tuple[str, ...] = ()
+    # For a plug-in: the user's function, or after `function.bind` its adapter.
+    function: Any = field(default=None, compare=False)
 
-    # The rest is the user's choice.
+    # How it is aggregated.
+    # The rule for scores whose scale differs between folds: see `fold_rule`.
+    across_folds: FoldRule = "weighted"
+    # It is computed from all classes at once, and not for each class against the rest.
+    joint: bool = False
+    # Although joint, it gives each class the same weight.
+    balanced: bool = False
+    # With many outcomes it would pool their counts, and so is not a mean over outcomes.
+    micro_averaged: bool = False
+    # It has a mean over groups. A regression or a smoother in small groups would be too biased.
+    groupable: bool = True
+    # A mean over parts of a group would have another meaning, so percentiles are pooled instead.
+    whole_groups: bool = False
+    # It depends on the prevalence, and can be reweighted to another.
+    deployable: bool = False
+    # It is a property of a pair of models.
+    paired: bool = False
+
+    # What inference needs to know.
+    among: Among = "classes"
+    # Its kernel takes log odds: for several classes, each against the rest.
+    on_log_odds: bool = False
+    # A few clusters often account for most of its variance: see `inference.jackknife`.
+    skewed: bool = False
+    # It is the proportion of concordant pairs, to which DeLong's variance applies.
+    concordance: bool = False
+    # It measures prediction error, so only predictions equal to the outcomes attain its bound.
+    measures_error: bool = False
+    # It sums absolute differences, which sampling error inflates: see `inference.residuals`.
+    noise_floor: bool = False
+    # It has the small-sample bias of average precision: see `ranking.of_random_ranking`.
+    small_sample_bias: bool = False
+    # It is not estimable from predictions that vary only between folds.
+    needs_variation: bool = False
+    # It never falls as true positives or true negatives rise: see `claims.matrices`.
+    monotone: bool = False
+    # Why it can be undefined although both classes are present.
+    undefined_if: str = ""
+
+    # What the report needs to know: see `MetricSummary`.
+    in_outcome_units: bool = False
+    expansion: str = ""
+    table_note: str = ""
+    deviations: tuple[str, str] | None = None
+
+    # The user's choices.
     at: float = 0.0
     in_percent: bool = False
     within: str | None = None
@@ -62,22 +115,35 @@ class Metric:
     cuts: tuple[float, ...] = ()
     prevalence: float | None = None
     uncalibrated: bool = False
-    # Added to every count of false calls, to see how much one more negative would matter.
+    # Added to every count of false positives, to see how much one more negative would matter.
     extra_false: float = 0.0
-    # Tells apart two metrics that differ only in options which their names do not show.
+    # Distinguishes two metrics that differ only in options which their names do not show.
     variant: str = ""
 
     @property
+    def stem(self) -> str:
+        return self.kind.removesuffix("@")
+
+    @property
     def name(self) -> str:
-        return self._spell(self.kind.removesuffix("@"))
+        return self._spell(self.stem)
 
     @property
     def label(self) -> str:
         return self._spell(self.title)
 
     @property
-    def continuous(self) -> bool:
-        return self.topic == "continuous"
+    def bounds(self) -> Range:
+        return self.range(self.at) if callable(self.range) else self.range
+
+    @property
+    def link(self) -> Link:
+        """The scale of its confidence intervals, which keeps their limits within its range."""
+        n_finite = sum(abs(bound) < inf for bound in self.bounds)
+        # A calibrated model's true value is 0, which no limit on the logit scale reaches.
+        if self.noise_floor or not n_finite:
+            return "none"
+        return "log" if n_finite == 1 else "atanh" if self.range == CORRELATION else "logit"
 
     @property
     def view(self) -> View:
@@ -90,25 +156,54 @@ class Metric:
         return "deployed" if self.reads == "probability" and self.prevalence else self.reads
 
     @property
-    def on_log_odds(self) -> bool:
-        """Whether its kernel takes log odds: for several classes, each against the rest."""
-        return self.kind in ("log_loss", "calibration_intercept", "calibration_slope")
-
-    @property
     def by_fold(self) -> bool:
-        """Whether what it reads has another scale in each fold's fit."""
+        """Whether what it reads has a different scale in each fold's fit."""
         return self.reads in ("order", "shape")
 
     @property
-    def is_share(self) -> bool:
-        """A count of rows over a count of rows."""
-        plain = not (self.within or self.prevalence) and self.kind != "ndcg@"
-        return plain and self.link == "logit" and self.among != "classes"
+    def fold_rule(self) -> FoldRule:
+        return self.across_folds if self.by_fold else "pooled"
 
     @property
-    def groupable(self) -> bool:
-        """A fit or a smoother in each small group would mostly measure its own bias."""
-        return not self.paired and self.kernel not in ("logistic", "miscalibration")
+    def top_ranked(self) -> bool:
+        """Whether it reads the top of a ranking, in which unscored observations come last."""
+        return self.takes == "k"
+
+    @property
+    def averages_classes(self) -> bool:
+        return self.balanced or not self.joint
+
+    @property
+    def has_delong_variance(self) -> bool:
+        return self.concordance and not self.within
+
+    @property
+    def excludes_certain_risks(self) -> bool:
+        """A regression on the log odds cannot use predicted risks of exactly 0 or 1."""
+        return self.on_log_odds and not self.measures_error
+
+    @property
+    def can_be_infinite(self) -> bool:
+        """A loss on the log odds is infinite if an observed outcome had a probability of 0."""
+        return self.on_log_odds and self.measures_error
+
+    @property
+    def is_proportion(self) -> bool:
+        """Whether it is a count of observations divided by another."""
+        plain = not (self.within or self.prevalence) and self.kind != "ndcg@"
+        return plain and self.range == PROPORTION and self.among != "classes"
+
+    @property
+    def kernel(self) -> str:
+        return "benefit" if self.takes == "risk" else self.prepare.split(".")[2].partition(":")[0]
+
+    @property
+    def continuous(self) -> bool:
+        return self.topic == "continuous"
+
+    @property
+    def is_share(self) -> bool:
+        return self.is_proportion
 
     def __hash__(self) -> int:
         return hash((self.kind, self.at, self.within, self.prevalence, self.uncalibrated))

@@ -1,16 +1,17 @@
 """Metrics that are functions of sums: Pearson's r, R², RMSE and MAE."""
 
 from collections.abc import Sequence
+from math import asin, pi, sin, sqrt
 
 import numpy as np
 
-from evalspec.arrays import Floats, Ints
-from evalspec.metrics.counts import Counts, Statistic, ratio
-from evalspec.metrics.metric import Metric
-from evalspec.metrics.sums import summed
+from evalspec.arrays import Floats
+from evalspec.metrics.counts import Counts, Scored, Statistic, ratio, summed
+from evalspec.metrics.metric import CORRELATION, Metric
 
 
-def prepare(metrics: Sequence[Metric], y: Floats, score: Floats, slot: Ints) -> Statistic:
+def prepare(metrics: Sequence[Metric], data: Scored) -> Statistic:
+    y, score, slot = data.y, data.score, data.slot
     # Centred, so that a large offset does not cancel the variances away.
     a, b, residual = y - y.mean(), score - score.mean(), y - score
     terms = (None, a, b, a * a, b * b, a * b, residual * residual, np.abs(residual))
@@ -41,3 +42,22 @@ def spread(n: Floats, total: Floats, squares: Floats) -> Floats:
     """The sum of squared deviations, and 0 where only rounding is left of it."""
     deviations = squares - ratio(total * total, n)
     return np.where(deviations > 1e-10 * squares, deviations, 0.0)
+
+
+def improvement(metric: Metric, base: float, gain: float, variance: float) -> float | None:
+    """The change in a metric from `base` if R² rises by `gain`, for normally distributed errors.
+
+    `variance` is that of the outcome. The result is None for a metric with no such relation.
+    """
+    if metric.function or metric.within:
+        return None
+    if metric.kind == "r2":
+        return min(gain, 1 - base)
+    if metric.range == CORRELATION:
+        # Under normality, Kendall's τ is (2/π) arcsin r.
+        base, tau = max(base, 0), metric.kind == "kendall"
+        r = sqrt(min((sin(base * pi / 2) if tau else base) ** 2 + gain, 1))
+        return (asin(r) * 2 / pi if tau else r) - base
+    # The RMSE is √(π/2) times the MAE.
+    squared = base**2 * (pi / 2 if metric.kind == "mae" else 1)
+    return base * (sqrt(max(1 - gain * variance / squared, 0)) - 1) if base > 0 else None

@@ -1,4 +1,4 @@
-"""Metrics of probabilities that are means over rows: Brier score, log loss and O/E."""
+"""Metrics of probabilities that are means: Brier score, log loss, O/E ratio and net benefit."""
 
 from collections.abc import Sequence
 
@@ -6,9 +6,17 @@ import numpy as np
 from scipy.special import log_expit
 
 from evalspec.arrays import Floats, Ints, one_hot
-from evalspec.metrics.counts import Counts, Statistic, ratio
+from evalspec.metrics.counts import (
+    LANES,
+    Counts,
+    Scored,
+    Statistic,
+    binned,
+    negative_weight,
+    ratio,
+    summed,
+)
 from evalspec.metrics.metric import Metric
-from evalspec.metrics.sums import summed
 
 
 def outcome_log_odds(y: Floats, log_odds: Floats) -> Floats:
@@ -18,7 +26,8 @@ def outcome_log_odds(y: Floats, log_odds: Floats) -> Floats:
     return np.where(y == 1, log_odds, -log_odds)
 
 
-def prepare(metrics: Sequence[Metric], y: Floats, p: Floats, slot: Ints) -> Statistic:
+def prepare(metrics: Sequence[Metric], data: Scored) -> Statistic:
+    y, p, slot = data.y, data.score, data.slot
     if metrics[0].on_log_odds:
         return _log_loss(metrics, outcome_log_odds(y, p), slot)
     squared = np.square(one_hot(y, p.shape[1]) - p).sum(axis=1) if p.ndim == 2 else np.square(y - p)
@@ -40,5 +49,28 @@ def _log_loss(metrics: Sequence[Metric], log_odds: Floats, slot: Ints) -> Statis
     def statistic(counts: Counts) -> dict[str, Floats]:
         n, losses, n_infinite = totals(counts)
         return {m.name: np.where(n_infinite > 0, np.nan, ratio(losses, n)) for m in metrics}
+
+    return statistic
+
+
+def prepare_net_benefit(metrics: Sequence[Metric], data: Scored) -> Statistic:
+    """Any number of risk thresholds take one pass over the observations."""
+    y, p, slot = data.y, data.score, data.slot
+    risks = sorted({metric.at for metric in metrics})
+    # Band 0 is treated at every threshold, and the last band at none.
+    band = len(risks) - np.searchsorted(risks, p, side="right")
+    totals = binned(slot, 2 * band + y.astype(np.intp), 2 * len(risks) + 2)
+    places = [len(risks) - 1 - risks.index(metric.at) for metric in metrics]
+
+    def statistic(counts: Counts) -> dict[str, Floats]:
+        treated = np.cumsum(totals(counts).reshape(-1, 2, LANES), axis=0)
+        negatives, positives = treated[-1]
+        found = {}
+        for metric, place in zip(metrics, places, strict=True):
+            false, true = treated[place]
+            weight = negative_weight(positives, negatives, metric.prevalence)
+            harm = weight * false * metric.at / (1 - metric.at)
+            found[metric.name] = ratio(true - harm, positives + weight * negatives)
+        return found
 
     return statistic

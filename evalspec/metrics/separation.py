@@ -5,10 +5,9 @@ from collections.abc import Sequence
 import numpy as np
 
 from evalspec.arrays import Floats, Ints
-from evalspec.metrics.counts import Counts, Statistic, ratio
+from evalspec.metrics.counts import Counts, Scored, Statistic, ratio, summed
 from evalspec.metrics.metric import Metric
 from evalspec.metrics.moments import spread
-from evalspec.metrics.sums import summed
 
 
 def risk_category(p: Floats, cuts: Sequence[float]) -> Ints:
@@ -22,8 +21,9 @@ def moves(new: Floats, old: Floats, cuts: Sequence[float]) -> Floats:
     return np.sign(change).astype(np.float64)
 
 
-def prepare(metrics: Sequence[Metric], y: Floats, score: Floats, slot: Ints) -> Statistic:
+def prepare(metrics: Sequence[Metric], data: Scored) -> Statistic:
     """The NRI's score is each row's move."""
+    y, score, slot = data.y, data.score, data.slot
     x = score if metrics[0].paired else score - score.mean()
     totals = summed(slot, [side * power for side in (y, 1 - y) for power in (1, x, x * x)])
 

@@ -6,13 +6,13 @@ import numpy as np
 
 from evalspec.arrays import Floats, Ints, sort_with_ties
 from evalspec.compiled import kernel
-from evalspec.metrics.counts import LANES, Counts, Statistic
+from evalspec.metrics.counts import LANES, Counts, Scored, Statistic, add_rows
 from evalspec.metrics.metric import Metric
 from evalspec.metrics.moments import correlation
-from evalspec.metrics.tally import add_rows
 
 
-def prepare(metrics: Sequence[Metric], y: Floats, score: Floats, slot: Ints) -> Statistic:
+def prepare(metrics: Sequence[Metric], data: Scored) -> Statistic:
+    y, score, slot = data.y, data.score, data.slot
     y_order, y_ends = sort_with_ties(y)
     score_order, score_ends = sort_with_ties(score)
     y_run = np.empty(len(y), np.uint32)

@@ -1,70 +1,30 @@
 """One model's metrics as a single function of counts: over classes, then folds, then kernels."""
 
-from collections import defaultdict
-from collections.abc import Callable, Hashable, Sequence
-from dataclasses import dataclass, replace
-from typing import TypeVar
+from collections.abc import Callable, Sequence
+from dataclasses import replace
+from functools import cache
+from pkgutil import resolve_name
 
 import numpy as np
 
-from evalspec.arrays import Floats, Ints, Mask
-from evalspec.metrics import (
-    benefit,
-    confusion,
-    logistic,
-    moments,
-    probability,
-    ranking,
-    region,
-    separation,
-    spearman,
-    top,
-)
-from evalspec.metrics.counts import Counts, Statistic, ratio
-from evalspec.metrics.folds import FoldRule, fold_rows, fold_rule, fold_weights, on_one_scale
-from evalspec.metrics.metric import Kernel, Metric
+from evalspec.arrays import Floats
+from evalspec.metrics.counts import Counts, Scored, Statistic, grouped, ratio, together
+from evalspec.metrics.folds import Pooling, fold_rows, fold_rule, fold_weights, on_one_scale
+from evalspec.metrics.metric import Metric
 
-KERNELS: dict[Kernel, Callable[[Sequence[Metric], Floats, Floats, Ints], Statistic]] = {
-    "ranking": ranking.prepare,
-    "region": region.prepare,
-    "top": top.prepare,
-    "confusion": confusion.prepare,
-    "probability": probability.prepare,
-    "benefit": benefit.prepare,
-    "logistic": logistic.prepare,
-    "separation": separation.prepare,
-    "spearman": spearman.prepare,
-    "moments": moments.prepare,
-}
-Key = TypeVar("Key", bound=Hashable)
-
-
-@dataclass(frozen=True)
-class Scored:
-    y: Floats
-    # With a column for each class, if the outcome has several.
-    score: Floats
-    slot: Ints
-    # Given where the scores of different folds come from different fits.
-    fold: Ints | None = None
-    # The counts will be a jackknife's.
-    deleting: bool = False
-
-    def take(self, rows: Ints | Mask) -> "Scored":
-        fold = None if self.fold is None else self.fold[rows]
-        return Scored(self.y[rows], self.score[rows], self.slot[rows], fold, self.deleting)
+_kernel: Callable[[str], Callable[[Sequence[Metric], Scored], Statistic]] = cache(resolve_name)
 
 
 def prepare(metrics: Sequence[Metric], data: Scored) -> Statistic:
     """The metrics all read the same view of the model."""
     if data.score.ndim == 1:
-        by_rule = _grouped(metrics, lambda metric: fold_rule(metric, data.y, data.fold))
+        by_rule = grouped(metrics, lambda metric: fold_rule(metric, data.y, data.fold))
         return together([_by_rule(rule, some, data) for rule, some in by_rule.items()])
-    by_form = _grouped(metrics, lambda metric: metric.joint)
+    by_form = grouped(metrics, lambda metric: metric.joint)
     return together([(_pooled if j else _over_classes)(some, data) for j, some in by_form.items()])
 
 
-def _by_rule(rule: FoldRule, metrics: Sequence[Metric], data: Scored) -> Statistic:
+def _by_rule(rule: Pooling, metrics: Sequence[Metric], data: Scored) -> Statistic:
     if rule == "mean":
         return _over_folds(metrics, data)
     return _pooled(metrics, replace(data, score=on_one_scale(rule, data.y, data.score, data.fold)))
@@ -105,35 +65,14 @@ def _fold_mean(metric: Metric, values: Floats, sizes: Floats) -> Floats:
         values = np.where(weights > 0, np.log(values) if metric.link == "log" else values, 0)
         mean = ratio(np.sum(weights * values, axis=0), weights.sum(axis=0))
         return np.exp(mean) if metric.link == "log" else mean
-    # A fold whose predictions are constant has no correlation. It counts as 0, since to leave it
-    # out would reward the failure.
-    mean = ratio(np.nansum(weights * values, axis=0), weights.sum(axis=0))
+    # A fold whose predictions are constant has no correlation. It counts as the chance level, since
+    # leaving it out would reward the failure.
+    chance = metric.chance if isinstance(metric.chance, float) else 0.0
+    filled = np.where(np.isnan(values), np.nan if metric.chance is None else chance, values)
+    mean = ratio(np.sum(np.where(weights > 0, weights * filled, 0), axis=0), weights.sum(axis=0))
     return np.where(np.isnan(values).all(axis=0), np.nan, mean)
 
 
 def _pooled(metrics: Sequence[Metric], data: Scored) -> Statistic:
-    rows = data.y, data.score, data.slot
-    by_kernel = _grouped(metrics, _kernel_of)
-    return together(
-        [
-            top.prepare(some, *rows, data.deleting) if name == "top" else KERNELS[name](some, *rows)
-            for name, some in by_kernel.items()
-        ]
-    )
-
-
-def _kernel_of(metric: Metric) -> Kernel:
-    return "region" if metric.kernel == "ranking" and metric.prevalence else metric.kernel
-
-
-def _grouped(metrics: Sequence[Metric], key: Callable[[Metric], Key]) -> dict[Key, list[Metric]]:
-    groups = defaultdict(list)
-    for metric in metrics:
-        groups[key(metric)].append(metric)
-    return groups
-
-
-def together(parts: Sequence[Statistic]) -> Statistic:
-    if len(parts) == 1:
-        return parts[0]
-    return lambda counts: {name: lanes for part in parts for name, lanes in part(counts).items()}
+    by_kernel = grouped(metrics, lambda metric: metric.prepare)
+    return together([_kernel(name)(some, data) for name, some in by_kernel.items()])

@@ -7,10 +7,8 @@ import numpy as np
 
 from evalspec.arrays import Floats, Ints
 from evalspec.compiled import kernel
-from evalspec.metrics.counts import LANES, Counts, negative_weight
-from evalspec.metrics.steps import roc_steps
-from evalspec.metrics.sums import summed
-from evalspec.metrics.tally import add_rows
+from evalspec.metrics.counts import LANES, Counts, add_rows, negative_weight, summed
+from evalspec.metrics.ranking import roc_steps
 
 Aim = Literal["youden", "sensitivity", "specificity", "ppv", "cost_ratio"]
 _YOUDEN, _SENSITIVITY, _SPECIFICITY, _PPV, _COST = range(len(get_args(Aim)))

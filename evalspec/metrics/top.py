@@ -6,9 +6,8 @@ import numpy as np
 
 from evalspec.arrays import Floats, Ints, sort_with_ties
 from evalspec.compiled import kernel
-from evalspec.metrics.counts import LANES, Counts, Statistic, ratio
+from evalspec.metrics.counts import LANES, Counts, Scored, Statistic, ratio, summed
 from evalspec.metrics.metric import Metric
-from evalspec.metrics.sums import summed
 
 LEAST_NEIGHBOURS = 10
 
@@ -18,13 +17,11 @@ def top_size(metric: Metric, n: Floats) -> Floats:
     return n * metric.at / 100 if metric.in_percent else np.minimum(n, metric.at)
 
 
-def prepare(
-    metrics: Sequence[Metric], y: Floats, score: Floats, slot: Ints, deleting: bool = False
-) -> Statistic:
-    """Set `deleting` if the counts are a jackknife's."""
+def prepare(metrics: Sequence[Metric], data: Scored) -> Statistic:
+    y, score, slot = data.y, data.score, data.slot
     order, ends = sort_with_ties(-score)
     slots, totals = slot[order].astype(np.uint32), summed(slot, (None, y))
-    gains = [_steadied(m, y[order], ends) if deleting else y[order] for m in metrics]
+    gains = [_steadied(m, y[order], ends) if data.deleting else y[order] for m in metrics]
 
     def statistic(counts: Counts) -> dict[str, Floats]:
         n, positives = totals(counts)

@@ -7,12 +7,10 @@ import numpy as np
 
 from evalspec.arrays import Floats, Ints, members, nests_in
 from evalspec.metrics import statistic
-from evalspec.metrics.average_precision import gain_from_breaking_ties
-from evalspec.metrics.counts import LANES, Counts, Statistic, empty_counts, ratio
+from evalspec.metrics.counts import LANES, Counts, Scored, Statistic, empty_counts, ratio, summed
 from evalspec.metrics.folds import fold_rule, fold_weights, on_one_scale
 from evalspec.metrics.metric import Metric
-from evalspec.metrics.statistic import Scored
-from evalspec.metrics.sums import summed
+from evalspec.metrics.ranking import gain_from_breaking_ties
 
 
 def group_values(metric: Metric, data: Scored, group: Ints) -> Floats:
@@ -77,7 +75,7 @@ def mean_over_strata(
 
 def tie_bias(metric: Metric, data: Scored, group: Ints | None) -> float:
     """How far a mean of average precisions exceeds its value with ties broken at random."""
-    if metric.kind != "auprc":
+    if not metric.small_sample_bias:
         return 0.0
 
     def gains(own: Scored, stratum: Ints) -> Floats:
@@ -90,9 +88,8 @@ def _comparable(metric: Metric, data: Scored, group: Ints) -> Scored:
     """A group that several folds share has scores from several fits."""
     if data.fold is None or not metric.by_fold or nests_in(group, data.fold):
         return replace(data, fold=None)
-    if metric.kernel not in ("top", "region") and metric.kind != "auprc":
+    if not metric.whole_groups:
         return data
-    # These change their meaning in a part of a group, so the parts are not averaged.
     return replace(
         data, score=on_one_scale("percentiles", data.y, data.score, data.fold), fold=None
     )

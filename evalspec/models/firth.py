@@ -12,7 +12,7 @@ from scipy.optimize import linprog
 from scipy.special import expit, log_expit
 
 from evalspec.arrays import Floats, Ints
-from evalspec.metrics.newton import fit_lines
+from evalspec.metrics.logistic import fit_lines
 
 MAX_STEPS = 500
 # Beyond this many coefficients, the check would take longer than the fit, and separation is usual.

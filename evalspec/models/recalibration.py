@@ -7,7 +7,7 @@ import numpy as np
 from scipy.special import log_softmax, logit
 
 from evalspec.arrays import Floats, one_hot
-from evalspec.metrics.newton import fit_line
+from evalspec.metrics.logistic import fit_line
 
 # From the outcomes and scores of the calibration set, and the scores to be mapped. The scores of a
 # model that gives probabilities are its log odds, which are infinite for risks of 0 and 1.

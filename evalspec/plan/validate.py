@@ -74,6 +74,10 @@ def validate(
                     region_of(task, part, ("subgroups", index))
                 with problems.gather():
                     existing_file(folder, part.overlap.path, ("subgroups", index, "overlap"))
+        for index, choice in enumerate(() if splits_only else task.metrics):
+            if choice.file:
+                with problems.gather():
+                    existing_file(folder, choice.file, ("metrics", index, "function"))
         for entry, model in ({} if splits_only else task.entries).items():
             for index, file in enumerate(model.trained_on):
                 with problems.gather():

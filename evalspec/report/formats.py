@@ -3,6 +3,7 @@
 from collections.abc import Iterable, Sequence
 from math import floor, inf, log10
 
+from evalspec.metrics.registry import built_in
 from evalspec.results.experiments import Effect
 from evalspec.results.records import Average, Comparison, Drop, Estimate, Gap
 
@@ -29,8 +30,10 @@ def centre(record: Valued) -> float | None:
 def decimals(record: Valued) -> int:
     """Three, or three digits on the outcome's scale; more only where three would mislead."""
     size = max(abs(part or 0) for part in (centre(record), record.low, record.high))
-    in_outcome_units = isinstance(record, Effect) or record.metric.startswith(
-        ("rmse", "mae", "adjusted_beta")
+    metric = None if isinstance(record, Effect) else built_in(record.metric)
+    # The scale of an effect, or of a plug-in metric, is not known.
+    in_outcome_units = (
+        metric.in_outcome_units if metric else isinstance(record, Effect) or size < 0.1
     )
     places = 2 - floor(log10(size)) if size and (in_outcome_units or size >= 10) else 3
     if record.low is not None and record.high is not None and record.high > record.low:

@@ -12,6 +12,7 @@ from pydantic import Field, ValidationError
 
 from evalspec.errors import EvalspecError, Key, Problem, error
 from evalspec.spec.block import Block, Name
+from evalspec.spec.metrics import own_metrics
 from evalspec.spec.source import TOO_LARGE, Size, Source, read_source, size_of
 from evalspec.spec.study import MAIN_TASK, VERSION, Study, Task
 
@@ -98,19 +99,19 @@ def load_document(
     shared = {key: value for key, value in source.content.items() if value is not None}
     once = {key: _copy(shared.pop(key)) for key in Study.model_fields if key in shared}
     _share_deployment(once, shared.get("deployment"))
-    document.study, study_problems, document.refused[""] = _salvage(Study, _merge({}, once))
+    known = {"checks": cache(checks), "metrics": own_metrics(source.content)}
+    document.study, study_problems, document.refused[""] = _salvage(Study, _merge({}, once), known)
     listed, task_problems, _ = _salvage(_Tasks, {"tasks": _copy(shared.pop("tasks", {}))})
     document.problems += map(document.locate, study_problems + task_problems)
     document.has_tasks = bool(listed.tasks)
     no_task = task_problems or (
         once.keys() & {"experiments", "claims"} and shared.keys() <= {"deployment"}
     )
-    checks = cache(checks)
     for name, own in (listed.tasks or ({} if no_task else {MAIN_TASK: {}})).items():
         content = _with_passed(_merge(shared, own or {}), passed)
         with document.locating(name):
             _check_entries(content)
-        task, problems, document.refused[name] = _salvage(Task, content, checks)
+        task, problems, document.refused[name] = _salvage(Task, content, known)
         document.tasks[name] = task
         document.problems += (document.locate(problem, name) for problem in problems)
     return document

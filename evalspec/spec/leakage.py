@@ -84,10 +84,10 @@ def _with_functions(value: Any) -> list[Any]:
 
 
 def _by_kind(entry: Any, info: ValidationInfo) -> Any:
-    """The context is a function that gives the options of each kind of check."""
+    """The context holds a function that gives the options of each kind of check."""
     if not isinstance(entry, dict):
         return entry
-    blocks: Mapping[str, type[CheckOptions]] = info.context() if info.context else {}
+    blocks: Mapping[str, type[CheckOptions]] = info.context["checks"]() if info.context else {}
     if "function" not in entry:
         known_kind(tuple(blocks), "a check", "{kind: duplicates}", has_default=False)(entry)
     block = blocks.get(str(entry.get("kind")), UserCheck)

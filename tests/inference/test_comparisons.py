@@ -7,7 +7,7 @@ from scipy import stats
 from statsmodels.stats.multitest import multipletests
 
 from evalspec.inference.multiplicity import adjust, adjust_family
-from evalspec.metrics.table import METRICS
+from evalspec.metrics.registry import METRICS
 from tests.helpers import infer
 from tests.metrics.reference import SMOOTH, draw
 from tests.metrics.reference import expected as reference

@@ -4,7 +4,7 @@ from scipy import special, stats
 
 from evalspec.inference import bootstrap, jackknife
 from evalspec.inference.sample import Sample, Settings
-from evalspec.metrics.table import METRICS
+from evalspec.metrics.registry import METRICS
 from evalspec.outcomes import Binary
 from tests.helpers import infer
 from tests.metrics.reference import SMOOTH, draw
@@ -15,7 +15,7 @@ SCALES = {
     "logit": (special.logit, special.expit),
     "atanh": (np.arctanh, np.tanh),
     "log": (np.log, np.exp),
-    "unexplained": (lambda v: -np.log(1 - v), lambda v: 1 - np.exp(-v)),
+    "r2": (lambda v: -np.log(1 - v), lambda v: 1 - np.exp(-v)),
 }
 
 
@@ -24,7 +24,7 @@ def test_the_jackknife_equals_a_plain_loop(name):
     random = np.random.default_rng(3)
     y, score = draw(METRICS[name], random, 400)
     unit = np.arange(400) % 70
-    forward, back = SCALES[METRICS[name].link]
+    forward, back = SCALES.get(name) or SCALES[METRICS[name].link]
     left_out = np.array(
         [forward(reference(METRICS[name], y[unit != u], score[unit != u])) for u in range(70)]
     )

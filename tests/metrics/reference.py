@@ -9,8 +9,7 @@ from scipy import stats
 from scipy.special import expit, logit
 from sklearn import metrics
 
-from evalspec.metrics.names import find_metric
-from evalspec.metrics.table import METRICS
+from evalspec.metrics.registry import METRICS, find_metric
 
 _WITH_ARGUMENTS = [
     *map(find_metric, ("partial_auroc@0.15", "recall@7", "precision@7", "ndcg@7")),
@@ -26,7 +25,7 @@ CASES = [
 
 def draw(metric, random, n, digits=1):
     y = random.normal(size=n).round(digits)
-    y = y if metric.continuous else (y > 0.3).astype(float)
+    y = y if metric.topic == "continuous" else (y > 0.3).astype(float)
     score = (y + random.normal(size=n)).round(digits)
     if metric.paired:
         return y, np.sign(score)
@@ -115,6 +114,10 @@ _DEFINITIONS = {
     "ndcg@": _ndcg,
     "sensitivity": lambda m, y, s, w: _recall(y, s, 1),
     "specificity": lambda m, y, s, w: _recall(y, s, 0),
+    "fpr": lambda m, y, s, w: 1 - _recall(y, s, 0),
+    "micro_f1": lambda m, y, s, w: metrics.f1_score(y, s, average="micro"),
+    "kappa": lambda m, y, s, w: metrics.cohen_kappa_score(y, s),
+    "kendall": lambda m, y, s, w: stats.kendalltau(y, s)[0],
     "ppv": lambda m, y, s, w: _precision(y, s, w, 1),
     "npv": lambda m, y, s, w: _precision(y, s, w, 0),
     "f1": lambda m, y, s, w: metrics.f1_score(y, s, zero_division=np.nan),
@@ -143,10 +146,10 @@ _DEFINITIONS = {
     "rmse": lambda m, y, s, w: metrics.root_mean_squared_error(y, s),
     "mae": lambda m, y, s, w: metrics.mean_absolute_error(y, s),
 }
-_NEED_SPREAD = ("spearman", "pearson", "calibration_slope", "odds_ratio_per_sd")
+_NEED_SPREAD = ("spearman", "kendall", "pearson", "calibration_slope", "odds_ratio_per_sd")
 _NEED_BOTH_OUTCOMES = (
     *_NEED_SPREAD,
     *("auroc", "auprc", "partial_auroc@", "mcc", "balanced_accuracy", "calibration_intercept"),
-    *("cohens_d", "r2"),
+    *("cohens_d", "r2", "kappa"),
 )
 SMOOTH = ["auroc", "auprc", "spearman", "pearson", "r2", "rmse", "mae"]

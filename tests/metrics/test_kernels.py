@@ -9,17 +9,16 @@ from hypothesis import strategies as st
 from sklearn import metrics
 
 from evalspec.metrics import curves
-from evalspec.metrics.average_precision import gain_from_breaking_ties
-from evalspec.metrics.counts import LANES, empty_counts
-from evalspec.metrics.names import find_metric
-from evalspec.metrics.statistic import Scored, prepare
-from evalspec.metrics.table import METRICS
+from evalspec.metrics.counts import LANES, Scored, empty_counts
+from evalspec.metrics.ranking import gain_from_breaking_ties
+from evalspec.metrics.registry import METRICS, find_metric
+from evalspec.metrics.statistic import prepare
 from tests.helpers import ROOT, as_read, infer
 from tests.metrics.reference import CASES, draw, expected
 
 each_metric = pytest.mark.parametrize("metric", CASES, ids=lambda metric: metric.name)
 # These have no form over counts: see metrics/miscalibration.py.
-COUNTED = [metric for metric in CASES if metric.kernel != "miscalibration"]
+COUNTED = [metric for metric in CASES if not metric.noise_floor]
 
 
 def test_every_metric_has_a_reference_and_its_definition_in_the_manual():
@@ -39,7 +38,7 @@ def test_every_metric_has_a_reference_and_its_definition_in_the_manual():
 @given(seed=st.integers(0, 2**32), n=st.integers(1, 60), digits=st.integers(0, 3))
 def test_counts_equal_repeated_rows(metric, seed, n, digits):
     random = np.random.default_rng(seed)
-    fitted = metric.kernel == "logistic"
+    fitted = "logistic" in metric.prepare
     y, score = draw(metric, random, n + 150 * fitted, digits)
     slot = random.integers(12, size=len(y))
     counts = empty_counts(12)
@@ -64,13 +63,13 @@ def test_chance_is_what_shuffled_or_constant_predictions_earn(metric):
     random = np.random.default_rng(0)
     y, score = draw(metric, random, 1500, 3)
     chance = infer(y, [score], metric, np.arange(len(y)) % 10)[0].chance
-    if metric.kernel == "miscalibration":
+    if metric.noise_floor:
         earned = [expected(metric, 1.0 * (random.random(len(y)) < score), score) for _ in range(40)]
         assert chance == pytest.approx(np.mean(earned), rel=0.35)
     elif metric.reads in ("value", "probability") and metric.kind != "calibration_slope":
         level = np.median(y) if metric.kind == "mae" else y.mean()
         assert chance == pytest.approx(expected(metric, y, np.full(len(y), level)), abs=1e-7)
-    elif metric.kind == "accuracy":
+    elif metric.chance == "commonest":
         assert chance == pytest.approx(max(y.mean(), 1 - y.mean()))
     else:
         earned = [expected(metric, y, random.permutation(score)) for _ in range(60)]

@@ -10,7 +10,7 @@ import yaml
 from pypdf import PdfReader
 
 import evalspec
-from evalspec.metrics.table import METRICS
+from evalspec.metrics.registry import METRICS
 from evalspec.report import formats
 from evalspec.report.references import catalogue
 from evalspec.results.records import Average

@@ -15,7 +15,7 @@ from evalspec.inference.questions import Question, Scope
 from evalspec.inference.rows import HeldOut, Outputs
 from evalspec.inference.sample import Settings
 from evalspec.inference.training import with_smoothed_calls
-from evalspec.metrics.names import find_metric
+from evalspec.metrics.registry import find_metric
 from evalspec.models.out_of_fold import refit_scores
 from evalspec.outcomes import Binary, Continuous
 from evalspec.splits.folds import DROPPED, TEST, TRAIN, Folds

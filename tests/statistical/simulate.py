@@ -11,9 +11,8 @@ from evalspec.inference.gaps import correlations, gap
 from evalspec.inference.questions import Question, Scope
 from evalspec.inference.rows import HeldOut, Outputs
 from evalspec.inference.sample import Settings
-from evalspec.metrics.names import find_metric
-from evalspec.metrics.newton import fit_line
-from evalspec.metrics.table import METRICS
+from evalspec.metrics.logistic import fit_line
+from evalspec.metrics.registry import METRICS, find_metric
 from evalspec.models.bound import HeldOutScores
 from evalspec.models.lessons import Teacher
 from evalspec.models.views import Recipe, derive_views
@@ -84,7 +83,7 @@ OTHER_FORMS = [
 
 
 def world_for(metric):
-    return CONTINUOUS if metric.continuous else BINARY
+    return CONTINUOUS if metric.topic == "continuous" else BINARY
 
 
 @cache

@@ -5,7 +5,7 @@ import pytest
 from scipy.special import expit
 from scipy.stats import norm
 
-from evalspec.metrics.names import find_metric
+from evalspec.metrics.registry import find_metric
 from tests.helpers import infer
 from tests.statistical.simulate import (
     BINARY,
@@ -36,7 +36,7 @@ SHIFTED = ["ici", "oe_ratio", "calibration_intercept", "specificity", "nri_nonev
     "metric", [m for m in EVERY_METRIC if m.kind not in SHIFTED], ids=lambda m: m.name
 )
 def test_every_metric_detects_a_real_gap(metric):
-    world = replace(world_for(metric), gap=0.7 if metric.continuous else 1.1)
+    world = replace(world_for(metric), gap=0.7 if metric.topic == "continuous" else 1.1)
     assert rates(world, metric, 300, 20)[1] >= 0.8
 
 

@@ -1,0 +1,294 @@
+"""The built-in metrics. The manual and the report take their definitions from here."""
+
+from dataclasses import replace
+from functools import partial
+from math import inf
+
+from evalspec.metrics.metric import CORRELATION, POSITIVE, PROPORTION, UNBOUNDED, Metric, Range
+
+
+def _partial_area(rate: float) -> Range:
+    """The lower bound is the standardised area of a curve that stays at 0."""
+    return 1 - 1 / (2 - rate), 1.0
+
+
+def _net_benefit(risk: float) -> Range:
+    return -risk / (1 - risk), 1.0
+
+
+_IN = "evalspec.metrics."
+_NO_SLOPE = "are constant, or separate the classes"
+_ON_AVERAGE = ("too high on average", "too low on average")
+
+# fmt: off
+_ranking = partial(Metric, topic="ranking", reads="order", prepare=_IN + "ranking:prepare")
+_top = partial(
+    _ranking, prepare=_IN + "top:prepare", takes="k", across_folds="percentiles",
+    whole_groups=True, source="Manning, Raghavan and Schütze 2008",
+)
+_threshold = partial(Metric, topic="threshold", reads="call", prepare=_IN + "confusion:prepare")
+_calibration = partial(
+    Metric, topic="calibration", reads="probability", prepare=_IN + "probability:prepare"
+)
+_loss = partial(
+    _calibration, best="lower", joint=True, skewed=True, measures_error=True,
+    table_note="The reference for overall error predicts the prevalence in every case.",
+)
+_miscalibration = partial(
+    _calibration, prepare=_IN + "miscalibration:measure", best="lower", noise_floor=True,
+    groupable=False, table_note="The reference for ECE and ICI is the value expected of a "
+    "perfectly calibrated model at this sample size.",
+)
+_calibration_line = partial(
+    _calibration, prepare=_IN + "logistic:prepare", on_log_odds=True, groupable=False
+)
+_nri = partial(
+    Metric, source="Pencina et al. 2008", topic="utility", reads="probability",
+    prepare=_IN + "separation:prepare", outcomes=("binary",), options=("cuts",), paired=True,
+    groupable=False,
+)
+_effect = partial(Metric, topic="effect", reads="shape")
+_continuous = partial(
+    Metric, topic="continuous", outcomes=("continuous",), prepare=_IN + "moments:prepare"
+)
+_error = partial(
+    _continuous, source="Willmott and Matsuura 2005", reads="value", best="lower", skewed=True,
+    measures_error=True, in_outcome_units=True,
+)
+_ODDS_PER_SD = _effect(
+    "odds_ratio_per_sd", "Odds ratio per SD", POSITIVE, 1.0,
+    "exp(b × SD of the score), where b is the slope of a logistic regression on the score",
+    "Wand et al. 2021", prepare=_IN + "logistic:prepare", aliases=("or_per_sd",), groupable=False,
+    undefined_if=f"the scores {_NO_SLOPE}",
+)
+
+BUILT_IN = (
+    _ranking(
+        "auroc", "auROC", PROPORTION, 0.5,
+        "the probability that an event ranks above a non-event, counting ties as half",
+        "Hanley and McNeil 1982", aliases=("auc", "roc_auc", "c_statistic"), concordance=True,
+        monotone=True, expansion="area under the receiver operating characteristic curve",
+    ),
+    _ranking(
+        "auprc", "auPRC", PROPORTION, "mean",
+        "average precision: Σ precision × increase in recall, over all thresholds",
+        "Boyd, Eng and Page 2013", aliases=("average_precision", "ap", "aupr", "pr_auc"),
+        deployable=True, across_folds="unweighted", whole_groups=True, small_sample_bias=True,
+        expansion="area under the precision-recall curve, computed as average precision",
+    ),
+    _ranking(
+        "partial_auroc@", "Partial auROC", _partial_area, 0.5,
+        "(1 + (A − f²/2) / (f − f²/2)) / 2, with A the area up to a false positive rate of f",
+        "McClish 1989", aliases=("pauc@", "partial_auc@"), takes="rate", whole_groups=True,
+    ),
+    _top(
+        "recall@", "Recall", PROPORTION, "mean", "positives among the top k / all positives",
+        among="positives", aliases=("sensitivity@",),
+    ),
+    _top(
+        "precision@", "Precision", PROPORTION, "mean",
+        "the proportion of events among the k highest scores",
+        among="top", skewed=True, aliases=("ppv@",),
+    ),
+    _top(
+        "enrichment@", "Enrichment", POSITIVE, 1.0,
+        "the proportion of events among the k highest scores / the prevalence",
+        source="Truchon and Bayly 2007", aliases=("lift@", "enrichment_factor@"),
+    ),
+    _top(
+        "ndcg@", "NDCG", PROPORTION, "mean",
+        "Σ y / log₂(1 + rank) over the top k, divided by its maximum possible value",
+        source="Järvelin and Kekäläinen 2002; Manning, Raghavan and Schütze 2008",
+        among="top", skewed=True,
+    ),
+
+    _threshold(
+        "sensitivity", "Sensitivity", PROPORTION, "random", "TP / (TP + FN)",
+        "Altman and Bland 1994a", among="positives", monotone=True,
+        aliases=("recall", "tpr", "true_positive_rate"),
+    ),
+    _threshold(
+        "specificity", "Specificity", PROPORTION, "random", "TN / (TN + FP)",
+        "Altman and Bland 1994a", among="negatives", monotone=True,
+        aliases=("tnr", "true_negative_rate"),
+    ),
+    _threshold(
+        "fpr", "False positive rate", PROPORTION, "random", "FP / (FP + TN)", "Fawcett 2006",
+        among="negatives", best="lower", aliases=("false_positive_rate",),
+    ),
+    _threshold(
+        "ppv", "PPV", PROPORTION, "mean",
+        "TP / (TP + FP), undefined if nothing is classified as positive", "Altman and Bland 1994b",
+        among="called", deployable=True, monotone=True, expansion="positive predictive value",
+        aliases=("precision", "positive_predictive_value"),
+        undefined_if="there is no predicted positive",
+    ),
+    _threshold(
+        "npv", "NPV", PROPORTION, "mean", "TN / (TN + FN)", "Altman and Bland 1994b",
+        among="uncalled", deployable=True, monotone=True, expansion="negative predictive value",
+        aliases=("negative_predictive_value",), undefined_if="there is no predicted negative",
+    ),
+    _threshold(
+        "f1", "F1", PROPORTION, "random", "2 TP / (2 TP + FP + FN)", "van Rijsbergen 1979",
+        monotone=True, aliases=("f1_score", "f_measure"),
+    ),
+    _threshold(
+        "micro_f1", "Micro-averaged F1", PROPORTION, "commonest",
+        "2 TP / (2 TP + FP + FN) with the counts summed over all classes, which equals accuracy",
+        "Sokolova and Lapalme 2009", among="rows", joint=True, micro_averaged=True, monotone=True,
+        aliases=("f1_micro", "micro_averaged_f1"),
+        table_note="For micro-averaged F1, it is that of always predicting the most frequent "
+        "class.",
+    ),
+    _threshold(
+        "mcc", "MCC", CORRELATION, 0.0,
+        "the correlation of predicted and observed classes; 0 if either is constant",
+        "Matthews 1975; Gorodkin 2004", joint=True, monotone=True,
+        aliases=("matthews", "matthews_corrcoef"), expansion="Matthews correlation coefficient",
+    ),
+    _threshold(
+        "kappa", "Cohen's κ", CORRELATION, 0.0,
+        "(observed agreement − chance agreement) / (1 − chance agreement), unweighted",
+        "Cohen 1960", joint=True, aliases=("cohens_kappa", "cohen_kappa", "cohen's_kappa"),
+    ),
+    _threshold(
+        "accuracy", "Accuracy", PROPORTION, "commonest", "the proportion correctly classified",
+        "Sokolova and Lapalme 2009", among="rows", joint=True, monotone=True,
+        table_note="For accuracy, it is that of always predicting the most frequent class.",
+    ),
+    _threshold(
+        "balanced_accuracy", "Balanced accuracy", PROPORTION, "random",
+        "the mean over classes of the proportion classified correctly", "Brodersen et al. 2010",
+        joint=True, balanced=True, monotone=True,
+    ),
+    _threshold(
+        "odds_ratio", "Odds ratio", POSITIVE, 1.0, "(TP × TN) / (FP × FN)", "Glas et al. 2003",
+        aliases=("dor", "diagnostic_odds_ratio"),
+        undefined_if="there is no false positive, or no false negative",
+    ),
+    _threshold(
+        "lr_positive", "LR+", POSITIVE, 1.0, "sensitivity / (1 − specificity)",
+        "Deeks and Altman 2004", aliases=("lr+", "positive_likelihood_ratio"),
+        expansion="positive likelihood ratio", undefined_if="there is no false positive",
+    ),
+    _threshold(
+        "lr_negative", "LR−", POSITIVE, 1.0, "(1 − sensitivity) / specificity",
+        "Deeks and Altman 2004", best="lower", aliases=("lr-", "negative_likelihood_ratio"),
+        expansion="negative likelihood ratio", undefined_if="there is no true negative",
+    ),
+
+    _loss(
+        "brier", "Brier score", POSITIVE, "mean",
+        "the mean of (y − p)², summed over the classes of a multiclass outcome", "Brier 1950",
+        aliases=("brier_score",),
+    ),
+    _loss(
+        "log_loss", "Log loss", POSITIVE, "mean",
+        "the mean of −ln(the predicted probability of the observed outcome)", "Good 1952",
+        on_log_odds=True, aliases=("logloss", "cross_entropy", "nll"),
+    ),
+    _miscalibration(
+        "ece", "ECE", PROPORTION, 0.0,
+        "the size-weighted mean absolute difference of observed and predicted risk",
+        "Naeini, Cooper and Hauskrecht 2015", options=("bins", "binning"),
+        aliases=("expected_calibration_error",), expansion="expected calibration error",
+    ),
+    _miscalibration(
+        "ici", "ICI", PROPORTION, 0.0,
+        "the mean absolute difference between p and a lowess of y on p (span 2/3)",
+        "Austin and Steyerberg 2019", aliases=("integrated_calibration_index", "eavg"),
+        expansion="integrated calibration index",
+    ),
+    _calibration_line(
+        "calibration_intercept", "Calibration intercept", UNBOUNDED, 0.0,
+        "a in the logistic regression logit P(y) = a + logit p", "Van Calster et al. 2016",
+        best=0.0, aliases=("calibration_in_the_large", "citl"), deviations=_ON_AVERAGE,
+        expansion="with the slope fixed at 1",
+        undefined_if="the predictions strictly between 0 and 1 are all for one class",
+    ),
+    _calibration_line(
+        "calibration_slope", "Calibration slope", UNBOUNDED, 0.0,
+        "b in the logistic regression logit P(y) = a + b logit p", "Cox 1958", best=1.0,
+        needs_variation=True, deviations=("too extreme", "not extreme enough"),
+        table_note="A calibration slope below 1 means that risks are too extreme.",
+        undefined_if=f"the predictions {_NO_SLOPE}",
+    ),
+    _calibration(
+        "oe_ratio", "O/E ratio", POSITIVE, 1.0, "Σ y / Σ p", "Debray et al. 2017", best=1.0,
+        aliases=("o/e", "oe", "observed_expected"), deviations=_ON_AVERAGE,
+        expansion="ratio of observed to expected events", undefined_if="every prediction is 0",
+        table_note="An observed to expected (O/E) ratio below 1 means that risks are "
+        "overestimated.",
+    ),
+    Metric(
+        "net_benefit@", "Net benefit", _net_benefit, "mean",
+        "(TP − FP × t / (1 − t)) / n, treating where p ≥ t", "Vickers and Elkin 2006", "utility",
+        "probability", _IN + "probability:prepare_net_benefit", ("binary",), takes="risk",
+        deployable=True, skewed=True,
+    ),
+    _nri(
+        "nri", "NRI", UNBOUNDED, 0.0, "the sum of the NRIs of events and of non-events",
+        parts=("nri_events", "nri_nonevents"), aliases=("net_reclassification_improvement",),
+        expansion="net reclassification improvement",
+    ),
+    _nri(
+        "nri_events", "NRI of events", UNBOUNDED, 0.0,
+        "the proportion of events reclassified upwards minus that downwards", among="positives",
+    ),
+    _nri(
+        "nri_nonevents", "NRI of non-events", UNBOUNDED, 0.0,
+        "the proportion of non-events reclassified downwards minus that upwards", among="negatives",
+    ),
+
+    _effect(
+        "cohens_d", "Cohen's d", UNBOUNDED, 0.0,
+        "the difference between the classes' mean scores / their pooled SD", "Cohen 1988",
+        prepare=_IN + "separation:prepare", aliases=("cohen_d", "cohen's_d"),
+    ),
+    _ODDS_PER_SD,
+
+    _continuous(
+        "spearman", "Spearman ρ", CORRELATION, 0.0, "Pearson's r of the mid-ranks",
+        "Spearman 1904", reads="order", prepare=_IN + "spearman:prepare",
+    ),
+    _continuous(
+        "kendall", "Kendall τ", CORRELATION, 0.0,
+        "τ-b: (concordant − discordant pairs) / √(pairs untied in y × pairs untied in the score)",
+        "Kendall 1945", reads="order", prepare=_IN + "kendall:prepare",
+        aliases=("kendall_tau", "kendalls_tau", "kendall's_tau", "kendall_b", "tau_b"),
+    ),
+    _continuous(
+        "pearson", "Pearson r", CORRELATION, 0.0, "the linear correlation", "Pearson 1895",
+        reads="shape",
+    ),
+    _continuous(
+        "r2", "R²", (-inf, 1.0), 0.0,
+        "1 − Σ(y − prediction)² / Σ(y − mean y)², which can be negative", "Kvålseth 1985",
+        reads="value", measures_error=True, aliases=("r_squared",),
+    ),
+    _error(
+        "rmse", "RMSE", POSITIVE, "mean", "the square root of the mean squared error",
+        aliases=("root_mean_squared_error",), expansion="root mean squared error",
+    ),
+    _error(
+        "mae", "MAE", POSITIVE, "median", "the mean absolute error",
+        aliases=("mean_absolute_error",), expansion="mean absolute error",
+    ),
+)
+
+# The effect of a model with `adjust`, by the kind of outcome. A spec cannot list these.
+ADJUSTED_EFFECTS = {
+    "binary": replace(
+        _ODDS_PER_SD, kind="adjusted_odds_ratio_per_sd", title="Adjusted odds ratio per SD",
+        formula="exp(b × SD of the score), from a logistic regression on the score and the "
+        "covariates",
+    ),
+    "continuous": replace(
+        _ODDS_PER_SD, kind="adjusted_beta_per_sd", title="Adjusted β per SD", range=UNBOUNDED,
+        formula="b × SD of the score, from a linear regression on the score and the covariates",
+        chance=0.0, in_outcome_units=True,
+    ),
+}
+# fmt: on
+# The defaults where every model gives predicted classes, and so has no ranking.
+DEFAULT_FOR_LABELS = ("mcc", "balanced_accuracy")

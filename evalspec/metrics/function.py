@@ -1,0 +1,253 @@
+"""A metric that a user's `f(y_true, y_score)` computes.
+
+What the function reads decides how folds are combined and what a permutation test may rescale, so
+`bind` finds it out by calling the function on simulated data. The study's own data play no part.
+"""
+
+import warnings
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import ExitStack, contextmanager
+from dataclasses import dataclass, field, replace
+from math import isfinite, isnan, nan
+from pathlib import Path
+from threading import Lock
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from evalspec.arrays import Floats, Ints, renumber
+from evalspec.errors import EvalspecError, Key, error
+from evalspec.metrics.counts import LANES, Counts, Scored, Statistic, together
+from evalspec.metrics.metric import Metric, Range, Reads
+from evalspec.metrics.registry import UserFunction
+from evalspec.plugins import UserCode, user_errors
+
+PROBE_SIZE = 600
+_INPUTS: dict[Reads, str] = {
+    "order": "scores",
+    "shape": "scores",
+    "value": "predictions as given",
+    "probability": "predicted probabilities",
+    "call": "predicted classes",
+}
+_lock, _filters, _calling = Lock(), ExitStack(), [0]
+
+
+@contextmanager
+def _quiet() -> Iterator[None]:
+    """A warning would repeat for every resample. Filters are global, so threads share one."""
+    with _lock:
+        if not _calling[0]:
+            _filters.enter_context(warnings.catch_warnings(action="ignore"))
+        _calling[0] += 1
+    try:
+        yield
+    finally:
+        with _lock:
+            _calling[0] -= 1
+            if not _calling[0]:
+                _filters.close()
+
+
+@dataclass(frozen=True)
+class Adapter:
+    """Calls the function, and checks what it returns."""
+
+    code: UserCode | Callable[..., Any]
+    name: str
+    key: Key
+    bounds: Range
+    # The outcome is passed as integers.
+    has_classes: bool
+    _by_cells: dict[tuple[float, ...], float] = field(default_factory=dict, init=False)
+
+    @property
+    def function(self) -> Any:
+        return self.code.load() if isinstance(self.code, UserCode) else self.code
+
+    def unchecked(self, y: NDArray[Any], prediction: NDArray[Any]) -> float:
+        with user_errors(f"the metric {self.name}", self.key):
+            found = self.function(y.astype(np.intp if self.has_classes else float), prediction)
+            # SciPy's tests return the statistic together with a p-value.
+            value = np.asarray(getattr(found, "statistic", found))
+        if value.size != 1 or value.dtype.kind not in "fiu":
+            what = "None" if found is None else f"a value of type {type(found).__name__}"
+            message = f"the metric {self.name} returned {what}. It must return a single number."
+            raise error(message, self.key)
+        return float(value.item())
+
+    def __call__(self, y: NDArray[Any], prediction: NDArray[Any]) -> float:
+        """NaN where the metric is undefined."""
+        try:
+            value = self.unchecked(y, prediction) if len(y) else nan
+        except EvalspecError as failure:
+            # Many functions reject a constant input, which a subgroup or a resample may be.
+            degenerate = len(y) < 3 or np.ptp(y) == 0 or np.ptp(prediction) == 0
+            if degenerate and isinstance(failure.__cause__, ValueError | ArithmeticError):
+                return nan
+            raise
+        low, high = self.bounds
+        if not isfinite(value):
+            return nan
+        if not low - 1e-9 <= value <= high + 1e-9:
+            message = f"the metric {self.name} returned {value:g}, which is outside its range"
+            raise error(f"{message} of {low:g} to {high:g}. Correct it, or `range`.", self.key)
+        # Rounding error must not move a perfect value off its bound.
+        return next((b for b in self.bounds if b and abs(value / b - 1) < 1e-13), None) or min(
+            max(value, low), high
+        )
+
+    def of_cells(self, *cells: float) -> float:
+        """From TP, FP, FN and TN. Many resamples have the same counts."""
+        if isnan(sum(cells)):
+            return nan
+        if (key := tuple(map(round, cells))) not in self._by_cells:
+            with _quiet():
+                self._by_cells[key] = self(*np.repeat([[1, 0, 1, 0], [1, 1, 0, 0]], key, axis=1))
+        return self._by_cells[key]
+
+
+def prepare(metrics: Sequence[Metric], data: Scored) -> Statistic:
+    # Sorting is the main cost of most metrics, and is much faster for sorted input. Ties are in a
+    # fixed random order, which neither the order of the rows nor their outcomes decide.
+    score = data.score.reshape(len(data.y), -1)
+    order = np.lexsort((data.slot, data.y, *score.T))
+    order = order[np.random.default_rng(0).permutation(len(order))]
+    data = data.take(order[np.argsort(score[order, 0], kind="stable")])
+    return together([_statistic(metric, data) for metric in metrics])
+
+
+def _statistic(metric: Metric, data: Scored) -> Statistic:
+    adapter: Adapter = metric.function
+    y, prediction = data.y, data.score
+    if metric.reads == "call":
+        prediction = prediction.argmax(axis=1) if prediction.ndim == 2 else prediction.astype(int)
+    blocks, block = np.flatnonzero(np.bincount(data.slot)), renumber(data.slot)
+
+    def of_resample(block_counts: Ints) -> tuple[float, int]:
+        rows = np.repeat(np.arange(len(y)), block_counts[block])
+        own = y[rows]
+        informative = len(own) * int(len(own) > 0 and own.min() < own.max())
+        if metric.by_fold and not informative:
+            return nan, 0
+        if metric.reads == "call" and data.score.ndim == 1:
+            cells = np.bincount(3 - 2 * prediction[rows] - own.astype(int), minlength=4)
+            return adapter.of_cells(*cells), informative
+        return adapter(own, prediction[rows]), informative
+
+    # Most deletions leave a given fold or group as it is, and the function is then called once.
+    unchanged, kept = bytes([1]) * len(blocks), dict[bytes, tuple[float, int]]()
+
+    def statistic(counts: Counts) -> dict[str, Floats]:
+        found, results = dict(kept), np.empty((2, LANES))
+        with _quiet():
+            for lane, block_counts in enumerate(np.ascontiguousarray(counts[blocks].T)):
+                if (key := block_counts.tobytes()) not in found:
+                    found[key] = of_resample(block_counts)
+                results[:, lane] = found[key]
+        if unchanged in found:
+            kept[unchanged] = found[unchanged]
+        return {metric.name: results[0], "informative_rows": results[1]}
+
+    return statistic
+
+
+def bind(metric: Metric, n_classes: int, folder: Path = Path(), converted: bool = False) -> Metric:
+    """Load a plug-in's function, and infer what was not declared. Other metrics are unchanged.
+
+    `n_classes` is 0 for a continuous outcome. `converted` says that some model's probabilities
+    differ from its scores, so a function that accepts both is given the probabilities.
+    """
+    declared = metric.function
+    if not isinstance(declared, UserFunction):
+        return metric
+    code, key = declared.code, declared.key
+    code = UserCode.read(code, folder, key) if isinstance(code, str) else code
+    adapter = Adapter(code, metric.kind, key, metric.bounds, n_classes > 0)
+    if not callable(adapter.function):
+        raise error(f"the metric {metric.kind} is not a function. Name one.", key)
+    with _quiet():
+        probe = _Probe(adapter, n_classes)
+        reads = probe.reads(declared, converted)
+        joint = probe.joint(reads) if n_classes > 2 else None
+        if joint:
+            reads, good, poor = "call" if reads == "call" else "probability", *joint
+        else:
+            good, poor = probe.values(reads)
+    if isnan(good):
+        raise probe.failure or error(
+            f"the metric {metric.kind} returned no finite number for simulated {_INPUTS[reads]}. "
+            "Correct it, or set `reads`.",
+            key,
+        )
+    classes = ", for each class against the rest" * (n_classes > 2 and not joint)
+    return replace(
+        metric,
+        function=adapter,
+        reads=reads,
+        best=declared.better or ("lower" if good < poor else "higher"),
+        joint=bool(joint),
+        # A loss is a mean of terms that have a heavy tail, as are the built-in ones.
+        skewed=metric.link == "log" and good < poor and reads in ("value", "probability"),
+        formula=f"{metric.formula}, applied to the {_INPUTS[reads]}{classes}",
+    )
+
+
+class _Probe:
+    """Simulated outcomes, with a good and an uninformative prediction."""
+
+    def __init__(self, adapter: Adapter, n_classes: int) -> None:
+        self.adapter, self.n_classes = adapter, n_classes
+        self.failure: EvalspecError | None = None
+        self.random = np.random.default_rng(0)
+        signal, noise = self.random.normal(size=(2, PROBE_SIZE))
+        if n_classes:
+            self.good = 1 / (1 + np.exp(-2 * signal))
+            self.y = 1.0 * (self.random.random(PROBE_SIZE) < self.good)
+        else:
+            # Positive, since some functions take logarithms.
+            self.y, self.good = np.exp((signal + noise / 2) / 2), np.exp(signal / 2)
+        self.poor = self.random.permutation(self.good)
+
+    def value(self, prediction: NDArray[Any], y: NDArray[Any] | None = None) -> float:
+        try:
+            value = self.adapter.unchecked(self.y if y is None else y, prediction.copy())
+        except EvalspecError as failure:
+            self.failure = self.failure or failure
+            return nan
+        return value if isfinite(value) else nan
+
+    def values(self, reads: Reads) -> tuple[float, float]:
+        good, poor = ((p > 0.5) * 1 if reads == "call" else p for p in (self.good, self.poor))
+        return self.value(good), self.value(poor)
+
+    def unchanged_by(self, *changes: Callable[[Floats], Floats]) -> bool:
+        return all(
+            np.isclose(self.value(change(p)), self.value(p), rtol=1e-9, atol=0)
+            for change in changes
+            for p in (self.good, self.poor)
+        )
+
+    def reads(self, declared: UserFunction, converted: bool) -> Reads:
+        if declared.reads in ("class", "probability"):
+            return "call" if declared.reads == "class" else "probability"
+        good, poor = self.values("value")
+        # A function of classes rejects probabilities, or finds that they never equal the outcome.
+        if isnan(good) or good == poor:
+            of_classes = self.n_classes and not declared.reads
+            return "call" if of_classes and abs(np.subtract(*self.values("call"))) > 0 else "value"
+        if self.unchanged_by(lambda p: 7 * p - 2, lambda p: p / 9 + 3):
+            return "order" if self.unchanged_by(lambda p: p**3, np.log) else "shape"
+        if declared.reads or not self.n_classes:
+            return "value"
+        return "probability" if converted or isnan(self.value(7 * self.good - 2)) else "value"
+
+    def joint(self, reads: Reads) -> tuple[float, float] | None:
+        """The values for all classes at once, if the function accepts them."""
+        y: Ints = np.arange(max(PROBE_SIZE, 2 * self.n_classes)) % self.n_classes
+        good = self.random.random((len(y), self.n_classes)) + np.eye(self.n_classes)[y] / 2
+        good /= good.sum(axis=1, keepdims=True)
+        given = good.argmax(axis=1) if reads == "call" else good
+        values = self.value(given, y), self.value(self.random.permutation(given), y)
+        return None if isnan(values[0]) else values
