@@ -13,8 +13,7 @@ from urllib3.exceptions import HTTPError
 from evalspec.data.streams import checksum
 from evalspec.errors import EvalspecError, error
 from evalspec.prose import quote
-from evalspec.spec.document import Document
-from evalspec.spec.downloads import Download, downloads
+from evalspec.spec.document import Document, Download, downloads
 
 TIMEOUT = 30
 # A busy server is asked again after 0, 2, 4 and 8 seconds.

@@ -79,7 +79,11 @@ def split_task(validated: Validated, name: str, executor: Executor) -> SplitTask
     splits = splits or {WHOLE_TABLE: without_unusable(whole_table(len(dataset)), axes)}
     for split, folds in splits.items():
         if not folds.tested.any():
-            raise error(f"every row is dropped: {listing(folds.drops)}. Check the axes.", ("axes",))
+            raise error(
+                f"no observation is left to test after these exclusions: {listing(folds.drops)}. "
+                "Check the axes.",
+                ("axes",),
+            )
         dataset.ledger.warnings += lint_folds(split, folds, dataset)
     return SplitTask(name, task, dataset, axes, splits)
 
@@ -87,8 +91,11 @@ def split_task(validated: Validated, name: str, executor: Executor) -> SplitTask
 def _balanced(cells: Cells, key: Key) -> Ints:
     strata = strata_of(cells)
     if strata.max() >= MOST_STRATA:
-        message = f"this has {strata.max() + 1:,} values, and the limit is {MOST_STRATA:,}."
-        raise error(f"{message} Use a coarser column.", key)
+        message = (
+            f"this column has {strata.max() + 1:,} distinct values, and the limit for "
+            f"stratification is {MOST_STRATA:,}."
+        )
+        raise error(f"{message} Use a column with fewer categories.", key)
     return strata + 1
 
 
@@ -167,5 +174,8 @@ def _check_training_rows(split: str, folds: Folds, dataset: Dataset) -> None:
         if not len(training) or (training.classes and not training.varies()):
             which = quote(folds.names[fold]) if folds.names else fold
             held = "training rows of one class only" if len(training) else "no training rows"
-            message = f"fold {which} has {held}, so no model can be fitted. Split another way."
+            message = (
+                f"fold {which} has {held}, so no model can be fitted. Use fewer folds, or another "
+                "split."
+            )
             raise error(message, ("splits", split))

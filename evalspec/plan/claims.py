@@ -52,14 +52,21 @@ def _check_experiment(claim: Testable, document: Document, key: Key) -> None:
     require_name("experiment", str(claim.experiment), list(experiments), (*key, "experiment"))
     of_models = experiments[str(claim.experiment)].kind == "benchmark"
     if not (isinstance(claim, OfValue) or (isinstance(claim, OfPair) and of_models)):
-        message = "this experiment cannot test such a claim. Use `value` or `at_least` on a term."
+        message = (
+            "this kind of claim cannot be tested on this experiment. Use `value` or `at_least`, "
+            "and name one of its terms."
+        )
         raise error(message, (*key, "kind"))
 
 
 def _on_data(claim: Testable, document: Document, key: Key) -> Testable:
     if not claim.task and len(document.tasks) != 1:
         names = listing([*document.tasks, *document.study.experiments], "or") or "`data`"
-        raise error(f"say which `task` or `experiment` this is about. It needs {names}.", key)
+        raise error(
+            "the claim could refer to several analyses. Set its `task` or `experiment`. It needs "
+            f"{names}.",
+            key,
+        )
     name = claim.task or next(iter(document.tasks))
     require_name("task", name, list(document.tasks), (*key, "task"))
     task = document.tasks[name]
@@ -92,8 +99,11 @@ def _on_data(claim: Testable, document: Document, key: Key) -> Testable:
         or (metric.paired and not isinstance(claim, OfPair))
         or (isinstance(metric.best, float) and claim.kind != "value")
     ):
-        message = f"{metric.name} does not suit this kind of claim. Name another metric."
-        raise error(f"{message} For a slope or O/E, use `kind: calibrated`.", (*key, "metric"))
+        message = f"{metric.name} cannot be used in this kind of claim. Choose another metric."
+        raise error(
+            f"{message} For the calibration slope or the O/E ratio, use `kind: calibrated`.",
+            (*key, "metric"),
+        )
     field = "value" if isinstance(claim, OfValue) else "margin"
     if reason := why_unfit(metric.name, str(getattr(claim, field)), claim.kind == "value"):
         raise error(reason, (*key, field))
@@ -126,7 +136,10 @@ def _check_adjusted(claim: OfValue, task: Task, key: Key) -> None:
         raise error(message, (*key, "adjusted"))
     effect = ADJUSTED_EFFECTS.get(task.data.outcome.kind)
     if effect and effect.link == "log" and Printed.of(claim.value).value <= 0:
-        raise error("an odds ratio is above 0. For any effect at all, write 1.", (*key, "value"))
+        raise error(
+            "an odds ratio must be positive. To claim any positive association, write 1.",
+            (*key, "value"),
+        )
 
 
 def _with_metric(task: Task, name: str, key: Key) -> Task:

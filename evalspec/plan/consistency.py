@@ -20,7 +20,10 @@ _OUTCOME: Key = ("data", "outcome")
 def check_data(task: Task) -> Iterator[Problem]:
     for index, column in enumerate(task.data.id):
         if column.casefold() in _RESERVED_IDS:
-            message = f"{quote(column)} is a column of the split files. Rename it in the table."
+            message = (
+                f"{quote(column)} is reserved for a column of the split files. Rename this column "
+                "in the table."
+            )
             yield Problem(message, ("data", "id", index))
     yield from check_splits(task)
     yield from _check_pair_axes(task)
@@ -105,11 +108,11 @@ def check_splits(task: Task) -> Iterator[Problem]:
 def _split_faults(split: Split, kinds: list[str]) -> Iterator[tuple[str, str]]:
     timed, periods = "time" in kinds, [k for k, p in split.parts.items() if isinstance(p, Period)]
     if kinds.count("time") > 1:
-        yield "by", "a split can follow one order in time. Keep one time axis."
+        yield "by", "a split can use only one time axis. Remove the others from `by`."
     elif timed and (not (split.assigned or periods or split.given) or split.train):
         yield (
             "by",
-            "a split by time takes a number of `folds`, or `test` as a share or {from: DATE}.",
+            "a split by time takes a number of `folds`, or `test` as a proportion or {from: DATE}.",
         )
     elif periods and not timed:
         yield periods[0], "a period needs an axis of `kind: time` in `by`. Declare one."
@@ -117,7 +120,7 @@ def _split_faults(split: Split, kinds: list[str]) -> Iterator[tuple[str, str]]:
         yield "folds", f"a {kinds[0]} axis has no named groups to leave out. Give a number."
     elif split.by_value and kinds[0] not in (*_NAMED_GROUPS, "position"):
         side = "test" if split.test else "train"
-        yield side, f"a {kinds[0]} axis has no values to hold out. Give a share, such as 0.2."
+        yield side, f"a {kinds[0]} axis has no values to hold out. Give a proportion, such as 0.2."
     if split.gap is not None and (split.given or not timed):
         yield "gap", "this needs an axis of `kind: time` in `by`. A region has its own `buffer`."
     if split.ordered and not (isinstance(split.folds, int) and kinds in (["position"], ["region"])):
@@ -126,18 +129,24 @@ def _split_faults(split: Split, kinds: list[str]) -> Iterator[tuple[str, str]]:
     if split.stratify and (timed or not at_random):
         yield "stratify", "this split is not random, so it cannot be stratified. Remove this."
     if split.drop and ((split.assigned and not timed) or not set(kinds) - {"time"}):
-        yield "drop", "no rows are dropped for being related here. Remove this, or check `by`."
+        yield (
+            "drop",
+            "this split excludes no observations for being related. Remove this, or check `by`.",
+        )
 
 
 def check_axis_uses(task: Task) -> Iterator[Problem]:
     axes = task.all_axes()
     for name, key in task.axis_uses():
         if key[0] != "splits" and axes[name].kind == "time":
-            yield Problem("time is an order, and has no groups. Name another axis.", key)
+            yield Problem("a time axis does not define groups. Name another axis.", key)
     for index, part in enumerate(task.subgroups):
         timed = part.column in task.axes and axes[part.name].kind == "time"
         if timed and not (part.cuts or part.quantiles):
-            yield Problem("give the periods' `cuts` or `quantiles`.", ("subgroups", index))
+            yield Problem(
+                "subgroups by time need boundaries. Give `cuts` or `quantiles`.",
+                ("subgroups", index),
+            )
         elif not timed and any(isinstance(cut, str) for cut in part.cuts or ()):
             message = "dates need an axis of `kind: time`. Declare one, and name it here."
             yield Problem(message, ("subgroups", index, "column"), relies_on=("axes",))
@@ -202,12 +211,15 @@ def _only_binary(kind: str) -> str:
 def _faults(model: Model, kind: str, many: bool) -> Iterator[tuple[str, str]]:
     if model.output == "label":
         if not supports(kind, "classes"):
-            yield "output", f"a {kind} outcome has no labels. Remove this."
+            yield "output", f"a {kind} outcome has no predicted classes. Remove this."
         for key in ("threshold", "recalibrate", "adjust"):
             if getattr(model, key) not in (None, []):
-                yield key, "this needs scores, and the model gives only labels. Remove it."
+                yield (
+                    key,
+                    "this needs scores, and the model gives only predicted classes. Remove it.",
+                )
         if isinstance(model, Scores) and model.direction == "lower":
-            yield "direction", "labels have no direction. Remove this."
+            yield "direction", "predicted classes have no direction. Remove this."
         return
     if not supports(kind, "threshold") and model.threshold is not None:
         yield "threshold", _only_binary(kind)

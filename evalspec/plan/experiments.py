@@ -45,6 +45,6 @@ def _feature_groups(
                 message = f"{spec.model} has no feature {quote(pattern)}."
                 raise error(f"{message} {suggest(pattern, features)}", at)
             if any(column in groups[other] for other in groups if other != group for column in own):
-                raise error("this feature is also in another group. Keep it in one.", at)
+                raise error("this feature is in more than one group. List it in only one.", at)
             groups[group] += own
     return task, groups

@@ -91,7 +91,11 @@ def _add_models(
     for key, column in inputs.items():
         with problems.gather():
             if sources.require(column, key) in outcomes and key[0] != "subgroups":
-                raise error("this is the outcome itself. Name another column.", key)
+                raise error(
+                    "this column is the outcome, so it cannot also be used here. Name another "
+                    "column.",
+                    key,
+                )
     found.needed += inputs.values()
     for (name, block), patterns in _feature_lists(task):
         columns = _features(
@@ -156,7 +160,11 @@ def _features(
             if not sources.is_pattern(feature, key):
                 address = sources.require(feature, key)
                 if address in outcomes:
-                    raise error("this is the outcome itself. Remove it from the features.", key)
+                    raise error(
+                        "this column is the outcome, so it cannot be a predictor. Remove it from "
+                        "the list.",
+                        key,
+                    )
                 chosen.setdefault(address, feature)
                 continue
             found = {sources.require(c, key): c for c in sorted(matching(feature, sources.header))}

@@ -280,7 +280,7 @@ class TaskPlan(SplitTask):
         return self.parent.tests if self.parent else declared_tests(self.spec)
 
     def kept_together(self, split: str) -> Ints:
-        """The groups of a fit's inner folds: those that the split deals, or else the units."""
+        """The groups of a fit's inner folds: those that the split assigns, or else the clusters."""
         groups = self.splits[split].groups
         return self.unit.of_rows if groups is None else groups
 

@@ -32,7 +32,9 @@ def region_of(task: Task, spec: Subgroups, key: Key) -> str:
     if spec.axis:
         require_name("region axis", spec.axis, regions, (*key, "axis"))
     elif regions[1:]:
-        raise error(f"say which `axis` this is about: {listing(regions, 'or')}.", key)
+        raise error(
+            f"there are several region axes. Set `axis` to one of {listing(regions, 'or')}.", key
+        )
     return spec.axis or regions[0]
 
 
@@ -51,7 +53,8 @@ def bind_subgroups(
             rows = parts(spec.name, np.where(region.relation.has_key, ~inside, -1), ["yes", "no"])
             if not inside.any():
                 dataset.ledger.warnings.append(
-                    f"No row overlaps {spec.overlap.path}. Check that it is of the data's assembly."
+                    f"No observation overlaps {spec.overlap.path}. Check that it uses the same "
+                    "genome assembly as the data."
                 )
         elif spec.name in task.axes and (times := axes[spec.name].times):
             dates = [str(cut).removesuffix(".0") for cut in spec.cuts or ()]

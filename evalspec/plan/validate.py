@@ -17,8 +17,7 @@ from evalspec.plan.resolve import resolve
 from evalspec.plan.subgroups import region_of
 from evalspec.prose import quote
 from evalspec.results.records import Caution
-from evalspec.spec.document import Document, SpecInput
-from evalspec.spec.downloads import downloads
+from evalspec.spec.document import Document, SpecInput, downloads
 from evalspec.spec.fitted import ProbeModel, PwmModel, PythonModel
 from evalspec.spec.models import Model, PredictionsModel
 from evalspec.spec.report import BY_OUTCOME
@@ -105,7 +104,9 @@ def validate(
         check_claimed_outcomes(document, {name: found.tracks for name, found in columns.items()})
     groups = {} if splits_only else check_experiments(document, columns)
     if splits_only and not document.tasks and not document.problems:
-        document.add("", [Problem("this spec has no `data`, and so nothing to split. Add it.")])
+        document.add(
+            "", [Problem("this spec has no `data` block, so there is nothing to split. Add one.")]
+        )
     document.raise_any()
     warnings = [] if splits_only else lint_design(document)
     warnings += [
@@ -138,7 +139,10 @@ def _limit_tests(document: Document) -> None:
         one_pair = task.comparisons.model_copy(update={"pairs": [["", ""]]})
         each = len(declared_tests(task.model_copy(update={"comparisons": one_pair})))
         if (total := total + max(each, 1) * len(compared_pairs(task))) > MAX_TESTS:
-            message = f"the study has over {MAX_TESTS:,} tests. Name baselines, or fewer `pairs`."
+            message = (
+                f"the study has over {MAX_TESTS:,} tests. Compare the models with baselines only, "
+                "or list fewer `pairs`."
+            )
             raise EvalspecError([document.locate(Problem(message, ("comparisons",)), name)])
 
 

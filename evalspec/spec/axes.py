@@ -42,7 +42,10 @@ Columns = Annotated[
 
 class BaseAxis(Block):
     role: Role | None = Field(
-        None, description="Intervals resample whole groups of a dependence axis, and not a stratum."
+        None,
+        description="Confidence intervals account for clustering on a dependence axis, but not on "
+        "a "
+        "stratum.",
     )
     label: Text | None = Field(None, description="The name shown in the report.")
 
@@ -70,7 +73,9 @@ class GroupAxis(BaseAxis):
     column: Columns = Field(
         description="The column that names each row's group, or several that hold one set of names."
     )
-    separator: Text | None = Field(None, description="Between the values of a cell with several.")
+    separator: Text | None = Field(
+        None, description="The character between the names in a cell that lists several."
+    )
     show_names: bool = Field(False, description="Lets the report name its largest groups.")
 
 
@@ -93,7 +98,7 @@ class RegionAxis(BaseAxis):
         description="0 as in BED, the default with `end`; or 1 as in VCF, with `end` included.",
     )
     size: Annotated[Bases, Field(ge=1)] = Field(
-        10**6, description="Of the windows that splits assign to folds."
+        10**6, description="The length of the windows that are assigned to folds."
     )
     buffer: Bases = Field(0, description="Rows this near, such as 10kb, are related too.")
     mask: AnyFile | None = Field(None, description="A BED file. Rows that overlap it are dropped.")
@@ -117,16 +122,23 @@ class HomologyAxis(BaseAxis):
         description="The column of sequences or of their names in `fasta`, or for pairs several."
     )
     fasta: AnyFile | None = Field(None, description="The sequences, if `column` holds their names.")
-    identity: float | None = Field(None, gt=0, le=1, description="Default: 0.3, or for DNA 0.8.")
-    coverage: float = Field(0.5, gt=0, le=1, description="Of the shorter sequence, for DNA.")
+    identity: float | None = Field(
+        None, gt=0, le=1, description="The minimum sequence identity. Default: 0.3, or for DNA 0.8."
+    )
+    coverage: float = Field(
+        0.5,
+        gt=0,
+        le=1,
+        description="For DNA, the minimum proportion of the shorter sequence that is aligned.",
+    )
     alphabet: (
         Annotated[
             Literal["protein", "dna"], BeforeValidator(one_of(("protein", "dna"), "an alphabet"))
         ]
         | None
-    ) = Field(None, description="Default: as the letters suggest.")
+    ) = Field(None, description="Protein or DNA. Default: inferred from the sequences.")
     engine: Literal["builtin", "mmseqs"] = Field(
-        "builtin", description="What proposes the pairs to align."
+        "builtin", description="The program that finds candidate pairs to align."
     )
     clusters: AnyFile | None = Field(None, description="MMseqs2's cluster TSV, or CD-HIT's .clstr.")
     pairs: AnyFile | None = Field(None, description="Two names of related sequences on each line.")
@@ -157,7 +169,9 @@ class KinshipAxis(BaseAxis):
         BeforeValidator(as_list, json_schema_input_type=AnyFile | list[AnyFile]),
     ] = Field(description="Tables of kinship from KING, PLINK or UK Biobank.")
     degree: int = Field(3, ge=0, le=3, description="The most distant relatives that count.")
-    keep: Literal["all", "one"] = Field("all", description="How many of each set of relatives.")
+    keep: Literal["all", "one"] = Field(
+        "all", description="Whether to keep all relatives, or one of each set."
+    )
 
     @property
     def files(self) -> dict[tuple[str | int, ...], File]:
@@ -169,7 +183,9 @@ class PositionAxis(BaseAxis):
 
     kind: Literal["position"]
     column: Column = Field(description="A column of numbers, or of mutants such as A1P:D2N.")
-    protein: Column | None = Field(None, description="If the rows are of several proteins.")
+    protein: Column | None = Field(
+        None, description="The column that names each row's protein, if there are several."
+    )
 
 
 class TimeAxis(BaseAxis):

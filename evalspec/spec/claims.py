@@ -101,7 +101,7 @@ class OfValue(OfModel):
 class OfPair(OfModel):
     kind: Literal["better", "non_inferior"]
     than: Text = Field(description="The other model.")
-    margin: float = Field(0, ge=0, description="The gain to exceed, or the loss to stay within.")
+    margin: float = Field(0, ge=0, description="The superiority or non-inferiority margin.")
 
     @property
     def models(self) -> list[str]:
@@ -110,7 +110,10 @@ class OfPair(OfModel):
     @model_validator(mode="after")
     def _check(self) -> Self:
         if self.kind == "non_inferior" and not self.margin:
-            raise refuse("this needs a `margin`: the largest loss that would not matter. Add it.")
+            raise refuse(
+                "this needs a `margin`: the largest decrease in performance that is acceptable. "
+                "Add it."
+            )
         if self.model == self.than:
             raise refuse("name two different models.", at="than")
         return self
@@ -119,12 +122,18 @@ class OfPair(OfModel):
 class Across(OfModel):
     kind: Literal["generalises", "equitable"]
     across: Text = Field(description="The other split, or the subgroup's column.")
-    margin: float = Field(0.05, gt=0, description="The largest loss that would not matter.")
+    margin: float = Field(
+        0.05, gt=0, description="The largest decrease in performance that is acceptable."
+    )
 
 
 class Calibrated(OfModel):
     kind: Literal["calibrated"]
-    tolerance: float = Field(1.25, gt=1, description="The factor within which slope and O/E are 1.")
+    tolerance: float = Field(
+        1.25,
+        gt=1,
+        description="The factor by which the calibration slope and O/E ratio may differ from 1.",
+    )
 
 
 class Reported(Quoted):

@@ -23,7 +23,7 @@ class Target(Block):
     """The target for which a threshold is chosen, outside the test rows."""
 
     sensitivity: _Share | None = Field(
-        None, description="The most precise threshold that reaches this."
+        None, description="The threshold with the highest PPV that reaches this."
     )
     specificity: _Share | None = Field(
         None, description="The most sensitive threshold that reaches this."
@@ -52,7 +52,7 @@ def _check_form(value: Any) -> Any:
         float(value)
     except (TypeError, ValueError):
         remedy = 'Write a number, "youden", or a target such as {sensitivity: 0.9}.'
-        raise refuse(f"{quote(value)} is no threshold. {remedy}") from None
+        raise refuse(f"{quote(value)} is not a threshold. {remedy}") from None
     return value
 
 

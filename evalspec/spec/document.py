@@ -6,12 +6,13 @@ from dataclasses import dataclass, field, replace
 from functools import cache
 from os import PathLike
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import Any, NamedTuple, TypeVar
 
-from pydantic import Field, ValidationError
+from pydantic import BaseModel, Field, ValidationError
 
 from evalspec.errors import EvalspecError, Key, Problem, error
 from evalspec.spec.block import Block, Name
+from evalspec.spec.files import FileKeys
 from evalspec.spec.metrics import own_metrics
 from evalspec.spec.source import TOO_LARGE, Size, Source, read_source, size_of
 from evalspec.spec.study import MAIN_TASK, VERSION, Study, Task
@@ -243,3 +244,26 @@ def _overlap(a: Key, b: Key) -> bool:
 def _position(problem: Problem) -> tuple[str, int, int]:
     place = problem.place
     return (place.file, place.line or 0, place.column or 0) if place else ("", 0, 0)
+
+
+class Download(NamedTuple):
+    task: str
+    key: Key
+    path: str
+    url: str
+    sha256: str
+
+
+def downloads(document: Document) -> Iterator[Download]:
+    for task, block in {"": document.study, **document.tasks}.items():
+        yield from _below(block, task, ())
+
+
+def _below(node: Any, task: str, key: Key) -> Iterator[Download]:
+    if isinstance(node, FileKeys) and node.url:
+        yield Download(task, key, str(getattr(node, "path", "")), node.url, str(node.sha256))
+    node = vars(node) if isinstance(node, BaseModel) else node
+    if isinstance(node, dict | list):
+        children = enumerate(node) if isinstance(node, list) else node.items()
+        for part, child in children:
+            yield from _below(child, task, (*key, part))

@@ -20,9 +20,12 @@ class Entry(Block):
         Annotated[Recalibrate, BeforeValidator(one_of(get_args(Recalibrate), "a recalibration"))]
         | None
     ) = Field(
-        None, description="Turns its output into calibrated probabilities, off the test rows."
+        None,
+        description="Recalibrates its output, without using the outcomes that it is tested on.",
     )
-    adjust: Texts = Field([], description="Covariates, for the score's gain over them.")
+    adjust: Texts = Field(
+        [], description="Covariates, to estimate the score's incremental value over them."
+    )
     regime: Regime | None = Field(None, description="How a neural network was used or trained.")
     uses: Texts = Field([], description="Other predictors or evidence that it is built from.")
     trained_on: Annotated[

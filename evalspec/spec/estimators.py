@@ -41,7 +41,10 @@ def why_not_an_estimator(name: str) -> str | None:
             "For a model of your own, use `kind: python` or `kind: predictions`."
         )
     if module not in SCIKIT_LEARN_MODULES:
-        return f"{quote(name)} is in no module of models. {suggest(module, SCIKIT_LEARN_MODULES)}"
+        return (
+            f"{quote(name)} is not in one of scikit-learn's modules of estimators. "
+            f"{suggest(module, SCIKIT_LEARN_MODULES)}"
+        )
     classes = _classes(module)
     if class_name not in classes:
         return f"sklearn.{module} has no {quote(class_name)}. {suggest(class_name, classes)}"

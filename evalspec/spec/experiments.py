@@ -43,7 +43,9 @@ def _levels_unstated(value: Any) -> Any:
 
 
 class InBlocks(OfResponse):
-    blocks: Texts = Field([], description="Columns whose shifts are removed, such as a machine.")
+    blocks: Texts = Field(
+        [], description="Blocking factors, such as a machine, whose effects are removed."
+    )
 
 
 class Factorial(InBlocks):

@@ -45,7 +45,7 @@ _SEPARATOR_WORDS = {"tab": "\t", "\\t": "\t", "space": " ", "comma": ",", "semic
 def _check_separator(separator: str) -> str:
     separator = _SEPARATOR_WORDS.get(separator.casefold(), separator)
     if not re.fullmatch(r"[\t !#-/:-@\[-`{-~]", separator):
-        raise refuse(f"{quote(separator)} cannot separate cells. Give one sign, tab or space.")
+        raise refuse(f"{quote(separator)} cannot separate cells. Give one character, tab or space.")
     return separator
 
 
@@ -106,7 +106,7 @@ class FileKeys(Block):
     sheet: Text | None = Field(None, description="A workbook's sheet: its name, or number from 1.")
     header: int | None = Field(None, ge=1, le=100_000, description="The header's line, from 1.")
     separator: Annotated[Text, AfterValidator(_check_separator)] | None = Field(
-        None, description="One sign, tab or space."
+        None, description="One character, tab or space."
     )
     decimal: Literal[".", ","] | None = Field(None, description="The decimal mark.")
     encoding: Annotated[Text, AfterValidator(_check_encoding)] | None = Field(

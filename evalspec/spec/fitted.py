@@ -40,7 +40,7 @@ class Fitted(Entry):
         list[Annotated[float, Field(gt=0, le=1)]],
         Field(max_length=20),
         BeforeValidator(_shares, json_schema_input_type=bool | float | list[float]),
-    ] = Field([], description="Shares of the training rows to fit on as well.")
+    ] = Field([], description="Proportions of the training set to fit on, for a learning curve.")
 
     @property
     def fitted(self) -> bool:
@@ -88,7 +88,7 @@ Strand = Annotated[
 class Kmers(Built):
     kmer: Text = Field(description="A column of sequences.")
     k: int = Field(
-        4, ge=1, le=LONGEST_KMER, description="The length of the words that are counted."
+        4, ge=1, le=LONGEST_KMER, description="The length of the k-mers that are counted."
     )
     strand: Strand = None
 
@@ -231,7 +231,7 @@ class PwmModel(Fitted):
 
     kind: Literal["pwm"]
     column: Text = Field(description="The column of sequences.")
-    width: int = Field(12, ge=4, le=40, description="Of a motif that is learned.")
+    width: int = Field(12, ge=4, le=40, description="The width of a motif that is learned.")
     path: AnyFile | None = Field(None, description="A JASPAR or MEME file.")
     motif: Text | None = Field(None, description="Which of the file's motifs.")
     strand: Strand = None

@@ -21,7 +21,7 @@ class Inference(Block):
     cluster: Text | None = Field(
         None, description='The axis or column to resample, or "rows". Default: all dependence axes.'
     )
-    level: float = Field(0.95, ge=0.5, lt=1, description="The confidence level of the intervals.")
+    level: float = Field(0.95, ge=0.5, lt=1, description="The level of the confidence intervals.")
     resamples: int = Field(
         2000, ge=100, le=1_000_000, description="For the bootstrap and the permutation test."
     )
@@ -69,4 +69,6 @@ class MultipleTesting(Block):
     method: Annotated[Correction, BeforeValidator(one_of(get_args(Correction), "a correction"))] = (
         Field("holm", description="The correction, across all tasks.")
     )
-    alpha: float = Field(0.05, gt=0, lt=1, description="The level of the whole family.")
+    alpha: float = Field(
+        0.05, gt=0, lt=1, description="The significance level for the whole family of tests."
+    )

@@ -51,7 +51,9 @@ class OfModels(CheckOptions):
 
 
 class WithMargin(CheckOptions):
-    margin: float | None = Field(None, ge=0, le=1, description="What the bound must clear.")
+    margin: float | None = Field(
+        None, ge=0, le=1, description="The value that the confidence bound must exceed for a flag."
+    )
 
 
 class OnAxis(CheckOptions):

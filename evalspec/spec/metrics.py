@@ -142,7 +142,7 @@ class MetricChoice(Block):
         None, description="For ece: bins of equal width, or equal numbers of rows."
     )
     cuts: Annotated[list[Risk], BeforeValidator(as_list), AfterValidator(rising)] | None = Field(
-        None, description="For nri: the risks that part its categories."
+        None, description="For nri: the risks that separate its categories."
     )
 
     @model_validator(mode="after")

@@ -18,7 +18,7 @@ def json_schema(checks: Iterable[type[Block]]) -> dict[str, Any]:
     entry: Any = reduce(or_, [str, *checks, UserCheck])
     leakage = list[entry], Task.model_fields["leakage"]
     spec = create_model("Spec", __base__=(Task, Study), leakage=leakage)
-    # Variants overlap, as a share and a value do, so any one that fits is enough.
+    # Variants overlap, as a proportion and a value do, so any one that fits is enough.
     whole = json.loads(json.dumps(spec.model_json_schema()).replace('"oneOf":', '"anyOf":'))
     definitions = whole.pop("$defs")
     for definition in definitions.values():

@@ -23,7 +23,8 @@ MOST_LETTERS = 10_000_000
 MOST_DEPTH = 32
 TOO_LARGE = f"the spec expands to over {MOST_VALUES:,} values or {MOST_LETTERS:,} characters."
 TOO_DEEP = (
-    f"the spec nests over {MOST_DEPTH} levels deep, or a part holds itself. Write it out flat."
+    f"the spec nests over {MOST_DEPTH} levels deep, or an alias refers to itself. Simplify its "
+    "structure."
 )
 # Only libyaml gets through a large spec quickly enough to refuse it.
 _LOADER: Any = getattr(yaml, "CBaseLoader", yaml.BaseLoader)

@@ -45,15 +45,15 @@ def _part_form(value: Any) -> str:
         return tag("period")
     if isinstance(value, dict):
         return tag("where")
-    is_share = not isinstance(value, list | tuple) and re.fullmatch(
+    is_proportion = not isinstance(value, list | tuple) and re.fullmatch(
         r"-?\d*\.\d+|\d+e-\d+", str(value)
     )
-    return tag("share" if is_share else "values")
+    return tag("proportion" if is_proportion else "values")
 
 
 # The rows of one side of a split.
 Part = Annotated[
-    Annotated[float, Field(gt=0, lt=1), Tag(tag("share"))]
+    Annotated[float, Field(gt=0, lt=1), Tag(tag("proportion"))]
     | Annotated[Texts, Field(min_length=1), Tag(tag("values"))]
     | Annotated[Period, Tag(tag("period"))]
     | Annotated[Where, Field(min_length=1), Tag(tag("where"))],
@@ -76,12 +76,12 @@ class Split(Block):
     given: Column | None = Field(
         None, description="A column of fold numbers, or of train, validation and test."
     )
-    stratify: Texts = Field([], description="Columns to balance, beside the outcome.")
+    stratify: Texts = Field([], description="Columns to stratify by, in addition to the outcome.")
     scheme: Literal["random", "contiguous", "modulo"] | None = Field(
         None, description="How positions or windows go to folds. Default: random."
     )
     gap: Annotated[str, BeforeValidator(_span, json_schema_input_type=float | str)] | None = Field(
-        None, description="The time between the last training row and the test period."
+        None, description="The embargo between the last training row and the test period."
     )
     drop: Literal["test", "train"] | None = Field(
         None, description="The side that loses its rows where the two are related. Default: test."

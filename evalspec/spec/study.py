@@ -67,14 +67,18 @@ class Task(Block):
     axes: dict[Name, Axis] = Field({}, description="How rows are related.")
     splits: dict[Name, Split] = Field({}, description="The first is primary.")
     models: dict[Name, Model] = Field({}, description="The models under study.")
-    baselines: dict[Name, Model] = Field({}, description="What the models must beat.")
+    baselines: dict[Name, Model] = Field(
+        {}, description="The comparators, such as established scores."
+    )
     leakage: Checks = Field([], description="Options for the checks.")
     metrics: MetricChoices = Field([], description="The first is primary.")
     threshold: Threshold | None = Field(None, description="For models that set none of their own.")
     deployment: Deployment | None = Field(None, description="Where the model would be used.")
-    subgroups: SubgroupList = Field([], description="Parts of the rows to report on.")
+    subgroups: SubgroupList = Field(
+        [], description="Subgroups in which performance is also reported."
+    )
     inference: Inference = Field(
-        default_factory=Inference, description="How intervals and tests are made."
+        default_factory=Inference, description="The methods for confidence intervals and tests."
     )
     comparisons: Comparisons = Field(
         default_factory=Comparisons, description="Which differences are tested."

@@ -108,14 +108,14 @@ def test_a_pattern_takes_neither_outcome_nor_id_nor_split():
 @pytest.mark.parametrize(
     ("model", "complaint"),
     [
-        (estimator("glm", ["label"]), "outcome itself"),
+        (estimator("glm", ["label"]), "is the outcome"),
         (estimator("random_forest", params={"n_estimator": 5}), 'Did you mean "n_estimators"'),
         (estimator("random_forest", params={"n_estimators": -1}), "failed in fold 0"),
         (estimator("sklearn.svm.SVR"), "needs a classifier"),
         (estimator("sklearn.ensemble.VotingClassifier"), "needs a classifier"),
         (estimator("subprocess.Popen"), "--allow-code"),
         (estimator("os.system"), "no estimator"),
-        (estimator("sklearn.datasets.fetch_openml"), "no module of models"),
+        (estimator("sklearn.datasets.fetch_openml"), "modules of estimators"),
     ],
 )
 def test_refusals(model, complaint):

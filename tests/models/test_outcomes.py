@@ -76,7 +76,7 @@ def test_fitted_models_of_many_outcomes_come_back_as_a_file(tmp_path):
     )
     pooled = one(first.estimates, aggregation="pooled", subgroup="outcome=y_CTCF")
     assert pooled.value == pytest.approx(spearmanr(table.y_CTCF, table.b_CTCF)[0])
-    assert "outcome itself" in refusal(
+    assert "is the outcome" in refusal(
         table, data, models={"m": fitted | {"features": "y_DNase"}}, **blocks
     )
 

@@ -61,7 +61,7 @@ def test_the_cache_sees_another_old_residue():
         ("1W", {}, "lacks a residue"),
         ("A1", {}, "lacks a residue"),
         ("c.12A>G", {}, "is not a mutant"),
-        ("A1W", {"features": {"substitution": "y"}}, "the outcome itself"),
+        ("A1W", {"features": {"substitution": "y"}}, "is the outcome"),
         ("A1W", {"features": {"substitutions": "mutant"}}, 'Did you mean "substitution"'),
     ],
 )

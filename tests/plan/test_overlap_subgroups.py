@@ -43,7 +43,7 @@ def test_rows_are_parted_by_a_shared_base(tmp_path):
     ("axes", "subgroup", "said"),
     [
         ({}, {}, "needs an axis of `kind: region`"),
-        ({"a": REGION, "b": REGION}, {}, "say which `axis`"),
+        ({"a": REGION, "b": REGION}, {}, "several region axes"),
         ({"a": REGION}, {"axis": "gene"}, "no region axis"),
         ({"a": REGION}, {"overlap": "repeat.bed"}, "there is no file"),
         ({"a": REGION}, {"quantiles": 2}, "overlap or do not"),

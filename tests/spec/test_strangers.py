@@ -87,9 +87,9 @@ def estimator(name, **params):
     ("blocks", "reason"),
     [
         (estimator("planted.Model"), "--allow-code"),
-        (estimator("sklearn.pipeline.Pipeline", memory="x"), "no module of models"),
-        (estimator("sklearn.feature_extraction.text.CountVectorizer"), "no module of models"),
-        (estimator("sklearn.datasets.fetch_openml"), "no module of models"),
+        (estimator("sklearn.pipeline.Pipeline", memory="x"), "modules of estimators"),
+        (estimator("sklearn.feature_extraction.text.CountVectorizer"), "modules of estimators"),
+        (estimator("sklearn.datasets.fetch_openml"), "modules of estimators"),
         (estimator("sklearn.svm._base.np.load"), "has no"),
         (estimator("sklearn.ensemble.BaggingClassifier", estimator="planted.Model"), "not accept"),
         (estimator("sklearn.ensemble.BaggingClassifier", estimator={"estimator": "planted.Model"}),
