@@ -27,6 +27,11 @@ RESTS_ON_ONE_CLUSTER = (
     "There is no confidence interval, because the metric is undefined when one of the clusters "
     "is left out."
 )
+# One dominant cluster takes Satterthwaite's degrees of freedom towards 1. But it moves the estimate
+# and the standard error together, so their ratio has light tails (Efron 1969), and with many
+# clusters this floor narrows the interval at no cost in coverage. With crossed axes it has a cost.
+MIN_DF = 4.0
+MANY_CLUSTERS = 20
 
 
 def deletion_budget(n_rows: int, settings: Settings) -> int:
@@ -64,8 +69,8 @@ def spread_of(deviations: Floats) -> tuple[float, float]:
 
 
 class Jackknife:
-    def __init__(self, sample: Sample, settings: Settings) -> None:
-        self.sample, self.settings = sample, settings
+    def __init__(self, sample: Sample, settings: Settings, only_axis: bool = False) -> None:
+        self.sample, self.settings, self.only_axis = sample, settings, only_axis
         block, self.n_alone = assign_blocks(sample, settings)
         self.slot, self.n_units = block[sample.unit], len(block)
         self.n_slots = self.n_draws = int(block.max()) + 1
@@ -117,7 +122,9 @@ class Jackknife:
             # in the square, where deleting them one by one would count it m times.
             per_block = (self.n_units - self.n_alone) / (blocks - self.n_alone)
             deviations[self.n_alone :] -= deviations[self.n_alone :].mean() * (1 - per_block**-0.5)
-        return spread_of(deviations)
+        se, df = spread_of(deviations)
+        clustered = self.sample.n_units >= MANY_CLUSTERS and not self.sample.units_are_rows
+        return se, max(df, MIN_DF) if clustered and self.only_axis else df
 
     def _without_each(self, first: int) -> Counts:
         counts = all_ones(self.n_slots)

@@ -156,7 +156,7 @@ def cluster_jackknife(
 ) -> ClusterJackknife:
     """`clustering` describes the observations of `sample`."""
     if clustering.one_way:
-        return Jackknife(sample, settings)
+        return Jackknife(sample, settings, only_axis=True)
     parts = [
         Jackknife(replace(sample, unit=renumber(axis)), settings)
         for axis in (*clustering.crossed, clustering.cells())
