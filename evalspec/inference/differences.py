@@ -129,7 +129,8 @@ def difference_test(
         name = "t" if np.isfinite(interval.df) else "z"
         by_t = PValue(p, name if difference.swappable else "bootstrap")
     seeded = a.replicates.by_seed is not None or b.replicates.by_seed is not None
-    if seeded or not difference.swappable:
+    # With crossed axes, swapping the models within one axis cannot stand in for a missing t test.
+    if seeded or not difference.swappable or (not one_way and by_t.p is None):
         return by_t
     few = few_differing_clusters(sample, metric, a.score, b.score)
     if (a.support.obstacle or b.support.obstacle) and few is None:

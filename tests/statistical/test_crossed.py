@@ -69,3 +69,12 @@ def test_a_giant_component_beside_many_small_ones_has_an_informative_interval():
     table.loc[:99, ["first", "second"]] = [[f"lone{k}", f"other{k}"] for k in range(100)]
     found = run(table, {"outcome": "y"}, axes=CROSSED, models={"A": {"column": "A"}}).estimates
     assert (found.high - found.low).max() < 0.15
+
+
+def test_an_axis_with_too_few_clusters_leaves_no_p_value():
+    table = pair_table(np.random.default_rng(0), True, 40, 600, 0.5, 0)
+    table["batch"] = np.arange(len(table)) % 2
+    axes, models = PAIRS | {"batch": {"column": "batch"}}, {m: {"column": m} for m in "AB"}
+    found = one(run(table, {"outcome": "y"}, axes=axes, models=models).comparisons, metric="auroc")
+    assert pd.isna(found.low)
+    assert pd.isna(found.p)
