@@ -120,7 +120,7 @@ def _refusal(question: Question, held_out: HeldOut, method: str) -> str | None:
         )
         if infinite := next(filter(None, (why_infinite_loss(m, y, x) for m, x in seeds)), None):
             return infinite
-    by_fits = metric.kind == "calibration_slope" and held_out.fold is not None
+    by_fits = metric.kind == "calibration_slope" and _has_shared_folds(held_out)
     if by_fits and any(held_out.constant_in_folds(model) for model in question.models):
         return "The metric is undefined, because the prediction is constant within each fold."
     if method == "threshold_bootstrap" and metric.within:
@@ -133,3 +133,9 @@ def _refusal(question: Question, held_out: HeldOut, method: str) -> str | None:
         "The metric is undefined, because no test observation is scored by "
         f"{'both models' if question.reference else 'the model'}."
     )
+
+
+def _has_shared_folds(held_out: HeldOut) -> bool:
+    """Under leave-one-out cross-validation, every model is constant within each fold."""
+    fold = held_out.fold
+    return fold is not None and np.bincount(fold[held_out.tested]).max(initial=0) > 1
