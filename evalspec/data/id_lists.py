@@ -3,7 +3,7 @@
 import io
 import re
 from collections.abc import Iterator, Sequence
-from itertools import chain, islice
+from itertools import islice
 from pathlib import Path
 from typing import IO
 
@@ -15,16 +15,16 @@ from evalspec.arrays import Mask
 from evalspec.data.dataset import Dataset
 from evalspec.data.identifiers import JOINT, as_text, canonical, is_among, is_in, loose
 from evalspec.data.keys import IF_DIFFERENT
-from evalspec.data.layout import find_layout, split_lines, swallows_rows
+from evalspec.data.layout import SEPARATORS, find_layout, split_lines, swallows_rows
 from evalspec.data.lines import open_text, record_of
-from evalspec.data.names import loose as loose_header
+from evalspec.data.names import positions
 from evalspec.data.variants import Indels, Variants, has_variants
 from evalspec.errors import Key, Place, error
 from evalspec.prose import count, listing, quote
 from evalspec.spec.files import File
 
 BLOCK = 1 << 24
-_SEPARATORS = "\t,;| "
+_SEPARATORS = "".join(SEPARATORS)
 _BETWEEN_PARTS = r'"?(, |[\t,; ])"?'
 _VCF = ["chrom", "pos", "ref", "alt", "id"]
 # A header is looked for in this many lines, after any that start with ##.
@@ -146,33 +146,36 @@ def _forms(ids: pa.Array) -> list[str]:
 
 def _id_blocks(text: IO[str], names: Sequence[str], file: File) -> Iterator[pa.Array]:
     """Many ids at a time."""
-    if given := file.column_names:
-        first = next(islice(iter(text.readline, ""), file.header or 0, None), "")
-        layout = find_layout([first], file.model_copy(update={"header": None}), names)
-        separator = layout.separator if layout else "\t"
-        text = io.StringIO(f"{separator.join(given)}\n{first}{text.read()}")
-        file = file.model_copy(update={"header": None, "separator": separator})
-    below = islice(iter(text.readline, ""), (file.header or 1) - 1, None)
-    lines = (line for line in below if line.strip() and line[:2] != "##")
-    skipped = ""
-    for _, line in zip(range(_TITLE_LINES), lines, strict=False):
-        for separator in file.separator or _SEPARATORS:
-            header = [loose_header(cell.strip().strip('"')) for cell in line.split(separator)]
-            for wanted in (_VCF, list(map(loose_header, names))):
-                if set(wanted) <= set(header):
-                    columns = [header.index(name) for name in wanted]
-                    for block in _blocks(text):
-                        cells = _cells(block, separator, len(header), columns, file)
-                        yield from _vcf_ids(*cells) if wanted is _VCF else [_joined(cells)]
-                    return
-        skipped += line
-    for block in chain([skipped + text.read(BLOCK) + text.readline()], _blocks(text)):
+    top = _top_lines(text, file.header or 1)
+    for wanted in (_VCF, names):
+        if not (layout := find_layout(top, file, wanted)):
+            continue
+        header = file.column_names or layout.header
+        if all(found := [positions(name, header) for name in wanted]):
+            columns = [at[0] for at in found]
+            for block in _blocks(top[layout.line :], text):
+                cells = _cells(block, layout.separator, len(header), columns, file)
+                yield from _vcf_ids(*cells) if wanted is _VCF else [_joined(cells)]
+            return
+    first = (file.header or 0) if file.column_names else (file.header or 1) - 1
+    for block in _blocks([line for line in top[first:] if line[:2] != "##"], text):
         yield pc.split_pattern(as_text([block]), "\n").flatten()
 
 
-def _blocks(text: IO[str]) -> Iterator[str]:
-    while block := text.read(BLOCK):
+def _top_lines(text: IO[str], first: int) -> list[str]:
+    """Up to the last line that may be a header. Further down, a column's name is just an id."""
+    top, remaining = list(islice(text, first - 1)), _TITLE_LINES
+    while remaining and (line := text.readline()):
+        top.append(line)
+        remaining -= bool(line.strip()) and line[:2] != "##"
+    return top
+
+
+def _blocks(top: Sequence[str], text: IO[str]) -> Iterator[str]:
+    block = "".join(top) + text.read(BLOCK)
+    while block:
         yield block + text.readline()
+        block = text.read(BLOCK)
 
 
 def _cells(
@@ -181,6 +184,9 @@ def _cells(
     from pyarrow import csv
 
     names = [str(column) for column in columns]
+    if separator == " ":
+        # Arrow cannot take a run of spaces as one separator.
+        block = re.sub(r"(?m)^ | (?=\r?$)", "", re.sub(r"[ \t]{2,}|\t", " ", block))
     try:
         table = csv.read_csv(
             io.BytesIO(block.encode()),

@@ -91,3 +91,19 @@ def test_training_data_is_inherited_by_name_label_or_column(tmp_path, name):
     models = {"meta": {"column": "good", "uses": [name]}, "base": base}
     found = run(TABLE, {"id": "id"}, models=models).findings
     assert one(found, check="training_overlap", model="meta").value == 0.25
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "  n   id\n  1    a\n 10    b\n100    c  \n",
+        'Training set\n\n"n";"id"\n1;a\n2;b\n3;c\n',
+        "a\nb\n" + "z\n" * 10 + "id\nc\n",
+    ],
+    ids=["aligned", "below a title", "an id that is called id"],
+)
+def test_the_header_of_a_list_of_ids_is_found_as_a_table_s_is(tmp_path, text):
+    (tmp_path / "ids.txt").write_text(text)
+    models = {"good": {"column": "good", "trained_on": tmp_path / "ids.txt"}}
+    found = run(TABLE, {"id": "id"}, models=models).findings
+    assert one(found, check="training_overlap").value == 0.25

@@ -107,7 +107,7 @@ def test_training_intervals(tmp_path):
     axes = {"place": {"kind": "region", "chromosome": "chrom", "start": "pos"}}
     assert trained_on(tmp_path / "t.bed", placed(), axes=axes).n == 6
     models = {"good": {"column": "good", "trained_on": str(tmp_path / "t.bed")}}
-    assert "takes a region axis" in refusal(placed(), models=models)
+    assert "needs a region axis" in refusal(placed(), models=models)
 
 
 def test_training_homologs(tmp_path, monkeypatch):
