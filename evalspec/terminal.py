@@ -14,6 +14,7 @@ from evalspec.prose import count, printable
 from evalspec.report import claims, formats, wording
 from evalspec.report.findings import serious_lines
 from evalspec.report.narrative import Narrative
+from evalspec.report.rewording import in_own_words
 from evalspec.report.view import TaskView, task_views
 from evalspec.results.records import Family, Records
 from evalspec.results.summaries import UnitSummary
@@ -35,7 +36,7 @@ def progress_bar() -> Iterator[Callable[[str, float], None]]:
 
 
 def print_summary(records: Records) -> None:
-    console = Console(highlight=False)
+    console, records = Console(highlight=False), in_own_words(records)
     console.print(Text(printable(records.title), style="bold"))
     for view in task_views(records):
         task, told = view.task, Narrative(view, records.family, brief=True)

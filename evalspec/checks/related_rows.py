@@ -101,7 +101,7 @@ def _consequence(audit: Audit, name: str, severity: Severity) -> str:
 CHECK = Check(
     title="Related training and test data",
     leakage="benchmark",
-    problem="the test set is not independent of the data used for development",
+    problem="test data are related to the data used for development",
     reads_outcome=False,
     options=RelatedRows,
     run=run,

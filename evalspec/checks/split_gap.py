@@ -33,7 +33,7 @@ def run(audit: Audit) -> Iterator[Found]:
     for split, model in pairs:
         if split == audit.split:
             loose, strict = (scoring.of(name, model).whole for name in (random[0], split))
-            where = f"on the random split ({label(random[0])})", f"on the split {label(split)}"
+            where = "on the random split", f"on the split “{label(split)}”"
             yield audit.contrast(model, loose, strict, MARGIN, where)
 
 

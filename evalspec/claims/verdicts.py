@@ -1,8 +1,8 @@
 """From intervals to a verdict."""
 
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
-from math import inf
+from dataclasses import dataclass, replace
+from math import floor, inf, log10
 from typing import Any
 
 from evalspec.experiments.effects import figure
@@ -24,8 +24,19 @@ class Measured:
         if self.low is None:
             note = self.note or "No confidence interval could be calculated."
             return f"{self.what} is {figure(self.value)}. {note}"
-        limits = f"{figure(self.low)} to {figure(self.high)}"
-        return f"{self.what} is {figure(self.value)} ({limits}). {self.note or ''}".strip()
+        value, low, high = self._figures()
+        return f"{self.what} is {value} ({low} to {high}). {self.note or ''}".strip()
+
+    def _figures(self) -> list[str]:
+        """The value and its limits, with the same number of decimals."""
+        value, low, high = numbers = self.value or 0, self.low or 0, self.high or 0
+        size = max(map(abs, numbers))
+        if not (size < 10 and high > low):
+            return [*map(figure, numbers)]
+        # The limits must differ, and must show on which side of 0 they lie.
+        smallest = min(filter(None, ((high - low) / 2, abs(low), abs(high))))
+        places = max(3, -floor(log10(smallest)))
+        return [f"{round(x, places) + 0:.{places}f}".replace("-", "−") for x in (value, low, high)]
 
 
 def claimed_range(claim: Testable, higher_is_better: bool) -> tuple[float, float]:
@@ -82,7 +93,10 @@ def judge(
         if verdict == "not_assessable" and any(part.value is not None for part in parts):
             verdict = "inconclusive"
         shown = parts if isinstance(claim, Calibrated) else [worst]
-        message = " ".join(map(str, shown))
+        # A note that the parts share is stated once, at the end.
+        shared = len({part.note for part in shown}) == 1 and None not in {p.low for p in shown}
+        earlier = [replace(part, note=None) if shared else part for part in shown[:-1]]
+        message = " ".join(map(str, [*earlier, shown[-1]]))
         if verdict != "not_assessable":
             message += f" The claim requires a confidence interval {_needs(claimed)}."
     return {
@@ -130,5 +144,6 @@ def statement(claim: Testable, metric: str, place: str, label: Callable[[str], s
         case Across():
             said = f"is less than {claim.margin:g} worse in {metric} in every {claim.across}"
         case Calibrated():
-            said = f"has a calibration slope and O/E within a factor of {claim.tolerance:g} of 1"
+            ends = f"{1 / claim.tolerance:.3g} and {claim.tolerance:g}"
+            said = f"has a calibration slope and an O/E ratio between {ends}"
     return f"{label(claim.model)} {said}" + f" ({place})" * bool(place) + "."

@@ -183,7 +183,10 @@ def _headline(effects: list[Effect], n_tasks: int, sign: int) -> str:
     if first.low is None:
         text += " There are too few tasks to test any difference."
     elif tied:
-        text += f" It is statistically tied with {listing(tied, most=6)}."
+        text += (
+            f" Given the confidence intervals of the ranks, {listing(tied, most=6)} could also "
+            "rank first."
+        )
     elif others:
         text += " It is significantly better than every other ranked model."
     if unranked := [effect for effect in effects if not effect.rank]:

@@ -96,5 +96,5 @@ def lint_unit(unit: Unit) -> Iterator[str]:
     elif summary.n_effective < FEW_UNITS:
         yield (
             f"The observations form {units} (effective number {summary.n_effective:.1f}), so "
-            "confidence intervals are wide and approximate."
+            "confidence intervals are approximate."
         )

@@ -190,6 +190,7 @@ def _summarise_split(task: TaskPlan, name: str) -> SplitSummary:
         name=name,
         label=task.spec.split_label(name),
         description=folds.description,
+        refits="pairs" if folds.refits_adjacent_folds else "halves",
         nearest={
             axis: Nearest(histogram=histogram(found), none_found=int(np.sum(found == 0)))
             for (split, axis), found in task.nearest.items()

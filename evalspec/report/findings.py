@@ -109,8 +109,12 @@ def unchecked(views: Sequence[TaskView]) -> str:
     text, described = [], views[0].checks if views else {}
     for checks, scope in ((unknown - made, ""), (unknown & made, " in every case")):
         if problems := [about.problem for name, about in described.items() if name in checks]:
-            *first, last = (f"whether {problem}" for problem in problems)
-            text.append(
-                f"We could not check{scope} {'; '.join([*first, 'or ' * bool(first) + last])}."
-            )
+            questions = clauses((f"whether {problem}" for problem in problems), "or")
+            text.append(f"We could not check{scope} {questions}.")
     return " ".join(text)
+
+
+def clauses(items: Iterable[str], conjunction: str = "and") -> str:
+    *first, last = items
+    separator = "; " if len(first) > 1 else ", "
+    return separator.join([*first, f"{conjunction} " * bool(first) + last])

@@ -91,14 +91,15 @@ def _not_assessed(view: TaskView) -> Iterator[str]:
 
 def _scope_of_intervals(view: TaskView) -> Iterator[str]:
     ways = view.training_variances
-    training = " and, for cross-validated models, in the training data"
+    training = " and, for models fitted in several folds, in the training data"
     yield (
         "Confidence intervals reflect sampling variation in the test data"
         f"{training * bool(ways & {'refits', 'inflated'})}. Performance in another population or "
         "setting may lie outside them."
     )
     if "conditional" in ways or (not ways and any(model.fitted for model in view.task.models)):
-        which = "On a hold-out or temporal split, the" if ways - {"conditional"} else "The"
+        some = "For a single hold-out set, or temporal folds trained elsewhere, the"
+        which = some if ways - {"conditional"} else "The"
         yield (
             f"{which} confidence intervals describe the models as they were fitted here, and do "
             "not include the variation that different training data would bring."

@@ -1,12 +1,12 @@
 """The Methods and Results of a paper. They name and cite what was done, and nothing else."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from itertools import chain
 
 from evalspec.prose import count, listing
 from evalspec.report import claims, formats, wording
 from evalspec.report.advice import facts, sentences
-from evalspec.report.findings import checks_made, flagged_groups
+from evalspec.report.findings import checks_made, clauses, flagged_groups
 from evalspec.report.methods import TaskMethods
 from evalspec.report.narrative import Narrative
 from evalspec.report.references import Bibliography
@@ -92,6 +92,12 @@ class Manuscript:
         if records.comparisons:
             tested = f", which were tested by {tests} (two-sided)" * bool(tests)
             yield f"Models were compared by paired differences{tested}."
+        if self._revised and any(found.metric == "auprc" for found in records.comparisons):
+            yield (
+                "Because tied scores lower the average precision of a small sample, the confidence "
+                "interval of a difference in it was extended to cover the difference in "
+                "tie-averaged average precision."
+            )
         if any(found.method == "threshold_bootstrap" for found in records.comparisons):
             yield (
                 "Differences at a data-driven threshold used a bootstrap that chose the threshold "
@@ -142,9 +148,8 @@ class Manuscript:
         works = ["Kapoor and Narayanan 2023"]
         works += ["Grimm et al. 2015"] * bool(made & {"group_prior", "training_overlap"})
         described = self._study.records.checks
-        *first, last = (f"whether {own.problem}" for name, own in described.items() if name in made)
-        checks = [*first, "and " * bool(first) + last]
-        yield f"To look for data leakage {self._cite(*works)}, we checked {'; '.join(checks)}."
+        checks = clauses(f"whether {c.problem}" for name, c in described.items() if name in made)
+        yield f"To look for data leakage {self._cite(*works)}, we checked {checks}."
 
     def _experiments(self) -> Iterator[str]:
         for experiment in self._study.records.experiments:
@@ -168,18 +173,23 @@ class Manuscript:
         if len(study.views) > MAX_TASKS:
             yield " ".join(across_tasks(study).values())
         for view in study.in_full:
-            text = facts(" ".join(self._of_task(view)))
-            yield f"In {view.task.label}, {wording.continued(text)}" if view.named else text
+            for text in filter(None, (facts(" ".join(own)) for own in self._of_task(view))):
+                yield f"In {view.task.label}, {wording.continued(text)}" if view.named else text
         for experiment in study.records.experiments:
             yield f"In “{experiment.label}”, {wording.continued(experiment.headline)}"
-        if verdicts := [claims.in_results(claim) for claim in study.records.claims]:
+        if verdicts := [claims.in_results(claim) for claim in study.worded.claims]:
             yield facts(" ".join(verdicts))
 
-    def _of_task(self, view: TaskView) -> Iterator[str]:
+    def _of_task(self, view: TaskView) -> Iterator[Iterable[str]]:
+        """Paragraphs on the sample, performance, subgroups and leakage."""
         told = Narrative(view, self._study.records.family)
         sample, *performance = told.parts().values()
-        yield from chain(sample, told.missing_values(), *performance, worst_groups(view))
-        for group in flagged_groups(view):
-            if group[0].severity != "info":
-                yield f"A leakage check found that {view.checks[group[0].check].problem}."
-                yield sentences(group[0].message)[0]
+        yield chain(sample, told.missing_values())
+        yield chain(*performance)
+        yield worst_groups(view)
+        by_check: dict[str, list[str]] = {}
+        for first, *_ in flagged_groups(view):
+            if first.severity != "info":
+                lead = f"A leakage check found that {view.checks[first.check].problem}."
+                by_check.setdefault(first.check, [lead]).append(sentences(first.message)[0])
+        yield chain(*by_check.values())

@@ -55,7 +55,8 @@ class TaskMethods:
         yield self._outcome()
         if task.excluded:
             reasons = "; ".join(part.reason for part in task.excluded)
-            yield f"We excluded {words.observations} for the following reasons: {reasons}."
+            which = "reasons" if task.excluded[1:] else "reason"
+            yield f"We excluded {words.observations} for the following {which}: {reasons}."
         for axis in task.axes:
             if axis.kind not in ("group", "time", "chromosome"):
                 engine = self.view.spec.get("axes", {}).get(axis.name, {}).get("engine")
@@ -339,12 +340,20 @@ class TaskMethods:
 
     def _training(self) -> Iterator[str]:
         ways = self.view.training_variances
-        if "refits" in ways:
+        refits = self.view.refits()
+        if "pairs" in refits:
             yield (
                 "Because the folds of a cross-validation are correlated "
                 f"{self.cite('Bates, Hastie and Tibshirani 2024')}, variances included a bound on "
-                "their covariance, which evalspec estimates by refitting each model without each "
-                "pair of adjacent folds."
+                "their covariance. To estimate it, the folds were taken in adjacent pairs, and "
+                "each model was refitted once without each pair."
+            )
+        if "halves" in refits:
+            units = "clusters" if self.view.task.unit.axes else self.view.words.observations
+            yield (
+                "With temporal validation or only two folds, variances included a term for the "
+                "variation between training sets, estimated by refitting each model in each fold "
+                f"on half of the training {units}."
             )
         if "inflated" in ways:
             which = "Other cross-validated" if "refits" in ways else "Cross-validated"
@@ -355,7 +364,8 @@ class TaskMethods:
             )
         if "conditional" in ways:
             yield (
-                "On a hold-out or temporal split, intervals were conditional on the fitted models."
+                "For a single hold-out set, or temporal folds on which the models were trained "
+                "elsewhere, intervals were conditional on the fitted models."
             )
 
     def _classification(self) -> Iterator[str]:

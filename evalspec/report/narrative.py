@@ -89,7 +89,10 @@ class Narrative:
         if tested < view.task.n:
             yield f"The test data comprised {words.count(tested)}{self._events(events, tested)}."
         partial = [(m, e) for m in view.task.models if (e := self._primary(m)).n and e.coverage < 1]
+        alike: dict[tuple[int, int | None], list[str]] = {}
         for model, found in ((m, e) for m, e in partial if m in self._leads):
+            alike.setdefault((found.n, found.n_positive), []).append(view.name(model.name))
+        for (n, n_positive), names in alike.items():
             lost = ""
             if events and found.n_positive is not None:
                 lost = f", including {events - found.n_positive:,} of the {count(events, 'event')}"

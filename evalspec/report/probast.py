@@ -9,6 +9,7 @@ from evalspec.report.blocks import Block, Paragraph
 from evalspec.report.exhibits import Table
 from evalspec.report.study import StudyView
 from evalspec.report.view import TaskView
+from evalspec.report.vocabulary import named
 from evalspec.results.summaries import ModelSummary
 
 MAX_NAMES = 4
@@ -46,7 +47,7 @@ def probast(study: StudyView) -> Iterator[Block]:
 
 
 def _names(models: list[ModelSummary]) -> str:
-    return listing((model.label for model in models), most=MAX_NAMES)
+    return listing((named(model.label) for model in models), most=MAX_NAMES)
 
 
 def _independence(view: TaskView) -> Iterator[str]:
@@ -70,7 +71,7 @@ def _independence(view: TaskView) -> Iterator[str]:
         if statuses := {found.status for found in overlap}:
             supplied = [other for other in supplied if other is not model]
             result = "Overlap" if "flagged" in statuses else "No overlap"
-            yield f"{result} with the declared development data of {model.label} was found."
+            yield f"{result} with the declared development data of {named(model.label)} was found."
     if supplied:
         yield (
             f"The analysis does not establish whether these {view.words.observations} were used to "
@@ -92,7 +93,7 @@ def _sample_size(view: TaskView) -> Iterator[str]:
         events, others = found.n_positive, found.n - found.n_positive
         size += f" ({count(events, 'event')} and {count(others, 'non-event')})"
     size += f" in {count(found.n_units, 'cluster')}" * bool(view.task.unit.axes)
-    yield f"The primary estimate for {model.label} rests on {size}."
+    yield f"The primary estimate for {named(model.label)} rests on {size}."
     if found.low is None:
         yield "It has no confidence interval."
     else:
@@ -108,7 +109,7 @@ def _missing_data(view: TaskView) -> Iterator[str]:
         reasons = "; ".join(f"{part.reason}, n = {part.n:,}" for part in task.excluded)
         yield f"Of {words.count(task.n_read)}, {task.n_read - task.n:,} were excluded ({reasons})."
     lost = [
-        f"{own.n_lost:,} for {view.label(model)}"
+        f"{own.n_lost:,} for {view.name(model)}"
         for model, own in analysed(view, task.splits[0]).items()
         if own.n_lost
     ]
@@ -153,8 +154,8 @@ def _leakage(view: TaskView) -> Iterator[str]:
     flagged = {f.check for f in view.findings if f.status == "flagged" and f.severity != "info"}
     problems = [about.problem for name, about in view.checks.items() if name in flagged]
     if problems:
-        run = count(len(made), "check")
-        yield f"Of {run} run, {len(problems)} indicated that {', and that '.join(problems)}."
+        concerns = findings.clauses(f"that {problem}" for problem in problems)
+        yield f"Of {count(len(made), 'check')} run, {len(problems)} raised a concern: {concerns}."
     elif made:
         yield f"No warning or violation arose from the {count(len(made), 'check')} run."
     else:

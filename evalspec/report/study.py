@@ -6,6 +6,7 @@ from functools import cached_property
 from typing import Any, Literal
 
 from evalspec.report.blocks import Heading
+from evalspec.report.rewording import in_own_words
 from evalspec.report.view import TaskView, task_views
 from evalspec.report.vocabulary import Vocabulary
 from evalspec.results.checklists import Use
@@ -38,8 +39,12 @@ class StudyView:
         return Vocabulary.of_spec(self.records.spec)
 
     @cached_property
+    def worded(self) -> Records:
+        return in_own_words(self.records)
+
+    @cached_property
     def views(self) -> list[TaskView]:
-        return task_views(self.records)
+        return task_views(self.worded)
 
     @cached_property
     def in_full(self) -> list[TaskView]:

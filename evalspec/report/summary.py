@@ -20,7 +20,7 @@ MAX_THREATS = 4
 
 
 def summary(study: StudyView) -> Iterator[Block]:
-    records = study.records
+    records = study.worded
     in_words = len(study.views) <= MAX_TASKS_IN_WORDS
     parts = _abstract(study) if in_words else across_tasks(study)
     yield from (Paragraph(text, "finding", f"{lead}.") for lead, text in parts.items())
@@ -94,7 +94,7 @@ def _wins(study: StudyView) -> Iterator[str]:
 
 
 def _threats(study: StudyView) -> Iterator[Paragraph]:
-    records = study.records
+    records = study.worded
     yield from map(Paragraph, filter(None, [claims.registration(records.provenance)]))
     serious = serious_points(study.views)
     warnings = (Paragraph(line, "warning") for line in records.warning_lines())

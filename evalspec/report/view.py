@@ -6,7 +6,7 @@ from functools import cached_property
 from typing import Any, TypeVar
 
 from evalspec.report.outcomes import OUTCOME_WORDING, OutcomeWording
-from evalspec.report.vocabulary import Vocabulary, sentence_case
+from evalspec.report.vocabulary import Vocabulary, named, sentence_case
 from evalspec.results.checks import CheckSummary
 from evalspec.results.records import (
     Choice,
@@ -115,6 +115,11 @@ class TaskView:
     def _fixed(self) -> set[str]:
         return {model.name for model in self.task.models if not model.fitted}
 
+    def refits(self) -> set[str]:
+        """How models were refitted to find the variance that training adds."""
+        used = {e.split for e in self.estimates.values() if e.training_variance == "refits"}
+        return {split.refits for split in self.task.splits if split.name in used}
+
     @cached_property
     def training_variances(self) -> set[str]:
         """The ways in which its confidence intervals allow for the training of models."""
@@ -160,9 +165,7 @@ class TaskView:
         return self._labels[model]
 
     def name(self, model: str) -> str:
-        """Its label within a sentence, where one of several words needs quotation marks."""
-        label = self.label(model)
-        return f"“{label}”" if " " in label else label
+        return named(self.label(model))
 
     @cached_property
     def _labels(self) -> dict[str, str]:

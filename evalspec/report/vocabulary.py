@@ -78,3 +78,8 @@ class Vocabulary:
 def sentence_case(text: str) -> str:
     """A first word such as auROC keeps its case."""
     return text[0].upper() + text[1:] if text and text.split()[0].islower() else text
+
+
+def named(label: str) -> str:
+    """A model's label within a sentence, where one of several words needs quotation marks."""
+    return f"“{label}”" if " " in label else label

@@ -85,7 +85,10 @@ def clustering(view: TaskView, counted: bool = True) -> str:
             f"{_cluster_variable(task, name)} ({count(n, 'cluster')})"
             for name, n in task.unit.clusters.items()
         )
-        return f"Confidence intervals account for clustering by {listing(crossed)}."
+        # These are counted in all the data, of which the test set may be a part.
+        tested = sum(fold.n_test for fold in task.splits[0].folds)
+        whole = ", counted in the training and test data together" * (tested < task.n)
+        return f"Confidence intervals account for clustering by {listing(crossed)}{whole}."
     found = (view.estimate(task.splits[0], m.name, view.primary.name) for m in task.models)
     clusters = f" ({count(max(estimate.n_units for estimate in found), 'cluster')})" * counted
     return f"Confidence intervals account for clustering by {cluster_variables(task)}{clusters}."

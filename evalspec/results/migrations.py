@@ -66,7 +66,7 @@ _CHECKS = {
         "Earlier half", "Later half"),
     "duplicates": ("Duplicate records", "benchmark", "records are duplicated"),
     "related_rows": ("Related training and test data", "benchmark",
-        "the test set is not independent of the data used for development"),
+        "test data are related to the data used for development"),
     "split_gap": ("Random versus stricter split", "benchmark",
         "discrimination is lower on a grouped or temporal split", "Random split", "Stricter split"),
     "training_overlap": ("Overlap with a model's training data", "benchmark",

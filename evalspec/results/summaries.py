@@ -141,6 +141,8 @@ class SplitSummary(Record):
     dropped: list[Exclusion]
     subgroups: list[SubgroupsSummary]
     folds: list[FoldSummary]
+    # What a refit leaves out: a pair of adjacent folds, or half of the training clusters.
+    refits: Literal["pairs", "halves"] = "pairs"
 
     @property
     def combines_fits(self) -> bool:

@@ -174,7 +174,7 @@ def test_proteingym(analyse):
     assert list(found.value) == pytest.approx(list(published.Average_Spearman), abs=5.01e-4)
     errors = list(published.Bootstrap_standard_error_Spearman)
     assert list(found.gap_se.fillna(0)) == pytest.approx(errors, abs=1e-3)
-    assert "is statistically tied with" in results.records.experiments[0].headline
+    assert "could also rank first" in results.records.experiments[0].headline
 
 
 def board(seed, tasks=30):

@@ -146,8 +146,10 @@ def difference_forests(view: TaskView, pens: Mapping[str, Pen]) -> Iterator[Figu
     for name, tested in list(by_metric.items())[:MAX_PANELS]:
         metric, shown = view.metric(name), tested[: MAX_MARKS * 2 // 3]
         several_splits = len({found.split for found in shown}) > 1
+        most = 24 if several_splits else 32
         labels = [
-            f"{shorten(view.label(found.model), 24)} − {shorten(view.label(found.reference), 24)}"
+            f"{shorten(view.label(found.model), most)} − "
+            + shorten(view.label(found.reference), most)
             + (f" ({shorten(view.split_label(found.split), 14)})" if several_splits else "")
             for found in shown
         ]

@@ -8,4 +8,4 @@ from evalspec.report.sections.context import Report
 
 
 def blocks(report: Report) -> Iterator[Block]:
-    yield from map(claims.in_full, report.study.records.claims)
+    yield from map(claims.in_full, report.study.worded.claims)

@@ -13,7 +13,7 @@ MAX_WARNINGS = 30
 
 def blocks(report: Report) -> Iterator[Block]:
     study = report.study
-    warnings = study.records.warning_lines()
+    warnings = study.worded.warning_lines()
     points = findings.serious_points(study.views)
     points += [Paragraph(line, "warning") for line in warnings[:MAX_WARNINGS]]
     if rest := len(warnings[MAX_WARNINGS:]):

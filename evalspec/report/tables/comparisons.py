@@ -11,6 +11,7 @@ from evalspec.results.records import Comparison, Family
 def tests_table(view: TaskView, family: Family) -> Table:
     tested = [found for found in view.comparisons if found.in_family]
     tests = wording.describe_tests(tested)
+    adjusted = family.n_tests > 1 and family.method != "none"
     table = Table(
         view.titled("planned tests of paired differences"),
         f"{_differences(view)} {f'P values are two-sided, from {tests}. ' if tests else ''}"
@@ -22,7 +23,7 @@ def tests_table(view: TaskView, family: Family) -> Table:
             _difference_heading(view),
             "Detectable difference",
             "p",
-            "Adjusted p",
+            *["Adjusted p"] * adjusted,
             "Result",
         ],
     )
@@ -35,7 +36,7 @@ def tests_table(view: TaskView, family: Family) -> Table:
                 value_cell(found),
                 formats.number(found.detectable, formats.decimals(found)),
                 formats.p_value(found.p, family.alpha),
-                formats.p_value(found.p_adjusted, family.alpha),
+                *[formats.p_value(found.p_adjusted, family.alpha)] * adjusted,
                 Cell(
                     comparators.verdict(view, found),
                     "underpowered" * bool(found.underpowered),

@@ -58,6 +58,8 @@ def _heading(view: TaskView, side: str) -> str:
     if side in ("Positive", "Negative"):
         if event == Vocabulary.event:
             return "With the outcome" if side == "Positive" else "Without the outcome"
+        if event.startswith("were "):
+            return sentence_case("not " * (side == "Negative") + event.removeprefix("were "))
         return f"{sentence_case(event)}: {'yes' if side == 'Positive' else 'no'}"
     if found.grouped_by is None:
         # Results may hold one fold of a cross-validation, which the report numbers from 1.
@@ -74,7 +76,7 @@ def _characteristics(view: TaskView) -> Iterator[tuple[Cell, list[Cell]]]:
     for variable in (v for v in found.variables if v.quartiles or v.levels is not None):
         label, levels = words.variable(variable.name), variable.levels or {}
         if variable.name == "Outcome" and list(levels) == ["positive"]:
-            yield Cell(sentence_case(words.event)), _counts(levels["positive"], sizes)
+            yield Cell(sentence_case(words.event.removeprefix("were "))), _counts(levels["positive"], sizes)
         elif present := _indicator(variable):
             yield Cell(label), _counts(levels[present], sizes)
         elif variable.quartiles is not None:
@@ -137,12 +139,18 @@ def analysed_table(view: TaskView) -> Table:
 
 
 def axes_table(view: TaskView) -> Table:
-    noun = view.words.observations
+    axes, heading = view.task.axes, view.words.heading
+    roles = {axis.role for axis in axes}
+    sentences = {
+        f"{heading} in the same cluster are not independent.": "dependence" in roles,
+        "A stratum is a population that is held out or reported separately.": "stratum" in roles,
+        f"{heading} with a missing value were treated as unrelated to all others.": any(
+            axis.n_missing for axis in axes
+        ),
+    }
     table = Table(
-        view.titled(f"clusters and strata of {noun}"),
-        f"{view.words.heading} in the same cluster are not independent. A stratum is a population "
-        f"that is held out or reported separately. {view.words.heading} with a missing value were "
-        "treated as unrelated to all others.",
+        view.titled(f"groupings of the {view.words.observations}"),
+        " ".join(sentence for sentence, applies in sentences.items() if applies),
         ["Grouping", "Related when", "Role", "Groups", "Size of the largest", "Missing"],
         text_columns=3,
     )

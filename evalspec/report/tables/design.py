@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from math import inf
 
 from evalspec.prose import count
-from evalspec.report import formats
+from evalspec.report import formats, wording
 from evalspec.report.exhibits import Cell, Table, share_cell
 from evalspec.report.view import TaskView, in_chunks
 from evalspec.results.records import Finding
@@ -29,7 +29,9 @@ def splits_table(view: TaskView) -> Table:
     table = Table(
         view.titled(f"number of {view.words.observations} in each fold"),
         "In each fold, models are fitted to the training set and evaluated on the test set."
-        + " The first split is the primary analysis." * (len(splits) > 1),
+        + " The first split is the primary analysis." * (len(splits) > 1)
+        + f" {view.words.heading} excluded from one fold may be used in another."
+        * any(fold.n_dropped for split in splits if split.folds[1:] for fold in split.folds),
         ["Fold", *used, *(["Events in the test set"] if binary else [])],
     )
     for split in splits:
@@ -65,11 +67,13 @@ def models_table(views: Sequence[TaskView]) -> Table:
     for view in views[:1] if alike else views:
         if not alike:
             table.add_heading(view.task.label)
+        updates = {r.model: wording.RECALIBRATIONS[r.method] for r in view.recalibrations}
         for model in view.task.models:
+            update = f" Updated by {updates[model.name]}." if model.name in updates else ""
             table.add(
                 Cell(model.label, model.name * (model.name != model.label)),
                 model.role,
-                model.description,
+                model.description + update,
             )
     return table
 

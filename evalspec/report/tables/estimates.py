@@ -144,7 +144,10 @@ def topic_tables(view: TaskView, topic: str, title: str, caption: str = "") -> l
 
 
 def classification_tables(view: TaskView) -> list[Table]:
-    caption = "The chance level is that of random classification with the same number of positives."
+    caption = (
+        "The chance level is that of random classification with the same number of positives, and "
+        "is a range where it differs between models."
+    )
     if any(metric.name == "accuracy" for metric in view.task.metrics):
         caption += " For accuracy, it is that of always predicting the most frequent class."
     return topic_tables(

@@ -112,7 +112,7 @@ def _leaderboard(experiment: ExperimentSummary, effects: Sequence[Effect], famil
         f"Differences from {experiment.against} are paired by task, and d is the difference "
         "divided by its SD between tasks or groups of tasks. Values in parentheses are "
         f"{formats.level(1 - family.alpha)} confidence intervals, which are simultaneous for "
-        "ranks and otherwise unadjusted. Models that could rank first are in bold.",
+        "ranks and unadjusted for means. Models that could rank first are in bold.",
         ["Model", "Rank", "Tasks", "Mean", "Difference", "d", "Adjusted p"],
     )
     places = _places([effect.value for effect in effects])
