@@ -86,24 +86,25 @@ def _suits(metric: Metric, kind: str) -> bool:
 def why_no_view(task: Task, name: str, view: View, output: str | None = None) -> str | None:
     """`output` is what a fitted model turned out to give."""
     model: Model = task.entries[name]
+    label = task.label_of(name)
     output = output or ("score" if model.kind == "pwm" else model.output) or "probability"
     if view == "value":
         against = isinstance(model, Scores) and model.direction == "lower"
-        reason = f"{name} is inversely related to the outcome, so it has no prediction error."
+        reason = f"{label} is inversely related to the outcome, so it has no prediction error."
         return reason if against else None
     if output == "label":
-        return None if view == "call" else f"{name} gives only labels, not scores or risks."
+        return None if view == "call" else f"{label} gives only labels, not scores or risks."
     if view in ("score", "shape") or output != "score":
         return None
     if view in ("uncalibrated", "uncalibrated_log_odds"):
-        return f"{name} gives no probabilities before it is recalibrated."
+        return f"{label} gives no probabilities before it is recalibrated."
     if model.recalibrate:
         return None
     if view != "call":
         return (
-            f"The scores of {name} are not probabilities. Set its `output: probability` if they "
+            f"The scores of {label} are not probabilities. Set its `output: probability` if they "
             "are, or turn them into probabilities with `recalibrate: platt`."
         )
     if task.threshold_of(name) is None and task.data.outcome.kind == "binary":
-        return f"{name} has no threshold. Set `threshold`, such as {{sensitivity: 0.9}}."
+        return f"{label} has no threshold. Set `threshold`, such as {{sensitivity: 0.9}}."
     return None

@@ -94,12 +94,11 @@ class Narrative:
             alike.setdefault((found.n, found.n_positive), []).append(view.name(model.name))
         for (n, n_positive), names in alike.items():
             lost = ""
-            if events and found.n_positive is not None:
-                lost = f", including {events - found.n_positive:,} of the {count(events, 'event')}"
+            if events and n_positive is not None:
+                lost = f", including {events - n_positive:,} of the {count(events, 'event')}"
             yield (
-                f"Predictions of {view.name(model.name)} were missing for "
-                f"{_part(tested - found.n, tested)}{lost}, leaving {words.count(found.n)} for "
-                "analysis."
+                f"Predictions of {listing(names)} were {'each ' * (len(names) > 1)}missing for "
+                f"{_part(tested - n, tested)}{lost}, leaving {words.count(n)} for analysis."
             )
         by_size: dict[int, list[str]] = {}
         for model, found in ((m, e) for m, e in partial if m not in self._leads):

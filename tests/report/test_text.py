@@ -4,6 +4,7 @@ import re
 
 import numpy as np
 import pytest
+from sklearn.linear_model import LogisticRegression
 
 from evalspec.report.advice import Advice
 from evalspec.report.exhibits import Cell, Row
@@ -109,3 +110,63 @@ def test_stored_results_are_not_described_by_later_methods():
     widened = "widened to allow for its choice"
     assert widened in report_text(records)["methods"]
     assert widened not in report_text(records.model_copy(update={"provenance": earlier}))["methods"]
+
+
+def test_messages_use_the_studys_own_terms():
+    table = variants(600, 60)
+    table.loc[:50, "good"] = np.nan
+    results = run(
+        table,
+        models={"ours": {"column": "good", "output": "logit", "label": "Nursing observations"}},
+        baselines={"weak": {"column": "weak", "label": "Weak score"}},
+        metrics=["c_statistic", "brier"],
+        claims={"wins": {"kind": "better", "model": "ours", "than": "weak"}},
+        report=WORDS,
+    )
+    text = " ".join(report_text(results.records, skip=["provenance"]).values())
+    assert "“Nursing observations” has predictions for 549 of 600 test participants" in text
+    assert "The scores of “Weak score” are not probabilities" in text
+    assert not re.search("auROC|(?<!Nursing )observations", text)
+
+
+def test_the_updated_model_has_its_coefficients():
+    table = variants(3000)
+    table["reversed"] = -2 * table.good
+    results = run(
+        table,
+        models={
+            "logit": {"column": "good", "output": "logit", "recalibrate": "platt"},
+            "score": {"column": "reversed", "direction": "lower", "recalibrate": "platt"},
+        },
+        metrics=["auroc", "calibration_slope"],
+    )
+    for found, column in zip(results.records.recalibrations, ["good", "reversed"], strict=True):
+        fit = LogisticRegression(C=1e9, tol=1e-8).fit(table[[column]], table.label)
+        # Platt's targets lie a little inside 0 and 1.
+        expected = fit.intercept_[0], fit.coef_[0, 0]
+        assert (found.intercept, found.slope) == pytest.approx(expected, abs=0.01)
+        assert (
+            f"slope of {found.slope:#.4g}".replace("-", "−")
+            in (report_text(results.records)["calibration"])
+        )
+
+
+@pytest.mark.parametrize(
+    ("split", "phrase"),
+    [
+        ({"folds": 4}, "without each pair"),
+        ({"folds": 2}, "on half of the training"),
+        ({"by": "day", "folds": 3}, "on half of the training"),
+        ({"test": 0.3}, "conditional on the fitted"),
+    ],
+)
+def test_the_methods_say_how_training_enters_the_variance(split, phrase):
+    results = run(
+        variants(300).assign(day=np.arange(300)),
+        axes={"day": {"kind": "time", "column": "day"}},
+        splits={"only": split},
+        models={"glm": {"kind": "estimator", "estimator": "glm", "features": ["good"]}},
+    )
+    methods = report_text(results.records)["methods"]
+    ways = "without each pair|on half of the training|conditional on the fitted"
+    assert re.findall(ways, methods) == [phrase]

@@ -76,7 +76,10 @@ def _characteristics(view: TaskView) -> Iterator[tuple[Cell, list[Cell]]]:
     for variable in (v for v in found.variables if v.quartiles or v.levels is not None):
         label, levels = words.variable(variable.name), variable.levels or {}
         if variable.name == "Outcome" and list(levels) == ["positive"]:
-            yield Cell(sentence_case(words.event.removeprefix("were "))), _counts(levels["positive"], sizes)
+            yield (
+                Cell(sentence_case(words.event.removeprefix("were "))),
+                _counts(levels["positive"], sizes),
+            )
         elif present := _indicator(variable):
             yield Cell(label), _counts(levels[present], sizes)
         elif variable.quartiles is not None:
