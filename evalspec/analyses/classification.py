@@ -11,6 +11,7 @@ from evalspec.inference.rows import HeldOut
 from evalspec.metrics.counts import negative_weight, ratio
 from evalspec.metrics.separation import risk_category
 from evalspec.metrics.table import METRICS
+from evalspec.models.views import updated_line
 from evalspec.prose import listing
 from evalspec.results.records import Confusion, Recalibration, Reclassification
 from evalspec.results.thresholds import ThresholdRule
@@ -60,6 +61,8 @@ def _threshold_rule(model: Prepared) -> ThresholdRule:
         aim=rule.aim,
         target=None if rule.aim == "youden" else rule.target,
         chosen_on=listing(model.teacher.sources),
+        intercept=intercept,
+        slope=slope,
         at_deployment=bool(rule.prevalence) and rule.aim in ("ppv", "cost_ratio"),
     )
 
@@ -84,6 +87,7 @@ def idle_thresholds(found: Sequence[Confusion], scope: Scope) -> Iterator[str]:
 def recalibrations(models: Mapping[str, Prepared], scope: Scope) -> Iterator[Recalibration]:
     for name, model in models.items():
         if model.recipe.recalibrate and "probability" in model.views.of:
+            intercept, slope = updated_line(model.recipe, model.teacher) or (None, None)
             yield Recalibration(
                 task=scope.task,
                 split=scope.split,

@@ -120,6 +120,26 @@ def _recalibrated(recipe: Recipe, teacher: Teacher) -> dict[View, Floats]:
     }
 
 
+def updated_line(recipe: Recipe, teacher: Teacher) -> tuple[float, float] | None:
+    """The intercept and slope of a recalibration, on the model's log odds or supplied score.
+
+    If it was cross-fitted, they are fitted to all the calibration sets together. There are none for
+    a model trained in several folds, as each fit has its own scale.
+    """
+    score, lessons = teacher.scores.score, teacher.lessons
+    several_fits = not teacher.fixed and teacher.folds.n_folds > 1
+    if recipe.recalibrate == "isotonic" or score.ndim == 2 or several_fits:
+        return None
+    rows, first = np.unique(np.concatenate([own.rows for own in lessons]), return_index=True)
+    x = recipe.linear(np.concatenate([own.score for own in lessons])[first])
+    if not np.isfinite(x).all():
+        return None
+    fit = RECALIBRATIONS[str(recipe.recalibrate)]
+    at_zero, at_one = map(float, fit(teacher.outcome.y[rows], x, np.array([0.0, 1.0])))
+    sign = -1 if recipe.lower and recipe.output == "score" else 1
+    return at_zero, sign * (at_one - at_zero)
+
+
 def _add_calls(recipe: Recipe, teacher: Teacher, views: Views) -> None:
     score, sign = teacher.scores.score, -1 if recipe.lower else 1
     if score.ndim == 2:

@@ -60,7 +60,10 @@ def _of_task(study: StudyView, view: TaskView) -> Iterator[tuple[str, Evidence]]
         yield "output", Evidence(("models", "methods"), "the rationale for the threshold")
     if view.recalibrations:
         yield "updating", Evidence(("calibration", "methods"))
-        yield "updating_results", Evidence(("calibration",), "the updated model's coefficients")
+        primary = [r for r in view.recalibrations if r.split == view.task.splits[0].name]
+        stated = primary and all(r.slope is not None and view.is_fixed(r.model) for r in primary)
+        lacking = "the updated model's coefficients" * (not stated)
+        yield "updating_results", Evidence(("calibration",), lacking)
     if _by_cluster(study, view):
         yield "clusters", Evidence(("subgroups", "methods"))
         yield "heterogeneity", Evidence(("subgroups",))

@@ -267,6 +267,9 @@ class Recalibration(Record):
     model: str
     method: str
     fitted_on: str
+    # The intercept and slope that give the updated log odds, if one line describes the update.
+    intercept: float | None = None
+    slope: float | None = None
 
 
 class Reclassification(Record):

@@ -9,6 +9,8 @@ from evalspec.report.study import task_heading
 from evalspec.report.tables import (
     estimates,
 )
+from evalspec.report.view import TaskView
+from evalspec.results.records import Recalibration
 
 _DEFINITION = "Calibration is the agreement between predicted and observed risks."
 
@@ -16,10 +18,23 @@ _DEFINITION = "Calibration is the agreement between predicted and observed risks
 def blocks(report: Report) -> Iterator[Block]:
     for view in (view for view in report.study.in_full if view.has_curves("reliability")):
         updates = dict.fromkeys(
-            wording.recalibration(view, found.model, found.method, found.fitted_on)
-            for found in view.recalibrations
+            sentence for found in view.recalibrations for sentence in _update(view, found)
         )
         yield from task_heading(view)
         yield Paragraph(" ".join([_DEFINITION, *updates]), "lead-in")
         yield from report.drawn(view, "reliability")
         yield from estimates.calibration_tables(view)
+
+
+def _update(view: TaskView, found: Recalibration) -> Iterator[str]:
+    yield wording.recalibration(view, found.model, found.method, found.fitted_on)
+    if found.slope is None or found.split != view.task.splits[0].name:
+        return
+    entries = view.spec.get("models", {}) | view.spec.get("baselines", {})
+    scale = "score" if entries.get(found.model, {}).get("output") == "score" else "log odds"
+    intercept, slope = (f"{x:#.4g}".replace("-", "−") for x in (found.intercept, found.slope))
+    yield (
+        f"Fitted to all the data used for recalibration, the updated log odds of "
+        f"{view.name(found.model)} have an intercept of {intercept} and a slope of {slope} on the "
+        f"original {scale}."
+    )
