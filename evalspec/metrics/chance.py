@@ -1,4 +1,4 @@
-"""What a prediction without skill earns, from the metric's own kernel."""
+"""Chance levels: each metric's value for an uninformative prediction, from its own kernel."""
 
 from collections.abc import Sequence
 
@@ -15,11 +15,15 @@ from evalspec.metrics.ranking import of_random_ranking
 def chances(
     metrics: Sequence[Metric], y: Floats, score: Floats, fold: Ints | None, group: Ints | None
 ) -> dict[Metric, float]:
-    """`score` matters only for calls made at random, as often as the model makes them."""
+    """`score` matters only for random classification with the model's own class frequencies."""
     found = {m: m.chance if isinstance(m.chance, float) else np.nan for m in metrics}
-    for kind, share in {(m.chance, m.prevalence) for m in metrics if isinstance(m.chance, str)}:
-        some = [metric for metric in metrics if (metric.chance, metric.prevalence) == (kind, share)]
-        constant = np.full(len(y), share) if share else _uninformative(kind, y, score)
+    for kind, prevalence in {
+        (m.chance, m.prevalence) for m in metrics if isinstance(m.chance, str)
+    }:
+        some = [
+            metric for metric in metrics if (metric.chance, metric.prevalence) == (kind, prevalence)
+        ]
+        constant = np.full(len(y), prevalence) if prevalence else _uninformative(kind, y, score)
         data = Scored(
             y, logit(constant) if some[0].on_log_odds else constant, np.zeros(len(y), np.intp)
         )
@@ -44,13 +48,17 @@ def _in_groups(metric: Metric, data: Scored, group: Ints) -> float:
 
 
 def _uninformative(kind: Uninformative, y: Floats, score: Floats) -> Floats:
-    """One prediction for all rows. As a call, a fraction stands for calls made at random."""
+    """A constant prediction. A fractional predicted class stands for random classification."""
     outcomes = y if score.ndim == 1 else one_hot(y, score.shape[1])
     if kind == "median":
         level = np.median(outcomes)
     elif kind == "commonest":
-        shares = outcomes.mean(axis=0)
-        level = shares.round() if score.ndim == 1 else np.arange(len(shares)) == shares.argmax()
+        frequencies = outcomes.mean(axis=0)
+        level = (
+            frequencies.round()
+            if score.ndim == 1
+            else np.arange(len(frequencies)) == frequencies.argmax()
+        )
     else:
         level = (score if kind == "random" else outcomes).mean(axis=0)
     return np.full(score.shape, level, np.float64)

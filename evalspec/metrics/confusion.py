@@ -1,4 +1,4 @@
-"""Metrics of calls. A call is 0 or 1, or for several classes a row with one 1."""
+"""Metrics of predicted classes, which are 0 or 1, or one-hot rows for several classes."""
 
 from collections.abc import Callable, Sequence
 
@@ -23,10 +23,12 @@ _OF_CELLS: dict[str, Callable[[Floats, Floats, Floats, Floats], Floats]] = {
 
 
 def prepare(metrics: Sequence[Metric], data: Scored) -> Statistic:
-    y, call, slot = data.y, data.score, data.slot
-    if call.ndim == 2:
-        return _several_classes(metrics, y, call, slot)
-    cells = summed(slot, (y * call, (1 - y) * call, y * (1 - call), (1 - y) * (1 - call)))
+    y, predicted, block = data.y, data.score, data.block
+    if predicted.ndim == 2:
+        return _several_classes(metrics, y, predicted, block)
+    cells = summed(
+        block, (y * predicted, (1 - y) * predicted, y * (1 - predicted), (1 - y) * (1 - predicted))
+    )
 
     def statistic(counts: Counts) -> dict[str, Floats]:
         found = cells(counts)
@@ -39,38 +41,44 @@ def of_cells(metric: Metric, tp: Floats, fp: Floats, fn: Floats, tn: Floats) -> 
     if metric.function:
         return np.array([*map(metric.function.of_cells, tp, fp, fn, tn)])
     if metric.joint:
-        right, held, called = np.array([[tp, tn], [tp + fn, tn + fp], [tp + fp, tn + fn]])
-        return _of_classes(metric, right, held, called, np.ones(2, np.bool_))
+        correct, observed, assigned = np.array([[tp, tn], [tp + fn, tn + fp], [tp + fp, tn + fn]])
+        return _of_classes(metric, correct, observed, assigned, np.ones(2, np.bool_))
     weight = negative_weight(tp + fn, fp + tn, metric.prevalence)
     return _OF_CELLS[metric.kind](tp, weight * fp, fn, weight * tn)
 
 
-def _several_classes(metrics: Sequence[Metric], y: Floats, call: Floats, slot: Ints) -> Statistic:
-    truth = one_hot(y, call.shape[1])
-    totals = summed(slot, [*(truth * call).T, *truth.T, *call.T])
+def _several_classes(
+    metrics: Sequence[Metric], y: Floats, predicted: Floats, block: Ints
+) -> Statistic:
+    truth = one_hot(y, predicted.shape[1])
+    totals = summed(block, [*(truth * predicted).T, *truth.T, *predicted.T])
     present = truth.sum(axis=0) > 0
 
     def statistic(counts: Counts) -> dict[str, Floats]:
-        right, held, called = np.split(totals(counts), 3)
-        return {m.name: _of_classes(m, right, held, called, present) for m in metrics}
+        correct, observed, assigned = np.split(totals(counts), 3)
+        return {m.name: _of_classes(m, correct, observed, assigned, present) for m in metrics}
 
     return statistic
 
 
 def _of_classes(
-    metric: Metric, right: Floats, held: Floats, called: Floats, present: Mask
+    metric: Metric, correct: Floats, observed: Floats, assigned: Floats, present: Mask
 ) -> Floats:
     """Each array has a row for each class."""
-    n = held.sum(axis=0)
+    n = observed.sum(axis=0)
     if metric.among == "rows":
-        return ratio(right.sum(axis=0), n)
+        return ratio(correct.sum(axis=0), n)
     if metric.balanced:
-        recalls: Floats = ratio(right, held)[present]
+        recalls: Floats = ratio(correct, observed)[present]
         return np.where(len(recalls) > 1, np.mean(recalls, axis=0), np.nan)
-    spread_held, spread_called = (np.sum(side * (n - side), axis=0) for side in (held, called))
-    covariation = right.sum(axis=0) * n - np.sum(held * called, axis=0)
+    spread_observed, spread_assigned = (
+        # Fractional predicted classes, which refits have, can sum to just below 0.
+        np.maximum(np.sum(side * (n - side), axis=0), 0)
+        for side in (observed, assigned)
+    )
+    covariation = correct.sum(axis=0) * n - np.sum(observed * assigned, axis=0)
     if metric.kind == "kappa":
-        kappa = ratio(covariation, n * n - np.sum(held * called, axis=0))
-        return np.where(spread_held > 0, kappa, np.nan)
-    r = correlation(covariation, spread_held, spread_called)
-    return np.where((spread_held > 0) & (spread_called == 0), 0.0, r)
+        kappa = ratio(covariation, n * n - np.sum(observed * assigned, axis=0))
+        return np.where(spread_observed > 0, kappa, np.nan)
+    r = correlation(covariation, spread_observed, spread_assigned)
+    return np.where((spread_observed > 0) & (spread_assigned == 0), 0.0, r)

@@ -1,12 +1,12 @@
-"""How folds make one number.
+"""How the folds of a cross-validation are combined into one estimate.
 
-Each fold's model has its own scale, so pooling their scores compares unlike things: a constant
-baseline then falls well below chance. docs/methods.md has the figures behind these rules.
+Each fold's model has its own scale, so pooled scores are not comparable: a constant baseline then
+falls well below chance. docs/methods.md has the simulations behind these rules.
 
-- `pool`: take the rows together. For calls, probabilities and errors, which share a scale
-- `mean`: the mean of the folds' values, weighted by their sizes except for average precision
-- `percentiles`: pool each row's percentile within its fold
-- `placements`: pool the share of its fold's negatives that each row outscores
+- `pool`: pool the predictions. For predicted classes, probabilities and errors
+- `mean`: average the folds' values, weighted by size except for average precision
+- `percentiles`: pool the percentiles of the scores within their folds
+- `placements`: pool the placement values: the proportion of its fold's negatives below each score
 """
 
 from typing import Literal
@@ -18,8 +18,8 @@ from evalspec.metrics.metric import Metric
 
 Pooling = Literal["pool", "mean", "percentiles", "placements"]
 
-# Pooled percentiles understate a good model where the share of positives differs between folds.
-EVEN_SHARES = 1.3
+# Pooled percentiles understate a good model where the prevalence differs between folds.
+MAX_PREVALENCE_RATIO = 1.3
 
 
 def fold_rule(metric: Metric, y: Floats, fold: Ints | None) -> Pooling:
@@ -38,14 +38,18 @@ def fold_weights(metric: Metric, sizes: Floats) -> Floats:
     return np.sign(sizes) if metric.fold_rule == "unweighted" else sizes
 
 
-def _even(shares: list[float]) -> bool:
-    return min(shares) > 0 and max(shares) < 1 and max(shares) <= EVEN_SHARES * min(shares)
+def _even(prevalences: list[float]) -> bool:
+    return (
+        min(prevalences) > 0
+        and max(prevalences) < 1
+        and max(prevalences) <= MAX_PREVALENCE_RATIO * min(prevalences)
+    )
 
 
 def for_subgroups(y: Floats, score: Floats, fold: Ints) -> tuple[Floats, Floats]:
     """Ranks and standard scores from whole folds, since a subgroup's part of one may be tiny."""
-    shares = [y[rows].mean() for rows in fold_rows(fold)]
-    rule: Pooling = "percentiles" if _even(shares) or max(shares) == 1 else "placements"
+    prevalences = [y[rows].mean() for rows in fold_rows(fold)]
+    rule: Pooling = "percentiles" if _even(prevalences) or max(prevalences) == 1 else "placements"
     standard = np.empty(len(score))
     for rows in fold_rows(fold):
         own = score[rows]
@@ -58,7 +62,7 @@ def on_one_scale(rule: Pooling, y: Floats, score: Floats, fold: Ints | None) -> 
     if fold is None or rule in ("pool", "mean"):
         return score
     if rule == "percentiles":
-        # Rows with no score stay last in every fold.
+        # Unscored observations stay last in every fold.
         return np.where(score == -np.inf, score, percentiles_within(score, fold))
     placed = np.empty(len(score))
     for rows in fold_rows(fold):

@@ -8,7 +8,7 @@ import warnings
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass, field, replace
-from math import isfinite, isnan, nan
+from math import isclose, isfinite, isnan, nan
 from pathlib import Path
 from threading import Lock
 from typing import Any
@@ -18,8 +18,9 @@ from numpy.typing import NDArray
 
 from evalspec.arrays import Floats, Ints, renumber
 from evalspec.errors import EvalspecError, Key, error
+from evalspec.metrics import confusion
 from evalspec.metrics.counts import LANES, Counts, Scored, Statistic, together
-from evalspec.metrics.metric import Metric, Range, Reads
+from evalspec.metrics.metric import Metric, Range, Reads, Uninformative
 from evalspec.metrics.registry import UserFunction
 from evalspec.plugins import UserCode, user_errors
 
@@ -60,7 +61,7 @@ class Adapter:
     bounds: Range
     # The outcome is passed as integers.
     has_classes: bool
-    _by_cells: dict[tuple[float, ...], float] = field(default_factory=dict, init=False)
+    _by_cells: dict[tuple[int, ...], float] = field(default_factory=dict, init=False)
 
     @property
     def function(self) -> Any:
@@ -94,25 +95,38 @@ class Adapter:
             message = f"the metric {self.name} returned {value:g}, which is outside its range"
             raise error(f"{message} of {low:g} to {high:g}. Correct it, or `range`.", self.key)
         # Rounding error must not move a perfect value off its bound.
-        return next((b for b in self.bounds if b and abs(value / b - 1) < 1e-13), None) or min(
-            max(value, low), high
-        )
+        at_bound = (bound for bound in self.bounds if isclose(value, bound, rel_tol=1e-13))
+        return next(at_bound, min(max(value, low), high))
 
     def of_cells(self, *cells: float) -> float:
-        """From TP, FP, FN and TN. Many resamples have the same counts."""
+        """From TP, FP, FN and TN. Fractional counts, as refits have, are interpolated."""
         if isnan(sum(cells)):
             return nan
-        if (key := tuple(map(round, cells))) not in self._by_cells:
+        whole = [round(cell) for cell in cells]
+        value = centre = self._of_counts(*whole)
+        for index, part in enumerate(np.subtract(cells, whole)):
+            if abs(part) > 1e-9:
+                beside = [n + int(np.sign(part)) * (k == index) for k, n in enumerate(whole)]
+                value += abs(part) * (self._of_counts(*beside) - centre)
+        return value
+
+    def _of_counts(self, *cells: int) -> float:
+        # Many resamples have the same confusion matrix.
+        if cells not in self._by_cells:
             with _quiet():
-                self._by_cells[key] = self(*np.repeat([[1, 0, 1, 0], [1, 1, 0, 0]], key, axis=1))
-        return self._by_cells[key]
+                self._by_cells[cells] = self(
+                    *np.repeat([[1, 0, 1, 0], [1, 1, 0, 0]], cells, axis=1)
+                )
+        return self._by_cells[cells]
 
 
 def prepare(metrics: Sequence[Metric], data: Scored) -> Statistic:
+    if metrics[0].reads == "call" and data.score.ndim == 1:
+        return confusion.prepare(metrics, data)
     # Sorting is the main cost of most metrics, and is much faster for sorted input. Ties are in a
     # fixed random order, which neither the order of the rows nor their outcomes decide.
     score = data.score.reshape(len(data.y), -1)
-    order = np.lexsort((data.slot, data.y, *score.T))
+    order = np.lexsort((data.block, data.y, *score.T))
     order = order[np.random.default_rng(0).permutation(len(order))]
     data = data.take(order[np.argsort(score[order, 0], kind="stable")])
     return together([_statistic(metric, data) for metric in metrics])
@@ -120,10 +134,8 @@ def prepare(metrics: Sequence[Metric], data: Scored) -> Statistic:
 
 def _statistic(metric: Metric, data: Scored) -> Statistic:
     adapter: Adapter = metric.function
-    y, prediction = data.y, data.score
-    if metric.reads == "call":
-        prediction = prediction.argmax(axis=1) if prediction.ndim == 2 else prediction.astype(int)
-    blocks, block = np.flatnonzero(np.bincount(data.slot)), renumber(data.slot)
+    y, prediction = data.y, data.score.argmax(axis=1) if metric.reads == "call" else data.score
+    blocks, block = np.flatnonzero(np.bincount(data.block)), renumber(data.block)
 
     def of_resample(block_counts: Ints) -> tuple[float, int]:
         rows = np.repeat(np.arange(len(y)), block_counts[block])
@@ -131,9 +143,6 @@ def _statistic(metric: Metric, data: Scored) -> Statistic:
         informative = len(own) * int(len(own) > 0 and own.min() < own.max())
         if metric.by_fold and not informative:
             return nan, 0
-        if metric.reads == "call" and data.score.ndim == 1:
-            cells = np.bincount(3 - 2 * prediction[rows] - own.astype(int), minlength=4)
-            return adapter.of_cells(*cells), informative
         return adapter(own, prediction[rows]), informative
 
     # Most deletions leave a given fold or group as it is, and the function is then called once.
@@ -142,10 +151,10 @@ def _statistic(metric: Metric, data: Scored) -> Statistic:
     def statistic(counts: Counts) -> dict[str, Floats]:
         found, results = dict(kept), np.empty((2, LANES))
         with _quiet():
-            for lane, block_counts in enumerate(np.ascontiguousarray(counts[blocks].T)):
+            for replicate, block_counts in enumerate(np.ascontiguousarray(counts[blocks].T)):
                 if (key := block_counts.tobytes()) not in found:
                     found[key] = of_resample(block_counts)
-                results[:, lane] = found[key]
+                results[:, replicate] = found[key]
         if unchanged in found:
             kept[unchanged] = found[unchanged]
         return {metric.name: results[0], "informative_rows": results[1]}
@@ -188,10 +197,18 @@ def bind(metric: Metric, n_classes: int, folder: Path = Path(), converted: bool 
         reads=reads,
         best=declared.better or ("lower" if good < poor else "higher"),
         joint=bool(joint),
+        chance=_chance(reads, bool(joint)) if metric.chance is None else metric.chance,
         # A loss is a mean of terms that have a heavy tail, as are the built-in ones.
         skewed=metric.link == "log" and good < poor and reads in ("value", "probability"),
         formula=f"{metric.formula}, applied to the {_INPUTS[reads]}{classes}",
     )
+
+
+def _chance(reads: Reads, joint: bool) -> Uninformative | None:
+    """A constant score would not show the chance level of a function that breaks ties."""
+    if reads == "call":
+        return None if joint else "random"
+    return "mean" if reads in ("value", "probability") else None
 
 
 class _Probe:

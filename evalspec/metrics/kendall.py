@@ -14,7 +14,7 @@ from evalspec.metrics.moments import correlation
 def prepare(metrics: Sequence[Metric], data: Scored) -> Statistic:
     y, score = (np.unique(values, return_inverse=True)[1] for values in (data.y, data.score))
     # Observations that are tied in the score are in order of y, so they are never discordant.
-    ties = [_runs(key, data.slot) for key in (y, score, score * len(y) + y)]
+    ties = [_runs(key, data.block) for key in (y, score, score * len(y) + y)]
     order = np.argsort(score * len(y) + y)
     descending = (y.max(initial=0) - y)[order]
 
@@ -29,44 +29,44 @@ def prepare(metrics: Sequence[Metric], data: Scored) -> Statistic:
     return statistic
 
 
-def _runs(key: Ints, slot: Ints) -> tuple[Ints, Ints]:
+def _runs(key: Ints, block: Ints) -> tuple[Ints, Ints]:
     """The blocks of the observations in order of `key`, and the end of each run of ties."""
     ends = np.cumsum(np.unique(key, return_counts=True)[1])
-    return slot[np.argsort(key)].astype(np.uint32), ends
+    return block[np.argsort(key)].astype(np.uint32), ends
 
 
 @kernel
-def _tied_pairs(slots: Ints, ends: Ints, counts: Counts) -> tuple[Floats, Floats]:
+def _tied_pairs(blocks: Ints, ends: Ints, counts: Counts) -> tuple[Floats, Floats]:
     """The number of observations, and the sum of the squared lengths of the runs."""
     n, squares, length, start = np.zeros(LANES), np.zeros(LANES), np.zeros(LANES), 0
     for end in ends:
-        add_rows(length, slots, start, end, counts)
+        add_rows(length, blocks, start, end, counts)
         start = end
-        for lane in range(LANES):
-            n[lane] += length[lane]
-            squares[lane] += length[lane] ** 2
-            length[lane] = 0.0
+        for replicate in range(LANES):
+            n[replicate] += length[replicate]
+            squares[replicate] += length[replicate] ** 2
+            length[replicate] = 0.0
     return n, squares
 
 
 @kernel
-def _discordant(slots: Ints, ranks: Ints, n_ranks: int, counts: Counts) -> Floats:
+def _discordant(blocks: Ints, ranks: Ints, n_ranks: int, counts: Counts) -> Floats:
     """The number of pairs in which the earlier observation has the lower rank."""
     tree = np.zeros((n_ranks + 1, LANES), np.int32)
     pairs, lower, times = np.zeros(LANES), np.zeros(LANES, np.int32), np.zeros(LANES, np.int32)
-    for row in range(len(slots)):
-        slot, node = slots[row], ranks[row]
-        for lane in range(LANES):
-            times[lane], lower[lane] = counts[slot, lane], 0
+    for row in range(len(blocks)):
+        block, node = blocks[row], ranks[row]
+        for replicate in range(LANES):
+            times[replicate], lower[replicate] = counts[block, replicate], 0
         while node > 0:
-            for lane in range(LANES):
-                lower[lane] += tree[node, lane]
+            for replicate in range(LANES):
+                lower[replicate] += tree[node, replicate]
             node &= node - 1
-        for lane in range(LANES):
-            pairs[lane] += np.float64(times[lane]) * lower[lane]
+        for replicate in range(LANES):
+            pairs[replicate] += np.float64(times[replicate]) * lower[replicate]
         node = ranks[row] + 1
         while node <= n_ranks:
-            for lane in range(LANES):
-                tree[node, lane] += times[lane]
+            for replicate in range(LANES):
+                tree[node, replicate] += times[replicate]
             node += node & -node
     return pairs

@@ -22,37 +22,37 @@ _NEAR = np.arange(-2, 4)
 
 
 def prepare(metrics: Sequence[Metric], data: Scored) -> Statistic:
-    y, score, slot = data.y, data.score, data.slot
+    y, score, block = data.y, data.score, data.block
     predictor = score if metrics[0].on_log_odds else score / (score.std() or 1.0)
     # Risks of exactly 0 or 1 have no place on the line.
     if not (finite := np.isfinite(predictor)).all():
         if not finite.any():
             names = [metric.name for metric in metrics]
             return lambda counts: dict.fromkeys(names, np.full(LANES, np.nan))
-        y, predictor, slot = y[finite], predictor[finite], slot[finite]
+        y, predictor, block = y[finite], predictor[finite], block[finite]
     centre = float(predictor.mean())
     x = predictor - centre
     overlap = _classes_overlap(y, x)
     start = fit_line(x, y) if overlap else (np.nan, np.nan)
     steepest = max(abs(start[1]), 1 / x.std(), 1.0) if np.isfinite(start[1]) else 1.0
     spacing = 1 / (KNOTS_A_LOGIT * steepest)
-    knots, weights = _on_knots(x, slot, spacing)
-    totals = summed(slot, (None, x, x * x, y, x * y))
+    knots, weights = _on_knots(x, block, spacing)
+    totals = summed(block, (None, x, x * x, y, x * y))
 
     def statistic(counts: Counts) -> dict[str, Floats]:
         n, sum_x, squares, sum_y, sum_xy = totals(counts)
-        mixed, by_lane = (sum_y > 0) & (sum_y < n), np.ascontiguousarray(weights(counts).T)
+        mixed, by_replicate = (sum_y > 0) & (sum_y < n), np.ascontiguousarray(weights(counts).T)
 
         def slope() -> Floats:
             if np.isnan(start[1]):
                 return np.full(LANES, np.nan)
-            fitted = fit_lines(knots, by_lane, sum_y, sum_xy, *start, True)[1]
+            fitted = fit_lines(knots, by_replicate, sum_y, sum_xy, *start, True)[1]
             # Only classes that a resample separates give a line too steep for the grid.
             usable = mixed & (np.abs(fitted) * spacing < 1) & (spread(n, sum_x, squares) > 0)
             return np.where(usable, fitted, np.nan)
 
         def intercept() -> Floats:
-            fitted = fit_lines(knots, by_lane, sum_y, sum_xy, centre, 1.0, False)[0]
+            fitted = fit_lines(knots, by_replicate, sum_y, sum_xy, centre, 1.0, False)[0]
             return np.where(mixed, fitted - centre, np.nan)
 
         def per_sd() -> Floats:
@@ -77,7 +77,7 @@ def _classes_overlap(y: Floats, x: Floats) -> bool:
     return bool(positive.min() < negative.max() and negative.min() < positive.max())
 
 
-def _on_knots(x: Floats, slot: Ints, spacing: float) -> tuple[Floats, Sums]:
+def _on_knots(x: Floats, block: Ints, spacing: float) -> tuple[Floats, Sums]:
     below = np.floor(x / spacing)
     past = x / spacing - below
     cells, cell = np.unique(below, return_inverse=True)
@@ -88,7 +88,7 @@ def _on_knots(x: Floats, slot: Ints, spacing: float) -> tuple[Floats, Sums]:
         weight = np.ones(len(x))
         for other in np.delete(_NEAR, index):
             weight *= (past - other) / (near - other)
-        parts.append(binned(slot, first + index, len(knots), weight))
+        parts.append(binned(block, first + index, len(knots), weight))
     return knots * spacing, lambda counts: np.sum([part(counts) for part in parts], axis=0)
 
 

@@ -1,7 +1,7 @@
-"""ECE and ICI: sums of absolute gaps between observed and predicted risk.
+"""ECE and ICI: sums of absolute differences between observed and predicted risk.
 
-Noise only ever adds to such a sum, so resampling the sum itself misleads. Each comes instead with
-its `noise`: what each slot adds to each signed gap, less its even share.
+Sampling error inflates such a sum, so it cannot be resampled directly. Each comes instead with its
+`noise`: the centred contribution of each resampling block to each signed difference.
 """
 
 from typing import NamedTuple
@@ -13,7 +13,7 @@ from evalspec.compiled import kernel
 from evalspec.metrics.metric import Metric
 
 SPAN = 2 / 3
-# The smoother is computed at knots about this share of the range apart, and is linear between.
+# The smoother is computed at knots about this proportion of the range apart, and is linear between.
 KNOT_SPACING = 0.01
 
 
@@ -23,36 +23,40 @@ class Miscalibration(NamedTuple):
     noise: Floats
 
 
-def measure(metric: Metric, y: Floats, p: Floats, slot: Ints) -> Miscalibration:
+def measure(metric: Metric, y: Floats, p: Floats, block: Ints) -> Miscalibration:
     if p.ndim == 2:
-        each = [measure(metric, 1.0 * (y == k), p[:, int(k)], slot) for k in np.unique(y)]
+        each = [measure(metric, 1.0 * (y == k), p[:, int(k)], block) for k in np.unique(y)]
         noise = np.hstack([part.noise for part in each]) / len(each)
-        gaps = np.concatenate([part.gaps for part in each]) / len(each)
-        return Miscalibration(float(np.mean([part.value for part in each])), gaps, noise)
-    return _ece(metric, y, p, slot) if metric.kind == "ece" else _ici(y, p, slot)
+        differences = np.concatenate([part.gaps for part in each]) / len(each)
+        return Miscalibration(float(np.mean([part.value for part in each])), differences, noise)
+    return _ece(metric, y, p, block) if metric.kind == "ece" else _ici(y, p, block)
 
 
 def risk_bins(metric: Metric, p: Floats) -> Ints:
-    """A bin holds its upper edge, so tied risks are never parted."""
+    """A bin holds its upper edge, so tied risks are never separated."""
     edges: Floats = np.arange(1, metric.bins) / metric.bins
     return np.searchsorted(np.quantile(p, edges) if metric.binning == "mass" else edges, p)
 
 
-def _ece(metric: Metric, y: Floats, p: Floats, slot: Ints) -> Miscalibration:
-    sizes = np.bincount(slot)
-    cells = slot.astype(np.intp) * metric.bins + risk_bins(metric, p)
-    gaps = np.bincount(cells, y - p, len(sizes) * metric.bins).reshape(-1, metric.bins) / len(y)
-    total = gaps.sum(axis=0)
-    return Miscalibration(float(np.abs(total).sum()), total, gaps - np.outer(sizes / len(y), total))
+def _ece(metric: Metric, y: Floats, p: Floats, block: Ints) -> Miscalibration:
+    sizes = np.bincount(block)
+    cells = block.astype(np.intp) * metric.bins + risk_bins(metric, p)
+    differences = np.bincount(cells, y - p, len(sizes) * metric.bins).reshape(
+        -1, metric.bins
+    ) / len(y)
+    total = differences.sum(axis=0)
+    return Miscalibration(
+        float(np.abs(total).sum()), total, differences - np.outer(sizes / len(y), total)
+    )
 
 
-def _ici(y: Floats, p: Floats, slot: Ints) -> Miscalibration:
+def _ici(y: Floats, p: Floats, block: Ints) -> Miscalibration:
     order = np.argsort(p, kind="stable")
-    x, y, slot = p[order], y[order], slot[order].astype(np.intp)
+    x, y, block = p[order], y[order], block[order].astype(np.intp)
     knots = _knots(x)
-    fitted, influence = _lowess(x, y, slot, int(slot.max()) + 1, knots)
-    gaps = np.abs(np.interp(x, knots, fitted) - x)
-    # Each row's gap lies between those of the two knots around it.
+    fitted, influence = _lowess(x, y, block, int(block.max()) + 1, knots)
+    differences = np.abs(np.interp(x, knots, fitted) - x)
+    # Each observation's difference lies between those of the two knots around it.
     place = np.interp(x, knots, np.arange(len(knots)))
     lower, part = np.floor(place).astype(np.intp), place % 1
     size = len(knots) + 1
@@ -60,8 +64,10 @@ def _ici(y: Floats, p: Floats, slot: Ints) -> Miscalibration:
     # Which risks are predicted is random too. That adds a term whose sign is never in doubt,
     # which any large positive error stands for.
     signed = np.append((fitted - knots) * mass, 1.0)
-    mix = np.bincount(slot, gaps - gaps.mean()) / len(x)
-    return Miscalibration(float(gaps.mean()), signed, np.column_stack([influence.T * mass, mix]))
+    mix = np.bincount(block, differences - differences.mean()) / len(x)
+    return Miscalibration(
+        float(differences.mean()), signed, np.column_stack([influence.T * mass, mix])
+    )
 
 
 def _knots(x: Floats) -> Floats:
@@ -73,21 +79,23 @@ def _knots(x: Floats) -> Floats:
 
 
 @kernel
-def _lowess(x: Floats, y: Floats, slot: Ints, n_slots: int, knots: Floats) -> tuple[Floats, Floats]:
-    """Cleveland's local lines at the knots, and what each slot's residuals add to them."""
+def _lowess(
+    x: Floats, y: Floats, block: Ints, n_blocks: int, knots: Floats
+) -> tuple[Floats, Floats]:
+    """Cleveland's local lines at the knots, and what each block's residuals add to them."""
     n = len(x)
     neighbours = min(max(int(SPAN * n + 1e-7), 2), n)
-    fitted, influence = np.empty(len(knots)), np.zeros((len(knots), n_slots))
+    fitted, influence = np.empty(len(knots)), np.zeros((len(knots), n_blocks))
     weights, left = np.empty(n), 0
     for index, knot in enumerate(knots):
         while left + neighbours < n and knot - x[left] > x[left + neighbours] - knot:
             left += 1
-        reach = max(knot - x[left], x[left + neighbours - 1] - knot)
-        end = np.searchsorted(x, knot + 0.999 * reach, side="right")
+        half_width = max(knot - x[left], x[left + neighbours - 1] - knot)
+        end = np.searchsorted(x, knot + 0.999 * half_width, side="right")
         total = sum_d = sum_dd = sum_y = sum_dy = 0.0
         for row in range(left, end):
             d = x[row] - knot
-            distance = abs(d) / reach if reach > 0 else 0.0
+            distance = abs(d) / half_width if half_width > 0 else 0.0
             weight = 1.0 if distance <= 0.001 else (1 - distance**3) ** 3 * (distance <= 0.999)
             weights[row] = weight
             total += weight
@@ -104,5 +112,5 @@ def _lowess(x: Floats, y: Floats, slot: Ints, n_slots: int, knots: Floats) -> tu
         for row in range(left, end):
             d = x[row] - knot - mean_d
             leverage = weights[row] / total * (1 - mean_d * d * inverse)
-            influence[index, slot[row]] += leverage * (y[row] - mean_y - slope * d)
+            influence[index, block[row]] += leverage * (y[row] - mean_y - slope * d)
     return fitted, influence

@@ -11,11 +11,11 @@ from evalspec.metrics.metric import CORRELATION, Metric
 
 
 def prepare(metrics: Sequence[Metric], data: Scored) -> Statistic:
-    y, score, slot = data.y, data.score, data.slot
+    y, score, block = data.y, data.score, data.block
     # Centred, so that a large offset does not cancel the variances away.
     a, b, residual = y - y.mean(), score - score.mean(), y - score
     terms = (None, a, b, a * a, b * b, a * b, residual * residual, np.abs(residual))
-    totals = summed(slot, terms)
+    totals = summed(block, terms)
 
     def statistic(counts: Counts) -> dict[str, Floats]:
         n, sum_a, sum_b, aa, bb, ab, squared, absolute = totals(counts)

@@ -27,11 +27,11 @@ def outcome_log_odds(y: Floats, log_odds: Floats) -> Floats:
 
 
 def prepare(metrics: Sequence[Metric], data: Scored) -> Statistic:
-    y, p, slot = data.y, data.score, data.slot
+    y, p, block = data.y, data.score, data.block
     if metrics[0].on_log_odds:
-        return _log_loss(metrics, outcome_log_odds(y, p), slot)
+        return _log_loss(metrics, outcome_log_odds(y, p), block)
     squared = np.square(one_hot(y, p.shape[1]) - p).sum(axis=1) if p.ndim == 2 else np.square(y - p)
-    totals = summed(slot, (None, squared, y, p if p.ndim == 1 else None))
+    totals = summed(block, (None, squared, y, p if p.ndim == 1 else None))
 
     def statistic(counts: Counts) -> dict[str, Floats]:
         n, squares, observed, expected = totals(counts)
@@ -41,10 +41,10 @@ def prepare(metrics: Sequence[Metric], data: Scored) -> Statistic:
     return statistic
 
 
-def _log_loss(metrics: Sequence[Metric], log_odds: Floats, slot: Ints) -> Statistic:
+def _log_loss(metrics: Sequence[Metric], log_odds: Floats, block: Ints) -> Statistic:
     """NaN where the loss is infinite."""
     infinite = log_odds == -np.inf
-    totals = summed(slot, (None, np.where(infinite, 0, -log_expit(log_odds)), 1.0 * infinite))
+    totals = summed(block, (None, np.where(infinite, 0, -log_expit(log_odds)), 1.0 * infinite))
 
     def statistic(counts: Counts) -> dict[str, Floats]:
         n, losses, n_infinite = totals(counts)
@@ -55,11 +55,11 @@ def _log_loss(metrics: Sequence[Metric], log_odds: Floats, slot: Ints) -> Statis
 
 def prepare_net_benefit(metrics: Sequence[Metric], data: Scored) -> Statistic:
     """Any number of risk thresholds take one pass over the observations."""
-    y, p, slot = data.y, data.score, data.slot
+    y, p, block = data.y, data.score, data.block
     risks = sorted({metric.at for metric in metrics})
     # Band 0 is treated at every threshold, and the last band at none.
     band = len(risks) - np.searchsorted(risks, p, side="right")
-    totals = binned(slot, 2 * band + y.astype(np.intp), 2 * len(risks) + 2)
+    totals = binned(block, 2 * band + y.astype(np.intp), 2 * len(risks) + 2)
     places = [len(risks) - 1 - risks.index(metric.at) for metric in metrics]
 
     def statistic(counts: Counts) -> dict[str, Floats]:

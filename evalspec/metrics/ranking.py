@@ -28,8 +28,8 @@ def prepare(metrics: Sequence[Metric], data: Scored) -> Statistic:
 
 
 def _plain(metrics: Sequence[Metric], data: Scored) -> Statistic:
-    y, score, slot = data.y, data.score, data.slot
-    steps = roc_steps(y, score, slot)
+    y, score, block = data.y, data.score, data.block
+    steps = roc_steps(y, score, block)
 
     def statistic(counts: Counts) -> dict[str, Floats]:
         positives, negatives, twice_lost, precisions = _sweep(*steps, counts)
@@ -45,9 +45,9 @@ def _plain(metrics: Sequence[Metric], data: Scored) -> Statistic:
 
 
 @kernel
-def _sweep(positive_slots: Ints, negative_slots: Ints, steps: Ints, counts: Counts) -> Floats:
-    true_calls = np.zeros(LANES, np.int32)
-    false_calls = np.zeros(LANES, np.int32)
+def _sweep(positive_blocks: Ints, negative_blocks: Ints, steps: Ints, counts: Counts) -> Floats:
+    true_positives = np.zeros(LANES, np.int32)
+    false_positives = np.zeros(LANES, np.int32)
     true_before = np.zeros(LANES, np.int32)
     false_before = np.zeros(LANES, np.int32)
     twice_lost = np.zeros(LANES)
@@ -55,32 +55,35 @@ def _sweep(positive_slots: Ints, negative_slots: Ints, steps: Ints, counts: Coun
     next_positive = next_negative = 0
     for step in range(len(steps)):
         above, through, positives = steps[step, 0], steps[step, 1], steps[step, 2]
-        add_rows(false_calls, negative_slots, next_negative, above, counts)
-        for lane in range(LANES):
-            false_before[lane] = false_calls[lane]
-            true_before[lane] = true_calls[lane]
-        add_rows(false_calls, negative_slots, above, through, counts)
-        add_rows(true_calls, positive_slots, next_positive, positives, counts)
+        add_rows(false_positives, negative_blocks, next_negative, above, counts)
+        for replicate in range(LANES):
+            false_before[replicate] = false_positives[replicate]
+            true_before[replicate] = true_positives[replicate]
+        add_rows(false_positives, negative_blocks, above, through, counts)
+        add_rows(true_positives, positive_blocks, next_positive, positives, counts)
         next_positive, next_negative = positives, through
-        for lane in range(LANES):
-            true, false = np.float64(true_calls[lane]), np.float64(false_calls[lane])
-            gained = true - true_before[lane]
-            twice_lost[lane] += gained * (false + false_before[lane])
-            precisions[lane] += gained * true / max(true + false, 1.0)
-    add_rows(false_calls, negative_slots, next_negative, len(negative_slots), counts)
+        for replicate in range(LANES):
+            true, false = (
+                np.float64(true_positives[replicate]),
+                np.float64(false_positives[replicate]),
+            )
+            gained = true - true_before[replicate]
+            twice_lost[replicate] += gained * (false + false_before[replicate])
+            precisions[replicate] += gained * true / max(true + false, 1.0)
+    add_rows(false_positives, negative_blocks, next_negative, len(negative_blocks), counts)
     totals = np.empty((4, LANES))
-    for lane in range(LANES):
-        totals[0, lane] = true_calls[lane]
-        totals[1, lane] = false_calls[lane]
-        totals[2, lane] = twice_lost[lane]
-        totals[3, lane] = precisions[lane]
+    for replicate in range(LANES):
+        totals[0, replicate] = true_positives[replicate]
+        totals[1, replicate] = false_positives[replicate]
+        totals[2, replicate] = twice_lost[replicate]
+        totals[3, replicate] = precisions[replicate]
     return totals
 
 
 def _weighted(metrics: Sequence[Metric], data: Scored) -> Statistic:
     """Partial auROC and auPRC at deployment, which need the classes' totals first."""
-    y, score, slot = data.y, data.score, data.slot
-    steps, totals = roc_steps(y, score, slot), summed(slot, (y, 1 - y))
+    y, score, block = data.y, data.score, data.block
+    steps, totals = roc_steps(y, score, block), summed(block, (y, 1 - y))
 
     def statistic(counts: Counts) -> dict[str, Floats]:
         positives, negatives = totals(counts)
@@ -103,56 +106,61 @@ def _weighted(metrics: Sequence[Metric], data: Scored) -> Statistic:
 
 @kernel
 def _weighted_sweep(
-    positive_slots: Ints,
-    negative_slots: Ints,
+    positive_blocks: Ints,
+    negative_blocks: Ints,
     steps: Ints,
     counts: Counts,
     limit: Floats,
     weight: Floats,
     extra_false: float,
 ) -> tuple[Floats, Floats]:
-    """The area above the curve, up to `limit` false calls, and the sum of weighted precisions."""
+    """The area above the curve, up to `limit` false positives, and the sum of weighted precisions."""
     true, false = np.zeros(LANES), np.zeros(LANES)
     true_before, false_before = np.zeros(LANES), np.zeros(LANES)
     lost, precisions = np.zeros(LANES), np.zeros(LANES)
     next_positive = next_negative = 0
     for step in range(len(steps)):
         above, through, positives = steps[step, 0], steps[step, 1], steps[step, 2]
-        add_rows(false, negative_slots, next_negative, above, counts)
-        for lane in range(LANES):
-            false_before[lane], true_before[lane] = false[lane], true[lane]
-        add_rows(false, negative_slots, above, through, counts)
-        add_rows(true, positive_slots, next_positive, positives, counts)
+        add_rows(false, negative_blocks, next_negative, above, counts)
+        for replicate in range(LANES):
+            false_before[replicate], true_before[replicate] = false[replicate], true[replicate]
+        add_rows(false, negative_blocks, above, through, counts)
+        add_rows(true, positive_blocks, next_positive, positives, counts)
         next_positive, next_negative = positives, through
-        for lane in range(LANES):
-            gained = true[lane] - true_before[lane]
-            # Tied positives lie evenly between the false calls before them and after them.
-            low, high = min(false_before[lane], limit[lane]), min(false[lane], limit[lane])
-            inside = (high - low) / max(false[lane] - false_before[lane], 1.0)
-            lost[lane] += gained * (high - inside * (high - low) / 2)
-            called = max(true[lane] + weight[lane] * (false[lane] + extra_false), 1.0)
-            precisions[lane] += gained * true[lane] / called
+        for replicate in range(LANES):
+            gained = true[replicate] - true_before[replicate]
+            # Tied positives lie evenly between the false positives before them and after them.
+            low, high = (
+                min(false_before[replicate], limit[replicate]),
+                min(false[replicate], limit[replicate]),
+            )
+            inside = (high - low) / max(false[replicate] - false_before[replicate], 1.0)
+            lost[replicate] += gained * (high - inside * (high - low) / 2)
+            predicted = max(
+                true[replicate] + weight[replicate] * (false[replicate] + extra_false), 1.0
+            )
+            precisions[replicate] += gained * true[replicate] / predicted
     return lost, precisions
 
 
 class Steps(NamedTuple):
-    positive_slots: Ints
-    negative_slots: Ints
+    positive_blocks: Ints
+    negative_blocks: Ints
     reached: Ints
 
 
-def roc_steps(y: Floats, score: Floats, slot: Ints) -> Steps:
-    scores, slots = [], []
+def roc_steps(y: Floats, score: Floats, block: Ints) -> Steps:
+    scores, blocks = [], []
     for rows in _classes(y):
         own = -score[rows]
         order = np.argsort(own)
         scores.append(own[order])
-        slots.append(slot[rows].astype(np.uint32)[order])
-    return Steps(slots[0], slots[1], _reached(*scores))
+        blocks.append(block[rows].astype(np.uint32)[order])
+    return Steps(blocks[0], blocks[1], _reached(*scores))
 
 
 def corners(y: Floats, score: Floats) -> Ints:
-    """`Steps.reached` alone. To sort values is several times faster than to find their order."""
+    """`Steps.reached` alone. Sorting values is several times faster than finding their order."""
     return _reached(*(np.sort(-score[rows]) for rows in _classes(y)))
 
 

@@ -16,16 +16,16 @@ def risk_category(p: Floats, cuts: Sequence[float]) -> Ints:
 
 
 def moves(new: Floats, old: Floats, cuts: Sequence[float]) -> Floats:
-    """1 for a row that moves up, −1 for down. With no cuts, any change is a move."""
+    """1 for reclassification upwards and −1 for downwards. With no cuts, any change counts."""
     change = risk_category(new, cuts) - risk_category(old, cuts) if cuts else new - old
     return np.sign(change).astype(np.float64)
 
 
 def prepare(metrics: Sequence[Metric], data: Scored) -> Statistic:
-    """The NRI's score is each row's move."""
-    y, score, slot = data.y, data.score, data.slot
+    """For the NRI, the score is the direction of reclassification from `moves`."""
+    y, score, block = data.y, data.score, data.block
     x = score if metrics[0].paired else score - score.mean()
-    totals = summed(slot, [side * power for side in (y, 1 - y) for power in (1, x, x * x)])
+    totals = summed(block, [side * power for side in (y, 1 - y) for power in (1, x, x * x)])
 
     def statistic(counts: Counts) -> dict[str, Floats]:
         positive, negative = np.split(totals(counts), 2)

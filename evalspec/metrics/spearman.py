@@ -12,13 +12,13 @@ from evalspec.metrics.moments import correlation
 
 
 def prepare(metrics: Sequence[Metric], data: Scored) -> Statistic:
-    y, score, slot = data.y, data.score, data.slot
+    y, score, block = data.y, data.score, data.block
     y_order, y_ends = sort_with_ties(y)
     score_order, score_ends = sort_with_ties(score)
     y_run = np.empty(len(y), np.uint32)
     y_run[y_order] = np.repeat(np.arange(len(y_ends)), np.diff(y_ends, prepend=0))
-    by_y = slot[y_order].astype(np.uint32)
-    by_score = slot[score_order].astype(np.uint32)
+    by_y = block[y_order].astype(np.uint32)
+    by_score = block[score_order].astype(np.uint32)
     y_run_by_score = y_run[score_order]
 
     def statistic(counts: Counts) -> dict[str, Floats]:
@@ -38,27 +38,27 @@ def prepare(metrics: Sequence[Metric], data: Scored) -> Statistic:
 
 
 @kernel
-def _rank(slots: Ints, ends: Ints, counts: Counts, ranks: Ints) -> tuple[Floats, Floats]:
+def _rank(blocks: Ints, ends: Ints, counts: Counts, ranks: Ints) -> tuple[Floats, Floats]:
     """Fill `ranks` with each run's rank, not yet centred. Return n and the sum of squares."""
     before = np.zeros(LANES, np.int32)
     through = np.zeros(LANES, np.int32)
     spread = np.zeros(LANES)
     start = 0
     for run in range(len(ends)):
-        add_rows(through, slots, start, ends[run], counts)
+        add_rows(through, blocks, start, ends[run], counts)
         start = ends[run]
-        for lane in range(LANES):
-            low, high = np.float64(before[lane]), np.float64(through[lane])
-            ranks[run, lane] = before[lane] + through[lane]
+        for replicate in range(LANES):
+            low, high = np.float64(before[replicate]), np.float64(through[replicate])
+            ranks[run, replicate] = before[replicate] + through[replicate]
             # These terms sum to (n³ - Σ ties³) / 3 with no cancellation.
-            spread[lane] += low * high * (high - low)
-            before[lane] = through[lane]
+            spread[replicate] += low * high * (high - low)
+            before[replicate] = through[replicate]
     return through.astype(np.float64), spread
 
 
 @kernel
 def _correlate(
-    slots: Ints, ends: Ints, y_runs: Ints, counts: Counts, y_ranks: Ints, n: Floats
+    blocks: Ints, ends: Ints, y_runs: Ints, counts: Counts, y_ranks: Ints, n: Floats
 ) -> tuple[Floats, Floats]:
     before = np.zeros(LANES)
     through = np.zeros(LANES)
@@ -68,16 +68,16 @@ def _correlate(
     start = 0
     for run in range(len(ends)):
         for row in range(start, ends[run]):
-            slot, y_run = slots[row], y_runs[row]
-            for lane in range(LANES):
-                weight = np.float64(counts[slot, lane])
-                through[lane] += weight
-                y_total[lane] += weight * (y_ranks[y_run, lane] - n[lane])
+            block, y_run = blocks[row], y_runs[row]
+            for replicate in range(LANES):
+                weight = np.float64(counts[block, replicate])
+                through[replicate] += weight
+                y_total[replicate] += weight * (y_ranks[y_run, replicate] - n[replicate])
         start = ends[run]
-        for lane in range(LANES):
-            low, high = before[lane], through[lane]
-            covariation[lane] += (low + high - n[lane]) * y_total[lane]
-            spread[lane] += low * high * (high - low)
-            before[lane] = high
-            y_total[lane] = 0.0
+        for replicate in range(LANES):
+            low, high = before[replicate], through[replicate]
+            covariation[replicate] += (low + high - n[replicate]) * y_total[replicate]
+            spread[replicate] += low * high * (high - low)
+            before[replicate] = high
+            y_total[replicate] = 0.0
     return covariation, spread

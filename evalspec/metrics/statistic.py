@@ -16,7 +16,7 @@ _kernel: Callable[[str], Callable[[Sequence[Metric], Scored], Statistic]] = cach
 
 
 def prepare(metrics: Sequence[Metric], data: Scored) -> Statistic:
-    """The metrics all read the same view of the model."""
+    """The metrics all read the same prediction type."""
     if data.score.ndim == 1:
         by_rule = grouped(metrics, lambda metric: fold_rule(metric, data.y, data.fold))
         return together([_by_rule(rule, some, data) for rule, some in by_rule.items()])
@@ -31,7 +31,7 @@ def _by_rule(rule: Pooling, metrics: Sequence[Metric], data: Scored) -> Statisti
 
 
 def _over_classes(metrics: Sequence[Metric], data: Scored) -> Statistic:
-    """The mean of each class against the rest, over the classes that the rows hold."""
+    """The mean of each class against the rest, over the classes that are present."""
     classes = [
         prepare(metrics, replace(data, y=1.0 * (data.y == k), score=data.score[:, int(k)].copy()))
         for k in np.unique(data.y)
@@ -61,7 +61,7 @@ def _over_folds(metrics: Sequence[Metric], data: Scored) -> Statistic:
 def _fold_mean(metric: Metric, values: Floats, sizes: Floats) -> Floats:
     weights = fold_weights(metric, sizes)
     if metric.topic == "effect":
-        # A fold without a finite effect may have none, or a boundless one.
+        # A fold without a finite effect may have no effect, or an infinite one.
         values = np.where(weights > 0, np.log(values) if metric.link == "log" else values, 0)
         mean = ratio(np.sum(weights * values, axis=0), weights.sum(axis=0))
         return np.exp(mean) if metric.link == "log" else mean

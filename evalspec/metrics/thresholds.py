@@ -1,4 +1,4 @@
-"""The choice of a threshold by a rule, and the calls at it, in each resample."""
+"""The choice of a threshold by a rule, and the classification at it, in each resample."""
 
 from dataclasses import dataclass
 from typing import Literal, get_args
@@ -20,7 +20,7 @@ _SLACK = 1 - 1e-12
 class Rule:
     aim: Aim
     target: float = 0.0
-    # The share of positives at which a PPV or a cost is reckoned. Default: that of the rows.
+    # The prevalence at which a PPV or a cost is computed. Default: that of the sample.
     prevalence: float | None = None
 
 
@@ -41,12 +41,12 @@ class Choice:
 
 
 class Chooser:
-    """Called with counts, it gives each lane's threshold: infinity if it is best to call none."""
+    """Maps counts to each replicate's threshold, which is infinite if no positive is predicted."""
 
-    def __init__(self, rule: Rule, y: Floats, score: Floats, slot: Ints) -> None:
-        self.rule, self.steps = rule, roc_steps(y, score, slot)
+    def __init__(self, rule: Rule, y: Floats, score: Floats, block: Ints) -> None:
+        self.rule, self.steps = rule, roc_steps(y, score, block)
         self.candidates = np.append(np.unique(score[y == 1])[::-1], np.inf)
-        self.totals = summed(slot, (y, 1 - y))
+        self.totals = summed(block, (y, 1 - y))
 
     def __call__(self, counts: Counts) -> Floats:
         positives, negatives = self.totals(counts)
@@ -58,8 +58,8 @@ class Chooser:
 
 @kernel
 def _choose(
-    positive_slots: Ints,
-    negative_slots: Ints,
+    positive_blocks: Ints,
+    negative_blocks: Ints,
     steps: Ints,
     counts: Counts,
     aim: int,
@@ -68,39 +68,45 @@ def _choose(
     negatives: Floats,
     weight: Floats,
 ) -> Ints:
-    """The step of greatest merit, and of equals the first. −1 if none has any."""
+    """The first step that maximises the objective, or −1 if it is nowhere positive."""
     true, false = np.zeros(LANES), np.zeros(LANES)
-    merit, best, chosen = np.zeros(LANES), np.zeros(LANES), np.full(LANES, -1)
+    objective, best, chosen = np.zeros(LANES), np.zeros(LANES), np.full(LANES, -1)
     next_positive = next_negative = 0
     for step in range(len(steps)):
-        add_rows(false, negative_slots, next_negative, steps[step, 1], counts)
-        add_rows(true, positive_slots, next_positive, steps[step, 2], counts)
+        add_rows(false, negative_blocks, next_negative, steps[step, 1], counts)
+        add_rows(true, positive_blocks, next_positive, steps[step, 2], counts)
         next_negative, next_positive = steps[step, 1], steps[step, 2]
-        for lane in range(LANES):
-            tp, fp = true[lane], false[lane]
+        for replicate in range(LANES):
+            tp, fp = true[replicate], false[replicate]
             if aim == _YOUDEN:
-                merit[lane] = tp * negatives[lane] - fp * positives[lane]
+                objective[replicate] = tp * negatives[replicate] - fp * positives[replicate]
             elif aim == _SENSITIVITY:
-                merit[lane] = tp / max(tp + fp, 1.0) * (tp >= _SLACK * target * positives[lane])
+                objective[replicate] = (
+                    tp / max(tp + fp, 1.0) * (tp >= _SLACK * target * positives[replicate])
+                )
             elif aim == _SPECIFICITY:
-                merit[lane] = tp * (negatives[lane] - fp >= _SLACK * target * negatives[lane])
+                objective[replicate] = tp * (
+                    negatives[replicate] - fp >= _SLACK * target * negatives[replicate]
+                )
             elif aim == _PPV:
-                merit[lane] = tp * (tp >= _SLACK * target * (tp + weight[lane] * fp))
+                objective[replicate] = tp * (tp >= _SLACK * target * (tp + weight[replicate] * fp))
             else:
-                merit[lane] = target * tp - weight[lane] * fp
-        for lane in range(LANES):
-            better = merit[lane] > best[lane]
-            best[lane] = merit[lane] if better else best[lane]
-            chosen[lane] = step if better else chosen[lane]
+                objective[replicate] = target * tp - weight[replicate] * fp
+        for replicate in range(LANES):
+            better = objective[replicate] > best[replicate]
+            best[replicate] = objective[replicate] if better else best[replicate]
+            chosen[replicate] = step if better else chosen[replicate]
     return chosen
 
 
 @kernel
-def count_calls(y: Floats, score: Floats, slot: Ints, thresholds: Floats, counts: Counts) -> Floats:
-    """The false and the true positive calls. A score that equals its threshold is a call."""
+def count_calls(
+    y: Floats, score: Floats, block: Ints, thresholds: Floats, counts: Counts
+) -> Floats:
+    """The false and the true positives. A score that equals its threshold is positive."""
     calls = np.zeros((2, LANES))
     for row in range(len(y)):
-        total, value, times = calls[int(y[row])], score[row], counts[slot[row]]
-        for lane in range(LANES):
-            total[lane] += times[lane] * (value >= thresholds[lane])
+        total, value, times = calls[int(y[row])], score[row], counts[block[row]]
+        for replicate in range(LANES):
+            total[replicate] += times[replicate] * (value >= thresholds[replicate])
     return calls

@@ -14,13 +14,15 @@ from evalspec.metrics.ranking import gain_from_breaking_ties
 
 
 def group_values(metric: Metric, data: Scored, group: Ints) -> Floats:
-    """NaN where the metric is undefined. Groups are numbered from 0 without gaps."""
-    data = replace(_comparable(metric, data, group), slot=group % LANES, deleting=False)
-    # Each lane holds one group, so that one sweep serves 64.
-    own_lane = empty_counts(LANES)
-    own_lane[:] = np.eye(LANES, dtype=np.uint8)
+    """NaN where the metric is undefined. Groups are numbered consecutively from 0."""
+    data = replace(_comparable(metric, data, group), block=group % LANES, deleting=False)
+    # Each replicate holds one group, so that one sweep serves 64.
+    own_replicate = empty_counts(LANES)
+    own_replicate[:] = np.eye(LANES, dtype=np.uint8)
     batches = (statistic.prepare([metric], data.take(rows)) for rows in members(group // LANES))
-    return np.concatenate([batch(own_lane)[metric.name] for batch in batches])[: group.max() + 1]
+    return np.concatenate([batch(own_replicate)[metric.name] for batch in batches])[
+        : group.max() + 1
+    ]
 
 
 def group_weights(metric: Metric, y: Floats, group: Ints) -> Floats:
@@ -29,12 +31,12 @@ def group_weights(metric: Metric, y: Floats, group: Ints) -> Floats:
 
 
 def prepare(metric: Metric, data: Scored, group: Ints, sampled: bool) -> Statistic:
-    """If the groups are `sampled`, each lies in one slot and is counted or left out whole."""
+    """If the groups are `sampled`, each lies in one block and is counted or left out whole."""
     weights = group_weights(metric, data.y, group)
     if sampled:
-        values, slot = group_values(metric, data, group), np.empty(len(weights), np.intp)
-        slot[group] = data.slot
-        totals = summed(slot, (weights * np.nan_to_num(values), weights * ~np.isnan(values)))
+        values, block = group_values(metric, data, group), np.empty(len(weights), np.intp)
+        block[group] = data.block
+        totals = summed(block, (weights * np.nan_to_num(values), weights * ~np.isnan(values)))
         return lambda counts: {metric.name: ratio(*totals(counts))}
 
     data = _comparable(metric, data, group)
