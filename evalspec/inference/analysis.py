@@ -69,7 +69,7 @@ def _answer(
         }
         if not refusal:
             rows = held_out.select(metric, *question.models).rows
-            top = metric.kernel == "top"
+            top = metric.top_ranked
             batches[Batch(rows, metric.view, method, metric.paired, top)].append(question)
     for batch, asked in batches.items():
         shared = SharedResamples(held_out, batch, asked, settings)
@@ -90,13 +90,13 @@ def _draws(side: Side) -> Replicates:
 
 def _method(question: Question, held_out: HeldOut, settings: Settings) -> str:
     metric, outputs = question.metric, held_out.outputs
-    if metric.kernel == "miscalibration":
+    if metric.noise_floor:
         return "residual_bootstrap"
     chosen = any(model in outputs and outputs[model].choice for model in question.models)
     if question.reference and metric.view == "call" and chosen:
         return "threshold_bootstrap"
     # DeLong's variance exists for the auROC of two classes alone.
-    suits_delong = metric.name == "auroc" and not held_out.outcome.score_names
+    suits_delong = metric.has_delong_variance and not held_out.outcome.score_names
     return "jackknife" if settings.method == "delong" and not suits_delong else settings.method
 
 
@@ -109,7 +109,7 @@ def _refusal(question: Question, held_out: HeldOut, method: str) -> str | None:
         *(held_out.outputs[m].lacks.get(metric.view) for m in question.models)
     ):
         return lacking
-    if metric.kind == "log_loss":
+    if metric.can_be_infinite:
         y, seeds = (
             held_out.y[held_out.tested],
             (
@@ -120,7 +120,7 @@ def _refusal(question: Question, held_out: HeldOut, method: str) -> str | None:
         )
         if infinite := next(filter(None, (why_infinite_loss(m, y, x) for m, x in seeds)), None):
             return infinite
-    by_fits = metric.kind == "calibration_slope" and _has_shared_folds(held_out)
+    by_fits = metric.needs_variation and _has_shared_folds(held_out)
     if by_fits and any(held_out.constant_in_folds(model) for model in question.models):
         return "The metric is undefined, because the prediction is constant within each fold."
     if method == "threshold_bootstrap" and metric.within:

@@ -33,9 +33,8 @@ from evalspec.inference.sample import Settings
 from evalspec.inference.support import Support, find_support
 from evalspec.inference.training import Versions, over_seeds
 from evalspec.metrics.chance import chances
-from evalspec.metrics.counts import all_ones
+from evalspec.metrics.counts import Scored, all_ones
 from evalspec.metrics.metric import Metric, View
-from evalspec.metrics.statistic import Scored
 from evalspec.metrics.within import tie_bias
 from evalspec.results.records import TrainingVariance
 
@@ -112,7 +111,7 @@ class SharedResamples:
         metric = question.metric
         if not metric.paired:
             sides = [self._side(model, metric) for model in question.models]
-            if question.reference and metric.kind == "auprc":
+            if question.reference and metric.small_sample_bias:
                 return [
                     self._with_tie_bias(*p, metric)
                     for p in zip(sides, question.models, strict=True)
@@ -178,9 +177,10 @@ class SharedResamples:
         return method.widen(interval, over_seeds(seeds), question.metric)
 
     def _at_deployment(self, metric: Metric, side: Side, interval: Interval) -> Interval:
-        if metric.kernel == "benefit":
+        # A net benefit cannot exceed the prevalence.
+        if metric.topic == "utility":
             return replace(interval, high=min(interval.high or 0.0, metric.prevalence or 1.0))
-        if metric.kind != "auprc":
+        if not metric.small_sample_bias:
             return interval
         wary, one_slot = replace(metric, extra_false=1.0), np.zeros(len(side.score), np.intp)
         least = self.sample.statistic([wary], side.score, one_slot)(all_ones(1))[metric.name][0]

@@ -62,7 +62,7 @@ def difference_interval(method: Method, metric: Metric, a: Side, b: Side, level:
     interval = paired_interval(method, metric, a.replicates, b.replicates, level, most_df)
     if interval.low is None:
         return interval
-    if metric.is_share and difference.swappable:
+    if metric.is_proportion and difference.swappable:
         interval = _allow_for_limits(interval, a, b, level)
     interval = allow_for_discordance(interval, metric, a, b, level)
     return replace(interval, note=join_notes(interval.note, a.support.caution or b.support.caution))
@@ -79,7 +79,7 @@ def paired_interval(
     link, bias = link_of(metric).of_difference(), a.bias - b.bias
     interval = total_interval(method, metric, link, [a, b], level, most_df)
     interval = allow_for_bias(interval, bias, link)
-    if metric.kind == "auprc" and interval.se and abs(bias) > NOTABLE_BIAS * interval.se:
+    if metric.small_sample_bias and interval.se and abs(bias) > NOTABLE_BIAS * interval.se:
         note = TIES_NOTE.format(a.value - b.value - bias)
         return replace(interval, note=join_notes(interval.note, note))
     return interval

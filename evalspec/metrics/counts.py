@@ -21,8 +21,8 @@ from evalspec.metrics.metric import Metric
 LANES = 64
 
 Counts = NDArray[np.uint8]
-# Counts to each metric's value in each replicate: NaN where it is undefined. "informative_rows" is the
-# number of observations where the outcome varies, and otherwise 0.
+# Maps counts to each metric's value in each replicate, or NaN where it is undefined. The key
+# "informative_rows" is the number of observations where the outcome varies, and otherwise 0.
 Statistic = Callable[[Counts], dict[str, Floats]]
 
 
@@ -137,7 +137,7 @@ def _binned_sums(blocks: Ints, bins: Ints, totals: Floats, n_bins: int, counts: 
 
 @inlined
 def add_rows(total: NDArray[Any], blocks: Ints, start: int, end: int, counts: Counts) -> None:
-    """Add to each replicate's total how often the observations from `start` to `end` occur in it."""
+    """Add the counts of the observations from `start` to `end` to each replicate's total."""
     for row in range(start, end):
         block = blocks[row]
         for replicate in range(LANES):

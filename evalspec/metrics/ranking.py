@@ -114,7 +114,7 @@ def _weighted_sweep(
     weight: Floats,
     extra_false: float,
 ) -> tuple[Floats, Floats]:
-    """The area above the curve, up to `limit` false positives, and the sum of weighted precisions."""
+    """The area above the curve up to `limit` false positives, and the weighted precisions' sum."""
     true, false = np.zeros(LANES), np.zeros(LANES)
     true_before, false_before = np.zeros(LANES), np.zeros(LANES)
     lost, precisions = np.zeros(LANES), np.zeros(LANES)

@@ -49,7 +49,7 @@ def prepare(metrics: Sequence[Metric], data: Scored) -> Statistic:
 def _smoothed(metric: Metric, y: Floats, ends: Ints) -> Floats:
     """Replace the outcomes below the cut-off by the proportion of positives around it.
 
-    Each deletion pulls in the same next observation, whose one outcome would otherwise sway them all.
+    Each deletion pulls in the same next observation, whose outcome would otherwise sway them all.
     """
     k = float(top_size(metric, np.array(float(len(y)))))
     cut = int(ends[np.searchsorted(ends, k)])

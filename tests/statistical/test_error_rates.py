@@ -29,7 +29,7 @@ def test_every_metric_holds_its_level_with_50_genes(metric):
 
 
 # A gap in skill moves only the positives' scores, which these barely see.
-SHIFTED = ["ici", "oe_ratio", "calibration_intercept", "specificity", "nri_nonevents"]
+SHIFTED = ["ici", "oe_ratio", "calibration_intercept", "specificity", "fpr", "nri_nonevents"]
 
 
 @pytest.mark.parametrize(
@@ -47,7 +47,7 @@ def test_risks_that_are_too_high_are_detected(metric):
     found = []
     for risk in p:
         both = np.array([risk**0.6, risk])
-        both = both > 0.3 if metric == "specificity" else both
+        both = both > 0.3 if metric in ("specificity", "fpr") else both
         found.append(infer(random.random(2000) < risk, both, metric)[1])
     assert np.mean([compared.p <= 0.05 for compared in found]) >= 0.8
 
