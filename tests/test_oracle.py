@@ -50,7 +50,7 @@ def test_ranking(entry):
 
 @pytest.mark.parametrize("entry", entries("correlation", "error"))
 def test_regression(entry):
-    expected = {name: value for name, value in entry["value"].items() if name != "kendall_b"}
+    expected = {name.removesuffix("_b"): value for name, value in entry["value"].items()}
     found = run(entry, list(expected), "continuous").estimates
     assert dict(zip(found.metric, found.value, strict=True)) == close(entry, expected)
 
@@ -102,6 +102,11 @@ def test_calls(entry):
     results = run(entry, ["precision", "recall", "f1", "mcc"], **entry["params"])
     found = [*np.ravel(results.records.confusions[0].counts), *results.estimates.value]
     assert found == close(entry, list(entry["value"].values()))
+    tn, fp, fn, tp = list(entry["value"].values())[:4]
+    kappa = 2 * (tp * tn - fp * fn) / ((tp + fp) * (fp + tn) + (tp + fn) * (fn + tn))
+    derived = [fp / (fp + tn), (tp + tn) / (tn + fp + fn + tp), kappa]
+    found = run(entry, ["fpr", "micro_f1", "kappa"], **entry["params"]).estimates.value
+    assert list(found) == close(entry, derived)
 
 
 @pytest.mark.parametrize("entry", entries("net_benefit"))
