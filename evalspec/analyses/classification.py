@@ -61,8 +61,6 @@ def _threshold_rule(model: Prepared) -> ThresholdRule:
         aim=rule.aim,
         target=None if rule.aim == "youden" else rule.target,
         chosen_on=listing(model.teacher.sources),
-        intercept=intercept,
-        slope=slope,
         at_deployment=bool(rule.prevalence) and rule.aim in ("ppv", "cost_ratio"),
     )
 
@@ -94,6 +92,8 @@ def recalibrations(models: Mapping[str, Prepared], scope: Scope) -> Iterator[Rec
                 model=name,
                 method=model.recipe.recalibrate,
                 fitted_on=listing(model.teacher.sources),
+                intercept=intercept,
+                slope=slope,
             )
 
 
