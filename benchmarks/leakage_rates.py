@@ -133,7 +133,7 @@ def contrasts(table, learner):
 def intervals(runs):
     """Coverage of the 95% confidence interval that a finding gives for an auROC."""
     row("auROC", "events", "others", "coverage", "mean width")
-    scoring = Scoring(SimpleNamespace(categorical=True), [], {}, {}, {}, (), 0, 1, "")
+    scoring = Scoring(SimpleNamespace(outcome=Binary(np.zeros(0))), [], {}, {}, {}, (), 0, 1, "")
     random = np.random.default_rng(0)
     for auroc in (0.6, 0.85, 0.98):
         for sizes in ((10, 10), (15, 300), (200, 200)):

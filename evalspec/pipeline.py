@@ -50,7 +50,8 @@ def _analyse_outcome(shared: Sequence[Found], task: TaskPlan, on_step: OnStep) -
         evaluate_split(analysis, split, fits)
     for step in [step for step in task.steps() if step.action == "check"][:1]:
         on_step(step)
-    analysis.add_checks([*shared, *audit_task(task, analysis.held_out, analysis.warnings)])
+    own = audit_task(task, analysis.held_out, analysis.warnings, analysis.records.estimates)
+    analysis.add_checks([*shared, *own])
     compare_splits(analysis)
     return analysis
 

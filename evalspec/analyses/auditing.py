@@ -19,6 +19,7 @@ from evalspec.models.lineage import features_without
 from evalspec.models.out_of_fold import fit_folds
 from evalspec.plan.plan import TaskPlan
 from evalspec.plan.summary import aggregation
+from evalspec.results.records import Estimate
 from evalspec.seeds import derive_seed
 from evalspec.spec.models import Model
 from evalspec.splits.folds import Folds
@@ -50,9 +51,15 @@ def scoring_of(task: TaskPlan, held_out: Mapping[str, HeldOut]) -> Scoring:
 
 
 def audit_task(
-    task: TaskPlan, held_out: Mapping[str, HeldOut], warnings: list[str]
+    task: TaskPlan,
+    held_out: Mapping[str, HeldOut],
+    warnings: list[str],
+    estimates: Sequence[Estimate] = (),
 ) -> Iterator[Found]:
-    scoring = scoring_of(task, held_out)
+    overall = task.dataset.outcome.ranking_metric, None, None, 0.95
+    level = task.settings.level
+    quoted = [e for e in estimates if (e.metric, e.subgroup_by, e.outcome_class, level) == overall]
+    scoring = replace(scoring_of(task, held_out), estimates=quoted)
     checks = task.checks
     if task.dataset.tracks:
         # Those that read the outcome are made for each, and the others once for all.

@@ -14,6 +14,7 @@ from evalspec.inference.method import t_quantile
 from evalspec.inference.skill import ALPHA, Ranking, Skill
 from evalspec.inference.training import variance_inflation
 from evalspec.models.baselines import group_mean
+from evalspec.results.records import Estimate
 from evalspec.seeds import derive_seed
 from evalspec.splits.folds import TEST, TRAIN, Folds
 from evalspec.threads import thread_map
@@ -26,6 +27,7 @@ _RANKING_METRICS = {"auroc": ("auROC", 0.5), "spearman": ("Spearman correlation"
 MIN_DF = 5
 # An auROC is about as precise as a proportion of 3 rows for each one of the rarer class.
 ROWS_PER_EVENT = 6
+SAME_AS_PRINTED = 5e-4
 
 
 class Refits(Protocol):
@@ -48,6 +50,8 @@ class Scored:
     fold: Ints | None
     inflation: float
     alpha: float
+    # The main analysis's estimate above chance, and its 95% confidence limits.
+    reported: tuple[float, float, float] | None = None
 
     @cached_property
     def rows(self) -> Mask:
@@ -55,7 +59,11 @@ class Scored:
 
     @cached_property
     def whole(self) -> Skill:
-        return self._skill(self.tested, None)
+        found = self._skill(self.tested, None)
+        # They differ for a mean over seeds, for example, whose limits do not belong to this value.
+        if self.reported and abs(self.reported[0] - found.value) < SAME_AS_PRINTED:
+            return replace(found, limits=self.reported[1:])
+        return found
 
     def skill(self, rows: Mask, strata: Ints | None = None) -> Skill:
         rows = rows & self.tested
@@ -82,12 +90,18 @@ class Scoring:
     noun: str
     # The one-sided error rate of every check's confidence bound.
     alpha: float = ALPHA
+    # Those of the ranking metric in the whole test set, with 95% confidence intervals.
+    estimates: Sequence[Estimate] = ()
     _kept: dict[tuple[str, str], Scored] = field(default_factory=dict)
 
     def of(self, split: str, model: str) -> Scored:
         if found := self._kept.get((split, model)):
             return found
         found = self.ranked(self.scores[split, model], self.splits[split], model in self.fixed)
+        wanted = split, model, "pooled" if found.fold is None else "within_folds"
+        for e in (e for e in self.estimates if (e.split, e.model, e.aggregation) == wanted):
+            if e.value is not None and e.low is not None and e.high is not None:
+                found = replace(found, reported=(e.value - self.chance, e.low, e.high))
         if len(self._kept) * len(self.dataset) < MAX_ROWS_KEPT:
             self._kept[split, model] = found
         return found
@@ -141,8 +155,11 @@ class Scoring:
     def interval(self, skill: Skill) -> tuple[float, float]:
         """Wilson's 95% interval at the effective sample size that the standard error implies.
 
-        It stays within the metric's range, and keeps a width where the ranking is perfect.
+        It stays within the metric's range, and keeps a width where the ranking is perfect. The
+        main analysis's interval takes its place, so that a report gives one for each quantity.
         """
+        if skill.limits:
+            return skill.limits
         least = 2 * self.chance - 1
         span, (se, df) = 1 - least, skill.spread
         p = min(max((skill.value + self.chance - least) / span, 0), 1)

@@ -39,6 +39,8 @@ class Skill:
     inflation: float = 1.0
     # The error rate of the one-sided bound.
     alpha: float = ALPHA
+    # The confidence limits of the metric, where the main analysis has estimated the same quantity.
+    limits: tuple[float, float] | None = None
 
     def __add__(self, other: "Skill") -> "Skill":
         pairs = zip(self.influence, other.influence, strict=True)
@@ -48,11 +50,12 @@ class Skill:
             value=self.value + other.value,
             influence=[a + b for a, b in pairs],
             inflation=max(self.inflation, other.inflation),
+            limits=None,
         )
 
     def __mul__(self, factor: float) -> "Skill":
         influence = [factor * part for part in self.influence]
-        return replace(self, value=factor * self.value, influence=influence)
+        return replace(self, value=factor * self.value, influence=influence, limits=None)
 
     def __sub__(self, other: "Skill") -> "Skill":
         return self + other * -1

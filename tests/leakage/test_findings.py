@@ -130,3 +130,15 @@ def test_a_check_with_nothing_to_examine_is_told_from_one_that_could_matter():
     assert could_matter(models=fitted, splits={"s": {"folds": 3}}) == always | {"related_rows"}
     assert could_matter() == always | {"training_overlap"}
     assert "training_cutoff" in could_matter(axes={"date": {"kind": "time", "column": "date"}})
+
+
+@pytest.mark.parametrize(("model", "aggregation"), [("good", "pooled"), ("fit", "within_folds")])
+def test_a_finding_quotes_the_confidence_interval_of_the_main_estimate(model, aggregation):
+    fit = {"kind": "estimator", "estimator": "glm", "features": "good"}
+    results = run(
+        models={"good": {"column": "good"}, "fit": fit}, splits={"cv": {"by": "gene", "folds": 4}}
+    )
+    main = one(results.estimates, model=model, metric="auroc", aggregation=aggregation)
+    found = one(results.findings, check="within_group", model=model)
+    assert (found.before_low, found.before_high) == (main.low, main.high)
+    assert f"(95% CI {main.low:.3f} to {main.high:.3f};" in found.message
