@@ -18,7 +18,7 @@ from evalspec import software
 from evalspec.threads import Arrays
 
 VARIABLE = "EVALSPEC_CACHE_DIR"
-MOST_BYTES = 2**31
+MAX_BYTES = 2**31
 # Each entry counts as at least this large, which bounds their number too.
 LEAST_BYTES = 2**15
 _ENTRY = re.compile(r"[0-9a-f]{64}\.entry.*")
@@ -73,12 +73,12 @@ class Cache:
                 Path(draft).unlink(missing_ok=True)
 
     def _make_room(self, size: int) -> bool:
-        spare = MOST_BYTES // 4
+        spare = MAX_BYTES // 4
         if size > spare:
             return False
         with self._lock:
             if size > self._room:
-                self._trim(MOST_BYTES - spare)
+                self._trim(MAX_BYTES - spare)
                 self._room = spare
             self._room -= size
         return True

@@ -11,7 +11,7 @@ from evalspec.spec.files import File
 
 
 @dataclass(frozen=True)
-class Likeness:
+class Similarity:
     """What evalspec's own search found among the sequences."""
 
     relation: Relation
@@ -45,14 +45,14 @@ class BoundAxis:
     identity: Ints | None = None
     note: str | None = None
     homology: bool = False
-    likeness: Likeness | None = None
+    similarity: Similarity | None = None
     # The rows that have a homolog in a FASTA file, or overlap a BED file.
     related_in: Callable[[File, Key], Mask] | None = None
 
     @property
     def measured(self) -> Relation:
         """Splits follow ready-made clusters, but the audit does not trust them."""
-        return self.likeness.relation if self.likeness else self.relation
+        return self.similarity.relation if self.similarity else self.relation
 
     @property
     def dependence(self) -> Relation:

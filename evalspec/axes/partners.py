@@ -153,12 +153,12 @@ def over_columns(
         assert search
         return np.asarray(search(file, key).reshape(len(columns), n).any(axis=0))
 
-    definition = f" ({bound.likeness.definition.rstrip('.')})" if bound.likeness else ""
+    definition = f" ({bound.similarity.definition.rstrip('.')})" if bound.similarity else ""
     return BoundAxis(
         f"a sequence of one is homologous to a sequence of the other{definition}",
         Relation(n, rows, keys, whole.names, whole.links, partners=partners),
         note=bound.note,
-        homology=bound.likeness is None,
+        homology=bound.similarity is None,
         related_in=related_in if search else None,
     )
 

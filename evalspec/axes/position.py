@@ -24,8 +24,8 @@ _PROTEIN = re.compile(
 )
 _WORD = re.compile("|".join(["del", "ins", "dup", "ext", "fs", "stop", "xaa", *ONE_LETTER, "x"]))
 _SHORT = ONE_LETTER | {"x": "*", "stop": "*"}
-LONGEST_RANGE = 10_000
-LONGEST_CHANGE = 2000
+MAX_RANGE = 10_000
+MAX_CHANGE_LENGTH = 2000
 
 
 class Change(NamedTuple):
@@ -43,14 +43,14 @@ def parse_mutant(text: str) -> frozenset[Change] | None:
     if re.search(r",0\d", text):
         return None
     for part in filter(None, re.split(r"[:,;+/|\s]+", re.sub(r"p\.|[\[\]()]", "", text))):
-        if len(part) > LONGEST_CHANGE or not (match := _CHANGE.fullmatch(part)):
+        if len(part) > MAX_CHANGE_LENGTH or not (match := _CHANGE.fullmatch(part)):
             return None
         old, new = (
             _WORD.sub(lambda word: _SHORT.get(word[0], word[0]), side or "")
             for side in (match[1], match[4])
         )
         first, last = int(match[2]), int(match[3] or match[2])
-        if not 0 <= last - first <= LONGEST_RANGE:
+        if not 0 <= last - first <= MAX_RANGE:
             return None
         if new != "=" and (new != old or not new):
             changes.add(Change(first, last, new))

@@ -18,11 +18,11 @@ from evalspec.data.identifiers import chromosome_name
 from evalspec.data.numbers import read_numbers
 from evalspec.errors import Key, error
 from evalspec.prose import listing, quote
-from evalspec.spec.axes import LONGEST_SEQUENCE, RegionAxis
+from evalspec.spec.axes import MAX_POSITION, RegionAxis
 from evalspec.spec.files import File
 
 # Chromosomes are laid end to end on one line, each with this much room.
-ROOM = 4 * LONGEST_SEQUENCE
+ROOM = 4 * MAX_POSITION
 LINES_AT_ONCE = 500_000
 
 
@@ -120,7 +120,7 @@ def _bases(axis: RegionAxis, dataset: Dataset) -> tuple[Ints, Ints]:
 
 def _coordinates(cells: Cells) -> Ints:
     numbers = read_numbers(cells)
-    if (bad := (numbers < 0) | (numbers > LONGEST_SEQUENCE) | (numbers % 1 > 0)).any():
+    if (bad := (numbers < 0) | (numbers > MAX_POSITION) | (numbers % 1 > 0)).any():
         raise cells.refuse(
             bad, "is not a genomic position", "Give a whole number of bases from 0 up."
         )

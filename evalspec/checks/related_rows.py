@@ -28,7 +28,7 @@ def run(audit: Audit) -> Iterator[Found]:
         )
     for name, axis in audit.axes.items():
         label = audit.axis_label(name)
-        if axis.homology and not axis.likeness and name in audit.by:
+        if axis.homology and not axis.similarity and name in audit.by:
             yield audit.cannot(f"The split follows {label}. {axis.note}", axis=name)
             continue
         if not audit.has_training_rows:

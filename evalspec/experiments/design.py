@@ -11,7 +11,7 @@ import numpy as np
 from evalspec.arrays import Ints
 from evalspec.errors import error
 from evalspec.prose import quote
-from evalspec.spec.experiments import MOST_FACTORS
+from evalspec.spec.experiments import MAX_FACTORS
 
 MOST_BASE_FACTORS = 12
 LONGEST_WORD = 8
@@ -86,10 +86,8 @@ def _check(factors: Sequence[str], blocks: int) -> None:
                 f"each, and none of {', '.join(OWN_COLUMNS)}."
             )
         taken.add(name.casefold())
-    if not 1 <= len(factors) <= MOST_FACTORS:
-        raise error(
-            f"a design has 1 to {MOST_FACTORS} factors. Name them, such as: pretrained lora"
-        )
+    if not 1 <= len(factors) <= MAX_FACTORS:
+        raise error(f"a design has 1 to {MAX_FACTORS} factors. Name them, such as: pretrained lora")
     if blocks.bit_count() != 1:
         raise error("the number of blocks must be 1, 2, 4, 8 or a higher power of two.")
 

@@ -6,7 +6,7 @@ Risks are shrunk towards the training prevalence, so that none is 0 or 1.
 import numpy as np
 
 from evalspec.arrays import Floats, Ints
-from evalspec.axes.axis import Likeness
+from evalspec.axes.axis import Similarity
 from evalspec.axes.homology.neighbours import neighbours
 
 
@@ -24,12 +24,12 @@ def group_mean(y: Floats, group: Ints, train: Ints, test: Ints) -> Floats:
     return means
 
 
-def nearest(y: Floats, likeness: Likeness, train: Ints, test: Ints) -> Floats:
+def nearest(y: Floats, similarity: Similarity, train: Ints, test: Ints) -> Floats:
     """The mean outcome of the most similar training sequences. With no sequence, that of all."""
-    key, n_keys = likeness.relation.key_of_rows(), len(likeness.relation.names)
+    key, n_keys = similarity.relation.key_of_rows(), len(similarity.relation.names)
     known = train[key[train] >= 0]
     query, target = neighbours(
-        likeness, np.unique(key[test][key[test] >= 0]), np.unique(key[known])
+        similarity, np.unique(key[test][key[test] >= 0]), np.unique(key[known])
     )
 
     def over_neighbours(values: Floats | None) -> Floats:

@@ -61,7 +61,7 @@ def _from_outcomes(
             description = f"training data with the same {model.by}, shrunk towards the prevalence"
             mean = baselines.group_risk
         return bound(description, lambda train, test: mean(y, group, train, test))
-    if not (likeness := axis.likeness):
+    if not (similarity := axis.similarity):
         message = (
             "`nearest_neighbour` needs a homology axis with sequences. Otherwise use `group_mean`."
         )
@@ -69,7 +69,7 @@ def _from_outcomes(
     description = f"most similar training sequences by {model.by}"
 
     def neighbour(train: Ints, test: Ints) -> Floats:
-        outcome = baselines.nearest(y, likeness, train, test)
+        outcome = baselines.nearest(y, similarity, train, test)
         prevalence = baselines.constant(y, train, test)
         return baselines.neighbour_risk(outcome, prevalence) if are_risks else outcome
 

@@ -15,9 +15,9 @@ from evalspec.models.categories import read_predictors, strata_of
 from evalspec.models.context import Context
 from evalspec.models.features import Features
 from evalspec.models.scores import ScoreReader
-from evalspec.plan.cautions import lint_folds, lint_rare, lint_seeds, lint_unit
 from evalspec.plan.copies import with_copies
 from evalspec.plan.headers import model_columns
+from evalspec.plan.lint_data import lint_folds, lint_rare, lint_seeds, lint_unit
 from evalspec.plan.plan import Plan, SplitTask, TaskPlan
 from evalspec.plan.subgroups import bind_subgroups, lone_populations
 from evalspec.plan.validate import Validated
@@ -32,8 +32,8 @@ from evalspec.splits.folds import TRAIN, Folds
 from evalspec.splits.request import Request
 from evalspec.threads import Executor
 
-MOST_COVARIATES = 200
-MOST_STRATA = 1000
+MAX_COVARIATES = 200
+MAX_STRATA = 1000
 
 
 def bind(validated: Validated, executor: Executor) -> Plan:
@@ -90,10 +90,10 @@ def split_task(validated: Validated, name: str, executor: Executor) -> SplitTask
 
 def _balanced(cells: Cells, key: Key) -> Ints:
     strata = strata_of(cells)
-    if strata.max() >= MOST_STRATA:
+    if strata.max() >= MAX_STRATA:
         message = (
             f"this column has {strata.max() + 1:,} distinct values, and the limit for "
-            f"stratification is {MOST_STRATA:,}."
+            f"stratification is {MAX_STRATA:,}."
         )
         raise error(f"{message} Use a column with fewer categories.", key)
     return strata + 1
@@ -159,10 +159,10 @@ def _free_scores_text(task: Task, dataset: Dataset, needed: Sequence[ColumnName]
 
 def _covariates(task: Task, dataset: Dataset, names: list[str], key: Key) -> Features:
     features = read_predictors(task, dataset, names, key, adjusting=True)
-    if features.width > MOST_COVARIATES:
+    if features.width > MAX_COVARIATES:
         raise error(
             f"these covariates are encoded as up to {features.width:,} columns, and the limit is "
-            f"{MOST_COVARIATES}. Remove categorical columns with many values.",
+            f"{MAX_COVARIATES}. Remove categorical columns with many values.",
             key,
         )
     return features

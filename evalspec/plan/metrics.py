@@ -70,7 +70,9 @@ def check_metrics(task: Task) -> Iterator[Problem]:
                 else task.key_of(next(iter(task.entries)))[:1]
             )
             yield Problem(
-                f"{metric.name} suits none of the models. {reasons[0]}", key, relies_on=cause
+                f"{metric.name} cannot be computed for any of the models. {reasons[0]}",
+                key,
+                relies_on=cause,
             )
     if task.inference.method == "delong" and all(c.metric.name != "auroc" for c in task.metrics):
         message = "DeLong's method is for auroc, which is not among the metrics. Use jackknife."

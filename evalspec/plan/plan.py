@@ -30,8 +30,8 @@ from evalspec.plan.experiments import FeatureGroups
 from evalspec.plan.family import Test, declared_tests
 from evalspec.plan.lint import dependence_axes
 from evalspec.plan.metrics import task_metrics
-from evalspec.plan.nearest import by_identity, nearest_identities
 from evalspec.plan.small_cells import SmallCells, small_cells
+from evalspec.plan.subgroups import by_identity, nearest_identities
 from evalspec.results.records import Caution
 from evalspec.spec.document import Document
 from evalspec.spec.experiments import FeatureFactorial
@@ -230,10 +230,10 @@ class TaskPlan(SplitTask):
     def nearest(self) -> dict[tuple[str, str], Floats]:
         """By split and homology axis: each test row's identity to its nearest training row."""
         return {
-            (split, name): nearest_identities(axis.likeness, folds)
+            (split, name): nearest_identities(axis.similarity, folds)
             for split, folds in self.splits.items()
             for name, axis in self.axes.items()
-            if axis.likeness and len(folds.rows(0, TRAIN))
+            if axis.similarity and len(folds.rows(0, TRAIN))
         }
 
     def groupings_of(self, split: str) -> list[Grouping]:
@@ -265,10 +265,10 @@ class TaskPlan(SplitTask):
                 )
             )
         for name, axis in self.axes.items():
-            if axis.likeness and (split, name) in self.nearest:
+            if axis.similarity and (split, name) in self.nearest:
                 own.append(
                     by_identity(
-                        name, labels[name], self.nearest[split, name], axis.likeness.threshold
+                        name, labels[name], self.nearest[split, name], axis.similarity.threshold
                     )
                 )
         taken = {grouping.name for grouping in own}

@@ -11,9 +11,9 @@ from evalspec.metrics.metric import Metric
 from evalspec.metrics.table import ADJUSTED_EFFECTS
 from evalspec.plan.characteristics import characterise
 from evalspec.plan.models import regime_of
-from evalspec.plan.nearest import histogram
 from evalspec.plan.plan import Plan, TaskPlan
 from evalspec.plan.resolve import plan_hash, resolved_spec
+from evalspec.plan.subgroups import histogram
 from evalspec.prose import listing, quote
 from evalspec.results.summaries import (
     Aggregation,
@@ -32,7 +32,7 @@ from evalspec.spec.data import Outcome
 from evalspec.spec.report import Report
 from evalspec.splits.folds import DROPPED
 
-MOST_GROUPS = 5
+MAX_GROUPS = 5
 _CATEGORY_FREE_NRI = "Pencina, D'Agostino and Steyerberg 2011"
 _SUPPRESSED = {"name": None, "n_test_positive": None}
 
@@ -153,8 +153,8 @@ def _summarise_axis(task: TaskPlan, name: str) -> AxisSummary:
         n_missing=int(np.count_nonzero(group < 0)),
         largest=None if bound.times else int(sizes.max()),
         note=bound.note,
-        definition=bound.likeness.definition if bound.likeness else None,
-        threshold=bound.likeness.threshold if bound.likeness else None,
+        definition=bound.similarity.definition if bound.similarity else None,
+        threshold=bound.similarity.threshold if bound.similarity else None,
         group_sizes=dict(sorted(Counter(sizes[sizes > 0].tolist()).items()))
         if bound.homology
         else None,
@@ -173,7 +173,7 @@ def _largest_groups(task: TaskPlan, split: str) -> list[GroupSize]:
         for axis in spec.by
         if getattr(axes[axis], "show_names", axes[axis].kind == "chromosome")
     ]
-    for group in np.argsort(-sizes, kind="stable")[:MOST_GROUPS]:
+    for group in np.argsort(-sizes, kind="stable")[:MAX_GROUPS]:
         name = None
         for relation in named[:1]:
             keys = np.bincount(relation.keys[folds.groups[relation.rows] == group], minlength=1)

@@ -11,7 +11,7 @@ from evalspec.spec.block import Block, Text, as_list, kind_of, known_kind, one_o
 from evalspec.spec.files import AnyFile, Column, ColumnName, DateFormat, File
 
 Role = Literal["dependence", "stratum"]
-LONGEST_SEQUENCE = 10**11
+MAX_POSITION = 10**11
 _BASES = {"": 1, "b": 1, "bp": 1, "kb": 10**3, "mb": 10**6, "gb": 10**9}
 
 
@@ -25,7 +25,7 @@ def _bases(value: Any) -> int:
 
 
 Bases = Annotated[
-    int, Field(le=LONGEST_SEQUENCE), BeforeValidator(_bases, json_schema_input_type=int | str)
+    int, Field(le=MAX_POSITION), BeforeValidator(_bases, json_schema_input_type=int | str)
 ]
 
 

@@ -21,7 +21,7 @@ from pydantic_core import ErrorDetails, InitErrorDetails, PydanticCustomError
 from evalspec.prose import closest, listing, quote, suggest
 
 NAME_PATTERN = r"[A-Za-z0-9][A-Za-z0-9_.+-]*"
-LONGEST_NAME = 100
+MAX_NAME_LENGTH = 100
 
 _EXPECTED = {
     "model_type": "keys and values, such as {{key: value}}",
@@ -115,9 +115,9 @@ def _as_text(value: Any) -> Any:
 
 
 def _check_name(name: str) -> str:
-    if not re.fullmatch(NAME_PATTERN, name) or len(name) > LONGEST_NAME:
+    if not re.fullmatch(NAME_PATTERN, name) or len(name) > MAX_NAME_LENGTH:
         raise refuse(
-            f"{quote(name)} cannot be a name. Use up to {LONGEST_NAME} letters, digits and "
+            f"{quote(name)} cannot be a name. Use up to {MAX_NAME_LENGTH} letters, digits and "
             "_ . + -, starting with a letter or digit, and put the display name in `label`.",
             kind="bad_name",
         )

@@ -14,7 +14,7 @@ from evalspec.prose import quote
 from evalspec.spec.block import Block, Text, Texts, as_list, refuse, short_for, tag
 from evalspec.spec.files import AnyFile, Column, File, FileKeys
 
-MOST_FILES = 1000
+MAX_FILES = 1000
 SimilarNames = Literal["same", "different"] | None
 
 
@@ -153,7 +153,7 @@ def _path_form(value: Any) -> str:
     )
 
 
-_Files = Annotated[list[AnyFile], Field(min_length=1, max_length=MOST_FILES)]
+_Files = Annotated[list[AnyFile], Field(min_length=1, max_length=MAX_FILES)]
 Paths = Annotated[
     Annotated[Text, Tag(tag("one"))]
     | Annotated[_Files, Tag(tag("list"))]

@@ -8,14 +8,14 @@ from pydantic import BeforeValidator, Discriminator, Field, Tag, model_validator
 from evalspec.prose import quote
 from evalspec.spec.block import Block, refuse, tag
 
-MOST_CUTS = 20
+MAX_CUTS = 20
 Risk = Annotated[float, Field(gt=0, lt=1)]
 _Share = Annotated[float, Field(gt=0, le=1)]
 
 
 def rising(cuts: list[Any]) -> list[Any]:
-    if not 1 <= len(cuts) <= MOST_CUTS or any(a >= b for a, b in pairwise(cuts)):
-        raise refuse(f"give 1 to {MOST_CUTS} different cuts, from the lowest to the highest.")
+    if not 1 <= len(cuts) <= MAX_CUTS or any(a >= b for a, b in pairwise(cuts)):
+        raise refuse(f"give 1 to {MAX_CUTS} different cuts, from the lowest to the highest.")
     return cuts
 
 

@@ -20,8 +20,8 @@ from evalspec.spec.study import MAIN_TASK, VERSION, Study, Task
 SpecInput = str | PathLike[str] | Mapping[str, Any]
 SomeBlock = TypeVar("SomeBlock", bound=Block)
 
-MOST_TASKS = 2000
-MOST_ENTRIES = {"axes": 100, "splits": 100, "models": 1000, "baselines": 1000}
+MAX_TASKS = 2000
+MAX_ENTRIES = {"axes": 100, "splits": 100, "models": 1000, "baselines": 1000}
 # Stand-ins for refused parts that a block cannot be without.
 _STAND_INS: dict[Key, Any] = {
     ("evalspec",): VERSION,
@@ -123,8 +123,8 @@ def _check_expansion(source: Source) -> None:
     sizes = {key: size_of(value, 1) for key, value in source.content.items()}
     tasks, total = source.content.get("tasks"), Size()
     n_tasks, place = len(tasks) if isinstance(tasks, dict) else 1, source.names.get(("tasks",))
-    if n_tasks > MOST_TASKS:
-        message = f"there are {n_tasks:,} tasks, and {MOST_TASKS:,} is the limit. Split the study."
+    if n_tasks > MAX_TASKS:
+        message = f"there are {n_tasks:,} tasks, and {MAX_TASKS:,} is the limit. Split the study."
         raise error(message, ("tasks",), place)
     for key in sizes.keys() - {"tasks", *Study.model_fields}:
         total.add(sizes[key], n_tasks)
@@ -134,7 +134,7 @@ def _check_expansion(source: Source) -> None:
 
 
 def _check_entries(task: dict[str, Any]) -> None:
-    for block, most in MOST_ENTRIES.items():
+    for block, most in MAX_ENTRIES.items():
         if isinstance(entries := task.get(block), dict) and len(entries) > most:
             message = f"there are {len(entries):,}, and {most:,} is the limit. Split the study."
             raise error(message, (block,))

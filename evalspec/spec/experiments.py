@@ -8,8 +8,8 @@ from evalspec.errors import Key
 from evalspec.spec.block import Block, Name, Text, Texts, as_list, kind_of, known_kind, refuse, tag
 from evalspec.spec.files import File
 
-MOST_FACTORS = 31
-MOST_FEATURE_GROUPS = 6
+MAX_FACTORS = 31
+MAX_FEATURE_GROUPS = 6
 
 
 class Runs(File):
@@ -54,7 +54,7 @@ class Factorial(InBlocks):
         dict[Text, Texts], BeforeValidator(_levels_unstated, json_schema_input_type=Any)
     ] = Field(
         min_length=1,
-        max_length=MOST_FACTORS,
+        max_length=MAX_FACTORS,
         description="Columns with two levels, or for each column its [low, high].",
     )
     order: int | None = Field(None, ge=1, le=6, description="The most factors in one term.")
@@ -79,7 +79,7 @@ class FeatureFactorial(Block):
     model: Text = Field(description="A model that evalspec fits on `features`.")
     task: Text | None = Field(None, description="Default: the first.")
     factors: dict[Name, Annotated[Texts, Field(min_length=1)]] = Field(
-        min_length=1, max_length=MOST_FEATURE_GROUPS, description="Each group's features."
+        min_length=1, max_length=MAX_FEATURE_GROUPS, description="Each group's features."
     )
 
 

@@ -22,8 +22,8 @@ from evalspec.spec.files import AnyFile
 from evalspec.spec.source import Unquoted
 
 MAX_SEEDS = 100
-MOST_CANDIDATES = 200
-LONGEST_KMER = 12
+MAX_CANDIDATES = 200
+MAX_KMER = 12
 _CORE_SCHEMA_FLOAT = r"[-+]?(\.[0-9]+|[0-9]+(\.[0-9]*)?)([eE][-+]?[0-9]+)?"
 
 
@@ -87,9 +87,7 @@ Strand = Annotated[
 
 class Kmers(Built):
     kmer: Text = Field(description="A column of sequences.")
-    k: int = Field(
-        4, ge=1, le=LONGEST_KMER, description="The length of the k-mers that are counted."
-    )
+    k: int = Field(4, ge=1, le=MAX_KMER, description="The length of the k-mers that are counted.")
     strand: Strand = None
 
 
@@ -152,8 +150,8 @@ class OnFeatures(Fitted):
     @model_validator(mode="after")
     def _check_grid(self) -> Self:
         grid = self.tune if isinstance(self.tune, dict) else {}
-        if math.prod(map(len, grid.values())) > MOST_CANDIDATES:
-            raise refuse(f"this makes over {MOST_CANDIDATES} candidates. Try fewer.", at="tune")
+        if math.prod(map(len, grid.values())) > MAX_CANDIDATES:
+            raise refuse(f"this makes over {MAX_CANDIDATES} candidates. Try fewer.", at="tune")
         if fixed := grid.keys() & self.params.keys():
             raise refuse(f"{min(fixed)} is also under `params`. Keep it in one place.", at="tune")
         given = (name for name, value in (self.params | grid).items() if value is not None)
@@ -222,7 +220,7 @@ class KmerModel(Fitted):
 
     kind: Literal["kmer"]
     column: Text = Field(description="The column of sequences.")
-    k: int | None = Field(None, ge=1, le=LONGEST_KMER, description="Default: 5, or for proteins 2.")
+    k: int | None = Field(None, ge=1, le=MAX_KMER, description="Default: 5, or for proteins 2.")
     strand: Strand = None
 
 

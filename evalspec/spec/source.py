@@ -16,14 +16,14 @@ import yaml
 from evalspec.errors import Key, Place, Problem, Problems, error
 from evalspec.prose import quote
 
-MOST_BYTES = 1_000_000
+MAX_BYTES = 1_000_000
 # Once aliases, or the keys that tasks share, are written out. Keys count as values.
-MOST_VALUES = 200_000
-MOST_LETTERS = 10_000_000
-MOST_DEPTH = 32
-TOO_LARGE = f"the spec expands to over {MOST_VALUES:,} values or {MOST_LETTERS:,} characters."
+MAX_VALUES = 200_000
+MAX_LETTERS = 10_000_000
+MAX_DEPTH = 32
+TOO_LARGE = f"the spec expands to over {MAX_VALUES:,} values or {MAX_LETTERS:,} characters."
 TOO_DEEP = (
-    f"the spec nests over {MOST_DEPTH} levels deep, or an alias refers to itself. Simplify its "
+    f"the spec nests over {MAX_DEPTH} levels deep, or an alias refers to itself. Simplify its "
     "structure."
 )
 # Only libyaml gets through a large spec quickly enough to refuse it.
@@ -50,7 +50,7 @@ class Size:
 
     @property
     def too_large(self) -> bool:
-        return self.values > MOST_VALUES or self.letters > MOST_LETTERS
+        return self.values > MAX_VALUES or self.letters > MAX_LETTERS
 
 
 @dataclass
@@ -67,11 +67,11 @@ class Source:
 def read_source(path: Path) -> Source:
     try:
         with path.open("rb") as file:
-            raw = file.read(MOST_BYTES + 1)
+            raw = file.read(MAX_BYTES + 1)
     except OSError as cause:
         message = f"cannot read the spec ({cause.strerror}). Check the path."
         raise error(message, place=Place(str(path))) from None
-    if len(raw) > MOST_BYTES:
+    if len(raw) > MAX_BYTES:
         message = "a spec may be at most 1 MB. Give the YAML spec here, and name the table in it."
         raise error(message, place=Place(str(path)))
     return _Reader(path, raw).read()
@@ -114,7 +114,7 @@ class _Reader:
             elif isinstance(event, yaml.CollectionStartEvent):
                 opened.append((event.anchor or "", total.values, total.letters))
                 total.values += 1
-                if len(opened) > MOST_DEPTH:
+                if len(opened) > MAX_DEPTH:
                     raise error(TOO_DEEP, place=self.place(event.start_mark, event.end_mark))
             elif isinstance(event, yaml.CollectionEndEvent):
                 anchor, values, letters = opened.pop()
@@ -143,7 +143,7 @@ class _Reader:
     def convert(self, node: yaml.Node, key: Key, depth: int = 0) -> Any:
         place = self.source.values[key] = self.place(node.start_mark, node.end_mark)
         # Aliases can nest deeper than the text does.
-        if depth > MOST_DEPTH:
+        if depth > MAX_DEPTH:
             raise error(TOO_DEEP, place=place)
         if isinstance(node, yaml.MappingNode):
             return self.mapping(node, key, depth)
@@ -172,7 +172,7 @@ class _Reader:
         return Unquoted(value)
 
     def mapping(self, node: yaml.MappingNode, key: Key, depth: int) -> dict[str, Any]:
-        if depth > MOST_DEPTH:
+        if depth > MAX_DEPTH:
             raise error(TOO_DEEP, place=self.place(node.start_mark, node.end_mark))
         inherited: dict[str, Any] = {}
         own: dict[str, Any] = {}
@@ -217,7 +217,7 @@ def _typing_fault(line: str) -> str | None:
 
 def size_of(content: Any, depth: int = 0) -> Size:
     """Counts no further than the limits, so content that holds itself is safe."""
-    if depth > MOST_DEPTH:
+    if depth > MAX_DEPTH:
         raise error(TOO_DEEP)
     size = Size(1, len(content) if isinstance(content, str) else 0)
     parts = [*content, *content.values()] if isinstance(content, Mapping) else content

@@ -8,7 +8,7 @@ from pydantic import AfterValidator, BeforeValidator, Field, model_validator
 
 from evalspec.prose import quote
 from evalspec.spec.block import Block, Text, as_list, refuse, short_for
-from evalspec.spec.decisions import MOST_CUTS, rising
+from evalspec.spec.decisions import MAX_CUTS, rising
 from evalspec.spec.files import AnyFile
 
 
@@ -36,7 +36,7 @@ class Subgroups(Block):
         Field(None, description="Numbers, or on a time axis dates, from the lowest up.")
     )
     quantiles: int | None = Field(
-        None, ge=2, le=MOST_CUTS, description="The number of groups of about equal size."
+        None, ge=2, le=MAX_CUTS, description="The number of groups of about equal size."
     )
     purity: Text | None = Field(
         None, description="An axis, whose groups are pure if all their rows have one outcome."

@@ -10,7 +10,7 @@ from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
 import evalspec
-from evalspec.data import sample
+from evalspec.data import preview
 from evalspec.draft.text import comment, entry
 from evalspec.draft.write import draft_spec, write_draft
 from tests.draft.styles import STYLES
@@ -126,7 +126,7 @@ def test_an_unknown_outcome_stops_the_run_until_it_is_named(draft):
 
 @pytest.mark.parametrize("ending", ["csv", "parquet"])
 def test_a_long_sorted_table_shows_all_its_classes(tmp_path, monkeypatch, ending):
-    monkeypatch.setattr(sample, "MAX_ROWS", 100)
+    monkeypatch.setattr(preview, "MAX_ROWS", 100)
     table = variants().sort_values("label")[["id", "gene", "label", "good"]]
     table["set"] = np.where(np.arange(400) < 150, "train", "test")
     table["verdict"] = np.where(table.label, "bad", "fine")

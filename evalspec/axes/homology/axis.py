@@ -7,7 +7,7 @@ from pathlib import Path
 
 import numpy as np
 
-from evalspec.axes.axis import BoundAxis, Likeness
+from evalspec.axes.axis import BoundAxis, Similarity
 from evalspec.axes.homology.definition import MAX_SHORT, SHORT_IDENTITY, Definition
 from evalspec.axes.homology.outside import homologs_in
 from evalspec.axes.homology.ready_made import Names, read_links
@@ -53,15 +53,17 @@ def homology_axis(
     alphabet = sequences.alphabet
     identity = axis.identity or DEFAULT_IDENTITY[alphabet]
     definition = Definition(alphabet, identity, axis.coverage, axis.identity or SHORT_IDENTITY)
-    likeness = _search(axis, definition, sequences, labels, key, executor, dataset.ledger.warnings)
+    similarity = _search(
+        axis, definition, sequences, labels, key, executor, dataset.ledger.warnings
+    )
     # Rows that name one protein are its variants, and no copies of each other.
     shared_names = axis.fasta and len(sequences.texts) < 0.95 * np.sum(sequences.of_rows >= 0)
-    same = None if shared_names else likeness.relation.key_of_rows()
+    same = None if shared_names else similarity.relation.key_of_rows()
     return BoundAxis(
         meaning,
-        given or likeness.relation,
+        given or similarity.relation,
         homology=True,
-        likeness=likeness,
+        similarity=similarity,
         identity=same,
         related_in=partial(
             homologs_in, sequences, definition, axis.engine, executor, folder, dataset.ledger
@@ -96,7 +98,7 @@ def _search(
     key: Key,
     executor: Executor,
     warnings: list[str],
-) -> Likeness:
+) -> Similarity:
     texts, _, of_rows = sequences
     warnings += _too_short(str(axis.label or key[-1]), definition, texts)
     try:
@@ -117,7 +119,7 @@ def _search(
     links = np.array([pairs.first, pairs.second], np.intp)
     relation = replace(Relation.of_codes(codes, names), links=links[:, pairs.related])
     by_key = dict(zip(pairs.queries.tolist(), texts, strict=True))
-    return Likeness(
+    return Similarity(
         relation, links, pairs.identity, definition.identity, definition.describe(),
         [by_key[code] for code in range(len(names))], definition.alphabet == "dna",
     )  # fmt: skip

@@ -3,24 +3,24 @@
 import numpy as np
 
 from evalspec.arrays import Ints
-from evalspec.axes.axis import Likeness
+from evalspec.axes.axis import Similarity
 from evalspec.axes.homology.definition import MAX_SHORT
 from evalspec.axes.homology.edits import batches, to_whole
 from evalspec.axes.homology.library import Library, build_library
 
 
-def neighbours(likeness: Likeness, queries: Ints, targets: Ints) -> Ints:
+def neighbours(similarity: Similarity, queries: Ints, targets: Ints) -> Ints:
     """Two rows of keys: a query, and each target that ties as its nearest.
 
     That is its own sequence, or else its significant alignment of highest identity. A short
     sequence, and one with no such alignment, goes by edit distance.
     """
-    lengths = np.array([len(text) for text in likeness.texts])
+    lengths = np.array([len(text) for text in similarity.texts])
     same = np.intersect1d(queries, targets)
     queries = np.setdiff1d(queries, same)
     links, identity = (
-        np.hstack([likeness.links, likeness.links[::-1]]),
-        np.tile(likeness.identity, 2),
+        np.hstack([similarity.links, similarity.links[::-1]]),
+        np.tile(similarity.identity, 2),
     )
     usable = np.isin(links[0], queries) & np.isin(links[1], targets)
     usable &= lengths[links].min(axis=0) > MAX_SHORT
@@ -28,7 +28,9 @@ def neighbours(likeness: Likeness, queries: Ints, targets: Ints) -> Ints:
     np.maximum.at(best, links[0], identity)
     found = [np.array([same, same]), links[:, identity == best[links[0]]]]
     if len(rest := np.setdiff1d(queries, links[0])) and len(targets):
-        library, _ = build_library(likeness.texts, "dna" if likeness.both_strands else "protein")
+        library, _ = build_library(
+            similarity.texts, "dna" if similarity.both_strands else "protein"
+        )
         found.append(closest(library, rest, targets))
     return np.hstack(found)
 

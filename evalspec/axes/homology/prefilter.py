@@ -17,7 +17,7 @@ from evalspec.threads import thread_map
 
 # A weak hit gets a trial: an alignment, with gaps, of this many letters on each side of it.
 TRIAL_HALF_WIDTH = 80
-LONGEST_PERIOD = 4
+MAX_PERIOD = 4
 # A letter adds 1 to a run if it repeats the one a period back. These are what any other letter
 # takes away, and the total at which a run is a repeat.
 RUNS = {"protein": (1, 6), "dna": (3, 10)}
@@ -111,7 +111,7 @@ def _hide(
         start = strands.starts[strand]
         end = start + strands.lengths[strand]
         changed = 0
-        for period in range(1, LONGEST_PERIOD + 1):
+        for period in range(1, MAX_PERIOD + 1):
             run, begin = 0, start + period
             for at in range(start + period, end):
                 run = min(run + 1, enough) if codes[at] == codes[at - period] else run - penalty
