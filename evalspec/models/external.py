@@ -37,7 +37,8 @@ def bind_column(name: str, model: ColumnModel, context: Context) -> BoundModel:
 def _read(name: str, model: ColumnModel, context: Context) -> tuple[Floats, str]:
     dataset, reader = context.dataset, context.reader
     if by_class := context.class_columns.get(name):
-        origin = f"columns {listing(map(quote, by_class.values()), most=3)}"
+        quoted = map(quote, by_class.values())
+        origin = context.once((name, "origin"), lambda: f"columns {listing(quoted, most=3)}")
         if context.track is not None:
             return reader.column([dataset.cells(by_class[context.track])], model), origin
         cells = {key: dataset.cells(column) for key, column in by_class.items()}
@@ -50,15 +51,16 @@ def _read(name: str, model: ColumnModel, context: Context) -> tuple[Floats, str]
 
 
 def bind_predictions(name: str, model: PredictionsModel, context: Context) -> BoundModel:
-    task, tracks = context.task, list(context.reader.dataset.tracks)
+    task, tracks = context.task, context.reader.dataset.tracks
 
     def read() -> dict[str, list[HeldOutScores]]:
-        file = open_predictions(task, name, model, context.folder, tracks)
+        file = open_predictions(task, name, model, context.folder, list(tracks))
         return read_predictions(file, context.reader, context.splits)
 
     scores = context.once(name, read)
     if context.track is not None:
-        number = tracks.index(context.track)
+        numbers = context.once((name, "numbers"), lambda: {n: k for k, n in enumerate(tracks)})
+        number = numbers[context.track]
         scores = {split: [_of_track(s, number) for s in seeds] for split, seeds in scores.items()}
     _check_infinite(name, [s.score for seeds in scores.values() for s in seeds], context)
     origin = "Held-out predictions" if task.splits else "Fixed scores"

@@ -12,7 +12,7 @@ from evalspec.report import formats
 from evalspec.report.exhibits import Figure
 from evalspec.report.figures.canvas import FAINT, WIDTH, Canvas, Pen, legend_shape, shorten
 from evalspec.report.view import TaskView
-from evalspec.results.records import Point, track_name
+from evalspec.results.records import Point, slice_name
 
 MAX_LINES = 8
 MAX_PANELS = 3
@@ -51,6 +51,8 @@ def series_figures(view: TaskView, pens: Mapping[str, Pen]) -> Iterator[Figure]:
         caption = (
             f"Shading shows {formats.level(view.task.level)} confidence intervals, and the dashed "
             f"line marks the performance expected by chance. {_CAPTIONS[series]}"
+            + " Values are means over outcomes."
+            * bool(view.task.tracks)
         )
         alt = f"The {ticks[0].label} in {title}, with a line for each of {listing(labels)}."
         yield Figure(
@@ -89,7 +91,8 @@ def track_figures(view: TaskView, pens: Mapping[str, Pen]) -> Iterator[Figure]:
     split, (first, *others) = task.splits[0], view.drawn(MAX_PANELS + 1)
 
     def values(model: str) -> np.ndarray:
-        found = (view.estimate(split, model, metric.name, track_name(t)).value for t in task.tracks)
+        names = (slice_name(outcome=name) for name in task.tracks)
+        found = (view.estimate(split, model, metric.name, name).value for name in names)
         return np.array(list(found), np.float64)
 
     if not task.tracks or np.isnan(own := values(first.name)).all():

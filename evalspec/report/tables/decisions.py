@@ -1,18 +1,23 @@
 """Tables of classification, of reclassification, and of the value added to covariates."""
 
+from collections.abc import Iterator
 from itertools import pairwise
 
 from evalspec.prose import listing
 from evalspec.report import formats, wording
-from evalspec.report.exhibits import Cell, Table, value_cell
+from evalspec.report.exhibits import MAX_ROWS, Cell, Table, value_cell
 from evalspec.report.tables.subgroups import short_name
+from evalspec.report.tables.training import MAX_OUTCOMES
 from evalspec.report.view import TaskView
-from evalspec.results.records import Confusion, adjusted_names
+from evalspec.results.records import Comparison, Confusion, adjusted_names, slice_name
 from evalspec.results.summaries import ModelSummary
 
 MAX_MATRICES = 4
 MAX_CLASSES = 12
 MAX_CATEGORIES = 8
+_ONE_REGRESSION = (
+    "The effect per standard deviation (SD) comes from one regression on all test data. "
+)
 
 
 def confusion_tables(view: TaskView) -> list[Table]:
@@ -118,7 +123,7 @@ def adjustment_tables(view: TaskView) -> list[Table]:
         table = Table(
             view.titled(f"added value of {view.name(model.name)} over {covariates}"),
             "Regressions with and without the score were evaluated on data not used to fit them. "
-            "The effect per standard deviation (SD) comes from one regression on all test data. "
+            + ("Values are means over outcomes. " if view.task.tracks else _ONE_REGRESSION)
             + wording.describe_methods(view, view.task.metrics),
             ["Measure", "Covariates", "Covariates and score", "Difference"],
         )
@@ -135,26 +140,43 @@ def adjustment_tables(view: TaskView) -> list[Table]:
                     (split.name, model.name, metric.name, "pooled", None)
                 ):
                     table.add(metric.label, "", value_cell(effect), "")
-        tables += [table, _adjusted_by_subgroup(view, model)]
+        tables += [table, *_adjusted_in_parts(view, model)]
     return tables
 
 
-def _adjusted_by_subgroup(view: TaskView, model: ModelSummary) -> Table:
+def _adjusted_in_parts(view: TaskView, model: ModelSummary) -> Iterator[Table]:
+    """By subgroup, and for each of many outcomes. Effects are not averaged over outcomes."""
     effect = next(metric for metric in view.task.metrics if metric.form == "adjusted")
-    both = adjusted_names(model.name)[0]
-    gains = {
-        (c.split, c.subgroup): c for c in view.all_comparisons if c.model == both and c.subgroup
-    }
+    both, outcomes = adjusted_names(model.name)[0], view.task.tracks
+    gains: dict[tuple[str, str | None], Comparison] = {}
+    for found in view.all_comparisons:
+        if found.model == both and found.subgroup:
+            gains.setdefault((found.split, found.subgroup), found)
     gained = view.metric(next(iter(gains.values())).metric).words if gains else view.primary.words
-    table = Table(
-        view.titled(f"added value of {view.name(model.name)} by subgroup"),
-        "The difference is between the regressions with and without the score. The effect was "
-        "estimated in each subgroup, per standard deviation (SD) of the score in that subgroup.",
-        ["Subgroup", f"Difference in {gained}", effect.label],
-    )
-    for split, part, groups in view.subgroups():
-        for group in groups:
-            found = view.estimates.get((split.name, model.name, effect.name, "pooled", group))
-            name = f"{view.words.variable(part.label)}: {short_name(part, group)}"
-            table.add(name, value_cell(gains.get((split.name, group))), value_cell(found))
-    return table
+    parts: dict[str, list[tuple[str, str, str | None]]] = {
+        "subgroup": [
+            (f"{view.words.variable(part.label)}: {short_name(part, group)}", split.name, group)
+            for split, part, groups in view.subgroups()
+            for group in groups
+        ],
+        "outcome": [(n, view.task.splits[0].name, slice_name(outcome=n)) for n in outcomes],
+    }
+    for kind, rows in parts.items():
+        averaged = bool(outcomes) and kind == "subgroup"
+        detail = (
+            "It is averaged over outcomes."
+            if averaged
+            else f"The effect was estimated in each {kind}, per standard deviation (SD) of the "
+            f"score in that {kind}."
+        )
+        table = Table(
+            view.titled(f"added value of {view.name(model.name)} by {kind}"),
+            f"The difference is between the regressions with and without the score. {detail}",
+            [kind.capitalize(), f"Difference in {gained}", *[effect.label] * (not averaged)],
+            most_rows=MAX_OUTCOMES if kind == "outcome" else MAX_ROWS,
+        )
+        for name, split, group in rows:
+            own = view.estimates.get((split, model.name, effect.name, "pooled", group))
+            cells = value_cell(gains.get((split, group))), value_cell(own)
+            table.add(name, *cells[: 2 - averaged])
+        yield table

@@ -14,6 +14,10 @@ from evalspec.results.records import Finding
 # Of findings that differ only in their model, this many are spelled out.
 MAX_TOLD = 3
 MAX_TASKS = 3
+_STRONGEST_OUTCOME = (
+    " Each row shows the outcome with the strongest evidence, whose difference is therefore likely "
+    "to be overstated. The lower bound is Bonferroni-corrected for the number of outcomes."
+)
 
 
 def overview_table(views: Sequence[TaskView]) -> Table:
@@ -104,7 +108,9 @@ def harm_table(view: TaskView) -> Table:
         view.titled(f"{metric} with and without each suspected source of leakage"),
         "Values in parentheses are 95% confidence intervals. The lower bound is the one-sided 99% "
         "confidence bound of the difference. The checks use their own variance estimates and a "
-        "model's first random seed, so values can differ from the main results.",
+        "model's first random seed, so values can differ from the main results."
+        + _STRONGEST_OUTCOME
+        * bool(view.task.tracks),
         ["Model", "Result", "With", "Without", "Difference", "Lower bound"],
         text_columns=2,
     )
@@ -122,7 +128,7 @@ def harm_table(view: TaskView) -> Table:
             difference = None if f.after is None or f.before is None else f.before - f.after
             bound = None if check == "shuffled_labels" else f.bound
             table.add(
-                labels.get(str(f.model), view.task.models[0].label),
+                Cell(labels.get(str(f.model), view.task.models[0].label), f.outcome or ""),
                 Cell(verdict(f), note=about.note, strong=verdict(f) in SERIOUS),
                 _with_interval(f.before, f.before_low, f.before_high),
                 _with_interval(f.after, f.after_low, f.after_high),

@@ -95,6 +95,11 @@ def _table(
         caption += (
             f" The difference is the {metrics[0].words} in the subgroup minus the overall one."
         )
+    if many := bool(view.task.tracks):
+        caption += (
+            " Values are means over the outcomes that could be estimated in the subgroup, and "
+            "each difference is over those same outcomes."
+        )
     if len(models) < len(view.task.models) or len(metrics) < len(view.listed):
         caption += f" {wording.ALL_ESTIMATES}"
     labels, variable = (
@@ -107,7 +112,7 @@ def _table(
             f"{view.words.term(part.label)}"
         ), split),
         caption,
-        [variable, view.words.heading, *["Events"] * events, labels[0],
+        [variable, view.words.heading, *["Outcomes"] * many, *["Events"] * (events and not many), labels[0],
          *["Difference from overall"] * with_difference, *labels[1:]],
         stacked=len(metrics) + with_difference > 2,
     )  # fmt: skip
@@ -122,7 +127,8 @@ def _table(
                 gap = view.gaps[split.name, model.name, metrics[0].name, group]
                 cells.insert(1, Cell(formats.point(gap), formats.limits(gap)))
             name = short_name(part, group) + f" {SMALL}" * row[0].small
-            table.add(name, f"{most.n:,}", *[f"{most.n_positive or 0:,}"] * events, *cells)
+            counts = [row[0].n_groups] if many else [most.n_positive] * events
+            table.add(name, *(f"{n or 0:,}" for n in (most.n, *counts)), *cells)
     if any(row.cells[0].text.endswith(SMALL) for row in table.rows):
         table.caption += f" {_SMALL_MEANS}"
     return table

@@ -6,7 +6,7 @@ from evalspec.prose import count, listing
 from evalspec.report import formats, wording
 from evalspec.report.exhibits import MAX_COLUMNS, Cell, Table, value_cell
 from evalspec.report.view import TaskView
-from evalspec.results.records import track_name
+from evalspec.results.records import slice_name
 
 REGIMES = {
     "zero_shot": "Zero-shot",
@@ -94,7 +94,7 @@ def tracks_table(view: TaskView) -> Table:
     )
     for track in task.tracks:
         found = [
-            view.estimate(task.splits[0], m.name, view.primary.name, track_name(track))
+            view.estimate(task.splits[0], m.name, view.primary.name, slice_name(outcome=track))
             for m in models
         ]
         positives = "" if found[0].n_positive is None else count(found[0].n_positive, "event")
