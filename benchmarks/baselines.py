@@ -17,8 +17,8 @@ ROWS, TRACKS = 50_000, 900
 def kmers():
     from sklearn.feature_extraction.text import CountVectorizer
 
-    from evalspec.analyses.arrays import _cells
     from evalspec.models.sequence_features import kmer_features
+    from evalspec.plan.arrays import _cells
 
     letters = np.frombuffer(b"ACGT", np.uint8)[
         np.random.default_rng(0).integers(4, size=(100_000, 500))

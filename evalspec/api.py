@@ -10,7 +10,7 @@ from typing import Any
 import pandas as pd
 from numpy.typing import ArrayLike
 
-from evalspec.analyses.arrays import estimate_arrays
+from evalspec.analyses.performance import evaluate_arrays
 from evalspec.analyses.row_files import RowFiles
 from evalspec.cache import Cache
 from evalspec.crossvalidation import Splitter, make_splitter
@@ -18,6 +18,7 @@ from evalspec.data.frame import ArrowTable, as_pandas
 from evalspec.errors import error
 from evalspec.output import write_results
 from evalspec.pipeline import execute
+from evalspec.plan.arrays import bind_arrays
 from evalspec.plan.validate import validate
 from evalspec.report.page import render_notebook
 from evalspec.results.claims import Claim
@@ -305,7 +306,7 @@ def estimate(
     named = [(str(name), score) for name, score in by_model]
     if len(dict(named)) < len(named):
         raise error("two models have the same name. Rename one.")
-    found = estimate_arrays(
+    task = bind_arrays(
         y,
         dict(named),
         cluster,
@@ -318,7 +319,7 @@ def estimate(
         seed=seed,
         not_missing=not_missing,
     )
-    return _frame(Estimate, found)
+    return _frame(Estimate, evaluate_arrays(task))
 
 
 def _threads(jobs: int | None) -> int:

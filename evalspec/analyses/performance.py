@@ -6,17 +6,23 @@ import numpy as np
 
 from evalspec.analyses import classification, curves
 from evalspec.analyses.added_value import add_adjusted
-from evalspec.analyses.evaluation import Analysis
-from evalspec.analyses.predictions import Prepared, prepare_models
+from evalspec.analyses.evaluation import Analysis, Evaluation
+from evalspec.analyses.predictions import Prepared, prepare_models, prepare_scores
 from evalspec.analyses.series import add_series
 from evalspec.analyses.subgroups import add_subgroups
-from evalspec.inference.questions import Question
+from evalspec.inference.questions import Question, Scope
 from evalspec.inference.rows import HeldOut
+from evalspec.models.bound import HeldOutScores
+from evalspec.models.lessons import Teacher
 from evalspec.models.out_of_fold import Fits
+from evalspec.plan.arrays import CLUSTER, ArrayTask
 from evalspec.plan.family import Test, reported_pairs
 from evalspec.plan.plan import Step, TaskPlan
 from evalspec.plan.summary import aggregation
-from evalspec.results.records import Choice
+from evalspec.results.records import Choice, Estimate
+from evalspec.seeds import derive_seed
+from evalspec.spec.study import WHOLE_TABLE
+from evalspec.splits.build import whole_table
 
 
 def fit_models(analysis: Analysis, split: str, on_step: Callable[[Step], None]) -> dict[str, Fits]:
@@ -73,6 +79,21 @@ def evaluate_split(analysis: Analysis, split: str, fitted: Mapping[str, Fits]) -
             warnings.append(model.off_scale)
     for name, fits in fitted.items():
         add_series(analysis, split, name, fits)
+
+
+def evaluate_arrays(task: ArrayTask) -> list[Estimate]:
+    """The estimates of a split that tests every observation, with none of its other analyses."""
+    n, wanted, outputs = len(task.outcome), {metric.view for metric in task.metrics}, {}
+    folds, seed = whole_table(n), derive_seed(task.settings.seed, "cross-fit", WHOLE_TABLE)
+    for name, (recipe, score) in task.scores.items():
+        teacher = Teacher(task.outcome, task.cluster, folds, HeldOutScores(score), True, seed)
+        outputs[name] = prepare_scores(name, recipe, teacher, wanted, {}).outputs
+    rows = HeldOut(
+        task.outcome, task.cluster, outputs, np.arange(n), groups={CLUSTER: task.cluster}
+    )
+    questions = [Question(metric, model) for model in outputs for metric in task.metrics]
+    found = Evaluation().analyse(rows, questions, task.settings, Scope())[0]
+    return [estimate.model_copy(update={"note": task.note(estimate)}) for estimate in found]
 
 
 def _held_out(task: TaskPlan, split: str, models: Mapping[str, Prepared]) -> HeldOut:

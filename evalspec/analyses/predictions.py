@@ -109,23 +109,40 @@ def _prepare(
         bound.fixed,
         derive_seed(seed, "cross-fit", split),
     )
-    by = task.spec.splits[split].by if split in task.spec.splits else ()
-    forward = any(task.axes[axis].times for axis in by)
-    # An adjustment describes the test period, and may be cross-fitted there. A threshold may not.
-    views = derive_views(
-        recipe, replace(teacher, forward=True) if forward else teacher, task.views_wanted(name)
+    by, model = (
+        task.spec.splits[split].by if split in task.spec.splits else (),
+        task.spec.entries[name],
     )
-    lacks: dict[View, str] = {}
-    for view in get_args(View):
-        if reason := why_no_view(task.spec, name, view, bound.output):
-            lacks[view] = reason
-        elif view not in views.of:
-            lacks[view] = (NOTHING_EARLIER if forward else NOTHING_TO_LEARN_FROM).format(model=name)
-    off_scale, model = None, task.spec.entries[name]
-    # A regression that evalspec fits is on the outcome's scale, however poor it is.
-    errors = "value" in task.views_wanted(name) - set(lacks) and not dataset.outcome.classes
-    if errors and (model.kind == "pwm" or not model.fitted):
-        tested = task.splits[split].tested
-        if off_scale := why_off_scale(name, dataset.y[tested], views.of["value"][tested]):
-            lacks["value"] = off_scale
+    reasons = {view: why_no_view(task.spec, name, view, bound.output) for view in get_args(View)}
+    return prepare_scores(
+        name,
+        recipe,
+        teacher,
+        task.views_wanted(name),
+        {view: reason for view, reason in reasons.items() if reason},
+        forward=any(task.axes[axis].times for axis in by),
+        # A regression that evalspec fits is on the outcome's scale, however poor it is.
+        on_scale=model.fitted and model.kind != "pwm",
+    )
+
+
+def prepare_scores(
+    name: str,
+    recipe: Recipe,
+    teacher: Teacher,
+    wanted: set[View],
+    refused: Mapping[View, str],
+    forward: bool = False,
+    on_scale: bool = False,
+) -> Prepared:
+    """The `wanted` types of prediction from one set of scores, and the reason for any absent."""
+    # An adjustment describes the test period, and may be cross-fitted there. A threshold may not.
+    views = derive_views(recipe, replace(teacher, forward=True) if forward else teacher, wanted)
+    reason = (NOTHING_EARLIER if forward else NOTHING_TO_LEARN_FROM).format(model=name)
+    lacks = {view: reason for view in get_args(View) if view not in views.of} | dict(refused)
+    off_scale, outcome, tested = None, teacher.outcome, teacher.folds.tested
+    if "value" in wanted - set(lacks) and not (outcome.classes or on_scale):
+        off_scale = why_off_scale(name, outcome.y[tested], views.of["value"][tested])
+    if off_scale:
+        lacks["value"] = off_scale
     return Prepared(recipe, teacher, views, Outputs(views.of, lacks, views.choice), off_scale)

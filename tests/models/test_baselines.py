@@ -6,9 +6,9 @@ from sklearn.linear_model import LogisticRegression
 from sklearn.pipeline import make_pipeline
 
 import evalspec
-from evalspec.analyses.arrays import _cells
 from evalspec.models.letters import read_letters
 from evalspec.models.sequence_features import count_kmers
+from evalspec.plan.arrays import _cells
 from tests.helpers import command, one, refusal, run, spec, variants, write_study
 
 CV = {"cv": {"folds": 3}}

@@ -56,18 +56,23 @@ def test_copies_of_one_outcome_give_a_subgroup_mean_no_surer_than_it(by):
     data = table(1).assign(y_1=lambda t: t.y_0, a_1=lambda t: t.a_0, half=lambda t: t.gene % 2)
     blocks = {"metrics": ["auroc"], "subgroups": [by], "axes": {"gene": {"column": "gene"}}}
     many = run(data, MANY, models=SCORE, **blocks)
-    alone = run(data, {"outcome": "y_0"}, models={"a": {"column": "a_0"}}, **blocks)
-    for name, centre in (("estimates", "value"), ("gaps", "difference")):
-        found = getattr(many, name).query("outcome.isna()")[[centre, "low", "high"]]
-        wanted = getattr(alone, name)[[centre, "low", "high"]]
-        assert found.to_numpy() == pytest.approx(wanted.to_numpy(), abs=0.005)
+    alone, listed = (
+        run(data, {"outcome": outcome}, models={"a": {"column": "a_0"}}, **blocks)
+        for outcome in ("y_0", {"columns": ["y_0"]})
+    )
+
+    def limits(frame):
+        return frame[frame.outcome.isna()][["low", "high"]].to_numpy()
+
+    assert limits(many.estimates) == pytest.approx(limits(alone.estimates), abs=0.005)
+    assert limits(many.gaps) == pytest.approx(limits(listed.gaps))
 
 
 def test_added_value_and_learning_curves_are_those_of_each_outcome_alone():
     data = table(2).assign(part=np.where(np.arange(400) < 200, "train", "test"))
     blocks = {
         "metrics": ["auroc"],
-        "splits": {"given": {"column": "part"}},
+        "splits": {"given": {"given": "part"}},
         "baselines": {"glm": GLM | {"learning_curve": [0.2]}},
     }
     many = run(data, MANY, models={"a": {"column": "a_*", "adjust": ["age"]}}, **blocks)
@@ -105,12 +110,19 @@ def test_a_claim_is_about_the_mean_or_a_named_outcome():
         "better": {"kind": "better", "model": "a", "than": "b", "outcome": 2},
         "fair": {"kind": "equitable", "model": "a", "across": "site", "margin": 0.1},
     }
-    results = run(data, MANY, models=SCORE, baselines={"b": {"column": "age"}}, claims=claims)
+    results = run(
+        data,
+        MANY,
+        models=SCORE,
+        baselines={"b": {"column": "age"}},
+        claims=claims,
+        metrics=["auroc"],
+    )
     assert list(results.claims.verdict) == ["contradicted", "supported"] * 2
     mean, first, better, _ = results.records.claims
     each = [auroc(data, k) for k in range(3)]
     assert (mean.value, first.value) == pytest.approx((np.mean(each), each[0]))
-    assert better.p_adjusted == one(results.comparisons, outcome="2", metric="auroc").p_adjusted
+    assert better.p_adjusted == one(results.comparisons, subgroup="outcome=2").p_adjusted
     assert "mean over outcomes" in mean.statement
     assert "outcome 0" in first.statement
     # The claims share the error rate, so their intervals are wider than those of the tables.

@@ -1,6 +1,7 @@
-"""`evalspec.estimate`: the estimates table for arrays, with no spec."""
+"""Binds the arguments of `evalspec.estimate`, which has arrays in place of a spec and a table."""
 
 from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
 from itertools import pairwise
 from typing import Any
 
@@ -9,7 +10,6 @@ import pandas as pd
 from numpy.typing import ArrayLike
 from pydantic import Field, ValidationError
 
-from evalspec.analyses.predictions import NOTHING_TO_LEARN_FROM
 from evalspec.arrays import Floats, Ints, renumber
 from evalspec.axes.group import group_relation
 from evalspec.axes.relation import connected_groups
@@ -18,28 +18,19 @@ from evalspec.data.codes import show_code, suspected_codes
 from evalspec.data.frame import Frame
 from evalspec.data.numbers import numbers_as_written
 from evalspec.errors import EvalspecError, Problem, error
-from evalspec.inference.analysis import analyse
 from evalspec.inference.intervals import join_notes
-from evalspec.inference.questions import Question, Scope
-from evalspec.inference.rows import HeldOut, Outputs
 from evalspec.inference.sample import Settings
 from evalspec.metrics.function import bind
 from evalspec.metrics.metric import Metric
 from evalspec.metrics.registry import METRICS
-from evalspec.models.bound import HeldOutScores
-from evalspec.models.lessons import Teacher
-from evalspec.models.scale import why_off_scale
-from evalspec.models.views import Recipe, derive_views
+from evalspec.models.views import Recipe
 from evalspec.outcomes import Binary, Continuous, Outcome
 from evalspec.prose import count, listing
 from evalspec.results.records import Estimate
-from evalspec.seeds import derive_seed
 from evalspec.spec.decisions import Threshold
 from evalspec.spec.files import FileKeys
 from evalspec.spec.inference import Inference
 from evalspec.spec.metrics import MetricChoices, listed_metrics
-from evalspec.spec.study import WHOLE_TABLE
-from evalspec.splits.build import whole_table
 
 CLUSTER = "cluster"
 
@@ -51,13 +42,34 @@ class _Options(Inference):
     not_missing: list[float]
 
 
-def estimate_arrays(
+@dataclass(frozen=True)
+class ArrayTask:
+    """Fixed scores, all of which are evaluated. Observations with no outcome have been removed."""
+
+    outcome: Outcome
+    cluster: Ints
+    scores: dict[str, tuple[Recipe, Floats]]
+    metrics: list[Metric]
+    settings: Settings
+    n_missing: int
+    has_clusters: bool
+
+    def note(self, found: Estimate) -> str | None:
+        """An estimate's note, with the warnings that a run would give beside it."""
+        lost = f"Left out with no outcome: {count(self.n_missing, 'row')}." * bool(self.n_missing)
+        ignored = "DeLong's method ignores the clusters, so the interval is too narrow."
+        return join_notes(
+            found.note, lost, ignored * (self.has_clusters and found.method == "delong")
+        )
+
+
+def bind_arrays(
     y: ArrayLike,
     scores: Mapping[str, ArrayLike],
     cluster: ArrayLike | None,
     jobs: int,
     **options: Any,
-) -> list[Estimate]:
+) -> ArrayTask:
     try:
         chosen = _Options(**options)
     except ValidationError as found:
@@ -68,36 +80,17 @@ def estimate_arrays(
     if not known.any() or not scores:
         raise error("there is nothing to estimate. Give outcomes and at least one model's scores.")
     kept: Any = slice(None) if known.all() else known
-    truth = outcome[kept]
-    observed, metrics = _metrics(chosen, truth)
+    observed, metrics = _metrics(chosen, outcome[kept])
     unit = renumber(_units(cluster, len(outcome))[kept])
-    outputs = {}
+    bound = {}
     for name, given in scores.items():
         score = _numbers(name, given, chosen.not_missing, len(outcome))[kept]
-        outputs[name] = _outputs(name, observed, score, unit, metrics, chosen)
-    held_out = HeldOut(observed, unit, outputs, np.arange(len(truth)), groups={CLUSTER: unit})
+        bound[name] = _recipe(name, score, metrics, chosen), score
     settings = Settings(
         chosen.method, "t", chosen.level, chosen.resamples, seed=chosen.seed, jobs=jobs
     )
-    questions = [Question(metric, model) for model in scores for metric in metrics]
-    estimates, _ = analyse(held_out, questions, settings, Scope())
-
-    lost = (
-        None if known.all() else f"Left out with no outcome: {count(int((~known).sum()), 'row')}."
-    )
-    ignored = "DeLong's method ignores the clusters, so the interval is too narrow."
-    return [
-        found.model_copy(
-            update={
-                "note": join_notes(
-                    found.note,
-                    lost,
-                    ignored if cluster is not None and found.method == "delong" else None,
-                )
-            }
-        )
-        for found in estimates
-    ]
+    n_missing = len(outcome) - len(observed)
+    return ArrayTask(observed, unit, bound, metrics, settings, n_missing, cluster is not None)
 
 
 def _refuse_misaligned(arrays: Sequence[Any]) -> None:
@@ -141,24 +134,15 @@ def _units(cluster: ArrayLike | None, n: int) -> Ints:
     return connected_groups(relations, n)
 
 
-def _outputs(
-    name: str, outcome: Outcome, score: Floats, unit: Ints, metrics: list[Metric], chosen: _Options
-) -> Outputs:
-    y, wanted = outcome.y, {metric.view for metric in metrics}
+def _recipe(name: str, score: Floats, metrics: list[Metric], chosen: _Options) -> Recipe:
+    wanted = {metric.view for metric in metrics}
     calibrating = any(metric.reads == "probability" for metric in metrics)
     risks = calibrating or ("call" in wanted and chosen.threshold is None)
     if risks and ((score < 0) | (score > 1)).any():
         need = "probabilities" if calibrating else "probabilities, or a `threshold`"
         message = f"these metrics need {need}, and some scores are not between 0 and 1."
         raise error(f"{message} A spec can `recalibrate` them.", (name,))
-    recipe = Recipe("probability" if risks else "score", threshold=chosen.threshold)
-    seed = derive_seed(chosen.seed, "cross-fit", WHOLE_TABLE)
-    teacher = Teacher(outcome, unit, whole_table(len(y)), HeldOutScores(score), True, seed)
-    views = derive_views(recipe, teacher, wanted)
-    lacks = dict.fromkeys(wanted - set(views.of), NOTHING_TO_LEARN_FROM.format(model=name))
-    if "value" in wanted and not outcome.classes and (off_scale := why_off_scale(name, y, score)):
-        lacks["value"] = off_scale
-    return Outputs(views.of, lacks, views.choice)
+    return Recipe("probability" if risks else "score", threshold=chosen.threshold)
 
 
 def _metrics(chosen: _Options, y: Floats) -> tuple[Outcome, list[Metric]]:
