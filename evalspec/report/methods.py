@@ -82,6 +82,10 @@ class TaskMethods:
             return (
                 f"Each of {len(task.tracks):,} {task.outcome_kind} outcomes was analysed "
                 "separately, and overall results are unweighted means over outcomes."
+            ) + (
+                " Statistical leakage checks were made for each outcome, with a Bonferroni "
+                "correction for the number of outcomes."
+                * any(found.n_outcomes for found in self.view.findings)
             )
         if self.view.outcome.has_events and words.event != type(words).event:
             return (
@@ -231,7 +235,12 @@ class TaskMethods:
             )
         if parts := [view.words.term(part.label) for _, part in view.partitions()]:
             yield f"Performance was also estimated in subgroups by {listing(dict.fromkeys(parts))}."
-        if view.gaps:
+        if view.gaps and view.task.tracks:
+            yield (
+                "The difference between a subgroup and the whole sample was averaged over outcomes, "
+                "with a paired jackknife confidence interval."
+            )
+        elif view.gaps:
             yield (
                 "The difference between a subgroup and the whole sample has a confidence interval "
                 f"that allows for their correlation {self.cite('Zou 2007')}."

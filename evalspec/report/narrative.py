@@ -273,10 +273,10 @@ class Narrative:
         covariates = listing(map(view.words.term, model.adjusted_for), most=6)
         gains = [c for c in view.gains(self._split.name, model.name) if c.difference is not None]
         for gain in gains[:1]:
-            yield (
-                f"Adding {name} to {covariates} changed the {view.metric(gain.metric).words} by "
-                f"{wording.with_ci(view, gain)}."
-            )
+            what = view.metric(gain.metric).words
+            if view.task.tracks:
+                what += f", averaged over {self._outcomes([gain.n_groups or 0])},"
+            yield f"Adding {name} to {covariates} changed the {what} by {wording.with_ci(view, gain)}."
         metric = next(metric for metric in view.task.metrics if metric.form == "adjusted")
         effect = view.estimates.get((self._split.name, model.name, metric.name, "pooled", None))
         if effect and effect.value is not None:

@@ -193,10 +193,14 @@ class TaskView:
 
 
 def task_views(records: Records) -> list[TaskView]:
+    # Of many outcomes, only the means are drawn.
+    points, drops = (
+        [r for r in own if r.outcome is None] for own in (records.points, records.drops)
+    )
     lists: Sequence[Sequence[Any]] = (
         records.estimates, records.comparisons, records.gaps, records.curves, records.confusions,
-        records.recalibrations, records.reclassifications, records.choices, records.points,
-        records.drops, records.findings,
+        records.recalibrations, records.reclassifications, records.choices, points,
+        drops, records.findings,
     )  # fmt: skip
     by_task: dict[str, list[list[Any]]] = {t.name: [[] for _ in lists] for t in records.tasks}
     for place, found in enumerate(lists):

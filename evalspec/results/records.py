@@ -180,21 +180,12 @@ class Average(Record):
     high: float | None = None
 
 
-def track_name(outcome: str) -> str:
-    """The `subgroup` of the records for one of many outcomes."""
-    return f"outcome={outcome}"
-
-
 def slice_name(
     group: str | None = None, outcome: str | None = None, outcome_class: str | None = None
 ) -> str | None:
     """A record's `subgroup`, such as `sex=F`, `class=B` or `sex=F, outcome=CTCF`."""
     parts = {"": group, "outcome=": outcome, "class=": outcome_class}
     return ", ".join(key + part for key, part in parts.items() if part is not None) or None
-
-
-def is_track(subgroup: str | None) -> bool:
-    return (subgroup or "").startswith(track_name(""))
 
 
 class Finding(Record):
