@@ -61,7 +61,7 @@ def aggregation(task: TaskPlan, split: str) -> Aggregation:
 
 def summarise_task(task: TaskPlan, report: Report) -> TaskSummary:
     spec, dataset, ledger = task.spec, task.dataset, task.dataset.ledger
-    adjusted = [ADJUSTED_EFFECTS[dataset.outcome.kind]] if task.covariates else []
+    adjusted = [ADJUSTED_EFFECTS[spec.data.outcome.kind]] if task.covariates else []
     return TaskSummary(
         name=task.name,
         label=spec.label or task.name,
