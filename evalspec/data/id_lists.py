@@ -3,6 +3,7 @@
 import io
 import re
 from collections.abc import Iterator, Sequence
+from functools import cache
 from itertools import islice
 from pathlib import Path
 from typing import IO
@@ -13,7 +14,15 @@ import pyarrow.compute as pc
 
 from evalspec.arrays import Mask
 from evalspec.data.dataset import Dataset
-from evalspec.data.identifiers import JOINT, as_text, canonical, is_among, is_in, loose
+from evalspec.data.identifiers import (
+    JOINT,
+    as_text,
+    canonical,
+    is_among,
+    is_in,
+    loose,
+    of_one_pattern,
+)
 from evalspec.data.keys import IF_DIFFERENT
 from evalspec.data.layout import SEPARATORS, find_layout, split_lines, swallows_rows
 from evalspec.data.lines import open_text, record_of
@@ -42,11 +51,11 @@ def listed_rows(dataset: Dataset, folder: Path, file: File, key: Key) -> tuple[M
     if not (names := data.id):
         raise error("a list of ids needs `data.id`, to say which columns they are. Add it.", key)
     ours = _as_listed(_joined(list(dataset.id_columns().values())))
-    alike = loose(ours)
+    alike = cache(lambda: loose(ours))
     listed, similar = np.zeros((2, len(ours)), np.bool_)
-    variants = _OtherConventions(ours, alike) if has_variants(ours) else None
+    variants = _OtherConventions(ours, alike()) if has_variants(ours) else None
     absent = dataset.cells(names[0]).missing_names
-    forms, n_ids, comparable, example = set(_forms(alike)), 0, False, ""
+    forms, n_ids, comparable, example = set(_forms(ours)), 0, False, ""
     with open_text(folder, file, key, names) as text:
         for block in _id_blocks(text, names, file):
             if len(block) and block[0].as_py().startswith(">"):
@@ -54,14 +63,15 @@ def listed_rows(dataset: Dataset, folder: Path, file: File, key: Key) -> tuple[M
                 raise error(message, key)
             theirs = _as_listed(block)
             theirs = theirs.filter(~is_among(theirs, (*absent, *file.missing_in(names[0]))))
-            loosened = loose(theirs)
             listed |= is_in(ours, theirs)
-            if not (alike.equals(ours) and loosened.equals(theirs)):
-                similar |= is_in(alike, loosened)
-            if variants:
-                variants.add(theirs, loosened)
+            if not of_one_pattern(ours, theirs):
+                loosened = loose(theirs)
+                if (alike(), loosened) != (ours, theirs):
+                    similar |= is_in(alike(), loosened)
+                if variants:
+                    variants.add(theirs, loosened)
             if len(theirs) and not comparable:
-                sample = _forms(loosened)
+                sample = _forms(theirs)
                 comparable = 2 * sum(form in forms for form in sample) >= len(sample)
                 example = theirs[-1].as_py()
             n_ids += len(theirs)
@@ -140,7 +150,7 @@ def _forms(ids: pa.Array) -> list[str]:
         runs = re.sub(r"\d+", "0", re.sub("[a-z]{2,}", "W", field) if field[:2] != "rs" else field)
         return "A" if field.isalpha() else re.sub("[a-z]", "a", runs) if len(runs) < 7 else "?"
 
-    sample = ids.take(np.arange(0, len(ids), max(len(ids) // 2000, 1))).to_pylist()
+    sample = loose(ids.take(np.arange(0, len(ids), max(len(ids) // 2000, 1)))).to_pylist()
     return [":".join(map(form, text.split(":"))) for text in sample]
 
 

@@ -167,9 +167,21 @@ def codes_of(names: pa.Array) -> Ints:
     return codes
 
 
+def of_one_pattern(*arrays: pa.Array) -> bool:
+    """Such as S000123: a fixed prefix and a fixed number of digits, so no two are alike."""
+    forms = pa.chunked_array(arrays)
+    first = re.fullmatch(
+        r"([a-z_-]{0,40})([0-9]{1,40})", "".join(forms[:1].drop_null().to_pylist())
+    )
+    if not first:
+        return False
+    pattern = rf"^{first[1]}\d{{{len(first[2])}}}$"
+    return bool(pc.all(pc.match_substring_regex(forms, pattern)).as_py())
+
+
 def similar_codes(forms: pa.Array) -> Ints | None:
     """One number for the distinct canonical forms that may be the same, or None if no two may."""
-    if _of_one_pattern(forms) or (alike := loose(forms)).equals(forms):
+    if of_one_pattern(forms) or (alike := loose(forms)).equals(forms):
         return None
     codes = codes_of(alike)
     if codes.max() + 1 < len(codes):
@@ -209,10 +221,10 @@ def match(names: pa.Array, among: pa.Array) -> Matches:
     rest = np.flatnonzero((found < 0) & _mask(names.is_valid()))
     ours, theirs = names.take(rest), among
     for form in (canonical, loose):
-        if not len(rest):
+        if not len(rest) or (form is loose and of_one_pattern(ours, theirs)):
             break
-        ours, theirs = form(ours), form(theirs)
-        if not is_in(ours, theirs).any():
+        ours, theirs, before = form(ours), form(theirs), (ours, theirs)
+        if (ours, theirs) == before or not is_in(ours, theirs).any():
             continue
         spelling, first = codes_of(among), positions(theirs, theirs)
         ambiguous = np.zeros(len(among) + 1, np.bool_)
@@ -272,15 +284,6 @@ def _in_one_letter_code(name: str) -> str:
     protein, colon, change = name.rpartition(":")
     change = re.sub(_RESIDUE, lambda residue: ONE_LETTER[residue[0]], change)
     return protein + colon + re.sub("x$", "*", change)
-
-
-def _of_one_pattern(forms: pa.Array) -> bool:
-    """Such as S000123: a fixed prefix and a fixed number of digits, so no two are alike."""
-    first = re.fullmatch(r"([a-z_-]{0,40})([0-9]{1,40})", forms[0].as_py()) if len(forms) else None
-    if not first:
-        return False
-    pattern = rf"^{first[1]}(\d{{{len(first[2])}}})$"
-    return bool(pc.all(pc.match_substring_regex(forms, pattern)).as_py())
 
 
 def _bytes(names: pa.Array) -> bytes:

@@ -18,6 +18,7 @@ from evalspec.spec.data import Outcome
 
 KEY: Key = ("data", "outcome")
 MAX_CLASSES = 100
+_NEGATIVE_CODES = ("-9", "-99", "-999", "-9999")
 
 
 def read_outcome(cells: Cells, outcome: Outcome) -> tuple[outcomes.Outcome, Mask]:
@@ -51,6 +52,15 @@ def _multiclass(cells: Cells, outcome: Outcome) -> tuple[Multiclass, Mask]:
     usable = ~excluded & ~found.among(
         set(cells.missing_values) - {"none"} | set(cells.table.keys.missing_in(cells.name))
     )
+    # Classes may be numbered 9 or 99, but hardly -9, which is PLINK's code for a missing value.
+    real = cells.table.keys.not_missing_in(cells.name)
+    coded = usable & found.among(set(_NEGATIVE_CODES) - set(real))
+    if coded.any() and "all" not in real:
+        raise cells.refuse(
+            coded[found.codes],
+            "looks like a code for a missing value rather than a class",
+            "List it under `missing` if it is one, or under `not_missing` if it is a class.",
+        )
     forms = canonical_names(found.values)
     named = sorted(((found.values[i], forms[i]) for i in np.flatnonzero(usable)), reverse=True)
     spelling = {form: value for value, form in named}

@@ -36,7 +36,7 @@ def copied_rows(context: Context, models: Mapping[str, BoundModel]) -> Copies | 
     groupings += [] if dataset.same_id is None else [dataset.same_id]
     find = partial(find_copies, y=dataset.y, groupings=groupings)
     if names := sorted(set(_predictors(context))):
-        return find([partial(_values, dataset.cells(name)) for name in names])
+        return find([partial(_values, dataset.cells(name), len(names) > 2) for name in names])
     scores: list[Column] = [
         column.take
         for _, model in sorted(models.items())
@@ -55,13 +55,17 @@ def _predictors(context: Context) -> Iterator[str]:
             yield model.column
 
 
-def _values(cells: Cells, rows: Ints) -> Floats:
-    """Numbers as numbers, so that 1.0 equals 1, and text by its sorted order."""
+def _values(cells: Cells, single: bool, rows: Ints) -> Floats:
+    """Numbers as numbers, so that 1.0 equals 1, and text by its sorted order.
+
+    With `single`, fractions are in single precision, in which one copy may have been stored.
+    """
     cells = cells.take(rows)
     try:
         numbers, is_text = parse_numbers(cells)
         if not is_text.any():
-            return numbers
+            fractional = single & (numbers % 1 > 0)
+            return np.where(fractional, (numbers * fractional).astype(np.float32), numbers)
     except EvalspecError:
         # Whether such a cell is an error is for the model that reads it to say.
         pass

@@ -85,6 +85,15 @@ def test_real_measurements_are_rarely_taken_for_codes():
         assert np.mean([bool(suspected_codes(sample)) for sample in samples]) <= 0.02
 
 
+def test_minus_nine_is_not_silently_a_class():
+    table = variants(120).assign(label=[1, 2, 3, -9] * 30, good=[1, 2, 3] * 40)
+    data = {"outcome": {"column": "label", "kind": "multiclass"}}
+    models = {"m": {"column": "good", "output": "label"}}
+    assert "rather than a class" in refusal(table, data, models=models)
+    for key, n in (("missing", 90), ("not_missing", 120)):
+        assert run(table, data | {key: [-9]}, models=models).estimates.n[0] == n
+
+
 def test_arrays_are_checked_for_codes():
     table = variants(120)
     table.loc[::6, "good"] = -999

@@ -78,3 +78,9 @@ def test_gusto_has_many_equal_rows_and_no_copies():
     found = tables.copies_among(table[names].to_numpy(), table.day30.to_numpy())
     assert found.n_surplus == 0
     assert found.n_coincident > 30_000
+
+
+def test_a_copy_in_single_precision_is_a_copy():
+    table = pd.DataFrame(np.random.default_rng(0).normal(size=(100, 4))).add_prefix("x")
+    both = pd.concat([table, table[:30].astype(np.float32)]).assign(label=lambda t: t.index % 2)
+    assert "only 100 are distinct" in duplicates(run(both, splits=FOLDS, **FITTED)).message
