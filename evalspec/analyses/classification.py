@@ -9,8 +9,8 @@ from evalspec.arrays import Floats, Ints
 from evalspec.inference.questions import Question, Scope
 from evalspec.inference.rows import HeldOut
 from evalspec.metrics.counts import negative_weight, ratio
+from evalspec.metrics.registry import METRICS
 from evalspec.metrics.separation import risk_category
-from evalspec.metrics.table import METRICS
 from evalspec.models.views import updated_line
 from evalspec.prose import listing
 from evalspec.results.records import Confusion, Recalibration, Reclassification
@@ -102,7 +102,7 @@ def reclassifications(
 ) -> Iterator[Reclassification]:
     for question in questions:
         metric, models = question.metric, question.models
-        if metric.kind != "nri" or not metric.cuts:
+        if not (metric.parts and metric.cuts):
             continue
         if not all(
             m in held_out.outputs and metric.view in held_out.outputs[m].views for m in models

@@ -19,8 +19,8 @@ from evalspec.claims.verdicts import Measured, asserts_difference, judge, statem
 from evalspec.inference.questions import Question
 from evalspec.inference.rows import HeldOut, Outputs
 from evalspec.inference.sample import Settings
+from evalspec.metrics.builtin import ADJUSTED_EFFECTS
 from evalspec.metrics.metric import Metric, View
-from evalspec.metrics.table import ADJUSTED_EFFECTS
 from evalspec.models.single_threaded import single_threaded
 from evalspec.plan.claims import CALIBRATION, metric_named
 from evalspec.plan.plan import TaskPlan
@@ -69,7 +69,7 @@ class ClaimTester:
     def test(self, name: str, claim: Testable) -> Provisional:
         task, split = self.task, str(claim.split)
         alpha = claim_alpha(self.study, claim)
-        metric = metric_named(task.spec, None if isinstance(claim, Calibrated) else claim.metric)
+        metric = metric_named(task.metrics, None if isinstance(claim, Calibrated) else claim.metric)
         if isinstance(claim, OfValue) and claim.adjusted:
             metric = ADJUSTED_EFFECTS[task.dataset.outcome.kind]
 
@@ -125,7 +125,7 @@ class ClaimTester:
         parts, level, comparison = self._measure(claim, metric, split, alpha)
         fields = judge(claim, parts, metric.best != "lower", level)
         # A `value` claim is arithmetic, and metrics of the top rows rank unscored rows last.
-        if fields["verdict"] != "supported" or claim.kind == "value" or metric.kernel == "top":
+        if fields["verdict"] != "supported" or claim.kind == "value" or metric.top_ranked:
             return fields, comparison
         if any(self._unscored(claim.model, on) for on in self.task.splits):
             filled = [
@@ -179,7 +179,7 @@ class ClaimTester:
 
     def _words(self, metric: Metric) -> str:
         """Under the name that the report uses."""
-        title = (self.study.report.metrics or {}).get(metric.kind.removesuffix("@"), metric.title)
+        title = (self.study.report.metrics or {}).get(metric.stem, metric.title)
         return in_sentence(replace(metric, title=title).label)
 
     def _rows(self, claim: Testable, own: Analysis, split: str, settings: Settings) -> HeldOut:
@@ -206,7 +206,7 @@ class ClaimTester:
             return _Measurement([self._adjusted(claim.model, split, 1 - alpha)], 1 - alpha)
         metrics = [metric]
         if isinstance(claim, Calibrated):
-            metrics = [metric_named(self.task.spec, name) for name in CALIBRATION]
+            metrics = [metric_named(self.task.metrics, name) for name in CALIBRATION]
         than, level = getattr(claim, "than", None), 1 - alpha / len(metrics)
         questions = [Question(own, claim.model, than, in_family=bool(than)) for own in metrics]
         trained = self.outcomes[0].held_out[split].fold is not None

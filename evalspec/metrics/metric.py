@@ -5,7 +5,8 @@ from dataclasses import dataclass, field
 from math import inf
 from typing import Any, Literal
 
-FoldRule = Literal["pooled", "weighted", "unweighted", "percentiles"]
+from evalspec.results.summaries import FoldRule
+
 OutcomeKind = Literal["binary", "continuous", "multiclass"]
 Topic = Literal["ranking", "threshold", "calibration", "utility", "effect", "continuous", "custom"]
 # The part of a prediction that a metric depends on: the order of the scores, the scores up to a
@@ -192,18 +193,6 @@ class Metric:
         """Whether it is a count of observations divided by another."""
         plain = not (self.within or self.prevalence) and self.kind != "ndcg@"
         return plain and self.range == PROPORTION and self.among != "classes"
-
-    @property
-    def kernel(self) -> str:
-        return "benefit" if self.takes == "risk" else self.prepare.split(".")[2].partition(":")[0]
-
-    @property
-    def continuous(self) -> bool:
-        return self.topic == "continuous"
-
-    @property
-    def is_share(self) -> bool:
-        return self.is_proportion
 
     def __hash__(self) -> int:
         return hash((self.kind, self.at, self.within, self.prevalence, self.uncalibrated))

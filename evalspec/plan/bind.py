@@ -18,6 +18,7 @@ from evalspec.models.scores import ScoreReader
 from evalspec.plan.copies import with_copies
 from evalspec.plan.headers import model_columns
 from evalspec.plan.lint_data import lint_folds, lint_rare, lint_seeds, lint_unit
+from evalspec.plan.metrics import bind_metrics
 from evalspec.plan.plan import Plan, SplitTask, TaskPlan
 from evalspec.plan.subgroups import bind_subgroups, lone_populations
 from evalspec.plan.validate import Validated
@@ -117,6 +118,7 @@ def _bind_task(validated: Validated, split: SplitTask, executor: Executor) -> Ta
         alpha=document.study.multiple_testing.alpha, min_cell=document.study.report.min_cell,
         observations=document.study.report.observations or TaskPlan.observations,
         people=document.study.report.people,
+        metrics=bind_metrics(task, len(dataset.outcome.classes), document.source.folder),
     )  # fmt: skip
     if track := next(iter(dataset.tracks), None):
         context = replace(context, dataset=dataset.of_track(track), track=track)

@@ -5,8 +5,8 @@ from collections.abc import Collection, Mapping
 from pydantic import TypeAdapter, ValidationError
 
 from evalspec.errors import Key, Problems, error, require_name
+from evalspec.metrics.builtin import ADJUSTED_EFFECTS
 from evalspec.metrics.metric import Metric
-from evalspec.metrics.table import ADJUSTED_EFFECTS
 from evalspec.plan.consistency import check_axis_uses
 from evalspec.plan.metrics import check_metrics, task_metrics
 from evalspec.prose import listing, quote
@@ -43,8 +43,8 @@ def resolve_claims(document: Document) -> None:
     document.study = document.study.model_copy(update={"claims": claims})
 
 
-def metric_named(task: Task, name: str | None) -> Metric:
-    return next(metric for metric in task_metrics(task) if name in (None, metric.name))
+def metric_named(metrics: list[Metric], name: str | None) -> Metric:
+    return next(metric for metric in metrics if name in (None, metric.name))
 
 
 def _check_experiment(claim: Testable, document: Document, key: Key) -> None:
@@ -92,8 +92,8 @@ def _on_data(claim: Testable, document: Document, key: Key) -> Testable:
     document.tasks[name] = task
     if isinstance(claim, Calibrated):
         return claim.model_copy(update={"task": name, "split": split})
-    metric = metric_named(task, claim.metric)
-    unsuited = claim.kind == "generalises" and metric.kernel == "miscalibration"
+    metric = metric_named(task_metrics(task), claim.metric)
+    unsuited = claim.kind == "generalises" and metric.noise_floor
     if (
         unsuited
         or (metric.paired and not isinstance(claim, OfPair))
@@ -105,7 +105,7 @@ def _on_data(claim: Testable, document: Document, key: Key) -> Testable:
             (*key, "metric"),
         )
     field = "value" if isinstance(claim, OfValue) else "margin"
-    if reason := why_unfit(metric.name, str(getattr(claim, field)), claim.kind == "value"):
+    if reason := why_unfit(metric, str(getattr(claim, field)), claim.kind):
         raise error(reason, (*key, field))
     return claim.model_copy(update={"task": name, "split": split, "metric": metric.name})
 
@@ -150,6 +150,8 @@ def _with_metric(task: Task, name: str, key: Key) -> Task:
         [choice] = TypeAdapter(MetricChoices).validate_python(name)
     except ValidationError:
         raise unlisted from None
+    if choice.metric.name != name:
+        raise unlisted
     # A new axis would change the unit of every interval.
     if choice.within and choice.within not in task.all_axes():
         raise unlisted

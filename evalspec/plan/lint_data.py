@@ -43,10 +43,12 @@ def lint_folds(split: str, folds: Folds, dataset: Dataset) -> Iterator[str]:
 
 
 def lint_rare(task: TaskPlan) -> Iterator[str]:
-    events, kinds = task.dataset.outcome.n_positive, {metric.kind for metric in task.metrics}
+    events = task.dataset.outcome.n_positive
     if events is None or (prevalence := events / len(task.dataset)) >= RARE:
         return
-    if kinds <= {"auroc", "accuracy"} or task.metrics[0].kind == "accuracy":
+    if task.metrics[0].among == "rows" or all(
+        metric.concordance or metric.among == "rows" for metric in task.metrics
+    ):
         yield (
             f"The prevalence is only {prevalence:.2%}. Classifying every observation as negative "
             f"has an accuracy of {1 - prevalence:.2%}, and even with a high auROC most positive "

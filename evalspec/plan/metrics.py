@@ -2,11 +2,14 @@
 
 from collections.abc import Iterator
 from dataclasses import replace
+from pathlib import Path
 
-from evalspec.errors import Problem
-from evalspec.metrics.metric import Metric, View
-from evalspec.metrics.names import example_name
-from evalspec.metrics.table import DEFAULT_FOR_LABELS, DEFAULT_METRICS, METRICS
+from evalspec.errors import Key, Problem, Problems
+from evalspec.metrics.builtin import DEFAULT_FOR_LABELS
+from evalspec.metrics.metric import Metric, OutcomeKind, View
+from evalspec.metrics.registry import METRICS, example_name
+from evalspec.outcomes import KINDS
+from evalspec.plugins import NEEDS_PERMISSION
 from evalspec.prose import listing
 from evalspec.spec.metrics import MetricChoice, listed_metrics
 from evalspec.spec.models import Model, Scores
@@ -17,7 +20,7 @@ def with_default_metrics(task: Task) -> Task:
     """A metric of pairs alone would leave the models without estimates."""
     if any(not choice.metric.paired for choice in task.metrics):
         return task
-    names = DEFAULT_METRICS[task.data.outcome.kind]
+    names = KINDS[task.data.outcome.kind].default_metrics
     if task.entries and all(model.output == "label" for model in task.entries.values()):
         names = DEFAULT_FOR_LABELS
     defaults = [MetricChoice(name=name) for name in names]
@@ -30,9 +33,10 @@ def task_metrics(task: Task) -> list[Metric]:
     metrics: list[Metric] = []
     for metric in listed_metrics(task.metrics):
         metrics.append(metric)
-        if metric.kind == "nri":
-            parts = (METRICS[kind] for kind in ("nri_events", "nri_nonevents"))
-            metrics += [replace(p, cuts=metric.cuts, variant=metric.variant) for p in parts]
+        metrics += [
+            replace(METRICS[part], cuts=metric.cuts, variant=metric.variant)
+            for part in metric.parts
+        ]
         if recalibrated and metric.topic == "calibration":
             metrics.append(replace(metric, uncalibrated=True))
         if task.deployment and metric.deployable and not metric.within:
@@ -43,46 +47,76 @@ def task_metrics(task: Task) -> list[Metric]:
     return list(by_name.values())
 
 
+def check_functions(task: Task, allow_code: bool) -> Iterator[Problem]:
+    for index, choice in enumerate(task.metrics):
+        if choice.file and not allow_code:
+            yield Problem(NEEDS_PERMISSION, ("metrics", index, "function"))
+
+
+def bind_metrics(task: Task, n_classes: int, folder: Path) -> list[Metric]:
+    """The task's metrics with their plug-ins loaded, which shows what each of those reads."""
+    from evalspec.metrics.function import bind
+
+    converted = any(
+        model.recalibrate or model.output == "logit" or _is_inverse(model)
+        for model in task.entries.values()
+    )
+    metrics = [bind(metric, n_classes, folder, converted) for metric in task_metrics(task)]
+    for metric in (metric for metric in metrics if metric.function):
+        Problems(_check_models(task, metric, metric.function.key)).raise_any()
+    return metrics
+
+
 def check_metrics(task: Task) -> Iterator[Problem]:
     kind = task.data.outcome.kind
     for index, choice in enumerate(task.metrics):
         metric, key = choice.metric, ("metrics", index)
         if not _suits(metric, kind):
             fitting = [example_name(other) for other in METRICS.values() if _suits(other, kind)]
-            needed = "continuous" if metric.continuous else "binary"
+            needed = metric.outcomes[0]
             message = (
                 f"{metric.name} needs a {needed} outcome, and this one is {kind}. "
                 f"Choose {listing(fitting, 'or', most=8)}, or set the outcome's `kind`."
             )
             yield Problem(message, key, relies_on=("data", "outcome"))
             continue
-        reasons = [why_no_view(task, name, metric.view) for name in task.entries]
-        adjusted = any(model.adjust for model in task.entries.values())
-        if metric.paired and len(task.entries) == 1 and not adjusted:
-            message = "the NRI compares two models. Add a baseline, or covariates under `adjust`."
-            yield Problem(message, key, relies_on=("baselines",))
-        elif adjusted and metric.view in ("probability", "log_odds"):
-            continue
-        elif reasons and all(reasons) and metric.view != "value":
-            cause = (
-                ("threshold",)
-                if metric.view == "call"
-                else task.key_of(next(iter(task.entries)))[:1]
-            )
-            yield Problem(
-                f"{metric.name} cannot be computed for any of the models. {reasons[0]}",
-                key,
-                relies_on=cause,
-            )
-    if task.inference.method == "delong" and all(c.metric.name != "auroc" for c in task.metrics):
+        if metric.micro_averaged and task.data.outcome.columns:
+            message = f"{metric.name} is not available for many outcomes. `f1` gives their mean."
+            yield Problem(message, key)
+        yield from _check_models(task, metric, key)
+    if task.inference.method == "delong" and not any(
+        choice.metric.has_delong_variance for choice in task.metrics
+    ):
         message = "DeLong's method is for auroc, which is not among the metrics. Use jackknife."
         yield Problem(message, ("inference", "method"), relies_on=("metrics",))
 
 
-def _suits(metric: Metric, kind: str) -> bool:
-    if kind == "multiclass" and (metric.within or metric.topic == "utility"):
-        return False
-    return metric.continuous == (kind == "continuous")
+def _check_models(task: Task, metric: Metric, key: Key) -> Iterator[Problem]:
+    reasons = [why_no_view(task, name, metric.view) for name in task.entries]
+    adjusted = any(model.adjust for model in task.entries.values())
+    if metric.paired and len(task.entries) == 1 and not adjusted:
+        message = "the NRI compares two models. Add a baseline, or covariates under `adjust`."
+        yield Problem(message, key, relies_on=("baselines",))
+    elif adjusted and metric.view in ("probability", "log_odds"):
+        return
+    elif reasons and all(reasons) and metric.view != "value":
+        first = task.key_of(next(iter(task.entries)))[:1]
+        cause = ("threshold",) if metric.view == "call" else first
+        yield Problem(
+            f"{metric.name} cannot be computed for any of the models. {reasons[0]}",
+            key,
+            relies_on=cause,
+        )
+
+
+def _suits(metric: Metric, kind: OutcomeKind) -> bool:
+    return kind in metric.outcomes and (
+        not metric.within or "one_score" in KINDS[kind].capabilities
+    )
+
+
+def _is_inverse(model: Model) -> bool:
+    return isinstance(model, Scores) and model.direction == "lower"
 
 
 def why_no_view(task: Task, name: str, view: View, output: str | None = None) -> str | None:
@@ -91,9 +125,8 @@ def why_no_view(task: Task, name: str, view: View, output: str | None = None) ->
     label = task.label_of(name)
     output = output or ("score" if model.kind == "pwm" else model.output) or "probability"
     if view == "value":
-        against = isinstance(model, Scores) and model.direction == "lower"
         reason = f"{label} is inversely related to the outcome, so it has no prediction error."
-        return reason if against else None
+        return reason if _is_inverse(model) else None
     if output == "label":
         return None if view == "call" else f"{label} gives only labels, not scores or risks."
     if view in ("score", "shape") or output != "score":

@@ -17,7 +17,7 @@ from evalspec.inference.multiway import Clustering, ClusterJackknife, cluster_ja
 from evalspec.inference.questions import Scope
 from evalspec.inference.sample import FEW_DELETIONS, Sample, Settings
 from evalspec.metrics.metric import Metric, View
-from evalspec.metrics.table import METRICS
+from evalspec.metrics.registry import METRICS
 from evalspec.models.binding import bind_model
 from evalspec.models.bound import BoundModel
 from evalspec.models.context import Context
@@ -29,7 +29,6 @@ from evalspec.models.views import Recipe
 from evalspec.plan.experiments import FeatureGroups
 from evalspec.plan.family import Test, declared_tests
 from evalspec.plan.lint import dependence_axes
-from evalspec.plan.metrics import task_metrics
 from evalspec.plan.small_cells import SmallCells, small_cells
 from evalspec.plan.subgroups import by_identity, nearest_identities
 from evalspec.results.records import Caution
@@ -101,6 +100,7 @@ class TaskPlan(SplitTask):
     # Of a multiclass outcome: its own, then any that only a model predicts.
     classes: list[str]
     context: Context
+    metrics: list[Metric]
     min_cell: int
     # Of the family of tests.
     alpha: float
@@ -130,10 +130,6 @@ class TaskPlan(SplitTask):
         same_id = self.dataset.same_id
         return small_cells(self.spec, self.min_cell, self.people, self.relations, same_id)
 
-    @cached_property
-    def metrics(self) -> list[Metric]:
-        return self.parent.metrics if self.parent else task_metrics(self.spec)
-
     @property
     def settings(self) -> Settings:
         if self.parent:
@@ -149,7 +145,8 @@ class TaskPlan(SplitTask):
     def skill_metric(self) -> Metric:
         """The first that needs only a ranking, for fits that learn no threshold."""
         usual = METRICS[self.dataset.outcome.ranking_metric]
-        return next((m for m in self.metrics if m.view == "score" and not m.prevalence), usual)
+        ranking = (m for m in self.metrics if m.view == "score" and m.best == "higher")
+        return next((m for m in ranking if not m.prevalence), usual)
 
     @property
     def has_many_outcomes(self) -> bool:

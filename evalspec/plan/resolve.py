@@ -14,7 +14,7 @@ from evalspec.plan.consistency import (
     check_report,
 )
 from evalspec.plan.family import declared_tests
-from evalspec.plan.metrics import with_default_metrics
+from evalspec.plan.metrics import check_functions, with_default_metrics
 from evalspec.plan.models import check_models, code_key, with_controls
 from evalspec.spec.block import Block
 from evalspec.spec.document import Document, SpecInput, load_document
@@ -38,6 +38,7 @@ def resolve(
         document.add(name, check_data(task))
         if not splits_only:
             document.add(name, check_models(task, allow_code, passed))
+            document.add(name, check_functions(task, allow_code))
             document.add(name, check_evaluation(task))
     _label_metrics(document)
     _choose_checklists(document)

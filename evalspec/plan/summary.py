@@ -1,14 +1,14 @@
 """A plan as plain data: for `evalspec plan`, and for the results."""
 
 from collections import Counter
-from typing import Any, Literal
+from typing import Any
 
 import numpy as np
 
 from evalspec.axes.subgroups import parts
 from evalspec.data.where import describe
-from evalspec.metrics.metric import Metric
-from evalspec.metrics.table import ADJUSTED_EFFECTS
+from evalspec.metrics.builtin import ADJUSTED_EFFECTS
+from evalspec.metrics.summary import summarise
 from evalspec.plan.characteristics import characterise
 from evalspec.plan.models import regime_of
 from evalspec.plan.plan import Plan, TaskPlan
@@ -21,7 +21,6 @@ from evalspec.results.summaries import (
     Exclusion,
     FoldSummary,
     GroupSize,
-    MetricSummary,
     ModelSummary,
     Nearest,
     SplitSummary,
@@ -33,7 +32,6 @@ from evalspec.spec.report import Report
 from evalspec.splits.folds import DROPPED
 
 MAX_GROUPS = 5
-_CATEGORY_FREE_NRI = "Pencina, D'Agostino and Steyerberg 2011"
 _SUPPRESSED = {"name": None, "n_test_positive": None}
 
 
@@ -89,43 +87,12 @@ def summarise_task(task: TaskPlan, report: Report) -> TaskSummary:
             )
             for name, model in task.models.items()
         ],
-        metrics=[_summarise_metric(metric) for metric in (*task.metrics, *adjusted)],
+        metrics=[summarise(metric) for metric in (*task.metrics, *adjusted)],
         tracks=list(dataset.tracks),
         deployment_prevalence=spec.deployment.prevalence if spec.deployment else None,
         level=spec.inference.level,
         resamples=spec.inference.resamples,
     )
-
-
-def _summarise_metric(metric: Metric) -> MetricSummary:
-    details, category_free = [metric.formula], metric.paired and not metric.cuts
-    if metric.kind == "ece":
-        details.append(f"in {metric.bins} bins of equal {metric.binning}")
-    if metric.paired:
-        cuts = listing(f"{cut:g}" for cut in metric.cuts)
-        details.append(f"across a risk of {cuts}" if cuts else "by any amount")
-    if metric.within:
-        weighted = "weighted by pairs" if metric.weights == "pairs" else "unweighted"
-        least = f" of {metric.min_rows} observations or more" if metric.min_rows > 1 else ""
-        details.append(f"the {weighted} mean over groups{least}")
-    if metric.prevalence:
-        details.append(f"with non-events weighted to a prevalence of {metric.prevalence:g}")
-    return MetricSummary(
-        name=metric.name,
-        label=f"Category-free {metric.label}" if category_free else metric.label,
-        topic=metric.topic,
-        best=metric.best,
-        paired=metric.paired,
-        form=_form(metric),
-        definition="; ".join(details),
-        source=_CATEGORY_FREE_NRI if category_free else metric.source,
-    )
-
-
-def _form(metric: Metric) -> Literal["listed", "deployed", "uncalibrated", "adjusted"]:
-    if metric in ADJUSTED_EFFECTS.values():
-        return "adjusted"
-    return "deployed" if metric.prevalence else "uncalibrated" if metric.uncalibrated else "listed"
 
 
 def _describe_outcome(outcome: Outcome) -> str:

@@ -19,25 +19,7 @@ _RECALIBRATIONS = {
     "temperature": "Guo et al. 2017",
     "prevalence": "Janssen et al. 2008",
 }
-_TOP_RANKED = ("recall@", "precision@", "enrichment@", "ndcg@")
-_PROPORTIONS = ("sensitivity", "specificity", "ppv", "npv", "accuracy")
 _REDUCTIONS = {"mean": "mean", "median": "median", "min": "minimum", "max": "maximum"}
-_ABBREVIATIONS = {
-    "auroc": "area under the receiver operating characteristic curve",
-    "auprc": "area under the precision-recall curve, computed as average precision",
-    "ppv": "positive predictive value",
-    "npv": "negative predictive value",
-    "mcc": "Matthews correlation coefficient",
-    "ece": "expected calibration error",
-    "ici": "integrated calibration index",
-    "oe_ratio": "ratio of observed to expected events",
-    "calibration_intercept": "with the slope fixed at 1",
-    "lr_positive": "positive likelihood ratio",
-    "lr_negative": "negative likelihood ratio",
-    "nri": "net reclassification improvement",
-    "rmse": "root mean squared error",
-    "mae": "mean absolute error",
-}
 
 
 @dataclass(frozen=True)
@@ -220,7 +202,7 @@ class TaskMethods:
                 "To estimate performance at deployment, non-events were reweighted to give a "
                 f"prevalence of {formats.level(task.deployment_prevalence)}."
             )
-        if self.revised and self._has("calibration_slope", "calibration_intercept"):
+        if self.revised and any(metric.excludes_certain_risks for metric in task.metrics):
             yield "Calibration regressions excluded any predicted risks of exactly 0 or 1."
         if view.has_curves("calibration"):
             yield (
@@ -276,32 +258,31 @@ class TaskMethods:
 
     def _named(self, metric: MetricSummary, cited: set[str]) -> str:
         """With any abbreviation spelled out, and those of its sources that are not yet `cited`."""
-        works = [work for work in metric.source.split("; ") if work not in cited]
+        works = [work for work in metric.source.split("; ") if work and work not in cited]
         cited.update(works)
-        aside = "; ".join(filter(None, [_ABBREVIATIONS.get(metric.name), self.cite(*works)[1:-1]]))
+        defined = metric.definition if metric.topic == "custom" else metric.expansion
+        aside = "; ".join(filter(None, [defined, self.cite(*works)[1:-1]]))
         return f"the {metric.words}{f' ({aside})' * bool(aside)}"
-
-    def _has(self, *metrics: str) -> bool:
-        return any(metric.name in metrics for metric in self.view.task.metrics)
 
     def _across_folds(self) -> Iterator[str]:
         view = self.view
-        if view.on_topic("ranking", "effect") or self._has("spearman", "pearson"):
+        rules = {metric.fold_rule for metric in view.listed}
+        if rules - {"pooled"}:
             what = view.outcome.ranking
-            unweighted = " (equally for average precision)" * (self.revised and self._has("auprc"))
+            equally = self.revised and "unweighted" in rules
+            unweighted = " (equally for average precision)" * equally
             yield (
                 f"Because the scores of different fits are not on a common scale, {what} was "
                 f"estimated within each fold and averaged, with folds weighted by size{unweighted}."
             )
-            if any(metric.name.startswith(_TOP_RANKED) for metric in view.listed):
+            if "percentiles" in rules:
                 yield "Measures of the top-ranked predictions pooled the within-fold percentiles."
             if not all(model.fitted for model in view.task.models):
                 yield (
                     "Existing predictions were evaluated on all folds together, and within folds "
                     "for their comparison with a fitted model."
                 )
-        pooled = [m for m in view.listed if m.topic in ("threshold", "calibration", "utility")]
-        if pooled or any(metric.name in ("r2", "rmse", "mae") for metric in view.listed):
+        if "pooled" in rules:
             yield "Other measures were computed from the pooled out-of-fold predictions."
 
     def uncertainty(self) -> Iterator[str]:
@@ -379,7 +360,7 @@ class TaskMethods:
 
     def _classification(self) -> Iterator[str]:
         view = self.view
-        if self._has(*_PROPORTIONS):
+        if any(metric.is_proportion for metric in view.on_topic("threshold")):
             yield (
                 "Proportions with few effective observations had Clopper–Pearson limits "
                 f"{self.cite('Korn and Graubard 1998')}."

@@ -11,12 +11,6 @@ from evalspec.results.summaries import MetricSummary, ModelSummary, SplitSummary
 
 MAX_MODELS = 3
 MAX_METRICS_IN_BRIEF = 3
-# What it means if the confidence interval lies below, or above, the ideal value.
-_MISCALIBRATION = {
-    "oe_ratio": ("too high on average", "too low on average"),
-    "calibration_intercept": ("too high on average", "too low on average"),
-    "calibration_slope": ("too extreme", "not extreme enough"),
-}
 
 
 @dataclass(frozen=True)
@@ -159,10 +153,10 @@ class Narrative:
         what = metric.words
         if view.task.tracks:
             what += f", averaged over {self._outcomes([e.n_groups or 0 for e in found])},"
-        elif metric.name.partition(" ")[2].startswith("within") and found[0].n_groups:
+        elif found[0].n_groups:
             what += f", averaged over {formats.span([e.n_groups or 0 for e in found])} groups,"
         chance = ""
-        if metric.name == "auprc" and found[0].chance is not None and len(found) == 1:
+        if metric.chance_is_prevalence and found[0].chance is not None and len(found) == 1:
             level = formats.number(found[0].chance, formats.decimals(found[0]))
             chance = f", against a chance level of {level}"
         yield f"The {what} was {listing(values)}{chance}."
@@ -239,7 +233,7 @@ class Narrative:
             view.is_fixed(found.model) != view.is_fixed(found.reference)
             and self._split.combines_fits
         ):
-            details[0] = f"within-fold {details[0]}" if _by_fold(view.primary) else details[0]
+            details[0] = "within-fold " * (view.primary.fold_rule != "pooled") + details[0]
         if found.p_adjusted is None:
             outcome = "was not tested"
             return f"The comparison of {model} with {other} {outcome} ({'; '.join(details)})."
@@ -310,12 +304,8 @@ class Narrative:
 def _miscalibration(metric: MetricSummary, found: Estimate) -> str:
     if isinstance(metric.best, str) or found.low is None or found.high is None:
         return ""
-    below, above = _MISCALIBRATION.get(metric.name, ("", ""))
+    below, above = metric.deviations or ("", "")
     return below if found.high < metric.best else above if found.low > metric.best else ""
-
-
-def _by_fold(metric: MetricSummary) -> bool:
-    return metric.topic in ("ranking", "effect") or metric.name in ("spearman", "pearson")
 
 
 def _part(part: int, whole: int) -> str:

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from functools import cached_property
 from typing import Any, TypeVar
 
+from evalspec.metrics.summary import completed
 from evalspec.report.outcomes import OUTCOME_WORDING, OutcomeWording
 from evalspec.report.vocabulary import Vocabulary, named, sentence_case
 from evalspec.results.checks import CheckSummary
@@ -233,7 +234,7 @@ def _view(
     *others: list[Any],
 ) -> TaskView:
     return TaskView(
-        task.model_copy(update={"metrics": [*map(words.relabelled, task.metrics)]}),
+        task.model_copy(update={"metrics": [words.relabelled(completed(m)) for m in task.metrics]}),
         named,
         words,
         checks,

@@ -13,8 +13,8 @@ _IRREGULAR = {"people": "person", "women": "woman", "men": "man", "children": "c
 _PEOPLE = ("participants", "patients", "people", "individuals", "adults", "children", "infants",
            "women", "men", "donors", "subjects")  # fmt: skip
 _RATES = {
-    "net_benefit": " at a {:g}% risk threshold",
-    "partial_auroc": " up to a {:g}% false positive rate",
+    "risk": " at a {:g}% risk threshold",
+    "rate": " up to a {:g}% false positive rate",
 }
 
 
@@ -69,7 +69,7 @@ class Vocabulary:
         if kind in self.metrics:
             label = self.metrics[kind] + metric.name.removeprefix(kind)
         if at:
-            rate = _RATES.get(kind)
+            rate = _RATES.get(metric.argument or "")
             words = rate.format(100 * float(cutoff)) if rate else f" in the top {cutoff}"
             label = label.replace(at + cutoff, words, 1)
         return metric.model_copy(update={"label": label})

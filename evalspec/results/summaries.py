@@ -6,6 +6,9 @@ from pydantic import BaseModel, ConfigDict
 
 from evalspec.prose import in_sentence
 
+# How a metric combines folds: by pooling the predictions, by a mean that is weighted by size or
+# unweighted, or by pooling the within-fold percentiles of the scores.
+FoldRule = Literal["pooled", "weighted", "unweighted", "percentiles"]
 Aggregation = Literal["pooled", "within_folds"]
 # By the outcome, by training and test set, or by the values of a column.
 GroupedBy = Literal["outcome", "role", "column"]
@@ -123,6 +126,17 @@ class MetricSummary(Record):
     form: Literal["listed", "deployed", "uncalibrated", "adjusted"]
     definition: str
     source: str
+    fold_rule: FoldRule = "pooled"
+    # What follows the @ in its name: a number of observations, a false positive rate or a risk.
+    argument: Literal["k", "rate", "risk"] | None = None
+    is_proportion: bool = False
+    excludes_certain_risks: bool = False
+    chance_is_prevalence: bool = False
+    # Its abbreviation in full, and a sentence on how to read it in a table.
+    expansion: str = ""
+    table_note: str = ""
+    # What risks are if it is below, and if it is above, its ideal value.
+    deviations: tuple[str, str] | None = None
 
     @property
     def words(self) -> str:

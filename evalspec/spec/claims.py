@@ -2,11 +2,13 @@
 
 import re
 from decimal import Decimal
+from math import isfinite
 from typing import Annotated, Any, Literal, NamedTuple, Self
 
 from pydantic import AfterValidator, BeforeValidator, Discriminator, Field, Tag, model_validator
 
-from evalspec.metrics.names import find_metric
+from evalspec.metrics.metric import Metric
+from evalspec.metrics.registry import built_in
 from evalspec.prose import quote
 from evalspec.spec.block import Block, Text, Texts, as_list, kind_of, known_kind, refuse, tag
 from evalspec.spec.decisions import Deployment
@@ -36,13 +38,17 @@ def _check_number(text: str) -> str:
     return text
 
 
-def why_unfit(metric: str, text: str, rounded: bool = True) -> str | None:
+def why_unfit(metric: Metric | None, text: str, kind: str = "value") -> str | None:
     """A number that a bounded metric cannot have, or that any value would be rounded to."""
-    lowest = {"logit": 0, "atanh": -1}.get(find_metric(metric.split(" ")[0]).link)
-    printed = Printed.of(text)
-    if lowest is not None and not lowest <= printed.value <= 1:
-        return f"{metric} lies from {lowest} to 1, so this cannot be {text}. Write 85% or 0.85."
-    if lowest is not None and rounded and printed.high - printed.low >= 1:
+    if metric is None or callable(metric.range) or not isfinite(metric.range[1] - metric.range[0]):
+        return None
+    (low, high), printed = metric.range, Printed.of(text)
+    # The other kinds of claim give a margin.
+    least, most = (low, high) if kind in ("value", "at_least") else (0, high - low)
+    if not least <= printed.value <= most:
+        bounds = f"{metric.name} lies from {low:g} to {high:g}"
+        return f"{bounds}, so this cannot be {text}. Write 85% or 0.85."
+    if kind == "value" and printed.high - printed.low >= (high - low) / 2:
         return f"{text} does not show how it was rounded. Write its decimals, such as 1.00."
     return None
 
@@ -158,7 +164,7 @@ class Reported(Quoted):
     @model_validator(mode="after")
     def _check(self) -> Self:
         for model, own in self.values.items():
-            if reason := next(filter(None, map(why_unfit, own, own.values())), None):
+            if reason := next(filter(None, map(why_unfit, map(built_in, own), own.values())), None):
                 raise refuse(f"for {model}, {reason}", at="values")
         if self.n_positive >= self.n:
             raise refuse("this must be below `n`. Check the two.", at="n_positive")

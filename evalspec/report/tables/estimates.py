@@ -15,15 +15,6 @@ _REFERENCES = {
     "calibration": "Reference",
     "utility": "Treat all or none",
 }
-_CALIBRATION = {
-    (
-        "oe_ratio",
-    ): "An observed to expected (O/E) ratio below 1 means that risks are overestimated.",
-    ("calibration_slope",): "A calibration slope below 1 means that risks are too extreme.",
-    ("brier", "log_loss"): "The reference for overall error predicts the prevalence in every case.",
-    ("ece", "ici"): "The reference for ECE and ICI is the value expected of a perfectly calibrated "
-    "model at this sample size.",
-}
 
 
 def summary_table(view: TaskView) -> Table:
@@ -53,7 +44,7 @@ def summary_table(view: TaskView) -> Table:
 
 
 def ranking_tables(view: TaskView) -> list[Table]:
-    metrics = view.on_topic("ranking", "continuous", "effect")
+    metrics = view.on_topic("ranking", "continuous", "effect", "custom")
     return [_by_model(view, some) for some in in_chunks(metrics, MAX_COLUMNS)]
 
 
@@ -143,23 +134,23 @@ def topic_tables(view: TaskView, topic: str, title: str, caption: str = "") -> l
     return tables
 
 
+def _notes(view: TaskView, topic: str) -> list[str]:
+    return list(dict.fromkeys(m.table_note for m in view.on_topic(topic) if m.table_note))
+
+
 def classification_tables(view: TaskView) -> list[Table]:
     caption = (
         "The chance level is that of random classification with the same number of positives, and "
         "is a range where it differs between models."
     )
-    if any(metric.name == "accuracy" for metric in view.task.metrics):
-        caption += " For accuracy, it is that of always predicting the most frequent class."
+    caption = " ".join([caption, *_notes(view, "threshold")])
     return topic_tables(
         view, "threshold", "classification performance", caption + wording.deployment(view)
     )
 
 
 def calibration_tables(view: TaskView) -> list[Table]:
-    names = [metric.name for metric in view.on_topic("calibration")]
-    notes = [
-        text for kinds, text in _CALIBRATION.items() if any(n.startswith(kinds) for n in names)
-    ]
+    notes = _notes(view, "calibration")
     return topic_tables(view, "calibration", "calibration and overall performance", " ".join(notes))
 
 
