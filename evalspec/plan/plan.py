@@ -282,7 +282,8 @@ class TaskPlan(SplitTask):
         return self.unit.of_rows if groups is None else groups
 
     def training(self, split: str) -> Training:
-        inner = InnerFolds.like(self.spec.splits[split], self.axes, self.kept_together(split))
+        groups, spec = self.kept_together(split), self.spec.splits.get(split)
+        inner = InnerFolds.like(spec, self.axes, groups) if spec else InnerFolds(groups)
         return Training(self.context, split, self.splits[split], inner, self.executor)
 
     def fit(self, split: str, name: str, warnings: list[str]) -> Fits:
