@@ -222,7 +222,7 @@ class ClaimTester:
 
         def how(own: Metric, record: Estimate | Comparison) -> str:
             words = _AGGREGATIONS[record.aggregation] * (folded and own.by_fold)
-            if self.task.has_many_outcomes and record.n_groups:
+            if self.task.has_many_outcomes and record.n_groups and claim.kind == "value":
                 return f"{words.rstrip(',')}, averaged over {count(record.n_groups, 'outcome')},"
             return words
 

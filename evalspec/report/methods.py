@@ -219,8 +219,8 @@ class TaskMethods:
             yield f"Performance was also estimated in subgroups by {listing(dict.fromkeys(parts))}."
         if view.gaps and view.task.tracks:
             yield (
-                "The difference between a subgroup and the whole sample was averaged over outcomes, "
-                "with a paired jackknife confidence interval."
+                "The difference between a subgroup and the whole sample was averaged over "
+                "outcomes, with a paired jackknife confidence interval."
             )
         elif view.gaps:
             yield (

@@ -270,7 +270,8 @@ class Narrative:
             what = view.metric(gain.metric).words
             if view.task.tracks:
                 what += f", averaged over {self._outcomes([gain.n_groups or 0])},"
-            yield f"Adding {name} to {covariates} changed the {what} by {wording.with_ci(view, gain)}."
+            change = wording.with_ci(view, gain)
+            yield f"Adding {name} to {covariates} changed the {what} by {change}."
         metric = next(metric for metric in view.task.metrics if metric.form == "adjusted")
         effect = view.estimates.get((self._split.name, model.name, metric.name, "pooled", None))
         if effect and effect.value is not None:

@@ -166,8 +166,8 @@ def _adjusted_in_parts(view: TaskView, model: ModelSummary) -> Iterator[Table]:
         detail = (
             "It is averaged over outcomes."
             if averaged
-            else f"The effect was estimated in each {kind}, per standard deviation (SD) of the "
-            f"score in that {kind}."
+            else f"The effect was estimated {'for' if outcomes else 'in'} each {kind}, per "
+            f"standard deviation (SD) of the score{'' if outcomes else ' in that subgroup'}."
         )
         table = Table(
             view.titled(f"added value of {view.name(model.name)} by {kind}"),
