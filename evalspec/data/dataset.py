@@ -20,7 +20,7 @@ from evalspec.data.sources import Address, Sources
 from evalspec.data.totals import refuse_totals
 from evalspec.errors import Key, error
 from evalspec.outcomes import Outcome, supports
-from evalspec.prose import count, listing
+from evalspec.prose import count, listing, quote
 from evalspec.results.summaries import Exclusion
 from evalspec.spec.files import ColumnName
 
@@ -121,7 +121,8 @@ def load_dataset(
         outcome = mean_outcome(map(column, tracks.values()), data.outcome, len(rows))
         excluded = np.zeros(len(rows), np.bool_)
     missing = np.isnan(outcome.y)
-    leave_out(excluded, "the outcome is listed under exclude", ("data", "outcome"))
+    unwanted = listing(map(quote, data.outcome.exclude), "or", most=6)
+    leave_out(excluded, f"the outcome is {unwanted}", ("data", "outcome"))
     leave_out(missing & ~excluded, "the outcome is missing", ("data", "outcome"))
     rows, outcome = rows[~missing], outcome.take(~missing)
 

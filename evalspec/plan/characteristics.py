@@ -192,8 +192,17 @@ class Describer:
         return [int(np.count_nonzero(side[rows])) for side in self.sides]
 
     def missing(self, mask: Mask) -> list[int]:
-        small = any(self.small.is_small(np.flatnonzero(rows)) for rows in (mask, ~mask))
-        return self.counts(np.flatnonzero(mask))[: 1 if small else None]
+        return self.by_side({"": np.flatnonzero(mask), "known": np.flatnonzero(~mask)})[""]
+
+    def by_side(self, parts: Groups) -> dict[str, list[int]]:
+        """Only the total is given for a part that is small in any column, or would reveal one."""
+        counts = {level: self.counts(rows) for level, rows in parts.items()}
+        for side in self.sides:
+            shown = self.small.shown(parts, side)
+            for level, rows in parts.items():
+                if level not in shown and side[rows].any():
+                    del counts[level][1:]
+        return counts
 
     def column(self, name: str, cells: Cells, withheld: Mask | None, coded: bool) -> Characteristic:
         """The values of a column of subgroups are names, even if they are digits."""
@@ -208,12 +217,7 @@ class Describer:
         groups, missing = _categories(cells)
         named = _named(groups, self.small, ~missing, withheld)
         # No value is empty, so that name is free for the missing ones.
-        parts = named | {"": np.flatnonzero(missing)}
-        divided = self.small.shown(parts, self.sides[0])
-        counts = {
-            level: self.counts(rows)[: None if level in divided or not len(rows) else 1]
-            for level, rows in parts.items()
-        }
+        counts = self.by_side(named | {"": np.flatnonzero(missing)})
         return Characteristic(name=name, missing=counts.pop(""), levels=counts)
 
     def numbers(self, name: str, values: Floats, dates: bool = False) -> Characteristic:

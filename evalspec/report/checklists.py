@@ -41,7 +41,7 @@ def checklists(study: StudyView, sections: Sequence[Section]) -> Iterator[Block]
             f"All {len(answers)} are in {_file(name)}."
         )
         yield table
-        yield from _remaining(answers)
+        yield from _remaining(answers, _file(name))
     asked = {own.item.key for answers in chosen.values() for own in answers}
     others = Table(
         "Statements by the authors",
@@ -71,21 +71,21 @@ def _table(answers: Sequence[Answer]) -> Table:
     return table
 
 
-def _remaining(answers: Sequence[Answer]) -> Iterator[Block]:
+def _remaining(answers: Sequence[Answer], file: str) -> Iterator[Block]:
     reasons: dict[str, list[str]] = {}
     parts: dict[str, list[str]] = {}
     for part, item, status, detail in answers:
         if status == NOT_APPLICABLE:
             reasons.setdefault(detail.text, []).append(item.number)
         elif status == FOR_AUTHORS:
-            parts.setdefault(part, []).append(f"{item.number}\xa0{item.label} (`{item.key}`)")
+            parts.setdefault(part, []).append(f"{item.number}\xa0{item.label}")
     text = (f"{listing(numbers, most=99)}: {reason}" for reason, numbers in reasons.items())
     yield Paragraph(" ".join(text), "small", "Not applicable.")
     if parts:
         yield Paragraph(
-            "These items need information that an analysis of the data cannot supply, or that this "
-            "analysis did not cover. Answer them in the manuscript, or under `report.statements` "
-            "with the key shown.",
+            "Some checklist items need information that the data cannot supply, or that this "
+            "analysis did not cover. To answer them in this report, use `report.statements` with "
+            f"the keys in {file}.",
             "small",
             "For the authors to complete.",
         )

@@ -20,7 +20,7 @@ def test_every_row_is_counted_once():
     task = run(table, data).records.tasks[0]
     assert {left.reason: left.n for left in task.excluded} == {
         "stars must be at least 1": 200,
-        "the outcome is listed under exclude": 40,
+        'the outcome is "VUS"': 40,
         "the outcome is missing": 40,
         "the id is missing": 1,
     }

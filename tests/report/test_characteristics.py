@@ -93,3 +93,11 @@ def test_the_flow_gives_the_numbers_analysed():
     [flow] = flow_figures(view, {})
     assert f"300 analysed, weak, {kept} events, 100 ({lost} events) not" in flow.picture.alt
     assert "was excluded" not in flow.caption
+
+
+def test_a_small_cell_of_a_level_by_outcome_is_suppressed():
+    table = variants().assign(label=[1] * 100 + [0] * 300)
+    table["stage"] = ["a"] * 2 + ["b"] * 30 + ["c"] * 68 + ["a", "b", "c"] * 100
+    (stage,) = view_of(table, report={"variables": {"stage": "S"}}).task.characteristics.variables
+    # The column's total would give away the 2, so the next smallest level goes with it.
+    assert stage.levels == {"a": [102], "b": [130], "c": [168, 68, 100]}

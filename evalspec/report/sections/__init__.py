@@ -37,7 +37,7 @@ OUTLINE = [
     Entry("limitations", "Limitations", "limitations"),
     Entry("methods", "Methods and results", "manuscript"),
     Entry("probast", "Evidence for reviewers", "reviewers"),
-    Entry("checklists", "Checklists", "checklists", names_keys=True),
+    Entry("checklists", "Checklists", "checklists"),
     Entry("provenance", "Provenance", "provenance", names_keys=True),
     Entry("notes", "Notes for the authors", "authors", names_keys=True),
 ]
