@@ -33,7 +33,7 @@ def test_the_round_trip(tmp_path):
     assert (found.n_seeds, found.low > 0.6) == (3, True)
     spec.write_text(spec.read_text() + "seed: 1\n")
     refused = command("run", spec, "-o", out)
-    assert (refused.exit_code, "it is no test row" in refused.stderr) == (2, True)
+    assert (refused.exit_code, "it is not a test row" in refused.stderr) == (2, True)
 
 
 def verdicts(results):

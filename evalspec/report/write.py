@@ -84,12 +84,16 @@ def _write_docx(report: Report, stage: Stage) -> None:
 
 def _write_pdf(report: Report, stage: Stage) -> None:
     import weasyprint
+    from weasyprint.text.fonts import FontConfiguration
 
     # By default WeasyPrint would fetch addresses and attach local files.
     fetcher = weasyprint.URLFetcher(allowed_protocols={"data"})
-    weasyprint.HTML(string=report.html, url_fetcher=fetcher).write_pdf(stage("report.pdf"))
+    fonts = FontConfiguration()
+    document = weasyprint.HTML(string=report.html, url_fetcher=fetcher)
+    document.write_pdf(stage("report.pdf"), font_config=fonts)
     # Unlike matplotlib's own PDFs, these find a font for any script.
-    sheets = weasyprint.HTML(string=render_figures(report.figures), url_fetcher=fetcher).render()
+    figures = weasyprint.HTML(string=render_figures(report.figures), url_fetcher=fetcher)
+    sheets = figures.render(font_config=fonts)
     for figure, page in zip(report.figures, sheets.pages, strict=False):
         sheets.copy([page]).write_pdf(stage(f"figures/{figure.name}.pdf"))
 

@@ -96,7 +96,7 @@ def test_the_report_names_the_worst_group_and_marks_small_ones(tmp_path):
     assert one(results.gaps, subgroup="ancestry=AFR", metric="auroc").high < 0
     results.write(tmp_path, pdf=False)
     page = (tmp_path / "report.html").read_text()
-    assert all(text in page for text in ("does worst in “AFR”", "EAS †", "Decision curves"))
+    assert all(text in page for text in ("worst in the group “AFR”", "EAS †", "Decision curves"))
     assert "EUR †" not in page
     assert (tmp_path / "figures" / "subgroups-1-reliability.svg").exists()
 

@@ -102,4 +102,4 @@ def test_fitted_predictions_come_back_as_a_file(tmp_path):
         == one(after, model="m", metric="log_loss").value
     )
     assert one(after, model="prior", metric="auroc").value == 0.5
-    assert "Each class against the rest" in (tmp_path / "out" / "report.html").read_text()
+    assert "One-versus-rest performance" in (tmp_path / "out" / "report.html").read_text()

@@ -65,7 +65,7 @@ def test_an_estimators_seeds_come_back_as_a_file(tmp_path):
         write_study(tmp_path, None, {"id": "id"}, models={"m": FOREST | {"seeds": 3}}, **blocks)
     )
     first.write(tmp_path / "out", pdf=False)
-    assert "Variation between seeds" in (tmp_path / "out/report.html").read_text()
+    assert "Variation between random seeds" in (tmp_path / "out/report.html").read_text()
     file = {"kind": "predictions", "path": tmp_path / "out/rows/predictions/m.csv"}
     again = run(data={"id": "id"}, models={"m": file}, **blocks)
     same = ["model", "metric", "subgroup", "value", "seed_sd"]

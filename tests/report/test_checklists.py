@@ -46,7 +46,7 @@ def statuses(**blocks):
         ({"splits": {"s": {"given": "half"}}, "subgroups": ["site"]}, {"20c": AUTHORS}),
         (
             {"models": {"m": {"column": "risk", "recalibrate": "platt"}}, "metrics": ["brier"]},
-            {"12f": "reported", "24": "partly reported"},
+            {"12f": "reported", "24": "reported"},
         ),
         (
             {"axes": {"half": {"column": "half"}}, "report": {"checklists": ["tripod_ai", "dome"]}},

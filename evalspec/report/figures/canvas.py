@@ -1,6 +1,7 @@
 """The look that all figures share."""
 
 import io
+import re
 import unicodedata
 import warnings
 from collections.abc import Iterable, Iterator, Sized
@@ -124,7 +125,7 @@ class Canvas:
         # WeasyPrint does not find a font whose name is in quotes.
         quoted = ", ".join(f"'{name}'" for name in _STYLE["font.sans-serif"])
         svg = buffer.getvalue().replace(quoted.encode(), quoted.replace("'", "").encode())
-        return Picture(svg, WIDTH, self.height, printable(alt), self._png)
+        return Picture(_ungrouped(svg), WIDTH, self.height, printable(alt), self._png)
 
     def _png(self) -> bytes:
         buffer, texts = io.BytesIO(), self.figure.findobj(Text)
@@ -134,6 +135,21 @@ class Canvas:
                 text.set_fontfamily(families)
             self.figure.savefig(buffer, format="png", dpi=DPI, metadata={"Software": None})
         return buffer.getvalue()
+
+
+def _ungrouped(svg: bytes) -> bytes:
+    """Without the groups that only name their contents, each of which slows the PDF."""
+    is_idle: list[bool] = []
+
+    def kept(tag: re.Match[bytes]) -> bytes:
+        if tag[0].endswith(b"/>"):
+            return tag[0]
+        if tag[0] != b"</g>":
+            is_idle.append(bool(re.fullmatch(rb'<g( id="[^"]*")?>', tag[0])))
+            return b"" if is_idle[-1] else tag[0]
+        return b"" if is_idle.pop() else tag[0]
+
+    return re.sub(rb"<g\b[^>]*>|</g>", kept, svg)
 
 
 def _fallback_fonts(text: str) -> list[str]:

@@ -20,6 +20,12 @@ def short_name(part: SubgroupsSummary, group: str) -> str:
     return group.removeprefix(f"{part.name}=")
 
 
+def _in_words(view: TaskView, part: SubgroupsSummary, group: str) -> str:
+    value = short_name(part, group)
+    # A number alone would not say what it counts.
+    return f"{view.words.term(part.label)} {value}" if value.isdigit() else f"the group “{value}”"
+
+
 def worst_groups(view: TaskView) -> Iterator[str]:
     metric, model = view.primary, view.leads[0]
     for split, part, groups in view.subgroups():
@@ -34,7 +40,7 @@ def worst_groups(view: TaskView) -> Iterator[str]:
         where = f" in the split “{split.label}”" if len(view.task.splits) > 1 else ""
         sentence = (
             f"Among subgroups by {view.words.term(part.label)}{where}, "
-            f"{view.name(model.name)} performed worst in “{short_name(part, name)}”, where the "
+            f"{view.name(model.name)} performed worst in {_in_words(view, part, name)}, where the "
             f"{metric.words} was {wording.with_ci(view, worst)}, a difference of "
             f"{formats.with_limits(gap)} from the overall estimate."
         )
