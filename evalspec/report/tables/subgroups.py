@@ -102,10 +102,8 @@ def _table(
             f" The difference is the {metrics[0].words} in the subgroup minus the overall one."
         )
     if many := bool(view.task.tracks):
-        caption += (
-            " Values are means over the outcomes that could be estimated in the subgroup, and "
-            "each difference is over those same outcomes."
-        )
+        caption += " Values are means over the outcomes that could be estimated in the subgroup"
+        caption += ", and so are both sides of a difference." if with_difference else "."
     if len(models) < len(view.task.models) or len(metrics) < len(view.listed):
         caption += f" {wording.ALL_ESTIMATES}"
     labels, variable = (
@@ -118,7 +116,8 @@ def _table(
             f"{view.words.term(part.label)}"
         ), split),
         caption,
-        [variable, view.words.heading, *["Outcomes"] * many, *["Events"] * (events and not many), labels[0],
+        [variable, view.words.heading, *(["Outcomes"] if many else ["Events"] * events),
+         labels[0],
          *["Difference from overall"] * with_difference, *labels[1:]],
         stacked=len(metrics) + with_difference > 2,
     )  # fmt: skip
