@@ -335,7 +335,7 @@ class Audit:
         """How many of the test rows these are, and for a binary outcome of each class."""
         tested, y = self.folds.tested, self.dataset.y
         text = f"{rows.sum():,} of {tested.sum():,} test {self.noun}"
-        if self.dataset.binary and rows.any():
+        if self.dataset.outcome.n_positive is not None and rows.any():
             events, others = (f"{rows[y == k].sum():,} of {tested[y == k].sum():,}" for k in (1, 0))
             text += f" ({events} with the outcome, {others} without)"
         return text

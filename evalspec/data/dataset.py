@@ -58,10 +58,6 @@ class Dataset:
     def y(self) -> Floats:
         return self.outcome.y
 
-    @property
-    def binary(self) -> bool:
-        return self.outcome.kind == "binary"
-
     def __len__(self) -> int:
         return len(self.rows)
 
