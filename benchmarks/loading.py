@@ -17,8 +17,8 @@ import pandas as pd
 
 from benchmarks.measure import row
 from evalspec.data.dataset import load_dataset
-from evalspec.data.ledger import Ledger
 from evalspec.data.numbers import read_numbers
+from evalspec.data.provenance import DataProvenance
 from evalspec.data.sources import open_sources, read_table
 from evalspec.data.tables import open_table
 from evalspec.errors import EvalspecError
@@ -42,7 +42,7 @@ def simulated(n, n_unused=0):
 
 def read(path):
     table = open_table(path.parent, path.name, FileKeys(), USED, ())
-    cells = read_table(table, map(table.header.index, USED), (), Ledger())
+    cells = read_table(table, map(table.header.index, USED), (), DataProvenance())
     for name in ("label", *SCORES):
         read_numbers(cells[table.header.index(name)])
 

@@ -149,9 +149,9 @@ def split(spec: Spec, output: Output, no_cache: NoCache = False) -> None:
         row_files = [RowFiles.of(task, validated.document) for task in tasks]
         write_splits(row_files, output)
     for task, files in zip(tasks, row_files, strict=True):
-        ledger = task.dataset.ledger
-        _warn(ledger.warnings)
-        for left_out in ledger.excluded:
+        provenance = task.dataset.provenance
+        _warn(provenance.warnings)
+        for left_out in provenance.excluded:
             typer.echo(printable(f"Excluded {count(left_out.n, 'row')}: {left_out.reason}."))
         for name, folds in task.splits.items():
             sizes = f"{count(len(task.dataset), 'row')}, {count(folds.n_folds, 'fold')}"

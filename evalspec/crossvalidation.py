@@ -112,5 +112,5 @@ def make_splitter(
     with validated.document.locating(task):
         bound = split_task(validated, task, executor)
     dataset = bound.dataset
-    table, n_read = dataset.sources.tables[0], dataset.ledger.n_read
+    table, n_read = dataset.sources.tables[0], dataset.provenance.n_read
     return Splitter(split, bound.splits[split], dataset.rows, n_read, table, dataset.y)

@@ -10,7 +10,7 @@ from evalspec.analyses.task_claims import claim_alpha
 from evalspec.claims.family import with_test
 from evalspec.claims.reported import audit_reported
 from evalspec.claims.verdicts import Measured, asserts_difference, claimed_range, judge, statement
-from evalspec.data.ledger import Ledger
+from evalspec.data.provenance import DataProvenance
 from evalspec.errors import error
 from evalspec.experiments.analyses import analyse_runs
 from evalspec.experiments.effects import corrected, t_fields
@@ -27,22 +27,22 @@ from evalspec.spec.study import Study
 class Experiments(NamedTuple):
     results: dict[str, tuple[ExperimentSummary, list[Effect]]]
     claims: list[Claim]
-    ledger: Ledger
+    provenance: DataProvenance
 
 
 def analyse_experiments(plan: Plan, on_step: Callable[[Step], None]) -> Experiments:
     study, folder = plan.document.study, plan.document.source.folder
-    found, policy = Experiments({}, [], Ledger()), study.multiple_testing
+    found, policy = Experiments({}, [], DataProvenance()), study.multiple_testing
     with plan.document.locating(""):
         for name, spec in study.experiments.items():
             on_step(plan.experiment_step(name))
             if isinstance(spec, FeatureFactorial):
                 task, groups = plan.feature_groups[name]
                 found.results[name] = ablate_features(
-                    name, spec, groups, plan.tasks[task], policy, found.ledger.warnings
+                    name, spec, groups, plan.tasks[task], policy, found.provenance.warnings
                 )
             else:
-                found.results[name] = analyse_runs(name, spec, folder, policy, found.ledger)
+                found.results[name] = analyse_runs(name, spec, folder, policy, found.provenance)
         for name, claim in study.claims.items():
             if isinstance(claim, Reported):
                 found.claims.append(audit_reported(name, claim, policy))
@@ -69,7 +69,7 @@ def _judge(
     else:
         spec = spec.model_copy(update={"against": claim.than} if isinstance(claim, OfPair) else {})
         policy = MultipleTesting(method="none", alpha=alpha)
-        again = analyse_runs(experiment, spec, folder, policy, Ledger())[1]
+        again = analyse_runs(experiment, spec, folder, policy, DataProvenance())[1]
         effect = next(found for found in again if found.term == claim.model)
     if isinstance(claim, OfPair):
         part = Measured("The paired difference", effect.gap, effect.gap_low, effect.gap_high)

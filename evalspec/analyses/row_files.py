@@ -39,7 +39,7 @@ class RowFiles:
     @classmethod
     def of(cls, task: SplitTask, document: Document) -> "RowFiles":
         folder, subfolder = document.source.folder, f"{task.name}/" if document.has_tasks else ""
-        inputs = [(folder / read.path).resolve() for read in task.dataset.ledger.inputs]
+        inputs = [(folder / read.path).resolve() for read in task.dataset.provenance.inputs]
         return cls(
             subfolder,
             task.dataset.id_columns(),

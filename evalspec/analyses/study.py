@@ -10,7 +10,7 @@ from evalspec.analyses.evaluation import Evaluation, TaskResults
 from evalspec.analyses.experiment_results import Experiments
 from evalspec.checks.registry import summarise
 from evalspec.claims.family import settle
-from evalspec.data.ledger import Ledger
+from evalspec.data.provenance import DataProvenance
 from evalspec.inference.multiplicity import adjust_family
 from evalspec.inference.remarks import BELOW_CHANCE
 from evalspec.plan.plan import Plan, TaskPlan
@@ -38,7 +38,7 @@ def assemble_records(
 ) -> Records:
     study, found = plan.document.study, Evaluation()
     policy, warnings = study.multiple_testing, list(plan.warnings)
-    warnings += (Caution(task=None, message=message) for message in experiments.ledger.warnings)
+    warnings += (Caution(task=None, message=message) for message in experiments.provenance.warnings)
     for name, task in tasks.items():
         found.extend(task.records)
         warnings += (Caution(task=name, message=message) for message in task.warnings)
@@ -50,7 +50,7 @@ def assemble_records(
         format=FORMAT,
         title=study.title,
         spec=resolved_spec(plan.document),
-        provenance=_provenance(plan, experiments.ledger),
+        provenance=_provenance(plan, experiments.provenance),
         experiments=[summary for summary, _ in experiments.results.values()],
         effects=[effect for _, effects in experiments.results.values() for effect in effects],
         tasks=summaries,
@@ -83,8 +83,8 @@ def _below_chance(estimates: list[Estimate]) -> Iterator[Caution]:
         )
 
 
-def _provenance(plan: Plan, experiments: Ledger) -> Provenance:
-    inputs = [read for task in plan.tasks.values() for read in task.dataset.ledger.inputs]
+def _provenance(plan: Plan, experiments: DataProvenance) -> Provenance:
+    inputs = [read for task in plan.tasks.values() for read in task.dataset.provenance.inputs]
     return Provenance(
         plan_hash=plan_hash(plan.document),
         registered_plan=plan.document.study.report.registered_plan,

@@ -51,7 +51,7 @@ def bind_axis(
     if lacking == len(dataset):
         raise error("the value on this axis is missing in every row. Check its columns.", key)
     if lacking > MANY_MISSING * len(dataset) and axis.kind in ("region", "position", "homology"):
-        dataset.ledger.warnings.append(
+        dataset.provenance.warnings.append(
             f"The value on axis {key[-1]} is missing in {lacking:,} of {len(dataset):,} rows, "
             "which were treated as unrelated to all other rows."
         )
@@ -61,7 +61,7 @@ def bind_axis(
 def _by_kind(
     axis: axes.Axis, dataset: Dataset, folder: Path, key: Key, executor: Executor
 ) -> BoundAxis:
-    similar, warnings = dataset.sources.data.similar_names, dataset.ledger.warnings
+    similar, warnings = dataset.sources.data.similar_names, dataset.provenance.warnings
     match axis:
         case axes.GroupAxis():
             columns = [dataset.cells(column) for column in axis.column_list]

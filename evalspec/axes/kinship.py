@@ -52,7 +52,7 @@ def kinship_axis(axis: KinshipAxis, dataset: Dataset, folder: Path, key: Key) ->
     cells, data, warnings = (
         dataset.cells(axis.column),
         dataset.sources.data,
-        dataset.ledger.warnings,
+        dataset.provenance.warnings,
     )
     named = axis.family or next((name for name in data.id if loose(name) == "fid"), None)
     families = dataset.cells(named) if named else None
@@ -143,7 +143,7 @@ def _numbers(listed: pa.Array, known: pa.Array, dataset: Dataset, key: Key) -> I
             (*key, "pairs"),
         )
     if similar is None and (unsure := int(np.count_nonzero(sure != possible))):
-        dataset.ledger.warnings.append(
+        dataset.provenance.warnings.append(
             f"In the kinship table, {count(unsure, 'name')} matched a person of the data only "
             f"after ignoring leading zeros or punctuation, and each was treated as that person. "
             f"{IF_DIFFERENT}"
@@ -199,7 +199,7 @@ def _read_pairs(file: File, dataset: Dataset, folder: Path, key: Key) -> _Pairs:
             key,
         )
     places = {name: at[name] or 0 for name in (*names, *family_names, measure)}
-    read = read_table(table, places.values(), key, dataset.ledger)
+    read = read_table(table, places.values(), key, dataset.provenance)
     cells: dict[str, Cells] = {name: read[place] for name, place in places.items()}
     kinship = read_numbers(cells[measure]) * _MEASURES[measure]
     people = [row_keys([cells[name]]) for name in names]
@@ -208,7 +208,7 @@ def _read_pairs(file: File, dataset: Dataset, folder: Path, key: Key) -> _Pairs:
         remedy = "Name both people, or remove the line."
         raise cells[measure].refuse(nameless, "is not the kinship of two named people", remedy)
     if unmeasured := int(np.sum(named & np.isnan(kinship))):
-        dataset.ledger.warnings.append(
+        dataset.provenance.warnings.append(
             f"{file.path} has {count(unmeasured, 'pair')} with a missing kinship coefficient, "
             "treated as unrelated."
         )

@@ -50,7 +50,7 @@ def merge_shared_names(axes: Mapping[str, Axis], dataset: Dataset) -> dict[str, 
         members = [names[i] for i in np.flatnonzero(sets == number)]
         columns = list(dict.fromkeys(single[name].column_list[0] for name in members))
         merged |= {name: single[name].model_copy(update={"column": columns}) for name in members}
-        dataset.ledger.warnings.append(
+        dataset.provenance.warnings.append(
             f"The axes {listing(members)} have names in common, so a name was treated as the same "
             f"in either column. Declare one axis with `column: [{', '.join(map(str, columns))}]`, "
             "or set `data.similar_names: different` if the names coincide by chance."

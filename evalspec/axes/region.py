@@ -48,7 +48,7 @@ class Intervals(Relation):
 
 
 def region_axis(axis: RegionAxis, dataset: Dataset, folder: Path, key: Key) -> BoundAxis:
-    similar, warnings = dataset.sources.data.similar_names, dataset.ledger.warnings
+    similar, warnings = dataset.sources.data.similar_names, dataset.provenance.warnings
     chromosomes = chromosome_relation(dataset.cells(axis.chromosome), similar, warnings)
     first, last = _bases(axis, dataset)
     chromosome = _lines(chromosomes)[chromosomes.key_of_rows()]
@@ -134,7 +134,7 @@ def _bed_batches(
     known = dict(zip(map(chromosome_name, chromosomes.names), _lines(chromosomes), strict=False))
     similar = dataset.sources.data.similar_names
     numbers: dict[str, int] = {}
-    lines = read_bed(folder, file, key, dataset.ledger)
+    lines = read_bed(folder, file, key, dataset.provenance)
     while batch := list(islice(lines, LINES_AT_ONCE)):
         names, starts, ends = zip(*batch, strict=True)
         for code, name in plink_codes([*known, *map(chromosome_name, set(names))], similar).items():
@@ -156,7 +156,7 @@ def _bed_batches(
         if _lines(chromosomes)[k] not in numbers.values()
     ]
     if unmasked and (unknown := [name for name, k in numbers.items() if k < 0]):
-        dataset.ledger.warnings.append(
+        dataset.provenance.warnings.append(
             f"{file.path} has no interval on chromosome {listing(unmasked, most=3)}, and the data "
             f"have no chromosome {listing(unknown, 'or', most=3)}. If those are the same, spell "
             "them alike."

@@ -5,8 +5,8 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from evalspec.data.layout import first_cells
-from evalspec.data.ledger import Ledger
 from evalspec.data.lines import read_lines, record_of
+from evalspec.data.provenance import DataProvenance
 from evalspec.errors import Key, Place, error
 from evalspec.spec.files import File
 
@@ -14,7 +14,9 @@ from evalspec.spec.files import File
 _OTHER_NUMBER = re.compile(r"\d{1,11}\.0|\d(\.\d{1,20})?[eE]\+?(0?\d|10)")
 
 
-def read_bed(folder: Path, file: File, key: Key, ledger: Ledger) -> Iterator[tuple[str, int, int]]:
+def read_bed(
+    folder: Path, file: File, key: Key, provenance: DataProvenance
+) -> Iterator[tuple[str, int, int]]:
     n_lines = 0
     for number, line in read_lines(folder, file, key):
         if line.startswith(("#", "track", "browser")):
@@ -31,7 +33,7 @@ def read_bed(folder: Path, file: File, key: Key, ledger: Ledger) -> Iterator[tup
                 "to the last line above them.",
                 place=Place(file.path, number),
             )
-    ledger.inputs.append(record_of(folder, file, n_lines, "BED"))
+    provenance.inputs.append(record_of(folder, file, n_lines, "BED"))
 
 
 def _position(cell: str) -> int | None:

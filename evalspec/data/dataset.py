@@ -14,8 +14,8 @@ from evalspec.data.cells import Cells, as_mask
 from evalspec.data.identifiers import canonical, similar_codes
 from evalspec.data.joins import read_joined
 from evalspec.data.keys import IF_DIFFERENT, refuse_rounded, row_keys
-from evalspec.data.ledger import Ledger
 from evalspec.data.outcome import mean_outcome, read_outcome
+from evalspec.data.provenance import DataProvenance
 from evalspec.data.sources import Address, Sources
 from evalspec.data.totals import refuse_totals
 from evalspec.errors import Key, error
@@ -34,7 +34,7 @@ class Dataset:
     all_cells: dict[Address, Cells]
     rows: Ints
     outcome: Outcome
-    ledger: Ledger
+    provenance: DataProvenance
     # One number for the rows that share an id, if there are ids.
     same_id: Ints | None
     # With many outcomes, each one's column by its name. `outcome` is then their mean.
@@ -79,16 +79,16 @@ class Dataset:
         """The id of every row that was read, kept or not."""
         if names := self.sources.data.id:
             return row_keys([self.all_cells[self.sources.require(name)] for name in names])
-        return pa.array(np.arange(1, self.ledger.n_read + 1)).cast(pa.large_string())
+        return pa.array(np.arange(1, self.provenance.n_read + 1)).cast(pa.large_string())
 
 
 def load_dataset(
     sources: Sources, columns: Sequence[ColumnName], tracks: Mapping[str, str]
 ) -> Dataset:
     """Rows that share an id are ordered by their `columns`, from the first."""
-    data, ledger = sources.data, Ledger()
-    cells = read_joined(sources, {sources.require(column) for column in columns}, ledger)
-    rows: Ints = np.arange(ledger.n_read)
+    data, provenance = sources.data, DataProvenance()
+    cells = read_joined(sources, {sources.require(column) for column in columns}, provenance)
+    rows: Ints = np.arange(provenance.n_read)
 
     def column(name: ColumnName) -> Cells:
         whole = cells[sources.require(name)]
@@ -97,17 +97,17 @@ def load_dataset(
     def leave_out(unwanted: Mask, reason: str, key: Key) -> Mask:
         if unwanted.all():
             message = (
-                f"no row is left of {ledger.n_read:,}: {reason}. Check this against the table."
+                f"no row is left of {provenance.n_read:,}: {reason}. Check this against the table."
             )
             raise error(message, key)
         if unwanted.any():
-            ledger.excluded.append(Exclusion(reason=reason, n=int(unwanted.sum())))
+            provenance.excluded.append(Exclusion(reason=reason, n=int(unwanted.sum())))
         return ~unwanted
 
-    if not ledger.n_read:
+    if not provenance.n_read:
         raise error("the table has a header and no rows. Check the file.", ("data", "path"))
     for name, condition in data.where.items():
-        ledger.warnings += where.absent_values(cells[sources.require(name)], name, condition)
+        provenance.warnings += where.absent_values(cells[sources.require(name)], name, condition)
         met = where.meets(column(name), condition)
         rows = rows[leave_out(~met, where.describe(name, condition), ("data", "where", name))]
 
@@ -128,7 +128,9 @@ def load_dataset(
         named = leave_out(as_mask(ids.is_null()), "the id is missing", ("data", "id"))
         if not named.all():
             lost = count(int((~named).sum()), "row")
-            ledger.warnings.append(f"The id is missing in {lost}, excluded from the evaluation.")
+            provenance.warnings.append(
+                f"The id is missing in {lost}, excluded from the evaluation."
+            )
         refuse_rounded(ids, column(data.id[0]))
         order = pc.array_sort_indices(ids).to_numpy()[: named.sum()]
         encoded = canonical(ids.take(order)).dictionary_encode()
@@ -137,7 +139,7 @@ def load_dataset(
         if len(encoded.dictionary) < len(order):
             by_content = _by_content(same_id, [column(name).take(order) for name in columns])
             order, same_id = order[by_content], same_id[by_content]
-            ledger.warnings.append(
+            provenance.warnings.append(
                 f"{_repeats(same_id, column(data.id[0]).take(order), 'repeat')} Confidence "
                 "intervals treat the copies as one cluster. If they are different observations, "
                 "add columns to `data.id`."
@@ -152,20 +154,20 @@ def load_dataset(
                 similar_id = same_id
             else:
                 firsts = order[np.unique(same_id, return_index=True)[1]]
-                ledger.warnings.append(
+                provenance.warnings.append(
                     f"{_repeats(alike, column(data.id[0]).take(firsts), 'resemble')} They differ "
                     "only in leading zeros, punctuation, a prefix or a version number, and the "
                     f"check for duplicates treats them as equal. {IF_DIFFERENT}"
                 )
         rows, outcome = rows[order], outcome.take(order)
-    _refuse_totals(sources, cells, rows, tracks, ledger)
+    _refuse_totals(sources, cells, rows, tracks, provenance)
     if not len(rows) or not (outcome.varies() or tracks):
         raise error(
             f"all {len(rows):,} rows that are left have the same outcome, and an evaluation needs "
             "at least two different outcomes. Check the outcome's column and lists, and `where`.",
             ("data", "outcome"),
         )
-    return Dataset(sources, cells, rows, outcome, ledger, same_id, tracks, similar_id)
+    return Dataset(sources, cells, rows, outcome, provenance, same_id, tracks, similar_id)
 
 
 def _repeats(codes: Ints, cells: Cells, verb: str) -> str:
@@ -181,7 +183,7 @@ def _refuse_totals(
     cells: dict[Address, Cells],
     kept: Ints,
     tracks: Mapping[str, str],
-    ledger: Ledger,
+    provenance: DataProvenance,
 ) -> None:
     outcome = sources.data.outcome
     address = sources.require(outcome.column or next(iter(tracks.values())))
@@ -190,7 +192,7 @@ def _refuse_totals(
     columns = [column for at, column in cells.items() if is_number or at != address]
     # The main table's files were read first.
     n_files = sources.n_stacked or 1
-    ends = accumulate(read.n_rows or 0 for read in ledger.inputs[:n_files])
+    ends = accumulate(read.n_rows or 0 for read in provenance.inputs[:n_files])
     for start, stop in pairwise([0, *ends]):
         refuse_totals(columns, cells[address] if is_number else None, kept, range(start, stop))
 

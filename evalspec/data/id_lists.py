@@ -89,17 +89,17 @@ def listed_rows(dataset: Dataset, folder: Path, file: File, key: Key) -> tuple[M
             key,
         )
     if from_zero.any():
-        dataset.ledger.warnings.append(
+        dataset.provenance.warnings.append(
             f"For {count(int(from_zero.sum()), 'row')}, {file.path} has the same alleles one base "
             "earlier, so its positions appear to be counted from 0. If they are, add 1 to each."
         )
     if data.similar_names is None and similar.any():
-        dataset.ledger.warnings.append(
+        dataset.provenance.warnings.append(
             f"In {count(int(similar.sum()), 'row')}, the id differs from one in {file.path} only "
             "in leading zeros, punctuation, a version number or the code of a chromosome, and was "
             f"counted as a match. {IF_DIFFERENT}"
         )
-    dataset.ledger.inputs.append(record_of(folder, file, n_ids, "a list of ids", names))
+    dataset.provenance.inputs.append(record_of(folder, file, n_ids, "a list of ids", names))
     listed |= similar | (from_zero & (from_zero.sum() >= _MIN_CERTAIN_SHIFTS))
     return listed, (possible | from_zero) & ~listed, count(n_ids, "id")
 

@@ -11,9 +11,9 @@ from evalspec.data import where
 from evalspec.data.cells import Cells
 from evalspec.data.identifiers import canonical, codes_of, positions
 from evalspec.data.keys import look_up, refuse_repeats, refuse_rounded, row_keys, show_key
-from evalspec.data.ledger import Ledger
 from evalspec.data.lists import reduced
 from evalspec.data.numbers import parse_numbers, read_numbers
+from evalspec.data.provenance import DataProvenance
 from evalspec.data.sources import Address, Sources, read_table, require_column
 from evalspec.data.tables import Table
 from evalspec.data.typed import value_codes
@@ -61,16 +61,18 @@ class _Renamed:
         return self.table.place(record, column)
 
 
-def read_joined(sources: Sources, wanted: set[Address], ledger: Ledger) -> dict[Address, Cells]:
+def read_joined(
+    sources: Sources, wanted: set[Address], provenance: DataProvenance
+) -> dict[Address, Cells]:
     cells: dict[Address, Cells] = {}
     for number, table in enumerate(sources.tables):
         columns = sorted(position for source, position in wanted if source == number)
         if number:
-            own = _join(sources, number, columns, cells, ledger)
+            own = _join(sources, number, columns, cells, provenance)
         else:
             # Even a main table that gives no column gives the rows.
-            own = read_table(table, columns or [0], ("data",), ledger)
-            ledger.n_read = len(next(iter(own.values())))
+            own = read_table(table, columns or [0], ("data",), provenance)
+            provenance.n_read = len(next(iter(own.values())))
         cells |= {(number, position): column for position, column in own.items()}
     return cells
 
@@ -80,15 +82,15 @@ def _join(
     number: int,
     columns: list[int],
     earlier: Mapping[Address, Cells],
-    ledger: Ledger,
+    provenance: DataProvenance,
 ) -> dict[int, Cells]:
     table, join = sources.tables[number], sources.data.join[number - 1]
     key: Key = ("data", "join", number - 1)
     own_key = sources.join_key(number)
     conditions = {name: require_column(name, table, key) for name in join.where or ()}
-    own = read_table(table, [*columns, *own_key, *conditions.values()], key, ledger)
+    own = read_table(table, [*columns, *own_key, *conditions.values()], key, provenance)
     for name, condition in (join.where or {}).items():
-        ledger.warnings += where.absent_values(own[conditions[name]], name, condition)
+        provenance.warnings += where.absent_values(own[conditions[name]], name, condition)
         own = _meeting(own, conditions[name], condition, (*key, "where", name))
     # A long table is usually narrowed by a condition, which every row that is kept must meet.
     for name, condition in sources.data.where.items():
@@ -105,7 +107,7 @@ def _join(
     if join.reduce:
         keys, offered = canonical(keys), canonical(offered)
     matches = look_up(keys, offered, table.name, sources.data.similar_names, (*key, "key"))
-    _count(matches, keys, offered, table.name, key, ledger)
+    _count(matches, keys, offered, table.name, key, provenance)
 
     used = np.bincount(matches[matches >= 0], minlength=len(offered)) > 0
     if join.reduce:
@@ -143,7 +145,12 @@ def _meeting(
 
 
 def _count(
-    matches: Ints, keys: pa.Array, offered: pa.Array, file: str, key: Key, ledger: Ledger
+    matches: Ints,
+    keys: pa.Array,
+    offered: pa.Array,
+    file: str,
+    key: Key,
+    provenance: DataProvenance,
 ) -> None:
     unmatched = int((matches < 0).sum())
     if unmatched and unmatched == len(keys):
@@ -155,10 +162,10 @@ def _count(
         )
     if unmatched:
         keyless = f", of which {keys.null_count:,} have a missing key" * bool(keys.null_count)
-        ledger.warnings.append(
+        provenance.warnings.append(
             f"{unmatched:,} of {len(keys):,} rows have no match in {file}{keyless}."
         )
-    ledger.joins.append(
+    provenance.joins.append(
         JoinSummary(file=file, n_matched=len(keys) - unmatched, n_unmatched=unmatched)
     )
 

@@ -10,8 +10,8 @@ from evalspec.data.cells import Cells
 from evalspec.data.extract import Extracted, check_pattern
 from evalspec.data.frame import Frame
 from evalspec.data.layout import looks_like_data
-from evalspec.data.ledger import Ledger
 from evalspec.data.names import find_column, positions
+from evalspec.data.provenance import DataProvenance
 from evalspec.data.stacked import Stacked
 from evalspec.data.tables import (
     FileTable,
@@ -190,8 +190,10 @@ def _add_extracted(sources: Sources) -> None:
         sources.tables[number] = Extracted(sources.tables[number], name, position, extract.pattern)
 
 
-def read_table(table: Table, columns: Iterable[int], key: Key, ledger: Ledger) -> dict[int, Cells]:
-    """The cells of some columns. The ledger gets the record of what was read."""
+def read_table(
+    table: Table, columns: Iterable[int], key: Key, provenance: DataProvenance
+) -> dict[int, Cells]:
+    """The cells of some columns. The provenance gets the record of what was read."""
     layers = [table]
     while isinstance(layers[-1], Extracted):
         layers.append(layers[-1].table)
@@ -207,9 +209,9 @@ def read_table(table: Table, columns: Iterable[int], key: Key, ledger: Ledger) -
     for file, digest, size in zip(files, digests, sizes, strict=True):
         sha256 = digest or file.checksum()
         member = f"member {quote(file.keys.member)}, " if file.keys.member else ""
-        ledger.inputs.append(
+        provenance.inputs.append(
             Input(path=file.name, sha256=sha256, n_rows=size, read_as=member + file.describe())
         )
     for layer in layers:
-        ledger.warnings += layer.warnings if isinstance(layer, Stacked | Extracted) else []
+        provenance.warnings += layer.warnings if isinstance(layer, Stacked | Extracted) else []
     return {p: Cells(table, p, array) for p, array in zip(wanted, arrays, strict=True)}

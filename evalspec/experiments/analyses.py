@@ -2,7 +2,7 @@
 
 from pathlib import Path
 
-from evalspec.data.ledger import Ledger
+from evalspec.data.provenance import DataProvenance
 from evalspec.experiments import benchmark, factorial, learning_curve, sensitivity
 from evalspec.experiments.runs import read_runs
 from evalspec.results.experiments import Effect, ExperimentSummary
@@ -11,9 +11,13 @@ from evalspec.spec.inference import MultipleTesting
 
 
 def analyse_runs(
-    name: str, spec: TableExperiment, folder: Path, policy: MultipleTesting, ledger: Ledger
+    name: str,
+    spec: TableExperiment,
+    folder: Path,
+    policy: MultipleTesting,
+    provenance: DataProvenance,
 ) -> tuple[ExperimentSummary, list[Effect]]:
-    runs = read_runs(spec, folder, ("experiments", name), ledger)
+    runs = read_runs(spec, folder, ("experiments", name), provenance)
     match spec:
         case Factorial():
             return factorial.analyse(name, spec, runs, policy)

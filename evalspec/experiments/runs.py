@@ -8,9 +8,9 @@ import numpy as np
 
 from evalspec.arrays import Floats, Ints, members
 from evalspec.data.cells import Cells, natural_order
-from evalspec.data.ledger import Ledger
 from evalspec.data.names import matching
 from evalspec.data.numbers import parse_numbers, read_numbers
+from evalspec.data.provenance import DataProvenance
 from evalspec.data.sources import read_table, require_column
 from evalspec.data.tables import Table, open_table
 from evalspec.errors import Key, Problems, error
@@ -93,9 +93,11 @@ def open_runs(spec: TableExperiment, folder: Path, key: Key) -> tuple[Table, dic
     return table, positions
 
 
-def read_runs(spec: TableExperiment, folder: Path, key: Key, ledger: Ledger) -> RunTable:
+def read_runs(
+    spec: TableExperiment, folder: Path, key: Key, provenance: DataProvenance
+) -> RunTable:
     table, positions = open_runs(spec, folder, key)
-    read = read_table(table, positions.values(), key, ledger)
+    read = read_table(table, positions.values(), key, provenance)
     cells = {name: read[position] for name, position in positions.items()}
     names = (
         [spec.response]
@@ -109,11 +111,11 @@ def read_runs(spec: TableExperiment, folder: Path, key: Key, ledger: Ledger) -> 
     if len(finished) > MAX_RUNS:
         raise error(f"this has over {MAX_RUNS:,} runs. Average some first.", (*key, "path"))
     if lost := int(np.sum(~finished)):
-        ledger.warnings.append(
+        provenance.warnings.append(
             f"{count(lost, 'run')} of {len(finished):,} in {spec.path} had no result, and "
             "were left out. If runs failed for a reason, the rest are a biased sample."
         )
-    return RunTable(key, cells, results, ledger.warnings).take(np.flatnonzero(finished))
+    return RunTable(key, cells, results, provenance.warnings).take(np.flatnonzero(finished))
 
 
 def combined(columns: Sequence[Ints]) -> Ints:

@@ -91,7 +91,7 @@ def _pwm(name: str, model: fitted.PwmModel, context: Context) -> BoundModel:
 
     def scan() -> tuple[Floats, str]:
         weights, motif, is_rna = read_motif(
-            file, model.motif, letters.alphabet, context.folder, key, dataset.ledger
+            file, model.motif, letters.alphabet, context.folder, key, dataset.provenance
         )
         # Transcripts are often written with T.
         read = letters._replace(both_strands=False) if is_rna and not model.strand else letters

@@ -52,7 +52,7 @@ def read_predictors(
             f"The adjustment assumed a linear effect of {listing(doubtful)}, whose values are a "
             "few whole numbers. If these are codes, list the column under `data.categorical`."
         )
-    dataset.ledger.warnings += features.warnings
+    dataset.provenance.warnings += features.warnings
     return features
 
 

@@ -45,7 +45,7 @@ def read_embeddings(
     left_out = [f"{quote(name)} ({why})" for name, why in skipped.items()]
     remark = f"The probe of {file.path} leaves out {listing(left_out, most=5)}." if skipped else ""
     if remark and not wanted:
-        dataset.ledger.warnings.append(remark)
+        dataset.provenance.warnings.append(remark)
     chosen = {
         _find(name, offered, (*key[:-1], "layers", i)) for i, name in enumerate(wanted)
     } or set(offered)
@@ -62,7 +62,7 @@ def read_embeddings(
 
 
 def _match(table: Table, places: list[int], dataset: Dataset, key: Key) -> Ints:
-    read = read_table(table, places, key, dataset.ledger)
+    read = read_table(table, places, key, dataset.provenance)
     cells = [read[place] for place in places]
     offered = row_keys(cells, [unguard(column.text()) for column in cells])
     refuse_repeats(offered, cells[0], "id", "Keep one embedding for each.")

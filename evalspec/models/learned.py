@@ -98,7 +98,7 @@ def bind_kmers(name: str, model: KmerModel, context: Context) -> BoundModel:
             model.strand,
             True,
             (*key, "column"),
-            dataset.ledger.warnings,
+            dataset.provenance.warnings,
         )
         return replace(read_features([], len(dataset)), blocks=[block])
 
@@ -151,7 +151,7 @@ def _features(
         cells = [dataset.cells(column) for column in columns]
         return RawColumns.of(cells, declared_categories(context.task, dataset))
     features = read_predictors(context.task, dataset, columns, (*key, "features"))
-    blocks, warnings = [], dataset.ledger.warnings
+    blocks, warnings = [], dataset.provenance.warnings
     for index, feature in enumerate(model.features):
         if isinstance(feature, Kmers):
             at = (*key, "features", index)

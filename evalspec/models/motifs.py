@@ -7,8 +7,8 @@ from typing import NamedTuple
 import numpy as np
 
 from evalspec.arrays import Floats
-from evalspec.data.ledger import Ledger
 from evalspec.data.lines import read_lines, record_of
+from evalspec.data.provenance import DataProvenance
 from evalspec.errors import Key, Place, error
 from evalspec.prose import quote, suggest
 from evalspec.spec.files import File
@@ -27,7 +27,12 @@ class Motif(NamedTuple):
 
 
 def read_motif(
-    file: File, wanted: str | None, alphabet: str, folder: Path, key: Key, ledger: Ledger
+    file: File,
+    wanted: str | None,
+    alphabet: str,
+    folder: Path,
+    key: Key,
+    provenance: DataProvenance,
 ) -> Motif:
     motifs: dict[str, list[tuple[str, list[float]]]] = {}
     name, is_meme, reading, is_rna = "", False, True, False
@@ -67,7 +72,7 @@ def read_motif(
     if counts.shape[1:] != (size,) or not counts.sum(axis=1).all():
         message = f"the motif {quote(found[0])} is not a matrix over the letters {alphabet}."
         raise error(f"{message} Check it.", place=Place(file.path))
-    ledger.inputs.append(record_of(folder, file, len(counts), "motif"))
+    provenance.inputs.append(record_of(folder, file, len(counts), "motif"))
     frequencies = counts / counts.sum(axis=1, keepdims=True) + FLOOR
     return Motif(np.log(size * frequencies / (1 + size * FLOOR)), found[0], is_rna)
 

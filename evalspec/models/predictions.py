@@ -88,7 +88,7 @@ def read_predictions(
     dataset, predictions = reader.dataset, file.predictions
     optional = [column for column in (file.split, file.fold, file.seed) if column is not None]
     columns = [*file.ids, *predictions.values(), *optional]
-    cells = read_table(file.table, columns, file.key, dataset.ledger)
+    cells = read_table(file.table, columns, file.key, dataset.provenance)
     id_cells = [cells[column] for column in file.ids]
     ids = row_keys(id_cells, [unguard(column.text()) for column in id_cells])
     if "" in predictions:
@@ -113,7 +113,7 @@ def read_predictions(
     if unknown.any():
         raise lines.refuse(unknown, "is not in the data", "Spell ids as the data's table does.")
     if spare := int((given & (lines.row < 0)).sum()):
-        dataset.ledger.warnings.append(
+        dataset.provenance.warnings.append(
             f"{file.table.name} has {count(spare, 'prediction')} for rows that are left out of "
             "the evaluation."
         )
@@ -139,7 +139,7 @@ def read_predictions(
                 (*file.key, "path"),
             )
         if lacking := int(np.sum(splits[name].tested & ~in_all)):
-            dataset.ledger.warnings.append(
+            dataset.provenance.warnings.append(
                 f"{file.table.name} has no prediction for {count(lacking, 'test row')} of split "
                 f"{name}{' in some seed' * (len(seeds) > 1)}. The model was evaluated on the rest."
             )

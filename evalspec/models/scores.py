@@ -79,7 +79,7 @@ class ScoreReader:
     def _warn_of_missing(self, columns: Sequence[Cells], how: str) -> None:
         missing = np.isnan([reduced([cells], how) for cells in columns])
         if partial := int(np.sum(missing.any(axis=0) & ~missing.all(axis=0))):
-            self.dataset.ledger.warnings.append(
+            self.dataset.provenance.warnings.append(
                 f"In {count(partial, 'row')}, some of "
                 f"{listing([quote(cells.name) for cells in columns], most=5)} are missing, so the "
                 f"{how} is taken over the others. Those rows are ranked correctly only if the "
@@ -93,7 +93,7 @@ class ScoreReader:
                 message = f"this names over {MAX_CLASSES} classes. Spell them as the outcome does."
                 raise error(message, key)
             self.classes.append(name)
-            self.dataset.ledger.warnings.append(
+            self.dataset.provenance.warnings.append(
                 f"A model predicts the class {quote(name)}, which no row has. Check its spelling."
             )
         return [*known, canonical_name(name)].index(canonical_name(name))

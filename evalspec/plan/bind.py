@@ -47,7 +47,7 @@ def bind(validated: Validated, executor: Executor) -> Plan:
         Caution(task=name, message=message)
         for name, task in tasks.items()
         for message in (
-            *task.dataset.ledger.warnings,
+            *task.dataset.provenance.warnings,
             *lint_unit(task.unit),
             *lint_rare(task),
             *lint_seeds(task),
@@ -66,7 +66,7 @@ def split_task(validated: Validated, name: str, executor: Executor) -> SplitTask
         if all(column in columns.needed for column in axis.columns.values())
     }
     axes, splits, problems = bind_axes(declared, dataset, folder, executor), {}, Problems()
-    dataset.ledger.warnings += [
+    dataset.provenance.warnings += [
         f"Axis {key}: {axis.note}" for key, axis in axes.items() if axis.note
     ]
     for split, spec in task.splits.items():
@@ -85,7 +85,7 @@ def split_task(validated: Validated, name: str, executor: Executor) -> SplitTask
                 "Check the axes.",
                 ("axes",),
             )
-        dataset.ledger.warnings += lint_folds(split, folds, dataset)
+        dataset.provenance.warnings += lint_folds(split, folds, dataset)
     return SplitTask(name, task, dataset, axes, splits)
 
 
@@ -125,7 +125,7 @@ def _bind_task(validated: Validated, split: SplitTask, executor: Executor) -> Ta
     problems = Problems()
     with problems.gather():
         plan.groupings.extend(bind_subgroups(task, dataset, split.axes))
-        dataset.ledger.warnings += lone_populations(task, plan.groupings, split.relations)
+        dataset.provenance.warnings += lone_populations(task, plan.groupings, split.relations)
     for name, names in columns.covariates.items():
         with problems.gather():
             plan.covariates[name] = _covariates(

@@ -59,7 +59,7 @@ def bind_subgroups(
             inside = region.related_in(spec.overlap, ("subgroups", index, "overlap"))
             rows = parts(spec.name, np.where(region.relation.has_key, ~inside, -1), ["yes", "no"])
             if not inside.any():
-                dataset.ledger.warnings.append(
+                dataset.provenance.warnings.append(
                     f"No observation overlaps {spec.overlap.path}. Check that it uses the same "
                     "genome assembly as the data."
                 )

@@ -58,19 +58,19 @@ def aggregation(task: TaskPlan, split: str) -> Aggregation:
 
 
 def summarise_task(task: TaskPlan, report: Report) -> TaskSummary:
-    spec, dataset, ledger = task.spec, task.dataset, task.dataset.ledger
+    spec, dataset, provenance = task.spec, task.dataset, task.dataset.provenance
     adjusted = [ADJUSTED_EFFECTS[spec.data.outcome.kind]] if task.covariates else []
     return TaskSummary(
         name=task.name,
         label=spec.label or task.name,
         outcome=_describe_outcome(spec.data.outcome),
         outcome_kind=spec.data.outcome.kind,
-        n_read=ledger.n_read,
-        excluded=ledger.excluded,
+        n_read=provenance.n_read,
+        excluded=provenance.excluded,
         n=len(dataset),
         **dataset.outcome.describe(),
         characteristics=characterise(task, report),
-        joins=ledger.joins,
+        joins=provenance.joins,
         axes=[_summarise_axis(task, name) for name in task.relations],
         unit=task.unit.summary,
         splits=[_summarise_split(task, name) for name in task.splits],

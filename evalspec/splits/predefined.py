@@ -93,7 +93,7 @@ def _meeting(request: Request, side: str, conditions: Where) -> Mask:
     met = np.ones(len(request.dataset), np.bool_)
     for column, condition in conditions.items():
         cells = request.dataset.cells(column)
-        request.dataset.ledger.warnings += where.absent_values(cells, column, condition)
+        request.dataset.provenance.warnings += where.absent_values(cells, column, condition)
         met &= where.meets(cells, condition)
     if not met.any():
         raise error(

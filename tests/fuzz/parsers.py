@@ -26,9 +26,9 @@ from evalspec.data.bed import read_bed
 from evalspec.data.cells import Cells
 from evalspec.data.dataset import load_dataset
 from evalspec.data.dates import read_times
-from evalspec.data.ledger import Ledger
 from evalspec.data.lists import reduced
 from evalspec.data.numbers import read_numbers
+from evalspec.data.provenance import DataProvenance
 from evalspec.data.sources import open_sources, read_table
 from evalspec.data.tables import open_table
 from evalspec.data.typed import plain_column
@@ -87,14 +87,14 @@ def clusters(content, folder):
     file, names = saved(content, folder), Names(["a", "b", "sp|P12345|LONG_HUMAN"])
     for complete in (True, False):
         with contextlib.suppress(EvalspecError):
-            read_links(file, names, complete, folder, (), Ledger())
-    list(read_bed(folder, file, (), Ledger()))
+            read_links(file, names, complete, folder, (), DataProvenance())
+    list(read_bed(folder, file, (), DataProvenance()))
 
 
 def kinship(content, folder):
     pairs = saved(content, folder).path
     axis = KinshipAxis(kind="kinship", column="id", pairs=pairs, keep="one")
-    people().ledger.inputs.clear()
+    people().provenance.inputs.clear()
     kinship_axis(axis, people(), folder, ())
 
 
@@ -104,7 +104,7 @@ def tables(content, folder):
 
 def read_all(file, folder):
     table = open_table(folder, file.path, file, ["id", "score"], ())
-    for cells in read_table(table, range(len(table.header))[:4], (), Ledger()).values():
+    for cells in read_table(table, range(len(table.header))[:4], (), DataProvenance()).values():
         for read in (read_numbers, lambda c: reduced([c], "max"), lambda c: read_times(c, None)):
             with contextlib.suppress(EvalspecError):
                 read(cells)

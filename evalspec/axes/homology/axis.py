@@ -43,7 +43,7 @@ def homology_axis(
 
     if axis.fasta:
         sequences = from_fasta(
-            cells, axis.fasta, axis.alphabet, folder, (*key, "fasta"), dataset.ledger
+            cells, axis.fasta, axis.alphabet, folder, (*key, "fasta"), dataset.provenance
         )
     else:
         sequences = from_cells(cells, axis.alphabet)
@@ -54,7 +54,7 @@ def homology_axis(
     identity = axis.identity or DEFAULT_IDENTITY[alphabet]
     definition = Definition(alphabet, identity, axis.coverage, axis.identity or SHORT_IDENTITY)
     similarity = _search(
-        axis, definition, sequences, labels, key, executor, dataset.ledger.warnings
+        axis, definition, sequences, labels, key, executor, dataset.provenance.warnings
     )
     # Rows that name one protein are its variants, and no copies of each other.
     shared_names = axis.fasta and len(sequences.texts) < 0.95 * np.sum(sequences.of_rows >= 0)
@@ -66,7 +66,7 @@ def homology_axis(
         similarity=similarity,
         identity=same,
         related_in=partial(
-            homologs_in, sequences, definition, axis.engine, executor, folder, dataset.ledger
+            homologs_in, sequences, definition, axis.engine, executor, folder, dataset.provenance
         ),
     )
 
@@ -79,7 +79,7 @@ def _ready_made(
     assert file is not None
     for cells in candidates:
         names, codes = distinct_values(cells)
-        links = read_links(file, Names(names), bool(axis.clusters), folder, key, dataset.ledger)
+        links = read_links(file, Names(names), bool(axis.clusters), folder, key, dataset.provenance)
         if links is not None:
             return replace(Relation.of_codes(codes, names), links=links), cells
     example = distinct_values(candidates[-1])[0][:1]

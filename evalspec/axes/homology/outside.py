@@ -11,8 +11,8 @@ from evalspec.axes.homology.letters import BadSequence, normalise
 from evalspec.axes.homology.search import Engine, search
 from evalspec.axes.homology.sequences import Sequences
 from evalspec.data.fasta import Record, read_records
-from evalspec.data.ledger import Ledger
 from evalspec.data.lines import open_text, record_of
+from evalspec.data.provenance import DataProvenance
 from evalspec.errors import Key, Place, error
 from evalspec.prose import quote
 from evalspec.spec.files import File
@@ -27,7 +27,7 @@ def homologs_in(
     engine: Engine,
     executor: Executor,
     folder: Path,
-    ledger: Ledger,
+    provenance: DataProvenance,
     file: File,
     key: Key,
 ) -> Mask:
@@ -49,7 +49,7 @@ def homologs_in(
             found[unmatched] = np.isin(pairs.queries, pairs.first[pairs.related])
     if not n_records:
         raise error(f"{file.path} holds no sequence. Check the file.", key)
-    ledger.inputs.append(record_of(folder, file, n_records, "FASTA"))
+    provenance.inputs.append(record_of(folder, file, n_records, "FASTA"))
     rows: Mask = np.append(found, False)[sequences.of_rows]
     return rows
 

@@ -9,8 +9,8 @@ import numpy as np
 from evalspec.arrays import Ints
 from evalspec.data.identifiers import as_text, folded, match, short_names
 from evalspec.data.layout import first_cells
-from evalspec.data.ledger import Ledger
 from evalspec.data.lines import read_lines, record_of
+from evalspec.data.provenance import DataProvenance
 from evalspec.errors import Key, Place, error
 from evalspec.prose import count, quote
 from evalspec.spec.files import File
@@ -60,7 +60,7 @@ class Names:
 
 
 def read_links(
-    file: File, names: Names, complete: bool, folder: Path, key: Key, ledger: Ledger
+    file: File, names: Names, complete: bool, folder: Path, key: Key, provenance: DataProvenance
 ) -> Ints | None:
     """Links between the data's names, or None if the file has none of them.
 
@@ -87,7 +87,7 @@ def read_links(
         return None
     # A first line of unknown words is a header.
     if unknown := [(number, name) for number, name in unknown if number > 1 or n_lines == 1]:
-        ledger.warnings.append(
+        provenance.warnings.append(
             f"{file.path} has {count(len({name for _, name in unknown}), 'name')} that no "
             f"evaluated row has. The first is on line {unknown[0][0]:,}."
         )
@@ -97,7 +97,7 @@ def read_links(
             f"{quote(names.names[int(np.argmin(seen))])}. Cluster all sequences under these names.",
             key,
         )
-    ledger.inputs.append(record_of(folder, file, n_lines, "clusters" if complete else "pairs"))
+    provenance.inputs.append(record_of(folder, file, n_lines, "clusters" if complete else "pairs"))
     return np.array(links, np.intp).reshape(-1, 2).T
 
 

@@ -12,7 +12,7 @@ from evalspec.axes.homology.letters import BadSequence, normalise
 from evalspec.data.cells import NO_VALUE, Cells
 from evalspec.data.fasta import Fasta
 from evalspec.data.identifiers import as_text, match, short_names
-from evalspec.data.ledger import Ledger
+from evalspec.data.provenance import DataProvenance
 from evalspec.data.sources import read_table
 from evalspec.data.tables import format_of
 from evalspec.errors import Key, error
@@ -47,11 +47,16 @@ def from_cells(cells: Cells, alphabet: Alphabet | None) -> Sequences:
 
 
 def from_fasta(
-    names: Cells, file: File, alphabet: Alphabet | None, folder: Path, key: Key, ledger: Ledger
+    names: Cells,
+    file: File,
+    alphabet: Alphabet | None,
+    folder: Path,
+    key: Key,
+    provenance: DataProvenance,
 ) -> Sequences:
     format_of(folder, file.path, file, key)
     table = Fasta(folder / file.path, file.path, file)
-    cells = read_table(table, [0, 2], key, ledger)
+    cells = read_table(table, [0, 2], key, provenance)
     ids, texts = cells[0].text().to_pylist(), cells[2].text().to_pylist()
     values, codes = distinct_values(names)
     records = _look_up(values, ids, texts, table)

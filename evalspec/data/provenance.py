@@ -7,7 +7,7 @@ from evalspec.results.summaries import Exclusion, JoinSummary
 
 
 @dataclass
-class Ledger:
+class DataProvenance:
     n_read: int = 0
     inputs: list[Input] = field(default_factory=list)
     joins: list[JoinSummary] = field(default_factory=list)
