@@ -99,10 +99,15 @@ def _one_finding(by_outcome: dict[str, Found], n_outcomes: int) -> Found:
     if not examined:
         return max(by_outcome.values(), key=lambda found: found.finding.applicable)
     flagged = [name for name in examined if findings[name].status == "flagged"]
-    bounded = [name for name in flagged or examined if findings[name].bound is not None]
-    if not bounded and len({found.message for found in findings.values()}) == 1:
+    strengths = {
+        name: strength
+        for name in flagged or examined
+        for strength in (by_outcome[name].strength, findings[name].bound)
+        if strength is not None
+    }
+    if not strengths and len({found.message for found in findings.values()}) == 1:
         return by_outcome[examined[0]]
-    name = max(bounded or flagged or examined, key=lambda name: findings[name].bound or 0.0)
+    name = max(strengths, key=strengths.__getitem__, default=(flagged or examined)[0])
     text = f"Of {count(len(examined), 'outcome')} examined, "
     text += f"{len(flagged):,} {'was' if len(flagged) == 1 else 'were'}" if flagged else "none was"
     text += " flagged after Bonferroni correction"
@@ -110,7 +115,8 @@ def _one_finding(by_outcome: dict[str, Found], n_outcomes: int) -> Found:
     if rest := n_outcomes - len(examined):
         text += f" Another {rest:,} could not be examined."
     if len(flagged) != 1:
-        text += f" The evidence was strongest for {quote(name)}."
+        text += " The evidence was strongest for" if strengths else " The following is for"
+        text += f" {quote(name)}."
     update = {
         "message": f"{text} {findings[name].message}",
         "outcome": name,

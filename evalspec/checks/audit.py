@@ -64,6 +64,8 @@ class Found:
     finding: Finding
     # The rows behind it.
     rows: Ints | None = None
+    # Ranks the findings of many outcomes, where they have no `bound`.
+    strength: float | None = None
 
 
 @dataclass(frozen=True)

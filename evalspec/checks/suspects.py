@@ -1,6 +1,7 @@
 """The code common to the checks of suspect features."""
 
 from collections.abc import Iterator
+from dataclasses import replace
 from typing import TYPE_CHECKING, NamedTuple
 
 from pydantic import Field
@@ -46,7 +47,7 @@ def judged(
     """`excess` is above 0 where the other's proportion of the model's skill is past the margin."""
     if not excess.known:
         return audit.cannot(TOO_FEW, model=model, axis=name)
-    return audit.found(
+    found = audit.found(
         own.lower > 0 and excess.lower > 0,
         audit.describe(model, ("", where), own, other),
         model=model,
@@ -54,3 +55,4 @@ def judged(
         value=other.value / own.value if own.lower > 0 else None,
         **audit.scoring.sides(own, other),
     )
+    return replace(found, strength=min(own.lower, excess.lower))
