@@ -27,11 +27,11 @@ from evalspec.inference.method import ByModelAndMetric, Interval, Method, Replic
 from evalspec.inference.multiway import cluster_jackknife, clustered, restricted
 from evalspec.inference.questions import Question
 from evalspec.inference.residuals import ResidualBootstrap
-from evalspec.inference.rethreshold import ThresholdBootstrap
+from evalspec.inference.rethreshold import ThresholdBootstrap, allow_for_choice
 from evalspec.inference.rows import HeldOut, Rows
 from evalspec.inference.sample import Settings
 from evalspec.inference.support import Support, find_support
-from evalspec.inference.training import Versions, over_seeds
+from evalspec.inference.training import Versions
 from evalspec.metrics.chance import chances
 from evalspec.metrics.counts import Scored, all_ones
 from evalspec.metrics.metric import Metric, View
@@ -73,11 +73,11 @@ class SharedResamples:
         self.versions: dict[str, Versions] = {}
         for question in questions:
             self._add_scores(question)
-        self.method = self._method()
+        self.method = self._method(batch.method)
         self.replicates = self.method.replicate(self.scores, self.metrics)
         self._biases: dict[tuple[str, Metric], float] = {}
         self._supports: dict[object, Support] = {}
-        self._rechosen: dict[str, tuple[ThresholdBootstrap, ByModelAndMetric]] = {}
+        self._rechosen: dict[str, tuple[Method, ByModelAndMetric]] = {}
         self._chances: dict[object, dict[Metric, float]] = {}
 
     def _add_scores(self, question: Question) -> None:
@@ -168,13 +168,14 @@ class SharedResamples:
     def _with_threshold_choice(self, question: Question, interval: Interval) -> Interval:
         if question.metric.within or interval.low is None:
             return interval
+        versions = self.versions[question.model]
         if question.model not in self._rechosen:
-            method = ThresholdBootstrap(self.held_out, self.positions, self.sample, self.settings)
-            scores = {seed: self.scores[seed] for seed in self.versions[question.model].seeds}
+            method = self._method("threshold_bootstrap")
+            scores = {name: self.scores[name] for name in (*versions.seeds, *versions.refits)}
             self._rechosen[question.model] = method, method.replicate(scores, self.metrics)
         method, found = self._rechosen[question.model]
-        seeds = [found[seed, question.metric] for seed in self.versions[question.model].seeds]
-        return method.widen(interval, over_seeds(seeds), question.metric)
+        replicates = versions.replicates(found, question.metric)
+        return allow_for_choice(interval, method, replicates, question.metric, self.settings.level)
 
     def _at_deployment(self, metric: Metric, side: Side, interval: Interval) -> Interval:
         # A net benefit cannot exceed the prevalence.
@@ -186,22 +187,20 @@ class SharedResamples:
         least = self.sample.statistic([wary], side.score, one_slot)(all_ones(1))[metric.name][0]
         return allow_for_unseen_negatives(interval, side.replicates.value, float(least))
 
-    def _method(self) -> Method:
+    def _method(self, name: str) -> Method:
         held_out, rows, settings = self.held_out, self.positions, self.settings
 
         def one_way(unit: Ints) -> Method:
             own = self.sample
             if unit is not held_out.unit:
                 own = replace(own, unit=renumber(unit[rows]))
-            if self.batch.method == "threshold_bootstrap":
+            if name == "threshold_bootstrap":
                 return ThresholdBootstrap(replace(held_out, unit=unit), rows, own, settings)
-            return (Bootstrap if self.batch.method == "bootstrap" else ResidualBootstrap)(
-                own, settings
-            )
+            return (Bootstrap if name == "bootstrap" else ResidualBootstrap)(own, settings)
 
-        if self.batch.method == "delong":
+        if name == "delong":
             return DeLong(self.sample, settings)
-        if self.batch.method != "jackknife":
+        if name != "jackknife":
             return clustered(held_out.clustering, one_way, settings)
         if held_out.jackknife:
             return restricted(held_out.jackknife, self.sample, rows)

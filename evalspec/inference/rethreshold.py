@@ -12,6 +12,7 @@ from evalspec.inference.links import Link, link_of
 from evalspec.inference.method import (
     ByModelAndMetric,
     Interval,
+    Method,
     Replicates,
     t_interval,
     t_quantile,
@@ -19,6 +20,7 @@ from evalspec.inference.method import (
 )
 from evalspec.inference.rows import HeldOut
 from evalspec.inference.sample import Sample, Settings
+from evalspec.inference.training import with_training_variance
 from evalspec.metrics.confusion import of_cells
 from evalspec.metrics.counts import LANES, Counts, all_ones, summed
 from evalspec.metrics.metric import Metric
@@ -69,29 +71,6 @@ class ThresholdBootstrap:
         interval = t_interval(replicates.value, *self.spread(defined), link, self.settings.level)
         return replace(interval, note="The thresholds were chosen again in each resample.")
 
-    def widen(self, fixed: Interval, replicates: Replicates, metric: Metric) -> Interval:
-        """Extend an estimate's interval, which holds the threshold fixed, to cover its choice.
-
-        Neither interval suffices alone. The metric that the rule aims at hardly varies between
-        resamples, although its true value at the chosen threshold is uncertain.
-        """
-        link, value = link_of(metric), replicates.value
-        draws = replicates.draws[np.isfinite(replicates.draws)]
-        if fixed.low is None or fixed.high is None or len(draws) < RESAMPLES / 2:
-            return fixed
-        level = self.settings.level
-        low, high = np.quantile(draws, [(1 - level) / 2, (1 + level) / 2])
-        if link.lowest < value < link.highest:
-            quantile = t_quantile((1 + level) / 2, max(self.sample.n_effective - 1, 1))
-            # A ratio's resamples are too skewed for their standard deviation to describe them.
-            logs, inside = (
-                metric.link == "log",
-                draws[(draws > link.lowest) & (draws < link.highest)],
-            )
-            se = link.forward(inside).std() if logs else draws.std() * link.slope(value)
-            low, high = link.back(link.forward(value) + quantile * se * np.array([-1, 1]))
-        return replace(fixed, low=min(fixed.low, float(low)), high=max(fixed.high, float(high)))
-
     def _cells(self, model: str, calls: Floats) -> Callable[[Counts], Floats]:
         y, slot, rows = self.held_out.y, self.resamples.slot, self.rows
         outputs, classes = self.held_out.output(model), summed(slot[rows], (1 - y[rows], y[rows]))
@@ -119,3 +98,32 @@ class ThresholdBootstrap:
             return np.array([tp, fp, fn, tn])
 
         return cells
+
+
+def allow_for_choice(
+    fixed: Interval, method: Method, replicates: Replicates, metric: Metric, level: float
+) -> Interval:
+    """Extend an estimate's interval, which holds the threshold fixed, to cover its choice.
+
+    `method` chose the thresholds again in each resample. Neither interval suffices alone: the
+    metric that the rule aims at hardly varies between resamples, although its true value at the
+    chosen threshold is uncertain.
+    """
+    link, value = link_of(metric), replicates.value
+    defined = np.isfinite(replicates.draws)
+    if fixed.low is None or fixed.high is None or defined.mean() < 0.5:
+        return fixed
+    low, high = np.quantile(replicates.draws[defined], [(1 - level) / 2, (1 + level) / 2])
+    if link.lowest < value < link.highest:
+        # A ratio's resamples are too skewed for their standard deviation to describe them.
+        with np.errstate(divide="ignore", invalid="ignore"):
+            draws = replicates.draws
+            draws = link.forward(draws) if metric.link == "log" else draws * link.slope(value)
+        se, df = method.spread(np.where(np.isfinite(draws), draws, np.nan))
+        half_width = t_quantile((1 + level) / 2, df) * se
+        low, high = link.back(link.forward(value) + half_width * np.array([-1, 1]))
+        sampled = Interval(low, high, se, df)
+        total = with_training_variance(sampled, method, replicates, link, [replicates], level)
+        if total.low is not None and total.high is not None:
+            low, high = total.low, total.high
+    return replace(fixed, low=min(fixed.low, float(low)), high=max(fixed.high, float(high)))

@@ -78,3 +78,20 @@ def test_an_axis_with_too_few_clusters_leaves_no_p_value():
     found = one(run(table, {"outcome": "y"}, axes=axes, models=models).comparisons, metric="auroc")
     assert pd.isna(found.low)
     assert pd.isna(found.p)
+
+
+def test_the_choice_of_a_threshold_allows_for_both_axes():
+    table = pair_table(np.random.default_rng(0), False, 30, 3000, 0.7, 0)
+
+    def width(*axes):
+        found = run(
+            table,
+            {"outcome": "y"},
+            axes={name: CROSSED[name] for name in axes},
+            models={"A": {"column": "A"}},
+            metrics=["specificity"],
+            threshold={"sensitivity": 0.9},
+        ).estimates
+        return (found.high - found.low).item()
+
+    assert width(*CROSSED) > 1.15 * max(map(width, CROSSED))
