@@ -6,6 +6,7 @@ from dataclasses import replace
 import numpy as np
 
 from evalspec.analyses.evaluation import Evaluation, estimand
+from evalspec.analyses.gain_limits import covering, linear_gains, logistic_gains, prediction_views
 from evalspec.analyses.predictions import NOTHING_TO_LEARN_FROM
 from evalspec.analyses.subgroups import add_subgroups, partition, withholding
 from evalspec.arrays import Floats, Ints, has_value
@@ -15,13 +16,11 @@ from evalspec.inference.rows import HeldOut, Outputs
 from evalspec.inference.sample import Settings
 from evalspec.metrics.builtin import ADJUSTED_EFFECTS
 from evalspec.metrics.metric import Metric
-from evalspec.metrics.moments import improvement
 from evalspec.metrics.thresholds import Lesson
 from evalspec.models.adjustment import design_and_fit, held_out_fits, within_subgroup
 from evalspec.models.features import Features
 from evalspec.models.lessons import Teacher
 from evalspec.models.single_threaded import fit_warnings, single_threaded
-from evalspec.models.views import risk_views
 from evalspec.plan.plan import TaskPlan
 from evalspec.results.records import Comparison, Estimate, adjusted_names
 
@@ -46,8 +45,7 @@ def add_adjusted(
     def with_fits(rows: HeldOut, lessons: Sequence[Lesson]) -> HeldOut:
         *predictions, fit = held_out_fits(covariates, teacher, lessons)
         outputs = {
-            model: Outputs({"score": p, "shape": p, "value": p, **risk_views(p)})
-            for model, p in zip(names, predictions, strict=True)
+            model: Outputs(prediction_views(p)) for model, p in zip(names, predictions, strict=True)
         }
         return replace(rows, outputs=outputs, fold=fit, unscaled=None)
 
@@ -69,11 +67,7 @@ def add_adjusted(
         for part, place in _parts(task, name, held_out, scope):
             effect = adjusted_effect(task, name, teacher.scores.score, part, settings, place)
             into.estimates.append(effect)
-            if (
-                ADJUSTED_EFFECTS[task.dataset.outcome.kind].in_outcome_units
-                and effect.low is not None
-            ):
-                _widen_gains(found, metrics, effect, covariates, teacher.scores.score, part)
+            _widen_gains(found, metrics, effect, covariates, teacher.scores.score, part)
     warnings += fit_warnings(f"Adjusting {name} on split {scope.split}", warned)
     into.extend(found)
 
@@ -98,33 +92,33 @@ def _widen_gains(
     score: Floats,
     part: HeldOut,
 ) -> None:
+    if effect.low is None or effect.high is None:
+        return
     rows = part.tested[has_value(score)[part.tested]]
-    y, design = part.y[rows], design_and_fit(covariates, part.outcome, score, rows)[0]
-    gain, place = (
-        largest_r2_gain(effect, design, y),
-        (effect.subgroup, adjusted_names(effect.model)[1]),
-    )
-    bases = {e.metric: e.value for e in found.estimates if (e.subgroup, e.model) == place}
-    limits = {
-        metric.name: improvement(metric, base, gain, float(y.var()))
-        for metric in metrics
-        if (base := bases.get(metric.name)) is not None
-    }
+    design, fitted = design_and_fit(covariates, part.outcome, score, rows)
+    if ADJUSTED_EFFECTS[part.outcome.kind].in_outcome_units:
+        place = effect.subgroup, adjusted_names(effect.model)[1]
+        alone = {e.metric: e.value for e in found.estimates if (e.subgroup, e.model) == place}
+        bases = {m: base for m in metrics if (base := alone.get(m.name)) is not None}
+        gains = linear_gains((effect.low, effect.high), design, part.y[rows], bases)
+    else:
+        gains = logistic_gains((effect.low, effect.high), design, fitted, metrics)
     for index, usual in enumerate(found.comparisons):
         if usual.subgroup == effect.subgroup:
-            wide = found.comparisons[index] = allow_for_gain(usual, limits.get(usual.metric))
+            wide = found.comparisons[index] = covering(usual, gains)
             if draws := found.draws_of(usual):
                 # The mean over many outcomes is extended by the mean of their extensions.
-                extension = _sum_of_limits(wide) - _sum_of_limits(usual)
                 sides = [
-                    replace(draws.sides[0], bias=draws.sides[0].bias - extension),
+                    replace(draws.sides[0], bias=draws.sides[0].bias - _extension(usual, wide)),
                     draws.sides[1],
                 ]
                 found.draws[estimand(usual)] = replace(draws, sides=sides)
 
 
-def _sum_of_limits(found: Comparison) -> float:
-    return (found.low or 0.0) + (found.high or 0.0)
+def _extension(usual: Comparison, wide: Comparison) -> float:
+    """The change in whichever limit moved further."""
+    below, above = (wide.low or 0.0) - (usual.low or 0.0), (wide.high or 0.0) - (usual.high or 0.0)
+    return max(below, above, key=abs)
 
 
 def adjusted_effect(
@@ -156,25 +150,3 @@ def adjusted_effect(
         method="jackknife",
         note=interval.note,
     )
-
-
-def largest_r2_gain(effect: Estimate, design: Floats, y: Floats) -> float:
-    """The incremental R² at the far limit of the effect per SD. The score is the first column.
-
-    The gain grows with the square of the score's coefficient. Where the fitted coefficient is near
-    zero, the two regressions agree and resampling their predictions shows almost no variation,
-    although the true gain may be substantial. The coefficient's interval shows how large it may be.
-    """
-    if effect.low is None or effect.high is None:
-        return 0.0
-    score, covariates = design[:, 0], design[:, 1:]
-    own = score - covariates @ np.linalg.lstsq(covariates, score)[0]
-    return float(max(effect.low**2, effect.high**2) * own.var() / score.var() / y.var())
-
-
-def allow_for_gain(found: Comparison, limit: float | None) -> Comparison:
-    """Extend a confidence interval to the difference that the largest incremental R² implies."""
-    if found.low is None or found.high is None or limit is None:
-        return found
-    side = {"high": max(found.high, limit)} if limit > 0 else {"low": min(found.low, limit)}
-    return found.model_copy(update=side if limit else {})

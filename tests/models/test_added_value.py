@@ -4,6 +4,8 @@ import numpy as np
 import pandas as pd
 import pytest
 import statsmodels.formula.api as smf
+from scipy.special import expit, logit
+from sklearn.metrics import log_loss, roc_auc_score
 
 from tests.helpers import one, run
 
@@ -50,3 +52,36 @@ def test_a_subgroup_too_small_for_the_regressions_says_so():
     small = one(found, subgroup="group=2", model="pgs with covariates")
     assert pd.isna(small.difference)
     assert "too small" in small.note
+
+
+def cases_and_controls(n, log_odds_ratio, seed):
+    random = np.random.default_rng(seed)
+    pgs, age = random.normal(size=(2, n))
+    risk = expit(-1.5 + 0.8 * age + log_odds_ratio * pgs)
+    return pd.DataFrame({"label": 1 * (random.random(n) < risk), "pgs": pgs, "age": age})
+
+
+def test_the_gain_in_a_binary_outcome_reaches_that_at_the_limit_of_the_odds_ratio():
+    table = cases_and_controls(1000, 0, seed=0)
+    # Each observation occurs with both signs of the score, so its coefficient is 0.
+    table = pd.concat([table, table.assign(pgs=-table.pgs)], ignore_index=True)
+    results = run(table, **BLOCKS | {"metrics": ["auroc", "log_loss"]})
+    limit = np.log(one(results.estimates, metric="adjusted_odds_ratio_per_sd").high)
+    alone = smf.logit("label ~ age", table).fit(disp=0).predict(table)
+    both = expit(logit(alone) + limit * table.pgs / table.pgs.std())
+
+    def expected(metric, risk):
+        y, weights = np.repeat([1, 0], len(table)), np.append(both, 1 - both)
+        return metric(y, np.tile(risk, 2), sample_weight=weights)
+
+    for name, metric, side in (("auroc", roc_auc_score, "high"), ("log_loss", log_loss, "low")):
+        gain = expected(metric, both) - expected(metric, alone)
+        assert one(results.comparisons, metric=name)[side] == pytest.approx(gain, rel=0.1)
+
+
+def test_a_score_with_no_significant_effect_has_no_significant_gain_or_loss():
+    for seed in range(12):
+        results = run(cases_and_controls(400, 0, seed), **BLOCKS | {"metrics": ["brier", "nri"]})
+        effect = one(results.estimates, metric="adjusted_odds_ratio_per_sd")
+        if effect.low <= 1 <= effect.high:
+            assert results.comparisons.eval("low <= 0 <= high").all()
