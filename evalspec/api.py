@@ -1,7 +1,7 @@
 """The Python interface."""
 
 import warnings
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from numbers import Integral
 from os import PathLike
 from pathlib import Path
@@ -251,7 +251,7 @@ def estimate(
     y: ArrayLike,
     scores: Mapping[str, ArrayLike] | pd.DataFrame | ArrayLike,
     *,
-    metrics: Sequence[str | Mapping[str, Any]] | str | None = None,
+    metrics: Sequence[str | Mapping[str, Any] | Callable[..., Any]] | str | None = None,
     threshold: float | str | Mapping[str, float] | None = None,
     cluster: ArrayLike | None = None,
     method: str = "jackknife",
@@ -272,7 +272,8 @@ def estimate(
     scores : array-like, dict of array-like, or DataFrame
         The predictions of one model, or of several by name, in the order of `y`.
     metrics : str or list, optional
-        As under `metrics` in a spec. By default, those for the kind of outcome.
+        As under `metrics` in a spec. By default, those for the kind of outcome. An entry may be
+        a function `f(y_true, y_score)`, or a mapping such as `{"function": f, "range": [0, 1]}`.
     threshold : float, str or dict, optional
         As `threshold` in a spec, for metrics of classification.
     cluster : array-like, optional

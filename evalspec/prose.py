@@ -18,7 +18,7 @@ def printable(text: str) -> str:
 
 def in_sentence(label: str) -> str:
     """A metric's label, with no capital but those of names and abbreviations."""
-    proper = label.startswith(("Brier", "Cohen", "Pearson", "Spearman"))
+    proper = label.startswith(("Brier", "Cohen", "Kendall", "Pearson", "Spearman"))
     return label[0].lower() + label[1:] if label[1:2].islower() and not proper else label
 
 

@@ -289,6 +289,16 @@ ADJUSTED_EFFECTS = {
         chance=0.0, in_outcome_units=True,
     ),
 }
+# The report keeps the name that a spec used, if it is one of these aliases.
+SYNONYMS = {
+    "c_statistic": "C statistic", "auc": "AUC", "roc_auc": "ROC AUC", "ap": "Average precision",
+    "average_precision": "Average precision", "aupr": "AUPR", "pr_auc": "PR AUC",
+    "recall": "Recall", "precision": "Precision", "tpr": "True positive rate",
+    "tnr": "True negative rate", "true_positive_rate": "True positive rate",
+    "true_negative_rate": "True negative rate", "cross_entropy": "Cross-entropy",
+    "calibration_in_the_large": "Calibration-in-the-large", "citl": "Calibration-in-the-large",
+    "dor": "Diagnostic odds ratio", "diagnostic_odds_ratio": "Diagnostic odds ratio",
+}
 # fmt: on
 # The defaults where every model gives predicted classes, and so has no ranking.
 DEFAULT_FOR_LABELS = ("mcc", "balanced_accuracy")

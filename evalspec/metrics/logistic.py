@@ -2,7 +2,8 @@
 
 A fit needs sums of smooth functions of the predictor. Each row is spread over the six nearest
 knots of a fine grid, with the weights of polynomial interpolation. A resample then costs a fit to
-about a hundred knots, whatever the number of rows, and agrees with the exact fit to about 1e-7.
+about a hundred knots, whatever the number of rows, and agrees with the exact fit to about 1e-7,
+or to about 1e-5 in a resample whose slope is several times that of the whole sample.
 """
 
 from collections.abc import Callable, Sequence

@@ -17,6 +17,7 @@ from pydantic import (
     model_validator,
 )
 
+from evalspec.metrics.builtin import SYNONYMS
 from evalspec.metrics.metric import Metric
 from evalspec.metrics.registry import (
     METRICS,
@@ -33,15 +34,6 @@ from evalspec.spec.decisions import Risk, rising
 MAX_METRICS = 100
 _WITHIN = " within "
 _DECLARING = ("function", "range", "better", "reads", "chance", "label")
-_SYNONYMS = {
-    "c_statistic": "C statistic", "auc": "AUC", "roc_auc": "ROC AUC", "ap": "Average precision",
-    "average_precision": "Average precision", "aupr": "AUPR", "pr_auc": "PR AUC",
-    "recall": "Recall", "precision": "Precision", "tpr": "True positive rate",
-    "tnr": "True negative rate", "true_positive_rate": "True positive rate",
-    "true_negative_rate": "True negative rate", "cross_entropy": "Cross-entropy",
-    "calibration_in_the_large": "Calibration-in-the-large", "citl": "Calibration-in-the-large",
-    "dor": "Diagnostic odds ratio", "diagnostic_odds_ratio": "Diagnostic odds ratio",
-}  # fmt: skip
 
 
 def _canonical(name: str) -> str:
@@ -66,7 +58,7 @@ def written_labels(listed: Any) -> dict[str, str]:
     for entry in (entry for entry in as_list(listed) if not _function_of(entry)):
         name = entry.get("name") if isinstance(entry, dict) else entry
         written = str(name).partition(_WITHIN)[0]
-        if label := _SYNONYMS.get(re.sub("[- ]", "_", written.strip().casefold())):
+        if label := SYNONYMS.get(re.sub("[- ]", "_", written.strip().casefold())):
             labels[find_metric(written).kind] = label
     return labels
 

@@ -5,6 +5,7 @@ from itertools import permutations
 import numpy as np
 import pytest
 from hypothesis import given, settings
+from hypothesis import seed as hypothesis_seed
 from hypothesis import strategies as st
 from sklearn import metrics
 
@@ -34,7 +35,8 @@ def test_every_metric_has_a_reference_and_its_definition_in_the_manual():
 
 
 @pytest.mark.parametrize("metric", COUNTED, ids=lambda metric: metric.name)
-@settings(max_examples=15, deadline=None, derandomize=True)
+@hypothesis_seed(0)
+@settings(max_examples=15, deadline=None, database=None)
 @given(seed=st.integers(0, 2**32), n=st.integers(1, 60), digits=st.integers(0, 3))
 def test_counts_equal_repeated_rows(metric, seed, n, digits):
     random = np.random.default_rng(seed)

@@ -12,7 +12,7 @@ from sklearn import metrics as sk
 
 import evalspec
 from evalspec.metrics import registry
-from tests.helpers import command, one, refusal, run, variants, write_study
+from tests.helpers import ROOT, command, one, refusal, run, variants, write_study
 
 TABLE = variants(240, 12).assign(
     risk=lambda t: expit(t.good), other=lambda t: expit(t.weak), arm=np.arange(240) % 2
@@ -238,3 +238,42 @@ def test_an_installed_package_adds_metrics(tmp_path, monkeypatch):
     with pytest.raises(evalspec.EvalspecError, match="broken raised ModuleNotFoundError"):
         estimate(metrics=["broken"])
     assert "area" not in registry.METRICS
+
+
+def test_many_outcomes_are_averaged_as_for_a_built_in_metric():
+    table = TABLE.assign(second=(TABLE.effect > 0) * 1, p_label=TABLE.risk, p_second=TABLE.other)
+    blocks = {
+        "data": {"outcome": {"columns": ["label", "second"]}},
+        "models": {"m": {"column": "p_*", "output": "probability"}},
+        "axes": {"gene": {"column": "gene"}},
+    }
+    found = run(table, metrics=["auroc", {"function": auc, "range": [0, 1]}], **blocks)
+    same(found.estimates, "auc", "auroc", LIMITS)
+    assert "not available for many outcomes" in refusal(table, metrics=["micro_f1"], **blocks)
+
+
+def test_refits_and_chance_levels_agree_for_predicted_classes():
+    fit = {"kind": "estimator", "estimator": "linear", "features": ["good", "weak"]}
+    found = run(
+        TABLE,
+        models={"fit": fit},
+        splits={"cv": {"by": "gene", "folds": 3}},
+        metrics=["f1", {"name": "own", "function": f1, "range": [0, 1]}],
+    ).estimates
+    built_in, own = (found[found.metric == name][[*LIMITS, "chance"]] for name in ("f1", "own"))
+    # The fractional counts of refits are interpolated.
+    np.testing.assert_allclose(own, built_in, atol=1e-4)
+
+
+def test_threads_give_the_same_numbers():
+    random = np.random.default_rng(0)
+    y, scores = random.integers(2, size=6000), {m: random.random(6000) for m in "ab"}
+    options = {"metrics": [sk.roc_auc_score, brier], "cluster": np.arange(6000) % 66}
+    found = [evalspec.estimate(y, scores, jobs=jobs, **options) for jobs in (1, 3)]
+    pd.testing.assert_frame_equal(*found, check_exact=True)
+
+
+def test_the_example():
+    results = evalspec.run(ROOT / "examples/own_metric/spec.yaml", allow_code=True)
+    found = one(results.estimates, model="ridge", metric="ccc")
+    assert 0 < found.low < found.value < found.high < 0.5
