@@ -112,16 +112,17 @@ def _bind_task(validated: Validated, split: SplitTask, executor: Executor) -> Ta
     every = document.study.claims.values()
     claims = [claim for claim in every if isinstance(claim, OfModel) and claim.task == split.name]
     pairs = [(claim.model, claim.than) for claim in claims if isinstance(claim, OfPair)]
+    first = dataset.of_track(track) if (track := next(iter(dataset.tracks), None)) else dataset
     plan = TaskPlan(
         **vars(split), unit=unit, classes=reader.classes, context=context, executor=executor,
         claimed_pairs=pairs, claimed_outcomes={claim.outcome for claim in claims},
         alpha=document.study.multiple_testing.alpha, min_cell=document.study.report.min_cell,
         observations=document.study.report.observations or TaskPlan.observations,
         people=document.study.report.people,
-        metrics=bind_metrics(task, len(dataset.outcome.classes), document.source.folder),
+        metrics=bind_metrics(task, len(first.outcome.classes), document.source.folder),
     )  # fmt: skip
-    if track := next(iter(dataset.tracks), None):
-        context = replace(context, dataset=dataset.of_track(track), track=track)
+    if track:
+        context = replace(context, dataset=first, track=track)
     problems = Problems()
     with problems.gather():
         plan.groupings.extend(bind_subgroups(task, dataset, split.axes))

@@ -92,7 +92,9 @@ class Manuscript:
         if records.comparisons:
             tested = f", which were tested by {tests} (two-sided)" * bool(tests)
             yield f"Models were compared by paired differences{tested}."
-        if self._revised and any(found.metric == "auprc" for found in records.comparisons):
+        listed = (metric for view in self._study.views for metric in view.listed)
+        biased = {metric.name for metric in listed if metric.chance_is_prevalence}
+        if self._revised and any(found.metric in biased for found in records.comparisons):
             yield (
                 "Because tied scores lower the average precision of a small sample, the confidence "
                 "interval of a difference in it was extended to cover the difference in "

@@ -130,7 +130,7 @@ class Narrative:
             if (found := self._primary(model)).value is None:
                 what = f"The {view.primary.words} of {view.name(model.name)}"
                 yield f"{what} could not be estimated. {found.note or ''}".strip()
-        for metric in self._metrics("ranking", "continuous", "effect"):
+        for metric in self._metrics("ranking", "continuous", "effect", "custom"):
             models = view.task.models if few and metric == view.primary else self._leads
             yield from self._by_metric(metric, models, self._split)
         yield from self._range()

@@ -186,6 +186,7 @@ def _measures(view: TaskView) -> Iterator[str]:
         "Calibration or overall fit": ("calibration",),
         "Clinical utility": ("utility",),
         "Classification": ("threshold",),
+        "Other measures": ("custom",),
     }
     if not view.outcome.has_risks:
         aspects = {view.outcome.heading: tuple({metric.topic for metric in view.listed})}
@@ -193,7 +194,7 @@ def _measures(view: TaskView) -> Iterator[str]:
         found = ((m, view.find(split, model, m.name)) for m in view.listed if m.topic in topics)
         if names := [metric.words for metric, own in found if own and own.value is not None]:
             yield f"{aspect}: {listing(names)}."
-        elif aspect != "Classification":
+        elif aspect not in ("Classification", "Other measures"):
             yield f"{aspect}: not assessed."
     plots = {"reliability": "Calibration plots", "decision": "Decision curves"}
     yield from (f"{name} are shown." for kind, name in plots.items() if view.has_curves(kind))

@@ -5,6 +5,7 @@ from collections.abc import Callable, Iterator, Sequence
 from functools import cache
 from typing import TypeVar
 
+from evalspec.metrics.registry import built_in
 from evalspec.prose import in_sentence
 from evalspec.report.vocabulary import Vocabulary, named
 from evalspec.results.records import Records
@@ -44,8 +45,10 @@ def in_own_words(records: Records) -> Records:
 def _rewording(records: Records) -> Callable[[str], str]:
     words = Vocabulary.of_spec(records.spec)
     terms = {"observations": words.observations}
-    if "auroc" in words.metrics:
-        terms["auROC"] = in_sentence(words.metrics["auroc"])
+    # The checks name the metric of ranking that they use.
+    for metric in filter(None, map(built_in, words.metrics)):
+        if metric.concordance:
+            terms[metric.title] = in_sentence(words.metrics[metric.stem])
     terms |= {text: text for text in _users_text(records)}
     terms |= {model.label: named(model.label) for task in records.tasks for model in task.models}
     choices = "|".join(map(re.escape, sorted(terms, key=len, reverse=True)))
