@@ -24,7 +24,7 @@ from evalspec.checks import (
     within_group,
 )
 from evalspec.checks.scores import Scoring
-from evalspec.inference.skill import Ranking
+from evalspec.inference.discrimination import Ranking
 from evalspec.outcomes import Binary
 from tests.axes.homology.sequences import LETTERS, random_text
 from tests.helpers import SHARED
@@ -118,12 +118,12 @@ def contrasts(table, learner):
         return Ranking(Binary(y), score, [gene])
 
     own = ranking(x, by_gene)
-    whole, first, last = (own.skill(rows, fold=by_gene) for rows in (everyone, early, ~early))
-    loose = ranking(x, at_random).skill(everyone, fold=at_random)
-    without = ranking(x[:, :2], by_gene).skill(everyone, fold=by_gene)
+    whole, first, last = (own.measure(rows, fold=by_gene) for rows in (everyone, early, ~early))
+    loose = ranking(x, at_random).measure(everyone, fold=at_random)
+    without = ranking(x[:, :2], by_gene).measure(everyone, fold=by_gene)
     return {
         "split_gap": (loose - whole, split_gap.MARGIN),
-        "within_group": (whole - own.skill(everyone, gene, by_gene), within_group.MARGIN),
+        "within_group": (whole - own.measure(everyone, gene, by_gene), within_group.MARGIN),
         "temporal_drift": (first - last, temporal_drift.MARGIN),
         "label_sources": (last - first, label_sources.MARGIN),
         "feature_ablation": (whole * (1 - feature_ablation.PROPORTION) - without, 0),
@@ -140,8 +140,8 @@ def intervals(runs):
             y, limits = np.repeat([1.0, 0.0], sizes), []
             for _ in range(runs):
                 score = random.normal(size=len(y)) + y * 2**0.5 * ndtri(auroc)
-                skill = Ranking(Binary(y), score, [np.arange(len(y))]).skill(y >= 0)
-                limits.append(scoring.interval(skill))
+                estimate = Ranking(Binary(y), score, [np.arange(len(y))]).measure(y >= 0)
+                limits.append(scoring.interval(estimate))
             low, high = np.transpose(limits)
             covered = np.mean((low <= auroc) & (auroc <= high))
             row(*map(str, (auroc, *sizes)), f"{covered:.1%}", f"{np.mean(high - low):.3f}")

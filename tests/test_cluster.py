@@ -108,6 +108,15 @@ def test_workers_need_none_of_the_files(cluster, monkeypatch, tmp_path):
     assert records(path, scheduler=cluster.scheduler_address) == local
 
 
+def test_a_users_check_runs_on_a_worker(cluster, monkeypatch, tmp_path):
+    (tmp_path / "mine.py").write_text("def f(audit):\n    yield audit.found(True, 'It ran.')")
+    leakage = [{"kind": "mine", "function": "mine.py:f"}]
+    local = records(path := write_study(tmp_path, leakage=leakage, tasks={"a": {}, "b": {}}))
+    assert local["findings"][-1]["message"] == "It ran."
+    forbid_here(monkeypatch, pipeline, "_analyse_outcome")
+    assert records(path, scheduler=cluster.scheduler_address) == local
+
+
 def test_a_failing_fit_is_named(cluster, tmp_path):
     path = write_study(
         tmp_path, splits=SPLITS, models={"m": FOREST | {"params": {"max_depth": -1}}}

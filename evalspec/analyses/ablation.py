@@ -7,7 +7,7 @@ import numpy as np
 from evalspec.analyses.auditing import Refitter, scoring_of
 from evalspec.experiments.effects import corrected, t_fields
 from evalspec.experiments.factorial import headline
-from evalspec.inference.skill import Skill, mean_skill
+from evalspec.inference.discrimination import Discrimination, mean_discrimination
 from evalspec.plan.plan import TaskPlan
 from evalspec.results.experiments import Effect, ExperimentSummary, Setting
 from evalspec.spec.experiments import FeatureFactorial
@@ -27,7 +27,7 @@ def ablate_features(
     """Folds are not replicates, so intervals come from the clusters of the test rows."""
     split, scoring = task.spec.split_names[0], scoring_of(task, {})
 
-    def refit(present: tuple[int, ...]) -> tuple[Skill, list[str]]:
+    def refit(present: tuple[int, ...]) -> tuple[Discrimination, list[str]]:
         refitter = Refitter(task, split, [])
         absent = [c for on, cs in zip(present, groups.values(), strict=True) if not on for c in cs]
         score = refitter.with_features(spec.model, absent)
@@ -36,14 +36,14 @@ def ablate_features(
     subsets = list(product((0, 1), repeat=len(groups)))
     found = dict(zip(subsets, task.executor.overlap(refit, subsets), strict=True))
     warnings += (message for _, warned in found.values() for message in warned)
-    skills = {present: skill for present, (skill, _) in found.items() if skill.known}
+    estimates = {present: estimate for present, (estimate, _) in found.items() if estimate.known}
     effects, names = [], list(groups)
-    for size in range(1, len(names) + 1) if skills else ():
+    for size in range(1, len(names) + 1) if estimates else ():
         for chosen in combinations(range(len(names)), size):
-            contrast = mean_skill(
+            contrast = mean_discrimination(
                 [
                     s * float(2 * np.prod([2 * on[k] - 1 for k in chosen]))
-                    for on, s in skills.items()
+                    for on, s in estimates.items()
                 ]
             )
             fields = t_fields(contrast.value, *contrast.spread, policy.alpha)
@@ -59,7 +59,7 @@ def ablate_features(
         factors=dict.fromkeys(names, _LEVELS),
         settings=[
             Setting(levels=[_LEVELS[on] for on in present], mean=s.value + scoring.chance, n=1)
-            for present, s in skills.items()
+            for present, s in estimates.items()
         ],
         headline=headline(effects, scoring.metric, dict.fromkeys(names, _LEVELS)),
         notes=[

@@ -10,8 +10,8 @@ from evalspec.arrays import Floats
 from evalspec.checks.audit import Audit, Found
 from evalspec.checks.registry import run_checks
 from evalspec.checks.scores import Scoring
+from evalspec.inference.discrimination import ALPHA
 from evalspec.inference.rows import HeldOut
-from evalspec.inference.skill import ALPHA
 from evalspec.models.binding import bind_model
 from evalspec.models.context import Context
 from evalspec.models.estimators import built_in

@@ -1,19 +1,21 @@
 """Combines the analyses of a task's outcomes: their means, findings, warnings and predictions."""
 
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
 from itertools import product
-from typing import Any
+from typing import Any, get_args
 
 import numpy as np
 
 from evalspec.analyses.evaluation import Analysis, Evaluation, estimand
 from evalspec.checks.audit import Found
+from evalspec.checks.registry import BUILT_IN
 from evalspec.inference.macro import Draws, mean_record
 from evalspec.inference.support import Support
 from evalspec.plan.plan import Step, TaskPlan
 from evalspec.prose import count, listing, quote
+from evalspec.results.records import Severity
 from evalspec.threads import thread_map
 
 MAX_NAMED = 5
@@ -49,9 +51,12 @@ def combine_outcomes(task: TaskPlan, shared: Sequence[Found], each: Sequence[Ana
         whole.records.extend(replace(own.records, findings=[]))
     by_subject: dict[object, dict[str, Found]] = defaultdict(dict)
     for name, own in zip(task.outcome_names, each, strict=True):
+        earlier = Counter[object]()
         for found in own.checks[len(shared) :]:
             finding = found.finding
-            by_subject[finding.split, finding.check, finding.axis, finding.model][name] = found
+            # A user's check may give several findings about one subject.
+            earlier[subject := (finding.split, finding.check, finding.axis, finding.model)] += 1
+            by_subject[subject, earlier[subject]][name] = found
     checks = [*shared, *(_one_finding(some, len(each)) for some in by_subject.values())]
     order = list(product(task.splits, task.checks))
     checks.sort(key=lambda found: order.index((str(found.finding.split), found.finding.check)))
@@ -99,18 +104,20 @@ def _one_finding(by_outcome: dict[str, Found], n_outcomes: int) -> Found:
     if not examined:
         return max(by_outcome.values(), key=lambda found: found.finding.applicable)
     flagged = [name for name in examined if findings[name].status == "flagged"]
+    severity = min((findings[name].severity for name in examined), key=get_args(Severity).index)
+    worst = [name for name in flagged or examined if findings[name].severity == severity]
     strengths = {
         name: strength
-        for name in flagged or examined
+        for name in worst
         for strength in (by_outcome[name].strength, findings[name].bound)
         if strength is not None
     }
-    if not strengths and len({found.message for found in findings.values()}) == 1:
+    if not strengths and len({(f.status, f.severity, f.message) for f in findings.values()}) == 1:
         return by_outcome[examined[0]]
-    name = max(strengths, key=strengths.__getitem__, default=(flagged or examined)[0])
+    name = max(strengths, key=strengths.__getitem__, default=worst[0])
     text = f"Of {count(len(examined), 'outcome')} examined, "
     text += f"{len(flagged):,} {'was' if len(flagged) == 1 else 'were'}" if flagged else "none was"
-    text += " flagged after Bonferroni correction"
+    text += " flagged" + " after Bonferroni correction" * (findings[name].check in BUILT_IN)
     text += f": {listing(map(quote, flagged), most=MAX_NAMED)}." if flagged else "."
     if rest := n_outcomes - len(examined):
         text += f" Another {rest:,} could not be examined."

@@ -29,7 +29,7 @@ if TYPE_CHECKING:
     from numpy.typing import NDArray
 
     from evalspec.checks.scores import Refits, Scoring
-    from evalspec.inference.skill import Skill
+    from evalspec.inference.discrimination import Discrimination
 
 TOO_FEW = "There are too few observations, events or independent clusters for this check."
 # For a check that fits its own model on a split with no training rows.
@@ -92,8 +92,8 @@ class Audit:
 
     @property
     def outcome(self) -> Floats:
-        """A number for each row: the value, 1 or 0, or the position of the row's class."""
-        return self.dataset.y.copy()
+        """Each row's value, 1 or 0, or the position of its class. NaN where it is missing."""
+        return np.where(self.dataset.observed, self.dataset.y, np.nan)
 
     @property
     def tested(self) -> Mask:
@@ -292,7 +292,7 @@ class Audit:
             return f" {label} has no prediction for any of them.", {}
         n, held = (np.count_nonzero(rows & ~clean) for rows in (scored.rows, scored.tested))
         part = f" {label} has a prediction for {n:,} of them." if n < held else ""
-        whole, rest = scored.whole, scored.skill(clean)
+        whole, rest = scored.whole, scored.measure(clean)
         sentence = (
             f"The {scoring.metric} of {label} was {scoring.show(whole)} in the whole test set, and "
             f"{scoring.show(rest)} {which}."
@@ -304,8 +304,8 @@ class Audit:
     def contrast(
         self,
         model: str,
-        before: Skill,
-        after: Skill,
+        before: Discrimination,
+        after: Discrimination,
         margin: float,
         where: tuple[str, str],
         **fields: Any,
@@ -323,7 +323,9 @@ class Audit:
             **fields,
         )
 
-    def describe(self, model: str, where: tuple[str, str], before: Skill, after: Skill) -> str:
+    def describe(
+        self, model: str, where: tuple[str, str], before: Discrimination, after: Discrimination
+    ) -> str:
         """`where` has the words that follow each estimate."""
         first = f"{self.scoring.show(before)} {where[0]}".strip()
         second = f"{self.scoring.show(after)} {where[1]}"

@@ -27,7 +27,7 @@ def run(audit: Audit) -> Iterator[Found]:
         simple = scoring.ranked(audit.refits.on_features(columns, folds), folds)
         for model in audit.models:
             scored = scoring.of(audit.split, model)
-            own, alone = scored.skill(simple.rows), simple.skill(scored.rows)
+            own, alone = scored.measure(simple.rows), simple.measure(scored.rows)
             where = f"for a linear model of {name} alone"
             yield judged(audit, model, name, own, alone, alone - own * proportion, where)
 

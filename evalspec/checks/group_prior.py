@@ -32,16 +32,16 @@ def run(audit: Audit) -> Iterator[Found]:
             message = f"No {label} occurs in both the training and test sets."
             yield audit.cannot(message, axis=name, applicable=False)
             continue
-        if not (skill := scoring.group_means(group, folds).whole).known:
+        if not (estimate := scoring.group_means(group, folds).whole).known:
             yield audit.cannot(TOO_FEW, axis=name)
             continue
         yield audit.found(
-            skill.lower > audit.margin(MARGIN, name),
+            estimate.lower > audit.margin(MARGIN, name),
             f"The mean outcome of the {source} {audit.noun} with the same {label}, used as the "
-            f"only predictor, gave a test {scoring.metric} of {scoring.show(skill)}.",
+            f"only predictor, gave a test {scoring.metric} of {scoring.show(estimate)}.",
             "info" if audit.random and not audit.primary else "warning",
             axis=name,
-            **scoring.estimate(skill),
+            **scoring.estimate(estimate),
         )
 
 

@@ -45,7 +45,7 @@ def run(audit: Audit) -> Iterator[Found]:
             )
         if informed:
             scored = audit.scoring.of(audit.split, model)
-            cited, other = scored.skill(informed.yes), scored.skill(informed.no)
+            cited, other = scored.measure(informed.yes), scored.measure(informed.no)
             difference = cited - other
             where = "where a prediction informed the label", "where none did"
             flagged |= cited.lower > 0 and difference.lower > audit.margin(MARGIN, model=model)

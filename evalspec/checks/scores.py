@@ -10,8 +10,8 @@ import numpy as np
 from evalspec.arrays import Floats, Ints, Mask, renumber
 from evalspec.checks.audit import CROSS_FOLDS, figure
 from evalspec.data.dataset import Dataset
+from evalspec.inference.discrimination import ALPHA, Discrimination, Ranking
 from evalspec.inference.method import t_quantile
-from evalspec.inference.skill import ALPHA, Ranking, Skill
 from evalspec.inference.training import variance_inflation
 from evalspec.models.baselines import group_mean
 from evalspec.results.records import Estimate
@@ -58,20 +58,20 @@ class Scored:
         return self.tested & self.ranking.scored
 
     @cached_property
-    def whole(self) -> Skill:
-        found = self._skill(self.tested, None)
+    def whole(self) -> Discrimination:
+        found = self._measure(self.tested, None)
         # They differ for a mean over seeds, for example, whose limits do not belong to this value.
         if self.reported and abs(self.reported[0] - found.value) < SAME_AS_PRINTED:
             return replace(found, limits=self.reported[1:])
         return found
 
-    def skill(self, rows: Mask, strata: Ints | None = None) -> Skill:
+    def measure(self, rows: Mask, strata: Ints | None = None) -> Discrimination:
         rows = rows & self.tested
         same = strata is None and not (self.rows & ~rows).any()
-        return self.whole if same else self._skill(rows, strata)
+        return self.whole if same else self._measure(rows, strata)
 
-    def _skill(self, rows: Mask, strata: Ints | None) -> Skill:
-        found = self.ranking.skill(rows, strata, self.fold)
+    def _measure(self, rows: Mask, strata: Ints | None) -> Discrimination:
+        found = self.ranking.measure(rows, strata, self.fold)
         return replace(found, inflation=self.inflation, alpha=self.alpha)
 
 
@@ -137,11 +137,13 @@ class Scoring:
         thread_map(fill, range(folds.n_folds), self.jobs)
         return self.ranked(score, folds)
 
-    def either_way(self, values: Floats) -> Skill:
+    def either_way(self, values: Floats) -> Discrimination:
         """Of a predictor, in its better direction, and for the class that it separates best."""
         outcomes, rows = self.dataset.outcome.per_score(), self.dataset.observed
-        skills = (Ranking(outcome, values, self.units).skill(rows) for outcome in outcomes)
-        best = max(skills, key=lambda skill: float(np.nan_to_num(abs(skill.value), nan=-1)))
+        estimates = (Ranking(outcome, values, self.units).measure(rows) for outcome in outcomes)
+        best = max(
+            estimates, key=lambda estimate: float(np.nan_to_num(abs(estimate.value), nan=-1))
+        )
         return replace(best * -1 if best.value < 0 else best, alpha=self.alpha)
 
     @property
@@ -152,42 +154,46 @@ class Scoring:
     def chance(self) -> float:
         return _RANKING_METRICS[self.dataset.outcome.ranking_metric][1]
 
-    def interval(self, skill: Skill) -> tuple[float, float]:
+    def interval(self, estimate: Discrimination) -> tuple[float, float]:
         """Wilson's 95% interval at the effective sample size that the standard error implies.
 
         It stays within the metric's range, and keeps a width where the ranking is perfect. The
         main analysis's interval takes its place, so that a report gives one for each quantity.
         """
-        if skill.limits:
-            return skill.limits
+        if estimate.limits:
+            return estimate.limits
         least = 2 * self.chance - 1
-        span, (se, df) = 1 - least, skill.spread
-        p = min(max((skill.value + self.chance - least) / span, 0), 1)
-        fewest = skill.n if skill.events is None else min(skill.events, skill.n - skill.events)
+        span, (se, df) = 1 - least, estimate.spread
+        p = min(max((estimate.value + self.chance - least) / span, 0), 1)
+        fewest = (
+            estimate.n
+            if estimate.events is None
+            else min(estimate.events, estimate.n - estimate.events)
+        )
         if se < 1e-12 or not 0 < p < 1:
-            size, df = float(min(fewest, skill.n_clusters)), np.inf
+            size, df = float(min(fewest, estimate.n_clusters)), np.inf
         else:
             size = p * (1 - p) / (se / span) ** 2
             # A few events that all happen to rank high understate the standard error.
-            size = size if skill.events is None else min(size, ROWS_PER_EVENT * fewest)
-        k = t_quantile(0.975, min(max(df, MIN_DF), skill.n_clusters - 1)) ** 2 / size
+            size = size if estimate.events is None else min(size, ROWS_PER_EVENT * fewest)
+        k = t_quantile(0.975, min(max(df, MIN_DF), estimate.n_clusters - 1)) ** 2 / size
         half_width = np.sqrt(k * p * (1 - p) + k**2 / 4)
         low, high = ((p + k / 2 + side * half_width) / (1 + k) for side in (-1, 1))
         return float(least + span * low), float(least + span * high)
 
-    def show(self, skill: Skill) -> str:
-        if not skill.known:
+    def show(self, estimate: Discrimination) -> str:
+        if not estimate.known:
             return "not estimable"
-        low, high = map(figure, self.interval(skill))
-        events = "" if skill.events is None else f", {skill.events:,} events"
-        size = f"n = {skill.n:,}{events}"
-        return f"{figure(skill.value + self.chance)} (95% CI {low} to {high}; {size})"
+        low, high = map(figure, self.interval(estimate))
+        events = "" if estimate.events is None else f", {estimate.events:,} events"
+        size = f"n = {estimate.n:,}{events}"
+        return f"{figure(estimate.value + self.chance)} (95% CI {low} to {high}; {size})"
 
-    def estimate(self, skill: Skill) -> dict[str, Any]:
+    def estimate(self, estimate: Discrimination) -> dict[str, Any]:
         """The fields of a finding whose value is a metric."""
-        low, high = self.interval(skill)
-        value, bound = skill.value + self.chance, skill.lower + self.chance
-        sizes = {"n": skill.n, "n_events": skill.events}
+        low, high = self.interval(estimate)
+        value, bound = estimate.value + self.chance, estimate.lower + self.chance
+        sizes = {"n": estimate.n, "n_events": estimate.events}
         return {
             "metric": self.metric,
             "value": value,
@@ -196,13 +202,13 @@ class Scoring:
             "high": high,
         } | sizes
 
-    def sides(self, before: Skill, after: Skill) -> dict[str, Any]:
+    def sides(self, before: Discrimination, after: Discrimination) -> dict[str, Any]:
         """The fields of a finding that give the size of the harm."""
         fields: dict[str, Any] = {"metric": self.metric}
-        for side, skill in (("before", before), ("after", after)):
-            if skill.known:
-                low, high = self.interval(skill)
-                parts = {"n": skill.n, "events": skill.events, "low": low, "high": high}
-                fields[side] = skill.value + self.chance
+        for side, estimate in (("before", before), ("after", after)):
+            if estimate.known:
+                low, high = self.interval(estimate)
+                parts = {"n": estimate.n, "events": estimate.events, "low": low, "high": high}
+                fields[side] = estimate.value + self.chance
                 fields |= {f"{side}_{name}": value for name, value in parts.items()}
         return fields

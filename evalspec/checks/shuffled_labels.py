@@ -19,8 +19,8 @@ class ShuffledLabels(OfModels, WithMargin):
 
 
 def run(audit: Audit) -> Iterator[Found]:
+    from evalspec.inference.discrimination import mean_discrimination
     from evalspec.inference.method import t_quantile
-    from evalspec.inference.skill import mean_skill
 
     scoring, entries = audit.scoring, audit.spec.entries
     if not any(audit.spec.check_entries(ShuffledLabels)):
@@ -33,12 +33,12 @@ def run(audit: Audit) -> Iterator[Found]:
         yield from audit.lacking("No model was fitted in this study.", applicable=False)
     for model in (name for name in audit.models if entries[name].fitted):
         scores = (audit.refits.shuffled(model, repeat) for repeat in range(SHUFFLES))
-        skills = [scoring.ranked(score, audit.folds).whole for score in scores]
-        if not (kept := mean_skill(skills)).known:
+        estimates = [scoring.ranked(score, audit.folds).whole for score in scores]
+        if not (kept := mean_discrimination(estimates)).known:
             yield audit.cannot(TOO_FEW, model=model)
             continue
         # One shuffle can give a strong feature the right sign by chance.
-        se = np.std([skill.value for skill in skills], ddof=1) / np.sqrt(SHUFFLES)
+        se = np.std([estimate.value for estimate in estimates], ddof=1) / np.sqrt(SHUFFLES)
         t = t_quantile(1 - kept.alpha, SHUFFLES - 1)
         half_width = np.hypot(kept.value - kept.lower, t * se)
         own = scoring.of(audit.split, model).whole

@@ -15,7 +15,7 @@ from evalspec.spec.fitted import OneHot
 from evalspec.spec.leakage import OfModels, WithMargin
 
 if TYPE_CHECKING:
-    from evalspec.inference.skill import Skill
+    from evalspec.inference.discrimination import Discrimination
 
 # The proportion of perfect discrimination: an auROC of 0.95, or a correlation of 0.9.
 MARGIN = 0.9
@@ -32,23 +32,23 @@ def run(audit: Audit) -> Iterator[Found]:
             applicable=False,
         )
     scoring = audit.scoring
-    measured = cache(lambda column: _skills(audit, column))
+    measured = cache(lambda column: _estimates(audit, column))
     for model in audit.models:
         columns = _columns(audit, model)
         margin = audit.margin(MARGIN, model=model) * (1 - scoring.chance)
-        skills = {k: skill for column in columns for k, skill in measured(column).items()}
-        if not skills:
+        estimates = {k: estimate for column in columns for k, estimate in measured(column).items()}
+        if not estimates:
             yield from [audit.cannot(TOO_FEW, model=model)] if columns else ()
             continue
-        leaking = [name for name, skill in skills.items() if skill.lower > margin]
-        best = max(leaking or skills, key=lambda name: skills[name].value)
+        leaking = [name for name, estimate in estimates.items() if estimate.lower > margin]
+        best = max(leaking or estimates, key=lambda name: estimates[name].value)
         message = (
             f"Of the {count(len(columns), 'predictor')} of {audit.label(model)}, the strongest on "
-            f"its own was {best}, whose {scoring.metric} was {scoring.show(skills[best])}."
+            f"its own was {best}, whose {scoring.metric} was {scoring.show(estimates[best])}."
         )
         if others := [name for name in leaking if name != best]:
             message += f" The threshold for this check was also exceeded by {listing(others)}."
-        yield audit.found(bool(leaking), message, model=model, **scoring.estimate(skills[best]))
+        yield audit.found(bool(leaking), message, model=model, **scoring.estimate(estimates[best]))
 
 
 def _columns(audit: Audit, model: str) -> list[str]:
@@ -57,7 +57,7 @@ def _columns(audit: Audit, model: str) -> list[str]:
     return [*audit.context.features.get(model, ()), *encoded]
 
 
-def _skills(audit: Audit, column: str) -> dict[str, "Skill"]:
+def _estimates(audit: Audit, column: str) -> dict[str, "Discrimination"]:
     """Of the column's values, and of whether it is missing."""
     dataset, scoring = audit.dataset, audit.scoring
     everyone, cells = dataset.observed, dataset.cells(column)
@@ -73,7 +73,7 @@ def _skills(audit: Audit, column: str) -> dict[str, "Skill"]:
             # A feature that few rows have cannot determine most outcomes by its value.
             found = found if missing.mean() <= 0.5 else {}
             found[f"whether {column} is missing"] = scoring.either_way(1.0 * missing)
-    return {name: skill for name, skill in found.items() if skill.known}
+    return {name: estimate for name, estimate in found.items() if estimate.known}
 
 
 CHECK = Check(

@@ -11,7 +11,7 @@ from evalspec.spec.block import Texts
 from evalspec.spec.leakage import OfModels, WithMargin
 
 if TYPE_CHECKING:
-    from evalspec.inference.skill import Skill
+    from evalspec.inference.discrimination import Discrimination
 
 NONE_SUSPECTED = "No predictor was named as a possible leak. Name any in this check's `features`."
 
@@ -42,9 +42,15 @@ def declared(audit: Audit, default_proportion: float) -> Iterator[Suspects]:
 
 
 def judged(
-    audit: Audit, model: str, name: str, own: "Skill", other: "Skill", excess: "Skill", where: str
+    audit: Audit,
+    model: str,
+    name: str,
+    own: "Discrimination",
+    other: "Discrimination",
+    excess: "Discrimination",
+    where: str,
 ) -> Found:
-    """`excess` is above 0 where the other's proportion of the model's skill is past the margin."""
+    """`excess` is above 0 where `other`, as a proportion of `own`, is past the margin."""
     if not excess.known:
         return audit.cannot(TOO_FEW, model=model, axis=name)
     found = audit.found(

@@ -36,7 +36,7 @@ def run(audit: Audit) -> Iterator[Found]:
             return [audit.cannot(message, model=model, axis=name, applicable=False)]
         # The date that parts the rows most evenly.
         cut = moments[1 + np.argmin(np.abs(np.cumsum(sizes)[:-1] - sizes.sum() / 2))]
-        early, late = scored.skill(times.values < cut), scored.skill(times.values >= cut)
+        early, late = scored.measure(times.values < cut), scored.measure(times.values >= cut)
         where = f"before {show_cut(cut, times.are_dates)}", "from then on"
         return [audit.contrast(model, early, late, MARGIN, where, axis=name)]
 

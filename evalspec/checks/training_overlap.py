@@ -75,7 +75,7 @@ def _beyond_reference(audit: Audit, model: str, marks: Marks) -> str:
         return ""
     ours, theirs = (scoring.of(audit.split, name) for name in (model, reference))
     both = ours.rows & theirs.rows
-    own, other = (s.skill(both & marks.yes) - s.skill(both & marks.no) for s in (ours, theirs))
+    own, other = (s.measure(both & marks.yes) - s.measure(both & marks.no) for s in (ours, theirs))
     if not (excess := own - other).known:
         return ""
     verdict = "suggests memorisation" if excess.lower > 0 else "is no evidence of memorisation"

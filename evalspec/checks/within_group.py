@@ -67,7 +67,7 @@ def run(audit: Audit) -> Iterator[Found]:
         scored, found = audit.scoring.of(audit.split, model), []
         for name in examined[model]:
             group, label, severity, _ = strata[name]
-            overall, within = scored.skill(group >= 0), scored.skill(group >= 0, group)
+            overall, within = scored.measure(group >= 0), scored.measure(group >= 0, group)
             where = "overall", f"within groups defined by {label}"
             found.append(
                 audit.contrast(model, overall, within, MARGIN, where, axis=name, severity=severity)

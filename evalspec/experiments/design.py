@@ -13,7 +13,7 @@ from evalspec.errors import error
 from evalspec.prose import quote
 from evalspec.spec.experiments import MAX_FACTORS
 
-MOST_BASE_FACTORS = 12
+MAX_BASE_FACTORS = 12
 LONGEST_WORD = 8
 OWN_COLUMNS = ("run", "block", "seed", "response")
 
@@ -58,7 +58,7 @@ def make_design(
 ) -> Design:
     _check(factors, blocks)
     n = len(factors)
-    sizes = range(n.bit_length(), min(n, MOST_BASE_FACTORS) + 1)
+    sizes = range(n.bit_length(), min(n, MAX_BASE_FACTORS) + 1)
     if runs and runs < 2 ** sizes[0]:
         raise error(f"{n} factors need at least {2 ** sizes[0]} runs. Raise --runs.")
     if runs:

@@ -2,9 +2,13 @@
 
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
+from typing import TYPE_CHECKING
 
 from evalspec.arrays import Floats, Ints
-from evalspec.splits.inner import InnerFolds
+
+# `evalspec validate` imports this file, and must not wait for numba.
+if TYPE_CHECKING:
+    from evalspec.splits.inner import InnerFolds
 
 ON_VALIDATION = "the validation set"
 
@@ -38,7 +42,7 @@ class Fit:
 
 
 # Training rows, test rows, how inner folds are made, and a seed.
-FoldPredictor = Callable[[Ints, Ints, InnerFolds, int], Fit]
+FoldPredictor = Callable[[Ints, Ints, "InnerFolds", int], Fit]
 
 
 @dataclass(frozen=True)

@@ -2,6 +2,8 @@
 
 import pickle
 import shutil
+import subprocess
+import sys
 from pathlib import Path
 
 import pandas as pd
@@ -159,3 +161,30 @@ def test_the_example_finds_that_three_predictors_identify_the_gene(tmp_path):
     found = findings(tmp_path / "own_check/spec.yaml")
     assert one(found, check="near_copies", split="new_genes").status == "not_flagged"
     assert one(found, check="near_copies", split="random").value > 0.99
+
+
+def test_with_many_outcomes_it_sees_each_and_knows_where_one_is_missing(tmp_path):
+    (tmp_path / "mine.py").write_text("""
+import numpy as np
+
+def f(audit):
+    n = np.isnan(audit.outcome).sum()
+    yield audit.found(n > 0, f"{n} are missing.", n=n)
+    yield audit.found(True, "It was examined.", "violation" if n else "warning")
+""")
+    table = variants().assign(a=lambda t: t.effect, b=lambda t: t.weak.where(t.index >= 5))
+    path = write_study(
+        tmp_path,
+        table,
+        {"outcome": {"columns": ["a", "b"], "kind": "continuous"}},
+        models={"m": {"column": {"a": "good", "b": "good"}}},
+        leakage=[{"kind": "missing", "function": "mine.py:f"}],
+    )
+    first, second = findings(path).query("check == 'missing'").itertuples()
+    assert (first.status, first.n, second.severity) == ("flagged", 5, "violation")
+
+
+def test_the_options_of_checks_are_read_without_a_numerical_library():
+    code = "import sys, evalspec.checks.registry as r; r.option_blocks(); print(*sys.modules)"
+    imported = subprocess.check_output([sys.executable, "-c", code], cwd=EXAMPLES.parent, text=True)
+    assert not {"numba", "pandas", "scipy", "sklearn"} & set(imported.split())

@@ -30,8 +30,8 @@ PAST_LIMITS = [
     ("32 levels", "a0: &a0 x\n" + "".join(f"a{n + 1}: &a{n + 1} [*a{n}]\n" for n in range(200))),
     ("2,000 is", HEAD + f"tasks: {entries(2001)}"),
     ("Each task repeats", HEAD + f"models: {entries(900, '{column: a}')}\ntasks: {entries(900)}"),
-    ("1,000 are", HEAD + f"models: {entries(1001)}"),
-    ("100 are", HEAD + f"splits: {entries(101)}"),
+    ("1,000 is", HEAD + f"models: {entries(1001)}"),
+    ("100 is", HEAD + f"splits: {entries(101)}"),
     (
         "2,000,000 tests",
         HEAD + f"models: {entries(900, '{column: a}')}\nsplits: {entries(9)}\n"

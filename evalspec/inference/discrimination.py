@@ -1,4 +1,4 @@
-"""Ranking skill above chance within strata, with its variance from one pass over the rows.
+"""Discrimination above chance within strata, with its variance from one pass over the rows.
 
 The leakage checks make many contrasts, so this uses influence values and no resampling.
 """
@@ -25,7 +25,7 @@ _ROUNDING = 1e-16
 
 
 @dataclass(frozen=True)
-class Skill:
+class Discrimination:
     """auROC − 0.5, or Spearman's correlation. NaN where the rows cannot show it."""
 
     value: float
@@ -42,7 +42,7 @@ class Skill:
     # The confidence limits of the metric, where the main analysis has estimated the same quantity.
     limits: tuple[float, float] | None = None
 
-    def __add__(self, other: "Skill") -> "Skill":
+    def __add__(self, other: "Discrimination") -> "Discrimination":
         pairs = zip(self.influence, other.influence, strict=True)
         larger = self if self.n >= other.n else other
         return replace(
@@ -53,11 +53,11 @@ class Skill:
             limits=None,
         )
 
-    def __mul__(self, factor: float) -> "Skill":
+    def __mul__(self, factor: float) -> "Discrimination":
         influence = [factor * part for part in self.influence]
         return replace(self, value=factor * self.value, influence=influence, limits=None)
 
-    def __sub__(self, other: "Skill") -> "Skill":
+    def __sub__(self, other: "Discrimination") -> "Discrimination":
         return self + other * -1
 
     @property
@@ -95,7 +95,7 @@ def _half_width(deviations: Floats, alpha: float) -> float:
     return se * (t + max(-skew, 0) * (2 * t**2 + 1) / 6)
 
 
-def mean_skill(parts: Sequence[Skill]) -> Skill:
+def mean_discrimination(parts: Sequence[Discrimination]) -> Discrimination:
     return sum(parts[1:], parts[0]) * (1 / len(parts))
 
 
@@ -107,13 +107,15 @@ class Ranking:
         columns = zip(outcome.per_score(), score.reshape(len(score), -1).T, strict=False)
         self._columns = [_Sorted(own, column, units) for own, column in columns]
 
-    def skill(self, rows: Mask, groups: Ints | None = None, fold: Ints | None = None) -> Skill:
+    def measure(
+        self, rows: Mask, groups: Ints | None = None, fold: Ints | None = None
+    ) -> Discrimination:
         """Within groups and folds. With several classes, the mean of each against the rest."""
         if fold is not None and groups is not None:
             groups = np.unique((groups + 1) * (fold.max() + 1) + fold, return_inverse=True)[1]
         strata = fold if groups is None else groups
-        parts = [column.skill(rows, strata, fold) for column in self._columns]
-        mean = mean_skill([part for part in parts if part.known] or parts)
+        parts = [column.measure(rows, strata, fold) for column in self._columns]
+        mean = mean_discrimination([part for part in parts if part.known] or parts)
         return replace(mean, events=None) if parts[1:] else mean
 
 
@@ -127,7 +129,7 @@ class _Sorted:
         # Narrow codes are gathered in half the time.
         self.units = [(unit.astype(np.int32)[self.order], int(unit.max()) + 1) for unit in units]
 
-    def skill(self, rows: Mask, strata: Ints | None, fold: Ints | None) -> Skill:
+    def measure(self, rows: Mask, strata: Ints | None, fold: Ints | None) -> Discrimination:
         kept = slice(None) if rows.all() else np.flatnonzero(rows[self.order])
         y, score = self.y[kept], self.score[kept]
 
@@ -136,7 +138,7 @@ class _Sorted:
                 return np.zeros(len(y), np.int32)
             return codes.astype(np.int32)[self.order[kept]]
 
-        unknown = Skill(np.nan, [np.zeros(n) for _, n in self.units])
+        unknown = Discrimination(np.nan, [np.zeros(n) for _, n in self.units])
         if not len(y):
             return unknown
         value, influence, leverage = (
@@ -157,7 +159,7 @@ class _Sorted:
                 return unknown
             # Dividing by what is left makes this the jackknife's change, and not its tangent.
             by_units.append(change / np.maximum(1 - share, 0.1))
-        return Skill(value, by_units, size, events, min(clusters))
+        return Discrimination(value, by_units, size, events, min(clusters))
 
 
 @kernel
