@@ -3,7 +3,7 @@
 import re
 from collections.abc import Sequence
 from fnmatch import fnmatchcase
-from functools import lru_cache
+from functools import cached_property, lru_cache
 
 from evalspec.errors import Key, error
 from evalspec.prose import listing, quote
@@ -11,19 +11,25 @@ from evalspec.spec.files import ColumnName, RepeatedColumn
 from evalspec.spec.files import loose as loose
 
 
-@lru_cache(maxsize=8)
-def _index(header: tuple[str, ...]) -> tuple[dict[str, list[int]], dict[str, list[int]]]:
-    exact: dict[str, list[int]] = {}
-    alike: dict[str, list[int]] = {}
-    for index, cell in enumerate(header):
-        exact.setdefault(cell.strip(), []).append(index)
-        alike.setdefault(loose(cell), []).append(index)
-    return exact, alike
+class Header(tuple[str, ...]):
+    """A header that keeps its index, so that a look-up among thousands of names is quick."""
+
+    @cached_property
+    def places(self) -> tuple[dict[str, list[int]], dict[str, list[int]]]:
+        exact: dict[str, list[int]] = {}
+        alike: dict[str, list[int]] = {}
+        for index, cell in enumerate(self):
+            exact.setdefault(cell.strip(), []).append(index)
+            alike.setdefault(loose(cell), []).append(index)
+        return exact, alike
+
+
+_recent_header = lru_cache(maxsize=8)(Header)
 
 
 def positions(name: str, header: Sequence[str]) -> list[int]:
     """An exact match wins, so columns that differ only in case stay apart."""
-    exact, alike = _index(tuple(header))
+    exact, alike = (header if isinstance(header, Header) else _recent_header(tuple(header))).places
     return exact.get(name.strip()) or alike.get(loose(name), [])
 
 

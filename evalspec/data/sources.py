@@ -1,7 +1,7 @@
 """A task's tables, opened as far as their headers."""
 
 from collections.abc import Collection, Iterable
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from itertools import chain
 from pathlib import Path
 from typing import TYPE_CHECKING, cast
@@ -10,7 +10,7 @@ from evalspec.data.cells import Cells
 from evalspec.data.extract import Extracted, check_pattern
 from evalspec.data.frame import Frame
 from evalspec.data.layout import looks_like_data
-from evalspec.data.names import find_column, positions
+from evalspec.data.names import Header, find_column, positions
 from evalspec.data.provenance import DataProvenance
 from evalspec.data.stacked import Stacked
 from evalspec.data.tables import (
@@ -39,6 +39,7 @@ _SHARED_BY_STACKED = ("format", "columns", "sheet", "header", "separator", "enco
 class Sources:
     data: Data
     tables: list[Table]
+    _headers: dict[int, Header] = field(default_factory=dict, repr=False, compare=False)
 
     @property
     def header(self) -> list[str]:
@@ -72,7 +73,10 @@ class Sources:
             if (at := find_column(column, list(picked), table.name, key)) is not None:
                 found.append((number, list(picked.values())[at]))
                 continue
-            position = find_column(column, table.header, table.name, key)
+            # A header only ever grows, by extracted columns.
+            if len(self._headers.get(number, ())) != len(table.header):
+                self._headers[number] = Header(table.header)
+            position = find_column(column, self._headers.get(number, ()), table.name, key)
             if position is not None and position not in self.join_key(number):
                 (others if picked else found).append((number, position))
         found = found or others
@@ -145,9 +149,9 @@ def open_sources(
             }
             expected = [*chain(*named.values()), *(() if join.renamed else lacking)]
             table = open_table(folder, join.path, join, expected, at)
-            for field, columns in named.items():
+            for part, columns in named.items():
                 for name in columns:
-                    require_column(name, table, (*at, field))
+                    require_column(name, table, (*at, part))
             tables.append(table)
     problems.raise_any()
     sources = Sources(data, tables)
