@@ -10,6 +10,7 @@ from evalspec.arrays import Floats, Ints, Mask
 from evalspec.axes.axis import BoundAxis
 from evalspec.axes.copies import Copies
 from evalspec.axes.relation import Relation, connected_groups
+from evalspec.axes.respelled import respelled
 from evalspec.axes.sequences import same_text
 from evalspec.checks.audit import Audit, Found
 from evalspec.checks.check import Check
@@ -39,8 +40,6 @@ class Duplicates(CheckOptions):
 
 
 def run(audit: Audit) -> Iterator[Found]:
-    from evalspec.axes.respelled import respelled  # which loads pandas
-
     identities, copies, n = _identities(audit), audit.copies, len(audit.dataset)
     relations = (axis.relation for axis in audit.axes.values())
     respellings = list(respelled(audit.dataset, relations)) if audit.has_training_rows else []

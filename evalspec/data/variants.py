@@ -14,7 +14,6 @@ from evalspec.data.cells import as_mask
 
 # The longest repeat along which two records of one indel are sought, in bases.
 MAX_SHIFT = 50
-_COLON = pa.scalar(":", pa.large_string())
 _BETWEEN = "[-_:/>\x1f]"
 _INDEL = (
     rf"^(?P<c>[^-_:\x1f]+){_BETWEEN}(?P<p>\d{{1,12}}){_BETWEEN}"
@@ -53,11 +52,11 @@ class Variants(NamedTuple):
     def swapped(self) -> pa.Array:
         """As PLINK may have them, which orders alleles by frequency."""
         chromosome, position, ref, alt = self
-        return pc.binary_join_element_wise(chromosome, position, alt, ref, _COLON)
+        return pc.binary_join_element_wise(chromosome, position, alt, ref, _colon())
 
     def moved(self, bases: int) -> pa.Array:
         position = pc.add(self.position.cast(pa.int64()), bases).cast(pa.large_string())
-        return pc.binary_join_element_wise(*self._replace(position=position), _COLON)
+        return pc.binary_join_element_wise(*self._replace(position=position), _colon())
 
 
 class Indels(NamedTuple):
@@ -112,3 +111,8 @@ class Indels(NamedTuple):
 def has_variants(ids: pa.Array) -> bool:
     pattern = rf"\d{_BETWEEN}([acgt]+|-){_BETWEEN}([acgt]+|-)$"
     return bool(pc.match_substring_regex(ids, pattern).true_count)
+
+
+def _colon() -> pa.Scalar:
+    """Not a constant, since making one imports pandas."""
+    return pa.scalar(":", pa.large_string())
