@@ -11,7 +11,7 @@ import pyarrow.compute as pc
 from evalspec.arrays import Floats, Ints, Mask
 from evalspec.data import where
 from evalspec.data.cells import Cells, as_mask
-from evalspec.data.identifiers import canonical, similar_codes
+from evalspec.data.identifiers import canonical, encode_sorted, similar_codes
 from evalspec.data.joins import read_joined
 from evalspec.data.keys import IF_DIFFERENT, refuse_rounded, row_keys
 from evalspec.data.outcome import mean_outcome, read_outcome
@@ -133,7 +133,7 @@ def load_dataset(
             )
         refuse_rounded(ids, column(data.id[0]))
         order = pc.array_sort_indices(ids).to_numpy()[: named.sum()]
-        encoded = canonical(ids.take(order)).dictionary_encode()
+        encoded = encode_sorted(canonical(ids.take(order)))
         # Numbered by their first spellings, so that distinct ids keep their written order.
         same_id = encoded.indices.to_numpy().astype(np.intp)
         if len(encoded.dictionary) < len(order):

@@ -167,6 +167,13 @@ def codes_of(names: pa.Array) -> Ints:
     return codes
 
 
+def encode_sorted(names: pa.Array) -> pa.DictionaryArray:
+    """Names that are usually distinct and ascending, which is quicker to confirm than to hash."""
+    if pc.all(pc.less(names[:-1], names[1:])).as_py():
+        return pa.DictionaryArray.from_arrays(np.arange(len(names)), names)
+    return names.dictionary_encode()
+
+
 def of_one_pattern(*arrays: pa.Array) -> bool:
     """Such as S000123: a fixed prefix and a fixed number of digits, so no two are alike."""
     forms = pa.chunked_array(arrays)
