@@ -22,7 +22,7 @@ from evalspec.results.folder import new_file
 
 _ROMAN = {3: "III", 4: "IV", 5: "V", 6: "VI", 7: "VII", 8: "VIII", LONGEST_WORD + 1: "IX or more"}
 _PAIRED_D = "where d is the mean of the differences over their SD."
-_UNPAIRED_D = "where d is the gap in means over the SD within one."
+_UNPAIRED_D = "where d is the difference in means over the SD within one."
 
 
 def write_sheet(design: Design, path: Path, n_seeds: int, seed: int) -> Iterator[str]:
@@ -36,7 +36,7 @@ def write_sheet(design: Design, path: Path, n_seeds: int, seed: int) -> Iterator
     yield "Aliases:" if aliases else "No main effect or interaction of two is aliased with another."
     yield from aliases
     if n_seeds == 1:
-        yield "With one seed, effects may have no intervals. Consider --seeds 3."
+        yield "With one seed, effects may have no confidence intervals. Consider --seeds 3."
     yield "Do the runs in order, fill in `response`, and run this spec:\n"
     yield "evalspec: 1\nexperiments:\n  ablation:\n    kind: factorial"
     yield f"    path: {json.dumps(str(path))}\n    response: response\n    seed: seed"

@@ -93,9 +93,9 @@ class ClaimTester:
                 f"Split {claim.across} is less strict than split {split}, so it is a weak test of "
                 "generalisation."
             )
-        place = [task.name] * (task.name != "main") + [
-            f"split {task.spec.split_label(split)}"
-        ] * bool(task.spec.splits)
+        place = [task.name] * (task.name != "main") + [f"split {task.spec.split_label(split)}"] * (
+            len(task.spec.splits) > 1
+        )
         if task.dataset.tracks:
             place.append(f"outcome {claim.outcome}" if claim.outcome else "mean over outcomes")
         record = Claim.model_validate(
@@ -140,7 +140,7 @@ class ClaimTester:
             ]
             parts = replace(self, outcomes=filled)._measure(claim, metric, split, alpha).parts
             if judge(claim, parts, metric.best != "lower", level)["verdict"] != "supported":
-                fields["verdict"] = "inconclusive"
+                fields |= {"verdict": "inconclusive", "fails_where_missing": True}
                 fields["message"] += (
                     " The claim was not supported when the model's missing predictions were "
                     "replaced with random ones."

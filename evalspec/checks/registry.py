@@ -107,7 +107,9 @@ def _user_check(name: str, code: UserCode | EntryPoint, params: dict[str, Any], 
         problem = f"the data fail the check “{title}”"
         check = Check(run=check, title=title[0].upper() + title[1:], problem=problem)
     if not isinstance(check, Check):
-        raise error(f"{quote(code.name)} is no check. Name a function or an evalspec.Check.", key)
+        raise error(
+            f"{quote(code.name)} is not a check. Name a function or an evalspec.Check.", key
+        )
     try:
         fields = check.summary().model_dump()
     except ValidationError as cause:

@@ -99,8 +99,8 @@ def differences_from_pilot(records: Records, rows: int, goal: Goal) -> Iterator[
         if n_units < 2:
             raise error(f"{size} make under two clusters of the pilot's size. Give --n in rows.")
         if test.n_units < test.n:
-            size += f" in about {count(n_units, 'unit')} of the pilot's size"
-        rough = f" With under {FEW_UNITS} units, this is rough." * (n_units < FEW_UNITS)
+            size += f" in about {count(n_units, 'cluster')} of the pilot's size"
+        rough = f" This is approximate, with under {FEW_UNITS} clusters." * (n_units < FEW_UNITS)
         difference = figure(detectable * (test.n / rows) ** 0.5)
         yield f"{name}: a difference of {difference}, with {size}.{rough}"
 

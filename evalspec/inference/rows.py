@@ -229,8 +229,8 @@ class HeldOut:
         if metric.top_ranked and not rows.all():
             rows, notes = np.ones_like(rows), ["Observations with no score were ranked last."]
         elif not rows.all():
-            who = "the model scores" if len(models) == 1 else "both models score"
-            notes.append(f"Only the test observations that {who} were analysed.")
+            who = "a prediction" if len(models) == 1 else "predictions from both models"
+            notes.append(f"Only observations with {who} were analysed.")
         if metric.excludes_certain_risks:
             views = [self.outputs[model].views[metric.view][self.tested] for model in models]
             rows, note = without_certain_risks(self.y[self.tested], views, rows)

@@ -57,7 +57,7 @@ class ArrayTask:
     def note(self, found: Estimate) -> str | None:
         """An estimate's note, with the warnings that a run would give beside it."""
         lost = f"Left out with no outcome: {count(self.n_missing, 'row')}." * bool(self.n_missing)
-        ignored = "DeLong's method ignores the clusters, so the interval is too narrow."
+        ignored = "DeLong's method ignores the clusters, so the confidence interval is too narrow."
         return join_notes(
             found.note, lost, ignored * (self.has_clusters and found.method == "delong")
         )

@@ -29,6 +29,7 @@ def verdict_points(records: Records) -> list[Paragraph]:
         text += f" {claim.statement}"
         if claim.kind == "reported":
             text = f"{claim.statement} {claim.message}"
+        text += _missing_predictions(claim)
         text += f" Leakage checks that raised a concern: {'; '.join(doubts)}." * bool(doubts)
         points.append(Paragraph(text, claim.verdict, f"{verdict(claim)}."))
     return points
@@ -37,7 +38,16 @@ def verdict_points(records: Records) -> list[Paragraph]:
 def in_results(claim: Claim) -> str:
     if claim.kind == "reported":
         return claim.message
-    return f"The claim that {claim.statement.removesuffix('.')} was {verdict(claim).lower()}."
+    text = f"The claim that {claim.statement.removesuffix('.')} was {verdict(claim).lower()}."
+    return text + _missing_predictions(claim)
+
+
+def _missing_predictions(claim: Claim) -> str:
+    """Without this, the verdict would seem to contradict a significant comparison."""
+    return claim.fails_where_missing * (
+        " It held where the model had predictions, but not when the missing ones were replaced by "
+        "random predictions."
+    )
 
 
 def in_full(claim: Claim) -> Box:

@@ -330,20 +330,21 @@ class TaskMethods:
 
     def _training(self) -> Iterator[str]:
         ways = self.view.training_variances
-        refits = self.view.refits()
-        if "pairs" in refits:
+        refitted = self.view.splits_with("refits")
+        if any(split.refits == "pairs" for split in refitted):
             yield (
                 "Because the folds of a cross-validation are correlated "
                 f"{self.cite('Bates, Hastie and Tibshirani 2024')}, variances included a bound on "
                 "their covariance. To estimate it, the folds were taken in adjacent pairs, and "
                 "each model was refitted once without each pair."
             )
-        if "halves" in refits:
+        if halved := [split for split in refitted if split.refits == "halves"]:
             units = "clusters" if self.view.task.unit.axes else self.view.words.observations
-            yield (
-                "With temporal validation or only two folds, variances included a term for the "
-                "variation between training sets, estimated by refitting each model in each fold "
-                f"on half of the training {units}."
+            yield wording.on_splits(
+                self.view,
+                halved,
+                "Variances included a term for the variation between training sets, estimated by "
+                f"refitting each model in each fold on half of the training {units}.",
             )
         if "inflated" in ways:
             which = "Other cross-validated" if "refits" in ways else "Cross-validated"
@@ -352,11 +353,12 @@ class TaskMethods:
                 "training sets, following the corrected resampled t test "
                 f"{self.cite('Nadeau and Bengio 2003')}."
             )
-        if "conditional" in ways:
-            yield (
-                "For a single hold-out set, or temporal folds on which the models were trained "
-                "elsewhere, intervals were conditional on the fitted models."
-            )
+        if conditional := self.view.splits_with("conditional"):
+            which = "Confidence intervals"
+            if any(split in refitted for split in conditional):
+                which += " of models that could not be refitted"
+            sentence = f"{which} were conditional on the fitted models."
+            yield wording.on_splits(self.view, conditional, sentence)
 
     def _classification(self) -> Iterator[str]:
         view = self.view

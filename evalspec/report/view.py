@@ -116,10 +116,11 @@ class TaskView:
     def _fixed(self) -> set[str]:
         return {model.name for model in self.task.models if not model.fitted}
 
-    def refits(self) -> set[str]:
-        """How models were refitted to find the variance that training adds."""
-        used = {e.split for e in self.estimates.values() if e.training_variance == "refits"}
-        return {split.refits for split in self.task.splits if split.name in used}
+    def splits_with(self, training_variance: str) -> list[SplitSummary]:
+        """Those on which some confidence interval allows for training in this way."""
+        found = self.estimates.values()
+        used = {e.split for e in found if e.training_variance == training_variance}
+        return [split for split in self.task.splits if split.name in used]
 
     @cached_property
     def training_variances(self) -> set[str]:

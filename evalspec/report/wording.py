@@ -6,7 +6,7 @@ from evalspec.prose import count, listing
 from evalspec.report import formats
 from evalspec.report.view import TaskView
 from evalspec.results.records import Comparison, Family
-from evalspec.results.summaries import MetricSummary, TaskSummary, UnitSummary
+from evalspec.results.summaries import MetricSummary, SplitSummary, TaskSummary, UnitSummary
 
 WITHIN_FOLDS = "For fitted models, discrimination was estimated within folds and averaged."
 DIFFERENT_ROWS = (
@@ -158,6 +158,14 @@ def risks_at_deployment(view: TaskView) -> str:
 def recalibration(view: TaskView, model: str, method: str, data: str, citation: str = "") -> str:
     how = f"{RECALIBRATIONS[method]} {citation}".strip()
     return f"The predictions of {view.name(model)} were updated by {how}, fitted on {data}."
+
+
+def on_splits(view: TaskView, splits: Sequence[SplitSummary], sentence: str) -> str:
+    """A sentence that holds for only some splits names them."""
+    if len(splits) == len(view.task.splits):
+        return sentence
+    names = listing(f"“{split.label}”" for split in splits)
+    return f"In the split{'s' * (len(splits) > 1)} {names}, {continued(sentence)}"
 
 
 def continued(sentence: str) -> str:

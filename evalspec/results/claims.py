@@ -25,6 +25,8 @@ class Claim(Record):
     p: float | None = None
     p_adjusted: float | None = None
     message: str
+    # Whether it held where the model has predictions, but not with random ones for the rest.
+    fails_where_missing: bool = False
     caveats: list[str] = Field([])
     # The leakage checks whose findings are among the caveats.
     caveat_checks: list[str] = Field([])

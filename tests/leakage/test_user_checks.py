@@ -125,7 +125,7 @@ def test_a_check_that_fails_is_an_error_and_never_a_pass(tmp_path, body, complai
 @pytest.mark.parametrize(
     ("code", "entries", "complaint"),
     [
-        ("CHECK = 3", [ENTRY], "is no check"),
+        ("CHECK = 3", [ENTRY], "is not a check"),
         (PILOT.replace('"benchmark"', '"other"'), [ENTRY], "invalid `leakage`"),
         (PILOT, [ENTRY | {"kind": "duplicates"}], "name of a built-in check"),
         (PILOT, [ENTRY, ENTRY | {"function": "mine.py:run"}], "another check has this name"),

@@ -170,3 +170,14 @@ def test_the_methods_say_how_training_enters_the_variance(split, phrase):
     methods = report_text(results.records)["methods"]
     ways = "without each pair|on half of the training|conditional on the fitted"
     assert re.findall(ways, methods) == [phrase]
+
+
+def test_the_summary_says_why_a_significant_difference_does_not_support_a_claim():
+    table = variants(1000)
+    table.loc[300:, "good"] = np.nan
+    results = run(
+        table,
+        models={"ours": {"column": "good"}},
+        claims={"high": {"kind": "at_least", "model": "ours", "value": 0.65}},
+    )
+    assert "It held where the model had predictions" in report_text(results.records)["summary"]

@@ -33,7 +33,11 @@ def characteristics_tables(view: TaskView) -> Iterator[Table]:
             "column": f", by {words.variable(found.column or '')}",
         }[found.grouped_by]
     )
-    caption = "Values are median (interquartile range) or number (percentage of the column)."
+    forms = {
+        "median (interquartile range)": any(v.quartiles for v in found.variables),
+        "number (percentage of the column)": any(v.levels or v.missing[0] for v in found.variables),
+    }
+    caption = f"Values are {' or '.join(f for f in forms if forms[f]) or 'counts'}."
     if any(_indicator(variable) in ("1", "1.0") for variable in found.variables):
         caption += " For variables coded 0 or 1, the count is of those coded 1."
     if rows and not any(variable.missing[0] for variable in found.variables):
