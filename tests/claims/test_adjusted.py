@@ -39,5 +39,5 @@ def test_a_score_that_only_follows_a_confounder_is_seldom_supported():
 
 def test_what_is_refused():
     assert "has no covariates" in refusal(claims={"a": claim(1)})
-    assert "above 0" in refusal(models=MODELS, claims={"a": claim(0)})
+    assert "must be positive" in refusal(models=MODELS, claims={"a": claim(0)})
     assert "no `metric`" in refusal(models=MODELS, claims={"a": claim(1) | {"metric": "auroc"}})
