@@ -8,7 +8,7 @@ from evalspec.errors import Key, Problem, Problems
 from evalspec.metrics.builtin import DEFAULT_FOR_LABELS
 from evalspec.metrics.metric import Metric, OutcomeKind, View
 from evalspec.metrics.registry import METRICS, example_name
-from evalspec.outcomes import KINDS
+from evalspec.outcomes import KINDS, supports
 from evalspec.plugins import NEEDS_PERMISSION
 from evalspec.prose import listing
 from evalspec.spec.metrics import MetricChoice, listed_metrics
@@ -140,6 +140,6 @@ def why_no_view(task: Task, name: str, view: View, output: str | None = None) ->
             f"The scores of {label} are not probabilities. Set its `output: probability` if they "
             "are, or turn them into probabilities with `recalibrate: platt`."
         )
-    if task.threshold_of(name) is None and task.data.outcome.kind == "binary":
+    if task.threshold_of(name) is None and supports(task.data.outcome.kind, "threshold"):
         return f"{label} has no threshold. Set `threshold`, such as {{sensitivity: 0.9}}."
     return None
