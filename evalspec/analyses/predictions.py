@@ -68,26 +68,38 @@ def prepare_model(
         seeds = [replace(s, score=np.where(lacking, np.nan, s.score.T).T) for s in seeds]
     first, *others = (_prepare(task, split, name, recipe, scores, seed) for scores in seeds)
     lacks = {view: why for part in (*others, first) for view, why in part.outputs.lacks.items()}
-    refit = None
-    if (score := seeds[0].refit) is not None:
-        # A refit keeps the thresholds and the recalibration of the usual fit.
-        refit = _prepare(task, split, name, recipe, replace(seeds[0], score=score), seed).outputs
-        refit = replace(refit, views=with_smoothed_calls(first.outputs.views, refit.views))
     folds, fixed = task.splits[split], task.models[name].fixed
+    n_folds = 0 if fixed else folds.n_folds if folds.cross_validates else 1
+    refit, score = None, seeds[0].refit
+    # The recalibration of a fixed score is itself a cross-validated model.
+    if fixed and recipe.recalibrate and first.teacher.has_adjacent_refits:
+        n_folds, score = len(first.teacher.lessons), seeds[0].score
+    if score is not None:
+        # A refit keeps the thresholds of the usual fit.
+        scores = replace(seeds[0], score=score)
+        refit = _prepare(task, split, name, recipe, scores, seed, refit=True).outputs
+        if not fixed:
+            refit = replace(refit, views=with_smoothed_calls(first.outputs.views, refit.views))
     outputs = replace(
         first.outputs,
         lacks=lacks,
         others=[other.outputs for other in others],
         fixed=fixed,
-        n_folds=0 if fixed else folds.n_folds if folds.cross_validates else 1,
+        n_folds=n_folds,
         refit=refit,
-        halved=refit is not None and not folds.refits_adjacent_folds,
+        halved=seeds[0].refit is not None and not folds.refits_adjacent_folds,
     )
     return replace(first, outputs=outputs)
 
 
 def _prepare(
-    task: TaskPlan, split: str, name: str, recipe: Recipe, scores: HeldOutScores, seed: int
+    task: TaskPlan,
+    split: str,
+    name: str,
+    recipe: Recipe,
+    scores: HeldOutScores,
+    seed: int,
+    refit: bool = False,
 ) -> Prepared:
     dataset, bound, width = task.dataset, task.models[name], len(task.classes)
     # With many outcomes, a row may have a prediction and lack this one.
@@ -108,6 +120,7 @@ def _prepare(
         HeldOutScores(widened(scores.score, width, bound.output), tuning),
         bound.fixed,
         derive_seed(seed, "cross-fit", split),
+        refit=refit,
     )
     by, model = (
         task.spec.splits[split].by if split in task.spec.splits else (),

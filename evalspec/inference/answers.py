@@ -231,6 +231,8 @@ class SharedResamples:
     def _training_variance(
         self, question: Question, sides: Sequence[Side]
     ) -> TrainingVariance | None:
+        if self.held_out.all_fixed(question.models):
+            return None
         if any(side.replicates.inflation for side in sides):
             return "inflated"
         if any(side.replicates.refit_changes is not None for side in sides):

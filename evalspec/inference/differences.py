@@ -141,7 +141,8 @@ def difference_test(
         sample, metric, few or (a.score, b.score), few is not None, settings
     )
     # Swapping the models within the clusters of one axis allows for nothing else.
-    trained = difference.inflation or difference.refit_changes is not None
+    changes = difference.refit_changes
+    trained = difference.inflation or (changes is not None and changes.any())
     if (trained or difference.bias or not one_way) and by_t.p is not None and by_t.p > p:
         return by_t
     note = "The models differ in fewer than ten clusters, so the p-value is from an exact test."

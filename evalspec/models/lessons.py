@@ -29,6 +29,8 @@ class Teacher:
     seed: int
     # The test rows are a later period, so nothing may be learned from any of them.
     forward: bool = False
+    # It serves a refit, which shows how much training matters: see `Folds.refit_rows`.
+    refit: bool = False
 
     @cached_property
     def _taught(self) -> list[tuple[Lesson, str]]:
@@ -39,6 +41,26 @@ class Teacher:
         """Empty if some test rows have nothing to learn from."""
         found = [lesson for lesson, _ in self._taught]
         return found if all(self.outcome.varies(lesson.rows) for lesson in found) else []
+
+    @property
+    def has_adjacent_refits(self) -> bool:
+        """Whether there are enough parts, each taught by the others, to leave out two at once."""
+        return len(self.lessons) > 2 and not self.forward
+
+    @property
+    def for_recalibration(self) -> list[Lesson]:
+        """In a refit, each part is also recalibrated without the part adjacent to it."""
+        lessons = self.lessons
+        if not self.refit or not self.has_adjacent_refits:
+            return lessons
+        reduced = []
+        for number, own in enumerate(lessons):
+            kept = ~np.isin(own.rows, lessons[(number ^ 1) % len(lessons)].applies_to)
+            usable = self.outcome.varies(own.rows[kept])
+            reduced.append(
+                Lesson(own.applies_to, own.rows[kept], own.score[kept]) if usable else own
+            )
+        return reduced
 
     @property
     def sources(self) -> list[str]:

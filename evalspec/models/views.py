@@ -107,7 +107,7 @@ def derive_views(recipe: Recipe, teacher: Teacher, wanted: set[View]) -> Views:
 def _recalibrated(recipe: Recipe, teacher: Teacher) -> dict[View, Floats]:
     score, fit = teacher.scores.score, RECALIBRATIONS[str(recipe.recalibrate)]
     logits, shift = np.full(score.shape, np.nan), np.zeros(score.shape)
-    for lesson in teacher.lessons:
+    for lesson in teacher.for_recalibration:
         y, rows = teacher.outcome.y[lesson.rows], lesson.applies_to
         logits[rows] = fit(y, recipe.linear(lesson.score), recipe.linear(score[rows]))
         if recipe.prevalence:
