@@ -18,8 +18,8 @@ from evalspec.metrics.builtin import ADJUSTED_EFFECTS
 from evalspec.metrics.metric import Metric
 from evalspec.metrics.thresholds import Lesson
 from evalspec.models.adjustment import design_and_fit, held_out_fits, within_subgroup
+from evalspec.models.cross_fitting import CrossFitter
 from evalspec.models.features import Features
-from evalspec.models.lessons import Teacher
 from evalspec.models.single_threaded import fit_warnings, single_threaded
 from evalspec.plan.plan import TaskPlan
 from evalspec.results.records import Comparison, Estimate, adjusted_names
@@ -30,20 +30,20 @@ _TOO_SMALL = "The subgroup is too small for the regressions to be fitted within 
 def add_adjusted(
     task: TaskPlan,
     name: str,
-    teacher: Teacher,
+    fitter: CrossFitter,
     held_out: HeldOut,
     settings: Settings,
     scope: Scope,
     into: Evaluation,
     warnings: list[str],
 ) -> None:
-    if not teacher.lessons:
+    if not fitter.lessons:
         warnings.append(NOTHING_TO_LEARN_FROM.format(model=name))
         return
     covariates, names = task.covariates[name], adjusted_names(name)
 
     def with_fits(rows: HeldOut, lessons: Sequence[Lesson]) -> HeldOut:
-        *predictions, fit = held_out_fits(covariates, teacher, lessons)
+        *predictions, fit = held_out_fits(covariates, fitter, lessons)
         outputs = {
             model: Outputs(prediction_views(p)) for model, p in zip(names, predictions, strict=True)
         }
@@ -52,22 +52,22 @@ def add_adjusted(
     def refit(part: HeldOut, members: Ints) -> HeldOut:
         inside = np.zeros(len(part.y), np.bool_)
         inside[members] = True
-        if lessons := within_subgroup(covariates, teacher, inside):
+        if lessons := within_subgroup(covariates, fitter, inside):
             return with_fits(part, lessons)
         return withholding(part, names, _TOO_SMALL)
 
     found = Evaluation(draws=into.draws)
     with single_threaded() as warned:
-        fitted = with_fits(held_out, teacher.lessons)
+        fitted = with_fits(held_out, fitter.lessons)
         metrics = [m for m in task.metrics if m.view in fitted.outputs[names[0]].views]
         questions = [Question(m, model) for model in names for m in metrics if not m.paired]
         questions += [Question(metric, *names) for metric in metrics]
         found.analyse(fitted, questions, settings, scope)
         add_subgroups(task, fitted, questions, settings, scope, found, refit)
         for part, place in _parts(task, name, held_out, scope):
-            effect = adjusted_effect(task, name, teacher.scores.score, part, settings, place)
+            effect = adjusted_effect(task, name, fitter.scores.score, part, settings, place)
             into.estimates.append(effect)
-            _widen_gains(found, metrics, effect, covariates, teacher.scores.score, part)
+            _widen_gains(found, metrics, effect, covariates, fitter.scores.score, part)
     warnings += fit_warnings(f"Adjusting {name} on split {scope.split}", warned)
     into.extend(found)
 

@@ -60,7 +60,7 @@ def _threshold_rule(model: Prepared) -> ThresholdRule:
     return ThresholdRule(
         aim=rule.aim,
         target=None if rule.aim == "youden" else rule.target,
-        chosen_on=listing(model.teacher.sources),
+        chosen_on=listing(model.fitter.sources),
         at_deployment=bool(rule.prevalence) and rule.aim in ("ppv", "cost_ratio"),
     )
 
@@ -85,13 +85,13 @@ def idle_thresholds(found: Sequence[Confusion], scope: Scope) -> Iterator[str]:
 def recalibrations(models: Mapping[str, Prepared], scope: Scope) -> Iterator[Recalibration]:
     for name, model in models.items():
         if model.recipe.recalibrate and "probability" in model.views.of:
-            intercept, slope = updated_line(model.recipe, model.teacher) or (None, None)
+            intercept, slope = updated_line(model.recipe, model.fitter) or (None, None)
             yield Recalibration(
                 task=scope.task,
                 split=scope.split,
                 model=name,
                 method=model.recipe.recalibrate,
-                fitted_on=listing(model.teacher.sources),
+                fitted_on=listing(model.fitter.sources),
                 intercept=intercept,
                 slope=slope,
             )

@@ -13,7 +13,7 @@ from evalspec.analyses.subgroups import add_subgroups
 from evalspec.inference.questions import Question, Scope
 from evalspec.inference.rows import HeldOut
 from evalspec.models.bound import HeldOutScores
-from evalspec.models.lessons import Teacher
+from evalspec.models.cross_fitting import CrossFitter
 from evalspec.models.out_of_fold import Fits
 from evalspec.plan.arrays import CLUSTER, ArrayTask
 from evalspec.plan.family import Test, reported_pairs
@@ -74,7 +74,7 @@ def evaluate_split(analysis: Analysis, split: str, fitted: Mapping[str, Fits]) -
                 warnings.append(
                     f"The added value of {name} was estimated from its first seed only."
                 )
-            add_adjusted(task, name, model.teacher, held_out, settings, scope, into, warnings)
+            add_adjusted(task, name, model.fitter, held_out, settings, scope, into, warnings)
         elif model.off_scale:
             warnings.append(model.off_scale)
     for name, fits in fitted.items():
@@ -86,8 +86,8 @@ def evaluate_arrays(task: ArrayTask) -> list[Estimate]:
     n, wanted, outputs = len(task.outcome), {metric.view for metric in task.metrics}, {}
     folds, seed = whole_table(n), derive_seed(task.settings.seed, "cross-fit", WHOLE_TABLE)
     for name, (recipe, score) in task.scores.items():
-        teacher = Teacher(task.outcome, task.cluster, folds, HeldOutScores(score), True, seed)
-        outputs[name] = prepare_scores(name, recipe, teacher, wanted, {}).outputs
+        fitter = CrossFitter(task.outcome, task.cluster, folds, HeldOutScores(score), True, seed)
+        outputs[name] = prepare_scores(name, recipe, fitter, wanted, {}).outputs
     rows = HeldOut(
         task.outcome, task.cluster, outputs, np.arange(n), groups={CLUSTER: task.cluster}
     )

@@ -11,7 +11,7 @@ from evalspec.inference.rows import Outputs
 from evalspec.inference.training import with_smoothed_calls
 from evalspec.metrics.metric import View
 from evalspec.models.bound import HeldOutScores, Tuning
-from evalspec.models.lessons import Teacher
+from evalspec.models.cross_fitting import CrossFitter
 from evalspec.models.scale import why_off_scale
 from evalspec.models.scores import widened
 from evalspec.models.views import Recipe, Views, derive_views
@@ -33,7 +33,7 @@ NOTHING_EARLIER = (
 @dataclass(frozen=True)
 class Prepared:
     recipe: Recipe
-    teacher: Teacher
+    fitter: CrossFitter
     views: Views
     outputs: Outputs
     # Why its prediction errors are withheld, if its scores are not in the outcome's units.
@@ -72,8 +72,8 @@ def prepare_model(
     n_folds = 0 if fixed else folds.n_folds if folds.cross_validates else 1
     refit, score = None, seeds[0].refit
     # The recalibration of a fixed score is itself a cross-validated model.
-    if fixed and recipe.recalibrate and first.teacher.has_adjacent_refits:
-        n_folds, score = len(first.teacher.lessons), seeds[0].score
+    if fixed and recipe.recalibrate and first.fitter.has_adjacent_refits:
+        n_folds, score = len(first.fitter.lessons), seeds[0].score
     if score is not None:
         # A refit keeps the thresholds of the usual fit.
         scores = replace(seeds[0], score=score)
@@ -113,7 +113,7 @@ def _prepare(
         )
         for fold, part in scores.tuning.items()
     }
-    teacher = Teacher(
+    fitter = CrossFitter(
         dataset.outcome,
         task.unit.of_rows,
         task.splits[split],
@@ -130,7 +130,7 @@ def _prepare(
     return prepare_scores(
         name,
         recipe,
-        teacher,
+        fitter,
         task.views_wanted(name),
         {view: reason for view, reason in reasons.items() if reason},
         forward=any(task.axes[axis].times for axis in by),
@@ -142,7 +142,7 @@ def _prepare(
 def prepare_scores(
     name: str,
     recipe: Recipe,
-    teacher: Teacher,
+    fitter: CrossFitter,
     wanted: set[View],
     refused: Mapping[View, str],
     forward: bool = False,
@@ -150,12 +150,12 @@ def prepare_scores(
 ) -> Prepared:
     """The `wanted` types of prediction from one set of scores, and the reason for any absent."""
     # An adjustment describes the test period, and may be cross-fitted there. A threshold may not.
-    views = derive_views(recipe, replace(teacher, forward=True) if forward else teacher, wanted)
+    views = derive_views(recipe, replace(fitter, forward=True) if forward else fitter, wanted)
     reason = (NOTHING_EARLIER if forward else NOTHING_TO_LEARN_FROM).format(model=name)
     lacks = {view: reason for view in get_args(View) if view not in views.of} | dict(refused)
-    off_scale, outcome, tested = None, teacher.outcome, teacher.folds.tested
+    off_scale, outcome, tested = None, fitter.outcome, fitter.folds.tested
     if "value" in wanted - set(lacks) and not (outcome.classes or on_scale):
         off_scale = why_off_scale(name, outcome.y[tested], views.of["value"][tested])
     if off_scale:
         lacks["value"] = off_scale
-    return Prepared(recipe, teacher, views, Outputs(views.of, lacks, views.choice), off_scale)
+    return Prepared(recipe, fitter, views, Outputs(views.of, lacks, views.choice), off_scale)

@@ -8,10 +8,10 @@ import numpy as np
 
 from evalspec.arrays import Floats, Ints, Mask
 from evalspec.metrics.thresholds import Lesson
+from evalspec.models.cross_fitting import CrossFitter
 from evalspec.models.estimators import plain_glm
 from evalspec.models.features import Features
 from evalspec.models.fitting import learner_for
-from evalspec.models.lessons import Teacher
 from evalspec.outcomes import Outcome
 
 MIN_ROWS_PER_COEFFICIENT = 2
@@ -24,16 +24,16 @@ def with_score(covariates: Features, score: Floats) -> Features:
 
 
 def within_subgroup(
-    covariates: Features, teacher: Teacher, members: Mask
+    covariates: Features, fitter: CrossFitter, members: Mask
 ) -> Sequence[Lesson] | None:
-    """The teacher's training and test sets, restricted to a subgroup. None if one is too small."""
+    """The cross-fitter's training and test sets, restricted to a subgroup. None if one is too small."""
     lessons = []
-    for lesson in teacher.lessons:
+    for lesson in fitter.lessons:
         train, test = members[lesson.rows], lesson.applies_to[members[lesson.applies_to]]
         if not len(test):
             continue
         rows = lesson.rows[train]
-        if not teacher.outcome.varies(rows):
+        if not fitter.outcome.varies(rows):
             return None
         # Beside the covariates that vary, there are the score and the intercept.
         design = covariates.encode(rows, test[:1], allow_sparse=False)[0]
@@ -44,13 +44,13 @@ def within_subgroup(
 
 
 def held_out_fits(
-    covariates: Features, teacher: Teacher, lessons: Sequence[Lesson] = ()
+    covariates: Features, fitter: CrossFitter, lessons: Sequence[Lesson] = ()
 ) -> tuple[Floats, Floats, Ints]:
     """Predictions with the score and without it, and which fit made each row's."""
-    outcome, n = teacher.outcome, len(teacher.outcome)
+    outcome, n = fitter.outcome, len(fitter.outcome)
     both, alone, fit = np.full(n, np.nan), np.full(n, np.nan), np.zeros(n, np.intp)
-    for number, lesson in enumerate(lessons or teacher.lessons):
-        score, rows = teacher.scores.score.copy(), lesson.applies_to
+    for number, lesson in enumerate(lessons or fitter.lessons):
+        score, rows = fitter.scores.score.copy(), lesson.applies_to
         score[lesson.rows], fit[rows] = lesson.score, number
         for predictions, features in ((both, with_score(covariates, score)), (alone, covariates)):
             learner = learner_for(outcome)(plain_glm(outcome), features, outcome)

@@ -19,7 +19,7 @@ from evalspec.models.bound import (
     Tuning,
 )
 from evalspec.models.context import Context
-from evalspec.models.lessons import CROSS_FITS
+from evalspec.models.cross_fitting import CROSS_FITS
 from evalspec.models.single_threaded import fit_warnings, single_threaded
 from evalspec.outcomes import Outcome
 from evalspec.prose import quote

@@ -10,7 +10,7 @@ from evalspec.arrays import Floats, has_value, one_hot
 from evalspec.metrics.counts import all_ones
 from evalspec.metrics.metric import View
 from evalspec.metrics.thresholds import Aim, Choice, Chooser, Rule
-from evalspec.models.lessons import Teacher
+from evalspec.models.cross_fitting import CrossFitter
 from evalspec.models.recalibration import RECALIBRATIONS
 from evalspec.models.scores import INFINITE
 from evalspec.spec.decisions import Target, Threshold
@@ -83,12 +83,12 @@ class Views:
     thresholds: list[float | None] = field(default_factory=list)
 
 
-def derive_views(recipe: Recipe, teacher: Teacher, wanted: set[View]) -> Views:
-    score = teacher.scores.score
+def derive_views(recipe: Recipe, fitter: CrossFitter, wanted: set[View]) -> Views:
+    score = fitter.scores.score
     if recipe.output == "label":
         return Views({"call": score})
     views = Views({"score": score, "shape": score, "value": score})
-    if recipe.output != "score" and teacher.outcome.classes:
+    if recipe.output != "score" and fitter.outcome.classes:
         p = views.of["uncalibrated"] = recipe.probabilities(score)
         if score.ndim == 2:
             # One class's logit means nothing without the others'.
@@ -97,18 +97,18 @@ def derive_views(recipe: Recipe, teacher: Teacher, wanted: set[View]) -> Views:
         if not recipe.recalibrate:
             views.of["probability"] = views.of["deployed"] = p
             views.of["log_odds"] = views.of["uncalibrated_log_odds"]
-    if recipe.recalibrate and teacher.lessons:
-        views.of |= _recalibrated(recipe, teacher)
+    if recipe.recalibrate and fitter.lessons:
+        views.of |= _recalibrated(recipe, fitter)
     if "call" in wanted:
-        _add_calls(recipe, teacher, views)
+        _add_calls(recipe, fitter, views)
     return views
 
 
-def _recalibrated(recipe: Recipe, teacher: Teacher) -> dict[View, Floats]:
-    score, fit = teacher.scores.score, RECALIBRATIONS[str(recipe.recalibrate)]
+def _recalibrated(recipe: Recipe, fitter: CrossFitter) -> dict[View, Floats]:
+    score, fit = fitter.scores.score, RECALIBRATIONS[str(recipe.recalibrate)]
     logits, shift = np.full(score.shape, np.nan), np.zeros(score.shape)
-    for lesson in teacher.for_recalibration:
-        y, rows = teacher.outcome.y[lesson.rows], lesson.applies_to
+    for lesson in fitter.for_recalibration:
+        y, rows = fitter.outcome.y[lesson.rows], lesson.applies_to
         logits[rows] = fit(y, recipe.linear(lesson.score), recipe.linear(score[rows]))
         if recipe.prevalence:
             shift[rows] = logit(recipe.prevalence) - logit(y.mean())
@@ -120,14 +120,14 @@ def _recalibrated(recipe: Recipe, teacher: Teacher) -> dict[View, Floats]:
     }
 
 
-def updated_line(recipe: Recipe, teacher: Teacher) -> tuple[float, float] | None:
+def updated_line(recipe: Recipe, fitter: CrossFitter) -> tuple[float, float] | None:
     """The intercept and slope of a recalibration, on the model's log odds or supplied score.
 
     If it was cross-fitted, they are fitted to all the calibration sets together. There are none for
     a model trained in several folds, as each fit has its own scale.
     """
-    score, lessons = teacher.scores.score, teacher.lessons
-    several_fits = not teacher.fixed and teacher.folds.n_folds > 1
+    score, lessons = fitter.scores.score, fitter.lessons
+    several_fits = not fitter.fixed and fitter.folds.n_folds > 1
     if recipe.recalibrate == "isotonic" or score.ndim == 2 or several_fits:
         return None
     rows, first = np.unique(np.concatenate([own.rows for own in lessons]), return_index=True)
@@ -135,22 +135,22 @@ def updated_line(recipe: Recipe, teacher: Teacher) -> tuple[float, float] | None
     if not np.isfinite(x).all():
         return None
     fit = RECALIBRATIONS[str(recipe.recalibrate)]
-    at_zero, at_one = map(float, fit(teacher.outcome.y[rows], x, np.array([0.0, 1.0])))
+    at_zero, at_one = map(float, fit(fitter.outcome.y[rows], x, np.array([0.0, 1.0])))
     sign = -1 if recipe.lower and recipe.output == "score" else 1
     return at_zero, sign * (at_one - at_zero)
 
 
-def _add_calls(recipe: Recipe, teacher: Teacher, views: Views) -> None:
-    score, sign = teacher.scores.score, -1 if recipe.lower else 1
+def _add_calls(recipe: Recipe, fitter: CrossFitter, views: Views) -> None:
+    score, sign = fitter.scores.score, -1 if recipe.lower else 1
     if score.ndim == 2:
         calls = one_hot(score.argmax(axis=1), score.shape[1])
     elif rule := recipe.rule:
-        if not teacher.lessons:
+        if not fitter.lessons:
             return
-        calls, views.choice = np.full(len(score), np.nan), Choice(rule, teacher.lessons)
-        for lesson in teacher.lessons:
+        calls, views.choice = np.full(len(score), np.nan), Choice(rule, fitter.lessons)
+        for lesson in fitter.lessons:
             one_slot = np.zeros(len(lesson.rows), np.intp)
-            chosen = Chooser(rule, teacher.outcome.y[lesson.rows], lesson.score, one_slot)(
+            chosen = Chooser(rule, fitter.outcome.y[lesson.rows], lesson.score, one_slot)(
                 all_ones(1)
             )[0]
             calls[lesson.applies_to] = score[lesson.applies_to] >= chosen

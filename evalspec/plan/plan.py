@@ -21,8 +21,8 @@ from evalspec.metrics.registry import METRICS
 from evalspec.models.binding import bind_model
 from evalspec.models.bound import BoundModel
 from evalspec.models.context import Context
+from evalspec.models.cross_fitting import CROSS_FITS
 from evalspec.models.features import Features
-from evalspec.models.lessons import CROSS_FITS
 from evalspec.models.lineage import features_without
 from evalspec.models.out_of_fold import Fits, Training, fit_folds
 from evalspec.models.views import Recipe

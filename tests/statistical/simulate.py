@@ -14,7 +14,7 @@ from evalspec.inference.sample import Settings
 from evalspec.metrics.logistic import fit_line
 from evalspec.metrics.registry import METRICS, find_metric
 from evalspec.models.bound import HeldOutScores
-from evalspec.models.lessons import Teacher
+from evalspec.models.cross_fitting import CrossFitter
 from evalspec.models.views import Recipe, derive_views
 from evalspec.outcomes import Binary, Continuous
 from evalspec.spec.decisions import Target
@@ -165,8 +165,8 @@ def threshold_alarms(world, threshold, metric, genes, runs, halved, resampled=Tr
         y, gene, scores = world.draw(random, genes)
         folds, outputs = Folds.holding_out(np.where(halved * gene % 2, TRAIN, TEST)), {}
         for name, score in scores.items():
-            teacher = Teacher(Binary(y), gene, folds, HeldOutScores(score), True, seed)
-            views = derive_views(recipe, teacher, {"call"})
+            fitter = CrossFitter(Binary(y), gene, folds, HeldOutScores(score), True, seed)
+            views = derive_views(recipe, fitter, {"call"})
             outputs[name] = Outputs(views.of, {}, views.choice if resampled else None)
         rows = HeldOut(Binary(y), gene, outputs, np.flatnonzero(folds.tested))
         [found] = analyse(rows, [question], Settings(seed=seed), Scope())[1]

@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 from scipy.special import expit
 
-from evalspec.models.lessons import Teacher
+from evalspec.models.cross_fitting import CrossFitter
 from tests.helpers import one, run
 
 
@@ -23,7 +23,7 @@ def evaluate(table, metric, **keys):
 def test_intervals_are_wider_than_if_the_recalibrated_risks_were_given():
     table, keys = two_equal_scores(0), {"recalibrate": "isotonic"}
     trained = evaluate(table, "nri", **keys)
-    with mock.patch.object(Teacher, "has_adjacent_refits", False):
+    with mock.patch.object(CrossFitter, "has_adjacent_refits", False):
         given = evaluate(table, "nri", **keys)
     trained, given = (one(found.comparisons, metric="nri") for found in (trained, given))
     assert trained.difference == given.difference

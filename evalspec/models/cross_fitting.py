@@ -1,4 +1,4 @@
-"""The rows from which a threshold, a recalibration or an adjustment may be learned."""
+"""The calibration sets on which thresholds, recalibrations and adjustments are estimated."""
 
 from collections.abc import Iterator
 from dataclasses import dataclass
@@ -14,17 +14,17 @@ from evalspec.splits.folds import TEST, TRAIN, VALIDATION, Folds
 from evalspec.splits.stratified import assign_folds
 
 CROSS_FITS = 5
-# The last resort, for a fold that is one unit.
+# The last resort, for a fold that is one cluster.
 ON_OTHER_FOLDS = "the other folds' predictions, from models trained on this fold"
 
 
 @dataclass(frozen=True)
-class Teacher:
+class CrossFitter:
     outcome: Outcome
     unit: Ints
     folds: Folds
     scores: HeldOutScores
-    # The scores of training rows are as honest as those of test rows.
+    # The scores of training rows are out of sample, like those of test rows.
     fixed: bool
     seed: int
     # The test rows are a later period, so nothing may be learned from any of them.
@@ -33,13 +33,13 @@ class Teacher:
     refit: bool = False
 
     @cached_property
-    def _taught(self) -> list[tuple[Lesson, str]]:
+    def _sets_and_sources(self) -> list[tuple[Lesson, str]]:
         return [pair for fold in range(self.folds.n_folds) for pair in self._for_fold(fold)]
 
     @property
     def lessons(self) -> list[Lesson]:
         """Empty if some test rows have nothing to learn from."""
-        found = [lesson for lesson, _ in self._taught]
+        found = [lesson for lesson, _ in self._sets_and_sources]
         return found if all(self.outcome.varies(lesson.rows) for lesson in found) else []
 
     @property
@@ -64,7 +64,7 @@ class Teacher:
 
     @property
     def sources(self) -> list[str]:
-        return list(dict.fromkeys(source for _, source in self._taught))
+        return list(dict.fromkeys(source for _, source in self._sets_and_sources))
 
     def _for_fold(self, fold: int) -> Iterator[tuple[Lesson, str]]:
         score, roles = self.scores.score, self.folds.roles(fold)
@@ -72,15 +72,15 @@ class Teacher:
         test = np.flatnonzero(scored & (roles == TEST))
         if not len(test):
             return
-        offers = [self.scores.tuning[fold]] if fold in self.scores.tuning else []
+        candidates = [self.scores.tuning[fold]] if fold in self.scores.tuning else []
         for role, source in ((VALIDATION, ON_VALIDATION), (TRAIN, "the training set"))[
             : 1 + self.fixed
         ]:
             rows = np.flatnonzero(scored & (roles == role))
-            offers.append(Tuning(rows, score[rows], source))
-        for offer in offers:
-            if self.outcome.varies(offer.rows):
-                yield Lesson(test, offer.rows, offer.score), offer.source
+            candidates.append(Tuning(rows, score[rows], source))
+        for candidate in candidates:
+            if self.outcome.varies(candidate.rows):
+                yield Lesson(test, candidate.rows, candidate.score), candidate.source
                 return
         if self.forward:
             yield Lesson(test, test[:0], score[:0]), ""
