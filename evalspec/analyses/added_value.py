@@ -16,7 +16,7 @@ from evalspec.inference.rows import HeldOut, Outputs
 from evalspec.inference.sample import Settings
 from evalspec.metrics.builtin import ADJUSTED_EFFECTS
 from evalspec.metrics.metric import Metric
-from evalspec.metrics.thresholds import Lesson
+from evalspec.metrics.thresholds import CalibrationSet
 from evalspec.models.adjustment import design_and_fit, held_out_fits, within_subgroup
 from evalspec.models.cross_fitting import CrossFitter
 from evalspec.models.features import Features
@@ -37,13 +37,13 @@ def add_adjusted(
     into: Evaluation,
     warnings: list[str],
 ) -> None:
-    if not fitter.lessons:
+    if not fitter.calibration_sets:
         warnings.append(NOTHING_TO_LEARN_FROM.format(model=name))
         return
     covariates, names = task.covariates[name], adjusted_names(name)
 
-    def with_fits(rows: HeldOut, lessons: Sequence[Lesson]) -> HeldOut:
-        *predictions, fit = held_out_fits(covariates, fitter, lessons)
+    def with_fits(rows: HeldOut, calibration_sets: Sequence[CalibrationSet]) -> HeldOut:
+        *predictions, fit = held_out_fits(covariates, fitter, calibration_sets)
         outputs = {
             model: Outputs(prediction_views(p)) for model, p in zip(names, predictions, strict=True)
         }
@@ -52,13 +52,13 @@ def add_adjusted(
     def refit(part: HeldOut, members: Ints) -> HeldOut:
         inside = np.zeros(len(part.y), np.bool_)
         inside[members] = True
-        if lessons := within_subgroup(covariates, fitter, inside):
-            return with_fits(part, lessons)
+        if calibration_sets := within_subgroup(covariates, fitter, inside):
+            return with_fits(part, calibration_sets)
         return withholding(part, names, _TOO_SMALL)
 
     found = Evaluation(draws=into.draws)
     with single_threaded() as warned:
-        fitted = with_fits(held_out, fitter.lessons)
+        fitted = with_fits(held_out, fitter.calibration_sets)
         metrics = [m for m in task.metrics if m.view in fitted.outputs[names[0]].views]
         questions = [Question(m, model) for model in names for m in metrics if not m.paired]
         questions += [Question(metric, *names) for metric in metrics]

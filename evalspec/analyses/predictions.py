@@ -73,7 +73,7 @@ def prepare_model(
     refit, score = None, seeds[0].refit
     # The recalibration of a fixed score is itself a cross-validated model.
     if fixed and recipe.recalibrate and first.fitter.has_adjacent_refits:
-        n_folds, score = len(first.fitter.lessons), seeds[0].score
+        n_folds, score = len(first.fitter.calibration_sets), seeds[0].score
     if score is not None:
         # A refit keeps the thresholds of the usual fit.
         scores = replace(seeds[0], score=score)

@@ -78,12 +78,15 @@ class ThresholdBootstrap:
         if outputs.choice is None:
             parts.append((rows, calls, lambda counts: np.ones(LANES)))
         else:
-            for lesson in outputs.choice.lessons:
-                tested = np.intersect1d(lesson.applies_to, rows, assume_unique=True)
+            for calibration in outputs.choice.calibration_sets:
+                tested = np.intersect1d(calibration.applies_to, rows, assume_unique=True)
                 if not len(tested):
                     continue
                 chooser = Chooser(
-                    outputs.choice.rule, y[lesson.rows], lesson.score, slot[lesson.rows]
+                    outputs.choice.rule,
+                    y[calibration.rows],
+                    calibration.score,
+                    slot[calibration.rows],
                 )
                 parts.append((tested, outputs.views["value"][tested], chooser))
         ready = [(y[tested], score, slot[tested], choose) for tested, score, choose in parts]

@@ -25,7 +25,7 @@ class Rule:
 
 
 @dataclass(frozen=True)
-class Lesson:
+class CalibrationSet:
     """Rows of the data from which something is learned for other rows, which it must not see."""
 
     applies_to: Ints
@@ -37,7 +37,7 @@ class Lesson:
 @dataclass(frozen=True)
 class Choice:
     rule: Rule
-    lessons: list[Lesson]
+    calibration_sets: list[CalibrationSet]
 
 
 class Chooser:

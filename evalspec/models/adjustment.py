@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 
 from evalspec.arrays import Floats, Ints, Mask
-from evalspec.metrics.thresholds import Lesson
+from evalspec.metrics.thresholds import CalibrationSet
 from evalspec.models.cross_fitting import CrossFitter
 from evalspec.models.estimators import plain_glm
 from evalspec.models.features import Features
@@ -25,36 +25,39 @@ def with_score(covariates: Features, score: Floats) -> Features:
 
 def within_subgroup(
     covariates: Features, fitter: CrossFitter, members: Mask
-) -> Sequence[Lesson] | None:
+) -> Sequence[CalibrationSet] | None:
     """The cross-fitter's training and test sets, restricted to a subgroup. None if one is too small."""
-    lessons = []
-    for lesson in fitter.lessons:
-        train, test = members[lesson.rows], lesson.applies_to[members[lesson.applies_to]]
+    calibration_sets = []
+    for calibration in fitter.calibration_sets:
+        train, test = (
+            members[calibration.rows],
+            calibration.applies_to[members[calibration.applies_to]],
+        )
         if not len(test):
             continue
-        rows = lesson.rows[train]
+        rows = calibration.rows[train]
         if not fitter.outcome.varies(rows):
             return None
         # Beside the covariates that vary, there are the score and the intercept.
         design = covariates.encode(rows, test[:1], allow_sparse=False)[0]
         if len(rows) < MIN_ROWS_PER_COEFFICIENT * (np.count_nonzero(np.ptp(design, axis=0)) + 2):
             return None
-        lessons.append(Lesson(test, rows, lesson.score[train]))
-    return lessons
+        calibration_sets.append(CalibrationSet(test, rows, calibration.score[train]))
+    return calibration_sets
 
 
 def held_out_fits(
-    covariates: Features, fitter: CrossFitter, lessons: Sequence[Lesson] = ()
+    covariates: Features, fitter: CrossFitter, calibration_sets: Sequence[CalibrationSet] = ()
 ) -> tuple[Floats, Floats, Ints]:
     """Predictions with the score and without it, and which fit made each row's."""
     outcome, n = fitter.outcome, len(fitter.outcome)
     both, alone, fit = np.full(n, np.nan), np.full(n, np.nan), np.zeros(n, np.intp)
-    for number, lesson in enumerate(lessons or fitter.lessons):
-        score, rows = fitter.scores.score.copy(), lesson.applies_to
-        score[lesson.rows], fit[rows] = lesson.score, number
+    for number, calibration in enumerate(calibration_sets or fitter.calibration_sets):
+        score, rows = fitter.scores.score.copy(), calibration.applies_to
+        score[calibration.rows], fit[rows] = calibration.score, number
         for predictions, features in ((both, with_score(covariates, score)), (alone, covariates)):
             learner = learner_for(outcome)(plain_glm(outcome), features, outcome)
-            predictions[rows] = learner.predict({}, lesson.rows, rows, 0)
+            predictions[rows] = learner.predict({}, calibration.rows, rows, 0)
     return both, alone, fit
 
 

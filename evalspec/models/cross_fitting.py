@@ -7,7 +7,7 @@ from functools import cached_property
 import numpy as np
 
 from evalspec.arrays import Ints, has_value, renumber
-from evalspec.metrics.thresholds import Lesson
+from evalspec.metrics.thresholds import CalibrationSet
 from evalspec.models.bound import ON_VALIDATION, HeldOutScores, Tuning
 from evalspec.outcomes import Outcome
 from evalspec.splits.folds import TEST, TRAIN, VALIDATION, Folds
@@ -33,32 +33,34 @@ class CrossFitter:
     refit: bool = False
 
     @cached_property
-    def _sets_and_sources(self) -> list[tuple[Lesson, str]]:
+    def _sets_and_sources(self) -> list[tuple[CalibrationSet, str]]:
         return [pair for fold in range(self.folds.n_folds) for pair in self._for_fold(fold)]
 
     @property
-    def lessons(self) -> list[Lesson]:
+    def calibration_sets(self) -> list[CalibrationSet]:
         """Empty if some test rows have nothing to learn from."""
-        found = [lesson for lesson, _ in self._sets_and_sources]
-        return found if all(self.outcome.varies(lesson.rows) for lesson in found) else []
+        found = [calibration for calibration, _ in self._sets_and_sources]
+        return found if all(self.outcome.varies(calibration.rows) for calibration in found) else []
 
     @property
     def has_adjacent_refits(self) -> bool:
         """Whether there are enough parts, each taught by the others, to leave out two at once."""
-        return len(self.lessons) > 2 and not self.forward
+        return len(self.calibration_sets) > 2 and not self.forward
 
     @property
-    def for_recalibration(self) -> list[Lesson]:
+    def for_recalibration(self) -> list[CalibrationSet]:
         """In a refit, each part is also recalibrated without the part adjacent to it."""
-        lessons = self.lessons
+        calibration_sets = self.calibration_sets
         if not self.refit or not self.has_adjacent_refits:
-            return lessons
+            return calibration_sets
         reduced = []
-        for number, own in enumerate(lessons):
-            kept = ~np.isin(own.rows, lessons[(number ^ 1) % len(lessons)].applies_to)
+        for number, own in enumerate(calibration_sets):
+            kept = ~np.isin(
+                own.rows, calibration_sets[(number ^ 1) % len(calibration_sets)].applies_to
+            )
             usable = self.outcome.varies(own.rows[kept])
             reduced.append(
-                Lesson(own.applies_to, own.rows[kept], own.score[kept]) if usable else own
+                CalibrationSet(own.applies_to, own.rows[kept], own.score[kept]) if usable else own
             )
         return reduced
 
@@ -66,7 +68,7 @@ class CrossFitter:
     def sources(self) -> list[str]:
         return list(dict.fromkeys(source for _, source in self._sets_and_sources))
 
-    def _for_fold(self, fold: int) -> Iterator[tuple[Lesson, str]]:
+    def _for_fold(self, fold: int) -> Iterator[tuple[CalibrationSet, str]]:
         score, roles = self.scores.score, self.folds.roles(fold)
         scored = has_value(score)
         test = np.flatnonzero(scored & (roles == TEST))
@@ -80,10 +82,10 @@ class CrossFitter:
             candidates.append(Tuning(rows, score[rows], source))
         for candidate in candidates:
             if self.outcome.varies(candidate.rows):
-                yield Lesson(test, candidate.rows, candidate.score), candidate.source
+                yield CalibrationSet(test, candidate.rows, candidate.score), candidate.source
                 return
         if self.forward:
-            yield Lesson(test, test[:0], score[:0]), ""
+            yield CalibrationSet(test, test[:0], score[:0]), ""
             return
         units = renumber(self.unit[test])
         part = assign_folds(units, self.outcome.take(test), CROSS_FITS, self.seed)
@@ -91,9 +93,9 @@ class CrossFitter:
         if all(self.outcome.varies(others) for _, others in parts):
             for own, others in parts:
                 yield (
-                    Lesson(own, others, score[others]),
+                    CalibrationSet(own, others, score[others]),
                     f"the other test data, by {CROSS_FITS}-fold cross-fitting",
                 )
         else:
             others = np.flatnonzero(scored & self.folds.tested & (roles == TRAIN))
-            yield Lesson(test, others, score[others]), ON_OTHER_FOLDS
+            yield CalibrationSet(test, others, score[others]), ON_OTHER_FOLDS

@@ -97,7 +97,7 @@ def derive_views(recipe: Recipe, fitter: CrossFitter, wanted: set[View]) -> View
         if not recipe.recalibrate:
             views.of["probability"] = views.of["deployed"] = p
             views.of["log_odds"] = views.of["uncalibrated_log_odds"]
-    if recipe.recalibrate and fitter.lessons:
+    if recipe.recalibrate and fitter.calibration_sets:
         views.of |= _recalibrated(recipe, fitter)
     if "call" in wanted:
         _add_calls(recipe, fitter, views)
@@ -107,9 +107,9 @@ def derive_views(recipe: Recipe, fitter: CrossFitter, wanted: set[View]) -> View
 def _recalibrated(recipe: Recipe, fitter: CrossFitter) -> dict[View, Floats]:
     score, fit = fitter.scores.score, RECALIBRATIONS[str(recipe.recalibrate)]
     logits, shift = np.full(score.shape, np.nan), np.zeros(score.shape)
-    for lesson in fitter.for_recalibration:
-        y, rows = fitter.outcome.y[lesson.rows], lesson.applies_to
-        logits[rows] = fit(y, recipe.linear(lesson.score), recipe.linear(score[rows]))
+    for calibration in fitter.for_recalibration:
+        y, rows = fitter.outcome.y[calibration.rows], calibration.applies_to
+        logits[rows] = fit(y, recipe.linear(calibration.score), recipe.linear(score[rows]))
         if recipe.prevalence:
             shift[rows] = logit(recipe.prevalence) - logit(y.mean())
     risks = Recipe("logit").probabilities
@@ -126,12 +126,14 @@ def updated_line(recipe: Recipe, fitter: CrossFitter) -> tuple[float, float] | N
     If it was cross-fitted, they are fitted to all the calibration sets together. There are none for
     a model trained in several folds, as each fit has its own scale.
     """
-    score, lessons = fitter.scores.score, fitter.lessons
+    score, calibration_sets = fitter.scores.score, fitter.calibration_sets
     several_fits = not fitter.fixed and fitter.folds.n_folds > 1
     if recipe.recalibrate == "isotonic" or score.ndim == 2 or several_fits:
         return None
-    rows, first = np.unique(np.concatenate([own.rows for own in lessons]), return_index=True)
-    x = recipe.linear(np.concatenate([own.score for own in lessons])[first])
+    rows, first = np.unique(
+        np.concatenate([own.rows for own in calibration_sets]), return_index=True
+    )
+    x = recipe.linear(np.concatenate([own.score for own in calibration_sets])[first])
     if not np.isfinite(x).all():
         return None
     fit = RECALIBRATIONS[str(recipe.recalibrate)]
@@ -145,15 +147,15 @@ def _add_calls(recipe: Recipe, fitter: CrossFitter, views: Views) -> None:
     if score.ndim == 2:
         calls = one_hot(score.argmax(axis=1), score.shape[1])
     elif rule := recipe.rule:
-        if not fitter.lessons:
+        if not fitter.calibration_sets:
             return
-        calls, views.choice = np.full(len(score), np.nan), Choice(rule, fitter.lessons)
-        for lesson in fitter.lessons:
-            one_slot = np.zeros(len(lesson.rows), np.intp)
-            chosen = Chooser(rule, fitter.outcome.y[lesson.rows], lesson.score, one_slot)(
+        calls, views.choice = np.full(len(score), np.nan), Choice(rule, fitter.calibration_sets)
+        for calibration in fitter.calibration_sets:
+            one_slot = np.zeros(len(calibration.rows), np.intp)
+            chosen = Chooser(rule, fitter.outcome.y[calibration.rows], calibration.score, one_slot)(
                 all_ones(1)
             )[0]
-            calls[lesson.applies_to] = score[lesson.applies_to] >= chosen
+            calls[calibration.applies_to] = score[calibration.applies_to] >= chosen
             views.thresholds.append(sign * float(chosen) if np.isfinite(chosen) else None)
     else:
         given = recipe.threshold if isinstance(recipe.threshold, float) else None
