@@ -26,7 +26,7 @@ def with_score(covariates: Features, score: Floats) -> Features:
 def within_subgroup(
     covariates: Features, fitter: CrossFitter, members: Mask
 ) -> Sequence[CalibrationSet] | None:
-    """The cross-fitter's training and test sets, restricted to a subgroup. None if one is too small."""
+    """The calibration sets, restricted to a subgroup. None if one is too small."""
     calibration_sets = []
     for calibration in fitter.calibration_sets:
         train, test = (

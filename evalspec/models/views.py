@@ -1,4 +1,4 @@
-"""From a model's held-out scores to its probabilities and its calls."""
+"""From a model's held-out scores to its risks and its predicted classes."""
 
 from dataclasses import dataclass, field
 from typing import cast
@@ -79,7 +79,7 @@ class Views:
 
     of: dict[View, Floats] = field(default_factory=dict)
     choice: Choice | None = None
-    # On the scale of the model's own column, or of its probabilities. None calls no row.
+    # On the scale of the model's own column, or of its probabilities. None means no positives.
     thresholds: list[float | None] = field(default_factory=list)
 
 
