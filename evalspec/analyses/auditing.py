@@ -64,7 +64,10 @@ def audit_task(
     if task.dataset.tracks:
         # Those that read the outcome are made for each, and the others once for all.
         checks = {n: c for n, c in checks.items() if c.reads_outcome != task.has_many_outcomes}
-    for split in task.splits:
+    for split, folds in task.splits.items():
+        # The combined finding counts this outcome among those that could not be examined.
+        if task.parent and not task.dataset.outcome.varies(folds.tested):
+            continue
         trained = aggregation(task, split) == "within_folds"
         refits = Refitter(task, split, warnings)
         audit = Audit(

@@ -53,6 +53,8 @@ def add_series(analysis: Analysis, split: str, name: str, fits: Fits) -> None:
 
 def _whole_groups(groups: Ints, y: Floats, share: float, seed: int, train: Ints, fold: int) -> Ints:
     """The first groups of one order, so that each size holds the smaller. Outcomes must vary."""
+    if not len(train):
+        return train
     random = np.random.default_rng(derive_seed(seed, "learning curve", fold))
     turn = random.permutation(groups.max() + 1)[groups[train]]
     order = np.argsort(turn, kind="stable")

@@ -81,7 +81,7 @@ class SmallCells:
 
     def _exposing(self, kept: Sequence[Groups], among: Mask) -> Iterator[tuple[int, str]]:
         """Groups to withhold, each as the number of its grouping and its name."""
-        if len(kept) < 2 or self.min_cell == 1:
+        if len(kept) < 2 or self.min_cell == 1 or not among.any():
             return
         rows = np.flatnonzero(among)
         codes = [_codes(groups, len(among))[rows] for groups in kept]

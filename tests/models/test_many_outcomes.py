@@ -193,6 +193,29 @@ def test_a_missing_outcome_is_not_taken_for_a_negative_one():
     assert (found.flagged_outcomes, found.value, found.n) == (["1"], 1, 200)
 
 
+def test_absent_and_very_rare_outcomes_stop_no_analysis():
+    data = table(4, 200).assign(
+        y_3=np.nan, y_2=1.0 * (np.arange(200) == 3), half=np.arange(200) % 2
+    )
+    data.loc[8:, "y_1"] = np.nan
+    results = run(
+        data,
+        MANY,
+        models={"a": {"column": "a_*", "adjust": "age"}, "glm": GLM | {"learning_curve": [0.5]}},
+        metrics=["auroc"],
+        splits={"cv": {"folds": 2}},
+        subgroups=["site", "half"],
+        leakage=[{"kind": "feature_baseline", "features": "age"}],
+        claims={"c": {"kind": "better", "model": "a", "than": "glm", "outcome": 3}},
+    )
+    assert list(results.claims.verdict) == ["not_assessable"]
+    assert set(results.findings.n_outcomes.dropna()) == {1}
+    assert (
+        "Another 3 could not be examined" in one(results.findings, check="single_feature").message
+    )
+    assert report_text(results.records)["subgroups"]
+
+
 def test_each_further_outcome_takes_the_same_work():
     def calls(n_outcomes):
         profile = cProfile.Profile()
