@@ -61,7 +61,7 @@ def audit_task(
     quoted = [e for e in estimates if (e.metric, e.subgroup_by, e.outcome_class, level) == overall]
     scoring = replace(scoring_of(task, held_out), estimates=quoted)
     checks = task.checks
-    if task.dataset.tracks:
+    if task.dataset.outcome_columns:
         # Those that read the outcome are made for each, and the others once for all.
         checks = {n: c for n, c in checks.items() if c.reads_outcome != task.has_many_outcomes}
     for split, folds in task.splits.items():

@@ -45,7 +45,7 @@ class RowFiles:
             task.dataset.id_columns(),
             task.splits,
             inputs,
-            list(task.dataset.outcome.score_names or task.dataset.tracks),
+            list(task.dataset.outcome.score_names or task.dataset.outcome_columns),
         )
 
     def including(self, predictions: Predictions, checks: Iterable[Found]) -> "RowFiles":

@@ -96,7 +96,7 @@ class ClaimTester:
         place = [task.name] * (task.name != "main") + [f"split {task.spec.split_label(split)}"] * (
             len(task.spec.splits) > 1
         )
-        if task.dataset.tracks:
+        if task.dataset.outcome_columns:
             place.append(f"outcome {claim.outcome}" if claim.outcome else "mean over outcomes")
         record = Claim.model_validate(
             claim.model_dump(include={"kind", "quote", "source"})

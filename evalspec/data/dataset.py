@@ -38,14 +38,14 @@ class Dataset:
     # One number for the rows that share an id, if there are ids.
     same_id: Ints | None
     # With many outcomes, each one's column by its name. `outcome` is then their mean.
-    tracks: Mapping[str, str]
+    outcome_columns: Mapping[str, str]
     # One number for the rows whose ids are or may be the same.
     similar_id: Ints | None = None
     missing: Mask | None = None
 
-    def of_track(self, name: str) -> "Dataset":
+    def of_outcome(self, name: str) -> "Dataset":
         """Where this outcome is missing, its y is 0 and `observed` is false."""
-        outcome, _ = read_outcome(self.cells(self.tracks[name]), self.sources.data.outcome)
+        outcome, _ = read_outcome(self.cells(self.outcome_columns[name]), self.sources.data.outcome)
         filled = replace(outcome, y=np.nan_to_num(outcome.y))
         return replace(self, outcome=filled, missing=np.isnan(outcome.y))
 
@@ -83,7 +83,7 @@ class Dataset:
 
 
 def load_dataset(
-    sources: Sources, columns: Sequence[ColumnName], tracks: Mapping[str, str]
+    sources: Sources, columns: Sequence[ColumnName], outcome_columns: Mapping[str, str]
 ) -> Dataset:
     """Rows that share an id are ordered by their `columns`, from the first."""
     data, provenance = sources.data, DataProvenance()
@@ -114,7 +114,7 @@ def load_dataset(
     if data.outcome.column:
         outcome, excluded = read_outcome(column(data.outcome.column), data.outcome)
     else:
-        outcome = mean_outcome(map(column, tracks.values()), data.outcome, len(rows))
+        outcome = mean_outcome(map(column, outcome_columns.values()), data.outcome, len(rows))
         excluded = np.zeros(len(rows), np.bool_)
     missing = np.isnan(outcome.y)
     unwanted = listing(map(quote, data.outcome.exclude), "or", most=6)
@@ -160,14 +160,14 @@ def load_dataset(
                     f"check for duplicates treats them as equal. {IF_DIFFERENT}"
                 )
         rows, outcome = rows[order], outcome.take(order)
-    _refuse_totals(sources, cells, rows, tracks, provenance)
-    if not len(rows) or not (outcome.varies() or tracks):
+    _refuse_totals(sources, cells, rows, outcome_columns, provenance)
+    if not len(rows) or not (outcome.varies() or outcome_columns):
         raise error(
             f"all {len(rows):,} rows that are left have the same outcome, and an evaluation needs "
             "at least two different outcomes. Check the outcome's column and lists, and `where`.",
             ("data", "outcome"),
         )
-    return Dataset(sources, cells, rows, outcome, provenance, same_id, tracks, similar_id)
+    return Dataset(sources, cells, rows, outcome, provenance, same_id, outcome_columns, similar_id)
 
 
 def _repeats(codes: Ints, cells: Cells, verb: str) -> str:
@@ -182,11 +182,11 @@ def _refuse_totals(
     sources: Sources,
     cells: dict[Address, Cells],
     kept: Ints,
-    tracks: Mapping[str, str],
+    outcome_columns: Mapping[str, str],
     provenance: DataProvenance,
 ) -> None:
     outcome = sources.data.outcome
-    address = sources.require(outcome.column or next(iter(tracks.values())))
+    address = sources.require(outcome.column or next(iter(outcome_columns.values())))
     is_number = not supports(outcome.kind, "classes") or bool(outcome.positive_if)
     # A class may be called "Average".
     columns = [column for at, column in cells.items() if is_number or at != address]

@@ -23,7 +23,7 @@ class Context:
     dataset: Dataset
     axes: Mapping[str, BoundAxis]
     splits: Mapping[str, Folds]
-    # By model: the columns that its patterns match, and its column for each class or track.
+    # By model: the columns that its patterns match, and its column for each class or outcome.
     features: Mapping[str, list[str]]
     class_columns: Mapping[str, dict[str, str]]
     reader: ScoreReader
@@ -33,8 +33,8 @@ class Context:
     # By the place of an entry under `leakage`: the columns that its `features` match.
     suspects: Mapping[Key, list[str]] = field(default_factory=dict)
     # Which of many outcomes the dataset holds.
-    track: str | None = None
-    # Shared by the contexts of all tracks and refits.
+    outcome_name: str | None = None
+    # Shared by the contexts of all outcomes and refits.
     kept: dict[object, Any] = field(default_factory=dict)
     lock: Any = field(default_factory=RLock)
 

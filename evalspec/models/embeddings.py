@@ -79,7 +79,7 @@ def _match(table: Table, places: list[int], dataset: Dataset, key: Key) -> Ints:
 
 def _outcomes(dataset: Dataset) -> set[str]:
     single = dataset.sources.data.outcome.column
-    names = [dataset.cells(single).name] if single else [*dataset.tracks.values()]
+    names = [dataset.cells(single).name] if single else [*dataset.outcome_columns.values()]
     return set(map(loose, names))
 
 

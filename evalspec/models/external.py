@@ -39,8 +39,8 @@ def _read(name: str, model: ColumnModel, context: Context) -> tuple[Floats, str]
     if by_class := context.class_columns.get(name):
         quoted = map(quote, by_class.values())
         origin = context.once((name, "origin"), lambda: f"columns {listing(quoted, most=3)}")
-        if context.track is not None:
-            return reader.column([dataset.cells(by_class[context.track])], model), origin
+        if context.outcome_name is not None:
+            return reader.column([dataset.cells(by_class[context.outcome_name])], model), origin
         cells = {key: dataset.cells(column) for key, column in by_class.items()}
         return reader.columns(cells, model, (*context.task.key_of(name), "column")), origin
     assert not isinstance(model.column, dict)
@@ -51,17 +51,19 @@ def _read(name: str, model: ColumnModel, context: Context) -> tuple[Floats, str]
 
 
 def bind_predictions(name: str, model: PredictionsModel, context: Context) -> BoundModel:
-    task, tracks = context.task, context.reader.dataset.tracks
+    task, outcome_columns = context.task, context.reader.dataset.outcome_columns
 
     def read() -> dict[str, list[HeldOutScores]]:
-        file = open_predictions(task, name, model, context.folder, list(tracks))
+        file = open_predictions(task, name, model, context.folder, list(outcome_columns))
         return read_predictions(file, context.reader, context.splits)
 
     scores = context.once(name, read)
-    if context.track is not None:
-        numbers = context.once((name, "numbers"), lambda: {n: k for k, n in enumerate(tracks)})
-        number = numbers[context.track]
-        scores = {split: [_of_track(s, number) for s in seeds] for split, seeds in scores.items()}
+    if context.outcome_name is not None:
+        numbers = context.once(
+            (name, "numbers"), lambda: {n: k for k, n in enumerate(outcome_columns)}
+        )
+        number = numbers[context.outcome_name]
+        scores = {split: [_of_outcome(s, number) for s in seeds] for split, seeds in scores.items()}
     _check_infinite(name, [s.score for seeds in scores.values() for s in seeds], context)
     origin = "Held-out predictions" if task.splits else "Fixed scores"
     description = f"{origin} from {model.path}{_direction(model)}."
@@ -81,7 +83,7 @@ def _check_infinite(name: str, scores: list[Floats], context: Context) -> None:
         )
 
 
-def _of_track(scores: HeldOutScores, number: int) -> HeldOutScores:
+def _of_outcome(scores: HeldOutScores, number: int) -> HeldOutScores:
     def part(tuning: Tuning) -> Tuning:
         given = has_value(tuning.score[:, number])
         return replace(tuning, rows=tuning.rows[given], score=tuning.score[given, number])

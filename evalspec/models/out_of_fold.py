@@ -204,7 +204,7 @@ def fit_folds(
         )
     except EvalspecError as failure:
         trains = (folds.rows(fold, TRAIN) for fold in range(folds.n_folds))
-        if context.track is not None and not all(map(dataset.outcome.varies, trains)):
+        if context.outcome_name is not None and not all(map(dataset.outcome.varies, trains)):
             warnings.append(
                 f"{name} could not be fitted on split {split}, because the outcome is constant "
                 "or missing in the training set of some fold."

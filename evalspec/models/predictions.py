@@ -47,7 +47,7 @@ class PredictionsFile:
 
 
 def open_predictions(
-    task: Task, name: str, model: PredictionsModel, folder: Path, tracks: Sequence[str]
+    task: Task, name: str, model: PredictionsModel, folder: Path, outcome_columns: Sequence[str]
 ) -> PredictionsFile:
     """Checks all that the header can show."""
     key, id_names = task.key_of(name), task.data.id or [ROW_NUMBER]
@@ -56,8 +56,10 @@ def open_predictions(
     by_class = {"": "prediction"}
     if not supports(task.data.outcome.kind, "one_score") and model.output != "label":
         by_class = by_wildcard(f"{CLASS_PREFIX}*", table.header)
-    if tracks:
-        by_class = {track: f"{CLASS_PREFIX}{track}" for track in tracks}
+    if outcome_columns:
+        by_class = {
+            outcome_name: f"{CLASS_PREFIX}{outcome_name}" for outcome_name in outcome_columns
+        }
     required = []
     for column in (*id_names, *by_class.values()):
         if len(problems) > MAX_MISSING_LISTED:
@@ -93,7 +95,7 @@ def read_predictions(
     ids = row_keys(id_cells, [unguard(column.text()) for column in id_cells])
     if "" in predictions:
         score = reader.column([cells[predictions[""]]], file.model)
-    elif dataset.tracks:
+    elif dataset.outcome_columns:
         score = np.column_stack(
             [reader.column([cells[c]], file.model) for c in predictions.values()]
         )

@@ -155,7 +155,7 @@ def binary_labels(dataset: Dataset) -> list[list[str]]:
     # The numbers of an outcome that is dichotomised are not names of classes.
     if outcome.positive_if:
         return [["0"], ["1"]]
-    cells = dataset.cells(outcome.column or next(iter(dataset.tracks.values())))
+    cells = dataset.cells(outcome.column or next(iter(dataset.outcome_columns.values())))
     held, y = cells.categories(), read_outcome(cells, outcome)[0].y
     return [
         [*listed, *(held.values[code] for code in np.unique(held.codes[y == value]))]

@@ -58,7 +58,7 @@ def bind(validated: Validated, executor: Executor) -> Plan:
 
 def split_task(validated: Validated, name: str, executor: Executor) -> SplitTask:
     task, columns = validated.document.tasks[name], validated.columns[name]
-    dataset = load_dataset(columns.sources, columns.needed, columns.tracks)
+    dataset = load_dataset(columns.sources, columns.needed, columns.outcome_columns)
     folder, seed = validated.document.source.folder, validated.document.study.seed
     declared = {
         axis_name: axis
@@ -112,7 +112,11 @@ def _bind_task(validated: Validated, split: SplitTask, executor: Executor) -> Ta
     every = document.study.claims.values()
     claims = [claim for claim in every if isinstance(claim, OfModel) and claim.task == split.name]
     pairs = [(claim.model, claim.than) for claim in claims if isinstance(claim, OfPair)]
-    first = dataset.of_track(track) if (track := next(iter(dataset.tracks), None)) else dataset
+    first = (
+        dataset.of_outcome(outcome_name)
+        if (outcome_name := next(iter(dataset.outcome_columns), None))
+        else dataset
+    )
     plan = TaskPlan(
         **vars(split), unit=unit, classes=reader.classes, context=context, executor=executor,
         claimed_pairs=pairs, claimed_outcomes={claim.outcome for claim in claims},
@@ -121,8 +125,8 @@ def _bind_task(validated: Validated, split: SplitTask, executor: Executor) -> Ta
         people=document.study.report.people,
         metrics=bind_metrics(task, len(first.outcome.classes), document.source.folder),
     )  # fmt: skip
-    if track:
-        context = replace(context, dataset=first, track=track)
+    if outcome_name:
+        context = replace(context, dataset=first, outcome_name=outcome_name)
     problems = Problems()
     with problems.gather():
         plan.groupings.extend(bind_subgroups(task, dataset, split.axes))
@@ -144,7 +148,7 @@ def _bind_task(validated: Validated, split: SplitTask, executor: Executor) -> Ta
         plan = replace(plan, checks=checks, evidence=gather_evidence(checks, plan.context))
     problems.raise_any()
     plan = with_copies(plan)
-    if not dataset.tracks:
+    if not dataset.outcome_columns:
         _free_scores_text(task, dataset, columns.needed)
     return plan
 

@@ -40,7 +40,7 @@ def copied_rows(context: Context, models: Mapping[str, BoundModel]) -> Copies | 
     scores: list[Column] = [
         column.take
         for _, model in sorted(models.items())
-        if model.fixed and model.scores and not dataset.tracks
+        if model.fixed and model.scores and not dataset.outcome_columns
         for column in next(iter(model.scores.values()))[0].score.reshape(len(dataset), -1).T
     ]
     return replace(find(scores), by_scores=True) if scores else None

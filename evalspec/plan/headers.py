@@ -10,7 +10,7 @@ from evalspec.data.sources import Address, Sources, open_sources
 from evalspec.data.stacked import ORIGINS
 from evalspec.errors import EvalspecError, Key, Problem, Problems, error
 from evalspec.outcomes import supports
-from evalspec.plan.tracks import find_tracks, for_each_track
+from evalspec.plan.outcome_columns import find_outcomes, scores_by_outcome
 from evalspec.prose import quote, suggest
 from evalspec.spec.files import ColumnName
 from evalspec.spec.fitted import Built, KmerModel, OnFeatures, PwmModel
@@ -28,7 +28,7 @@ class Columns:
     sources: Sources
     # What the folds depend on comes first: see `load_dataset`.
     needed: list[ColumnName] = field(default_factory=list)
-    tracks: dict[str, str] = field(default_factory=dict)
+    outcome_columns: dict[str, str] = field(default_factory=dict)
     features: dict[str, list[str]] = field(default_factory=dict)
     covariates: dict[str, list[str]] = field(default_factory=dict)
     class_columns: dict[str, dict[str, str]] = field(default_factory=dict)
@@ -56,8 +56,8 @@ def find_columns(
             sources.require(column, key, int(key[2]) + 1 if key[:2] == ("data", "join") else None)
     with problems.gather():
         taken = [given for given in patterns_by_class(task).values() if isinstance(given, str)]
-        found.tracks = find_tracks(task.data.outcome, sources, taken)
-    found.needed += [*uses.values(), *found.tracks.values()]
+        found.outcome_columns = find_outcomes(task.data.outcome, sources, taken)
+    found.needed += [*uses.values(), *found.outcome_columns.values()]
     for axis, key in bare_axes:
         if key[0] == "splits" or not splits_only:
             found.needed.append(axis)
@@ -82,11 +82,14 @@ def _add_models(
             offered = given if isinstance(given, dict) else by_wildcard(given, sources.header)
             if not offered:
                 raise error(f"no column matches {quote(given)}. Check the header.", key)
-            found.class_columns[name] = for_each_track(offered, found.tracks, key) or offered
+            found.class_columns[name] = (
+                scores_by_outcome(offered, found.outcome_columns, key) or offered
+            )
             inputs |= {(*key, label): column for label, column in found.class_columns[name].items()}
     outcome = task.data.outcome.column
     outcomes = {
-        _address(sources, column) for column in ([outcome] if outcome else found.tracks.values())
+        _address(sources, column)
+        for column in ([outcome] if outcome else found.outcome_columns.values())
     }
     for key, column in inputs.items():
         with problems.gather():

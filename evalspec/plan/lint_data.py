@@ -23,13 +23,13 @@ def lint_folds(split: str, folds: Folds, dataset: Dataset) -> Iterator[str]:
         yield f"Split {split} excludes {drops}."
     mixed = in_varying_folds(dataset.y, folds.test_fold + 1, folds.tested)
     lacking = folds.n_folds - len(np.unique(folds.test_fold[mixed]))
-    if lacking and not dataset.tracks:
+    if lacking and not dataset.outcome_columns:
         where = f"{lacking} of its {folds.n_folds} folds" if folds.n_folds > 1 else "its test set"
         yield (
             f"In split {split}, the outcome is constant in {where}. Most metrics are undefined "
             "there."
         )
-    for role in (TRAIN, VALIDATION) if not dataset.tracks else ():
+    for role in (TRAIN, VALIDATION) if not dataset.outcome_columns else ():
         sides = (dataset.y[folds.rows(fold, role)] for fold in range(folds.n_folds))
         if any(len(y) and np.ptp(y) == 0 for y in sides):
             side = "training" if role == TRAIN else "validation"

@@ -139,7 +139,7 @@ class TaskPlan(SplitTask):
         return Settings(**chosen, alpha=self.alpha, seed=self.context.seed, jobs=self.executor.jobs)
 
     def scope(self, split: str) -> Scope:
-        return Scope(self.name, split).of_outcome(self.context.track)
+        return Scope(self.name, split).of_outcome(self.context.outcome_name)
 
     @property
     def skill_metric(self) -> Metric:
@@ -150,15 +150,15 @@ class TaskPlan(SplitTask):
 
     @property
     def has_many_outcomes(self) -> bool:
-        return bool(self.dataset.tracks) and self.parent is None
+        return bool(self.dataset.outcome_columns) and self.parent is None
 
     @property
     def outcome_names(self) -> list[str]:
-        return list(self.dataset.tracks)
+        return list(self.dataset.outcome_columns)
 
     @property
     def n_outcomes(self) -> int:
-        return 1 if self.parent else max(len(self.dataset.tracks), 1)
+        return 1 if self.parent else max(len(self.dataset.outcome_columns), 1)
 
     @property
     def stores_curves(self) -> bool:
@@ -167,10 +167,10 @@ class TaskPlan(SplitTask):
 
     def for_outcome(self, name: str) -> "TaskPlan":
         """The same task for one of many outcomes, without the observations that lack it."""
-        dataset, splits = self.dataset.of_track(name), self.splits
+        dataset, splits = self.dataset.of_outcome(name), self.splits
         if not dataset.observed.all():
             splits = {n: folds.without("", ~dataset.observed) for n, folds in splits.items()}
-        context = replace(self.context, dataset=dataset, splits=splits, track=name)
+        context = replace(self.context, dataset=dataset, splits=splits, outcome_name=name)
         models = {n: bind_model(n, self.spec.entries[n], context) for n in self.models}
         return replace(
             self, dataset=dataset, splits=splits, context=context, models=models, parent=self
@@ -247,7 +247,7 @@ class TaskPlan(SplitTask):
 
     def grouping_name(self, column: str) -> str:
         """The labels `class=NAME` and `outcome=NAME` are taken, so no subgroup may have them."""
-        taken = {"class": self.dataset.outcome.score_names, "outcome": self.dataset.tracks}
+        taken = {"class": self.dataset.outcome.score_names, "outcome": self.dataset.outcome_columns}
         return f"subgroup {column}" if taken.get(column) else column
 
     def _all_groupings(self, split: str) -> list[Grouping]:
@@ -354,7 +354,10 @@ class Plan:
 
     @property
     def n_tests(self) -> int:
-        return sum(len(task.tests) * (1 + len(task.dataset.tracks)) for task in self.tasks.values())
+        return sum(
+            len(task.tests) * (1 + len(task.dataset.outcome_columns))
+            for task in self.tasks.values()
+        )
 
 
 def unit_axes(task: Task) -> list[str]:

@@ -88,7 +88,7 @@ def summarise_task(task: TaskPlan, report: Report) -> TaskSummary:
             for name, model in task.models.items()
         ],
         metrics=[summarise(metric) for metric in (*task.metrics, *adjusted)],
-        tracks=list(dataset.tracks),
+        tracks=list(dataset.outcome_columns),
         deployment_prevalence=spec.deployment.prevalence if spec.deployment else None,
         level=spec.inference.level,
         resamples=spec.inference.resamples,

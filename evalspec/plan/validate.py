@@ -91,7 +91,7 @@ def validate(
             if isinstance(model, PredictionsModel):
                 with problems.gather():
                     open_predictions(
-                        task, entry, model, folder, list(found.tracks if found else ())
+                        task, entry, model, folder, list(found.outcome_columns if found else ())
                     )
             else:
                 for key, path in files.items():
@@ -101,7 +101,9 @@ def validate(
         document.add(name, problems)
     if not splits_only:
         _add_described_columns(document, columns)
-        check_claimed_outcomes(document, {name: found.tracks for name, found in columns.items()})
+        check_claimed_outcomes(
+            document, {name: found.outcome_columns for name, found in columns.items()}
+        )
     groups = {} if splits_only else check_experiments(document, columns)
     if splits_only and not document.tasks and not document.problems:
         document.add(
