@@ -7,7 +7,6 @@ import numpy as np
 
 from evalspec.analyses.evaluation import Evaluation, estimand
 from evalspec.analyses.gain_limits import covering, linear_gains, logistic_gains, prediction_views
-from evalspec.analyses.predictions import NOTHING_TO_LEARN_FROM
 from evalspec.analyses.subgroups import add_subgroups, partition, withholding
 from evalspec.arrays import Floats, Ints, has_value
 from evalspec.inference.association import effect_per_sd
@@ -38,7 +37,10 @@ def add_adjusted(
     warnings: list[str],
 ) -> None:
     if not fitter.calibration_sets:
-        warnings.append(NOTHING_TO_LEARN_FROM.format(model=name))
+        warnings.append(
+            f"The added value of {name} could not be estimated, because the outcome does not vary "
+            "among the observations available for fitting the regressions."
+        )
         return
     covariates, names = task.covariates[name], adjusted_names(name)
 
