@@ -23,7 +23,7 @@ _PLACES = {
     "estimates": [forests.estimate_forests],
     "identities": [homology.identity_figures],
     "series": [series.series_figures],
-    "tracks": [series.track_figures],
+    "outcomes": [series.outcome_figures],
     "drops": [forests.drop_forests],
     "curves": [curves.curve_figures],
     "reliability": [calibration.calibration_figures],

@@ -86,7 +86,7 @@ def _frame(axes: Axes, series: str, points: Sequence[Point]) -> None:
     axes.set_xticks([p.x for p in points], [f"{p.x:,.0f}" for p in points])
 
 
-def track_figures(view: TaskView, pens: Mapping[str, Pen]) -> Iterator[Figure]:
+def outcome_figures(view: TaskView, pens: Mapping[str, Pen]) -> Iterator[Figure]:
     task, metric = view.task, view.primary
     split, (first, *others) = task.splits[0], view.drawn(MAX_PANELS + 1)
 

@@ -30,8 +30,8 @@ def blocks(report: Report) -> Iterator[Block]:
         if view.task.tracks:
             for topic, title in _TOPICS.items():
                 yield from estimates.topic_tables(view, topic, f"{title}, averaged over outcomes")
-        yield from report.drawn(view, "tracks")
-        yield training.tracks_table(view)
+        yield from report.drawn(view, "outcomes")
+        yield training.outcomes_table(view)
         yield from estimates.class_tables(view)
         yield from report.drawn(view, "curves")
         if view.confusions:

@@ -82,7 +82,7 @@ def regimes_table(view: TaskView) -> Table:
     return table
 
 
-def tracks_table(view: TaskView) -> Table:
+def outcomes_table(view: TaskView) -> Table:
     task, models = view.task, view.drawn(MAX_COLUMNS)
     table = Table(
         view.titled(f"{view.primary.words} for each outcome", task.splits[0]),
@@ -92,11 +92,11 @@ def tracks_table(view: TaskView) -> Table:
         stacked=len(models) > 3,
         most_rows=MAX_OUTCOMES,
     )
-    for track in task.tracks:
+    for outcome in task.tracks:
         found = [
-            view.estimate(task.splits[0], m.name, view.primary.name, slice_name(outcome=track))
+            view.estimate(task.splits[0], m.name, view.primary.name, slice_name(outcome=outcome))
             for m in models
         ]
         positives = "" if found[0].n_positive is None else count(found[0].n_positive, "event")
-        table.add(track, Cell(f"{found[0].n:,}", positives), *map(value_cell, found))
+        table.add(outcome, Cell(f"{found[0].n:,}", positives), *map(value_cell, found))
     return table
