@@ -1,12 +1,12 @@
 """The order of the steps in a run: bind the spec, analyse each outcome of each task, combine."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from functools import partial
 
 from evalspec.analyses.auditing import audit_task
 from evalspec.analyses.evaluation import Analysis, TaskResults
 from evalspec.analyses.experiment_results import analyse_experiments
-from evalspec.analyses.many_outcomes import combine_outcomes, for_each_outcome
+from evalspec.analyses.many_outcomes import OnStep, combine_outcomes, for_each_outcome
 from evalspec.analyses.performance import evaluate_split, fit_models
 from evalspec.analyses.row_files import RowFiles
 from evalspec.analyses.strictness import compare_splits
@@ -19,8 +19,6 @@ from evalspec.plan.validate import Validated
 from evalspec.results.records import Records
 from evalspec.spec.document import Document
 from evalspec.threads import Executor
-
-OnStep = Callable[[Step], None]
 
 
 def execute(validated: Validated, executor: Executor) -> tuple[Records, list[RowFiles]]:
