@@ -31,7 +31,7 @@ from evalspec.inference.rethreshold import ThresholdBootstrap, allow_for_choice
 from evalspec.inference.rows import HeldOut, Rows
 from evalspec.inference.sample import Settings
 from evalspec.inference.support import Support, find_support
-from evalspec.inference.training import Versions
+from evalspec.inference.training import Versions, fold_shifts, moves_with_training
 from evalspec.metrics.chance import chances
 from evalspec.metrics.counts import Scored, all_ones
 from evalspec.metrics.metric import Metric, View
@@ -212,7 +212,15 @@ class SharedResamples:
         key = (metric, name) if own else metric.among
         if key not in self._supports:
             self._supports[key] = find_support(self.sample, metric, score)
-        return Side(score, versions.replicates(self.replicates, metric), self._supports[key])
+        replicates, fold = versions.replicates(self.replicates, metric), self.held_out.fold
+        adjacent = replicates.refit_changes is not None and not versions.halved
+        # A threshold that is chosen by a rule follows the fit, and has its own resampling.
+        chosen = not metric.paired and self.held_out.outputs[name].choice
+        if adjacent and fold is not None and moves_with_training(metric) and not chosen:
+            refit = self.scores[versions.refits[0]]
+            shifts = fold_shifts(self.sample, fold[self.positions], metric, score, refit)
+            replicates = replace(replicates, fold_shifts=shifts)
+        return Side(score, replicates, self._supports[key])
 
     def _with_tie_bias(self, side: Side, model: str, metric: Metric) -> Side:
         sample = self.sample

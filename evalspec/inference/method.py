@@ -41,9 +41,12 @@ class Replicates:
     refit_changes: Floats | None = None
     # Without refits: what training adds, as a multiple of the sampling variance.
     inflation: float = 0.0
+    # See `training.fold_shifts`.
+    fold_shifts: Floats | None = None
 
     def __add__(self, other: "Replicates") -> "Replicates":
         changes = [c for c in (self.refit_changes, other.refit_changes) if c is not None]
+        shifts = [s for s in (self.fold_shifts, other.fold_shifts) if s is not None]
         return Replicates(
             self.value + other.value,
             self.draws + other.draws,
@@ -51,12 +54,16 @@ class Replicates:
             bias=self.bias + other.bias,
             refit_changes=np.sum(changes, axis=0) if changes else None,
             inflation=max(self.inflation, other.inflation),
+            fold_shifts=np.sum(shifts, axis=0) if shifts else None,
         )
 
     def __mul__(self, factor: float) -> "Replicates":
         changes = None if self.refit_changes is None else factor * self.refit_changes
         value, draws, bias = factor * self.value, factor * self.draws, factor * self.bias
-        return replace(self, value=value, draws=draws, bias=bias, refit_changes=changes)
+        shifts = None if self.fold_shifts is None else factor * self.fold_shifts
+        return replace(
+            self, value=value, draws=draws, bias=bias, refit_changes=changes, fold_shifts=shifts
+        )
 
     def __sub__(self, other: "Replicates") -> "Replicates":
         return self + other * -1

@@ -12,7 +12,8 @@ from math import isfinite, sqrt
 import numpy as np
 from scipy.special import expit, softmax
 
-from evalspec.arrays import Floats, has_value
+from evalspec.arrays import Floats, Ints, has_value, renumber
+from evalspec.inference.jackknife import Jackknife
 from evalspec.inference.links import Link
 from evalspec.inference.method import (
     ByModelAndMetric,
@@ -22,11 +23,14 @@ from evalspec.inference.method import (
     mean_of,
     satterthwaite,
 )
+from evalspec.inference.sample import Sample, Settings
 from evalspec.metrics.metric import Metric, View
 
 # The bound on the covariance grows with the number of folds for an unstable learner, whereas the
 # covariance itself does not. It is capped at this multiple of the sampling variance.
 MAX_COVARIANCE = 2.0
+# Likewise for the variation of the true value between training sets, in standard errors.
+MAX_SHIFT = 1.5
 # In standard deviations of the score.
 SMOOTHING = 0.2
 
@@ -96,6 +100,32 @@ class Versions:
         return replace(mean, inflation=variance_inflation(self.n_folds))
 
 
+def moves_with_training(metric: Metric) -> bool:
+    """Whether a small change in a fit changes the metric's true value in proportion.
+
+    A fit is near the optimum of accuracy, discrimination and loss. But it can trade sensitivity for
+    specificity, and it decides which of two models gives an observation the higher risk.
+    """
+    at_threshold = metric.view == "call" and metric.among != "rows"
+    return (metric.paired or at_threshold) and not metric.within
+
+
+def fold_shifts(
+    sample: Sample, fold: Ints, metric: Metric, usual: Floats, refit: Floats
+) -> Floats | None:
+    """The metric's change in the refits, without each fold in turn.
+
+    Their spread shows how much the true value depends on the training set.
+    """
+    folds = Jackknife(replace(sample, unit=renumber(fold)), Settings())
+    if folds.n_draws < 3:
+        return None
+    found = folds.replicate({"usual": usual, "refit": refit}, [metric])
+    with np.errstate(invalid="ignore"):
+        shifts = found["usual", metric].draws - found["refit", metric].draws
+    return shifts if np.isfinite(shifts).all() else None
+
+
 def variance_inflation(n_folds: int) -> float:
     """Nadeau and Bengio's (2003) term, which stands in for the covariance without refits."""
     return n_folds / max(n_folds - 1, 1)
@@ -119,10 +149,23 @@ def with_training_variance(
     if replicates.refit_changes is not None:
         covariance += (slope * method.spread(replicates.refit_changes)[0]) ** 2
     covariance = min(covariance, MAX_COVARIANCE * sampling) if isfinite(covariance) else sampling
+    shift = min(slope * _shift_sd(method, replicates), MAX_SHIFT * interval.se)
+    # The same observations train and test, so the two errors may be fully correlated.
+    total = (sqrt(sampling + covariance) + shift) ** 2 if shift else sampling + covariance
     variance, df = satterthwaite(
         [
-            (sampling + covariance, interval.df),
+            (total, interval.df),
             *((slope**2 * s.var(ddof=1) / len(s), len(s) - 1) for s in seeds),
         ]
     )
     return interval.rescaled(value, link, sqrt(variance), df, level)
+
+
+def _shift_sd(method: Method, replicates: Replicates) -> float:
+    """The standard deviation of the true value between training sets."""
+    if replicates.fold_shifts is None or replicates.refit_changes is None:
+        return 0.0
+    k, noise = len(replicates.fold_shifts), method.spread(replicates.refit_changes)[0] ** 2
+    # The jackknife variance over folds, less what the sampling of test observations explains.
+    between = (k - 1) * replicates.fold_shifts.var() - noise / (k - 1)
+    return sqrt((k - 1) * (k - 2) * between) if between > 0 else 0.0
