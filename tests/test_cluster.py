@@ -70,6 +70,18 @@ def test_fits_give_the_same_numbers_and_are_cached(cluster, monkeypatch, cache_f
     assert len(list(cache_folder.iterdir())) == 14
 
 
+def test_plug_in_metrics_give_the_same_numbers(cluster, monkeypatch, tmp_path):
+    (tmp_path / "mine.py").write_text("def gap(y, s):\n    return s[y == 1].mean() - s.mean()\n")
+    blocks = {"axes": {"gene": {"column": "gene"}}, "tasks": {"a": {}, "b": {}}}
+    write_study(tmp_path)
+    metrics = [{"function": "mine.py:gap"}, lambda y, s: np.mean(y * s)]
+    content = spec({"path": "table.csv"}, metrics=metrics, **blocks)
+    monkeypatch.chdir(tmp_path)
+    local = records(content)
+    forbid_here(monkeypatch, pipeline, "_analyse_outcome")
+    assert records(content, scheduler=cluster.scheduler_address) == local
+
+
 def test_tasks_and_searches_give_the_same_numbers(cluster, monkeypatch, tmp_path):
     monkeypatch.setattr(builtin, "TARGET_BLOCK", (2000, 10))
     texts = families(0, "protein", 12, (80, 90), (0, 0.3))
