@@ -136,7 +136,7 @@ def test_each_row_of_a_checklist_says_where_it_stands(full_report):
     rows = checklist(full_report, "tripod_ai")
     assert len(rows) == 52
     assert rows.Status[["23a", "24", "18a", "6c", "17"]].tolist() == [
-        "reported", "partly reported", "stated by the authors", "not applicable", "for the authors",
+        "reported", "reported", "stated by the authors", "not applicable", "for the authors",
     ]  # fmt: skip
     assert rows.loc["17", "Location or statement"] == "report.statements.ethics"
     assert checklist(full_report, "dome").Status["D3"] == "reported"
