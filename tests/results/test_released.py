@@ -14,6 +14,7 @@ RELEASES = sorted(Path(__file__).with_name("released").iterdir())
 SLICE = {"outcome", "outcome_class", "subgroup_by", "subgroup_level"}
 # What the migration supplies.
 ADDED = {
+    "checks": True,
     "confusions": {"__all__": {"threshold_rule"}},
     "claims": {"__all__": {"caveat_checks"}},
     "findings": {"__all__": {"applicable"}},
