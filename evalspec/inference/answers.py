@@ -23,7 +23,7 @@ from evalspec.inference.intervals import (
     estimate_interval,
     join_notes,
 )
-from evalspec.inference.method import ByModelAndMetric, Interval, Method, Replicates
+from evalspec.inference.method import ByModelAndMetric, Interval, Method
 from evalspec.inference.multiway import cluster_jackknife, clustered, restricted
 from evalspec.inference.questions import Question
 from evalspec.inference.residuals import ResidualBootstrap
@@ -47,14 +47,6 @@ class Batch(NamedTuple):
     method: str
     paired: bool
     ranks_unscored: bool
-
-
-def versions_of(held_out: HeldOut, model: str, rows: Ints) -> Versions:
-    return held_out.versions(model, rows)
-
-
-def trained_replicates(found: ByModelAndMetric, versions: Versions, metric: Metric) -> Replicates:
-    return versions.replicates(found, metric)
 
 
 class SharedResamples:

@@ -4,7 +4,6 @@ from collections.abc import Mapping
 
 import numpy as np
 
-from evalspec.inference.answers import trained_replicates, versions_of
 from evalspec.inference.differences import paired_interval
 from evalspec.inference.method import Interval, Replicates
 from evalspec.inference.multiway import ClusterJackknife, cluster_jackknife, restricted
@@ -45,10 +44,10 @@ def _replicates(
 ) -> Replicates:
     held_out = held_out.pooled if held_out.all_fixed([model]) else held_out
     rows = held_out.positions(held_out.select(metric, model).rows)
-    versions = versions_of(held_out, model, rows)
+    versions = held_out.versions(model, rows)
     scores = {n: held_out.values(n, metric.view, rows) for n in (*versions.seeds, *versions.refits)}
     method = restricted(jackknife, held_out.sample(rows, metric.within), rows)
-    return trained_replicates(method.replicate(scores, [metric]), versions, metric)
+    return versions.replicates(method.replicate(scores, [metric]), metric)
 
 
 def _against_first(
