@@ -12,7 +12,7 @@ from typer.testing import CliRunner
 import evalspec
 from evalspec.cli import app
 from evalspec.inference.analysis import analyse
-from evalspec.inference.questions import Question, Scope
+from evalspec.inference.questions import Estimand, Scope
 from evalspec.inference.rows import HeldOut, Outputs
 from evalspec.inference.sample import Settings
 from evalspec.metrics.metric import Metric
@@ -110,11 +110,11 @@ def held_out(y, scores, metric, unit=None, fold=None):
 def infer(y, scores, metric="auroc", unit=None, fold=None, **settings):
     """The first model's estimate, and its tested comparison with the second."""
     declared = metric if isinstance(metric, Metric) else find_metric(metric)
-    questions = [] if declared.paired else [Question(declared, "0")]
+    estimands = [] if declared.paired else [Estimand(declared, "0")]
     if len(scores) > 1:
-        questions.append(Question(declared, "0", "1", in_family=True))
+        estimands.append(Estimand(declared, "0", "1", in_family=True))
     rows = held_out(y, scores, declared, unit, fold)
-    estimates, comparisons = analyse(rows, questions, Settings(**settings), Scope())
+    estimates, comparisons = analyse(rows, estimands, Settings(**settings), Scope())
     return next(iter(estimates), None), next(iter(comparisons), None)
 
 

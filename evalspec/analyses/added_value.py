@@ -5,12 +5,12 @@ from dataclasses import replace
 
 import numpy as np
 
-from evalspec.analyses.evaluation import Evaluation, estimand
+from evalspec.analyses.evaluation import Evaluation, record_key
 from evalspec.analyses.gain_limits import covering, linear_gains, logistic_gains, prediction_views
 from evalspec.analyses.subgroups import add_subgroups, partition, withholding
 from evalspec.arrays import Floats, Ints, has_value
 from evalspec.inference.association import effect_per_sd
-from evalspec.inference.questions import Question, Scope
+from evalspec.inference.questions import Estimand, Scope
 from evalspec.inference.rows import HeldOut, Outputs
 from evalspec.inference.sample import Settings
 from evalspec.metrics.builtin import ADJUSTED_EFFECTS
@@ -62,10 +62,10 @@ def add_adjusted(
     with single_threaded() as warned:
         fitted = with_fits(held_out, fitter.calibration_sets)
         metrics = [m for m in task.metrics if m.view in fitted.outputs[names[0]].views]
-        questions = [Question(m, model) for model in names for m in metrics if not m.paired]
-        questions += [Question(metric, *names) for metric in metrics]
-        found.analyse(fitted, questions, settings, scope)
-        add_subgroups(task, fitted, questions, settings, scope, found, refit)
+        estimands = [Estimand(m, model) for model in names for m in metrics if not m.paired]
+        estimands += [Estimand(metric, *names) for metric in metrics]
+        found.analyse(fitted, estimands, settings, scope)
+        add_subgroups(task, fitted, estimands, settings, scope, found, refit)
         for part, place in _parts(task, name, held_out, scope):
             effect = adjusted_effect(task, name, fitter.scores.score, part, settings, place)
             into.estimates.append(effect)
@@ -114,7 +114,7 @@ def _widen_gains(
                     replace(draws.sides[0], bias=draws.sides[0].bias - _extension(usual, wide)),
                     draws.sides[1],
                 ]
-                found.draws[estimand(usual)] = replace(draws, sides=sides)
+                found.draws[record_key(usual)] = replace(draws, sides=sides)
 
 
 def _extension(usual: Comparison, wide: Comparison) -> float:

@@ -6,7 +6,7 @@ import numpy as np
 
 from evalspec.analyses.predictions import Prepared
 from evalspec.arrays import Floats, Ints
-from evalspec.inference.questions import Question, Scope
+from evalspec.inference.questions import Estimand, Scope
 from evalspec.inference.rows import HeldOut
 from evalspec.metrics.counts import negative_weight, ratio
 from evalspec.metrics.registry import METRICS
@@ -98,10 +98,10 @@ def recalibrations(models: Mapping[str, Prepared], scope: Scope) -> Iterator[Rec
 
 
 def reclassifications(
-    held_out: HeldOut, questions: Sequence[Question], scope: Scope
+    held_out: HeldOut, estimands: Sequence[Estimand], scope: Scope
 ) -> Iterator[Reclassification]:
-    for question in questions:
-        metric, models = question.metric, question.models
+    for estimand in estimands:
+        metric, models = estimand.metric, estimand.models
         if not (metric.parts and metric.cuts):
             continue
         if not all(

@@ -9,7 +9,7 @@ import numpy as np
 from evalspec.analyses.calibration_plots import calibration_plots
 from evalspec.inference.analysis import analyse
 from evalspec.inference.method import thread_count
-from evalspec.inference.questions import Question, Scope
+from evalspec.inference.questions import Estimand, Scope
 from evalspec.inference.rows import HeldOut
 from evalspec.inference.sample import Settings
 from evalspec.metrics import curves
@@ -64,7 +64,7 @@ def _decision(
         grid = rounded(np.linspace(0, highest, DECISION_POINTS + 1)[1:])
         points = [replace(METRICS["net_benefit@"], at=at, prevalence=prevalence) for at in grid]
         for model in _giving(held_out, "probability"):
-            found = analyse(held_out, [Question(m, model) for m in points], settings, scope)[0]
+            found = analyse(held_out, [Estimand(m, model) for m in points], settings, scope)[0]
             if found[0].value is not None:
                 yield Curve(
                     **vars(scope),

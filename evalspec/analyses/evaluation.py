@@ -7,10 +7,10 @@ from typing import Any, NamedTuple
 from evalspec.analyses.row_files import Predictions, RowFiles
 from evalspec.checks.audit import Found
 from evalspec.claims.family import Provisional
-from evalspec.inference.analysis import Answers, analyse
+from evalspec.inference.analysis import Estimates, analyse
 from evalspec.inference.macro import Draws
 from evalspec.inference.method import Replicates
-from evalspec.inference.questions import Question, Scope
+from evalspec.inference.questions import Estimand, Scope
 from evalspec.inference.rows import HeldOut
 from evalspec.inference.sample import Settings
 from evalspec.plan.plan import TaskPlan
@@ -29,15 +29,15 @@ from evalspec.results.records import (
 )
 from evalspec.results.summaries import Record
 
-_ESTIMAND = (
+_KEY_FIELDS = (
     "split", "subgroup_by", "subgroup_level", "model", "reference", "metric", "aggregation",
     "series", "step",
 )  # fmt: skip
 
 
-def estimand(record: Record) -> tuple[object, ...]:
+def record_key(record: Record) -> tuple[object, ...]:
     """What a record estimates, whichever outcome it is for."""
-    return type(record), *map(vars(record).get, _ESTIMAND)
+    return type(record), *map(vars(record).get, _KEY_FIELDS)
 
 
 @dataclass
@@ -53,28 +53,28 @@ class Evaluation:
     points: list[Point] = field(default_factory=list)
     drops: list[Drop] = field(default_factory=list)
     findings: list[Finding] = field(default_factory=list)
-    # For one of many outcomes: the replicates behind each record, by its `estimand`.
+    # For one of many outcomes: the replicates behind each record, by its `record_key`.
     draws: dict[tuple[object, ...], Draws] = field(default_factory=dict)
 
     def analyse(
-        self, rows: HeldOut, questions: Sequence[Question], settings: Settings, scope: Scope
-    ) -> Answers:
-        """Add the estimates and comparisons that `questions` ask for, and return them."""
-        kept: dict[Question, list[Replicates]] = {}
-        answers = analyse(rows, questions, settings, scope, kept if rows.jackknife else None)
+        self, rows: HeldOut, estimands: Sequence[Estimand], settings: Settings, scope: Scope
+    ) -> Estimates:
+        """Add the estimates and comparisons that `estimands` ask for, and return them."""
+        kept: dict[Estimand, list[Replicates]] = {}
+        answers = analyse(rows, estimands, settings, scope, kept if rows.jackknife else None)
         self.estimates += answers[0]
         self.comparisons += answers[1]
         if rows.jackknife:
-            asked = sorted(dict.fromkeys(questions), key=lambda q: q.reference is not None)
+            asked = sorted(dict.fromkeys(estimands), key=lambda q: q.reference is not None)
             records: list[Estimate | Comparison] = [*answers[0], *answers[1]]
-            for question, record in zip(asked, records, strict=True):
-                if sides := kept.get(question):
-                    draws = Draws(question.metric, sides, rows.jackknife, record.method)
-                    self.draws[estimand(record)] = draws
+            for estimand, record in zip(asked, records, strict=True):
+                if sides := kept.get(estimand):
+                    draws = Draws(estimand.metric, sides, rows.jackknife, record.method)
+                    self.draws[record_key(record)] = draws
         return answers
 
     def draws_of(self, record: Record) -> Draws | None:
-        return self.draws.get(estimand(record)) if self.draws else None
+        return self.draws.get(record_key(record)) if self.draws else None
 
     def lists(self) -> dict[str, list[Any]]:
         return {name: records for name, records in vars(self).items() if name != "draws"}

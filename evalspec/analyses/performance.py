@@ -10,7 +10,7 @@ from evalspec.analyses.evaluation import Analysis, Evaluation
 from evalspec.analyses.predictions import Prepared, prepare_models, prepare_scores
 from evalspec.analyses.series import add_series
 from evalspec.analyses.subgroups import add_subgroups
-from evalspec.inference.questions import Question, Scope
+from evalspec.inference.questions import Estimand, Scope
 from evalspec.inference.rows import HeldOut
 from evalspec.models.bound import HeldOutScores
 from evalspec.models.cross_fitting import CrossFitter
@@ -51,8 +51,8 @@ def evaluate_split(analysis: Analysis, split: str, fitted: Mapping[str, Fits]) -
         fixed = _estimands(task, (name for name, model in task.models.items() if model.fixed))
         into.analyse(held_out.pooled, fixed, settings, scope)
     single = _estimands(task, task.models)
-    questions = single + _differences(task, split)
-    into.analyse(held_out, questions, settings, scope)
+    estimands = single + _differences(task, split)
+    into.analyse(held_out, estimands, settings, scope)
     for number, name in enumerate(task.dataset.outcome.score_names):
         into.analyse(held_out.one_against_rest(number), single, settings, scope.of_class(name))
     if task.stores_curves:
@@ -61,13 +61,13 @@ def evaluate_split(analysis: Analysis, split: str, fitted: Mapping[str, Fits]) -
         into.confusions += confusions
         warnings += classification.idle_thresholds(confusions, scope)
         into.recalibrations += classification.recalibrations(models, scope)
-        into.reclassifications += classification.reclassifications(held_out, questions, scope)
+        into.reclassifications += classification.reclassifications(held_out, estimands, scope)
         into.choices += (
             Choice(task=task.name, split=split, model=name, by_fold=fits.chosen)
             for name, fits in fitted.items()
             if fits.chosen[0]
         )
-    add_subgroups(task, held_out, questions, settings, scope, into)
+    add_subgroups(task, held_out, estimands, settings, scope, into)
     for name, model in models.items():
         if name in task.covariates:
             if model.outputs.others:
@@ -91,8 +91,8 @@ def evaluate_arrays(task: ArrayTask) -> list[Estimate]:
     rows = HeldOut(
         task.outcome, task.cluster, outputs, np.arange(n), groups={CLUSTER: task.cluster}
     )
-    questions = [Question(metric, model) for model in outputs for metric in task.metrics]
-    found = Evaluation().analyse(rows, questions, task.settings, Scope())[0]
+    estimands = [Estimand(metric, model) for model in outputs for metric in task.metrics]
+    found = Evaluation().analyse(rows, estimands, task.settings, Scope())[0]
     return [estimate.model_copy(update={"note": task.note(estimate)}) for estimate in found]
 
 
@@ -111,19 +111,19 @@ def _held_out(task: TaskPlan, split: str, models: Mapping[str, Prepared]) -> Hel
     )
 
 
-def _estimands(task: TaskPlan, models: Iterable[str]) -> list[Question]:
+def _estimands(task: TaskPlan, models: Iterable[str]) -> list[Estimand]:
     return [
-        Question(metric, model)
+        Estimand(metric, model)
         for model in models
         for metric in task.metrics
         if not metric.paired and (task.spec.entries[model].recalibrate or not metric.uncalibrated)
     ]
 
 
-def _differences(task: TaskPlan, split: str) -> list[Question]:
+def _differences(task: TaskPlan, split: str) -> list[Estimand]:
     family, pairs = set(task.tests), [*reported_pairs(task.spec), *task.claimed_pairs]
     return [
-        Question(metric, *pair, in_family=Test(split, metric.name, *pair) in family)
+        Estimand(metric, *pair, in_family=Test(split, metric.name, *pair) in family)
         for metric in task.metrics
         if not metric.uncalibrated
         for pair in dict.fromkeys(pairs)

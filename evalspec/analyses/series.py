@@ -6,10 +6,10 @@ from functools import partial
 
 import numpy as np
 
-from evalspec.analyses.evaluation import Analysis, Evaluation, estimand
+from evalspec.analyses.evaluation import Analysis, Evaluation, record_key
 from evalspec.analyses.predictions import prepare_model
 from evalspec.arrays import Floats, Ints
-from evalspec.inference.questions import Question
+from evalspec.inference.questions import Estimand
 from evalspec.models.bound import HeldOutScores
 from evalspec.models.embeddings import depth
 from evalspec.models.out_of_fold import Fits, fit_folds
@@ -28,13 +28,13 @@ def add_series(analysis: Analysis, split: str, name: str, fits: Fits) -> None:
             for step, (_, scores) in steps.items()
         }
         rows = replace(analysis.held_out[split], outputs=outputs)
-        own.analyse(rows, [Question(metric, step) for step in steps], settings, task.scope(split))
+        own.analyse(rows, [Estimand(metric, step) for step in steps], settings, task.scope(split))
         for found in own.estimates:
             place = {"model": name, "series": series, "step": found.model}
             point = Point(**vars(found) | place, label=metric.label, x=steps[found.model][0])
             into.points.append(point)
             if draws := own.draws_of(found):
-                into.draws[estimand(point)] = draws
+                into.draws[record_key(point)] = draws
 
     # Probes share one axis. One of a single layer is a level line, and takes no place on it.
     deep = {layer for m in task.models.values() if len(m.layers) > 1 for layer in m.layers}

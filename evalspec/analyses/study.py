@@ -27,7 +27,7 @@ from evalspec.results.records import (
     Family,
     Provenance,
     Records,
-    Tally,
+    WinsAndLosses,
 )
 from evalspec.results.summaries import TaskSummary
 from evalspec.software import versions
@@ -98,7 +98,7 @@ def _provenance(plan: Plan, experiments: DataProvenance) -> Provenance:
 
 def _wins_and_losses(
     tasks: Sequence[TaskSummary], comparisons: Sequence[Comparison]
-) -> Iterator[Tally]:
+) -> Iterator[WinsAndLosses]:
     """A win or a loss is a declared test that stays significant after the correction."""
     best = {(task.name, metric.name): metric.best for task in tasks for metric in task.metrics}
     primary = {task.name: task.splits[0].name for task in tasks}
@@ -124,7 +124,7 @@ def _wins_and_losses(
         total = len(results if task else tested_in[model, reference])
         if task or total > 1:
             wins, ties, losses = map(results.count, (1, 0, -1))
-            yield Tally(
+            yield WinsAndLosses(
                 task=task,
                 split=split,
                 metric=metric,

@@ -7,12 +7,12 @@ from typing import get_args
 import numpy as np
 
 from evalspec.analyses.calibration_plots import calibration_plots
-from evalspec.analyses.evaluation import Evaluation, estimand
+from evalspec.analyses.evaluation import Evaluation, record_key
 from evalspec.arrays import Ints
 from evalspec.axes.subgroups import Grouping
 from evalspec.inference.gaps import correlations, gap
 from evalspec.inference.intervals import join_notes
-from evalspec.inference.questions import Question, Scope
+from evalspec.inference.questions import Estimand, Scope
 from evalspec.inference.rows import HeldOut, Outputs
 from evalspec.inference.sample import FEW_DELETIONS, Settings
 from evalspec.inference.support import FEW_UNITS
@@ -49,7 +49,7 @@ class Partition:
 
 
 def withholding(part: HeldOut, models: Collection[str], reason: str) -> HeldOut:
-    """The same rows, on which every question about these models is refused for this reason."""
+    """The same rows, on which every estimand of these models is refused for this reason."""
 
     def changed(outputs: Mapping[str, Outputs]) -> dict[str, Outputs]:
         lacks = dict.fromkeys(get_args(View), reason)
@@ -98,21 +98,21 @@ def partition(
 def add_subgroups(
     task: TaskPlan,
     held_out: HeldOut,
-    questions: Sequence[Question],
+    estimands: Sequence[Estimand],
     settings: Settings,
     scope: Scope,
     into: Evaluation,
     refit: Refit | None = None,
 ) -> None:
     for grouping in task.groupings_of(scope.split):
-        add_grouping(task, grouping, held_out, questions, settings, scope, into, refit)
+        add_grouping(task, grouping, held_out, estimands, settings, scope, into, refit)
 
 
 def add_grouping(
     task: TaskPlan,
     grouping: Grouping,
     held_out: HeldOut,
-    questions: Sequence[Question],
+    estimands: Sequence[Estimand],
     settings: Settings,
     scope: Scope,
     into: Evaluation,
@@ -120,10 +120,10 @@ def add_grouping(
 ) -> None:
     settings = replace(settings, most_deletions=FEW_DELETIONS)
     compared = {task.metrics[0].name, *(test.metric for test in task.tests)}
-    single = [question for question in questions if not question.reference]
+    single = [estimand for estimand in estimands if not estimand.reference]
     pairs = [
         replace(q, in_family=False)
-        for q in questions
+        for q in estimands
         if q.reference and (refit or q.metric.name in compared)
     ]
     groups = partition(task, grouping, held_out, settings)
@@ -145,7 +145,7 @@ def add_grouping(
 
 
 def _add_estimates(
-    groups: Partition, asked: Sequence[Question], settings: Settings, scope: Scope, into: Evaluation
+    groups: Partition, asked: Sequence[Estimand], settings: Settings, scope: Scope, into: Evaluation
 ) -> None:
     """Each subgroup's estimates, and their differences from those of all test observations."""
     of_whole = Evaluation()
@@ -156,13 +156,15 @@ def _add_estimates(
         # The draws are kept as they are, and the estimates once they have their notes.
         estimates = Evaluation(draws=into.draws).analyse(part, asked, settings, place)[0]
         lacking = _lacks_a_class(part, groups.whole)
-        for question, found, overall in zip(asked, estimates, whole, strict=True):
-            unlike = lacking and question.metric.averages_classes
+        for estimand, found, overall in zip(asked, estimates, whole, strict=True):
+            unlike = lacking and estimand.metric.averages_classes
             into.estimates.append(_noted(found, overall, groups.note, unlike))
             correlation = related.get((name, found.model, found.metric), 0.0)
             into.gaps.append(gap(found, None if unlike else overall, correlation))
             if (own := into.draws_of(found)) and (other := of_whole.draws_of(overall)):
-                into.draws[estimand(into.gaps[-1])] = replace(own, sides=[*own.sides, *other.sides])
+                into.draws[record_key(into.gaps[-1])] = replace(
+                    own, sides=[*own.sides, *other.sides]
+                )
 
 
 def _lacks_a_class(part: HeldOut, whole: HeldOut) -> bool:

@@ -16,7 +16,7 @@ from evalspec.arrays import Floats
 from evalspec.axes.subgroups import Grouping
 from evalspec.claims.family import Provisional
 from evalspec.claims.verdicts import Measured, asserts_difference, judge, statement
-from evalspec.inference.questions import Question
+from evalspec.inference.questions import Estimand
 from evalspec.inference.rows import HeldOut, Outputs
 from evalspec.inference.sample import Settings
 from evalspec.metrics.builtin import ADJUSTED_EFFECTS
@@ -208,17 +208,17 @@ class ClaimTester:
         if isinstance(claim, Calibrated):
             metrics = [metric_named(self.task.metrics, name) for name in CALIBRATION]
         than, level = getattr(claim, "than", None), 1 - alpha / len(metrics)
-        questions = [Question(own, claim.model, than, in_family=bool(than)) for own in metrics]
+        estimands = [Estimand(own, claim.model, than, in_family=bool(than)) for own in metrics]
         trained = self.outcomes[0].held_out[split].fold is not None
         folded = trained and self.task.splits[split].n_folds > 1
 
         def analyse(own: Analysis, settings: Settings, into: Evaluation) -> None:
             rows, scope = self._rows(claim, own, split, settings), own.task.scope(split)
-            into.analyse(rows, questions, settings, scope)
+            into.analyse(rows, estimands, settings, scope)
             if claim.kind == "value" and folded and metric.by_fold:
                 # A paper may have printed either.
                 other = own.held_out[split].fold if rows.fold is None else None
-                into.analyse(replace(rows, fold=other), questions, settings, scope)
+                into.analyse(replace(rows, fold=other), estimands, settings, scope)
 
         def how(own: Metric, record: Estimate | Comparison) -> str:
             words = _AGGREGATIONS[record.aggregation] * (folded and own.by_fold)
@@ -262,7 +262,7 @@ class ClaimTester:
                 tested = rows[split].tested
                 rows[split] = replace(rows[split], tested=tested[~second[tested]])
             for name, part in rows.items():
-                into.analyse(part, [Question(metric, claim.model)], settings, own.task.scope(name))
+                into.analyse(part, [Estimand(metric, claim.model)], settings, own.task.scope(name))
             add_drops(into, rows, into.estimates, metric, settings)
 
         found = self._evaluate(level, analyse)
@@ -282,9 +282,9 @@ class ClaimTester:
 
         def analyse(own: Analysis, settings: Settings, into: Evaluation) -> None:
             task, rows = own.task, self._rows(claim, own, split, settings)
-            questions = [Question(metric, claim.model)]
+            estimands = [Estimand(metric, claim.model)]
             add_grouping(
-                task, grouping_of(task), rows, questions, settings, task.scope(split), into
+                task, grouping_of(task), rows, estimands, settings, task.scope(split), into
             )
 
         into, grouping = self._evaluate(level, analyse), grouping_of(self.task)

@@ -11,33 +11,33 @@ from evalspec.inference.answers import Batch, SharedResamples
 from evalspec.inference.certain_risks import why_infinite_loss
 from evalspec.inference.intervals import Side, join_notes
 from evalspec.inference.method import Replicates
-from evalspec.inference.questions import Question, Scope
+from evalspec.inference.questions import Estimand, Scope
 from evalspec.inference.rows import HeldOut
 from evalspec.inference.sample import Settings
 from evalspec.results.records import Comparison, Estimate
 
-Answers = tuple[list[Estimate], list[Comparison]]
+Estimates = tuple[list[Estimate], list[Comparison]]
 
 
 def analyse(
     held_out: HeldOut,
-    questions: Sequence[Question],
+    estimands: Sequence[Estimand],
     settings: Settings,
     scope: Scope,
-    kept: dict[Question, list[Replicates]] | None = None,
-) -> Answers:
+    kept: dict[Estimand, list[Replicates]] | None = None,
+) -> Estimates:
     """`kept` is filled with the draws behind each answer: NaN, if it has no interval.
 
     Two fixed scores are compared pooled, whatever else is evaluated on the same folds.
     """
-    pooled = [q for q in questions if q.reference and held_out.all_fixed(q.models)]
+    pooled = [q for q in estimands if q.reference and held_out.all_fixed(q.models)]
     if held_out.fold is None or not pooled:
-        answers = _answer(held_out, questions, settings, scope, kept)
+        answers = _answer(held_out, estimands, settings, scope, kept)
     else:
         apart = set(pooled)
-        answers = _answer(held_out, [q for q in questions if q not in apart], settings, scope, kept)
+        answers = _answer(held_out, [q for q in estimands if q not in apart], settings, scope, kept)
         answers |= _answer(held_out.pooled, pooled, settings, scope, kept)
-    asked = list(dict.fromkeys(questions))
+    asked = list(dict.fromkeys(estimands))
     return (
         [Estimate(**answers[q]) for q in asked if not q.reference],
         [
@@ -50,34 +50,34 @@ def analyse(
 
 def _answer(
     held_out: HeldOut,
-    questions: Sequence[Question],
+    estimands: Sequence[Estimand],
     settings: Settings,
     scope: Scope,
-    kept: dict[Question, list[Replicates]] | None,
-) -> dict[Question, dict[str, Any]]:
-    answers: dict[Question, dict[str, Any]] = {}
-    batches: dict[Batch, list[Question]] = defaultdict(list)
-    for question in questions:
-        metric, method = question.metric, _method(question, held_out, settings)
-        refusal = _refusal(question, held_out, method)
-        answers[question] = vars(scope) | {
-            "model": question.model,
+    kept: dict[Estimand, list[Replicates]] | None,
+) -> dict[Estimand, dict[str, Any]]:
+    answers: dict[Estimand, dict[str, Any]] = {}
+    batches: dict[Batch, list[Estimand]] = defaultdict(list)
+    for estimand in estimands:
+        metric, method = estimand.metric, _method(estimand, held_out, settings)
+        refusal = _refusal(estimand, held_out, method)
+        answers[estimand] = vars(scope) | {
+            "model": estimand.model,
             "metric": metric.name,
             "aggregation": held_out.aggregation,
             "method": method,
             "note": refusal,
         }
         if not refusal:
-            rows = held_out.select(metric, *question.models).rows
+            rows = held_out.select(metric, *estimand.models).rows
             top = metric.top_ranked
-            batches[Batch(rows, metric.view, method, metric.paired, top)].append(question)
+            batches[Batch(rows, metric.view, method, metric.paired, top)].append(estimand)
     for batch, asked in batches.items():
         shared = SharedResamples(held_out, batch, asked, settings)
-        for question in asked:
-            answer = shared.compare if question.reference else shared.estimate
-            answers[question] |= answer(question)
+        for estimand in asked:
+            answer = shared.compare if estimand.reference else shared.estimate
+            answers[estimand] |= answer(estimand)
             if kept is not None:
-                kept[question] = [_draws(side) for side in shared.sides(question)]
+                kept[estimand] = [_draws(side) for side in shared.sides(estimand)]
     return answers
 
 
@@ -88,25 +88,25 @@ def _draws(side: Side) -> Replicates:
     )
 
 
-def _method(question: Question, held_out: HeldOut, settings: Settings) -> str:
-    metric, outputs = question.metric, held_out.outputs
+def _method(estimand: Estimand, held_out: HeldOut, settings: Settings) -> str:
+    metric, outputs = estimand.metric, held_out.outputs
     if metric.noise_floor:
         return "residual_bootstrap"
-    chosen = any(model in outputs and outputs[model].choice for model in question.models)
-    if question.reference and metric.view == "call" and chosen:
+    chosen = any(model in outputs and outputs[model].choice for model in estimand.models)
+    if estimand.reference and metric.view == "call" and chosen:
         return "threshold_bootstrap"
     # DeLong's variance exists for the auROC of two classes alone.
     suits_delong = metric.has_delong_variance and not held_out.outcome.score_names
     return "jackknife" if settings.method == "delong" and not suits_delong else settings.method
 
 
-def _refusal(question: Question, held_out: HeldOut, method: str) -> str | None:
-    metric = question.metric
-    for model in question.models:
+def _refusal(estimand: Estimand, held_out: HeldOut, method: str) -> str | None:
+    metric = estimand.metric
+    for model in estimand.models:
         if model not in held_out.outputs:
             return f"{model} has no predictions for this split."
     if lacking := join_notes(
-        *(held_out.outputs[m].lacks.get(metric.view) for m in question.models)
+        *(held_out.outputs[m].lacks.get(metric.view) for m in estimand.models)
     ):
         return lacking
     if metric.can_be_infinite:
@@ -114,24 +114,24 @@ def _refusal(question: Question, held_out: HeldOut, method: str) -> str | None:
             held_out.y[held_out.tested],
             (
                 (model, held_out.output(seed).views[metric.view][held_out.tested])
-                for model in question.models
+                for model in estimand.models
                 for seed in held_out.seeds_of(model)
             ),
         )
         if infinite := next(filter(None, (why_infinite_loss(m, y, x) for m, x in seeds)), None):
             return infinite
     by_fits = metric.needs_variation and _has_shared_folds(held_out)
-    if by_fits and any(held_out.constant_in_folds(model) for model in question.models):
+    if by_fits and any(held_out.constant_in_folds(model) for model in estimand.models):
         return "The metric is undefined, because the prediction is constant within each fold."
     if method == "threshold_bootstrap" and metric.within:
         return "Within groups, models are compared only at thresholds that the spec fixes."
-    if held_out.select(metric, *question.models).n:
+    if held_out.select(metric, *estimand.models).n:
         return None
     if metric.within:
         return f"The metric is undefined in every {metric.within} with enough scored observations."
     return (
         "The metric is undefined, because no test observation is scored by "
-        f"{'both models' if question.reference else 'the model'}."
+        f"{'both models' if estimand.reference else 'the model'}."
     )
 
 

@@ -1,4 +1,4 @@
-"""Answers all the questions about the same rows from one pass of resampling."""
+"""Estimates all the estimands on the same rows from one pass of resampling."""
 
 from collections.abc import Sequence
 from dataclasses import replace
@@ -25,7 +25,7 @@ from evalspec.inference.intervals import (
 )
 from evalspec.inference.method import ByModelAndMetric, Interval, Method
 from evalspec.inference.multiway import cluster_jackknife, clustered, restricted
-from evalspec.inference.questions import Question
+from evalspec.inference.questions import Estimand
 from evalspec.inference.residuals import ResidualBootstrap
 from evalspec.inference.rethreshold import ThresholdBootstrap, allow_for_choice
 from evalspec.inference.rows import HeldOut, Rows
@@ -40,7 +40,7 @@ from evalspec.results.records import TrainingVariance
 
 
 class Batch(NamedTuple):
-    """What questions must have in common to share their resamples."""
+    """What estimands must have in common to share their resamples."""
 
     rows: Rows
     view: View
@@ -51,7 +51,7 @@ class Batch(NamedTuple):
 
 class SharedResamples:
     def __init__(
-        self, held_out: HeldOut, batch: Batch, questions: Sequence[Question], settings: Settings
+        self, held_out: HeldOut, batch: Batch, estimands: Sequence[Estimand], settings: Settings
     ) -> None:
         self.held_out, self.batch, self.settings = held_out, batch, settings
         self.positions = held_out.positions(batch.rows)
@@ -60,11 +60,11 @@ class SharedResamples:
             self.sample = replace(self.sample, unit=np.arange(len(self.sample.y)))
             if settings.test != "permutation":
                 self.tested = self.sample
-        self.metrics = list(dict.fromkeys(question.metric for question in questions))
+        self.metrics = list(dict.fromkeys(estimand.metric for estimand in estimands))
         self.scores: dict[str, Floats] = {}
         self.versions: dict[str, Versions] = {}
-        for question in questions:
-            self._add_scores(question)
+        for estimand in estimands:
+            self._add_scores(estimand)
         self.method = self._method(batch.method)
         self.replicates = self.method.replicate(self.scores, self.metrics)
         self._biases: dict[tuple[str, Metric], float] = {}
@@ -72,21 +72,21 @@ class SharedResamples:
         self._rechosen: dict[str, tuple[Method, ByModelAndMetric]] = {}
         self._chances: dict[object, dict[Metric, float]] = {}
 
-    def _add_scores(self, question: Question) -> None:
+    def _add_scores(self, estimand: Estimand) -> None:
         held_out, rows = self.held_out, self.positions
-        each = [held_out.versions(model, rows) for model in question.models]
+        each = [held_out.versions(model, rows) for model in estimand.models]
         if not self.batch.paired:
-            for model, own in zip(question.models, each, strict=True):
+            for model, own in zip(estimand.models, each, strict=True):
                 if model not in self.versions:
                     self.versions[model] = own
                     for name in (*own.seeds, *own.refits):
                         self.scores[name] = held_out.values(name, self.batch.view, rows)
-        elif (key := _key(question)) not in self.versions:
+        elif (key := _key(estimand)) not in self.versions:
 
             def moves(label: str, names: list[list[str]], total: int) -> list[str]:
                 for k in range(total):
                     pair = [own[k % len(own)] for own in names]
-                    self.scores[f"{key} {label} {k}"] = held_out.moves(question.metric, pair, rows)
+                    self.scores[f"{key} {label} {k}"] = held_out.moves(estimand.metric, pair, rows)
                 return [f"{key} {label} {k}" for k in range(total)]
 
             seeds, refits = [v.seeds for v in each], [v.refits or v.seeds[:1] for v in each]
@@ -99,36 +99,36 @@ class SharedResamples:
                 any(v.halved for v in each),
             )
 
-    def sides(self, question: Question) -> list[Side]:
-        metric = question.metric
+    def sides(self, estimand: Estimand) -> list[Side]:
+        metric = estimand.metric
         if not metric.paired:
-            sides = [self._side(model, metric) for model in question.models]
-            if question.reference and metric.small_sample_bias:
+            sides = [self._side(model, metric) for model in estimand.models]
+            if estimand.reference and metric.small_sample_bias:
                 return [
                     self._with_tie_bias(*p, metric)
-                    for p in zip(sides, question.models, strict=True)
+                    for p in zip(sides, estimand.models, strict=True)
                 ]
             return sides
         # Half of the moves each way: to swap the models in a cluster then reverses its moves.
-        moves = self._side(_key(question), metric)
+        moves = self._side(_key(estimand), metric)
         a, b = moves.times(0.5), moves.times(-0.5)
         return [replace(a, replicates=replace(a.replicates, by_seed=moves.replicates.by_seed)), b]
 
-    def estimate(self, question: Question) -> dict[str, object]:
-        sample, metric = self.sample, question.metric
-        [side] = self.sides(question)
+    def estimate(self, estimand: Estimand) -> dict[str, object]:
+        sample, metric = self.sample, estimand.metric
+        [side] = self.sides(estimand)
         value, seeds = side.replicates.value, side.replicates.by_seed
         interval = estimate_interval(self.method, metric, side, self.settings.level)
         if metric.prevalence and interval.low is not None:
             interval = self._at_deployment(metric, side, interval)
-        if metric.view == "call" and self.held_out.outputs[question.model].choice:
-            interval = self._with_threshold_choice(question, interval)
-        chance = side.replicates.floor or self._chance(question.model, metric)
+        if metric.view == "call" and self.held_out.outputs[estimand.model].choice:
+            interval = self._with_threshold_choice(estimand, interval)
+        chance = side.replicates.floor or self._chance(estimand.model, metric)
         notes = [interval.note, remarks.below_chance(metric, value, interval, chance, sample)]
         if interval.low is not None:
-            chosen = self.held_out.outputs[question.model].choice is not None
+            chosen = self.held_out.outputs[estimand.model].choice is not None
             notes.append(remarks.what_is_held_fixed(metric, chosen))
-        return self._common(question, [side], *notes) | {
+        return self._common(estimand, [side], *notes) | {
             "value": _finite(value),
             "low": interval.low,
             "high": interval.high,
@@ -140,15 +140,15 @@ class SharedResamples:
             "small": bool(side.support.obstacle or side.support.scarce_rows),
         }
 
-    def compare(self, question: Question) -> dict[str, object]:
-        metric = question.metric
-        a, b = self.sides(question)
+    def compare(self, estimand: Estimand) -> dict[str, object]:
+        metric = estimand.metric
+        a, b = self.sides(estimand)
         interval = difference_interval(self.method, metric, a, b, self.settings.level)
         tested = PValue()
-        if question.in_family:
+        if estimand.in_family:
             one_way = self.held_out.clustering.one_way
             tested = difference_test(self.tested, metric, [a, b], interval, self.settings, one_way)
-        return self._common(question, [a, b], interval.note, tested.note) | {
+        return self._common(estimand, [a, b], interval.note, tested.note) | {
             "difference": _finite(a.replicates.value - b.replicates.value),
             "low": interval.low,
             "high": interval.high,
@@ -157,17 +157,17 @@ class SharedResamples:
             "detectable": detectable_difference(interval, self.settings.alpha),
         }
 
-    def _with_threshold_choice(self, question: Question, interval: Interval) -> Interval:
-        if question.metric.within or interval.low is None:
+    def _with_threshold_choice(self, estimand: Estimand, interval: Interval) -> Interval:
+        if estimand.metric.within or interval.low is None:
             return interval
-        versions = self.versions[question.model]
-        if question.model not in self._rechosen:
+        versions = self.versions[estimand.model]
+        if estimand.model not in self._rechosen:
             method = self._method("threshold_bootstrap")
             scores = {name: self.scores[name] for name in (*versions.seeds, *versions.refits)}
-            self._rechosen[question.model] = method, method.replicate(scores, self.metrics)
-        method, found = self._rechosen[question.model]
-        replicates = versions.replicates(found, question.metric)
-        return allow_for_choice(interval, method, replicates, question.metric, self.settings.level)
+            self._rechosen[estimand.model] = method, method.replicate(scores, self.metrics)
+        method, found = self._rechosen[estimand.model]
+        replicates = versions.replicates(found, estimand.metric)
+        return allow_for_choice(interval, method, replicates, estimand.metric, self.settings.level)
 
     def _at_deployment(self, metric: Metric, side: Side, interval: Interval) -> Interval:
         # A net benefit cannot exceed the prevalence.
@@ -229,35 +229,35 @@ class SharedResamples:
         return self._chances[key][metric]
 
     def _training_variance(
-        self, question: Question, sides: Sequence[Side]
+        self, estimand: Estimand, sides: Sequence[Side]
     ) -> TrainingVariance | None:
-        if self.held_out.all_fixed(question.models):
+        if self.held_out.all_fixed(estimand.models):
             return None
         if any(side.replicates.inflation for side in sides):
             return "inflated"
         if any(side.replicates.refit_changes is not None for side in sides):
             return "refits"
-        trained = any(self.held_out.outputs[model].n_folds for model in question.models)
+        trained = any(self.held_out.outputs[model].n_folds for model in estimand.models)
         return "conditional" if trained else None
 
     def _common(
-        self, question: Question, sides: Sequence[Side], *notes: str | None
+        self, estimand: Estimand, sides: Sequence[Side], *notes: str | None
     ) -> dict[str, object]:
-        sample, metric = self.sample, question.metric
-        selection = self.held_out.select(metric, *question.models)
+        sample, metric = self.sample, estimand.metric
+        selection = self.held_out.select(metric, *estimand.models)
         return {
             "n": len(sample.y),
             "coverage": len(sample.y) / len(self.held_out.tested),
             "n_units": sample.n_units,
             "n_groups": None if sample.group is None else int(sample.group.max()) + 1,
-            "training_variance": self._training_variance(question, sides),
+            "training_variance": self._training_variance(estimand, sides),
             "note": join_notes(*notes, selection.note),
         }
 
 
-def _key(question: Question) -> str:
+def _key(estimand: Estimand) -> str:
     """A name for a pair's moves, which no model can have."""
-    return f"{question.models} {question.metric.cuts}"
+    return f"{estimand.models} {estimand.metric.cuts}"
 
 
 def _finite(value: float) -> float | None:

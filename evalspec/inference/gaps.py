@@ -10,7 +10,7 @@ import numpy as np
 from evalspec.arrays import Floats, Ints
 from evalspec.inference.jackknife import Jackknife
 from evalspec.inference.method import resample
-from evalspec.inference.questions import Question
+from evalspec.inference.questions import Estimand
 from evalspec.inference.rows import HeldOut, Rows
 from evalspec.inference.sample import FEW_DELETIONS, Settings
 from evalspec.metrics.metric import View
@@ -40,14 +40,14 @@ def gap(part: Estimate, whole: Estimate | None, correlation: float) -> Gap:
 
 
 def correlations(
-    held_out: HeldOut, subgroups: Mapping[str, Ints], asked: Sequence[Question], settings: Settings
+    held_out: HeldOut, subgroups: Mapping[str, Ints], asked: Sequence[Estimand], settings: Settings
 ) -> Correlations:
     """Of each subgroup's estimate with the whole's, as the same units are deleted from both."""
-    batches: dict[tuple[Rows, View], list[Question]] = defaultdict(list)
-    for question in asked:
-        if not question.metric.noise_floor:
-            rows = held_out.select(question.metric, question.model).rows
-            batches[rows, question.metric.view].append(question)
+    batches: dict[tuple[Rows, View], list[Estimand]] = defaultdict(list)
+    for estimand in asked:
+        if not estimand.metric.noise_floor:
+            rows = held_out.select(estimand.metric, estimand.model).rows
+            batches[rows, estimand.metric.view].append(estimand)
     settings = replace(settings, most_deletions=FEW_DELETIONS)
     return {
         key: value
@@ -61,12 +61,12 @@ def _on_same_rows(
     rows: Rows,
     view: View,
     subgroups: Mapping[str, Ints],
-    asked: Sequence[Question],
+    asked: Sequence[Estimand],
     settings: Settings,
 ) -> Iterator[tuple[tuple[str, str, str], float]]:
     positions = held_out.positions(rows)
     sample = held_out.sample(positions, rows.within)
-    metrics = list(dict.fromkeys(question.metric for question in asked))
+    metrics = list(dict.fromkeys(estimand.metric for estimand in asked))
     scores = {q.model: held_out.values(q.model, view, positions) for q in asked}
     deletions = Jackknife(sample, settings).deletions()
     whole = resample(sample, scores, metrics, deletions, settings.jobs)

@@ -30,7 +30,7 @@ class Scope:
 
 
 @dataclass(frozen=True)
-class Question:
+class Estimand:
     """One model's metric, or with a `reference` the model's less the reference's."""
 
     metric: Metric

@@ -154,7 +154,7 @@ class Point(Record):
     outcome: str | None = None
 
 
-class Tally(Record):
+class WinsAndLosses(Record):
     """Across a task's outcomes, or with no task across the tasks."""
 
     task: str | None
@@ -349,7 +349,7 @@ class Records(Record):
     reclassifications: list[Reclassification]
     choices: list[Choice]
     points: list[Point]
-    tallies: list[Tally]
+    tallies: list[WinsAndLosses]
     averages: list[Average]
     drops: list[Drop]
     checks: dict[str, CheckSummary] = Field({})

@@ -11,7 +11,7 @@ from scipy.special import expit, logit
 from sklearn.tree import DecisionTreeRegressor
 
 from evalspec.inference.analysis import analyse
-from evalspec.inference.questions import Question, Scope
+from evalspec.inference.questions import Estimand, Scope
 from evalspec.inference.rows import HeldOut, Outputs
 from evalspec.inference.sample import Settings
 from evalspec.inference.training import with_smoothed_calls
@@ -123,7 +123,7 @@ def fitted_rates(design, names, runs, seed=0):
     that which the standard deviation of the estimates calls for.
     """
     random, metrics, found = np.random.default_rng(seed), list(map(find_metric, names)), []
-    asked = [Question(m, "a", other, in_family=True) for other in (None, "b") for m in metrics]
+    asked = [Estimand(m, "a", other, in_family=True) for other in (None, "b") for m in metrics]
     for run in range(runs):
         x, y, unit = design.draw(random)
         folds = design.split_of(y, unit, run)

@@ -8,7 +8,7 @@ from scipy.special import expit
 
 from evalspec.inference.analysis import analyse
 from evalspec.inference.gaps import correlations, gap
-from evalspec.inference.questions import Question, Scope
+from evalspec.inference.questions import Estimand, Scope
 from evalspec.inference.rows import HeldOut, Outputs
 from evalspec.inference.sample import Settings
 from evalspec.metrics.logistic import fit_line
@@ -160,7 +160,7 @@ def threshold_alarms(world, threshold, metric, genes, runs, halved, resampled=Tr
     """How often a test at fitted thresholds rejects. They are chosen on half, or cross-fitted."""
     random = np.random.default_rng([genes, runs])
     recipe = Recipe("score", threshold=threshold if threshold == "youden" else Target(**threshold))
-    question, rejected = Question(find_metric(metric), "a", "b", in_family=True), []
+    estimand, rejected = Estimand(find_metric(metric), "a", "b", in_family=True), []
     for seed in range(runs):
         y, gene, scores = world.draw(random, genes)
         folds, outputs = Folds.holding_out(np.where(halved * gene % 2, TRAIN, TEST)), {}
@@ -169,7 +169,7 @@ def threshold_alarms(world, threshold, metric, genes, runs, halved, resampled=Tr
             views = derive_views(recipe, fitter, {"call"})
             outputs[name] = Outputs(views.of, {}, views.choice if resampled else None)
         rows = HeldOut(Binary(y), gene, outputs, np.flatnonzero(folds.tested))
-        [found] = analyse(rows, [question], Settings(seed=seed), Scope())[1]
+        [found] = analyse(rows, [estimand], Settings(seed=seed), Scope())[1]
         rejected.append(found.p is not None and found.p <= 0.05)
     return np.mean(rejected)
 
@@ -177,7 +177,7 @@ def threshold_alarms(world, threshold, metric, genes, runs, halved, resampled=Tr
 def gap_coverage(world, name, genes, runs, share):
     """The subgroup is random rows, so its true gap from the whole is 0."""
     random, metric, covered = np.random.default_rng([genes, runs]), find_metric(name), []
-    asked = [Question(metric, "0")]
+    asked = [Estimand(metric, "0")]
     for _ in range(runs):
         y, gene, scores = world.draw(random, genes)
         rows = held_out(y, predictions(world, metric, scores), metric, gene)
@@ -193,7 +193,7 @@ def gap_coverage(world, name, genes, runs, share):
 def seed_alarms(n, seeds, spread, runs, gap=0.0, pooled=False):
     """How often a test rejects, where each seed has a skill of its own. `pooled` ignores seeds."""
     random, rejected = np.random.default_rng([n, seeds, runs]), []
-    question = Question(METRICS["auroc"], "a", "b", in_family=True)
+    estimand = Estimand(METRICS["auroc"], "a", "b", in_family=True)
     for _ in range(runs):
         y, outputs = 1.0 * (random.random(n) < 0.3), {}
         for name, skill in (("a", 1.0 + gap), ("b", 1.0)):
@@ -208,6 +208,6 @@ def seed_alarms(n, seeds, spread, runs, gap=0.0, pooled=False):
             outputs[name] = replace(first, others=others)
         rows = HeldOut(Binary(y), np.arange(n), outputs, np.arange(n))
         rejected.append(
-            analyse(rows, [question], Settings(most_deletions=256), Scope())[1][0].p <= 0.05
+            analyse(rows, [estimand], Settings(most_deletions=256), Scope())[1][0].p <= 0.05
         )
     return np.mean(rejected)
