@@ -8,7 +8,7 @@ from typing import Any, get_args
 
 import numpy as np
 
-from evalspec.analyses.evaluation import Analysis, Evaluation, estimand
+from evalspec.analyses.evaluation import Analysis, Evaluation, record_key
 from evalspec.checks.audit import Found
 from evalspec.checks.registry import BUILT_IN
 from evalspec.inference.macro import Draws, mean_record
@@ -80,7 +80,7 @@ def mean_over_outcomes(task: TaskPlan, each: Sequence[Evaluation]) -> Evaluation
         alike: dict[object, list[tuple[Any, Draws | None]]] = defaultdict(list)
         for own in each:
             for record in getattr(own, kind):
-                key = estimand(record)
+                key = record_key(record)
                 alike[key].append((record, own.draws.get(key)))
         for outcomes in alike.values():
             first, draws = vars(outcomes[0][0]), next((d for _, d in outcomes if d), None)

@@ -5,7 +5,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from evalspec.analyses.evaluation import Analysis, Evaluation, estimand
+from evalspec.analyses.evaluation import Analysis, Evaluation, record_key
 from evalspec.inference.drops import split_drops
 from evalspec.inference.macro import Draws
 from evalspec.inference.method import Replicates
@@ -60,4 +60,4 @@ def add_drops(
             sides = [kept[split, drop.model] for split in (drop.split, drop.reference)]
             if drop.low is None and drop.note:
                 sides[0] = replace(sides[0], draws=np.full_like(sides[0].draws, np.nan))
-            into.draws[estimand(drop)] = Draws(metric, sides, jackknife)
+            into.draws[record_key(drop)] = Draws(metric, sides, jackknife)
