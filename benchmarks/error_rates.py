@@ -127,7 +127,7 @@ def fitted_models():
         "nearest neighbours": replace(weak, learner=neighbours),
         "tree": replace(weak, learner=tree),
     }
-    names = ["auroc", "auprc", "brier", "accuracy", "calibration_intercept"]
+    names = ["auroc", "auprc", "brier", "accuracy", "sensitivity", "oe_ratio"]
     heading("fitted models", *names)
     for label, design in designs.items():
         row(label, *(cell(*each) for each in fitted_rates(design, names, RUNS, 1).to_numpy()))

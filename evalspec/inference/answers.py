@@ -205,10 +205,10 @@ class SharedResamples:
         if key not in self._supports:
             self._supports[key] = find_support(self.sample, metric, score)
         replicates, fold = versions.replicates(self.replicates, metric), self.held_out.fold
-        adjacent = replicates.refit_changes is not None and not versions.halved
+        refitted = replicates.refit_changes is not None
         # A threshold that is chosen by a rule follows the fit, and has its own resampling.
         chosen = not metric.paired and self.held_out.outputs[name].choice
-        if adjacent and fold is not None and moves_with_training(metric) and not chosen:
+        if refitted and fold is not None and moves_with_training(metric) and not chosen:
             refit = self.scores[versions.refits[0]]
             shifts = fold_shifts(self.sample, fold[self.positions], metric, score, refit)
             replicates = replace(replicates, fold_shifts=shifts)

@@ -43,6 +43,8 @@ class Replicates:
     inflation: float = 0.0
     # See `training.fold_shifts`.
     fold_shifts: Floats | None = None
+    # The refits left out half of the training data, rather than an adjacent fold.
+    halved: bool = False
 
     def __add__(self, other: "Replicates") -> "Replicates":
         changes = [c for c in (self.refit_changes, other.refit_changes) if c is not None]
@@ -55,6 +57,7 @@ class Replicates:
             refit_changes=np.sum(changes, axis=0) if changes else None,
             inflation=max(self.inflation, other.inflation),
             fold_shifts=np.sum(shifts, axis=0) if shifts else None,
+            halved=self.halved or other.halved,
         )
 
     def __mul__(self, factor: float) -> "Replicates":

@@ -94,7 +94,8 @@ class Versions:
                 changes = found[self.seeds[0], metric].draws - found[self.refits[0], metric].draws
             # A metric can be undefined for the refit alone, as a PPV is with no predicted positive.
             if np.isfinite(changes).sum() >= np.isfinite(mean.draws).sum():
-                return replace(mean, refit_changes=changes * sqrt(self.refit_weight))
+                scaled = changes * sqrt(self.refit_weight)
+                return replace(mean, refit_changes=scaled, halved=self.halved)
         if self.n_folds == 1:
             return mean
         return replace(mean, inflation=variance_inflation(self.n_folds))
@@ -104,10 +105,11 @@ def moves_with_training(metric: Metric) -> bool:
     """Whether a small change in a fit changes the metric's true value in proportion.
 
     A fit is near the optimum of accuracy, discrimination and loss. But it can trade sensitivity for
-    specificity, and it decides which of two models gives an observation the higher risk.
+    specificity, shift all risks together, and decide which of two models gives the higher risk.
     """
     at_threshold = metric.view == "call" and metric.among != "rows"
-    return (metric.paired or at_threshold) and not metric.within
+    in_the_large = isinstance(metric.best, float) and not metric.needs_variation
+    return (metric.paired or at_threshold or in_the_large) and not metric.within
 
 
 def fold_shifts(
@@ -118,7 +120,7 @@ def fold_shifts(
     Their spread shows how much the true value depends on the training set.
     """
     folds = Jackknife(replace(sample, unit=renumber(fold)), Settings())
-    if folds.n_draws < 3:
+    if folds.n_draws < 2:
         return None
     found = folds.replicate({"usual": usual, "refit": refit}, [metric])
     with np.errstate(invalid="ignore"):
@@ -150,11 +152,13 @@ def with_training_variance(
         covariance += (slope * method.spread(replicates.refit_changes)[0]) ** 2
     covariance = min(covariance, MAX_COVARIANCE * sampling) if isfinite(covariance) else sampling
     shift = min(slope * _shift_sd(method, replicates), MAX_SHIFT * interval.se)
-    # The same observations train and test, so the two errors may be fully correlated.
-    total = (sqrt(sampling + covariance) + shift) ** 2 if shift else sampling + covariance
+    # Where the same observations train and test, the two errors may be fully correlated.
+    shifted = shift**2 + (0 if replicates.halved else 2 * shift * sqrt(sampling + covariance))
+    n_folds = 2 if replicates.fold_shifts is None else len(replicates.fold_shifts)
     variance, df = satterthwaite(
         [
-            (total, interval.df),
+            (sampling + covariance, interval.df),
+            (shifted, max(n_folds - 1, 3)),
             *((slope**2 * s.var(ddof=1) / len(s), len(s) - 1) for s in seeds),
         ]
     )
@@ -166,6 +170,11 @@ def _shift_sd(method: Method, replicates: Replicates) -> float:
     if replicates.fold_shifts is None or replicates.refit_changes is None:
         return 0.0
     k, noise = len(replicates.fold_shifts), method.spread(replicates.refit_changes)[0] ** 2
-    # The jackknife variance over folds, less what the sampling of test observations explains.
-    between = (k - 1) * replicates.fold_shifts.var() - noise / (k - 1)
+    if replicates.halved:
+        # Each fold's own change is as large as its fit's deviation from the learner's mean.
+        own = replicates.fold_shifts.sum() - (k - 1) * replicates.fold_shifts
+        return sqrt(max(np.mean(own**2) - k * noise, 0.0))
+    # The jackknife variance over folds, less half of what the sampling of test observations
+    # explains. With so few folds, subtracting all of it would often leave nothing by chance.
+    between = (k - 1) * replicates.fold_shifts.var() - noise / (k - 1) / 2
     return sqrt((k - 1) * (k - 2) * between) if between > 0 else 0.0

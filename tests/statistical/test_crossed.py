@@ -12,7 +12,7 @@ PAIRS = {"protein": {"column": ["first", "second"]}}
 
 @pytest.mark.parametrize("dyadic", [False, True])
 def test_intervals_for_crossed_clusters_hold_their_level(dyadic):
-    coverage, rejected, width = crossed_rates(dyadic, 40, 200, n=600, hubs=1.0)
+    coverage, rejected, width = crossed_rates(dyadic, 40, 600, n=400, hubs=1.0)
     assert coverage >= 0.93
     assert rejected <= 0.065
     assert width <= 1.2

@@ -6,7 +6,7 @@ import pytest
 from sklearn.linear_model import LinearRegression
 
 from tests.helpers import one, run, variants
-from tests.statistical.fitted import Design, fitted_rates, screening
+from tests.statistical.fitted import Design, fitted_rates, neighbours, screening
 
 DESIGNS = {
     "noise": Design(),
@@ -23,6 +23,13 @@ def test_equally_good_learners_are_seldom_called_different(name):
     assert found.rejected.max() <= 0.065
     assert found.coverage.min() >= 0.93
     assert found.width.max() <= 1.5
+
+
+def test_metrics_that_move_with_the_training_set_allow_for_it():
+    unstable = fitted_rates(Design(neighbours, signal=0.7), ["oe_ratio"], 300)
+    assert unstable.rejected["oe_ratio"] <= 0.065
+    forward = Design(split="forward", folds=4, signal=0.7)
+    assert fitted_rates(forward, ["calibration_intercept"], 300).coverage.min() >= 0.93
 
 
 def test_to_ignore_training_inflates_the_type_i_error():
