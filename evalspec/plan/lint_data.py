@@ -25,9 +25,10 @@ def lint_folds(split: str, folds: Folds, dataset: Dataset) -> Iterator[str]:
     lacking = folds.n_folds - len(np.unique(folds.test_fold[mixed]))
     if lacking and not dataset.outcome_columns:
         where = f"{lacking} of its {folds.n_folds} folds" if folds.n_folds > 1 else "its test set"
+        remedy = " To evaluate a trained model's discrimination, use larger folds: `folds: 5`."
         yield (
             f"In split {split}, the outcome is constant in {where}. Most metrics are undefined "
-            "there."
+            "there." + remedy * (lacking == folds.n_folds > 1)
         )
     for role in (TRAIN, VALIDATION) if not dataset.outcome_columns else ():
         sides = (dataset.y[folds.rows(fold, role)] for fold in range(folds.n_folds))

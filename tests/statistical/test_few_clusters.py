@@ -48,3 +48,4 @@ def test_leave_one_out_has_a_calibration_slope():
     expected = glm.fit(logit(risk[:, 1:]), table.label).coef_.item()
     assert one(results.estimates, model="fit").value == pytest.approx(expected, rel=1e-3)
     assert results.estimates.query("model == 'prevalence'").value.isna().all()
+    assert "use larger folds" in str(results.warnings)
