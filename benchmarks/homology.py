@@ -23,11 +23,11 @@ from pathlib import Path
 import numpy as np
 
 from benchmarks.measure import python, row
-from evalspec.axes.homology import builtin
-from evalspec.axes.homology.definition import Definition
-from evalspec.axes.homology.library import build_library
-from evalspec.axes.homology.search import related_pairs, search
-from evalspec.axes.homology.verify import verify
+from evalspec.homology import builtin
+from evalspec.homology.definition import Definition
+from evalspec.homology.library import build_library
+from evalspec.homology.search import related_pairs, search
+from evalspec.homology.verify import verify
 
 PROTEIN, DNA = Definition("protein", 0.3), Definition("dna", 0.8, 0.5)
 

@@ -14,8 +14,6 @@ from scipy.special import ndtri
 from sklearn.tree import DecisionTreeRegressor
 
 from benchmarks.measure import row
-from evalspec.axes.homology.definition import Definition
-from evalspec.axes.homology.search import search
 from evalspec.checks import (
     feature_ablation,
     label_sources,
@@ -24,11 +22,13 @@ from evalspec.checks import (
     within_group,
 )
 from evalspec.checks.scores import Scoring
+from evalspec.homology.definition import Definition
+from evalspec.homology.search import search
 from evalspec.inference.discrimination import Ranking
 from evalspec.outcomes import Binary
 from tests.axes.homology.sequences import LETTERS, random_text
+from tests.checks import tables, worlds
 from tests.helpers import SHARED
-from tests.leakage import tables, worlds
 
 LEARNERS = {
     "linear": lambda x, y, new: new @ np.linalg.lstsq(x, y - y.mean())[0],

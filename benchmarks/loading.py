@@ -16,12 +16,12 @@ import numpy as np
 import pandas as pd
 
 from benchmarks.measure import row
+from evalspec.core.errors import EvalspecError
 from evalspec.data.dataset import load_dataset
 from evalspec.data.numbers import read_numbers
 from evalspec.data.provenance import DataProvenance
 from evalspec.data.sources import open_sources, read_table
 from evalspec.data.tables import open_table
-from evalspec.errors import EvalspecError
 from evalspec.spec.data import Data
 from evalspec.spec.files import FileKeys
 

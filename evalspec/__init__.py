@@ -3,7 +3,7 @@
 from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
-from evalspec.errors import EvalspecError
+from evalspec.core.errors import EvalspecError
 from evalspec.version import __version__
 
 if TYPE_CHECKING:

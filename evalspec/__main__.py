@@ -12,7 +12,7 @@ def main() -> None:
     logger.addHandler(logging.StreamHandler())
     logger.setLevel(logging.INFO)
     try:
-        from evalspec.cli import app
+        from evalspec.cli.commands import app
 
         app(prog_name="evalspec")
     finally:

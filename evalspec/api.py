@@ -12,10 +12,12 @@ from numpy.typing import ArrayLike
 
 from evalspec.analyses.performance import evaluate_arrays
 from evalspec.analyses.row_files import RowFiles
-from evalspec.cache import Cache
+from evalspec.core.cache import Cache
+from evalspec.core.errors import error
+from evalspec.core.threads import Executor, available_cores
+from evalspec.core.workers import connect
 from evalspec.crossvalidation import Splitter, make_splitter
 from evalspec.data.frame import ArrowTable, as_pandas
-from evalspec.errors import error
 from evalspec.output import write_results
 from evalspec.pipeline import execute
 from evalspec.plan.arrays import bind_arrays
@@ -27,8 +29,6 @@ from evalspec.results.folder import read_results
 from evalspec.results.records import Comparison, Estimate, Finding, Gap, Records
 from evalspec.results.summaries import Record
 from evalspec.spec.document import SpecInput
-from evalspec.threads import Executor, available_cores
-from evalspec.workers import connect
 
 
 class Results:

@@ -8,16 +8,16 @@ import joblib
 import numpy as np
 import pandas as pd
 
-from evalspec.arrays import Floats, Ints
+from evalspec.core.arrays import Floats, Ints
+from evalspec.core.errors import error
+from evalspec.core.prose import listing, quote, suggest
+from evalspec.core.threads import Executor
 from evalspec.data.row_order import in_table_order, same_order
 from evalspec.data.tables import Table
-from evalspec.errors import error
 from evalspec.plan.bind import split_task
 from evalspec.plan.validate import validate
-from evalspec.prose import listing, quote, suggest
 from evalspec.spec.document import SpecInput
 from evalspec.splits.folds import TEST, TRAIN, Folds
-from evalspec.threads import Executor
 
 
 @dataclass(frozen=True)

@@ -10,9 +10,9 @@ from requests.adapters import HTTPAdapter
 from urllib3 import Retry
 from urllib3.exceptions import HTTPError
 
+from evalspec.core.errors import EvalspecError, error
+from evalspec.core.prose import quote
 from evalspec.data.streams import checksum
-from evalspec.errors import EvalspecError, error
-from evalspec.prose import quote
 from evalspec.spec.document import Document, Download, downloads
 
 TIMEOUT = 30

@@ -4,21 +4,21 @@ from collections.abc import Sequence
 from functools import partial
 
 from evalspec.analyses.auditing import audit_task
+from evalspec.analyses.claims.task import judge_claims
 from evalspec.analyses.evaluation import Analysis, TaskResults
-from evalspec.analyses.experiment_results import analyse_experiments
+from evalspec.analyses.experiments.results import analyse_experiments
 from evalspec.analyses.many_outcomes import OnStep, combine_outcomes, for_each_outcome
 from evalspec.analyses.performance import evaluate_split, fit_models
 from evalspec.analyses.row_files import RowFiles
 from evalspec.analyses.strictness import compare_splits
 from evalspec.analyses.study import assemble_records
-from evalspec.analyses.task_claims import judge_claims
 from evalspec.checks.audit import Found
+from evalspec.core.threads import Executor
 from evalspec.plan.bind import bind
 from evalspec.plan.plan import Step, TaskPlan
 from evalspec.plan.validate import Validated
 from evalspec.results.records import Records
 from evalspec.spec.document import Document
-from evalspec.threads import Executor
 
 
 def execute(validated: Validated, executor: Executor) -> tuple[Records, list[RowFiles]]:

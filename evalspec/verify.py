@@ -6,19 +6,19 @@ from math import isclose
 from pathlib import Path
 from typing import Any
 
+from evalspec.core.errors import EvalspecError, Place, error
+from evalspec.core.prose import listing
+from evalspec.core.software import versions
+from evalspec.core.threads import Executor
 from evalspec.data.streams import checksum
 from evalspec.data.tables import is_file
-from evalspec.errors import EvalspecError, Place, error
 from evalspec.output import spec_folder_of
 from evalspec.pipeline import execute
 from evalspec.plan.validate import validate
-from evalspec.prose import listing
 from evalspec.report.write import write_tables
 from evalspec.results.folder import hold, read_results
 from evalspec.results.records import Records
-from evalspec.software import versions
 from evalspec.spec.source import Source
-from evalspec.threads import Executor
 
 # Processors differ in the last digits.
 TOLERANCE = 1e-7

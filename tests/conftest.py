@@ -2,7 +2,7 @@ import os
 
 import pytest
 
-from evalspec.cache import VARIABLE
+from evalspec.core.cache import VARIABLE
 
 
 @pytest.fixture(autouse=True, scope="session")

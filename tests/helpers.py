@@ -10,9 +10,10 @@ from scipy.special import expit, logit
 from typer.testing import CliRunner
 
 import evalspec
-from evalspec.cli import app
+from evalspec.cli.commands import app
+from evalspec.core.threads import Executor
 from evalspec.inference.analysis import analyse
-from evalspec.inference.questions import Estimand, Scope
+from evalspec.inference.estimands import Estimand, Scope
 from evalspec.inference.rows import HeldOut, Outputs
 from evalspec.inference.sample import Settings
 from evalspec.metrics.metric import Metric
@@ -21,7 +22,6 @@ from evalspec.outcomes import Binary, Continuous
 from evalspec.plan.bind import split_task
 from evalspec.plan.validate import validate
 from evalspec.splits.folds import ROLES
-from evalspec.threads import Executor
 
 ROOT = Path(__file__).parent.parent
 SHARED = ROOT.parent / "shared"

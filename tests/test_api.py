@@ -11,6 +11,8 @@ from tests.helpers import ROOT, run, variants, write_study
 
 def test_public_names():
     assert dir(evalspec) == [
+        "Audit",
+        "Check",
         "EvalspecError",
         "Results",
         "__version__",

@@ -7,15 +7,15 @@ import pytest
 from sklearn.linear_model import LogisticRegression
 
 import evalspec
-from evalspec import cache, software
-from evalspec.axes.homology import builtin
-from evalspec.axes.homology.definition import Definition
-from evalspec.axes.homology.search import related_pairs
-from evalspec.cache import Cache
+from evalspec.core import cache, software
+from evalspec.core.cache import Cache
+from evalspec.core.threads import Executor
+from evalspec.homology import builtin
+from evalspec.homology.definition import Definition
+from evalspec.homology.search import related_pairs
 from evalspec.models import out_of_fold
 from evalspec.models.estimators import built_in
 from evalspec.models.factory import Factory
-from evalspec.threads import Executor
 from tests.axes.homology.sequences import families
 from tests.helpers import command, spec, variants, write_study
 

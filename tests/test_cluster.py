@@ -10,8 +10,9 @@ from distributed import Client, LocalCluster
 from sklearn.linear_model import LogisticRegression
 
 import evalspec
-from evalspec import pipeline, software, workers
-from evalspec.axes.homology import builtin
+from evalspec import pipeline
+from evalspec.core import software, workers
+from evalspec.homology import builtin
 from evalspec.models import out_of_fold
 from tests.axes.homology.sequences import families
 from tests.helpers import command, spec, variants, write_study

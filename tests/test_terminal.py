@@ -1,7 +1,7 @@
 """The summary that `run` prints."""
 
+from evalspec.cli.terminal import print_summary
 from evalspec.report import formats
-from evalspec.terminal import print_summary
 from tests.helpers import run, variants
 
 

@@ -8,9 +8,9 @@ import numpy as np
 from evalspec.analyses.evaluation import Evaluation, record_key
 from evalspec.analyses.gain_limits import covering, linear_gains, logistic_gains, prediction_views
 from evalspec.analyses.subgroups import add_subgroups, partition, withholding
-from evalspec.arrays import Floats, Ints, has_value
+from evalspec.core.arrays import Floats, Ints, has_value
 from evalspec.inference.association import effect_per_sd
-from evalspec.inference.questions import Estimand, Scope
+from evalspec.inference.estimands import Estimand, Scope
 from evalspec.inference.rows import HeldOut, Outputs
 from evalspec.inference.sample import Settings
 from evalspec.metrics.builtin import ADJUSTED_EFFECTS

@@ -6,10 +6,11 @@ from functools import partial
 
 import numpy as np
 
-from evalspec.arrays import Floats
 from evalspec.checks.audit import Audit, Found
 from evalspec.checks.registry import run_checks
 from evalspec.checks.scores import Scoring
+from evalspec.core.arrays import Floats
+from evalspec.core.seeds import derive_seed
 from evalspec.inference.discrimination import ALPHA
 from evalspec.inference.rows import HeldOut
 from evalspec.models.binding import bind_model
@@ -20,7 +21,6 @@ from evalspec.models.out_of_fold import fit_folds
 from evalspec.plan.plan import TaskPlan
 from evalspec.plan.summary import aggregation
 from evalspec.results.records import Estimate
-from evalspec.seeds import derive_seed
 from evalspec.spec.models import Model
 from evalspec.splits.folds import Folds
 

@@ -10,11 +10,11 @@ from typing import Any
 
 import numpy as np
 
-from evalspec.arrays import Floats, Ints, members, renumber
+from evalspec.core.arrays import Floats, Ints, members, renumber
 from evalspec.inference.calibration_curve import CalibrationCurve
+from evalspec.inference.estimands import Scope
 from evalspec.inference.jackknife import Jackknife
 from evalspec.inference.proportions import effective_sizes, wilson
-from evalspec.inference.questions import Scope
 from evalspec.inference.rows import HeldOut
 from evalspec.inference.sample import Sample, Settings
 from evalspec.metrics.metric import Metric, View

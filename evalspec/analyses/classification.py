@@ -5,14 +5,14 @@ from collections.abc import Iterator, Mapping, Sequence
 import numpy as np
 
 from evalspec.analyses.predictions import Prepared
-from evalspec.arrays import Floats, Ints
-from evalspec.inference.questions import Estimand, Scope
+from evalspec.core.arrays import Floats, Ints
+from evalspec.core.prose import listing
+from evalspec.inference.estimands import Estimand, Scope
 from evalspec.inference.rows import HeldOut
 from evalspec.metrics.counts import negative_weight, ratio
 from evalspec.metrics.registry import METRICS
 from evalspec.metrics.separation import risk_category
 from evalspec.models.views import updated_line
-from evalspec.prose import listing
 from evalspec.results.records import Confusion, Recalibration, Reclassification
 from evalspec.results.thresholds import ThresholdRule
 

@@ -7,9 +7,10 @@ from itertools import product
 import numpy as np
 
 from evalspec.analyses.calibration_plots import calibration_plots
+from evalspec.core.threads import thread_map
 from evalspec.inference.analysis import analyse
+from evalspec.inference.estimands import Estimand, Scope
 from evalspec.inference.method import thread_count
-from evalspec.inference.questions import Estimand, Scope
 from evalspec.inference.rows import HeldOut
 from evalspec.inference.sample import Settings
 from evalspec.metrics import curves
@@ -17,7 +18,6 @@ from evalspec.metrics.metric import Metric, View
 from evalspec.metrics.registry import METRICS
 from evalspec.plan.small_cells import SmallCells
 from evalspec.results.records import Curve, CurveKind, rounded
-from evalspec.threads import thread_map
 
 DECISION_POINTS = 40
 

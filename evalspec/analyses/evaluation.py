@@ -4,13 +4,13 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
+from evalspec.analyses.claims.family import Provisional
 from evalspec.analyses.row_files import Predictions, RowFiles
 from evalspec.checks.audit import Found
-from evalspec.claims.family import Provisional
 from evalspec.inference.analysis import Estimates, analyse
+from evalspec.inference.estimands import Estimand, Scope
 from evalspec.inference.macro import Draws
 from evalspec.inference.method import Replicates
-from evalspec.inference.questions import Estimand, Scope
 from evalspec.inference.rows import HeldOut
 from evalspec.inference.sample import Settings
 from evalspec.plan.plan import TaskPlan

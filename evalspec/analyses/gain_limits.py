@@ -11,7 +11,7 @@ from math import ceil
 import numpy as np
 from scipy.special import expit
 
-from evalspec.arrays import Floats, Ints, percentiles
+from evalspec.core.arrays import Floats, Ints, percentiles
 from evalspec.inference.sample import Sample
 from evalspec.metrics.counts import all_ones
 from evalspec.metrics.metric import Metric, View

@@ -11,12 +11,12 @@ import numpy as np
 from evalspec.analyses.evaluation import Analysis, Evaluation, record_key
 from evalspec.checks.audit import Found
 from evalspec.checks.registry import BUILT_IN
+from evalspec.core.prose import count, listing, quote
+from evalspec.core.threads import thread_map
 from evalspec.inference.macro import Draws, mean_record
 from evalspec.inference.support import Support
 from evalspec.plan.plan import Step, TaskPlan
-from evalspec.prose import count, listing, quote
 from evalspec.results.records import Severity
-from evalspec.threads import thread_map
 
 MAX_NAMED = 5
 MAX_WARNINGS = 12

@@ -10,7 +10,8 @@ from evalspec.analyses.evaluation import Analysis, Evaluation
 from evalspec.analyses.predictions import Prepared, prepare_models, prepare_scores
 from evalspec.analyses.series import add_series
 from evalspec.analyses.subgroups import add_subgroups
-from evalspec.inference.questions import Estimand, Scope
+from evalspec.core.seeds import derive_seed
+from evalspec.inference.estimands import Estimand, Scope
 from evalspec.inference.rows import HeldOut
 from evalspec.models.bound import HeldOutScores
 from evalspec.models.cross_fitting import CrossFitter
@@ -20,7 +21,6 @@ from evalspec.plan.family import Test, reported_pairs
 from evalspec.plan.plan import Step, TaskPlan
 from evalspec.plan.summary import aggregation
 from evalspec.results.records import Choice, Estimate
-from evalspec.seeds import derive_seed
 from evalspec.spec.study import WHOLE_TABLE
 from evalspec.splits.build import whole_table
 

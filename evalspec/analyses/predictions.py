@@ -6,7 +6,8 @@ from typing import get_args
 
 import numpy as np
 
-from evalspec.arrays import has_value
+from evalspec.core.arrays import has_value
+from evalspec.core.seeds import derive_seed
 from evalspec.inference.rows import Outputs
 from evalspec.inference.training import with_smoothed_calls
 from evalspec.metrics.metric import View
@@ -17,7 +18,6 @@ from evalspec.models.scores import widened
 from evalspec.models.views import Recipe, Views, derive_views
 from evalspec.plan.metrics import why_no_view
 from evalspec.plan.plan import TaskPlan
-from evalspec.seeds import derive_seed
 from evalspec.splits.folds import DROPPED
 
 NOTHING_TO_LEARN_FROM = (

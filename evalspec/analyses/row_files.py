@@ -7,8 +7,8 @@ from pathlib import Path
 import numpy as np
 import pyarrow as pa
 
-from evalspec.arrays import Floats, Ints
 from evalspec.checks.audit import Found
+from evalspec.core.arrays import Floats, Ints
 from evalspec.models.predictions import CLASS_PREFIX
 from evalspec.plan.plan import SplitTask
 from evalspec.results.csv import guard, write_batches

@@ -8,13 +8,13 @@ import numpy as np
 
 from evalspec.analyses.evaluation import Analysis, Evaluation, record_key
 from evalspec.analyses.predictions import prepare_model
-from evalspec.arrays import Floats, Ints
-from evalspec.inference.questions import Estimand
+from evalspec.core.arrays import Floats, Ints
+from evalspec.core.seeds import derive_seed
+from evalspec.inference.estimands import Estimand
 from evalspec.models.bound import HeldOutScores
 from evalspec.models.embeddings import depth
 from evalspec.models.out_of_fold import Fits, fit_folds
 from evalspec.results.records import Point, Series
-from evalspec.seeds import derive_seed
 from evalspec.splits.folds import TRAIN
 
 

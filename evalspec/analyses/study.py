@@ -6,17 +6,18 @@ from datetime import UTC, datetime
 
 import numpy as np
 
+from evalspec.analyses.claims.family import settle
 from evalspec.analyses.evaluation import Evaluation, TaskResults
-from evalspec.analyses.experiment_results import Experiments
+from evalspec.analyses.experiments.results import Experiments
 from evalspec.checks.registry import summarise
-from evalspec.claims.family import settle
+from evalspec.core.prose import listing
+from evalspec.core.software import versions
 from evalspec.data.provenance import DataProvenance
 from evalspec.inference.multiplicity import adjust_family
 from evalspec.inference.remarks import BELOW_CHANCE
 from evalspec.plan.plan import Plan, TaskPlan
 from evalspec.plan.resolve import plan_hash, resolved_spec
 from evalspec.plan.summary import summarise_task
-from evalspec.prose import listing
 from evalspec.results.records import (
     FORMAT,
     METHODS_REVISION,
@@ -30,7 +31,6 @@ from evalspec.results.records import (
     WinsAndLosses,
 )
 from evalspec.results.summaries import TaskSummary
-from evalspec.software import versions
 
 
 def assemble_records(

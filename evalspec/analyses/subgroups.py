@@ -8,17 +8,17 @@ import numpy as np
 
 from evalspec.analyses.calibration_plots import calibration_plots
 from evalspec.analyses.evaluation import Evaluation, record_key
-from evalspec.arrays import Ints
 from evalspec.axes.subgroups import Grouping
+from evalspec.core.arrays import Ints
+from evalspec.core.prose import listing
+from evalspec.inference.estimands import Estimand, Scope
 from evalspec.inference.gaps import correlations, gap
 from evalspec.inference.intervals import join_notes
-from evalspec.inference.questions import Estimand, Scope
 from evalspec.inference.rows import HeldOut, Outputs
 from evalspec.inference.sample import FEW_DELETIONS, Settings
 from evalspec.inference.support import FEW_UNITS
 from evalspec.metrics.metric import View
 from evalspec.plan.plan import TaskPlan, unit_axes
-from evalspec.prose import listing
 from evalspec.results.records import Estimate
 
 MAX_CALIBRATION_PLOTS = 24

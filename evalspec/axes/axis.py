@@ -3,10 +3,10 @@
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 
-from evalspec.arrays import Floats, Ints, Mask
 from evalspec.axes.relation import Relation, connected_groups
+from evalspec.core.arrays import Floats, Ints, Mask
+from evalspec.core.errors import Key
 from evalspec.data.dates import Times
-from evalspec.errors import Key
 from evalspec.spec.files import File
 
 

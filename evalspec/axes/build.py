@@ -14,12 +14,12 @@ from evalspec.axes.partners import merge_shared_names, over_columns
 from evalspec.axes.position import position_axis
 from evalspec.axes.region import region_axis
 from evalspec.axes.relation import Relation
+from evalspec.core.errors import Key, Problems, error
+from evalspec.core.threads import Executor
 from evalspec.data.dataset import Dataset
 from evalspec.data.dates import read_times, show_moment
 from evalspec.data.identifiers import canonical_name
-from evalspec.errors import Key, Problems, error
 from evalspec.spec import axes
-from evalspec.threads import Executor
 
 
 def bind_axes(
@@ -74,7 +74,7 @@ def _by_kind(
         case axes.RegionAxis():
             return region_axis(axis, dataset, folder, key)
         case axes.HomologyAxis():
-            from evalspec.axes.homology.axis import homology_axis  # slow to import
+            from evalspec.axes.homology import homology_axis  # slow to import
 
             bind = partial(homology_axis, folder=folder, key=key, executor=executor)
             several = len(axis.column_list) > 1

@@ -8,10 +8,10 @@ import pyarrow as pa
 from evalspec.axes.axis import BoundAxis
 from evalspec.axes.group import named_groups
 from evalspec.axes.relation import Relation
+from evalspec.core.prose import listing
 from evalspec.data.cells import Cells
 from evalspec.data.identifiers import NUMBERED_CHROMOSOMES, as_text, chromosome_name
 from evalspec.data.keys import IF_DIFFERENT
-from evalspec.prose import listing
 from evalspec.spec.data import SimilarNames
 
 

@@ -10,7 +10,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from evalspec.arrays import Floats, Ints, Mask
+from evalspec.core.arrays import Floats, Ints, Mask
 
 # A column's values in some rows. Categories have codes, and a missing value is NaN.
 Column = Callable[[Ints], Floats]

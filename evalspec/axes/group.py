@@ -8,8 +8,9 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from evalspec.arrays import Ints
 from evalspec.axes.relation import Relation
+from evalspec.core.arrays import Ints
+from evalspec.core.prose import count, listing, quote
 from evalspec.data.cells import Cells
 from evalspec.data.identifiers import (
     MISSING_WORDS,
@@ -20,7 +21,6 @@ from evalspec.data.identifiers import (
     simplified,
 )
 from evalspec.data.keys import IF_DIFFERENT, refuse_rounded
-from evalspec.prose import count, listing, quote
 from evalspec.spec.data import SimilarNames
 
 MANY_MISSING = 0.05

@@ -7,10 +7,12 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from evalspec.arrays import Floats, Ints, Mask
 from evalspec.axes.axis import BoundAxis
 from evalspec.axes.group import named_groups
 from evalspec.axes.relation import Relation, components
+from evalspec.core.arrays import Floats, Ints, Mask
+from evalspec.core.errors import Key, error
+from evalspec.core.prose import count, listing, quote
 from evalspec.data.cells import Cells, as_mask
 from evalspec.data.dataset import Dataset
 from evalspec.data.identifiers import JOINT, as_text, canonical, codes_of, is_among, match
@@ -19,8 +21,6 @@ from evalspec.data.names import find_column, loose
 from evalspec.data.numbers import read_numbers
 from evalspec.data.sources import read_table
 from evalspec.data.tables import open_table
-from evalspec.errors import Key, error
-from evalspec.prose import count, listing, quote
 from evalspec.spec.axes import KinshipAxis
 from evalspec.spec.files import File
 

@@ -9,14 +9,14 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from evalspec.arrays import Ints, Mask
 from evalspec.axes.axis import BoundAxis
 from evalspec.axes.relation import Relation, components
+from evalspec.core.arrays import Ints, Mask
+from evalspec.core.errors import Key, Place
+from evalspec.core.prose import listing
 from evalspec.data.cells import Cells, as_mask
 from evalspec.data.dataset import Dataset
 from evalspec.data.identifiers import canonical, is_among, loose, positions
-from evalspec.errors import Key, Place
-from evalspec.prose import listing
 from evalspec.spec.axes import Axis, GroupAxis, HomologyAxis
 from evalspec.spec.files import File
 

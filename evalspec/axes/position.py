@@ -6,9 +6,9 @@ from typing import NamedTuple
 import numpy as np
 import pyarrow as pa
 
-from evalspec.arrays import Ints, Mask
 from evalspec.axes.axis import BoundAxis
 from evalspec.axes.relation import Relation
+from evalspec.core.arrays import Ints, Mask
 from evalspec.data.cells import Categories, Cells, plain
 from evalspec.data.identifiers import ONE_LETTER, as_text, canonical, loose, positions
 

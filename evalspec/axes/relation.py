@@ -6,7 +6,7 @@ from functools import cached_property
 
 import numpy as np
 
-from evalspec.arrays import Ints, Mask, renumber
+from evalspec.core.arrays import Ints, Mask, renumber
 
 
 @dataclass(frozen=True)

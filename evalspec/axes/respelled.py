@@ -5,10 +5,10 @@ from typing import NamedTuple
 
 import numpy as np
 
-from evalspec.arrays import Ints
 from evalspec.axes.group import named_groups
 from evalspec.axes.partners import share_names
 from evalspec.axes.relation import Relation, components
+from evalspec.core.arrays import Ints
 from evalspec.data.dataset import Dataset
 from evalspec.data.identifiers import canonical, codes_of, loose, positions
 from evalspec.data.keys import row_keys

@@ -3,7 +3,7 @@
 import numpy as np
 import pyarrow.compute as pc
 
-from evalspec.arrays import Ints
+from evalspec.core.arrays import Ints
 from evalspec.data.cells import Cells
 from evalspec.data.identifiers import as_text, canonical, codes_of, similar_codes
 from evalspec.data.keys import row_keys

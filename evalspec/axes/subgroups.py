@@ -6,12 +6,12 @@ from itertools import pairwise
 
 import numpy as np
 
-from evalspec.arrays import Floats, Ints, Mask, members, renumber
 from evalspec.axes.relation import Relation
+from evalspec.core.arrays import Floats, Ints, Mask, members, renumber
+from evalspec.core.errors import Key, error
 from evalspec.data.cells import Cells
 from evalspec.data.dates import Times, read_moment, show_cut, show_moment
 from evalspec.data.numbers import read_numbers
-from evalspec.errors import Key, error
 from evalspec.metrics.folds import in_varying_folds
 
 MAX_SUBGROUPS = 200

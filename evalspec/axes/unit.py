@@ -5,8 +5,8 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from evalspec.arrays import Ints, effective_number, renumber
 from evalspec.axes.relation import Relation, components, connected_groups
+from evalspec.core.arrays import Ints, effective_number, renumber
 from evalspec.results.summaries import UnitSummary
 
 # Connected groups are valid clusters however the axes cross. They are used if there are this many

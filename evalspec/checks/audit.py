@@ -8,22 +8,22 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from evalspec.arrays import Floats, Ints, Mask
 from evalspec.axes.axis import BoundAxis
 from evalspec.axes.copies import Copies
 from evalspec.axes.subgroups import Grouping
 from evalspec.checks.overlap import Overlap
+from evalspec.core.arrays import Floats, Ints, Mask
+from evalspec.core.prose import quote
+from evalspec.core.threads import thread_map
 from evalspec.data.dataset import Dataset
 from evalspec.data.dates import Times
 from evalspec.data.numbers import parse_numbers
 from evalspec.models.context import Context
-from evalspec.prose import quote
 from evalspec.results.records import Finding, Severity
 from evalspec.spec.fitted import ProbeModel
 from evalspec.spec.leakage import CheckOptions, UserCheck
 from evalspec.spec.study import Task
 from evalspec.splits.folds import TEST, TRAIN, VALIDATION, Folds
-from evalspec.threads import thread_map
 
 if TYPE_CHECKING:
     from numpy.typing import NDArray

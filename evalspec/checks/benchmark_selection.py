@@ -5,8 +5,8 @@ from typing import Literal
 
 from evalspec.checks.audit import Audit, Found
 from evalspec.checks.check import Check
+from evalspec.core.prose import listing
 from evalspec.models.lineage import drawn_from, inherited
-from evalspec.prose import listing
 from evalspec.spec.leakage import OfModels
 
 

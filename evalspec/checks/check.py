@@ -8,8 +8,8 @@ from evalspec.results.checks import CheckSummary, LeakageType
 from evalspec.spec.leakage import CheckOptions, UserCheck
 
 if TYPE_CHECKING:
-    from evalspec.arrays import Ints
     from evalspec.checks.audit import Found
+    from evalspec.core.arrays import Ints
     from evalspec.models.context import Context
 
 

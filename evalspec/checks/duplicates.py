@@ -6,7 +6,6 @@ from typing import Literal
 import numpy as np
 from pydantic import Field
 
-from evalspec.arrays import Floats, Ints, Mask
 from evalspec.axes.axis import BoundAxis
 from evalspec.axes.copies import Copies
 from evalspec.axes.relation import Relation, connected_groups
@@ -15,9 +14,10 @@ from evalspec.axes.sequences import same_text
 from evalspec.checks.audit import Audit, Found
 from evalspec.checks.check import Check
 from evalspec.checks.overlap import Overlap
-from evalspec.errors import Key
+from evalspec.core.arrays import Floats, Ints, Mask
+from evalspec.core.errors import Key
+from evalspec.core.prose import listing
 from evalspec.metrics.folds import in_varying_folds
-from evalspec.prose import listing
 from evalspec.results.records import Severity
 from evalspec.spec.block import Texts
 from evalspec.spec.files import ColumnName

@@ -8,10 +8,10 @@ from pydantic import Field
 
 from evalspec.checks.audit import Audit, Found, Marks, time_axis
 from evalspec.checks.check import Check
+from evalspec.core.errors import Key, Problems, error
+from evalspec.core.prose import quote
 from evalspec.data.dates import Times, read_times
-from evalspec.errors import Key, Problems, error
 from evalspec.models.context import Context
-from evalspec.prose import quote
 from evalspec.spec.block import Text, Texts
 from evalspec.spec.files import ColumnName
 from evalspec.spec.leakage import CheckOptions

@@ -5,9 +5,9 @@ from typing import Any, Literal
 
 from evalspec.checks.audit import Audit, Found, Marks
 from evalspec.checks.check import Check
+from evalspec.core.prose import listing
 from evalspec.models.context import Context
 from evalspec.models.lineage import drawn_from
-from evalspec.prose import listing
 from evalspec.spec.leakage import OfModels, WithMargin
 
 MARGIN = 0.02

@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from evalspec.arrays import Mask
+from evalspec.core.arrays import Mask
 from evalspec.results.records import Severity
 from evalspec.splits.folds import TEST, TRAIN, VALIDATION, Folds
 

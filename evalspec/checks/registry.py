@@ -11,10 +11,10 @@ from pydantic import ValidationError
 
 from evalspec.checks.audit import Audit, Found
 from evalspec.checks.check import Check
-from evalspec.errors import Key, Problem, Problems, error
+from evalspec.core.errors import Key, Problem, Problems, error
+from evalspec.core.plugins import NEEDS_PERMISSION, UserCode, installed, user_errors
+from evalspec.core.prose import quote
 from evalspec.models.context import Context
-from evalspec.plugins import NEEDS_PERMISSION, UserCode, installed, user_errors
-from evalspec.prose import quote
 from evalspec.results.checks import CheckSummary, LeakageType
 from evalspec.spec.document import Document
 from evalspec.spec.leakage import CheckOptions, UserCheck

@@ -6,11 +6,11 @@ from typing import Literal
 
 import numpy as np
 
-from evalspec.arrays import Mask
 from evalspec.axes.axis import BoundAxis
 from evalspec.checks.audit import Audit, Found
 from evalspec.checks.check import Check
 from evalspec.checks.overlap import Overlap
+from evalspec.core.arrays import Mask
 from evalspec.results.records import Severity
 from evalspec.spec.leakage import OnAxis
 

@@ -7,17 +7,17 @@ from typing import Any, Protocol
 
 import numpy as np
 
-from evalspec.arrays import Floats, Ints, Mask, renumber
 from evalspec.checks.audit import CROSS_FOLDS, figure
+from evalspec.core.arrays import Floats, Ints, Mask, renumber
+from evalspec.core.seeds import derive_seed
+from evalspec.core.threads import thread_map
 from evalspec.data.dataset import Dataset
 from evalspec.inference.discrimination import ALPHA, Discrimination, Ranking
 from evalspec.inference.method import t_quantile
 from evalspec.inference.training import variance_inflation
 from evalspec.models.baselines import group_mean
 from evalspec.results.records import Estimate
-from evalspec.seeds import derive_seed
 from evalspec.splits.folds import TEST, TRAIN, Folds
-from evalspec.threads import thread_map
 
 # Sorted scores take 25 bytes a row. Past this, each check sorts them anew.
 MAX_ROWS_KEPT = 20_000_000

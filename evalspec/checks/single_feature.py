@@ -8,9 +8,9 @@ import numpy as np
 
 from evalspec.checks.audit import TOO_FEW, Audit, Found
 from evalspec.checks.check import Check
+from evalspec.core.prose import count, listing
 from evalspec.models.categories import declared_categories
 from evalspec.models.features import read_features
-from evalspec.prose import count, listing
 from evalspec.spec.fitted import OneHot
 from evalspec.spec.leakage import OfModels, WithMargin
 

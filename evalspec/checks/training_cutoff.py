@@ -7,14 +7,14 @@ from typing import Literal
 
 import numpy as np
 
-from evalspec.arrays import Floats
 from evalspec.checks.audit import Audit, Found, Marks, time_axis
 from evalspec.checks.check import Check
+from evalspec.core.arrays import Floats
+from evalspec.core.errors import Key, Problems, error
+from evalspec.core.prose import quote
 from evalspec.data.dates import Times, read_moment
-from evalspec.errors import Key, Problems, error
 from evalspec.models.context import Context
 from evalspec.models.lineage import inherited
-from evalspec.prose import quote
 from evalspec.spec.leakage import OfModels
 
 

@@ -9,12 +9,12 @@ from pydantic import Field
 
 from evalspec.checks.audit import Audit, Found, Marks, figure
 from evalspec.checks.check import Check
+from evalspec.core.errors import Key, Problems, error
+from evalspec.core.prose import listing
 from evalspec.data.id_lists import listed_rows
 from evalspec.data.tables import format_of, matching_files
-from evalspec.errors import Key, Problems, error
 from evalspec.models.context import Context
 from evalspec.models.lineage import inherited
-from evalspec.prose import listing
 from evalspec.spec.block import Text
 from evalspec.spec.files import File
 from evalspec.spec.leakage import OfModels

@@ -6,10 +6,10 @@ from typing import Literal, NamedTuple
 import numpy as np
 from pydantic import Field
 
-from evalspec.arrays import Ints
 from evalspec.checks.audit import Audit, Found
 from evalspec.checks.check import Check
-from evalspec.errors import Key
+from evalspec.core.arrays import Ints
+from evalspec.core.errors import Key
 from evalspec.models.categories import strata_of
 from evalspec.models.context import Context
 from evalspec.models.lineage import drawn_from

@@ -4,10 +4,10 @@ import re
 from collections.abc import Iterator
 from pathlib import Path
 
+from evalspec.core.errors import Key, Place, error
 from evalspec.data.layout import first_cells
 from evalspec.data.lines import read_lines, record_of
 from evalspec.data.provenance import DataProvenance
-from evalspec.errors import Key, Place, error
 from evalspec.spec.files import File
 
 # R writes 100000 as 1e+05, and pandas may add .0.

@@ -9,12 +9,12 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from evalspec.arrays import Ints, Mask
+from evalspec.core.arrays import Ints, Mask
+from evalspec.core.errors import EvalspecError, Place, error
+from evalspec.core.prose import quote
 from evalspec.data.identifiers import MISSING_WORDS, folded
 from evalspec.data.tables import Table
 from evalspec.data.typed import as_numbers, value_codes
-from evalspec.errors import EvalspecError, Place, error
-from evalspec.prose import quote
 
 # Missing in any column. Words such as NA may also be categories, as of continents.
 NO_NAME = ("", "-", "?", ".")

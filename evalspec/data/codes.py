@@ -4,11 +4,11 @@ import re
 
 import numpy as np
 
-from evalspec.arrays import Floats, Mask
+from evalspec.core.arrays import Floats, Mask
+from evalspec.core.errors import EvalspecError
+from evalspec.core.prose import quote
 from evalspec.data.cells import Cells
 from evalspec.data.typed import as_numbers
-from evalspec.errors import EvalspecError
-from evalspec.prose import quote
 
 # The conventions of surveys, registries and PLINK: 9, -9, 99.9, 998, 777 and so on.
 _CONVENTIONAL = re.compile(r"-?(9+(\.9+)?|9+[78]|77+|88+)|-[78]|-10{3,}")

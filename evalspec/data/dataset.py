@@ -8,7 +8,9 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from evalspec.arrays import Floats, Ints, Mask
+from evalspec.core.arrays import Floats, Ints, Mask
+from evalspec.core.errors import Key, error
+from evalspec.core.prose import count, listing, quote
 from evalspec.data import where
 from evalspec.data.cells import Cells, as_mask
 from evalspec.data.identifiers import canonical, encode_sorted, similar_codes
@@ -18,9 +20,7 @@ from evalspec.data.outcome import mean_outcome, read_outcome
 from evalspec.data.provenance import DataProvenance
 from evalspec.data.sources import Address, Sources
 from evalspec.data.totals import refuse_totals
-from evalspec.errors import Key, error
 from evalspec.outcomes import Outcome, supports
-from evalspec.prose import count, listing, quote
 from evalspec.results.summaries import Exclusion
 from evalspec.spec.files import ColumnName
 

@@ -7,11 +7,11 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from evalspec.arrays import Floats, Mask
+from evalspec.core.arrays import Floats, Mask
+from evalspec.core.prose import quote
 from evalspec.data.cells import Cells
 from evalspec.data.codes import placeholder_error, refuse_codes
 from evalspec.data.numbers import parse_numbers, read_numbers
-from evalspec.prose import quote
 from evalspec.spec.files import NOT_DATES
 
 _YEAR_FIRST = re.compile(r"(\d{4})[-/.](\d\d?)(?:[-/.](\d\d?))?((?:[T ]\d.*)?)")

@@ -13,6 +13,8 @@ import pyarrow as pa
 import pyarrow.compute as pc
 import pyarrow.csv
 
+from evalspec.core.errors import EvalspecError, Place, error
+from evalspec.core.prose import count, quote
 from evalspec.data.layout import (
     MAX_CELL,
     SEPARATORS,
@@ -24,8 +26,6 @@ from evalspec.data.layout import (
 from evalspec.data.reader import Reader
 from evalspec.data.streams import encoding_name, encoding_of, open_bytes, open_decoded
 from evalspec.data.typed import GrowingText, place_of, text_columns
-from evalspec.errors import EvalspecError, Place, error
-from evalspec.prose import count, quote
 
 BLOCK = 1 << 22
 MAX_FOOTNOTES = 10

@@ -6,10 +6,10 @@ from dataclasses import dataclass
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from evalspec.core.errors import Key, Place, error
+from evalspec.core.prose import quote
 from evalspec.data.cells import Cells
 from evalspec.data.tables import Table
-from evalspec.errors import Key, Place, error
-from evalspec.prose import quote
 
 
 def _cut(text: pa.Array, pattern: str) -> pa.Array:

@@ -6,9 +6,9 @@ from typing import NamedTuple
 
 import pyarrow as pa
 
+from evalspec.core.errors import Place, error
 from evalspec.data.reader import Reader
 from evalspec.data.streams import open_decoded
-from evalspec.errors import Place, error
 
 
 class Record(NamedTuple):

@@ -7,8 +7,8 @@ from typing import TYPE_CHECKING, Any, Protocol
 
 import pyarrow as pa
 
+from evalspec.core.errors import Place
 from evalspec.data.typed import plain_column
-from evalspec.errors import Place
 from evalspec.spec.files import FileKeys
 
 if TYPE_CHECKING:

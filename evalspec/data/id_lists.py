@@ -12,7 +12,9 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from evalspec.arrays import Mask
+from evalspec.core.arrays import Mask
+from evalspec.core.errors import Key, Place, error
+from evalspec.core.prose import count, listing, quote
 from evalspec.data.dataset import Dataset
 from evalspec.data.identifiers import (
     JOINT,
@@ -28,8 +30,6 @@ from evalspec.data.layout import SEPARATORS, find_layout, split_lines, swallows_
 from evalspec.data.lines import open_text, record_of
 from evalspec.data.names import positions
 from evalspec.data.variants import Indels, Variants, has_variants
-from evalspec.errors import Key, Place, error
-from evalspec.prose import count, listing, quote
 from evalspec.spec.files import File
 
 BLOCK = 1 << 24

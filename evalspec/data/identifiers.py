@@ -18,7 +18,7 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from evalspec.arrays import Ints, Mask
+from evalspec.core.arrays import Ints, Mask
 
 # Between the parts of an identifier that spans several columns.
 JOINT = "\x1f"

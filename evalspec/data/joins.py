@@ -6,7 +6,9 @@ from dataclasses import dataclass, replace
 import numpy as np
 import pyarrow as pa
 
-from evalspec.arrays import Floats, Ints
+from evalspec.core.arrays import Floats, Ints
+from evalspec.core.errors import Key, Place, error
+from evalspec.core.prose import count
 from evalspec.data import where
 from evalspec.data.cells import Cells
 from evalspec.data.identifiers import canonical, codes_of, positions
@@ -17,8 +19,6 @@ from evalspec.data.provenance import DataProvenance
 from evalspec.data.sources import Address, Sources, read_table, require_column
 from evalspec.data.tables import Table
 from evalspec.data.typed import value_codes
-from evalspec.errors import Key, Place, error
-from evalspec.prose import count
 from evalspec.results.summaries import JoinSummary
 from evalspec.spec.data import Condition
 

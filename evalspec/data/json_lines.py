@@ -6,11 +6,11 @@ from typing import Any
 
 import pyarrow as pa
 
+from evalspec.core.errors import Place, error
 from evalspec.data.names import loose
 from evalspec.data.reader import Reader
 from evalspec.data.streams import encoding_name, encoding_of, open_decoded
 from evalspec.data.typed import place_of, text_columns
-from evalspec.errors import Place, error
 
 # The keys of this many lines are columns, and more are searched until each expected one is met.
 LINES_SEARCHED = 10_000

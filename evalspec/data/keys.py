@@ -6,11 +6,11 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from evalspec.arrays import Ints, Mask
+from evalspec.core.arrays import Ints, Mask
+from evalspec.core.errors import Key, error
+from evalspec.core.prose import count, quote
 from evalspec.data.cells import Cells
 from evalspec.data.identifiers import JOINT, codes_of, is_among, is_rounded, match, positions
-from evalspec.errors import Key, error
-from evalspec.prose import count, quote
 from evalspec.spec.data import SimilarNames
 
 IF_DIFFERENT = "If they are different, set `data.similar_names: different`."

@@ -7,13 +7,13 @@ from itertools import chain, islice
 from pathlib import Path
 from typing import IO
 
+from evalspec.core.errors import Key
+from evalspec.core.prose import quote
 from evalspec.data.cells import Cells
 from evalspec.data.names import positions
 from evalspec.data.streams import checksum, encoding_name, encoding_of, open_decoded
 from evalspec.data.tables import TEXT, FileTable, format_of, open_file, reader_of, verify_checksum
 from evalspec.data.workbook import Workbook
-from evalspec.errors import Key
-from evalspec.prose import quote
 from evalspec.results.records import Input
 from evalspec.spec.files import File
 

@@ -8,11 +8,11 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from evalspec.arrays import Floats, Ints, Mask
+from evalspec.core.arrays import Floats, Ints, Mask
+from evalspec.core.errors import Place
 from evalspec.data.cells import Cells, as_mask
 from evalspec.data.codes import refuse_codes
 from evalspec.data.numbers import numbers_as_written, read_numbers
-from evalspec.errors import Place
 
 # As Python prints a list or an array: [0.1, 0.2] or tensor([0.1]). Bare parentheses are left, since
 # they may mean a negative number.

@@ -5,8 +5,8 @@ from collections.abc import Sequence
 from fnmatch import fnmatchcase
 from functools import cached_property, lru_cache
 
-from evalspec.errors import Key, error
-from evalspec.prose import listing, quote
+from evalspec.core.errors import Key, error
+from evalspec.core.prose import listing, quote
 from evalspec.spec.files import ColumnName, RepeatedColumn
 from evalspec.spec.files import loose as loose
 

@@ -11,6 +11,8 @@ from typing import Any
 import numpy as np
 import pyarrow as pa
 
+from evalspec.core.errors import EvalspecError, Place, error
+from evalspec.core.prose import listing, quote
 from evalspec.data.reader import Reader
 from evalspec.data.streams import (
     ALLOWED_ARRAY_SIZE,
@@ -20,8 +22,6 @@ from evalspec.data.streams import (
     seekable,
 )
 from evalspec.data.typed import plain_column
-from evalspec.errors import EvalspecError, Place, error
-from evalspec.prose import listing, quote
 
 COLUMN_NAMES = "columns"
 

@@ -7,12 +7,12 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from evalspec.arrays import Floats, Mask
+from evalspec.core.arrays import Floats, Mask
+from evalspec.core.errors import EvalspecError
+from evalspec.core.prose import quote
 from evalspec.data.cells import Cells, as_mask
 from evalspec.data.codes import refuse_codes
 from evalspec.data.typed import as_numbers, value_codes
-from evalspec.errors import EvalspecError
-from evalspec.prose import quote
 
 _NUMBER = r"^[-+]?(\d+\.?\d*|\.\d+)(e[-+]?\d+)?$|^[-+]?inf(inity)?$"
 _COMMA_NUMBER = r"^[-+]?\d*,\d+(e[-+]?\d+)?$"

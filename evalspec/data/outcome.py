@@ -6,14 +6,14 @@ import numpy as np
 import pyarrow as pa
 
 from evalspec import outcomes
-from evalspec.arrays import Mask
+from evalspec.core.arrays import Mask
+from evalspec.core.errors import Key, error
+from evalspec.core.prose import count, listing, quote
 from evalspec.data.cells import Categories, Cells, natural_order
 from evalspec.data.identifiers import canonical_name, canonical_names
 from evalspec.data.numbers import parse_numbers, read_numbers
 from evalspec.data.where import meets
-from evalspec.errors import Key, error
 from evalspec.outcomes import Binary, Continuous, Multiclass
-from evalspec.prose import count, listing, quote
 from evalspec.spec.data import Outcome
 
 KEY: Key = ("data", "outcome")

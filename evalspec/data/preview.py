@@ -7,9 +7,9 @@ from pathlib import Path
 
 import pyarrow as pa
 
+from evalspec.core.errors import EvalspecError, Place, error
 from evalspec.data.delimited import Delimited
 from evalspec.data.tables import FileTable, open_file
-from evalspec.errors import EvalspecError, Place, error
 from evalspec.spec.files import FileKeys
 
 MAX_ROWS = 50_000

@@ -8,9 +8,9 @@ from typing import ClassVar
 
 import pyarrow as pa
 
+from evalspec.core.errors import EvalspecError, Key, Place, error
+from evalspec.core.prose import count, quote
 from evalspec.data.streams import checksum
-from evalspec.errors import EvalspecError, Key, Place, error
-from evalspec.prose import count, quote
 from evalspec.spec.files import FileKeys
 
 

@@ -7,11 +7,11 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from evalspec.arrays import Ints
+from evalspec.core.arrays import Ints
+from evalspec.core.errors import EvalspecError
 from evalspec.data.cells import Cells
 from evalspec.data.numbers import parse_numbers
 from evalspec.data.tables import Table
-from evalspec.errors import EvalspecError
 
 # Of each side. A few columns settle the order, and a table may have thousands.
 MAX_COLUMNS = 50

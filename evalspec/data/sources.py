@@ -6,6 +6,8 @@ from itertools import chain
 from pathlib import Path
 from typing import TYPE_CHECKING, cast
 
+from evalspec.core.errors import EvalspecError, Key, Problem, Problems, error
+from evalspec.core.prose import listing, quote, suggest
 from evalspec.data.cells import Cells
 from evalspec.data.extract import Extracted, check_pattern
 from evalspec.data.frame import Frame
@@ -21,8 +23,6 @@ from evalspec.data.tables import (
     open_table,
     verify_checksum,
 )
-from evalspec.errors import EvalspecError, Key, Problem, Problems, error
-from evalspec.prose import listing, quote, suggest
 from evalspec.results.records import Input
 from evalspec.spec.data import Data
 from evalspec.spec.files import ColumnName

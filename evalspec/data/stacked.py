@@ -7,12 +7,12 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from evalspec.core.errors import Place
+from evalspec.core.prose import listing, quote
 from evalspec.data.cells import Cells
 from evalspec.data.names import find_column, loose
 from evalspec.data.tables import Table
 from evalspec.data.typed import as_numbers, value_codes
-from evalspec.errors import Place
-from evalspec.prose import listing, quote
 from evalspec.spec.files import FileKeys
 
 ORIGINS = ("file", "source")

@@ -16,8 +16,8 @@ from typing import IO, Any
 import charset_normalizer
 import pyarrow as pa
 
-from evalspec.errors import EvalspecError, Place, error
-from evalspec.prose import quote, suggest
+from evalspec.core.errors import EvalspecError, Place, error
+from evalspec.core.prose import quote, suggest
 from evalspec.spec.files import FileKeys
 
 # A ratio shows at a file's start, as a total would not, and lets real tables have any size.

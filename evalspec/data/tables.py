@@ -11,11 +11,11 @@ from typing import Protocol
 
 import pyarrow as pa
 
+from evalspec.core.errors import Key, Place, error
+from evalspec.core.prose import closest, quote, suggest
 from evalspec.data.names import positions
 from evalspec.data.reader import Reader
 from evalspec.data.streams import inner_ending, open_bytes
-from evalspec.errors import Key, Place, error
-from evalspec.prose import closest, quote, suggest
 from evalspec.spec.files import FORMATS, FileKeys, Format
 
 _UNREADABLE = (".rds", ".rda", ".rdata", ".pkl", ".pickle", ".joblib", ".pt", ".h5", ".tar", ".tgz")

@@ -6,11 +6,11 @@ from collections.abc import Sequence
 import numpy as np
 import pyarrow.compute as pc
 
-from evalspec.arrays import Floats, Ints
+from evalspec.core.arrays import Floats, Ints
+from evalspec.core.errors import EvalspecError, error
+from evalspec.core.prose import quote
 from evalspec.data.cells import Cells
 from evalspec.data.numbers import parse_numbers
-from evalspec.errors import EvalspecError, error
-from evalspec.prose import quote
 
 _TOTAL = re.compile(r"((grand|overall) )?(total|sum|mean|average|avg)s?( ?\(.*\))?[:.]?", re.I)
 # These may follow a total. Alone they prove nothing: MAX is a gene.

@@ -9,9 +9,9 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from evalspec.core.errors import EvalspecError, Place, error
+from evalspec.core.prose import quote
 from evalspec.data.streams import wrong_encoding
-from evalspec.errors import EvalspecError, Place, error
-from evalspec.prose import quote
 
 if TYPE_CHECKING:
     from evalspec.data.tables import Table

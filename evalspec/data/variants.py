@@ -9,7 +9,7 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from evalspec.arrays import Ints, Mask
+from evalspec.core.arrays import Ints, Mask
 from evalspec.data.cells import as_mask
 
 # The longest repeat along which two records of one indel are sought, in bases.

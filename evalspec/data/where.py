@@ -3,12 +3,12 @@
 import numpy as np
 import pyarrow.compute as pc
 
-from evalspec.arrays import Floats, Mask
+from evalspec.core.arrays import Floats, Mask
+from evalspec.core.prose import listing, quote
 from evalspec.data.cells import Cells, as_mask, plain
 from evalspec.data.codes import refuse_codes
 from evalspec.data.dates import read_moment, read_times
 from evalspec.data.numbers import numbers_as_written
-from evalspec.prose import listing, quote
 from evalspec.spec.data import Condition
 
 

@@ -12,13 +12,13 @@ import pyarrow as pa
 from python_calamine import CalamineError, CalamineWorkbook, CellError, SheetTypeEnum
 from python_calamine import SheetVisibleEnum as Visibility
 
+from evalspec.core.errors import Key, Place, error
+from evalspec.core.prose import listing, quote, suggest
 from evalspec.data.formulas import error_cells, without_results
 from evalspec.data.layout import LINES_SEARCHED, best_header, has_decimal_commas, is_header_again
 from evalspec.data.names import loose, positions
 from evalspec.data.reader import Reader
 from evalspec.data.streams import DAMAGE, check_members, inner_ending, seekable
-from evalspec.errors import Key, Place, error
-from evalspec.prose import listing, quote, suggest
 
 MAX_HEADER_ROWS = 4
 _UNREADABLE = (*DAMAGE, UnicodeError, CalamineError, ParseError)

@@ -9,7 +9,8 @@ from itertools import filterfalse, islice
 
 import numpy as np
 
-from evalspec.arrays import Floats
+from evalspec.core.arrays import Floats
+from evalspec.core.errors import EvalspecError
 from evalspec.data.cells import Cells
 from evalspec.data.extract import Extracted
 from evalspec.data.fasta import Fasta
@@ -18,7 +19,6 @@ from evalspec.data.numbers import parse_numbers
 from evalspec.data.preview import Preview
 from evalspec.data.tables import Table
 from evalspec.draft.vocabulary import words
-from evalspec.errors import EvalspecError
 
 # A column with up to this many values holds categories.
 FEW_VALUES = 20

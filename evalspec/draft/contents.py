@@ -3,11 +3,11 @@
 import numpy as np
 
 from evalspec.axes.position import parse_mutant
+from evalspec.core.errors import EvalspecError
 from evalspec.data.dates import read_times
 from evalspec.draft import vocabulary
 from evalspec.draft.columns import FEW_VALUES, Column
 from evalspec.draft.outcome import name_evidence
-from evalspec.errors import EvalspecError
 from evalspec.inference.support import LEAST_UNITS
 
 # Shorter sequences align by chance.

@@ -2,10 +2,10 @@
 
 from collections.abc import Mapping, Sequence
 
+from evalspec.core.errors import Place, error
 from evalspec.draft import vocabulary
 from evalspec.draft.columns import Column, called, names
 from evalspec.draft.text import Value, block, confirm, entries, entry, quoted
-from evalspec.errors import Place, error
 
 _MAX_TASKS = 2000
 

@@ -9,14 +9,14 @@ from typing import ClassVar
 
 import numpy as np
 
-from evalspec.arrays import Floats, percentiles
+from evalspec.core.arrays import Floats, percentiles
+from evalspec.core.prose import listing, quote
 from evalspec.data.cells import plain
 from evalspec.data.outcome import MAX_CLASSES
 from evalspec.draft import vocabulary
 from evalspec.draft.columns import FEW_VALUES, Column, names
 from evalspec.draft.text import block, comment, confirm, entry, quoted
 from evalspec.outcomes import supports
-from evalspec.prose import listing, quote
 
 # The least evidence on which a column is taken for the outcome.
 LIKELY = 2

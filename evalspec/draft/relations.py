@@ -5,6 +5,7 @@ from dataclasses import dataclass, field
 
 import numpy as np
 
+from evalspec.core.prose import count
 from evalspec.draft import vocabulary
 from evalspec.draft.columns import FEW_VALUES, Column, called, names
 from evalspec.draft.contents import (
@@ -19,7 +20,6 @@ from evalspec.draft.contents import (
 )
 from evalspec.draft.text import Value, block, comment, confirm, entry, new_name, quoted
 from evalspec.inference.support import FEW_UNITS, LEAST_UNITS
-from evalspec.prose import count
 from evalspec.spec.splits import DEFAULT_FOLDS
 
 

@@ -2,6 +2,8 @@
 
 from collections.abc import Mapping, Sequence
 
+from evalspec.core.errors import Place, error
+from evalspec.core.prose import quote, suggest
 from evalspec.data.codes import show_code, suspected_codes
 from evalspec.data.extract import Extracted
 from evalspec.data.names import positions
@@ -23,8 +25,6 @@ from evalspec.draft.outcome import (
 )
 from evalspec.draft.relations import Relations, axis_lines, find_relations, row_lines, split_lines
 from evalspec.draft.text import Value, block, comment, confirm, entries, entry, quoted
-from evalspec.errors import Place, error
-from evalspec.prose import quote, suggest
 
 
 def study_blocks(

@@ -6,7 +6,7 @@ from collections.abc import Iterable, Mapping, Sequence
 
 import yaml
 
-from evalspec.prose import listing, printable, quote
+from evalspec.core.prose import listing, printable, quote
 
 WIDTH = 96
 Value = str | float | Sequence["Value"] | Mapping[str, "Value"]

@@ -3,6 +3,7 @@
 import os
 from pathlib import Path
 
+from evalspec.core.errors import Place, error
 from evalspec.data.delimited import Delimited
 from evalspec.data.layout import looks_like_data
 from evalspec.data.preview import Preview, open_unknown, tables_in_zip
@@ -11,7 +12,6 @@ from evalspec.draft.columns import read_columns
 from evalspec.draft.experiments import experiment_lines, refuse_pairs
 from evalspec.draft.study import study_blocks
 from evalspec.draft.text import Value, comment, confirm, entry, quoted
-from evalspec.errors import Place, error
 from evalspec.results.folder import new_file
 from evalspec.spec.files import FileKeys
 

@@ -7,11 +7,11 @@ from typing import Any
 
 import numpy as np
 
-from evalspec.inference.answers import Batch, SharedResamples
 from evalspec.inference.certain_risks import why_infinite_loss
+from evalspec.inference.estimands import Estimand, Scope
 from evalspec.inference.intervals import Side, join_notes
 from evalspec.inference.method import Replicates
-from evalspec.inference.questions import Estimand, Scope
+from evalspec.inference.resamples import Batch, SharedResamples
 from evalspec.inference.rows import HeldOut
 from evalspec.inference.sample import Settings
 from evalspec.results.records import Comparison, Estimate

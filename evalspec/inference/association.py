@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from evalspec.arrays import Floats
+from evalspec.core.arrays import Floats
 from evalspec.inference.intervals import Side, estimate_interval
 from evalspec.inference.method import Interval, Replicates
 from evalspec.inference.multiway import Clustering, Multiway, cluster_jackknife

@@ -6,8 +6,9 @@ from math import sqrt
 import numpy as np
 from scipy.special import ndtr
 
-from evalspec.arrays import Floats, Ints
-from evalspec.compiled import kernel
+from evalspec.core.arrays import Floats, Ints
+from evalspec.core.compiled import kernel
+from evalspec.core.seeds import derive_seed
 from evalspec.inference.links import Link
 from evalspec.inference.method import (
     NO_VARIATION,
@@ -21,7 +22,6 @@ from evalspec.inference.method import (
 from evalspec.inference.sample import Sample, Settings
 from evalspec.metrics.counts import LANES, Counts, empty_counts
 from evalspec.metrics.metric import Metric
-from evalspec.seeds import derive_seed
 
 
 def draws(slot: Ints, settings: Settings) -> Resamples:

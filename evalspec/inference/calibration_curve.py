@@ -12,7 +12,7 @@ import numpy as np
 from scipy.sparse import coo_array
 from scipy.special import expit, logit, ndtri
 
-from evalspec.arrays import Floats, Ints, renumber
+from evalspec.core.arrays import Floats, Ints, renumber
 from evalspec.inference.jackknife import Jackknife
 from evalspec.inference.method import t_quantile
 

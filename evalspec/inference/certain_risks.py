@@ -4,9 +4,9 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from evalspec.arrays import Floats, Mask
+from evalspec.core.arrays import Floats, Mask
+from evalspec.core.prose import count
 from evalspec.metrics.probability import outcome_log_odds
-from evalspec.prose import count
 
 
 def without_certain_risks(

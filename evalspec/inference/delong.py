@@ -4,7 +4,7 @@ from collections.abc import Mapping, Sequence
 
 import numpy as np
 
-from evalspec.arrays import Floats, percentiles
+from evalspec.core.arrays import Floats, percentiles
 from evalspec.inference.links import Link
 from evalspec.inference.method import (
     ByModelAndMetric,

@@ -10,7 +10,7 @@ from math import hypot, sqrt
 import numpy as np
 from scipy.special import ndtri
 
-from evalspec.arrays import Floats, Mask
+from evalspec.core.arrays import Floats, Mask
 from evalspec.inference.intervals import Side
 from evalspec.inference.links import link_of
 from evalspec.inference.method import Interval

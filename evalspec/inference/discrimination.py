@@ -11,8 +11,8 @@ from typing import Any
 
 import numpy as np
 
-from evalspec.arrays import Floats, Ints, Mask, has_value
-from evalspec.compiled import inlined, kernel
+from evalspec.core.arrays import Floats, Ints, Mask, has_value
+from evalspec.core.compiled import inlined, kernel
 from evalspec.inference.jackknife import spread_of
 from evalspec.inference.method import satterthwaite, t_quantile
 from evalspec.inference.support import LEAST_UNITS

@@ -7,10 +7,10 @@ from math import sqrt
 
 import numpy as np
 
-from evalspec.arrays import Floats, Ints
+from evalspec.core.arrays import Floats, Ints
+from evalspec.inference.estimands import Estimand
 from evalspec.inference.jackknife import Jackknife
 from evalspec.inference.method import resample
-from evalspec.inference.questions import Estimand
 from evalspec.inference.rows import HeldOut, Rows
 from evalspec.inference.sample import FEW_DELETIONS, Settings
 from evalspec.metrics.metric import View

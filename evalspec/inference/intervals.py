@@ -7,7 +7,7 @@ from math import isfinite
 import numpy as np
 from scipy.special import betaincinv, expit, logit
 
-from evalspec.arrays import Floats
+from evalspec.core.arrays import Floats
 from evalspec.inference.links import Link, link_of
 from evalspec.inference.method import NO_VARIATION, Interval, Method, Replicates, t_quantile
 from evalspec.inference.remarks import why_undefined

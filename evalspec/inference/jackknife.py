@@ -6,7 +6,8 @@ from dataclasses import replace
 
 import numpy as np
 
-from evalspec.arrays import Floats, Ints, members, renumber
+from evalspec.core.arrays import Floats, Ints, members, renumber
+from evalspec.core.seeds import derive_seed
 from evalspec.inference.links import Link
 from evalspec.inference.method import (
     NO_VARIATION,
@@ -21,7 +22,6 @@ from evalspec.inference.method import (
 from evalspec.inference.sample import FEW_DELETIONS, Sample, Settings
 from evalspec.metrics.counts import LANES, Counts, all_ones
 from evalspec.metrics.metric import Metric
-from evalspec.seeds import derive_seed
 
 RESTS_ON_ONE_CLUSTER = (
     "There is no confidence interval, because the metric is undefined when one of the clusters "

@@ -7,6 +7,7 @@ from typing import Any, TypeVar
 
 import numpy as np
 
+from evalspec.core.prose import count
 from evalspec.inference.differences import detectable_difference, paired_interval, t_test
 from evalspec.inference.intervals import bounded_interval, join_notes
 from evalspec.inference.links import link_of
@@ -14,7 +15,6 @@ from evalspec.inference.method import NO_VARIATION, Interval, Replicates, mean_o
 from evalspec.inference.multiway import ClusterJackknife
 from evalspec.inference.support import Support
 from evalspec.metrics.metric import Metric
-from evalspec.prose import count
 from evalspec.results.records import Comparison, Drop, Estimate, Gap, Point
 
 Averaged = TypeVar("Averaged", bound=Estimate | Comparison | Gap | Drop | Point)

@@ -7,12 +7,12 @@ from typing import Protocol
 import numpy as np
 from scipy.special import stdtr, stdtrit
 
-from evalspec.arrays import Floats, Ints
+from evalspec.core.arrays import Floats, Ints
+from evalspec.core.threads import thread_map
 from evalspec.inference.links import Link
 from evalspec.inference.sample import Sample
 from evalspec.metrics.counts import LANES, Counts, all_ones
 from evalspec.metrics.metric import Metric
-from evalspec.threads import thread_map
 
 # Below this many rows, starting threads costs more than they save.
 THREADED_ROWS = 5_000

@@ -12,7 +12,7 @@ from typing import Generic, TypeVar
 
 import numpy as np
 
-from evalspec.arrays import Floats, Ints, renumber
+from evalspec.core.arrays import Floats, Ints, renumber
 from evalspec.inference.jackknife import DyadicJackknife, Jackknife
 from evalspec.inference.links import Link
 from evalspec.inference.method import (

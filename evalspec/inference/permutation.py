@@ -2,14 +2,14 @@
 
 import numpy as np
 
-from evalspec.arrays import Floats, Ints, percentiles
+from evalspec.core.arrays import Floats, Ints, percentiles
+from evalspec.core.seeds import derive_seed
+from evalspec.core.threads import thread_map
 from evalspec.inference.method import thread_count
 from evalspec.inference.sample import Sample, Settings
 from evalspec.metrics.counts import LANES, Counts, empty_counts
 from evalspec.metrics.folds import fold_rows, percentiles_within
 from evalspec.metrics.metric import Metric
-from evalspec.seeds import derive_seed
-from evalspec.threads import thread_map
 
 # With fewer differing clusters than this, the t distribution fits badly and all swaps are few.
 FEW_CLUSTERS = 10

@@ -3,7 +3,7 @@
 import numpy as np
 from scipy.special import ndtri
 
-from evalspec.arrays import Floats, Ints
+from evalspec.core.arrays import Floats, Ints
 
 
 def wilson(share: Floats, n: Floats, level: float) -> tuple[Floats, Floats]:

@@ -9,7 +9,9 @@ from dataclasses import replace
 
 import numpy as np
 
-from evalspec.arrays import Floats
+from evalspec.core.arrays import Floats
+from evalspec.core.seeds import derive_seed
+from evalspec.core.threads import thread_map
 from evalspec.inference import bootstrap
 from evalspec.inference.jackknife import assign_blocks
 from evalspec.inference.links import Link
@@ -24,8 +26,6 @@ from evalspec.inference.sample import Sample, Settings
 from evalspec.metrics.counts import LANES, Counts, empty_counts, weighted_sums
 from evalspec.metrics.metric import Metric
 from evalspec.metrics.miscalibration import measure
-from evalspec.seeds import derive_seed
-from evalspec.threads import thread_map
 
 MAX_BLOCKS = 256
 FLIPS = 256

@@ -5,7 +5,8 @@ from dataclasses import replace
 
 import numpy as np
 
-from evalspec.arrays import Floats, Ints
+from evalspec.core.arrays import Floats, Ints
+from evalspec.core.threads import thread_map
 from evalspec.inference import bootstrap
 from evalspec.inference.jackknife import assign_blocks
 from evalspec.inference.links import Link, link_of
@@ -25,7 +26,6 @@ from evalspec.metrics.confusion import of_cells
 from evalspec.metrics.counts import LANES, Counts, all_ones, summed
 from evalspec.metrics.metric import Metric
 from evalspec.metrics.thresholds import Chooser, count_calls
-from evalspec.threads import thread_map
 
 # Only a standard error is taken from them, and each costs a sweep of every fold's tuning rows.
 RESAMPLES = 512

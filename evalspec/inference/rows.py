@@ -6,7 +6,7 @@ from functools import cached_property
 
 import numpy as np
 
-from evalspec.arrays import Floats, Ints, Mask, has_value, renumber
+from evalspec.core.arrays import Floats, Ints, Mask, has_value, renumber
 from evalspec.inference.certain_risks import without_certain_risks
 from evalspec.inference.multiway import Clustering, ClusterJackknife
 from evalspec.inference.sample import Sample

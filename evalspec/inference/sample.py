@@ -6,7 +6,7 @@ from functools import cached_property
 
 import numpy as np
 
-from evalspec.arrays import Floats, Ints, Mask, effective_number, nests_in, renumber
+from evalspec.core.arrays import Floats, Ints, Mask, effective_number, nests_in, renumber
 from evalspec.metrics import statistic, within
 from evalspec.metrics.counts import Scored, Statistic, together
 from evalspec.metrics.metric import Metric

@@ -5,11 +5,11 @@ from functools import cached_property
 
 import numpy as np
 
-from evalspec.arrays import Floats, Ints, effective_number
+from evalspec.core.arrays import Floats, Ints, effective_number
+from evalspec.core.prose import count, listing, quote
 from evalspec.inference.sample import Sample
 from evalspec.metrics.metric import Metric
 from evalspec.metrics.top import top_size
-from evalspec.prose import count, listing, quote
 
 LEAST_UNITS = 5
 FEW_UNITS = 20

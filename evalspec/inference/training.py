@@ -12,7 +12,7 @@ from math import isfinite, sqrt
 import numpy as np
 from scipy.special import expit, softmax
 
-from evalspec.arrays import Floats, Ints, has_value, renumber
+from evalspec.core.arrays import Floats, Ints, has_value, renumber
 from evalspec.inference.jackknife import Jackknife
 from evalspec.inference.links import Link
 from evalspec.inference.method import (

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 import numpy as np
 from scipy.special import logit
 
-from evalspec.arrays import Floats, Ints, one_hot
+from evalspec.core.arrays import Floats, Ints, one_hot
 from evalspec.metrics import statistic, within
 from evalspec.metrics.counts import Scored, all_ones
 from evalspec.metrics.metric import Metric, Uninformative

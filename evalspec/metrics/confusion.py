@@ -4,7 +4,7 @@ from collections.abc import Callable, Sequence
 
 import numpy as np
 
-from evalspec.arrays import Floats, Ints, Mask, one_hot
+from evalspec.core.arrays import Floats, Ints, Mask, one_hot
 from evalspec.metrics.counts import Counts, Scored, Statistic, negative_weight, ratio, summed
 from evalspec.metrics.metric import Metric
 from evalspec.metrics.moments import correlation

@@ -13,8 +13,8 @@ from typing import Any, TypeVar
 import numpy as np
 from numpy.typing import NDArray
 
-from evalspec.arrays import Floats, Ints, Mask, renumber
-from evalspec.compiled import inlined, kernel
+from evalspec.core.arrays import Floats, Ints, Mask, renumber
+from evalspec.core.compiled import inlined, kernel
 from evalspec.metrics.metric import Metric
 
 # The replicates in a batch, one in each vector lane. A block's counts then fill one cache line.

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from evalspec.arrays import Floats, Ints, percentiles
+from evalspec.core.arrays import Floats, Ints, percentiles
 from evalspec.metrics.folds import (
     fold_rows,
     fold_rule,

@@ -13,7 +13,7 @@ from typing import Literal
 
 import numpy as np
 
-from evalspec.arrays import Floats, Ints, Mask, members, percentiles
+from evalspec.core.arrays import Floats, Ints, Mask, members, percentiles
 from evalspec.metrics.metric import Metric
 
 Pooling = Literal["pool", "mean", "percentiles", "placements"]

@@ -16,13 +16,13 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from evalspec.arrays import Floats, Ints, renumber
-from evalspec.errors import EvalspecError, Key, error
+from evalspec.core.arrays import Floats, Ints, renumber
+from evalspec.core.errors import EvalspecError, Key, error
+from evalspec.core.plugins import UserCode, user_errors
 from evalspec.metrics import confusion
 from evalspec.metrics.counts import LANES, Counts, Scored, Statistic, together
 from evalspec.metrics.metric import Metric, Range, Reads, Uninformative
 from evalspec.metrics.registry import UserFunction
-from evalspec.plugins import UserCode, user_errors
 
 PROBE_SIZE = 600
 _INPUTS: dict[Reads, str] = {

@@ -10,8 +10,8 @@ from collections.abc import Callable, Sequence
 
 import numpy as np
 
-from evalspec.arrays import Floats, Ints
-from evalspec.compiled import kernel
+from evalspec.core.arrays import Floats, Ints
+from evalspec.core.compiled import kernel
 from evalspec.metrics.counts import LANES, Counts, Scored, Statistic, Sums, binned, ratio, summed
 from evalspec.metrics.metric import Metric
 from evalspec.metrics.moments import spread

@@ -8,8 +8,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from evalspec.arrays import Floats, Ints
-from evalspec.compiled import kernel
+from evalspec.core.arrays import Floats, Ints
+from evalspec.core.compiled import kernel
 from evalspec.metrics.metric import Metric
 
 SPAN = 2 / 3

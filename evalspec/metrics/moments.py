@@ -5,7 +5,7 @@ from math import asin, pi, sin, sqrt
 
 import numpy as np
 
-from evalspec.arrays import Floats
+from evalspec.core.arrays import Floats
 from evalspec.metrics.counts import Counts, Scored, Statistic, ratio, summed
 from evalspec.metrics.metric import CORRELATION, Metric
 

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 import numpy as np
 from scipy.special import log_expit
 
-from evalspec.arrays import Floats, Ints, one_hot
+from evalspec.core.arrays import Floats, Ints, one_hot
 from evalspec.metrics.counts import (
     LANES,
     Counts,

@@ -5,8 +5,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from evalspec.arrays import Floats, Ints
-from evalspec.compiled import kernel
+from evalspec.core.arrays import Floats, Ints
+from evalspec.core.compiled import kernel
 from evalspec.metrics.counts import (
     LANES,
     Counts,

@@ -8,11 +8,11 @@ from importlib.metadata import EntryPoint
 from math import inf
 from typing import Any, Literal, get_args
 
-from evalspec.errors import Key
+from evalspec.core.errors import Key
+from evalspec.core.plugins import installed, user_errors
+from evalspec.core.prose import quote, suggest
 from evalspec.metrics.builtin import ADJUSTED_EFFECTS, BUILT_IN
 from evalspec.metrics.metric import Metric, OutcomeKind, Reads
-from evalspec.plugins import installed, user_errors
-from evalspec.prose import quote, suggest
 
 ENTRY_POINTS = "evalspec.metrics"
 MAX_TOP_ROWS = 10**9

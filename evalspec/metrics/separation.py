@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from evalspec.arrays import Floats, Ints
+from evalspec.core.arrays import Floats, Ints
 from evalspec.metrics.counts import Counts, Scored, Statistic, ratio, summed
 from evalspec.metrics.metric import Metric
 from evalspec.metrics.moments import spread

@@ -4,8 +4,8 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from evalspec.arrays import Floats, Ints, sort_with_ties
-from evalspec.compiled import kernel
+from evalspec.core.arrays import Floats, Ints, sort_with_ties
+from evalspec.core.compiled import kernel
 from evalspec.metrics.counts import LANES, Counts, Scored, Statistic, add_rows
 from evalspec.metrics.metric import Metric
 from evalspec.metrics.moments import correlation

@@ -7,7 +7,7 @@ from pkgutil import resolve_name
 
 import numpy as np
 
-from evalspec.arrays import Floats
+from evalspec.core.arrays import Floats
 from evalspec.metrics.counts import Counts, Scored, Statistic, grouped, ratio, together
 from evalspec.metrics.folds import Pooling, fold_rows, fold_rule, fold_weights, on_one_scale
 from evalspec.metrics.metric import Metric

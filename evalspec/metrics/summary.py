@@ -2,10 +2,10 @@
 
 from typing import Any, Literal
 
+from evalspec.core.prose import listing
 from evalspec.metrics.builtin import ADJUSTED_EFFECTS
 from evalspec.metrics.metric import Metric
 from evalspec.metrics.registry import built_in
-from evalspec.prose import listing
 from evalspec.results.summaries import MetricSummary
 
 _CATEGORY_FREE_NRI = "Pencina, D'Agostino and Steyerberg 2011"

@@ -5,7 +5,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from evalspec.arrays import Floats, Ints, members, nests_in
+from evalspec.core.arrays import Floats, Ints, members, nests_in
 from evalspec.metrics import statistic
 from evalspec.metrics.counts import LANES, Counts, Scored, Statistic, empty_counts, ratio, summed
 from evalspec.metrics.folds import fold_rule, fold_weights, on_one_scale

@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from evalspec.arrays import Floats, Ints, Mask
+from evalspec.core.arrays import Floats, Ints, Mask
 from evalspec.metrics.thresholds import CalibrationSet
 from evalspec.models.cross_fitting import CrossFitter
 from evalspec.models.estimators import plain_glm

@@ -5,9 +5,9 @@ Risks are shrunk towards the training prevalence, so that none is 0 or 1.
 
 import numpy as np
 
-from evalspec.arrays import Floats, Ints
 from evalspec.axes.axis import Similarity
-from evalspec.axes.homology.neighbours import neighbours
+from evalspec.axes.neighbours import neighbours
+from evalspec.core.arrays import Floats, Ints
 
 
 def constant(y: Floats, train: Ints, test: Ints) -> Floats:

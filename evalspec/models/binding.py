@@ -4,9 +4,9 @@ from collections.abc import Callable
 
 import numpy as np
 
-from evalspec.arrays import Floats, Ints
 from evalspec.axes.relation import connected_groups
-from evalspec.errors import error
+from evalspec.core.arrays import Floats, Ints
+from evalspec.core.errors import error
 from evalspec.models import baselines, external, learned
 from evalspec.models.bound import BoundModel, Fit, HeldOutScores
 from evalspec.models.context import Context

@@ -4,7 +4,7 @@ from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING
 
-from evalspec.arrays import Floats, Ints
+from evalspec.core.arrays import Floats, Ints
 
 # `evalspec validate` imports this file, and must not wait for numba.
 if TYPE_CHECKING:

@@ -11,7 +11,7 @@ from sklearn.base import BaseEstimator, ClassifierMixin
 from sklearn.ensemble import RandomForestClassifier
 from sklearn.utils.class_weight import compute_sample_weight
 
-from evalspec.arrays import Floats, Ints
+from evalspec.core.arrays import Floats, Ints
 from evalspec.models.firth import dense, fit_firth, is_separated
 
 # Rows times squared columns, which is the cost of one step of Firth's fit.

@@ -4,14 +4,14 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from evalspec.arrays import Floats, Ints, quartile_codes
 from evalspec.axes.group import group_relation
+from evalspec.core.arrays import Floats, Ints, quartile_codes
+from evalspec.core.errors import Key, error
+from evalspec.core.prose import listing, quote
 from evalspec.data.cells import Cells
 from evalspec.data.dataset import Dataset
 from evalspec.data.numbers import parse_numbers
-from evalspec.errors import Key, error
 from evalspec.models.features import MAX_NUMERIC_CATEGORIES, Features, read_features
-from evalspec.prose import listing, quote
 from evalspec.spec.axes import GroupAxis
 from evalspec.spec.study import Task
 

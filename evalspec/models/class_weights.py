@@ -3,12 +3,12 @@
 from collections.abc import Mapping, Sequence
 from typing import Any
 
+from evalspec.core.errors import Key, error
+from evalspec.core.prose import listing, quote
 from evalspec.data.cells import plain
 from evalspec.data.dataset import Dataset
-from evalspec.errors import Key, error
 from evalspec.models.fitting import weights_in
 from evalspec.models.scores import binary_labels
-from evalspec.prose import listing, quote
 
 
 def class_numbers(

@@ -7,8 +7,8 @@ from threading import RLock
 from typing import Any, TypeVar, cast
 
 from evalspec.axes.axis import BoundAxis
+from evalspec.core.errors import Key
 from evalspec.data.dataset import Dataset
-from evalspec.errors import Key
 from evalspec.models.scores import ScoreReader
 from evalspec.spec.study import Task
 from evalspec.splits.folds import Folds

@@ -6,7 +6,7 @@ from functools import cached_property
 
 import numpy as np
 
-from evalspec.arrays import Ints, has_value, renumber
+from evalspec.core.arrays import Ints, has_value, renumber
 from evalspec.metrics.thresholds import CalibrationSet
 from evalspec.models.bound import ON_VALIDATION, HeldOutScores, Tuning
 from evalspec.outcomes import Outcome

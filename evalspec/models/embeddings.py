@@ -10,7 +10,9 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from evalspec.arrays import Ints
+from evalspec.core.arrays import Ints
+from evalspec.core.errors import Key, Place, error
+from evalspec.core.prose import count, listing, quote, suggest
 from evalspec.data.cells import Cells, natural_order
 from evalspec.data.dataset import ROW_NUMBER, Dataset
 from evalspec.data.keys import look_up, refuse_repeats, row_keys, show_key
@@ -20,8 +22,6 @@ from evalspec.data.numbers import parse_numbers, read_numbers
 from evalspec.data.parquet import Parquet
 from evalspec.data.sources import read_table, require_column
 from evalspec.data.tables import Table, open_table
-from evalspec.errors import Key, Place, error
-from evalspec.prose import count, listing, quote, suggest
 from evalspec.results.csv import unguard
 from evalspec.spec.files import File
 

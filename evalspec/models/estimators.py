@@ -6,10 +6,10 @@ from itertools import product
 from math import inf
 from typing import Any, NamedTuple
 
-from evalspec.errors import Key, Problem, Problems, error
+from evalspec.core.errors import Key, Problem, Problems, error
+from evalspec.core.prose import quote, suggest
 from evalspec.models.fitting import params_of, prediction_method, takes_sparse
 from evalspec.outcomes import Outcome
-from evalspec.prose import quote, suggest
 from evalspec.spec.fitted import EstimatorModel, OnFeatures
 
 

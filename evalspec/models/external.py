@@ -4,13 +4,13 @@ from dataclasses import replace
 
 import numpy as np
 
-from evalspec.arrays import Floats, has_value
-from evalspec.errors import error
+from evalspec.core.arrays import Floats, has_value
+from evalspec.core.errors import error
+from evalspec.core.prose import count, listing, quote
 from evalspec.models.bound import BoundModel, HeldOutScores, Tuning
 from evalspec.models.context import Context
 from evalspec.models.predictions import open_predictions, read_predictions
 from evalspec.models.scores import INFINITE
-from evalspec.prose import count, listing, quote
 from evalspec.spec.models import ColumnModel, PredictionsModel, Scores
 
 _PLURALS = {

@@ -4,8 +4,8 @@ import ast
 import re
 from typing import Any
 
+from evalspec.core.plugins import UserCode, user_errors
 from evalspec.models.estimators import with_params
-from evalspec.plugins import UserCode, user_errors
 from evalspec.spec.fitted import OnFeatures
 
 # Modules whose versions are in a cache's key, and that compute from their arguments.

@@ -6,12 +6,12 @@ from typing import Any
 
 import numpy as np
 
-from evalspec.arrays import Floats, Ints, one_hot
+from evalspec.core.arrays import Floats, Ints, one_hot
+from evalspec.core.prose import quote
 from evalspec.data.cells import Cells
 from evalspec.data.codes import refuse_codes
 from evalspec.data.identifiers import canonical_names
 from evalspec.data.numbers import not_numbers, parse_numbers
-from evalspec.prose import quote
 
 # Text beside more distinct numbers than this is a flaw in a column of numbers. Beside fewer, as
 # with chromosomes, the column is categorical.

@@ -11,7 +11,7 @@ from scipy.linalg import solve_triangular
 from scipy.optimize import linprog
 from scipy.special import expit, log_expit
 
-from evalspec.arrays import Floats, Ints
+from evalspec.core.arrays import Floats, Ints
 from evalspec.metrics.logistic import fit_lines
 
 MAX_STEPS = 500

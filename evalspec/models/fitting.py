@@ -6,7 +6,7 @@ from typing import Any, Protocol
 
 import numpy as np
 
-from evalspec.arrays import Floats, Ints, one_hot, percentiles
+from evalspec.core.arrays import Floats, Ints, one_hot, percentiles
 from evalspec.models.bound import Fit
 from evalspec.outcomes import Outcome
 from evalspec.splits.inner import InnerFolds

@@ -8,7 +8,9 @@ from typing import Any
 
 import numpy as np
 
-from evalspec.errors import Key, error
+from evalspec.core.errors import Key, error
+from evalspec.core.prose import count, listing, quote
+from evalspec.core.seeds import derive_seed
 from evalspec.models import estimators
 from evalspec.models.bound import BoundModel
 from evalspec.models.categories import declared_categories, read_predictors
@@ -28,8 +30,6 @@ from evalspec.models.fitting import (
 from evalspec.models.probe import Layer, Probe
 from evalspec.models.sequence_features import kmer_features, one_hot_features, substitution_features
 from evalspec.models.trained import may_be_trained
-from evalspec.prose import count, listing, quote
-from evalspec.seeds import derive_seed
 from evalspec.spec.estimators import is_outside_code
 from evalspec.spec.fitted import (
     EstimatorModel,

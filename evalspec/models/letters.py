@@ -6,7 +6,7 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from evalspec.arrays import Ints
+from evalspec.core.arrays import Ints
 from evalspec.data.cells import NO_VALUE, Cells, as_mask
 
 BASES, RESIDUES = "ACGT", "ACDEFGHIKLMNPQRSTVWY"

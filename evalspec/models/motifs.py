@@ -6,11 +6,11 @@ from typing import NamedTuple
 
 import numpy as np
 
-from evalspec.arrays import Floats
+from evalspec.core.arrays import Floats
+from evalspec.core.errors import Key, Place, error
+from evalspec.core.prose import quote, suggest
 from evalspec.data.lines import read_lines, record_of
 from evalspec.data.provenance import DataProvenance
-from evalspec.errors import Key, Place, error
-from evalspec.prose import quote, suggest
 from evalspec.spec.files import File
 
 # Added to each frequency, so that one odd letter cannot rule a site out.

@@ -8,8 +8,11 @@ from typing import NamedTuple
 
 import numpy as np
 
-from evalspec.arrays import Floats, Ints
-from evalspec.errors import EvalspecError, Key, error
+from evalspec.core.arrays import Floats, Ints
+from evalspec.core.errors import EvalspecError, Key, error
+from evalspec.core.prose import quote
+from evalspec.core.seeds import derive_seed
+from evalspec.core.threads import Arrays, Executor
 from evalspec.models.bound import (
     ON_VALIDATION,
     BoundModel,
@@ -22,11 +25,8 @@ from evalspec.models.context import Context
 from evalspec.models.cross_fitting import CROSS_FITS
 from evalspec.models.single_threaded import fit_warnings, single_threaded
 from evalspec.outcomes import Outcome
-from evalspec.prose import quote
-from evalspec.seeds import derive_seed
 from evalspec.splits.folds import TEST, TRAIN, VALIDATION, Folds
 from evalspec.splits.inner import InnerFolds
-from evalspec.threads import Arrays, Executor
 
 # From a fold's training rows and its number, to those that it may use.
 Thin = Callable[[Ints, int], Ints]

@@ -7,7 +7,9 @@ from pathlib import Path
 import numpy as np
 import pyarrow as pa
 
-from evalspec.arrays import Floats, Ints, Mask
+from evalspec.core.arrays import Floats, Ints, Mask
+from evalspec.core.errors import EvalspecError, Key, Problem, Problems, error
+from evalspec.core.prose import count, listing, quote, suggest
 from evalspec.data.cells import Cells, natural_order, plain
 from evalspec.data.dataset import ROW_NUMBER
 from evalspec.data.identifiers import codes_of, positions
@@ -16,11 +18,9 @@ from evalspec.data.names import by_wildcard, find_column
 from evalspec.data.numbers import read_numbers
 from evalspec.data.sources import read_table, require_column
 from evalspec.data.tables import Table, open_table
-from evalspec.errors import EvalspecError, Key, Problem, Problems, error
 from evalspec.models.bound import ON_VALIDATION, HeldOutScores, Tuning
 from evalspec.models.scores import ScoreReader
 from evalspec.outcomes import supports
-from evalspec.prose import count, listing, quote, suggest
 from evalspec.results.csv import unguard
 from evalspec.spec.fitted import MAX_SEEDS
 from evalspec.spec.models import PredictionsModel

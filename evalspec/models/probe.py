@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from evalspec.arrays import Ints
+from evalspec.core.arrays import Ints
 from evalspec.models.bound import Fit
 from evalspec.models.fitting import Learner
 from evalspec.splits.inner import InnerFolds

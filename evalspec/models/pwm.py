@@ -4,8 +4,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from evalspec.arrays import Floats, Ints, percentiles
-from evalspec.compiled import kernel
+from evalspec.core.arrays import Floats, Ints, percentiles
+from evalspec.core.compiled import kernel
 from evalspec.models.bound import Fit
 from evalspec.models.letters import Letters
 from evalspec.outcomes import Outcome

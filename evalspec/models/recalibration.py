@@ -6,7 +6,7 @@ from functools import partial
 import numpy as np
 from scipy.special import log_softmax, logit
 
-from evalspec.arrays import Floats, one_hot
+from evalspec.core.arrays import Floats, one_hot
 from evalspec.metrics.logistic import fit_line
 
 # From the outcomes and scores of the calibration set, and the scores to be mapped. The scores of a

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from evalspec.arrays import Floats
+from evalspec.core.arrays import Floats
 
 MIN_ROWS = 10
 # The interquartile range of the standard normal distribution.

@@ -7,16 +7,16 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from evalspec.arrays import Floats, one_hot
+from evalspec.core.arrays import Floats, one_hot
+from evalspec.core.errors import Key, error
+from evalspec.core.prose import count, listing, quote
 from evalspec.data.cells import Cells
 from evalspec.data.dataset import Dataset
 from evalspec.data.identifiers import canonical_name
 from evalspec.data.lists import reduced
 from evalspec.data.numbers import LARGEST, read_numbers
 from evalspec.data.outcome import MAX_CLASSES, read_outcome
-from evalspec.errors import Key, error
 from evalspec.outcomes import Outcome
-from evalspec.prose import count, listing, quote
 from evalspec.spec.models import Scores
 
 # Probabilities that were rounded for printing miss 1 by this much a class.

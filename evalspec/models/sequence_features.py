@@ -5,16 +5,16 @@ from typing import Any
 
 import numpy as np
 
-from evalspec.arrays import Floats, Ints
-from evalspec.axes.homology.letters import DEFINITE
-from evalspec.axes.homology.scoring import substitutions
 from evalspec.axes.position import WILD_TYPE, Change, parse_mutant
 from evalspec.axes.relation import Relation
-from evalspec.compiled import kernel
+from evalspec.core.arrays import Floats, Ints
+from evalspec.core.compiled import kernel
+from evalspec.core.errors import Key, error
+from evalspec.core.prose import count, quote
 from evalspec.data.cells import Cells
-from evalspec.errors import Key, error
+from evalspec.homology.letters import DEFINITE
+from evalspec.homology.scoring import substitutions
 from evalspec.models.letters import Letters, read_letters
-from evalspec.prose import count, quote
 
 DEFAULT_K = {True: 5, False: 2}
 # Rows of this length suit the same range of penalties as scaled numbers do.

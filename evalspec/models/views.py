@@ -6,7 +6,7 @@ from typing import cast
 import numpy as np
 from scipy.special import expit, logit, logsumexp, softmax
 
-from evalspec.arrays import Floats, has_value, one_hot
+from evalspec.core.arrays import Floats, has_value, one_hot
 from evalspec.metrics.counts import all_ones
 from evalspec.metrics.metric import View
 from evalspec.metrics.thresholds import Aim, Choice, Chooser, Rule

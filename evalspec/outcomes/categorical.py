@@ -7,7 +7,7 @@ from typing import Self
 
 import numpy as np
 
-from evalspec.arrays import Floats, Ints, Mask, one_hot
+from evalspec.core.arrays import Floats, Ints, Mask, one_hot
 from evalspec.outcomes.outcome import Outcome
 
 

@@ -1,6 +1,6 @@
 """An outcome that is a measurement."""
 
-from evalspec.arrays import Ints, quartile_codes
+from evalspec.core.arrays import Ints, quartile_codes
 from evalspec.outcomes.outcome import Outcome
 
 

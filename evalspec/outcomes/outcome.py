@@ -7,7 +7,7 @@ from typing import Any, ClassVar, Literal, Self
 
 import numpy as np
 
-from evalspec.arrays import Floats, Ints, Mask, percentiles
+from evalspec.core.arrays import Floats, Ints, Mask, percentiles
 
 EstimatorType = Literal["classifier", "regressor"]
 # What only some outcomes allow: predicted classes and risks; a single score for each observation;

@@ -10,14 +10,15 @@ import pandas as pd
 from numpy.typing import ArrayLike
 from pydantic import Field, ValidationError
 
-from evalspec.arrays import Floats, Ints, renumber
 from evalspec.axes.group import group_relation
 from evalspec.axes.relation import connected_groups
+from evalspec.core.arrays import Floats, Ints, renumber
+from evalspec.core.errors import EvalspecError, Problem, error
+from evalspec.core.prose import count, listing
 from evalspec.data.cells import Cells
 from evalspec.data.codes import show_code, suspected_codes
 from evalspec.data.frame import Frame
 from evalspec.data.numbers import numbers_as_written
-from evalspec.errors import EvalspecError, Problem, error
 from evalspec.inference.intervals import join_notes
 from evalspec.inference.sample import Settings
 from evalspec.metrics.function import bind
@@ -25,7 +26,6 @@ from evalspec.metrics.metric import Metric
 from evalspec.metrics.registry import METRICS
 from evalspec.models.views import Recipe
 from evalspec.outcomes import Binary, Continuous, Outcome
-from evalspec.prose import count, listing
 from evalspec.results.records import Estimate
 from evalspec.spec.decisions import Threshold
 from evalspec.spec.files import FileKeys

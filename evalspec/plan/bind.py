@@ -4,12 +4,14 @@ from collections import Counter
 from collections.abc import Sequence
 from dataclasses import replace
 
-from evalspec.arrays import Ints
 from evalspec.axes.build import bind_axes
 from evalspec.checks.registry import gather_evidence, load_checks
+from evalspec.core.arrays import Ints
+from evalspec.core.errors import Key, Problems, error
+from evalspec.core.prose import listing, quote
+from evalspec.core.threads import Executor
 from evalspec.data.cells import Cells
 from evalspec.data.dataset import Dataset, load_dataset
-from evalspec.errors import Key, Problems, error
 from evalspec.models.binding import bind_model
 from evalspec.models.categories import read_predictors, strata_of
 from evalspec.models.context import Context
@@ -22,7 +24,6 @@ from evalspec.plan.metrics import bind_metrics
 from evalspec.plan.plan import Plan, SplitTask, TaskPlan
 from evalspec.plan.subgroups import bind_subgroups, lone_populations
 from evalspec.plan.validate import Validated
-from evalspec.prose import listing, quote
 from evalspec.results.records import Caution
 from evalspec.spec.claims import OfModel, OfPair
 from evalspec.spec.files import ColumnName
@@ -31,7 +32,6 @@ from evalspec.spec.study import WHOLE_TABLE, Task
 from evalspec.splits.build import build_folds, whole_table, without_unusable
 from evalspec.splits.folds import TRAIN, Folds
 from evalspec.splits.request import Request
-from evalspec.threads import Executor
 
 MAX_COVARIATES = 200
 MAX_STRATA = 1000

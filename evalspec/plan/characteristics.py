@@ -5,12 +5,12 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from evalspec.arrays import Floats, Ints, Mask, members
+from evalspec.core.arrays import Floats, Ints, Mask, members
+from evalspec.core.errors import EvalspecError
 from evalspec.data.cells import Cells, natural_order
 from evalspec.data.dataset import Dataset
 from evalspec.data.dates import show_moment
 from evalspec.data.numbers import parse_numbers
-from evalspec.errors import EvalspecError
 from evalspec.models.categories import declared_categories
 from evalspec.plan.plan import TaskPlan
 from evalspec.plan.small_cells import SmallCells

@@ -4,12 +4,12 @@ from collections.abc import Collection, Mapping
 
 from pydantic import TypeAdapter, ValidationError
 
-from evalspec.errors import Key, Problems, error, require_name
+from evalspec.core.errors import Key, Problems, error, require_name
+from evalspec.core.prose import listing, quote
 from evalspec.metrics.builtin import ADJUSTED_EFFECTS
 from evalspec.metrics.metric import Metric
 from evalspec.plan.consistency import check_axis_uses
 from evalspec.plan.metrics import check_metrics, task_metrics
-from evalspec.prose import listing, quote
 from evalspec.spec.claims import (
     Across,
     Calibrated,

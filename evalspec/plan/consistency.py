@@ -2,10 +2,10 @@
 
 from collections.abc import Iterable, Iterator, Mapping
 
-from evalspec.errors import Key, Problem
+from evalspec.core.errors import Key, Problem
+from evalspec.core.prose import listing, quote, suggest
 from evalspec.outcomes import KINDS, supports
 from evalspec.plan.metrics import check_metrics, task_metrics
-from evalspec.prose import listing, quote, suggest
 from evalspec.spec.models import ColumnModel, Model, Scores
 from evalspec.spec.report import Report
 from evalspec.spec.splits import Period, Split

@@ -6,12 +6,12 @@ from functools import partial
 
 import numpy as np
 
-from evalspec.arrays import Floats, Ints
 from evalspec.axes.copies import Column, Copies, find_copies
 from evalspec.axes.relation import connected_groups
+from evalspec.core.arrays import Floats, Ints
+from evalspec.core.errors import EvalspecError
 from evalspec.data.cells import Cells
 from evalspec.data.numbers import parse_numbers
-from evalspec.errors import EvalspecError
 from evalspec.models.bound import BoundModel
 from evalspec.models.context import Context
 from evalspec.plan.plan import TaskPlan

@@ -2,11 +2,11 @@
 
 from collections.abc import Mapping
 
+from evalspec.core.errors import Problems, error, require_name
+from evalspec.core.prose import quote, suggest
 from evalspec.data.names import matching, positions
-from evalspec.errors import Problems, error, require_name
-from evalspec.experiments.runs import open_runs
+from evalspec.data.runs import open_runs
 from evalspec.plan.headers import Columns
-from evalspec.prose import quote, suggest
 from evalspec.spec.document import Document
 from evalspec.spec.experiments import FeatureFactorial
 

@@ -5,13 +5,13 @@ from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import TYPE_CHECKING
 
+from evalspec.core.errors import EvalspecError, Key, Problem, Problems, error
+from evalspec.core.prose import quote, suggest
 from evalspec.data.names import by_wildcard, matching
 from evalspec.data.sources import Address, Sources, open_sources
 from evalspec.data.stacked import ORIGINS
-from evalspec.errors import EvalspecError, Key, Problem, Problems, error
 from evalspec.outcomes import supports
 from evalspec.plan.outcome_columns import find_outcomes, scores_by_outcome
-from evalspec.prose import quote, suggest
 from evalspec.spec.files import ColumnName
 from evalspec.spec.fitted import Built, KmerModel, OnFeatures, PwmModel
 from evalspec.spec.models import ColumnModel

@@ -2,10 +2,10 @@
 
 from collections.abc import Iterator
 
+from evalspec.core.prose import listing
 from evalspec.outcomes import supports
 from evalspec.plan.family import declared_tests
 from evalspec.plan.models import lint_opponents
-from evalspec.prose import listing
 from evalspec.results.records import Caution
 from evalspec.spec.document import Document
 from evalspec.spec.models import ColumnModel

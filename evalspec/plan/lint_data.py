@@ -5,11 +5,11 @@ from collections.abc import Iterator
 import numpy as np
 
 from evalspec.axes.unit import Unit
+from evalspec.core.prose import count, listing
 from evalspec.data.dataset import Dataset
 from evalspec.inference.support import FEW_UNITS, LEAST_UNITS
 from evalspec.metrics.folds import in_varying_folds
 from evalspec.plan.plan import TaskPlan
-from evalspec.prose import count, listing
 from evalspec.spec.fitted import EstimatorModel, OnFeatures
 from evalspec.spec.models import Model
 from evalspec.splits.folds import TRAIN, VALIDATION, Folds

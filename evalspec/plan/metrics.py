@@ -4,13 +4,13 @@ from collections.abc import Iterator
 from dataclasses import replace
 from pathlib import Path
 
-from evalspec.errors import Key, Problem, Problems
+from evalspec.core.errors import Key, Problem, Problems
+from evalspec.core.plugins import NEEDS_PERMISSION
+from evalspec.core.prose import listing
 from evalspec.metrics.builtin import DEFAULT_FOR_LABELS
 from evalspec.metrics.metric import Metric, OutcomeKind, View
 from evalspec.metrics.registry import METRICS, example_name
 from evalspec.outcomes import KINDS, supports
-from evalspec.plugins import NEEDS_PERMISSION
-from evalspec.prose import listing
 from evalspec.spec.metrics import MetricChoice, listed_metrics
 from evalspec.spec.models import Model, Scores
 from evalspec.spec.study import Task

@@ -2,10 +2,10 @@
 
 from collections.abc import Collection, Iterator
 
-from evalspec.errors import Problem
+from evalspec.core.errors import Problem
+from evalspec.core.plugins import NEEDS_PERMISSION
+from evalspec.core.prose import listing, quote, suggest
 from evalspec.outcomes import supports
-from evalspec.plugins import NEEDS_PERMISSION
-from evalspec.prose import listing, quote, suggest
 from evalspec.spec.estimators import is_outside_code
 from evalspec.spec.fitted import EstimatorModel, ProbeModel, PwmModel, PythonModel
 from evalspec.spec.models import ColumnModel, Model, PredictionsModel

@@ -1,9 +1,9 @@
 """Finds the columns of many outcomes, and of a model's scores for each outcome or class."""
 
+from evalspec.core.errors import Key, error
+from evalspec.core.prose import count, quote
 from evalspec.data.names import by_wildcard, loose, matching
 from evalspec.data.sources import Sources
-from evalspec.errors import Key, error
-from evalspec.prose import count, quote
 from evalspec.spec.data import Outcome
 
 MAX_OUTCOMES = 10_000

@@ -5,16 +5,17 @@ from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Any, Literal
 
-from evalspec.arrays import Floats, Ints
 from evalspec.axes.axis import BoundAxis
 from evalspec.axes.copies import Copies
 from evalspec.axes.relation import Relation, connected_groups
 from evalspec.axes.subgroups import Grouping, parts
 from evalspec.axes.unit import Unit, find_unit
 from evalspec.checks.check import Check, Workload
+from evalspec.core.arrays import Floats, Ints
+from evalspec.core.threads import Executor
 from evalspec.data.dataset import Dataset
+from evalspec.inference.estimands import Scope
 from evalspec.inference.multiway import Clustering, ClusterJackknife, cluster_jackknife
-from evalspec.inference.questions import Scope
 from evalspec.inference.sample import FEW_DELETIONS, Sample, Settings
 from evalspec.metrics.metric import Metric, View
 from evalspec.metrics.registry import METRICS
@@ -39,7 +40,6 @@ from evalspec.spec.models import Scores
 from evalspec.spec.study import ROWS, Task
 from evalspec.splits.folds import TRAIN, VALIDATION, Folds
 from evalspec.splits.inner import InnerFolds
-from evalspec.threads import Executor
 
 
 @dataclass(frozen=True)

@@ -7,8 +7,8 @@ from itertools import combinations
 
 import numpy as np
 
-from evalspec.arrays import Ints, Mask, members
 from evalspec.axes.relation import Relation, components
+from evalspec.core.arrays import Ints, Mask, members
 from evalspec.spec.study import ROWS, Task
 
 Groups = Mapping[str, Ints]

@@ -5,7 +5,6 @@ from itertools import pairwise
 
 import numpy as np
 
-from evalspec.arrays import Floats
 from evalspec.axes.axis import BoundAxis, Similarity
 from evalspec.axes.group import group_relation
 from evalspec.axes.relation import Relation
@@ -18,9 +17,10 @@ from evalspec.axes.subgroups import (
     by_value,
     parts,
 )
+from evalspec.core.arrays import Floats
+from evalspec.core.errors import EvalspecError, Key, Problem, error, require_name
+from evalspec.core.prose import listing, quote
 from evalspec.data.dataset import Dataset
-from evalspec.errors import EvalspecError, Key, Problem, error, require_name
-from evalspec.prose import listing, quote
 from evalspec.spec.study import Task
 from evalspec.spec.subgroups import Subgroups
 from evalspec.splits.folds import TEST, TRAIN, Folds

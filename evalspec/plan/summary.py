@@ -6,6 +6,7 @@ from typing import Any
 import numpy as np
 
 from evalspec.axes.subgroups import parts
+from evalspec.core.prose import listing, quote
 from evalspec.data.where import describe
 from evalspec.metrics.builtin import ADJUSTED_EFFECTS
 from evalspec.metrics.summary import summarise
@@ -14,7 +15,6 @@ from evalspec.plan.models import regime_of
 from evalspec.plan.plan import Plan, TaskPlan
 from evalspec.plan.resolve import plan_hash, resolved_spec
 from evalspec.plan.subgroups import histogram
-from evalspec.prose import listing, quote
 from evalspec.results.summaries import (
     Aggregation,
     AxisSummary,

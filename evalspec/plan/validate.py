@@ -5,8 +5,9 @@ from dataclasses import dataclass
 from os import PathLike
 from typing import TYPE_CHECKING, Any
 
+from evalspec.core.errors import EvalspecError, Key, Problem, Problems
+from evalspec.core.prose import quote
 from evalspec.data.tables import any_file, existing_file, is_file, matching_files
-from evalspec.errors import EvalspecError, Key, Problem, Problems
 from evalspec.models.predictions import open_predictions
 from evalspec.plan.claims import check_claimed_outcomes
 from evalspec.plan.experiments import FeatureGroups, check_experiments
@@ -15,7 +16,6 @@ from evalspec.plan.headers import Columns, find_columns
 from evalspec.plan.lint import lint_design
 from evalspec.plan.resolve import resolve
 from evalspec.plan.subgroups import region_of
-from evalspec.prose import quote
 from evalspec.results.records import Caution
 from evalspec.spec.document import Document, SpecInput, downloads
 from evalspec.spec.fitted import ProbeModel, PwmModel, PythonModel

@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Mapping, Sequence
 from typing import NamedTuple
 
-from evalspec.prose import listing
+from evalspec.core.prose import listing
 from evalspec.report.blocks import Block, Heading, Paragraph, Points, Section
 from evalspec.report.checklist_evidence import Evidence, evidence
 from evalspec.report.exhibits import Cell, Table

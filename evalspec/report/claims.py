@@ -1,6 +1,6 @@
 """Words for the verdicts on claims, and for a registered plan."""
 
-from evalspec.prose import listing
+from evalspec.core.prose import listing
 from evalspec.report.blocks import Block, Box, Heading, Paragraph, Points, with_content
 from evalspec.results.claims import Claim
 from evalspec.results.records import Provenance, Records

@@ -3,7 +3,7 @@
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
 
-from evalspec.prose import count, listing
+from evalspec.core.prose import count, listing
 from evalspec.report.advice import sentences
 from evalspec.report.blocks import Paragraph
 from evalspec.report.view import TaskView, task_views

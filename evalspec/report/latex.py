@@ -5,7 +5,7 @@ import unicodedata
 from dataclasses import replace
 from itertools import groupby
 
-from evalspec.prose import printable
+from evalspec.core.prose import printable
 from evalspec.report.exhibits import Cell, Table
 from evalspec.report.notes import Notes
 from evalspec.report.widths import Widths

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Iterator
 
-from evalspec.prose import listing
+from evalspec.core.prose import listing
 from evalspec.report import comparators, formats
 from evalspec.report.blocks import Paragraph
 from evalspec.report.study import StudyView

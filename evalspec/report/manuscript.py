@@ -3,7 +3,7 @@
 from collections.abc import Callable, Iterable, Iterator
 from itertools import chain
 
-from evalspec.prose import count, listing
+from evalspec.core.prose import count, listing
 from evalspec.report import claims, formats, wording
 from evalspec.report.advice import facts, sentences
 from evalspec.report.findings import checks_made, clauses, flagged_groups

@@ -4,7 +4,7 @@ from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from typing import Any
 
-from evalspec.prose import count, listing
+from evalspec.core.prose import count, listing
 from evalspec.report import formats, wording
 from evalspec.report.advice import facts
 from evalspec.report.view import TaskView

@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
-from evalspec.prose import count, listing
+from evalspec.core.prose import count, listing
 from evalspec.report import comparators, formats, wording
 from evalspec.report.view import TaskView
 from evalspec.results.records import Comparison, Estimate, Family

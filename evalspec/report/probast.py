@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 
-from evalspec.prose import count, listing
+from evalspec.core.prose import count, listing
 from evalspec.report import findings, formats
 from evalspec.report.analysed import analysed
 from evalspec.report.blocks import Block, Paragraph

@@ -5,8 +5,8 @@ from collections.abc import Callable, Iterator, Sequence
 from functools import cache
 from typing import TypeVar
 
+from evalspec.core.prose import in_sentence
 from evalspec.metrics.registry import built_in
-from evalspec.prose import in_sentence
 from evalspec.report.vocabulary import Vocabulary, named
 from evalspec.results.records import Records
 from evalspec.results.summaries import Record

@@ -3,7 +3,7 @@
 from collections import Counter
 from collections.abc import Iterator, Sequence
 
-from evalspec.prose import count, listing
+from evalspec.core.prose import count, listing
 from evalspec.report import claims, comparators, formats, wording
 from evalspec.report.blocks import Block, Box, Heading, Paragraph, Points
 from evalspec.report.findings import checks_made, serious_points, unchecked

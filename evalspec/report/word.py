@@ -18,7 +18,7 @@ from docx.oxml import parse_xml
 from docx.oxml.ns import qn
 from docx.shared import Inches, Mm, Pt, RGBColor
 
-from evalspec.prose import printable
+from evalspec.core.prose import printable
 from evalspec.report.blocks import Section
 from evalspec.report.exhibits import Cell, Picture, Table
 from evalspec.report.figures.canvas import letters

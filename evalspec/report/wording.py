@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 
-from evalspec.prose import count, listing
+from evalspec.core.prose import count, listing
 from evalspec.report import formats
 from evalspec.report.view import TaskView
 from evalspec.results.records import Comparison, Family

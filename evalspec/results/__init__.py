@@ -1,1 +1,1 @@
-"""The record types, and their form on disk."""
+"""The records of a run, their migrations, and their folder on disk. Start with `records.py`."""

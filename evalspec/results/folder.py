@@ -8,8 +8,8 @@ from contextvars import ContextVar
 from pathlib import Path
 from typing import IO
 
-from evalspec.errors import Place, error
-from evalspec.prose import listing, quote
+from evalspec.core.errors import Place, error
+from evalspec.core.prose import listing, quote
 from evalspec.results.moving import (
     LOCK,
     STAGING,

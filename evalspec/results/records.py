@@ -5,7 +5,7 @@ from typing import Any, Final, Literal
 
 from pydantic import Field
 
-from evalspec.prose import listing
+from evalspec.core.prose import listing
 from evalspec.results.checks import CheckSummary
 from evalspec.results.claims import Claim
 from evalspec.results.experiments import Effect, ExperimentSummary

@@ -6,7 +6,7 @@ from pathlib import Path
 
 from pydantic import ValidationError
 
-from evalspec.errors import EvalspecError, Place, error
+from evalspec.core.errors import EvalspecError, Place, error
 from evalspec.results.migrations import migrated
 from evalspec.results.records import FORMAT, Records
 

@@ -4,7 +4,7 @@ from typing import Literal
 
 from pydantic import BaseModel, ConfigDict
 
-from evalspec.prose import in_sentence
+from evalspec.core.prose import in_sentence
 
 # How a metric combines folds: by pooling the predictions, by a mean that is weighted by size or
 # unweighted, or by pooling the within-fold percentiles of the scores.

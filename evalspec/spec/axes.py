@@ -6,7 +6,7 @@ from typing import Annotated, Any, Literal, Self
 
 from pydantic import BeforeValidator, Discriminator, Field, Tag, model_validator
 
-from evalspec.prose import quote
+from evalspec.core.prose import quote
 from evalspec.spec.block import Block, Text, as_list, kind_of, known_kind, one_of, refuse, tag
 from evalspec.spec.files import AnyFile, Column, ColumnName, DateFormat, File
 

@@ -18,7 +18,7 @@ from pydantic import (
 )
 from pydantic_core import ErrorDetails, InitErrorDetails, PydanticCustomError
 
-from evalspec.prose import closest, listing, quote, suggest
+from evalspec.core.prose import closest, listing, quote, suggest
 
 NAME_PATTERN = r"[A-Za-z0-9][A-Za-z0-9_.+-]*"
 MAX_NAME_LENGTH = 100

@@ -7,9 +7,9 @@ from typing import Annotated, Any, Literal, NamedTuple, Self
 
 from pydantic import AfterValidator, BeforeValidator, Discriminator, Field, Tag, model_validator
 
+from evalspec.core.prose import quote
 from evalspec.metrics.metric import Metric
 from evalspec.metrics.registry import built_in
-from evalspec.prose import quote
 from evalspec.spec.block import Block, Text, Texts, as_list, kind_of, known_kind, refuse, tag
 from evalspec.spec.decisions import Deployment
 from evalspec.spec.inference import MetricName

@@ -8,9 +8,9 @@ from typing import Annotated, Any, Literal, Self
 
 from pydantic import BeforeValidator, Discriminator, Field, Tag, model_validator
 
-from evalspec.errors import Key
+from evalspec.core.errors import Key
+from evalspec.core.prose import quote
 from evalspec.metrics.metric import OutcomeKind
-from evalspec.prose import quote
 from evalspec.spec.block import Block, Text, Texts, as_list, refuse, short_for, tag
 from evalspec.spec.files import AnyFile, Column, File, FileKeys
 

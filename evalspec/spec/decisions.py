@@ -5,7 +5,7 @@ from typing import Annotated, Any, Literal, Self
 
 from pydantic import BeforeValidator, Discriminator, Field, Tag, model_validator
 
-from evalspec.prose import quote
+from evalspec.core.prose import quote
 from evalspec.spec.block import Block, refuse, tag
 
 MAX_CUTS = 20

@@ -10,7 +10,7 @@ from typing import Any, NamedTuple, TypeVar
 
 from pydantic import BaseModel, Field, ValidationError
 
-from evalspec.errors import EvalspecError, Key, Problem, error
+from evalspec.core.errors import EvalspecError, Key, Problem, error
 from evalspec.spec.block import Block, Name
 from evalspec.spec.files import FileKeys
 from evalspec.spec.metrics import own_metrics

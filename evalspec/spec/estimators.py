@@ -5,7 +5,7 @@ import re
 from importlib.util import find_spec
 from pathlib import Path
 
-from evalspec.prose import closest, listing, quote, suggest
+from evalspec.core.prose import closest, listing, quote, suggest
 
 BUILT_IN = ("linear", "glm", "random_forest", "gradient_boosting")
 SCIKIT_LEARN_MODULES = (

@@ -4,7 +4,7 @@ from typing import Annotated, Any, Literal, Self
 
 from pydantic import BeforeValidator, Discriminator, Field, Tag, model_validator
 
-from evalspec.errors import Key
+from evalspec.core.errors import Key
 from evalspec.spec.block import Block, Name, Text, Texts, as_list, kind_of, known_kind, refuse, tag
 from evalspec.spec.files import File
 

@@ -14,7 +14,7 @@ from pydantic import (
     model_validator,
 )
 
-from evalspec.prose import quote
+from evalspec.core.prose import quote
 from evalspec.spec.block import Block, Text, Texts, one_of, refuse, short_for, tag
 
 # As a `date_format`: the numbers of a time column are an order, however much they resemble dates.

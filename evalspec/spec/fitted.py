@@ -14,7 +14,7 @@ from pydantic import (
     model_validator,
 )
 
-from evalspec.prose import closest
+from evalspec.core.prose import closest
 from evalspec.spec.block import Block, CodeReference, Text, Texts, as_list, refuse, tag
 from evalspec.spec.entry import Entry
 from evalspec.spec.estimators import why_not_an_estimator

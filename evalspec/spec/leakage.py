@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 from pydantic import BeforeValidator, Field, SerializeAsAny, ValidationInfo
 
-from evalspec.errors import Key
+from evalspec.core.errors import Key
 from evalspec.spec.block import (
     Block,
     CodeReference,

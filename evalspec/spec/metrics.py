@@ -17,6 +17,7 @@ from pydantic import (
     model_validator,
 )
 
+from evalspec.core.prose import quote
 from evalspec.metrics.builtin import SYNONYMS
 from evalspec.metrics.metric import Metric
 from evalspec.metrics.registry import (
@@ -27,7 +28,6 @@ from evalspec.metrics.registry import (
     from_function,
     function_name,
 )
-from evalspec.prose import quote
 from evalspec.spec.block import Block, CodeReference, Text, as_list, refuse
 from evalspec.spec.decisions import Risk, rising
 

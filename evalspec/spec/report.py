@@ -4,7 +4,7 @@ from typing import Annotated, Literal, get_args
 
 from pydantic import AfterValidator, BeforeValidator, Field
 
-from evalspec.prose import quote, suggest
+from evalspec.core.prose import quote, suggest
 from evalspec.results.checklists import CHECKLISTS, STATEMENTS, Use
 from evalspec.spec.block import Block, Text, Texts, as_list, one_of, refuse
 from evalspec.spec.files import Sha256

@@ -13,8 +13,8 @@ from typing import Any
 
 import yaml
 
-from evalspec.errors import Key, Place, Problem, Problems, error
-from evalspec.prose import quote
+from evalspec.core.errors import Key, Place, Problem, Problems, error
+from evalspec.core.prose import quote
 
 MAX_BYTES = 1_000_000
 # Once aliases, or the keys that tasks share, are written out. Keys count as values.

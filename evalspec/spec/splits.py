@@ -5,7 +5,7 @@ from typing import Annotated, Any, Literal, Self
 
 from pydantic import BeforeValidator, Discriminator, Field, Tag, model_validator
 
-from evalspec.prose import listing, quote
+from evalspec.core.prose import listing, quote
 from evalspec.spec.block import Block, Text, Texts, refuse, tag
 from evalspec.spec.data import Where
 from evalspec.spec.files import Column

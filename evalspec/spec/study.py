@@ -5,8 +5,8 @@ from typing import Annotated, Any, ClassVar, TypeVar
 
 from pydantic import BeforeValidator, Field
 
-from evalspec.errors import Key
-from evalspec.prose import quote
+from evalspec.core.errors import Key
+from evalspec.core.prose import quote
 from evalspec.results.records import UNTITLED
 from evalspec.spec.axes import Axis, GroupAxis
 from evalspec.spec.block import Block, Name, Text, refuse

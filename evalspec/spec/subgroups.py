@@ -6,7 +6,7 @@ from typing import Annotated, Any, Self
 
 from pydantic import AfterValidator, BeforeValidator, Field, model_validator
 
-from evalspec.prose import quote
+from evalspec.core.prose import quote
 from evalspec.spec.block import Block, Text, as_list, refuse, short_for
 from evalspec.spec.decisions import MAX_CUTS, rising
 from evalspec.spec.files import AnyFile

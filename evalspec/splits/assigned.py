@@ -4,11 +4,11 @@ from dataclasses import replace
 
 import numpy as np
 
-from evalspec.arrays import Ints, Mask, members
 from evalspec.axes.axis import BoundAxis
 from evalspec.axes.relation import Relation, connected_groups
-from evalspec.prose import listing
-from evalspec.seeds import derive_seed
+from evalspec.core.arrays import Ints, Mask, members
+from evalspec.core.prose import listing
+from evalspec.core.seeds import derive_seed
 from evalspec.splits.feasibility import check_assignment
 from evalspec.splits.folds import DROPPED, TEST, TRAIN, Folds
 from evalspec.splits.request import Request

@@ -4,8 +4,8 @@ from dataclasses import replace
 
 import numpy as np
 
-from evalspec.arrays import Mask
 from evalspec.axes.axis import BoundAxis
+from evalspec.core.arrays import Mask
 from evalspec.splits.request import Request
 
 # A component may overfill its fold by this much before any row is dropped.
@@ -37,7 +37,7 @@ def without_bridges(request: Request) -> tuple[Request, dict[str, Mask]]:
 
 
 def _cut(axis: BoundAxis, usable: Mask, largest: int) -> tuple[BoundAxis, Mask]:
-    from evalspec.axes.homology.bridges import bridges
+    from evalspec.homology.bridges import bridges
 
     relation = axis.relation
     weights = np.bincount(relation.keys[usable[relation.rows]], minlength=len(relation.names))

@@ -5,11 +5,11 @@ from dataclasses import replace
 
 import numpy as np
 
-from evalspec.arrays import Ints, Mask
 from evalspec.axes.axis import BoundAxis
 from evalspec.axes.relation import connected_groups
-from evalspec.errors import error
-from evalspec.prose import listing
+from evalspec.core.arrays import Ints, Mask
+from evalspec.core.errors import error
+from evalspec.core.prose import listing
 from evalspec.splits.assigned import assigned_folds, crossing_rows
 from evalspec.splits.bridging import without_bridges
 from evalspec.splits.feasibility import SIZE_TOLERANCE, check_sides

@@ -2,10 +2,10 @@
 
 import numpy as np
 
-from evalspec.arrays import Ints, Mask
 from evalspec.axes.relation import connected_groups
-from evalspec.errors import Key, error
-from evalspec.prose import count, listing, quote
+from evalspec.core.arrays import Ints, Mask
+from evalspec.core.errors import Key, error
+from evalspec.core.prose import count, listing, quote
 from evalspec.splits.folds import ROLES, TRAIN, Folds
 from evalspec.splits.request import Request
 

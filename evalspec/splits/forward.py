@@ -4,10 +4,10 @@ from dataclasses import replace
 
 import numpy as np
 
-from evalspec.arrays import Floats, Ints
+from evalspec.core.arrays import Floats, Ints
+from evalspec.core.errors import Key, error
+from evalspec.core.prose import quote
 from evalspec.data.dates import Times, earlier, read_moment, show_cut, show_moment
-from evalspec.errors import Key, error
-from evalspec.prose import quote
 from evalspec.spec.splits import Period
 from evalspec.splits.folds import DROPPED, TEST, TRAIN, VALIDATION, Folds
 from evalspec.splits.request import Request

@@ -6,9 +6,9 @@ from itertools import pairwise
 
 import numpy as np
 
-from evalspec.arrays import Floats, Ints, renumber
 from evalspec.axes.axis import BoundAxis
 from evalspec.axes.relation import Relation
+from evalspec.core.arrays import Floats, Ints, renumber
 from evalspec.data.dates import earlier
 from evalspec.outcomes import Outcome
 from evalspec.spec.splits import Split

@@ -5,12 +5,12 @@ from dataclasses import replace
 
 import numpy as np
 
-from evalspec.arrays import Mask
 from evalspec.axes.relation import connected_groups
+from evalspec.core.arrays import Mask
+from evalspec.core.errors import error
+from evalspec.core.prose import count, listing, quote, suggest
 from evalspec.data import where
 from evalspec.data.cells import Cells, plain
-from evalspec.errors import error
-from evalspec.prose import count, listing, quote, suggest
 from evalspec.spec.data import Where
 from evalspec.spec.splits import MAX_FOLDS
 from evalspec.splits.folds import DROPPED, ROLES, TEST, TRAIN, VALIDATION, Folds

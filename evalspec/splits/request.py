@@ -6,11 +6,11 @@ from functools import cached_property
 
 import numpy as np
 
-from evalspec.arrays import Ints, Mask, renumber
 from evalspec.axes.axis import BoundAxis
+from evalspec.core.arrays import Ints, Mask, renumber
+from evalspec.core.errors import Key
+from evalspec.core.seeds import derive_seed
 from evalspec.data.dataset import Dataset
-from evalspec.errors import Key
-from evalspec.seeds import derive_seed
 from evalspec.spec.splits import Split
 from evalspec.splits.stratified import assign_groups
 

@@ -4,8 +4,8 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from evalspec.arrays import Floats, Ints
-from evalspec.compiled import kernel
+from evalspec.core.arrays import Floats, Ints
+from evalspec.core.compiled import kernel
 from evalspec.outcomes import Outcome
 
 # Few groups are hard to balance and quick to assign, so several random starts are tried.

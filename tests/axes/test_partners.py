@@ -4,9 +4,9 @@ import numpy as np
 import pandas as pd
 import pytest
 
+from evalspec.core.threads import Executor
 from evalspec.plan.bind import split_task
 from evalspec.plan.validate import validate
-from evalspec.threads import Executor
 from tests.helpers import refusal, roles, run, spec
 
 GIVEN = {"s": {"given": "side"}}

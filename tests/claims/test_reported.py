@@ -8,7 +8,7 @@ import yaml
 from statsmodels.stats.proportion import proportion_confint
 
 import evalspec
-from evalspec.claims.matrices import find_matrix
+from evalspec.analyses.claims.matrices import find_matrix
 from evalspec.spec.claims import Printed
 from tests.helpers import ROOT
 

@@ -20,7 +20,7 @@ import resource, sys
 resource.setrlimit(resource.RLIMIT_DATA, (2 << 30, 2 << 30))
 from pathlib import Path
 from evalspec.data.tables import open_table
-from evalspec.errors import EvalspecError
+from evalspec.core.errors import EvalspecError
 from evalspec.spec.files import FileKeys
 
 for name in sys.argv[1:]:

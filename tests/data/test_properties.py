@@ -12,10 +12,10 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from evalspec.axes.position import Change, parse_mutant
+from evalspec.core.errors import EvalspecError
 from evalspec.data.cells import Cells
 from evalspec.data.numbers import read_numbers
 from evalspec.data.tables import open_table
-from evalspec.errors import EvalspecError
 from evalspec.spec.axes import RegionAxis
 from evalspec.spec.files import FileKeys
 from tests.fuzz.parsers import SAMPLES, mutated, people, samples_of

@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 from scipy import stats
 
-from evalspec.experiments.heterogeneity import robust_errors
+from evalspec.analyses.experiments.heterogeneity import robust_errors
 
 
 def error_of_first_effect(design, y, setting, seed=None):

@@ -11,8 +11,14 @@ from scipy.special import ndtri
 from statsmodels.stats.power import TTestIndPower, TTestPower
 
 import evalspec
-from evalspec.experiments.design import make_design
-from evalspec.experiments.power import Goal, d_for_size, gain_for_rows, rows_for_auroc, size_for_d
+from evalspec.analyses.experiments.design import make_design
+from evalspec.analyses.experiments.power import (
+    Goal,
+    d_for_size,
+    gain_for_rows,
+    rows_for_auroc,
+    size_for_d,
+)
 from tests.helpers import command, infer, run
 
 

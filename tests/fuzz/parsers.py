@@ -19,9 +19,9 @@ from pathlib import Path
 import pandas as pd
 import pyarrow as pa
 
-from evalspec.axes.homology.ready_made import Names, read_links
 from evalspec.axes.kinship import kinship_axis
 from evalspec.axes.position import position_axis
+from evalspec.core.errors import EvalspecError
 from evalspec.data.bed import read_bed
 from evalspec.data.cells import Cells
 from evalspec.data.dataset import load_dataset
@@ -32,7 +32,7 @@ from evalspec.data.provenance import DataProvenance
 from evalspec.data.sources import open_sources, read_table
 from evalspec.data.tables import open_table
 from evalspec.data.typed import plain_column
-from evalspec.errors import EvalspecError
+from evalspec.homology.ready_made import Names, read_links
 from evalspec.plan.validate import validate
 from evalspec.spec.axes import KinshipAxis
 from evalspec.spec.data import Data

@@ -12,7 +12,7 @@ import time
 import traceback
 from pathlib import Path
 
-from evalspec.errors import EvalspecError
+from evalspec.core.errors import EvalspecError
 from evalspec.plan.resolve import plan_hash
 from evalspec.plan.validate import validate
 

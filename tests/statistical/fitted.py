@@ -11,7 +11,7 @@ from scipy.special import expit, logit
 from sklearn.tree import DecisionTreeRegressor
 
 from evalspec.inference.analysis import analyse
-from evalspec.inference.questions import Estimand, Scope
+from evalspec.inference.estimands import Estimand, Scope
 from evalspec.inference.rows import HeldOut, Outputs
 from evalspec.inference.sample import Settings
 from evalspec.inference.training import with_smoothed_calls

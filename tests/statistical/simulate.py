@@ -7,8 +7,8 @@ import numpy as np
 from scipy.special import expit
 
 from evalspec.inference.analysis import analyse
+from evalspec.inference.estimands import Estimand, Scope
 from evalspec.inference.gaps import correlations, gap
-from evalspec.inference.questions import Estimand, Scope
 from evalspec.inference.rows import HeldOut, Outputs
 from evalspec.inference.sample import Settings
 from evalspec.metrics.logistic import fit_line

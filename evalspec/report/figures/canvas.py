@@ -16,7 +16,7 @@ from matplotlib.font_manager import FontProperties, findfont, fontManager, get_f
 from matplotlib.lines import Line2D
 from matplotlib.text import Text
 
-from evalspec.prose import count, listing, printable
+from evalspec.core.prose import count, listing, printable
 from evalspec.report.exhibits import Picture
 
 WIDTH = 6.9

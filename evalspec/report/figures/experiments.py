@@ -6,7 +6,7 @@ import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.lines import Line2D
 
-from evalspec.prose import listing
+from evalspec.core.prose import listing
 from evalspec.report.exhibits import Figure, Picture
 from evalspec.report.figures.canvas import (
     FAINT,

@@ -6,7 +6,7 @@ from collections.abc import Iterator, Mapping
 from matplotlib.lines import Line2D
 from matplotlib.patches import Rectangle
 
-from evalspec.prose import count, listing, printable
+from evalspec.core.prose import count, listing, printable
 from evalspec.report import formats
 from evalspec.report.analysed import Analysed, analysed
 from evalspec.report.exhibits import Figure

@@ -7,7 +7,7 @@ from typing import Any
 from matplotlib.axes import Axes
 from matplotlib.lines import Line2D
 
-from evalspec.prose import listing
+from evalspec.core.prose import listing
 from evalspec.report import formats
 from evalspec.report.exhibits import Picture
 from evalspec.report.figures.canvas import (

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterator, Mapping
 
-from evalspec.prose import listing
+from evalspec.core.prose import listing
 from evalspec.report import formats, wording
 from evalspec.report.exhibits import Figure
 from evalspec.report.figures.canvas import (

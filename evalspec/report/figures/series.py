@@ -7,7 +7,7 @@ from matplotlib.axes import Axes
 from matplotlib.lines import Line2D
 from matplotlib.ticker import NullFormatter, ScalarFormatter
 
-from evalspec.prose import listing
+from evalspec.core.prose import listing
 from evalspec.report import formats
 from evalspec.report.exhibits import Figure
 from evalspec.report.figures.canvas import FAINT, WIDTH, Canvas, Pen, legend_shape, shorten

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 
-from evalspec.prose import listing
+from evalspec.core.prose import listing
 from evalspec.report.blocks import Block, Paragraph, Points
 from evalspec.report.manuscript import BIBTEX_FILE, METHODS_FILE, RESULTS_FILE
 from evalspec.report.sections.context import Report

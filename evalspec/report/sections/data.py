@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 
-from evalspec.prose import listing
+from evalspec.core.prose import listing
 from evalspec.report import wording
 from evalspec.report.blocks import Block, Paragraph
 from evalspec.report.narrative import Narrative

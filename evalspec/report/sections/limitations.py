@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 
-from evalspec.prose import count
+from evalspec.core.prose import count
 from evalspec.report import findings
 from evalspec.report.blocks import Block, Paragraph, Points
 from evalspec.report.limitations import design_limits

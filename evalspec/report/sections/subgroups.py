@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 
-from evalspec.prose import count
+from evalspec.core.prose import count
 from evalspec.report.blocks import Block, Paragraph
 from evalspec.report.sections.context import Report
 from evalspec.report.study import task_heading

@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator
 from math import floor, log10
 
-from evalspec.prose import count
+from evalspec.core.prose import count
 from evalspec.report import formats
 from evalspec.report.analysed import analysed
 from evalspec.report.exhibits import Cell, Table, share_cell

@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from itertools import pairwise
 
-from evalspec.prose import listing
+from evalspec.core.prose import listing
 from evalspec.report import formats, wording
 from evalspec.report.exhibits import MAX_ROWS, Cell, Table, value_cell
 from evalspec.report.tables.subgroups import short_name

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from math import inf
 
-from evalspec.prose import count
+from evalspec.core.prose import count
 from evalspec.report import formats, wording
 from evalspec.report.exhibits import Cell, Table, share_cell
 from evalspec.report.view import TaskView, in_chunks

@@ -3,7 +3,7 @@
 from collections import Counter, defaultdict
 from collections.abc import Sequence
 
-from evalspec.prose import count, listing
+from evalspec.core.prose import count, listing
 from evalspec.report import formats
 from evalspec.report.advice import sentences
 from evalspec.report.exhibits import Cell, Table

@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 
-from evalspec.prose import listing
+from evalspec.core.prose import listing
 from evalspec.report import comparators, formats, wording
 from evalspec.report.exhibits import MAX_COLUMNS, Cell, Table, share_cell, value_cell
 from evalspec.report.view import TaskView, in_chunks

@@ -2,7 +2,7 @@
 
 from collections import Counter
 
-from evalspec.prose import count, listing
+from evalspec.core.prose import count, listing
 from evalspec.report import formats, wording
 from evalspec.report.exhibits import MAX_COLUMNS, Cell, Table, value_cell
 from evalspec.report.view import TaskView

@@ -1,6 +1,6 @@
 import pytest
 
-from evalspec.axes.homology import builtin
+from evalspec.homology import builtin
 
 
 @pytest.fixture

@@ -4,7 +4,7 @@ import math
 
 import numpy as np
 
-from evalspec.axes.homology.scoring import encode, substitutions
+from evalspec.homology.scoring import encode, substitutions
 
 LETTERS = {"protein": "ARNDCQEGHILKMFPSTWYV", "dna": "ACGT"}
 

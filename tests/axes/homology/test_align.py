@@ -1,10 +1,10 @@
 import numpy as np
 import pytest
 
-from evalspec.axes.homology.align import align
-from evalspec.axes.homology.letters import LONGEST
-from evalspec.axes.homology.library import Segments
-from evalspec.axes.homology.scoring import encode
+from evalspec.homology.align import align
+from evalspec.homology.letters import LONGEST
+from evalspec.homology.library import Segments
+from evalspec.homology.scoring import encode
 from tests.axes.homology.sequences import LETTERS, mutate, plain_alignment, random_text
 
 TOTALS = ("differences", "identities", "span")

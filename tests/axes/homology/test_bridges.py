@@ -3,7 +3,7 @@ from itertools import product
 import numpy as np
 import pytest
 
-from evalspec.axes.homology.bridges import bridges
+from evalspec.homology.bridges import bridges
 
 
 def heaviest(first, second, weights, dropped):

@@ -4,8 +4,8 @@ import sys
 import pytest
 
 from evalspec import EvalspecError
-from evalspec.axes.homology.definition import Definition
-from evalspec.axes.homology.letters import LONGEST, BadSequence, normalise, reverse_complement
+from evalspec.homology.definition import Definition
+from evalspec.homology.letters import LONGEST, BadSequence, normalise, reverse_complement
 
 
 @pytest.mark.parametrize(
@@ -63,5 +63,5 @@ def test_a_definition_describes_only_what_it_uses():
 
 
 def test_checking_sequences_does_not_wait_for_numba():
-    code = "import sys, evalspec.axes.homology.letters; sys.exit('numba' in sys.modules)"
+    code = "import sys, evalspec.homology.letters; sys.exit('numba' in sys.modules)"
     assert subprocess.run([sys.executable, "-c", code], check=False).returncode == 0

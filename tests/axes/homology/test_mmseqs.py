@@ -3,8 +3,8 @@ import shutil
 import pytest
 
 from evalspec import EvalspecError
-from evalspec.axes.homology.definition import Definition
-from evalspec.axes.homology.search import related_pairs, search
+from evalspec.homology.definition import Definition
+from evalspec.homology.search import related_pairs, search
 from tests.axes.homology.sequences import by_number, families
 
 

@@ -4,9 +4,9 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from evalspec.axes.homology.definition import Definition
-from evalspec.axes.homology.search import related_pairs, search
-from evalspec.threads import Executor
+from evalspec.core.threads import Executor
+from evalspec.homology.definition import Definition
+from evalspec.homology.search import related_pairs, search
 from tests.axes.homology.sequences import by_number, plain_identity
 from tests.helpers import SHARED, needs_shared
 

@@ -2,10 +2,10 @@ from itertools import accumulate
 
 import numpy as np
 
-from evalspec.axes.homology.library import build_library
-from evalspec.axes.homology.scan import ENOUGH, REACH, no_hits, scan
-from evalspec.axes.homology.scoring import encode, substitutions
-from evalspec.axes.homology.seeds import (
+from evalspec.homology.library import build_library
+from evalspec.homology.scan import ENOUGH, REACH, no_hits, scan
+from evalspec.homology.scoring import encode, substitutions
+from evalspec.homology.seeds import (
     BLANK_IN_QUERY,
     BLANK_IN_TARGET,
     CLASSES,

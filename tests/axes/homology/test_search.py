@@ -5,11 +5,11 @@ import numpy as np
 import pytest
 
 from evalspec import EvalspecError
-from evalspec.axes.homology import builtin, verify
-from evalspec.axes.homology.definition import Definition
-from evalspec.axes.homology.letters import BadSequence
-from evalspec.axes.homology.search import related_pairs, search
-from evalspec.threads import Executor
+from evalspec.core.threads import Executor
+from evalspec.homology import builtin, verify
+from evalspec.homology.definition import Definition
+from evalspec.homology.letters import BadSequence
+from evalspec.homology.search import related_pairs, search
 from tests.axes.homology.sequences import (
     by_number,
     families,

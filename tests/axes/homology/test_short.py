@@ -4,11 +4,11 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from evalspec.axes.homology.definition import Definition
-from evalspec.axes.homology.edits import batches, to_part, to_whole
-from evalspec.axes.homology.letters import normalise
-from evalspec.axes.homology.library import build_library
-from evalspec.axes.homology.search import related_pairs, search
+from evalspec.homology.definition import Definition
+from evalspec.homology.edits import batches, to_part, to_whole
+from evalspec.homology.letters import normalise
+from evalspec.homology.library import build_library
+from evalspec.homology.search import related_pairs, search
 from tests.axes.homology.sequences import other_strand, plain_edits, random_text
 from tests.helpers import SHARED, needs_shared, one, run
 

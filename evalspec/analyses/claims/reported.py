@@ -1,0 +1,233 @@
+"""What a paper's printed numbers allow, with no data."""
+
+from collections.abc import Iterator
+from typing import NamedTuple
+
+import numpy as np
+from scipy.special import expit, logit, ndtr, ndtri
+
+from evalspec.analyses.claims.matrices import CHECKED, find_matrix
+from evalspec.core.prose import count, listing
+from evalspec.inference.multiplicity import adjust
+from evalspec.inference.proportions import wilson
+from evalspec.results.claims import Claim
+from evalspec.spec.claims import Printed, Reported
+from evalspec.spec.inference import MultipleTesting
+
+# How alike the rows of a group are taken to be, and a group's size where the paper gives none.
+ICC, GROUP_SIZE = 0.2, 10
+HIGHEST_CORRELATION = 0.95
+
+
+class Point(NamedTuple):
+    detail: str
+    question: str = ""
+
+
+def audit_reported(name: str, claim: Reported, policy: MultipleTesting) -> Claim:
+    values = {m: {k: Printed.of(v) for k, v in own.items()} for m, own in claim.values.items()}
+    checks = {model: _consistency(claim, model, own) for model, own in values.items()}
+    impossible = [model for model, point in checks.items() if point and point.question]
+    z = float(ndtri(1 - policy.alpha / 2))
+    points = [
+        *filter(None, checks.values()),
+        *_unchecked(claim),
+        *_intervals(claim, values, 1 - policy.alpha),
+        *_differences(claim, values, z),
+        *_p_values(claim, policy),
+        *_at_deployment(claim, values),
+        *_design(claim),
+    ]
+    return Claim(
+        claim=name,
+        kind=claim.kind,
+        statement=f"The reported results on {count(claim.n, 'observation')}, "
+        f"{claim.n_positive:,} of them positive.",
+        quote=claim.quote,
+        source=claim.source,
+        verdict="contradicted" if impossible else "inconclusive",
+        level=1 - policy.alpha,
+        message=f"No single confusion matrix gives the values of {listing(impossible)}."
+        if impossible
+        else "No contradiction was found. Without the data, the values cannot be confirmed.",
+        details=[point.detail for point in points if point.detail],
+        questions=list(dict.fromkeys(point.question for point in points if point.question)),
+    )
+
+
+def _consistency(claim: Reported, model: str, values: dict[str, Printed]) -> Point | None:
+    checked = {name: value for name, value in values.items() if name in CHECKED}
+    if all(CHECKED[name].concordance and 0 <= own.value <= 1 for name, own in checked.items()):
+        return None
+    shown = listing(f"{name} {claim.values[model][name]}" for name in checked)
+    found = find_matrix(checked, claim.n_positive, claim.n - claim.n_positive)
+    if found == "undecided":
+        return Point(f"{model}: the search for a confusion matrix with {shown} did not finish.")
+    if found == "none":
+        return Point(
+            f"{model}: no confusion matrix gives {shown} at this rounding. They may be means over "
+            "folds, be truncated instead of rounded, or come from other data or thresholds.",
+            f"Please give the confusion matrix of {model}. With {claim.n:,} observations and "
+            f"{count(claim.n_positive, 'positive')}, no single one gives {shown}.",
+        )
+    return Point(
+        f"{model}: a confusion matrix gives {shown}, for example with {found[0]:,} true "
+        f"positives and {found[1]:,} true negatives."
+    )
+
+
+def _unchecked(claim: Reported) -> Iterator[Point]:
+    if names := dict.fromkeys(n for own in claim.values.values() for n in own if n not in CHECKED):
+        yield Point(f"The reported values alone do not allow a check of {listing(names)}.")
+
+
+def _effective_rows(claim: Reported, metric: str, value: float) -> float | None:
+    """The sample size of an equally precise proportion. For the auROC, after Hanley and McNeil."""
+    positives, negatives = claim.n_positive, claim.n - claim.n_positive
+    if metric not in CHECKED or not 0 <= value <= 1:
+        return None
+    if CHECKED[metric].concordance:
+        spread = 1 + (positives - 1) * (1 - value) / (2 - value)
+        return positives * negatives / (spread + (negatives - 1) * value / (1 + value))
+    sizes = {"positives": positives, "negatives": negatives, "rows": claim.n}
+    return sizes.get(CHECKED[metric].among)
+
+
+def _limits(proportion: float, n: float, level: float) -> str:
+    [low], [high] = wilson(np.array([proportion]), np.array([n]), level)
+    places = 3 if high - low > 0.004 else 5
+    return f"{low:.{places}f} to {high:.{places}f}"
+
+
+def _intervals(
+    claim: Reported, values: dict[str, dict[str, Printed]], level: float
+) -> Iterator[Point]:
+    size, shown = claim.n / claim.n_groups if claim.n_groups else GROUP_SIZE, False
+    for model, own in values.items():
+        parts = []
+        for metric, (value, _, _) in own.items():
+            if n := _effective_rows(claim, metric, value):
+                # There cannot be less information than one row has.
+                clustered = max(n / (1 + (size - 1) * ICC), 1)
+                parts.append(
+                    f"{metric} {_limits(value, n, level)} ({_limits(value, clustered, level)})"
+                )
+        if parts:
+            shown = True
+            yield Point(f"{model}, approximate confidence intervals: {'; '.join(parts)}.")
+    if shown:
+        yield Point(
+            "These assume independent observations. The limits in parentheses illustrate "
+            f"clusters of {size:,.3g} observations with an intraclass correlation of "
+            f"{ICC}.",
+            "Please give confidence intervals that allow for clustering, as by gene or patient.",
+        )
+
+
+def _differences(
+    claim: Reported, values: dict[str, dict[str, Printed]], z: float
+) -> Iterator[Point]:
+    for model, other in ((next(iter(values)), other) for other in list(values)[1:]):
+        for metric in (name for name in values[model] if name in values[other]):
+            a, b = values[model][metric], values[other][metric]
+            sizes = [_effective_rows(claim, metric, printed.value) for printed in (a, b)]
+            if not sizes[0] or not sizes[1]:
+                continue
+            # At the ends of the range the plain standard error is 0, so add two of each class.
+            shares = [(p.value * n + 2) / (n + 4) for p, n in zip((a, b), sizes, strict=True) if n]
+            sa, sb = np.sqrt(np.multiply(shares, np.subtract(1, shares)) / np.array(sizes, float))
+            widest = max(a.high - b.low, b.high - a.low)
+            narrowest = max(a.low - b.high, b.low - a.high, 0)
+            least, enough = (
+                (sa**2 + sb**2 - (gap / z) ** 2) / (2 * sa * sb) for gap in (widest, narrowest)
+            )
+            about = f"The difference in {metric} between {model} and {other}"
+            about += f" ({a.value - b.value:+.3g})"
+            # McNemar's exact test, at its best: every disagreement goes one way.
+            if not CHECKED[metric].concordance and 0.5 ** int(widest * sizes[0]) > ndtr(-z):
+                yield Point(f"{about} is too small to be significant in McNemar's exact test.")
+                continue
+            if enough <= 0:
+                yield Point(
+                    f"{about} is significant at any positive correlation between the models, if "
+                    "the observations are independent."
+                )
+                continue
+            yield Point(
+                f"{about} is not significant at any correlation between their results up to "
+                f"{HIGHEST_CORRELATION}."
+                if least > HIGHEST_CORRELATION
+                else f"{about} is significant only if their correlation exceeds {least:.2f}."
+                if least > 0
+                else f"{about} may or may not be significant, depending on the rounding.",
+                f"Please give a confidence interval for the paired difference in {metric} between "
+                f"{model} and {other}.",
+            )
+
+
+def _p_values(claim: Reported, policy: MultipleTesting) -> Iterator[Point]:
+    """A p-value survives if its largest reading does, and fails if its smallest does."""
+    if not claim.p_values:
+        return
+    n_tests, readings = claim.n_tests or len(claim.p_values), []
+    for text in claim.p_values.values():
+        p = Printed.of(text)
+        readings.append((0, p.value) if "<" in text else (max(p.low, 0), min(p.high, 1)))
+    least, most = (
+        adjust([*side, *[1.0] * (n_tests - len(side))], policy.method)
+        for side in zip(*readings, strict=True)
+    )
+    fates = {
+        "Significant": list[str](),
+        "Not significant": list[str](),
+        "Undetermined at this rounding": list[str](),
+    }
+    for (name, text), low, high in zip(claim.p_values.items(), least, most, strict=False):
+        fate = (
+            "Significant"
+            if high <= policy.alpha
+            else "Not significant"
+            if low > policy.alpha
+            else None
+        )
+        fates[fate or "Undetermined at this rounding"].append(
+            text if name.isdigit() else f"{name} ({text})"
+        )
+    unseen = ", assuming that those not reported are large" * (n_tests > len(readings))
+    yield Point(
+        f"P-values after correction ({policy.method}) for {count(n_tests, 'test')}{unseen}. "
+        + " ".join(f"{fate}: {listing(names, most=30)}." for fate, names in fates.items() if names),
+        "How many tests were made in all, and how were they corrected?"
+        if not claim.n_tests
+        else "Please correct the p-values for the number of tests."
+        * bool(fates["Not significant"]),
+    )
+
+
+def _at_deployment(claim: Reported, values: dict[str, dict[str, Printed]]) -> Iterator[Point]:
+    for model, own in values.items() if claim.deployment else ():
+        rates = [own[name] for name in ("sensitivity", "specificity") if name in own]
+        if claim.deployment and len(rates) == 2 and all(0 <= rate.value <= 1 for rate in rates):
+            share, (hit, spared) = claim.deployment.prevalence, np.clip(rates, 1e-12, 1 - 1e-12)
+            ppv, low, high = expit(logit(share) + np.log(hit / (1 - spared)))
+            yield Point(
+                f"{model}: at a prevalence of {share:g}, its PPV would be {ppv:.3g} ({low:.3g} to "
+                f"{high:.3g} from rounding alone), if sensitivity and specificity stay the same.",
+                f"Please report the PPV at a prevalence of {share:g}.",
+            )
+
+
+def _design(claim: Reported) -> Iterator[Point]:
+    if not claim.split_by:
+        yield Point("", "How were related observations separated between training and test sets?")
+    elif {word.casefold() for word in claim.split_by} <= {"random", "row", "rows", "none"}:
+        yield Point(
+            "The split was random, so related observations may be in both training and test sets.",
+            "Please repeat the evaluation with whole genes, families or patients held out.",
+        )
+    if any(
+        name in own and m.reads == "call"
+        for own in claim.values.values()
+        for name, m in CHECKED.items()
+    ):
+        yield Point("", "On which data was the threshold chosen?")

@@ -1,0 +1,339 @@
+"""Measures what each claim is about, with intervals that hold for all claims together."""
+
+from collections.abc import Callable, Collection, Iterator, Sequence
+from dataclasses import dataclass, replace
+from itertools import cycle
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from evalspec.analyses.added_value import adjusted_effect
+from evalspec.analyses.claims.family import Provisional
+from evalspec.analyses.claims.verdicts import Measured, asserts_difference, judge, statement
+from evalspec.analyses.evaluation import Analysis, Evaluation
+from evalspec.analyses.many_outcomes import mean_over_outcomes
+from evalspec.analyses.strictness import add_drops, loosest_first
+from evalspec.analyses.subgroups import add_grouping
+from evalspec.axes.subgroups import Grouping
+from evalspec.core.arrays import Floats
+from evalspec.core.prose import count, in_sentence
+from evalspec.core.seeds import derive_seed
+from evalspec.inference.estimands import Estimand
+from evalspec.inference.rows import HeldOut, Outputs
+from evalspec.inference.sample import Settings
+from evalspec.metrics.builtin import ADJUSTED_EFFECTS
+from evalspec.metrics.metric import Metric, View
+from evalspec.models.single_threaded import single_threaded
+from evalspec.plan.claims import CALIBRATION, metric_named
+from evalspec.plan.plan import TaskPlan
+from evalspec.results.claims import Claim
+from evalspec.results.records import Comparison, Estimate, Finding
+from evalspec.spec.claims import Across, Calibrated, OfValue, Reported, Testable
+from evalspec.spec.study import Study
+
+_AGGREGATIONS = {"pooled": ", pooled over folds,", "within_folds": " within folds"}
+
+
+def claim_alpha(study: Study, claim: Testable) -> float:
+    """The Bonferroni-corrected level. A `value` claim is arithmetic and is not counted."""
+    tested = sum(other.kind not in ("value", "reported") for other in study.claims.values())
+    return study.multiple_testing.alpha / (1 if claim.kind == "value" else tested)
+
+
+class _Measurement(NamedTuple):
+    parts: list[Measured]
+    level: float
+    comparison: Comparison | None = None
+
+
+def judge_claims(
+    study: Study, task: TaskPlan, whole: Analysis, each: Sequence[Analysis]
+) -> Iterator[Provisional]:
+    for name, claim in study.claims.items():
+        if not isinstance(claim, Reported) and claim.task == task.name:
+            if claim.outcome is None:
+                yield ClaimTester(study, task, each, whole.records.findings).test(name, claim)
+            else:
+                own = each[task.outcome_names.index(claim.outcome)]
+                yield ClaimTester(study, own.task, [own], own.records.findings).test(name, claim)
+
+
+@dataclass(frozen=True)
+class ClaimTester:
+    study: Study
+    task: TaskPlan
+    # A claim is about one outcome, or about the mean of all the task's outcomes.
+    outcomes: Sequence[Analysis]
+    findings: Sequence[Finding]
+
+    def test(self, name: str, claim: Testable) -> Provisional:
+        task, split = self.task, str(claim.split)
+        alpha = claim_alpha(self.study, claim)
+        metric = metric_named(task.metrics, None if isinstance(claim, Calibrated) else claim.metric)
+        if isinstance(claim, OfValue) and claim.adjusted:
+            metric = ADJUSTED_EFFECTS[task.dataset.outcome.kind]
+
+        asserted: dict[str, Comparison] = {}
+
+        def judged(on: str) -> dict[str, Any]:
+            fields, comparison = self._judge(claim, metric, on, alpha)
+            if comparison and asserts_difference(claim, fields["verdict"]):
+                asserted[on] = comparison
+            return fields
+
+        order = loosest_first(task, self.findings)
+        trained = not all(task.models[model].fixed for model in claim.models)
+        splits, later = task.spec.splits, order[order.index(split) + 1 :]
+        stricter = [on for on in later if trained and not splits[on].random]
+        findings = list(self._findings(claim))
+        caveats = list(self._missing_predictions(claim, split))
+        caveats += (f.message + f" Accepted: {f.accepted}" * bool(f.accepted) for f in findings)
+        if claim.kind == "generalises" and claim.across not in later:
+            caveats.append(
+                f"Split {claim.across} is less strict than split {split}, so it is a weak test of "
+                "generalisation."
+            )
+        place = [task.name] * (task.name != "main") + [f"split {task.spec.split_label(split)}"] * (
+            len(task.spec.splits) > 1
+        )
+        if task.dataset.outcome_columns:
+            place.append(f"outcome {claim.outcome}" if claim.outcome else "mean over outcomes")
+        record = Claim.model_validate(
+            claim.model_dump(include={"kind", "quote", "source"})
+            | judged(split)
+            | {
+                "claim": name,
+                "statement": statement(
+                    claim, self._words(metric), ", ".join(place), task.spec.label_of
+                ),
+                "caveats": caveats,
+                "caveat_checks": list(dict.fromkeys(finding.check for finding in findings)),
+                "on_stricter_splits": {
+                    on: judged(on)["verdict"]
+                    for on in stricter
+                    if claim.kind not in ("value", "generalises")
+                },
+            }
+        )
+
+        return Provisional(record, split, asserted)
+
+    def _judge(
+        self, claim: Testable, metric: Metric, split: str, alpha: float
+    ) -> tuple[dict[str, Any], Comparison | None]:
+        """A claim must also hold on the test rows that its model leaves unscored."""
+        parts, level, comparison = self._measure(claim, metric, split, alpha)
+        fields = judge(claim, parts, metric.best != "lower", level)
+        # A `value` claim is arithmetic, and metrics of the top rows rank unscored rows last.
+        if fields["verdict"] != "supported" or claim.kind == "value" or metric.top_ranked:
+            return fields, comparison
+        if any(self._unscored(claim.model, on) for on in self.task.splits):
+            filled = [
+                replace(
+                    own,
+                    held_out={
+                        on: with_chance_predictions(rows, claim.model, self.task.settings.seed)
+                        for on, rows in own.held_out.items()
+                    },
+                )
+                for own in self.outcomes
+            ]
+            parts = replace(self, outcomes=filled)._measure(claim, metric, split, alpha).parts
+            if judge(claim, parts, metric.best != "lower", level)["verdict"] != "supported":
+                fields |= {"verdict": "inconclusive", "fails_where_missing": True}
+                fields["message"] += (
+                    " The claim was not supported when the model's missing predictions were "
+                    "replaced with random ones."
+                )
+        return fields, comparison
+
+    def _unscored(self, model: str, split: str) -> tuple[int, int] | None:
+        """The numbers of scored and of all test observations, if the model scores only some."""
+        rows = [own.held_out[split] for own in self.outcomes]
+        scored = sum(round(scored_proportion(own, model) * len(own.tested)) for own in rows)
+        n = sum(len(own.tested) for own in rows)
+        return (scored, n) if 0 < scored < n else None
+
+    def _missing_predictions(self, claim: Testable, split: str) -> Iterator[str]:
+        each = ", counted once for each outcome" * self.task.has_many_outcomes
+        for model in claim.models:
+            if counts := self._unscored(model, split):
+                yield (
+                    f"{self.task.spec.label_of(model)} has predictions for {counts[0]:,} "
+                    f"of {counts[1]:,} test observations{each}."
+                )
+
+    def _findings(self, claim: Testable) -> Iterator[Finding]:
+        splits = {claim.split, claim.across if claim.kind == "generalises" else None}
+        for finding in self.findings:
+            touches = finding.model in claim.models if finding.model else finding.split in splits
+            if touches and finding.task == self.task.name and self._bears_on(finding, splits):
+                yield finding
+
+    def _bears_on(self, finding: Finding, splits: Collection[str | None]) -> bool:
+        marks_rows = finding.check in ("training_cutoff", "training_overlap")
+        if marks_rows and (marks := self.task.evidence[finding.check].get(finding.model)):
+            tested = (self.task.splits[split].tested for split in splits if split)
+            return _is_serious(finding) and any((marks.yes & rows).any() for rows in tested)
+        return _is_serious(finding)
+
+    def _words(self, metric: Metric) -> str:
+        """Under the name that the report uses."""
+        title = (self.study.report.metrics or {}).get(metric.stem, metric.title)
+        return in_sentence(replace(metric, title=title).label)
+
+    def _rows(self, claim: Testable, own: Analysis, split: str, settings: Settings) -> HeldOut:
+        """Fixed scores are pooled over folds, as a paper would."""
+        fixed = all(self.task.models[model].fixed for model in claim.models)
+        rows = replace(own.held_out[split], jackknife=own.task.shared_jackknife(settings))
+        return replace(rows, fold=None) if fixed else rows
+
+    def _evaluate(
+        self, level: float, analyse: Callable[[Analysis, Settings, Evaluation], None]
+    ) -> Evaluation:
+        """The records that `analyse` adds for the claim's outcome, or their means over many."""
+        each = [Evaluation() for _ in self.outcomes]
+        for own, into in zip(self.outcomes, each, strict=True):
+            analyse(own, replace(own.task.settings, level=level), into)
+        return mean_over_outcomes(self.task, each) if self.task.has_many_outcomes else each[0]
+
+    def _measure(self, claim: Testable, metric: Metric, split: str, alpha: float) -> _Measurement:
+        if isinstance(claim, Across) and claim.kind == "equitable":
+            return _Measurement(*self._subgroup_differences(claim, metric, split, alpha))
+        if isinstance(claim, Across):
+            return _Measurement([self._change(claim, metric, split, 1 - alpha)], 1 - alpha)
+        if isinstance(claim, OfValue) and claim.adjusted:
+            return _Measurement([self._adjusted(claim.model, split, 1 - alpha)], 1 - alpha)
+        metrics = [metric]
+        if isinstance(claim, Calibrated):
+            metrics = [metric_named(self.task.metrics, name) for name in CALIBRATION]
+        than, level = getattr(claim, "than", None), 1 - alpha / len(metrics)
+        estimands = [Estimand(own, claim.model, than, in_family=bool(than)) for own in metrics]
+        trained = self.outcomes[0].held_out[split].fold is not None
+        folded = trained and self.task.splits[split].n_folds > 1
+
+        def analyse(own: Analysis, settings: Settings, into: Evaluation) -> None:
+            rows, scope = self._rows(claim, own, split, settings), own.task.scope(split)
+            into.analyse(rows, estimands, settings, scope)
+            if claim.kind == "value" and folded and metric.by_fold:
+                # A paper may have printed either.
+                other = own.held_out[split].fold if rows.fold is None else None
+                into.analyse(replace(rows, fold=other), estimands, settings, scope)
+
+        def how(own: Metric, record: Estimate | Comparison) -> str:
+            words = _AGGREGATIONS[record.aggregation] * (folded and own.by_fold)
+            if self.task.has_many_outcomes and record.n_groups and claim.kind == "value":
+                return f"{words.rstrip(',')}, averaged over {count(record.n_groups, 'outcome')},"
+            return words
+
+        found = self._evaluate(level, analyse)
+        parts = [
+            Measured(f"The {in_sentence(own.label)}{how(own, e)}", e.value, e.low, e.high, e.note)
+            for own, e in zip(cycle(metrics), found.estimates)
+        ]
+        for c in found.comparisons:
+            what = f"The paired difference{how(metric, c)}"
+            parts.append(Measured(what, c.difference, c.low, c.high, c.note))
+        return _Measurement(parts, level, next(iter(found.comparisons), None))
+
+    def _adjusted(self, model: str, split: str, level: float) -> Measured:
+        task, what, rows = self.task, "The effect", self.outcomes[0].held_out[split]
+        if model not in rows.outputs:
+            return Measured(what, None, note="The model has no scores on this split.")
+        score, settings = rows.outputs[model].views["value"], replace(task.settings, level=level)
+        # The same fit was made for the estimates, which passed on its warnings.
+        with single_threaded():
+            found = adjusted_effect(task, model, score, rows, settings, task.scope(split))
+        return Measured(what, found.value, found.low, found.high, found.note)
+
+    def _change(self, claim: Across, metric: Metric, split: str, level: float) -> Measured:
+        what, fixed = "The change", self.task.models[claim.model].fixed
+        first, second = (self.task.splits[name].tested for name in (split, claim.across))
+        if fixed and (first == second).all():
+            note = "The scores are fixed, and the splits test the same rows."
+            return Measured(what, None, note=note)
+        # The shared rows have the same scores in both, and would hide what is lost on them.
+        if apart := fixed and (first & ~second).any() and (first & second).any():
+            what = "The change from the rows that only the claim's own split tests"
+
+        def analyse(own: Analysis, settings: Settings, into: Evaluation) -> None:
+            rows = {name: self._rows(claim, own, name, settings) for name in (split, claim.across)}
+            if apart:
+                tested = rows[split].tested
+                rows[split] = replace(rows[split], tested=tested[~second[tested]])
+            for name, part in rows.items():
+                into.analyse(part, [Estimand(metric, claim.model)], settings, own.task.scope(name))
+            add_drops(into, rows, into.estimates, metric, settings)
+
+        found = self._evaluate(level, analyse)
+        for drop in found.drops:
+            return Measured(what, drop.difference, drop.low, drop.high, drop.note)
+        own, other = found.estimates
+        return Measured(what, None, note=other.note if other.value is None else own.note)
+
+    def _subgroup_differences(
+        self, claim: Across, metric: Metric, split: str, alpha: float
+    ) -> tuple[list[Measured], float]:
+        every = next(g for g in self.task.groupings if g.name == claim.across)
+        name, level = self.task.grouping_name(claim.across), 1 - alpha / len(every.rows)
+
+        def grouping_of(task: TaskPlan) -> Grouping:
+            return next(g for g in task.groupings_of(split) if g.name == name)
+
+        def analyse(own: Analysis, settings: Settings, into: Evaluation) -> None:
+            task, rows = own.task, self._rows(claim, own, split, settings)
+            estimands = [Estimand(metric, claim.model)]
+            add_grouping(
+                task, grouping_of(task), rows, estimands, settings, task.scope(split), into
+            )
+
+        into, grouping = self._evaluate(level, analyse), grouping_of(self.task)
+        if len(into.gaps) < 2:
+            note = f"The test data have fewer than two subgroups by {claim.across}"
+            note += " that are large enough to report." if grouping.n_withheld else "."
+            return [Measured("The difference between subgroups", None, note=note)], level
+        parts = [
+            Measured(
+                f"The difference between {name}={g.subgroup_level} and all subgroups",
+                g.difference,
+                g.low,
+                g.high,
+            )
+            for g in into.gaps
+        ]
+        if unseen := len(every.rows) - len(into.gaps):
+            what = f"The difference for {count(unseen, 'further subgroup')}"
+            parts.append(Measured(what, None, note="The test data are absent or withheld."))
+        return parts, level
+
+
+def _is_serious(finding: Finding) -> bool:
+    """Overlap in a split kept for contrast matters once a claim rests on that split."""
+    by_overlap = finding.check in ("duplicates", "group_prior")
+    return finding.status == "flagged" and (finding.severity != "info" or by_overlap)
+
+
+def scored_proportion(held_out: HeldOut, model: str) -> float:
+    outputs = held_out.outputs.get(model)
+    return (
+        float(outputs.scored[held_out.tested].mean()) if outputs and len(held_out.tested) else 0.0
+    )
+
+
+def with_chance_predictions(held_out: HeldOut, model: str, seed: int) -> HeldOut:
+    """Each unscored test row gets the prediction of a scored one, drawn at random."""
+    if not 0 < scored_proportion(held_out, model) < 1:
+        return held_out
+    outputs, tested = held_out.outputs[model], held_out.tested
+    scored, source = outputs.scored[tested], np.arange(len(held_out.y))
+    random = np.random.default_rng(derive_seed(seed, "unscored"))
+    source[tested[~scored]] = random.choice(tested[scored], np.count_nonzero(~scored))
+
+    def filled(found: Outputs) -> dict[View, Floats]:
+        return {view: values[source] for view, values in found.views.items()}
+
+    # The thresholds were chosen without these rows, so their choice cannot be resampled.
+    complete = outputs.changed(filled)
+    others = [replace(other, choice=None) for other in complete.others]
+    complete = replace(complete, choice=None, others=others)
+    return replace(held_out, outputs={**held_out.outputs, model: complete})

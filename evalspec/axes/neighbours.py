@@ -1,0 +1,52 @@
+"""Each sequence's most similar one in another set, however distant."""
+
+import numpy as np
+
+from evalspec.axes.axis import Similarity
+from evalspec.core.arrays import Ints
+from evalspec.homology.definition import MAX_SHORT
+from evalspec.homology.edits import batches, to_whole
+from evalspec.homology.library import Library, build_library
+
+
+def neighbours(similarity: Similarity, queries: Ints, targets: Ints) -> Ints:
+    """Two rows of keys: a query, and each target that ties as its nearest.
+
+    That is its own sequence, or else its significant alignment of highest identity. A short
+    sequence, and one with no such alignment, goes by edit distance.
+    """
+    lengths = np.array([len(text) for text in similarity.texts])
+    same = np.intersect1d(queries, targets)
+    queries = np.setdiff1d(queries, same)
+    links, identity = (
+        np.hstack([similarity.links, similarity.links[::-1]]),
+        np.tile(similarity.identity, 2),
+    )
+    usable = np.isin(links[0], queries) & np.isin(links[1], targets)
+    usable &= lengths[links].min(axis=0) > MAX_SHORT
+    links, identity, best = links[:, usable], identity[usable], np.zeros(len(lengths))
+    np.maximum.at(best, links[0], identity)
+    found = [np.array([same, same]), links[:, identity == best[links[0]]]]
+    if len(rest := np.setdiff1d(queries, links[0])) and len(targets):
+        library, _ = build_library(
+            similarity.texts, "dna" if similarity.both_strands else "protein"
+        )
+        found.append(closest(library, rest, targets))
+    return np.hstack(found)
+
+
+def closest(library: Library, queries: Ints, targets: Ints) -> Ints:
+    """Pairs of a query and each target that ties for its highest Levenshtein similarity.
+
+    That is 1 less the edit distance over the longer length, for DNA on the better strand.
+    """
+    strands, texts = library.strands_of(queries), library.strands.take(targets)
+    per_query = len(strands) // max(len(queries), 1)
+    found = [np.empty((2, 0), np.intp)]
+    for patterns in batches(library.alphabet, library.strands.take(strands)):
+        lengths = np.maximum(texts.lengths[:, None], patterns.lengths[: len(patterns.which)])
+        apart = to_whole(patterns, texts) / lengths
+        apart = apart.reshape(len(targets), -1, per_query).min(axis=2)
+        target, query = np.nonzero(apart == apart.min(axis=0))
+        found.append(np.array([strands[patterns.which[::per_query]][query], targets[target]]))
+    return np.hstack(found)

@@ -1,1 +1,0 @@
-"""Verdicts on claims: from intervals, or from printed numbers alone."""

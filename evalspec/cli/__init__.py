@@ -1,0 +1,1 @@
+"""The commands and their terminal output. Start with `commands.py`."""

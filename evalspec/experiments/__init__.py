@@ -1,1 +1,0 @@
-"""Ablations, sweeps, learning curves and leaderboards, and the design and size of studies."""

@@ -1,0 +1,7 @@
+"""Sequence search: which pairs of protein or DNA sequences are homologous.
+
+`definition.py` states when two sequences are related. Start with `search.py`: an engine
+(`builtin.py` or `mmseqs.py`) proposes candidate pairs, and `verify.py` aligns them exactly. The
+built-in engine's heuristics are in `prefilter.py`, `seeds.py` and `scan.py`. `axes/homology.py`
+connects the search to a spec.
+"""

@@ -1,0 +1,124 @@
+"""Edit distances by the bit-parallel method of Myers (1999), for many patterns side by side."""
+
+from collections.abc import Iterator
+from typing import Any, NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from evalspec.core.arrays import Ints
+from evalspec.core.compiled import kernel
+from evalspec.homology.definition import Alphabet
+from evalspec.homology.letters import DEFINITE
+from evalspec.homology.library import Segments
+from evalspec.homology.scoring import EDGE, Codes
+
+WORD = 32
+# Enough patterns to fill the processor's vectors, and few enough to stay in its cache.
+BATCH = 128
+_VECTOR = 64
+Bits = NDArray[np.uint32]
+
+
+class Patterns(NamedTuple):
+    """Sequences of similar length."""
+
+    # Their places among the sequences that were given.
+    which: Ints
+    # By code, word and pattern: the positions that hold the code. Ambiguous letters match nothing.
+    matches: Bits
+    lengths: Ints
+
+
+def batches(alphabet: Alphabet, sequences: Segments) -> Iterator[Patterns]:
+    order = np.argsort(sequences.lengths, stable=True)
+    for start in range(0, len(order), BATCH):
+        which = order[start : start + BATCH]
+        # Whole vectors spare the loop a slow remainder.
+        own = sequences.take(np.resize(which, -(-len(which) // _VECTOR) * _VECTOR))
+        lane = np.repeat(np.arange(len(own.lengths)), own.lengths)
+        position = np.arange(len(lane)) - (np.cumsum(own.lengths) - own.lengths)[lane]
+        matches = np.zeros((EDGE, position.max() // WORD + 1, len(own.lengths)), np.uint32)
+        places = own.codes[own.starts[lane] + position], position // WORD, lane
+        np.bitwise_or.at(matches, places, (1 << position % WORD).astype(np.uint32))
+        matches[len(DEFINITE[alphabet]) :] = 0
+        yield Patterns(which, matches, own.lengths)
+
+
+def to_whole(patterns: Patterns, texts: Segments) -> Ints:
+    """By text and pattern: the edit distance."""
+    words = np.arange(patterns.matches.shape[1])[:, None]
+    used = (1 << np.clip(patterns.lengths - WORD * words, 0, WORD)) - 1
+    found = np.empty((len(texts.starts), len(patterns.which)), np.intp)
+    for number, (start, size) in enumerate(zip(texts.starts, texts.lengths, strict=True)):
+        steps = _last_column(patterns.matches, texts.codes[start : start + size])
+        rises, falls = np.bitwise_count(steps & used).sum(axis=1, dtype=np.intp)
+        found[number] = (size + rises - falls)[: len(patterns.which)]
+    return found
+
+
+def to_part(patterns: Patterns, texts: Segments) -> Ints:
+    """By text and pattern: the fewest edits to any stretch. Patterns must fit in one word."""
+    lengths = patterns.lengths.astype(np.uint32)
+    found = _least(patterns.matches, lengths, texts.codes, texts.starts, texts.lengths)
+    return found[:, : len(patterns.which)]
+
+
+@kernel
+def _last_column(matches: Bits, text: Codes) -> Bits:
+    """Where the distance rises, and where it falls, from one letter of a pattern to the next."""
+    _, words, lanes = matches.shape
+    steps = np.zeros((2, words, lanes), np.uint32)
+    steps[0] = 0xFFFFFFFF
+    carry, top = np.empty(lanes, np.uint32), np.full(lanes, WORD - 1, np.uint32)
+    for code in text:
+        carry[:] = 1
+        for word in range(words):
+            _advance(matches[code, word], steps[0, word], steps[1, word], carry, top)
+    return steps
+
+
+@kernel
+def _least(matches: Bits, lengths: Bits, codes: Codes, starts: Ints, sizes: Ints) -> Ints:
+    found = np.empty((len(starts), len(lengths)), np.int32)
+    work, last = np.empty((5, len(lengths)), np.uint32), (lengths - 1).astype(np.uint32)
+    rising, falling, carry, score, best = work[0], work[1], work[2], work[3], work[4]
+    for text in range(len(starts)):
+        for lane in range(len(lengths)):
+            rising[lane], falling[lane] = 0xFFFFFFFF, 0
+            score[lane] = best[lane] = lengths[lane]
+        for at in range(starts[text], starts[text] + sizes[text]):
+            carry[:] = 0
+            _advance(matches[codes[at], 0], rising, falling, carry, last)
+            _count(carry, score, best)
+        for lane in range(len(lengths)):
+            found[text, lane] = best[lane]
+    return found
+
+
+@kernel
+def _advance(matches: Bits, rising: Bits, falling: Bits, carry: Bits, bit: Bits) -> None:
+    """One word of one column. A carry is 1 where the distance rose, and 2 where it fell.
+
+    The loop is vectorised at full width only while every result is narrowed.
+    """
+    narrow: Any = np.uint32
+    one = narrow(1)
+    for lane in range(len(matches)):
+        up, down, match = rising[lane], falling[lane], matches[lane]
+        rose, fell = narrow(carry[lane] & one), narrow(carry[lane] >> one)
+        vertical, match = narrow(match | down), narrow(match | fell)
+        horizontal = narrow(narrow(narrow(narrow(match & up) + up) ^ up) | match)
+        plus, minus = narrow(down | narrow(~(horizontal | up))), narrow(up & horizontal)
+        mask = narrow(one << narrow(bit[lane] & narrow(WORD - 1)))
+        carry[lane] = narrow(narrow(plus & mask) != 0) | narrow(narrow(minus & mask) != 0) << one
+        plus, minus = narrow(plus << one | rose), narrow(minus << one | fell)
+        rising[lane], falling[lane] = minus | ~(vertical | plus), plus & vertical
+
+
+@kernel
+def _count(carry: Bits, score: Bits, best: Bits) -> None:
+    narrow: Any = np.uint32
+    for lane in range(len(carry)):
+        now = narrow(score[lane] + (carry[lane] & narrow(1)) - (carry[lane] >> narrow(1)))
+        score[lane], best[lane] = now, min(best[lane], now)
