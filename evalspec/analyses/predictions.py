@@ -70,16 +70,19 @@ def prepare_model(
     lacks = {view: why for part in (*others, first) for view, why in part.outputs.lacks.items()}
     folds, fixed = task.splits[split], task.models[name].fixed
     n_folds = 0 if fixed else folds.n_folds if folds.cross_validates else 1
-    refit, score = None, seeds[0].refit
+    refit, parts, score = None, None, seeds[0].refit
     # The recalibration of a fixed score is itself a cross-validated model.
     if fixed and recipe.recalibrate and first.fitter.has_adjacent_refits:
         n_folds, score = len(first.fitter.calibration_sets), seeds[0].score
+        parts = np.zeros(len(score), np.intp)
+        for number, fitted_on in enumerate(first.fitter.calibration_sets):
+            parts[fitted_on.applies_to] = number
     if score is not None:
         # A refit keeps the thresholds of the usual fit.
         scores = replace(seeds[0], score=score)
         refit = _prepare(task, split, name, recipe, scores, seed, refit=True).outputs
-        if not fixed:
-            refit = replace(refit, views=with_smoothed_calls(first.outputs.views, refit.views))
+        cut: View = "probability" if recipe.recalibrate and not recipe.rule else "value"
+        refit = replace(refit, views=with_smoothed_calls(first.outputs.views, refit.views, cut))
     outputs = replace(
         first.outputs,
         lacks=lacks,
@@ -87,6 +90,7 @@ def prepare_model(
         fixed=fixed,
         n_folds=n_folds,
         refit=refit,
+        parts=parts,
         halved=seeds[0].refit is not None and not folds.refits_adjacent_folds,
     )
     return replace(first, outputs=outputs)

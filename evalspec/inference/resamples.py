@@ -102,7 +102,7 @@ class SharedResamples:
     def sides(self, estimand: Estimand) -> list[Side]:
         metric = estimand.metric
         if not metric.paired:
-            sides = [self._side(model, metric) for model in estimand.models]
+            sides = [self._side(model, metric, [model]) for model in estimand.models]
             if estimand.reference and metric.small_sample_bias:
                 return [
                     self._with_tie_bias(*p, metric)
@@ -110,7 +110,7 @@ class SharedResamples:
                 ]
             return sides
         # Half of the moves each way: to swap the models in a cluster then reverses its moves.
-        moves = self._side(_key(estimand), metric)
+        moves = self._side(_key(estimand), metric, estimand.models)
         a, b = moves.times(0.5), moves.times(-0.5)
         return [replace(a, replicates=replace(a.replicates, by_seed=moves.replicates.by_seed)), b]
 
@@ -198,13 +198,15 @@ class SharedResamples:
             return restricted(held_out.jackknife, self.sample, rows)
         return cluster_jackknife(self.sample, held_out.clustering.take(rows), settings)
 
-    def _side(self, name: str, metric: Metric) -> Side:
+    def _side(self, name: str, metric: Metric, models: Sequence[str]) -> Side:
         versions = self.versions[name]
         score, own = self.scores[versions.seeds[0]], metric.among in ("called", "uncalled", "top")
         key = (metric, name) if own else metric.among
         if key not in self._supports:
             self._supports[key] = find_support(self.sample, metric, score)
-        replicates, fold = versions.replicates(self.replicates, metric), self.held_out.fold
+        replicates = versions.replicates(self.replicates, metric)
+        parts = (self.held_out.outputs[model].parts for model in models)
+        fold = next((own for own in (self.held_out.fold, *parts) if own is not None), None)
         refitted = replicates.refit_changes is not None
         # A threshold that is chosen by a rule follows the fit, and has its own resampling.
         chosen = not metric.paired and self.held_out.outputs[name].choice

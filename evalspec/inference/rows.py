@@ -47,6 +47,8 @@ class Outputs:
     refit: "Outputs | None" = None
     # That part is half of the training set, rather than an adjacent fold.
     halved: bool = False
+    # For a recalibrated fixed score: the part of the cross-fitting that each observation is in.
+    parts: Ints | None = None
 
     def changed(self, change: Callable[["Outputs"], Mapping[View, Floats]]) -> "Outputs":
         others, refit = [o.changed(change) for o in self.others], self.refit

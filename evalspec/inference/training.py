@@ -36,16 +36,17 @@ SMOOTHING = 0.2
 
 
 def with_smoothed_calls(
-    usual: Mapping[View, Floats], refit: Mapping[View, Floats]
+    usual: Mapping[View, Floats], refit: Mapping[View, Floats], view: View = "value"
 ) -> dict[View, Floats]:
     """A refit's outputs, in which predicted classes change by fractions.
 
     Which observations next to a threshold happen to cross it is noise that no other fold shares,
-    and it would inflate the bound on the covariance. Only the expected change matters.
+    and it would inflate the bound on the covariance. Only the expected change matters. The
+    threshold applies to `view`.
     """
-    if not {"call", "value"} <= usual.keys() & refit.keys():
+    if not {"call", view} <= usual.keys() & refit.keys():
         return dict(refit)
-    call, before, after = usual["call"], usual["value"], refit["value"]
+    call, before, after = usual["call"], usual[view], refit[view]
     finite = np.isfinite(before)
     if not finite.any() or not (width := SMOOTHING * before[finite].std()):
         return dict(refit)

@@ -3,6 +3,7 @@ from dataclasses import replace
 import numpy as np
 import pandas as pd
 import pytest
+from scipy.special import expit
 from sklearn.linear_model import LinearRegression
 
 from tests.helpers import one, run, variants
@@ -95,3 +96,15 @@ def test_a_fitted_baseline_changes_nothing_about_fixed_scores():
         first, second = (getattr(r, table).query(wanted)[columns] for r in (alone, beside))
         assert len(first) > 0
         np.testing.assert_array_equal(first.to_numpy(float), second.to_numpy(float))
+
+
+def test_the_sensitivity_of_a_recalibrated_score_allows_for_the_recalibration():
+    random, found = np.random.default_rng(0), []
+    models = {"m": {"column": "x", "recalibrate": "platt"}}
+    for x in random.normal(size=(150, 400)):
+        table = pd.DataFrame({"x": x, "label": random.random(400) < expit(0.7 * x - 0.4)})
+        found.append(run(table, models=models, metrics=["sensitivity"], threshold=0.5).estimates)
+    found = pd.concat(found)
+    # With the recalibration held fixed, about 70% of the intervals cover.
+    truth = found.value.mean()
+    assert ((found.low <= truth) & (truth <= found.high)).mean() >= 0.88
