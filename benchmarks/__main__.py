@@ -1,4 +1,4 @@
-"""The speed targets, then every study beside its plain script: python -m benchmarks"""
+"""Whole runs, then every study beside its plain script: python -m benchmarks"""
 
 import os
 import tempfile
@@ -23,9 +23,9 @@ def timed(work, repeats=3):
     return seconds(lambda: peaks.append(work()), repeats), max(peaks)
 
 
-def show(job, ours, peer, theirs, target):
+def show(job, ours, peer, theirs):
     time, peak = ours
-    row(job, f"{time:.2f}", f"{peak:.1f}", peer, f"{theirs:.2f}", f"{time / theirs:.1f}×", target)
+    row(job, f"{time:.2f}", f"{peak:.1f}", peer, f"{theirs:.2f}", f"{time / theirs:.1f}×")
 
 
 def importing(modules):
@@ -37,13 +37,13 @@ def whole_runs(folder):
     write_study(folder, study, 1_000_000)
     million = timed(lambda: run_command(folder, "--no-pdf"))
     bare = seconds(lambda: python("-m", "benchmarks.plain", "ranking", folder / "table.csv"), 3)
-    show("a million rows, 10 models", million, "bare estimates", bare, "2×")
+    show("a million rows, 10 models", million, "bare estimates", bare)
     checked = timed(lambda: python("-m", "evalspec", "validate", folder / "spec.yaml")[1])
-    show("`validate` on them", checked, "`import pandas`", importing("pandas"), "")
+    show("`validate` on them", checked, "`import pandas`", importing("pandas"))
     size = (folder / "out/report.html").stat().st_size
     write_study(folder, study, 10_000_000)
     large = timed(lambda: run_command(folder, "--no-pdf"), 1)
-    show("ten million rows", large, "a million", million[0], "12×, 6 GB")
+    show("ten million rows", large, "a million", million[0])
     return size
 
 
@@ -53,22 +53,24 @@ def shortest(folder):
     (folder / "spec.yaml").write_text(yaml.safe_dump({"evalspec": 1} | spec))
     warm = timed(lambda: run_command(folder, "--no-pdf"))
     imports = importing("pandas, sklearn.metrics, matplotlib.pyplot")
-    show("the shortest spec", warm, "importing pandas, scikit-learn and pyplot", imports, "2×")
+    show("the shortest spec", warm, "importing pandas, scikit-learn and pyplot", imports)
     os.environ["NUMBA_CACHE_DIR"] = str(folder / "kernels")
     first = timed(lambda: run_command(folder, "--no-pdf"), 1)
     del os.environ["NUMBA_CACHE_DIR"]
-    show("its first run, which compiles", first, "a later run", warm[0], "10 s more")
+    show("its first run, which compiles", first, "a later run", warm[0])
 
 
 def rendering(folder):
     evalspec.run(SHIPPED, cache=False).write(folder / "shipped")
     imports = importing("matplotlib.pyplot, weasyprint")
-    for job, options, target in (("as HTML", ["--no-pdf"], "3×"), ("with the PDFs", [], "10×")):
+    for job, options in (
+        ("as HTML", ["--no-pdf"]),
+        ("with the PDFs", []),
+        ("with Word", ["--no-pdf", "--docx"]),
+    ):
         arguments = "-m", "evalspec", "report", folder / "shipped", *options
         found = timed(lambda arguments=arguments: python(*arguments)[1])
-        show(
-            f"the shipped report, {job}", found, "importing pyplot and WeasyPrint", imports, target
-        )
+        show(f"the shipped report, {job}", found, "importing pyplot and WeasyPrint", imports)
 
 
 def on_two_cores():
@@ -96,8 +98,8 @@ def on_two_cores():
 
 
 def main(folder):
-    row("job", "s", "GB", "beside", "s", "ratio", "target")
-    row(*["---"] * 7)
+    row("job", "s", "GB", "beside", "s", "ratio")
+    row(*["---"] * 6)
     size = whole_runs(folder)
     shortest(folder)
     rendering(folder)

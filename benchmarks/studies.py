@@ -32,7 +32,7 @@ def changed(change):
     return table
 
 
-def with_gaps(score, k):
+def with_missing(score, k):
     return score.mask(np.random.default_rng(k).random(len(score)) < 0.05 * (k + 1))
 
 
@@ -87,7 +87,7 @@ STUDIES = {
     "heavy ties": Study(changed(lambda score, _: score.round().clip(-1, 2))),
     "30 positives": Study(lambda n: simulate(n, positives=30)),
     "one huge gene": Study(lambda n: simulate(n, huge_gene=True)),
-    "many gaps": Study(changed(with_gaps)),
+    "many missing scores": Study(changed(with_missing)),
     "100 models": Study(lambda n: simulate(n, 100)),
     "200 subgroups": Study(with_sites, plain.by_site, {"subgroups": ["site"]}),
     "within genes": Study(

@@ -11,7 +11,7 @@ Mask = NDArray[np.bool_]
 
 
 def renumber(codes: Ints) -> Ints:
-    """Close the gaps in non-negative codes, keeping their order."""
+    """Number non-negative codes consecutively, keeping their order."""
     return (np.cumsum(np.bincount(codes) > 0) - 1)[codes]
 
 

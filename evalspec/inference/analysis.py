@@ -84,7 +84,9 @@ def _answer(
 def _draws(side: Side) -> Replicates:
     found = side.replicates
     return (
-        replace(found, draws=np.full_like(found.draws, np.nan)) if side.support.obstacle else found
+        replace(found, draws=np.full_like(found.draws, np.nan))
+        if side.support.why_no_interval
+        else found
     )
 
 

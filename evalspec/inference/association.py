@@ -11,7 +11,7 @@ from evalspec.inference.support import find_support
 from evalspec.metrics.logistic import STEEPEST
 from evalspec.metrics.metric import Metric
 
-# The least share of the score's variance that the covariates must leave unexplained.
+# The least proportion of the score's variance that the covariates must leave unexplained.
 OWN_VARIANCE = 1e-8
 
 
@@ -45,8 +45,8 @@ def effect_per_sd(
         return sample.outcome.effect_size(per_sd)
 
     value, support = effect(np.arange(0)), find_support(sample, metric, score)
-    if support.obstacle:
-        return value, Interval(note=support.obstacle)
+    if support.why_no_interval:
+        return value, Interval(note=support.why_no_interval)
     jackknife = cluster_jackknife(sample, clustering, settings)
     parts = jackknife.parts if isinstance(jackknife, Multiway) else [jackknife]
     draws = np.array([effect(rows) for part in parts for rows in part.deleted_rows()])

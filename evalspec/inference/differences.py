@@ -48,8 +48,8 @@ def difference_interval(method: Method, metric: Metric, a: Side, b: Side, level:
     difference = a.replicates - b.replicates
     if not isfinite(difference.value):
         return Interval(note=why_undefined(a.support.sample, metric))
-    if obstacle := a.support.obstacle or b.support.obstacle:
-        return Interval(note=obstacle)
+    if reason := a.support.why_no_interval or b.support.why_no_interval:
+        return Interval(note=reason)
     if _identical(a, b):
         same = "predicted classes" if metric.view == "call" or metric.paired else "predictions"
         identical = Interval(0.0, 0.0, note=f"The {same} are identical.")
@@ -98,7 +98,7 @@ def t_test(difference: Replicates, interval: Interval, level: float) -> float | 
 
 
 def _allow_for_limits(interval: Interval, a: Side, b: Side, level: float) -> Interval:
-    """A share of exactly 0 or 1 does not vary in resamples, and yet is not sure."""
+    """A proportion of exactly 0 or 1 does not vary in resamples, although it is uncertain."""
     assert interval.low is not None
     assert interval.high is not None
     value = a.replicates.value - b.replicates.value
@@ -133,7 +133,7 @@ def difference_test(
     if seeded or not difference.swappable or (not one_way and by_t.p is None):
         return by_t
     few = few_differing_clusters(sample, metric, a.score, b.score)
-    if (a.support.obstacle or b.support.obstacle) and few is None:
+    if (a.support.why_no_interval or b.support.why_no_interval) and few is None:
         return PValue()
     if few is None and by_t.p is not None and settings.test != "permutation":
         return by_t

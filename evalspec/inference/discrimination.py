@@ -29,7 +29,7 @@ class Discrimination:
     """auROC − 0.5, or Spearman's correlation. NaN where the rows cannot show it."""
 
     value: float
-    # For each way to form units: what deleting each unit would take from the value.
+    # For each way to form clusters: what deleting each cluster would take from the value.
     influence: Sequence[Floats]
     # The rows, events and clusters that contribute. A sum keeps those of its larger term.
     n: int = 0
@@ -85,11 +85,11 @@ class Discrimination:
 
 
 def _half_width(deviations: Floats, alpha: float) -> float:
-    """A t bound, lowered by Hall's correction where a few units pull the value down."""
+    """A t bound, lowered by Hall's correction where a few clusters pull the value down."""
     se, df = spread_of(deviations)
     if not se:
         return 0.0
-    # Few units seldom include the rare one that would show how heavy the tail is.
+    # Few clusters seldom include the rare one that would show how heavy the tail is.
     t = t_quantile(1 - alpha, min(df, (len(deviations) + 1) / 3))
     skew = float(np.sum(deviations**2 * deviations)) / se**3
     return se * (t + max(-skew, 0) * (2 * t**2 + 1) / 6)

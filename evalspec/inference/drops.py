@@ -63,7 +63,7 @@ def _against_first(
             continue
         change = replicates[split, model] - replicates[splits[0], model]
         sides = estimates[split, model], estimates[splits[0], model]
-        # A constant prediction has no interval, and yet its value is sure.
+        # A constant prediction has no interval, because its value is exact.
         steady = [
             replicates[side.split, model].never_varies(1.0) and side.n_units >= LEAST_UNITS
             for side in sides

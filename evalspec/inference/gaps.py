@@ -42,7 +42,7 @@ def gap(part: Estimate, whole: Estimate | None, correlation: float) -> Gap:
 def correlations(
     held_out: HeldOut, subgroups: Mapping[str, Ints], asked: Sequence[Estimand], settings: Settings
 ) -> Correlations:
-    """Of each subgroup's estimate with the whole's, as the same units are deleted from both."""
+    """Of each subgroup's estimate with the whole's, as the same clusters are deleted from both."""
     batches: dict[tuple[Rows, View], list[Estimand]] = defaultdict(list)
     for estimand in asked:
         if not estimand.metric.noise_floor:

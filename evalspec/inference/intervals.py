@@ -42,8 +42,8 @@ def estimate_interval(method: Method, metric: Metric, side: Side, level: float) 
     link, replicates, support = link_of(metric), side.replicates, side.support
     if not isfinite(replicates.value):
         return Interval(note=why_undefined(support.sample, metric))
-    if support.obstacle:
-        return Interval(note=support.obstacle)
+    if support.why_no_interval:
+        return Interval(note=support.why_no_interval)
     if replicates.floor is None and not link.lowest < replicates.value < link.highest:
         return _at_limit(metric, support, link, replicates.value, level)
     if replicates.never_varies(replicates.value):
@@ -111,7 +111,7 @@ def allow_for_bias(interval: Interval, bias: float, link: Link) -> Interval:
 
 
 def _exact_share(share: float, se: float, support: Support, level: float) -> Interval:
-    """Korn and Graubard's: Clopper-Pearson limits for as many rows as would be equally sure.
+    """Korn and Graubard's: Clopper-Pearson limits for the effective sample size.
 
     With a few misses the jackknife has almost no degrees of freedom, and its limits say nothing.
     """
@@ -141,7 +141,7 @@ def allow_for_unseen_negatives(interval: Interval, value: float, least: float) -
 
 
 def reach_at_limit(support: Support, level: float) -> float:
-    """The exact bound for m successes of m, as a share of the range."""
+    """The exact bound for m successes of m, as a proportion of the range."""
     return float(1 - ((1 - level) / 2) ** (1 / support.n_effective))
 
 

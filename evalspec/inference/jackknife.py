@@ -40,11 +40,11 @@ def deletion_budget(n_rows: int, settings: Settings) -> int:
 
 
 def assign_blocks(sample: Sample, settings: Settings) -> tuple[Ints, int]:
-    """Each unit's block, and how many of the first blocks hold a single unit."""
+    """Each cluster's block, and how many of the first blocks hold a single cluster."""
     budget = deletion_budget(len(sample.y), settings)
     if sample.n_units <= budget:
         return np.arange(sample.n_units), sample.n_units
-    # A unit stands alone if it holds a large share of the rows or of a class.
+    # A cluster stands alone if it holds a large proportion of the rows or of a class.
     shares = [sizes / max(sizes.sum(), 1) for sizes in (sample.sizes, *sample.class_sizes.values())]
     share = np.max(shares, axis=0)
     random = np.random.default_rng(derive_seed(settings.seed, "jackknife"))
@@ -104,7 +104,7 @@ class Jackknife:
         if not se:
             return Interval(note=NO_VARIATION)
         if metric.skewed:
-            # Few units seldom include the rare one that would show how heavy the tail is.
+            # Few clusters seldom include the rare one that would show how heavy the tail is.
             df = min(df, (self.sample.n_effective + 1) / 2)
         reach = t_quantile((1 + self.settings.level) / 2, df) * se
         with np.errstate(over="ignore"):
@@ -118,7 +118,7 @@ class Jackknife:
         blocks = self.n_draws
         deviations = left_out - left_out.mean()
         if self.n_alone < blocks:
-            # What the m units of each block share adds up m-fold in its deviation and so m²-fold
+            # What the m clusters of each block share adds up m-fold in its deviation and so m²-fold
             # in the square, where deleting them one by one would count it m times.
             per_block = (self.n_units - self.n_alone) / (blocks - self.n_alone)
             deviations[self.n_alone :] -= deviations[self.n_alone :].mean() * (1 - per_block**-0.5)

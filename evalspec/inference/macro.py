@@ -101,11 +101,13 @@ def _pooled(outcomes: Sequence[Draws], support: Support, note: str, test: Any) -
         )
     elif not first.usable:
         reason = "There is no confidence interval, because no outcome has one."
-        interval = Interval(note=support.obstacle or reason)
+        interval = Interval(note=support.why_no_interval or reason)
     elif (
-        support.obstacle or found.never_varies(1.0) or not link.lowest < found.value < link.highest
+        support.why_no_interval
+        or found.never_varies(1.0)
+        or not link.lowest < found.value < link.highest
     ):
-        interval = Interval(note=support.obstacle or NO_VARIATION)
+        interval = Interval(note=support.why_no_interval or NO_VARIATION)
     elif paired:
         interval = paired_interval(first.jackknife, first.metric, sides[0], sides[1], level)
     else:

@@ -97,7 +97,7 @@ class Multiway(Generic[OneWay]):
         intervals, value = [], replicates.value
         for part, draws in zip(self.parts, self._by_part(replicates.draws), strict=True):
             own = replace(replicates, draws=draws)
-            if reason := Support(part.sample, {}).obstacle:
+            if reason := Support(part.sample, {}).why_no_interval:
                 return Interval(note=reason)
             if own.never_varies(value):
                 intervals.append(Interval(value, value, 0.0))

@@ -112,12 +112,12 @@ def permutation_test(
         return one - statistic(counts)[metric.name]
 
     jobs = thread_count(2 * len(a), settings.jobs)
-    gaps = np.abs(np.concatenate(thread_map(differences, range(0, total, LANES), jobs))[:total])
-    if np.isnan(gaps[0]):
+    sizes = np.abs(np.concatenate(thread_map(differences, range(0, total, LANES), jobs))[:total])
+    if np.isnan(sizes[0]):
         return 1.0, exact
-    rounding = 1e-9 * np.nanmax(gaps) + (0.0 if metric.reads == "value" else 1e-14)
+    rounding = 1e-9 * np.nanmax(sizes) + (0.0 if metric.reads == "value" else 1e-14)
     # A swap under which the metric is undefined counts against significance.
-    return float(np.mean(~(gaps < gaps[0] - rounding))), exact
+    return float(np.mean(~(sizes < sizes[0] - rounding))), exact
 
 
 def _common_scale(sample: Sample, metric: Metric, score: Floats) -> Floats:

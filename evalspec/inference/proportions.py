@@ -1,4 +1,4 @@
-"""Intervals for shares, such as that of positives in each bin of a reliability diagram."""
+"""Confidence intervals for proportions, such as the observed risk in a calibration plot."""
 
 import numpy as np
 from scipy.special import ndtri
@@ -14,7 +14,7 @@ def wilson(share: Floats, n: Floats, level: float) -> tuple[Floats, Floats]:
 
 
 def effective_sizes(y: Floats, bins: Ints, unit: Ints) -> Floats:
-    """How many independent rows would make each bin's share as sure. Bins have no gaps."""
+    """The effective sample size of each bin, for bins that are numbered consecutively."""
     n_units = int(unit.max()) + 1
     cells, cell = np.unique(bins.astype(np.intp) * n_units + unit, return_inverse=True)
     bin_of_cell, held = cells // n_units, np.bincount(cell)
@@ -22,7 +22,7 @@ def effective_sizes(y: Floats, bins: Ints, unit: Ints) -> Floats:
     share = np.bincount(bins, y) / sizes
     squares = np.bincount(bin_of_cell, np.square(np.bincount(cell, y - share[bins])))
     variance = squares / sizes**2 * units / np.maximum(units - 1, 1)
-    # Where the units show no spread, each counts as one row.
+    # Where the clusters show no spread, each counts as one row.
     kish = sizes**2 / np.bincount(bin_of_cell, np.square(held))
     implied = np.divide(share * (1 - share), variance, out=kish.copy(), where=variance > 1e-20)
     effective: Floats = np.clip(implied, kish, sizes)

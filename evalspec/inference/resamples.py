@@ -137,7 +137,7 @@ class SharedResamples:
             "n_effective": sample.n_effective,
             "n_seeds": 1 if seeds is None else len(seeds),
             "seed_sd": None if seeds is None else _finite(float(seeds.std(ddof=1))),
-            "small": bool(side.support.obstacle or side.support.scarce_rows),
+            "small": bool(side.support.why_no_interval or side.support.scarce_rows),
         }
 
     def compare(self, estimand: Estimand) -> dict[str, object]:

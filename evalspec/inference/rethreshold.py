@@ -32,7 +32,7 @@ RESAMPLES = 512
 
 
 class ThresholdBootstrap:
-    """Resamples the units of all rows, since those that chose a threshold may not be tested."""
+    """Resamples the clusters of all rows, since those that chose a threshold may not be tested."""
 
     def __init__(self, held_out: HeldOut, rows: Ints, sample: Sample, settings: Settings) -> None:
         self.held_out, self.rows, self.sample, self.settings = held_out, rows, sample, settings

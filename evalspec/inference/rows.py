@@ -86,7 +86,7 @@ class HeldOut:
     tested: Ints
     # Given where the scores of different folds come from different fits.
     fold: Ints | None = None
-    # Further units, from axes that cross the first.
+    # Further clusters, from axes that cross the first.
     crossed: Sequence[Ints] = ()
     # Each row's group, or -1, on the axes that metrics are taken within.
     groups: Mapping[str, Ints] = field(default_factory=dict)
@@ -94,7 +94,7 @@ class HeldOut:
     unscaled: Mapping[str, Outputs] | None = None
     # For an axis of pairs: see `Clustering`.
     partners: Ints | None = None
-    # Set to delete the same blocks of units as other analyses of these rows do.
+    # Set to delete the same blocks of clusters as other analyses of these rows do.
     jackknife: ClusterJackknife | None = None
     _selections: dict[tuple[object, ...], Selection] = field(
         default_factory=dict, init=False, repr=False

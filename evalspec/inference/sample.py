@@ -66,7 +66,7 @@ class Sample:
 
     @cached_property
     def class_sizes(self) -> dict[str, Ints]:
-        """Each unit's rows of each class."""
+        """Each cluster's rows of each class."""
         return {name: self.held(rows) for name, rows in self.outcome.class_rows().items()}
 
     @cached_property
@@ -91,7 +91,7 @@ class Sample:
         return Sample(self.outcome.take(rows), renumber(self.unit[rows]), fold, group)
 
     def twice(self) -> "Sample":
-        """Every row twice, with its copy in a unit of its own."""
+        """Every row twice, with its copy in a cluster of its own."""
         fold, group = (None if c is None else np.tile(c, 2) for c in (self.fold, self.group))
         if self.group is not None and self.groups_are_sampled:
             group = np.append(self.group, self.group + self.group.max() + 1)

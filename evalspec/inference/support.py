@@ -1,4 +1,4 @@
-"""Whether the rows that a metric rests on can bear an interval."""
+"""Whether there are enough clusters for a confidence interval."""
 
 from dataclasses import dataclass
 from functools import cached_property
@@ -19,7 +19,7 @@ FEW_MINORITY_ROWS = 30
 @dataclass(frozen=True)
 class Support:
     sample: Sample
-    # Each unit's rows of each kind that the metric needs, by the name for one such row.
+    # Each cluster's rows of each kind that the metric needs, by the name for one such row.
     sizes: dict[str, Ints]
 
     @cached_property
@@ -27,7 +27,7 @@ class Support:
         return min(map(effective_number, self.sizes.values()), default=self.sample.n_effective)
 
     @cached_property
-    def obstacle(self) -> str | None:
+    def why_no_interval(self) -> str | None:
         """Why there can be no interval."""
         if self.sample.n_units < LEAST_UNITS:
             noun = "observation" if self.sample.units_are_rows else "cluster"
@@ -49,7 +49,7 @@ class Support:
 
     @cached_property
     def caution(self) -> str | None:
-        """Why an interval is less sure than its level says."""
+        """Why an interval is only approximate."""
         sample = self.sample
         noun = "observation" if sample.units_are_rows else "cluster"
         scarce = [count(sample.n_units, noun)] if sample.n_units < FEW_UNITS else []
