@@ -14,6 +14,7 @@ LIBRARIES = ("numpy", "numba", "scipy", "pyarrow", "scikit-learn", "statsmodels"
 _IMPORTED = time.time()
 
 
+@cache
 def versions() -> dict[str, str]:
     own = {"evalspec": __version__, "python": platform.python_version()}
     return own | {library: version(library) for library in LIBRARIES}

@@ -3,6 +3,7 @@
 from collections.abc import Mapping, Sequence
 from copy import copy
 from dataclasses import replace
+from math import isfinite, isnan, sqrt
 
 import numpy as np
 
@@ -60,12 +61,12 @@ def assign_blocks(sample: Sample, settings: Settings) -> tuple[Ints, int]:
 
 def spread_of(deviations: Floats) -> tuple[float, float]:
     """The standard error and its degrees of freedom, from what each deletion changes."""
-    blocks, squares = len(deviations), deviations**2
-    if not squares.any():
+    blocks, squares = len(deviations), deviations * deviations
+    if not (total := float(squares.sum())):
         return 0.0, 1.0
-    excess = np.sum((squares / squares.sum()) ** 2) - 1 / blocks
-    df = np.clip(2 / max(excess, 1e-300), 1, blocks - 1)
-    return float(np.sqrt((blocks - 1) / blocks * squares.sum())), float(df)
+    excess = float(np.square(squares / total).sum()) - 1 / blocks
+    df = min(max(2 / max(excess, 1e-300), 1.0), blocks - 1.0)
+    return sqrt((blocks - 1) / blocks * total), df
 
 
 class Jackknife:
@@ -94,9 +95,10 @@ class Jackknife:
 
     def interval(self, replicates: Replicates, link: Link, metric: Metric) -> Interval:
         value, left_out = replicates.value, replicates.draws
-        if np.isnan(left_out).any():
+        least, most = float(left_out.min()), float(left_out.max())
+        if isnan(least):
             return Interval(note=RESTS_ON_ONE_CLUSTER)
-        if left_out.min() <= link.lowest or left_out.max() >= link.highest:
+        if least <= link.lowest or most >= link.highest:
             # The link is infinite at the ends of the range, so use the delta method.
             se, df = self.spread(left_out * link.slope(value))
         else:
@@ -108,11 +110,10 @@ class Jackknife:
             df = min(df, (self.sample.n_effective + 1) / 2)
         reach = t_quantile((1 + self.settings.level) / 2, df) * se
         with np.errstate(over="ignore"):
-            limits = link.back(link.forward(value) + np.array([-reach, reach]))
-        if not np.isfinite(limits).all():
+            low, high = link.back(link.forward(value) + np.array([-reach, reach])).tolist()
+        if not isfinite(high - low):
             return Interval(note=UNBOUNDED)
-        low, high = np.clip(limits, link.lowest, link.highest)
-        return Interval(float(low), float(high), se, df)
+        return Interval(max(low, link.lowest), min(high, link.highest), se, df)
 
     def spread(self, left_out: Floats) -> tuple[float, float]:
         blocks = self.n_draws

@@ -14,7 +14,7 @@ from evalspec.metrics.metric import Metric
 # With fewer differing clusters than this, the t distribution fits badly and all swaps are few.
 FEW_CLUSTERS = 10
 # A spread of this many observations nearly always shows that there are more.
-TRIAL_ROWS = 200
+TRIAL_ROWS = 1000
 Pair = tuple[Floats, Floats]
 
 
@@ -23,10 +23,8 @@ def few_differing_clusters(sample: Sample, metric: Metric, a: Floats, b: Floats)
 
     Whatever the metric ignores is no difference: another scale, or the other class.
     """
-    if len(a) > 2 * TRIAL_ROWS:
-        some = np.linspace(0, len(a) - 1, TRIAL_ROWS).astype(np.intp)
-        if few_differing_clusters(sample.take(some), metric, a[some], b[some]) is None:
-            return None
+    if metric.by_fold and _disagree_widely(sample, a, b):
+        return None
     if a.ndim == 1 and metric.among in ("positives", "negatives") and not metric.by_fold:
         b = np.where(sample.y == (metric.among == "positives"), b, a)
     if metric.by_fold:
@@ -36,6 +34,24 @@ def few_differing_clusters(sample: Sample, metric: Metric, a: Floats, b: Floats)
         aligned = [_on_scale_of(sample, metric, *pair) for pair in columns]
         b = np.column_stack(aligned).reshape(a.shape)
     return (a, b) if len(_differing(sample, a, b)) < FEW_CLUSTERS else None
+
+
+def _disagree_widely(sample: Sample, a: Floats, b: Floats) -> bool:
+    """A quick proof that many clusters differ, from neighbours that the models order differently.
+
+    At least one of two such neighbours is in a cluster that differs.
+    """
+    rows = np.arange(0, len(a), max(len(a) // TRIAL_ROWS, 1))
+    fold = np.zeros(len(rows), np.intp) if sample.fold is None else sample.fold[rows]
+    order = np.lexsort((sample.unit[rows], fold))
+    rows, fold = rows[order], fold[order]
+    a, b, unit = a[rows].reshape(len(rows), -1), b[rows].reshape(len(rows), -1), sample.unit[rows]
+    discordant = ((a[1:] > a[:-1]) != (b[1:] > b[:-1])).any(axis=1) & (fold[1:] == fold[:-1])
+    inside = np.unique(unit[1:][discordant & (unit[1:] == unit[:-1])])
+    if len(inside) >= FEW_CLUSTERS:
+        return True
+    # Within a fold, a cluster has two neighbouring clusters.
+    return len(np.unique(unit[1:][discordant])) >= 2 * FEW_CLUSTERS * len(np.unique(fold))
 
 
 def _differing(sample: Sample, a: Floats, b: Floats) -> Ints:
