@@ -31,6 +31,10 @@ MAX_BLOCKS = 256
 FLIPS = 256
 # For standard normal z, |z| − BIAS_AT_ZERO · exp(−z²/2) has a mean of 0.
 BIAS_AT_ZERO = 2 / np.sqrt(np.pi)
+# Where one model's error happens to be near 0, its absolute value varies little in resamples, just
+# when the difference between two models is largest. This factor was set by simulating the least
+# favourable case, two models that are equally miscalibrated in opposite directions.
+DIFFERENCE_MARGIN = 1.17
 
 
 class ResidualBootstrap:
@@ -59,6 +63,8 @@ class ResidualBootstrap:
 
     def interval(self, replicates: Replicates, link: Link, metric: Metric) -> Interval:
         se, df = self.spread(replicates.draws)
+        if link.lowest < 0:
+            se *= DIFFERENCE_MARGIN
         return t_interval(replicates.value, se, df, link, self.settings.level)
 
     def _replicates(self, metric: Metric, p: Floats) -> Replicates:

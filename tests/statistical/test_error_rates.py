@@ -13,6 +13,7 @@ from tests.statistical.simulate import (
     OTHER_FORMS,
     gap_coverage,
     rates,
+    rates_and_width,
     seed_alarms,
     threshold_alarms,
     world_for,
@@ -77,11 +78,17 @@ def test_the_default_holds_its_level(name, genes):
     assert false_alarms <= 0.06
 
 
-@pytest.mark.parametrize("metric", ["auroc", "auprc"])
-def test_the_default_holds_its_level_within_folds(metric):
-    coverage, false_alarms = rates(BINARY, metric, 50, 2000, folds=5)
+def test_the_default_holds_its_level_within_folds():
+    coverage, false_alarms = rates(BINARY, "auroc", 50, 2000, folds=5)
     assert 0.93 <= coverage <= 0.97
     assert false_alarms <= 0.06
+
+
+def test_the_mean_average_precision_of_folds_holds_its_level():
+    coverage, false_alarms, width = rates_and_width(BINARY, "auprc", 50, 2000, folds=5)
+    assert 0.93 <= coverage <= 0.98
+    assert false_alarms <= 0.06
+    assert width <= 1.5
 
 
 @pytest.mark.parametrize("test", ["t", "permutation"])

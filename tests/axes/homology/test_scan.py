@@ -3,7 +3,7 @@ from itertools import accumulate
 import numpy as np
 
 from evalspec.homology.library import build_library
-from evalspec.homology.scan import ENOUGH, REACH, no_hits, scan
+from evalspec.homology.scan import ENOUGH, MAX_EXTENSION, no_hits, scan
 from evalspec.homology.scoring import encode, substitutions
 from evalspec.homology.seeds import (
     BLANK_IN_QUERY,
@@ -22,7 +22,9 @@ def plain_hit(query, target):
     """The best extension from three letters in a row whose classes match."""
 
     def best(first, second):
-        facing = zip(encode(first, "protein")[:REACH], encode(second, "protein"), strict=False)
+        facing = zip(
+            encode(first, "protein")[:MAX_EXTENSION], encode(second, "protein"), strict=False
+        )
         return max(accumulate((SCORES[pair] for pair in facing), initial=0))
 
     def seeds(text):
