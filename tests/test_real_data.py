@@ -54,7 +54,8 @@ def test_varibench_has_few_effective_proteins(grimm):
     wanted = {"task": "varibench", "split": "random", "metric": "auroc", "aggregation": "pooled"}
     found = one(grimm.estimates, model="cadd", **wanted)
     assert (found.n_units, round(found.n_effective)) == (4490, 43)
-    assert (found.low, found.high) == pytest.approx((0.44, 0.83), abs=0.01)
+    # From deleting each protein in a plain loop, with 4 degrees of freedom.
+    assert (found.low, found.high) == pytest.approx((0.501, 0.795), abs=0.005)
 
 
 def test_tem1_published_correlations():

@@ -76,7 +76,7 @@ def total_interval(
     interval = method.interval(replicates, link, metric)
     if interval.se and interval.df > most_df:
         interval = interval.rescaled(replicates.value, link, interval.se, max(most_df, 1), level)
-    return with_training_variance(interval, method, replicates, link, sides, level)
+    return with_training_variance(interval, method, metric, replicates, link, sides, level)
 
 
 def bounded_interval(

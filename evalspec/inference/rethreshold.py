@@ -126,7 +126,9 @@ def allow_for_choice(
         half_width = t_quantile((1 + level) / 2, df) * se
         low, high = link.back(link.forward(value) + half_width * np.array([-1, 1]))
         sampled = Interval(low, high, se, df)
-        total = with_training_variance(sampled, method, replicates, link, [replicates], level)
+        total = with_training_variance(
+            sampled, method, metric, replicates, link, [replicates], level
+        )
         if total.low is not None and total.high is not None:
             low, high = total.low, total.high
     return replace(fixed, low=min(fixed.low, float(low)), high=max(fixed.high, float(high)))

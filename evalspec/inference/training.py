@@ -109,8 +109,12 @@ def moves_with_training(metric: Metric) -> bool:
     specificity, shift all risks together, and decide which of two models gives the higher risk.
     """
     at_threshold = metric.view == "call" and metric.among != "rows"
-    in_the_large = isinstance(metric.best, float) and not metric.needs_variation
-    return (metric.paired or at_threshold or in_the_large) and not metric.within
+    return (metric.paired or at_threshold or _in_the_large(metric)) and not metric.within
+
+
+def _in_the_large(metric: Metric) -> bool:
+    """Whether it measures the mean error of the predicted risks."""
+    return isinstance(metric.best, float) and not metric.needs_variation
 
 
 def fold_shifts(
@@ -137,6 +141,7 @@ def variance_inflation(n_folds: int) -> float:
 def with_training_variance(
     interval: Interval,
     method: Method,
+    metric: Metric,
     replicates: Replicates,
     link: Link,
     sides: Sequence[Replicates],
@@ -153,6 +158,9 @@ def with_training_variance(
         covariance += (slope * method.spread(replicates.refit_changes)[0]) ** 2
     covariance = min(covariance, MAX_COVARIANCE * sampling) if isfinite(covariance) else sampling
     shift = min(slope * _shift_sd(method, replicates), MAX_SHIFT * interval.se)
+    if _in_the_large(metric) and len(sides) == 1 and not replicates.halved:
+        # Cross-validated risks follow the observed prevalence, so the shift cancels test error.
+        shift = 0.0
     # Where the same observations train and test, the two errors may be fully correlated.
     shifted = shift**2 + (0 if replicates.halved else 2 * shift * sqrt(sampling + covariance))
     n_folds = 2 if replicates.fold_shifts is None else len(replicates.fold_shifts)

@@ -346,6 +346,14 @@ class TaskMethods:
                 "Variances included a term for the variation between training sets, estimated by "
                 f"refitting each model in each fold on half of the training {units}.",
             )
+        if refitted and any(
+            metric.paired or metric.topic == "threshold" or isinstance(metric.best, float)
+            for metric in self.view.task.metrics
+        ):
+            yield (
+                "For measures whose true value varies between training sets, such as sensitivity "
+                "at a fixed threshold, that variation was also estimated from the refits."
+            )
         if "inflated" in ways:
             which = "Other cross-validated" if "refits" in ways else "Cross-validated"
             yield (

@@ -7,7 +7,7 @@ import numpy as np
 from scipy.special import expit, logit, ndtr, ndtri
 
 from evalspec.analyses.claims.matrices import CHECKED, find_matrix
-from evalspec.core.prose import count, listing
+from evalspec.core.prose import count, in_sentence, listing
 from evalspec.inference.multiplicity import adjust
 from evalspec.inference.proportions import wilson
 from evalspec.results.claims import Claim
@@ -41,13 +41,13 @@ def audit_reported(name: str, claim: Reported, policy: MultipleTesting) -> Claim
     return Claim(
         claim=name,
         kind=claim.kind,
-        statement=f"The reported results on {count(claim.n, 'observation')}, "
-        f"{claim.n_positive:,} of them positive.",
+        statement=f"The values reported for {count(claim.n, 'observation')}, of which "
+        f"{claim.n_positive:,} were positive, are correct.",
         quote=claim.quote,
         source=claim.source,
         verdict="contradicted" if impossible else "inconclusive",
         level=1 - policy.alpha,
-        message=f"No single confusion matrix gives the values of {listing(impossible)}."
+        message=f"No single confusion matrix gives the values of {listing(map(_named, impossible))}."
         if impossible
         else "No contradiction was found. Without the data, the values cannot be confirmed.",
         details=[point.detail for point in points if point.detail],
@@ -55,24 +55,35 @@ def audit_reported(name: str, claim: Reported, policy: MultipleTesting) -> Claim
     )
 
 
+def _named(model: str) -> str:
+    return f"“{model}”"
+
+
+def _words(metric: str) -> str:
+    return in_sentence(CHECKED[metric].label)
+
+
 def _consistency(claim: Reported, model: str, values: dict[str, Printed]) -> Point | None:
     checked = {name: value for name, value in values.items() if name in CHECKED}
     if all(CHECKED[name].concordance and 0 <= own.value <= 1 for name, own in checked.items()):
         return None
-    shown = listing(f"{name} {claim.values[model][name]}" for name in checked)
+    shown = listing(f"{_words(name)} {claim.values[model][name]}" for name in checked)
     found = find_matrix(checked, claim.n_positive, claim.n - claim.n_positive)
     if found == "undecided":
-        return Point(f"{model}: the search for a confusion matrix with {shown} did not finish.")
+        return Point(
+            f"For {_named(model)}, the search for a confusion matrix with {shown} did not finish."
+        )
     if found == "none":
         return Point(
-            f"{model}: no confusion matrix gives {shown} at this rounding. They may be means over "
-            "folds, be truncated instead of rounded, or come from other data or thresholds.",
-            f"Please give the confusion matrix of {model}. With {claim.n:,} observations and "
-            f"{count(claim.n_positive, 'positive')}, no single one gives {shown}.",
+            f"For {_named(model)}, no confusion matrix gives {shown} at this rounding. The values "
+            "may be means over folds, be truncated instead of rounded, or come from other data or "
+            "thresholds.",
+            f"Please give the confusion matrix of {_named(model)}. With {claim.n:,} observations "
+            f"and {count(claim.n_positive, 'positive')}, no single one gives {shown}.",
         )
     return Point(
-        f"{model}: a confusion matrix gives {shown}, for example with {found[0]:,} true "
-        f"positives and {found[1]:,} true negatives."
+        f"For {_named(model)}, a confusion matrix gives {shown}, for example with {found[0]:,} "
+        f"true positives and {found[1]:,} true negatives."
     )
 
 
@@ -110,11 +121,15 @@ def _intervals(
                 # There cannot be less information than one row has.
                 clustered = max(n / (1 + (size - 1) * ICC), 1)
                 parts.append(
-                    f"{metric} {_limits(value, n, level)} ({_limits(value, clustered, level)})"
+                    f"{_limits(value, n, level)} ({_limits(value, clustered, level)}) "
+                    f"for the {_words(metric)}"
                 )
         if parts:
             shown = True
-            yield Point(f"{model}, approximate confidence intervals: {'; '.join(parts)}.")
+            yield Point(
+                f"For {_named(model)}, approximate confidence intervals are "
+                f"{listing(parts, most=30)}."
+            )
     if shown:
         yield Point(
             "These assume independent observations. The limits in parentheses illustrate "
@@ -141,7 +156,9 @@ def _differences(
             least, enough = (
                 (sa**2 + sb**2 - (gap / z) ** 2) / (2 * sa * sb) for gap in (widest, narrowest)
             )
-            about = f"The difference in {metric} between {model} and {other}"
+            about = (
+                f"The difference in {_words(metric)} between {_named(model)} and {_named(other)}"
+            )
             about += f" ({a.value - b.value:+.3g})"
             # McNemar's exact test, at its best: every disagreement goes one way.
             if not CHECKED[metric].concordance and 0.5 ** int(widest * sizes[0]) > ndtr(-z):
@@ -160,8 +177,8 @@ def _differences(
                 else f"{about} is significant only if their correlation exceeds {least:.2f}."
                 if least > 0
                 else f"{about} may or may not be significant, depending on the rounding.",
-                f"Please give a confidence interval for the paired difference in {metric} between "
-                f"{model} and {other}.",
+                "Please give a confidence interval for the paired difference in "
+                f"{_words(metric)} between {_named(model)} and {_named(other)}.",
             )
 
 
@@ -195,7 +212,8 @@ def _p_values(claim: Reported, policy: MultipleTesting) -> Iterator[Point]:
         )
     unseen = ", assuming that those not reported are large" * (n_tests > len(readings))
     yield Point(
-        f"P-values after correction ({policy.method}) for {count(n_tests, 'test')}{unseen}. "
+        f"The reported p-values were adjusted for {count(n_tests, 'test')} (method: "
+        f"{policy.method}){unseen}. "
         + " ".join(f"{fate}: {listing(names, most=30)}." for fate, names in fates.items() if names),
         "How many tests were made in all, and how were they corrected?"
         if not claim.n_tests
@@ -211,8 +229,9 @@ def _at_deployment(claim: Reported, values: dict[str, dict[str, Printed]]) -> It
             share, (hit, spared) = claim.deployment.prevalence, np.clip(rates, 1e-12, 1 - 1e-12)
             ppv, low, high = expit(logit(share) + np.log(hit / (1 - spared)))
             yield Point(
-                f"{model}: at a prevalence of {share:g}, its PPV would be {ppv:.3g} ({low:.3g} to "
-                f"{high:.3g} from rounding alone), if sensitivity and specificity stay the same.",
+                f"At a prevalence of {share:g}, the PPV of {_named(model)} would be {ppv:.3g} "
+                f"({low:.3g} to {high:.3g} from rounding alone), if its sensitivity and "
+                "specificity stay the same.",
                 f"Please report the PPV at a prevalence of {share:g}.",
             )
 
