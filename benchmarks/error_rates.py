@@ -61,7 +61,7 @@ def coverage():
         row(
             label,
             *(cell(*each) for each in found),
-            *[""] * metric.topic == "continuous",
+            *[""] * (metric.topic == "continuous"),
         )
 
 

@@ -28,7 +28,7 @@ def verdict_points(records: Records) -> list[Paragraph]:
         text = f"“{claim.quote}” This was tested as:" if claim.quote else "Claim:"
         text += f" {claim.statement}"
         if claim.kind == "reported":
-            text = f"{claim.statement} {claim.message}"
+            text = f"Claim: {claim.statement} {claim.message}"
         text += _missing_predictions(claim)
         text += f" Leakage checks that raised a concern: {'; '.join(doubts)}." * bool(doubts)
         points.append(Paragraph(text, claim.verdict, f"{verdict(claim)}."))

@@ -47,7 +47,8 @@ def audit_reported(name: str, claim: Reported, policy: MultipleTesting) -> Claim
         source=claim.source,
         verdict="contradicted" if impossible else "inconclusive",
         level=1 - policy.alpha,
-        message=f"No single confusion matrix gives the values of {listing(map(_named, impossible))}."
+        message="No single confusion matrix gives the values of "
+        f"{listing(map(_named, impossible))}."
         if impossible
         else "No contradiction was found. Without the data, the values cannot be confirmed.",
         details=[point.detail for point in points if point.detail],
