@@ -45,6 +45,8 @@ class Replicates:
     fold_shifts: Floats | None = None
     # The refits left out half of the training data, rather than an adjacent fold.
     halved: bool = False
+    # Without refits: the shift that is assumed, in standard errors.
+    assumed_shift: float = 0.0
 
     def __add__(self, other: "Replicates") -> "Replicates":
         changes = [c for c in (self.refit_changes, other.refit_changes) if c is not None]
@@ -58,6 +60,7 @@ class Replicates:
             inflation=max(self.inflation, other.inflation),
             fold_shifts=np.sum(shifts, axis=0) if shifts else None,
             halved=self.halved or other.halved,
+            assumed_shift=max(self.assumed_shift, other.assumed_shift),
         )
 
     def __mul__(self, factor: float) -> "Replicates":

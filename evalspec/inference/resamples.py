@@ -31,7 +31,7 @@ from evalspec.inference.rethreshold import ThresholdBootstrap, allow_for_choice
 from evalspec.inference.rows import HeldOut, Rows
 from evalspec.inference.sample import Settings
 from evalspec.inference.support import Support, find_support
-from evalspec.inference.training import Versions, fold_shifts, moves_with_training
+from evalspec.inference.training import ASSUMED_SHIFT, Versions, fold_shifts, moves_with_training
 from evalspec.metrics.chance import chances
 from evalspec.metrics.counts import Scored, all_ones
 from evalspec.metrics.metric import Metric, View
@@ -214,6 +214,9 @@ class SharedResamples:
             refit = self.scores[versions.refits[0]]
             shifts = fold_shifts(self.sample, fold[self.positions], metric, score, refit)
             replicates = replace(replicates, fold_shifts=shifts)
+        one_class = metric.paired or metric.among in ("positives", "negatives")
+        if replicates.inflation and one_class and moves_with_training(metric) and not chosen:
+            replicates = replace(replicates, assumed_shift=ASSUMED_SHIFT)
         return Side(score, replicates, self._supports[key])
 
     def _with_tie_bias(self, side: Side, model: str, metric: Metric) -> Side:

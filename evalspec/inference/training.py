@@ -31,6 +31,8 @@ from evalspec.metrics.metric import Metric, View
 MAX_COVARIANCE = 2.0
 # Likewise for the variation of the true value between training sets, in standard errors.
 MAX_SHIFT = 1.5
+# Its typical size in simulations of sensitivity, for models that cannot be refitted.
+ASSUMED_SHIFT = 1.0
 # In standard deviations of the score.
 SMOOTHING = 0.2
 
@@ -158,6 +160,7 @@ def with_training_variance(
         covariance += (slope * method.spread(replicates.refit_changes)[0]) ** 2
     covariance = min(covariance, MAX_COVARIANCE * sampling) if isfinite(covariance) else sampling
     shift = min(slope * _shift_sd(method, replicates), MAX_SHIFT * interval.se)
+    shift = max(shift, replicates.assumed_shift * interval.se)
     if _in_the_large(metric) and len(sides) == 1 and not replicates.halved:
         # Cross-validated risks follow the observed prevalence, so the shift cancels test error.
         shift = 0.0

@@ -29,6 +29,8 @@ def test_equally_good_learners_are_seldom_called_different(name):
 def test_metrics_that_move_with_the_training_set_allow_for_it():
     unstable = fitted_rates(Design(neighbours, signal=0.7), ["oe_ratio"], 300)
     assert unstable.rejected["oe_ratio"] <= 0.065
+    elsewhere = Design(training="inflated", signal=0.7)
+    assert fitted_rates(elsewhere, ["sensitivity"], 300).coverage.min() >= 0.93
     forward = Design(split="forward", folds=4, signal=0.7)
     assert fitted_rates(forward, ["calibration_intercept"], 300).coverage.min() >= 0.93
 
