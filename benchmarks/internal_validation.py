@@ -22,10 +22,11 @@ import evalspec
 from evalspec.analyses.evaluation import Analysis
 from evalspec.analyses.final_models import add_final_models
 from evalspec.analyses.internal_validation import bootstrapped
+from evalspec.analyses.performance import _held_out
+from evalspec.analyses.predictions import prepare_models
 from evalspec.core.threads import Executor
 from evalspec.inference.analysis import analyse
 from evalspec.inference.estimands import Estimand, Scope
-from evalspec.inference.rows import HeldOut, Outputs
 from evalspec.inference.sample import Sample
 from evalspec.metrics.counts import LANES
 from evalspec.models.views import risk_views
@@ -117,9 +118,8 @@ SETTINGS = {
 
 def corrected(task):
     """The estimates, then the difference from the first predictor, without the rest of a run."""
-    rows, first = np.arange(len(task.dataset)), predictors(task)[:, 0].copy()
-    usual = dict.fromkeys(("m", "x0"), Outputs({"score": first}, fixed=True))
-    held_out = HeldOut(task.dataset.outcome, task.unit.of_rows, usual, rows)
+    fits = {"m": task.fit("b", "m", []).seeds}
+    held_out = _held_out(task, "b", prepare_models(task, "b", fits, task.settings.seed))
     estimands = [Estimand(metric, "m") for metric in task.metrics]
     estimands += [Estimand(m, "m", "x0") for m in task.metrics if m.view == "score"]
     found = analyse(bootstrapped(Analysis(task), "b", held_out), estimands, task.settings, Scope())
@@ -168,9 +168,9 @@ def coverage(name, studies, resamples):
 
     def note(what, found, value, true):
         if found.low is not None:
-            errors[what].append(
-                [true < found.low, true > found.high, value - true, found.high - found.low]
-            )
+            misses = true < found.low, true > found.high
+            replaced = getattr(found, "cross_validated", False)
+            errors[what].append([*misses, value - true, found.high - found.low, replaced])
 
     for study in range(studies):
         task = bound(spec | {"seed": study}, setting.study(random))
@@ -189,11 +189,11 @@ def coverage(name, studies, resamples):
             if term.column:
                 note("coefficients", term, term.value, best[int(term.column[1:])])
     for what, found in errors.items():
-        above, below, bias, width = np.mean(found, axis=0)
+        above, below, bias, width, replaced = np.mean(found, axis=0)
         print(
             f"{name:11} {what:18} covered {1 - above - below:.1%} (too high {above:.1%}), bias "
             f"{bias:+.3f}, width {width / (3.92 * np.std(found, axis=0)[2]):.2f} of the least, "
-            f"n = {len(found)}",
+            f"cross-validated {replaced:.0%}, n = {len(found)}",
             flush=True,
         )
 

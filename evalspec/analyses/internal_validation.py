@@ -2,12 +2,14 @@
 
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
+from itertools import islice
 
 import numpy as np
 
 from evalspec.analyses.evaluation import Analysis
 from evalspec.analyses.predictions import prepare_model
 from evalspec.core.arrays import Floats, Ints, members, renumber
+from evalspec.inference.memorising import MAX_RESAMPLES, memorises
 from evalspec.inference.resampled import Resampled
 from evalspec.inference.rows import HeldOut, Outputs
 from evalspec.metrics.metric import View
@@ -55,12 +57,23 @@ def bootstrapped(analysis: Analysis, split: str, cross_validated: HeldOut) -> He
         prepared = prepare_model(whole, split, name, scores, seed)
         final, threshold = prepared.outputs, next(iter(prepared.views.thresholds), None)
         views = [_views(whole, split, name, own) for own in refits]
+        view = _prediction_type(final)
+        drawn = ((own[view], k) for own, k in zip(views, counts, strict=True) if view in own)
+        some = [(own[rows], k[cluster[rows]]) for own, k in islice(drawn, MAX_RESAMPLES)]
+        outcome = task.dataset.outcome.with_score_names(task.classes).take(rows).as_scores()
+        too_close = bool(some) and memorises(
+            outcome, final.views[view][rows], some, bool(model.regression)
+        )
         # The resamples allow for the choice of a threshold, and for all else that is learned.
-        resampled = Resampled(cluster, counts, views, usual, threshold)
+        resampled = Resampled(cluster, counts, views, usual, threshold, too_close)
         others = [replace(other, choice=None) for other in final.others]
         outputs[name] = replace(final, choice=None, others=others, resampled=resampled)
         analysis.records.instabilities += _instability(task, split, name, final, views, rows)
     return replace(cross_validated, outputs=outputs, fold=None)
+
+
+def _prediction_type(final: Outputs) -> View:
+    return "probability" if "probability" in final.views else "value"
 
 
 def _views(task: TaskPlan, split: str, name: str, found: Developed) -> dict[View, Floats]:
@@ -86,7 +99,7 @@ def _instability(
     views: Sequence[Mapping[View, Floats]],
     rows: Ints,
 ) -> Iterator[Instability]:
-    view: View = "probability" if "probability" in final.views else "value"
+    view = _prediction_type(final)
     original, refits = final.views[view][rows], [own[view] for own in views if view in own]
     if original.ndim == 2 or not refits or task.small_cells.is_small(rows):
         return
@@ -120,26 +133,16 @@ def _instability(
 
 def add_apparent(analysis: Analysis, split: str) -> None:
     """A record of its own for each apparent value, just before the corrected one."""
-    task, found = analysis.task, list[Estimate]()
-    biased: dict[str, None] = {}
+    found = list[Estimate]()
     for own in analysis.records.estimates:
         if own.split == split and own.apparent is not None:
-            fields = dict.fromkeys(("low", "high", "apparent", "residual_bias"))
+            fields = dict.fromkeys(("low", "high", "apparent", "training_variance"))
             note = "An apparent value is optimistic, so it has no confidence interval."
-            update = fields | {"aggregation": "apparent", "value": own.apparent, "note": note}
-            found.append(own.model_copy(update=update))
-            if own.residual_bias and not own.subgroup and own.metric == task.metrics[0].name:
-                biased[own.model] = None
+            update = {"aggregation": "apparent", "value": own.apparent, "cross_validated": False}
+            found.append(own.model_copy(update=fields | update | {"note": note}))
         found.append(own)
     analysis.records.estimates = found
     outputs, tables = analysis.held_out[split].outputs, analysis.records.confusions
     for k, table in enumerate(tables):
         if table.split == split and (drawn := outputs[table.model].resampled):
             tables[k] = table.model_copy(update={"final_threshold": drawn.threshold})
-    analysis.warnings += (
-        f"The optimism-corrected performance of {task.spec.label_of(model)} is still optimistic, "
-        "because the model fits its training data too closely for the bootstrap. Its confidence "
-        "intervals were extended to allow for that. Evaluate it by cross-validation, as in "
-        "`folds: 10`."
-        for model in biased
-    )

@@ -11,7 +11,7 @@ from evalspec.inference.certain_risks import why_infinite_loss
 from evalspec.inference.estimands import Estimand, Scope
 from evalspec.inference.intervals import Side, join_notes
 from evalspec.inference.method import Replicates
-from evalspec.inference.optimism import correct
+from evalspec.inference.optimism import correct, from_cross_validation
 from evalspec.inference.resamples import Batch, SharedResamples
 from evalspec.inference.rows import HeldOut
 from evalspec.inference.sample import Settings
@@ -36,10 +36,11 @@ def analyse(
         # Repeated observations add to the noise that such a metric sums, so it has no optimism.
         noisy = [q for q in refitted if q.metric.noise_floor]
         answers = _answer(held_out, [q for q in estimands if q not in noisy], settings, scope, kept)
-        answers |= correct(held_out, {q: answers[q] for q in refitted if q in answers}, settings)
-        for q, own in _answer(held_out.out_of_sample, noisy, settings, scope, kept).items():
-            note = "This is from cross-validation, since the bootstrap would inflate it."
-            answers[q] = own | {"note": join_notes(note, own["note"])}
+        apparent = {q: answers[q] for q in refitted if q in answers}
+        answers |= (corrected := correct(held_out, apparent, settings))
+        others = [q for q in refitted if q not in corrected]
+        for q, own in _answer(held_out.out_of_sample, others, settings, scope, kept).items():
+            answers[q] = from_cross_validation(q, own, apparent.get(q))
     elif held_out.fold is None or not pooled:
         answers = _answer(held_out, estimands, settings, scope, kept)
     else:

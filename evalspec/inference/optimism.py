@@ -127,7 +127,13 @@ class Optimism:
 def correct(
     held_out: HeldOut, answers: Mapping[Estimand, Answer], settings: Settings
 ) -> dict[Estimand, Answer]:
-    """From the apparent answers for fitted models, to those that are corrected for optimism."""
+    """From the apparent answers for fitted models, to those that are corrected for optimism.
+
+    Those in which the bootstrap would leave a notable bias are left out.
+    """
+    drawn = {name: own.resampled for name, own in held_out.outputs.items()}
+    memorising = {name for name, own in drawn.items() if own and own.memorises}
+    answers = {q: own for q, own in answers.items() if memorising.isdisjoint(q.models)}
     batches: dict[tuple[Rows, View, tuple[str, ...]], dict[Metric, None]] = defaultdict(dict)
     keys: dict[Estimand, list[tuple[Rows, View, tuple[str, ...]]]] = {}
     for estimand, answer in answers.items():
@@ -148,9 +154,22 @@ def correct(
         answer = answer | {"aggregation": "optimism_corrected", "training_variance": None}
         if sides := [found[key, estimand.metric] for key in keys[estimand]]:
             sample = _sample(held_out, keys[estimand][0][0])[0]
-            answer |= _corrected(estimand, answer, sides, sample, settings)
+            if (changes := _corrected(estimand, answer, sides, sample, settings)) is None:
+                continue
+            answer |= changes
         corrected[estimand] = answer
     return corrected
+
+
+def from_cross_validation(estimand: Estimand, answer: Answer, apparent: Answer | None) -> Answer:
+    """In place of the bootstrap's. A metric that has no optimism has no `apparent` answer."""
+    fault = "inflate it"
+    if apparent is not None:
+        fault, answer = "remove too little optimism", answer | {"aggregation": "optimism_corrected"}
+        if not estimand.reference:
+            answer |= {"apparent": apparent.get("value"), "cross_validated": True}
+    note = f"This is from cross-validation, since the bootstrap would {fault}."
+    return answer | {"note": join_notes(note, answer["note"])}
 
 
 def _value_field(estimand: Estimand) -> str:
@@ -282,7 +301,8 @@ def _values(scorer: _Scorer, counts: Counts, jobs: int) -> dict[Metric, _Values]
 
 def _corrected(
     estimand: Estimand, answer: Answer, sides: list[Optimism], sample: Sample, settings: Settings
-) -> Answer:
+) -> Answer | None:
+    """None if out-of-bag predictions show that a bias of over one standard error remains."""
     field, link = _value_field(estimand), link_of(estimand.metric)
     link = link.of_difference() if estimand.reference else link
     apparent, total = answer[field], np.count_nonzero(sides[0].sizes)
@@ -301,13 +321,9 @@ def _corrected(
     biases = [sign * side.residual_bias for sign, side in zip(signs, sides, strict=True)]
     ends = value - sum(max(b, 0) for b in biases), value - sum(min(b, 0) for b in biases)
     interval = _interval(answer, apparent, ends, sides, sample, link, settings.level)
-    notes = [answer["note"], f"Some resamples were left out: {lost}." if undefined else None]
     if interval.se and ends[1] - ends[0] > interval.se:
-        known["residual_bias"] = sum(biases)
-        notes.append(
-            "Out-of-bag predictions show that the bootstrap underestimates the optimism here, so "
-            "the confidence interval was extended to cover the bias that remains."
-        )
+        return None
+    notes = [answer["note"], f"Some resamples were left out: {lost}." if undefined else None]
     limits = {"low": interval.low, "high": interval.high}
     found = known | limits | {field: value, "note": join_notes(*notes)}
     if not estimand.reference:

@@ -23,5 +23,7 @@ class Resampled:
     cross_validated: "Outputs"
     # The final model's classification threshold, if it has one.
     threshold: float | None = None
+    # The bootstrap cannot correct such a model, so its values are the cross-validated ones.
+    memorises: bool = False
     # Subgroups and claims ask again for what was already evaluated.
     evaluated: dict[object, Any] = field(default_factory=dict, repr=False)

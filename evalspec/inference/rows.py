@@ -66,9 +66,8 @@ class Outputs:
         refit, drawn = refit and refit.changed(change), self.resampled
         if drawn is not None:
             views = [own and change(Outputs(own)) for own in drawn.views]
-            drawn = Resampled(
-                drawn.cluster, drawn.counts, views, self.out_of_sample.changed(change)
-            )
+            usual = self.out_of_sample.changed(change)
+            drawn = Resampled(drawn.cluster, drawn.counts, views, usual, None, drawn.memorises)
         return replace(self, views=change(self), others=others, refit=refit, resampled=drawn)
 
     @cached_property

@@ -31,6 +31,26 @@ def developed(view: TaskView) -> list[FinalModel]:
     return [final for final in view.final_models if final.n is not None]
 
 
+def cross_validated(view: TaskView, shown: SplitSummary | None = None) -> str:
+    """A sentence on the estimates for which cross-validation took the place of the bootstrap."""
+    splits = [split for split in bootstrap_splits(view) if shown in (None, split)]
+    names, which = {split.name for split in splits}, []
+    for model in view.task.models:
+        own = [
+            e.cross_validated
+            for e in view.estimates.values()
+            if e.split in names and e.model == model.name and e.apparent is not None
+        ]
+        which += [f"{'some values of ' * (not all(own))}{view.name(model.name)}"] * any(own)
+    if not which:
+        return ""
+    return (
+        f" For {listing(which)}, the corrected values are those of {len(splits[0].folds)}-fold "
+        "cross-validation, because the training data were fitted so closely that the bootstrap "
+        "would remove too little optimism."
+    )
+
+
 def _fitted_models(view: TaskView, shown: SplitSummary | None) -> str:
     """Those that were bootstrapped, in an exhibit of one split or of all. Empty if none was."""
     splits = [split for split in bootstrap_splits(view) if shown in (None, split)]
@@ -46,9 +66,10 @@ def correction_note(view: TaskView, shown: SplitSummary | None = None) -> str:
     """For the caption of a table of estimates."""
     if not (models := _fitted_models(view, shown)):
         return ""
-    return (
-        f" The values of {models} are corrected for optimism, and their intervals also reflect "
-        "the variation of the optimism between resamples."
+    return f" The values of {models} are corrected for optimism" + (
+        f".{instead}"
+        if (instead := cross_validated(view, shown))
+        else ", and their intervals also reflect the variation of the optimism between resamples."
     )
 
 
@@ -141,7 +162,7 @@ def methods(view: TaskView, cite: Callable[..., str]) -> Iterator[str]:
             "Confidence intervals of corrected values used the standard deviation of the optimism "
             "between resamples, were never narrower than those of the apparent values, and were "
             "extended where out-of-bag predictions showed that bias remained, or where the "
-            "optimism was large relative to the performance."
+            f"optimism was large relative to the performance.{cross_validated(view)}"
         )
         yield (
             "Curves, classification tables and leakage checks cannot be corrected in this way, so "
@@ -172,5 +193,5 @@ def optimism_results(view: TaskView) -> Iterator[str]:
         which = "These values" if all(m.fitted for m in view.leads) else "Values of fitted models"
         yield (
             f"{which} are corrected for optimism; the apparent {view.primary.words} was "
-            f"{listing(apparent)}."
+            f"{listing(apparent)}.{cross_validated(view, split)}"
         )

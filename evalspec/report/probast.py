@@ -54,7 +54,7 @@ def _independence(view: TaskView) -> Iterator[str]:
     if here := [m for m in view.leads if m.fitted and not m.from_elsewhere]:
         how = "estimated in data held out from fitting"
         if view.task.splits[0].bootstrap:
-            how = "estimated in the development data, and corrected for optimism by the bootstrap"
+            how = "estimated in the development data, and corrected for optimism"
         yield f"Performance of {_names(here)} was {how}."
     if outside := [m for m in view.leads if m.fitted and m.from_elsewhere]:
         yield (

@@ -63,10 +63,10 @@ class Estimate(Record):
     small: bool = False
     n_seeds: int = 1
     seed_sd: float | None = None
-    # For an optimism-corrected value: the value before the correction, and any notable bias that
-    # out-of-bag predictions show to remain.
+    # For an optimism-corrected value: the value before the correction, and whether
+    # cross-validation took the place of the bootstrap.
     apparent: float | None = None
-    residual_bias: float | None = None
+    cross_validated: bool = False
     # The SD between repeats of the cross-validation.
     repeat_sd: float | None = None
     # With multiple imputation: the proportion of the variance that is due to missing values.

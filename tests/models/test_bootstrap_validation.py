@@ -13,6 +13,7 @@ from sklearn.metrics import roc_auc_score
 import evalspec
 from evalspec.analyses import internal_validation
 from tests.helpers import SHARED, command, needs_shared, one, refusal, run, spec, write_study
+from tests.report.text import report_text
 
 BOOTSTRAP = {"internal": {"bootstrap": 40}}
 CORRECTED = "optimism_corrected"
@@ -148,12 +149,44 @@ def test_noise_supports_no_claim_and_raises_no_finding():
     assert abs(drop.difference) == pytest.approx(abs(values[0] - one(cv, model="m").value))
 
 
-def test_a_model_that_memorises_gets_an_interval_that_covers_chance():
-    nearest = model("sklearn.neighbors.KNeighborsClassifier", params={"n_neighbors": 1})
-    results = run(noise(), models={"m": nearest}, splits=BOOTSTRAP, metrics=["auroc"])
-    found = one(results.estimates, aggregation=CORRECTED)
-    assert found.low < 0.5 < 0.75 < found.value
-    assert any("still optimistic" in warning for warning in results.warnings)
+@pytest.mark.parametrize(
+    "entry",
+    [
+        model("sklearn.neighbors.KNeighborsClassifier", params={"n_neighbors": 1}),
+        model("sklearn.ensemble.RandomForestClassifier", params={"n_estimators": 5}),
+    ],
+)
+def test_a_model_that_memorises_gets_its_cross_validated_values(entry):
+    results = run(
+        noise().assign(half=lambda table: table.row % 2),
+        models={"m": entry},
+        baselines={"fixed": {"column": "x0"}},
+        splits={"internal": {"bootstrap": 20}},
+        metrics=["auroc", "brier"],
+        subgroups=["half"],
+        claims={"better": {"kind": "better", "model": "m", "than": "fixed"}},
+    )
+    corrected = results.estimates.query("model == 'm' and aggregation == @CORRECTED")
+    assert list(corrected.cross_validated) == [True] * 6
+    found = one(corrected[corrected.subgroup.isna()], metric="auroc")
+    assert found.low < 0.5 < found.high < 0.95 < found.apparent
+    assert found.value == pytest.approx(0.5, abs=0.1)
+    assert not results.comparisons.significant.any()
+    assert list(results.claims.verdict) != ["supported"]
+    text = " ".join(report_text(results.records).values())
+    assert "For m, the corrected values are those of 5-fold cross-validation" in text
+
+
+def test_memorising_is_recognised_in_every_kind_of_outcome():
+    table = noise(p=3).assign(kind=lambda table: table.row % 3, level=lambda table: table.row % 17)
+    for outcome, tree in (
+        ({"column": "kind", "kind": "multiclass"}, "Classifier"),
+        ({"column": "level", "kind": "continuous"}, "Regressor"),
+    ):
+        models = {"m": model(f"sklearn.tree.DecisionTree{tree}")}
+        found = run(table, {"outcome": outcome}, models=models, splits=BOOTSTRAP).estimates
+        corrected = found.query("aggregation == @CORRECTED and value.notna()")
+        assert set(corrected.cross_validated) == {True}
 
 
 def test_a_subgroup_that_is_one_cluster_is_corrected_too():

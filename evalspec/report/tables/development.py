@@ -105,8 +105,8 @@ def optimism_tables(view: TaskView) -> Iterator[Table]:
             f"Optimism was estimated by {split.description}. Values in parentheses are "
             f"{formats.level(view.task.level)} confidence intervals for the final model's "
             f"performance in new {view.words.observations} from the same population."
-            + f" {wording.clustering(view)}"
-            * bool(view.task.unit.axes),
+            + development.cross_validated(view, split)
+            + f" {wording.clustering(view)}" * bool(view.task.unit.axes),
             ["Measure", "Apparent", "Optimism", "Corrected"],
         )
         for model in view.task.models:
