@@ -4,6 +4,7 @@ import numpy as np
 
 from evalspec.axes.axis import Similarity
 from evalspec.core.arrays import Ints
+from evalspec.core.compiled import kernel
 from evalspec.homology.definition import MAX_SHORT
 from evalspec.homology.edits import batches, to_whole
 from evalspec.homology.library import Library, build_library
@@ -40,9 +41,26 @@ def closest(library: Library, queries: Ints, targets: Ints) -> Ints:
     per_query = len(strands) // max(len(queries), 1)
     found = [np.empty((2, 0), np.intp)]
     for patterns in batches(library.alphabet, library.strands.take(strands)):
-        lengths = np.maximum(texts.lengths[:, None], patterns.lengths[: len(patterns.which)])
-        apart = to_whole(patterns, texts) / lengths
-        apart = apart.reshape(len(targets), -1, per_query).min(axis=2)
-        target, query = np.nonzero(apart == apart.min(axis=0))
+        lengths = patterns.lengths[: len(patterns.which) : per_query]
+        apart = to_whole(patterns, texts)
+        if per_query > 1:
+            apart = np.minimum(apart[:, ::2], apart[:, 1::2])
+        query, target = _least_apart(np.ascontiguousarray(apart), lengths.copy(), texts.lengths)
         found.append(np.array([strands[patterns.which[::per_query]][query], targets[target]]))
     return np.hstack(found)
+
+
+@kernel
+def _least_apart(edits: Ints, queries: Ints, targets: Ints) -> tuple[Ints, Ints]:
+    """From the distances by target and query, and the lengths of each."""
+    least, found = np.full(len(queries), np.inf), [(0, 0)][:0]
+    for target in range(len(targets)):
+        for query in range(len(queries)):
+            apart = edits[target, query] / max(queries[query], targets[target])
+            least[query] = min(least[query], apart)
+    for target in range(len(targets)):
+        for query in range(len(queries)):
+            if edits[target, query] / max(queries[query], targets[target]) == least[query]:
+                found.append((query, target))
+    pairs = np.array(found, np.intp).reshape(len(found), 2)
+    return pairs[:, 0], pairs[:, 1]

@@ -8,6 +8,7 @@ from numpy.typing import NDArray
 
 from evalspec.core.arrays import Ints
 from evalspec.core.compiled import inlined, kernel
+from evalspec.core.simd import operation
 from evalspec.homology.definition import Alphabet
 from evalspec.homology.letters import DEFINITE
 from evalspec.homology.library import Segments
@@ -51,12 +52,8 @@ def to_whole(patterns: Patterns, texts: Segments) -> Ints:
     """By text and pattern: the edit distance."""
     words = np.arange(patterns.matches.shape[1])[:, None]
     used = (1 << np.clip(patterns.lengths - WORD * words, 0, WORD)) - 1
-    found = np.empty((len(texts.starts), len(patterns.which)), np.intp)
-    for number, (start, size) in enumerate(zip(texts.starts, texts.lengths, strict=True)):
-        steps = _last_column(patterns.matches, texts.codes[start : start + size])
-        rises, falls = np.bitwise_count(steps & used).sum(axis=1, dtype=np.intp)
-        found[number] = (size + rises - falls)[: len(patterns.which)]
-    return found
+    found = _distances(patterns.matches, used.astype(np.uint32), *texts)
+    return found[:, : len(patterns.which)]
 
 
 def to_part(patterns: Patterns, texts: Segments) -> Ints:
@@ -94,17 +91,29 @@ def to_part_of_each(strands: Segments, patterns: Ints, texts: Ints, definite: in
 
 
 @kernel
-def _last_column(matches: Bits, text: Codes) -> Bits:
-    """Where the distance rises, and where it falls, from one letter of a pattern to the next."""
+def _distances(matches: Bits, used: Bits, codes: Codes, starts: Ints, sizes: Ints) -> Ints:
+    """From where the last column rises and falls, between the `used` letters of each pattern."""
     _, words, lanes = matches.shape
-    steps = np.zeros((2, words, lanes), np.uint32)
-    steps[0] = 0xFFFFFFFF
+    found, steps = np.empty((len(starts), lanes), np.int32), np.empty((2, words, lanes), np.uint32)
     carry, top = np.empty(lanes, np.uint32), np.full(lanes, WORD - 1, np.uint32)
-    for code in text:
-        carry[:] = 1
+    for text in range(len(starts)):
+        steps[0], steps[1], found[text] = 0xFFFFFFFF, 0, sizes[text]
+        for at in range(starts[text], starts[text] + sizes[text]):
+            carry[:] = 1
+            for word in range(words):
+                _advance(matches[codes[at], word], steps[0, word], steps[1, word], carry, top)
         for word in range(words):
-            _advance(matches[code, word], steps[0, word], steps[1, word], carry, top)
-    return steps
+            for lane in range(lanes):
+                rises, falls = steps[0, word, lane], steps[1, word, lane]
+                mask = used[word, lane]
+                found[text, lane] += _n_bits(rises & mask)
+                found[text, lane] -= _n_bits(falls & mask)
+    return found
+
+
+@operation
+def _n_bits(_: Any, word: Any) -> Any:
+    return word(word), lambda context, builder, signature, values: builder.ctpop(*values)
 
 
 @kernel
