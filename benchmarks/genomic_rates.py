@@ -9,6 +9,7 @@ from dataclasses import replace
 import numpy as np
 from scipy.stats import norm
 
+from evalspec.axes.clustering import Clustering
 from evalspec.inference.analysis import analyse
 from evalspec.inference.estimands import Estimand, Scope
 from evalspec.inference.evidence import band_ratio
@@ -18,7 +19,7 @@ from evalspec.inference.sample import Settings
 from evalspec.metrics.registry import find_metric
 from evalspec.outcomes import Binary, Continuous
 
-SETTINGS = Settings(most_deletions=256, resamples=512)
+SETTINGS = Settings(max_deletions=256, resamples=512)
 POLYGENIC = [
     *map(find_metric, ("incremental_r2", "nagelkerke_r2", "odds_ratio@10%")),
     replace(find_metric("liability_r2"), population_prevalence=0.05),
@@ -28,7 +29,7 @@ GRADED = [find_metric(name).for_outcome("continuous") for name in ("ndcg@10%", "
 
 def held_out(outcome, unit, scores, **fields):
     outputs = {name: Outputs({"score": own, "shape": own}) for name, own in scores.items()}
-    return HeldOut(outcome, unit, outputs, np.arange(len(unit)), **fields)
+    return HeldOut(outcome, Clustering(unit), outputs, np.arange(len(unit)), **fields)
 
 
 def cohort(random, n, effect):
@@ -97,7 +98,9 @@ def evidence(runs, genes, n=4000, separation=2.2, spread=0.6):
         score += random.normal(size=n)
         rows = held_out(Binary(y), gene, {})
         for name, unit in (("genes", gene), ("variants", np.arange(n))):
-            local = local_ratios(replace(rows, unit=unit).sample(rows.tested), score, SETTINGS)
+            local = local_ratios(
+                replace(rows, clustering=Clustering(unit)).sample(rows.tested), score, SETTINGS
+            )
             for points, (bound, _) in local.thresholds(0.0441, 0.95).items():
                 true = np.log(required_ratio(points, 0.0441)) * sd**2 / separation
                 key = name, abs(points)

@@ -10,6 +10,7 @@ from scipy.special import expit, logit
 from typer.testing import CliRunner
 
 import evalspec
+from evalspec.axes.clustering import Clustering
 from evalspec.cli.commands import app
 from evalspec.core.threads import Executor
 from evalspec.inference.analysis import analyse
@@ -104,7 +105,9 @@ def held_out(y, scores, metric, unit=None, fold=None):
         for index, score in enumerate(scores)
     }
     outcome = (Continuous if metric.topic == "continuous" else Binary)(y)
-    return HeldOut(outcome, unit, outputs, np.arange(len(y)), fold, groups={"gene": unit})
+    return HeldOut(
+        outcome, Clustering(unit), outputs, np.arange(len(y)), fold, groups={"gene": unit}
+    )
 
 
 def infer(y, scores, metric="auroc", unit=None, fold=None, **settings):

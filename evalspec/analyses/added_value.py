@@ -164,7 +164,7 @@ def adjusted_effect(
         n=len(rows),
         coverage=len(rows) / len(held_out.tested),
         n_positive=sample.n_positive,
-        n_units=sample.n_units,
+        n_units=sample.n_clusters,
         n_effective=sample.n_effective,
         method="jackknife",
         note=interval.note,

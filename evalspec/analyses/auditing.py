@@ -34,10 +34,9 @@ def scoring_of(task: TaskPlan, held_out: Mapping[str, HeldOut]) -> Scoring:
         for split, rows in held_out.items()
         for name, outputs in rows.out_of_sample.outputs.items()
     }
-    clusters = [task.unit.of_rows] if task.unit.partners is None else task.unit.partners
     return Scoring(
         task.dataset,
-        (*clusters, *task.unit.crossed),
+        (*task.clustering.sides, *task.clustering.crossed),
         task.splits,
         scores,
         {n: s for n, m in task.models.items() for s in reversed(task.splits) if m.covers(s)},

@@ -121,7 +121,9 @@ class _Risks:
             return {}
         samples = (Sample(Binary(y, weight=weight), renumber(own[inside])) for own in self.clusters)
         clusterings = [
-            Jackknife(s, self.settings) for s in samples if s.n_units < len(y) or weight is not None
+            Jackknife(s, self.settings)
+            for s in samples
+            if s.n_clusters < len(y) or weight is not None
         ]
         observed, low, high = fitted.at(grid, self.settings.level, clusterings)
         band = {} if np.isnan(low).any() else {"low": rounded(low), "high": rounded(high)}

@@ -32,7 +32,7 @@ def estimate_centres(
     task: TaskPlan, held_out: HeldOut, estimands: Sequence[Estimand], scope: Scope
 ) -> Iterator[Centre]:
     """Centres that are too small to be shown still count, as they do in the overall results."""
-    settings = replace(task.settings, most_deletions=FEW_DELETIONS)
+    settings = replace(task.settings, max_deletions=FEW_DELETIONS)
     # Noise inflates the ECE most in the smallest centres, which would look like heterogeneity.
     asked = [q for q in estimands if not q.reference and not q.metric.noise_floor]
     for grouping in task.centres_of(scope.split):
@@ -118,7 +118,7 @@ def _usual_variance(
     rows = part.positions(part.select(metric, model).rows)
     sample, versions = part.sample(rows), part.versions(model, rows)
     one_fit = versions.n_folds == len(versions.seeds) == 1 and not versions.halved
-    independent = sample.units_are_rows and part.clustering.one_way
+    independent = sample.clusters_are_rows and part.clustering.one_way
     if not (one_fit and independent) or metric.within or metric.prevalence:
         return None
     score = part.values(model, metric.view, rows)

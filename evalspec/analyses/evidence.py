@@ -15,7 +15,7 @@ from evalspec.inference.estimands import Scope
 from evalspec.inference.evidence import BandRatio, band_ratio
 from evalspec.inference.local_ratios import MIN_WINDOW, LocalRatios, local_ratios, required_ratio
 from evalspec.inference.rows import HeldOut
-from evalspec.inference.support import LEAST_UNITS
+from evalspec.inference.support import MIN_CLUSTERS
 from evalspec.models.cross_fitting import CROSS_FITS
 from evalspec.plan.plan import TaskPlan
 from evalspec.results.evidence import POINTS, Evidence, ThresholdSource
@@ -75,7 +75,7 @@ class _ModelEvidence:
             self.analysis.warnings.append(
                 f"The strength of evidence of {self.label} could not be assessed. Deriving "
                 f"thresholds needs at least {MIN_ROWS} scored observations, with each class in "
-                f"{2 * LEAST_UNITS} clusters or more."
+                f"{2 * MIN_CLUSTERS} clusters or more."
             )
             return
         records = self.analysis.records.evidence
@@ -85,7 +85,7 @@ class _ModelEvidence:
             for group, part, place in groups.parts(scope):
                 if self.name not in groups.withheld[group]:
                     records += self._records(part, bands, place)
-        if self.held_out.sample(self.rows).units_are_rows and not task.unit.summary.axes:
+        if self.held_out.sample(self.rows).clusters_are_rows and not task.clustering.summary.axes:
             self.analysis.warnings.append(
                 "The strength of evidence was assessed as if all variants were independent, which "
                 "overstates it if they are from several genes. Declare the gene under `axes`."
@@ -115,7 +115,7 @@ class _ModelEvidence:
             return Bands(bounds, _points(self.score, bounds), "training", estimates)
         sample, points = self.held_out.sample(rows), np.zeros(len(self.score), np.intp)
         seed = derive_seed(self.task.settings.seed, "evidence")
-        part = assign_folds(sample.unit, sample.outcome, CROSS_FITS, seed)
+        part = assign_folds(sample.cluster, sample.outcome, CROSS_FITS, seed)
         for own, others in ((rows[part == k], rows[part != k]) for k in np.unique(part)):
             if self.held_out.outcome.varies(others):
                 chosen = self._local(others).thresholds(self.prior, self.task.settings.level)
@@ -126,18 +126,18 @@ class _ModelEvidence:
 
     def _training_rows(self) -> Ints | None:
         """Those of a single hold-out, unless many of them share a cluster with its test set."""
-        folds, unit = self.task.splits[self.split], self.held_out.unit
+        folds, cluster = self.task.splits[self.split], self.held_out.clustering.of_rows
         if folds.n_folds > 1:
             return None
         rows = np.flatnonzero(np.isin(folds.roles(0), (TRAIN, VALIDATION)) & self.scored)
-        apart = rows[~np.isin(unit[rows], unit[self.held_out.tested])]
+        apart = rows[~np.isin(cluster[rows], cluster[self.held_out.tested])]
         return apart if 2 * len(apart) > len(rows) and self._suffices(apart) else None
 
     def _suffices(self, rows: Ints) -> bool:
         if len(rows) < MIN_ROWS:
             return False
         sizes = self.held_out.sample(rows).class_sizes.values()
-        return all(np.count_nonzero(own) >= 2 * LEAST_UNITS for own in sizes)
+        return all(np.count_nonzero(own) >= 2 * MIN_CLUSTERS for own in sizes)
 
     def _local(self, rows: Ints) -> LocalRatios:
         return local_ratios(self.held_out.sample(rows), self.score[rows], self.task.settings)

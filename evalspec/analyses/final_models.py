@@ -15,7 +15,6 @@ from evalspec.core.arrays import Floats, Ints, Mask, renumber
 from evalspec.core.prose import listing
 from evalspec.inference.coefficients import StandardErrors, robust_errors
 from evalspec.inference.method import t_quantile
-from evalspec.inference.multiway import Clustering
 from evalspec.models.binding import bind_model
 from evalspec.models.bootstrap_fits import develop
 from evalspec.models.regression import Regression, Solution, curvature, solve, solve_for
@@ -118,7 +117,9 @@ class _FinalFit:
         values = found.coefficients * (line[1] if line else 1)
         values[0] += line[0] if line else 0
         notes = [_ISOTONIC] * (recalibration == "isotonic")
-        notes += [_ONE_CLUSTER.format(listing(self._confined))] * bool(errors and self._confined)
+        notes += [_ONE_CLUSTER.format(listing(self._in_one_cluster))] * bool(
+            errors and self._in_one_cluster
+        )
         coefficients = list(self._coefficients(values, found.estimable, errors))
         if (follow_up := outcome.follow_up) is not None:
             # Centred, since the survival where all predictors are 0 can round to 1.
@@ -163,21 +164,20 @@ class _FinalFit:
         return list(self.terms.level_rows(self.rows))
 
     @cached_property
-    def _confined(self) -> list[str]:
+    def _in_one_cluster(self) -> list[str]:
         """The predictors with a level in only one cluster, which cannot show its variance."""
-        unit = self.task.unit
-        if not unit.summary.axes:
+        clustering = self.task.clustering
+        if not clustering.summary.axes:
             return []
-        axes = [unit.of_rows, *unit.crossed]
+        axes = [clustering.of_rows, *clustering.crossed]
         levels = [(column, rows) for column, rows in self._levels if len(rows)]
         return list({c: None for c, rows in levels if any(np.ptp(a[rows]) == 0 for a in axes)})
 
     def _errors(self, found: Solution) -> StandardErrors:
         task, design = self.task, self.design[found.estimable]
-        outcome, unit = task.dataset.outcome.take(self.rows), task.unit
+        outcome, clustering = task.dataset.outcome.take(self.rows), task.clustering.take(self.rows)
         covariance, influence = curvature(design, outcome, found.coefficients[found.estimable])
-        clustering = Clustering(unit.of_rows, unit.crossed, unit.partners).take(self.rows)
-        independent = clustering.one_way and renumber(clustering.unit).max() + 1 == len(outcome)
+        independent = clustering.one_way and renumber(clustering.of_rows).max() + 1 == len(outcome)
         if independent and outcome.weight is None:
             df = len(outcome) - len(design) if outcome.link == "identity" else np.inf
             return StandardErrors(np.sqrt(np.diag(covariance)), np.full(len(design), df), "model")
@@ -195,7 +195,7 @@ class _FinalFit:
         self, values: Floats, estimable: Mask, errors: StandardErrors | None
     ) -> Iterator[Coefficient]:
         upper, places = (1 + self.task.settings.level) / 2, np.cumsum(estimable) - 1
-        unsure = {None, *self._confined} if self._confined else set()
+        unsure = {None, *self._in_one_cluster} if self._in_one_cluster else set()
         for k, term in enumerate(self.terms.described()):
             known = {"value": float(values[k])} if estimable[k] else {}
             if known and errors and term.column not in unsure and errors.se[places[k]] > 0:

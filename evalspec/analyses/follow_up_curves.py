@@ -38,7 +38,7 @@ def follow_up_curves(task: TaskPlan, held_out: HeldOut, scope: Scope) -> Iterato
     outcome = held_out.outcome.follow_up
     if outcome is None or task.horizon != task.horizons[0]:
         return
-    settings = replace(task.settings, most_deletions=FEW_DELETIONS)
+    settings = replace(task.settings, max_deletions=FEW_DELETIONS)
     models = [name for name, own in held_out.outputs.items() if "score" in own.views]
     tested = outcome.time[held_out.tested]
     end = min(max(np.quantile(tested, 1 - LAST_AT_RISK), *task.horizons), tested.max())

@@ -97,7 +97,7 @@ def mean_over_outcomes(task: TaskPlan, each: Sequence[Evaluation]) -> Evaluation
             place = first["split"], first.get("subgroup_by"), first.get("subgroup_level")
             group, rows = subgroups.get(place) or (None, np.arange(len(task.dataset)))
             jackknife = draws.jackknife if draws else task.jackknife(task.settings)
-            if (key := (place, jackknife.sample.n_units)) not in supports:
+            if (key := (place, jackknife.sample.n_clusters)) not in supports:
                 tested = rows[task.splits[first["split"]].tested[rows]]
                 supports[key] = Support(jackknife.sample.take(tested), {})
             getattr(means, kind).append(mean_record(outcomes, len(each), group, supports[key]))

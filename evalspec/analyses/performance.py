@@ -14,6 +14,7 @@ from evalspec.analyses.internal_validation import add_apparent, bootstrapped
 from evalspec.analyses.predictions import Prepared, prepare_models, prepare_scores
 from evalspec.analyses.series import add_series
 from evalspec.analyses.subgroups import add_subgroups
+from evalspec.axes.clustering import Clustering
 from evalspec.core.seeds import derive_seed
 from evalspec.inference.estimands import Estimand, Scope
 from evalspec.inference.rows import HeldOut
@@ -108,7 +109,11 @@ def evaluate_arrays(task: ArrayTask) -> list[Estimate]:
         fitter = CrossFitter(task.outcome, task.cluster, folds, HeldOutScores(score), True, seed)
         outputs[name] = prepare_scores(name, recipe, fitter, wanted, {}).outputs
     rows = HeldOut(
-        task.outcome, task.cluster, outputs, np.arange(n), groups={CLUSTER: task.cluster}
+        task.outcome,
+        Clustering(task.cluster),
+        outputs,
+        np.arange(n),
+        groups={CLUSTER: task.cluster},
     )
     estimands = [Estimand(metric, model) for model in outputs for metric in task.metrics]
     found = Evaluation().analyse(rows, estimands, task.settings, Scope())[0]
@@ -124,13 +129,11 @@ def _held_out(task: TaskPlan, split: str, models: Mapping[str, Prepared]) -> Hel
     everyone = np.arange(len(task.dataset))
     return HeldOut(
         task.dataset.outcome.with_score_names(task.classes),
-        task.unit.of_rows,
+        task.clustering,
         {name: model.outputs for name, model in models.items()},
         tested,
         folds.test_fold if aggregation(task, split) == "within_folds" else None,
-        task.unit.crossed,
         {axis: task.relations[axis].group_of_rows() for axis in axes},
-        partners=task.unit.partners,
         jackknife=task.shared_jackknife(task.settings),
         adjusted_for=names,
         covariates={

@@ -119,7 +119,7 @@ def _prepare(
     }
     fitter = CrossFitter(
         dataset.outcome,
-        task.unit.of_rows,
+        task.clustering.of_rows,
         task.splits[split],
         HeldOutScores(widened(scores.score, width, bound.output), tuning),
         bound.fixed,

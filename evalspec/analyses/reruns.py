@@ -175,7 +175,7 @@ class Pooler:
             # A mean over the reruns that happen to have a value would be a selected one.
             return {"note": self._note("estimate", lacking, len(parts)), "test": None}
         effect = ADJUSTED_EFFECTS.get(task.dataset.outcome.kind)
-        metrics = filter(None, (*task.metrics, effect, task.skill_metric))
+        metrics = filter(None, (*task.metrics, effect, task.ranking_metric))
         link = link_of(next(metric for metric in metrics if metric.name == first.metric))
         if centre == "difference":
             link = link.of_difference()

@@ -22,7 +22,7 @@ def add_series(analysis: Analysis, split: str, name: str, fits: Fits) -> None:
     task, into, settings = analysis.task, analysis.records, analysis.task.settings
 
     def add(series: Series, steps: Mapping[str, tuple[float, Sequence[HeldOutScores]]]) -> None:
-        metric, own = task.skill_metric, Evaluation()
+        metric, own = task.ranking_metric, Evaluation()
         outputs = {
             step: prepare_model(task, split, name, scores, settings.seed, bare=True).outputs
             for step, (_, scores) in steps.items()
@@ -40,7 +40,7 @@ def add_series(analysis: Analysis, split: str, name: str, fits: Fits) -> None:
     deep = {layer for m in task.models.values() if len(m.layers) > 1 for layer in m.layers}
     place = {layer: x for x, layer in enumerate(sorted(deep, key=depth))}
     add("layer", {n: (place.get(n, 0), [HeldOutScores(s)]) for n, s in fits.layers.items()})
-    if (proportions := task.curve_shares(name, split)) and fits.succeeded:
+    if (proportions := task.curve_proportions(name, split)) and fits.succeeded:
         folds, groups, steps = task.splits[split], task.kept_together(split), {}
         trains = [folds.rows(fold, TRAIN) for fold in range(folds.n_folds)]
         fit = partial(fit_folds, task.training(split), name, task.models[name], analysis.warnings)
@@ -51,7 +51,9 @@ def add_series(analysis: Analysis, split: str, name: str, fits: Fits) -> None:
         add("learning_curve", steps)
 
 
-def _whole_groups(groups: Ints, y: Floats, share: float, seed: int, train: Ints, fold: int) -> Ints:
+def _whole_groups(
+    groups: Ints, y: Floats, proportion: float, seed: int, train: Ints, fold: int
+) -> Ints:
     """The first groups of one order, so that each size holds the smaller. Outcomes must vary."""
     if not len(train):
         return train
@@ -59,6 +61,6 @@ def _whole_groups(groups: Ints, y: Floats, share: float, seed: int, train: Ints,
     turn = random.permutation(groups.max() + 1)[groups[train]]
     order = np.argsort(turn, kind="stable")
     varied = int(np.argmax(y[train][order] != y[train][order[0]]))
-    last = turn[order[max(int(np.ceil(share * len(train))) - 1, varied)]]
+    last = turn[order[max(int(np.ceil(proportion * len(train))) - 1, varied)]]
     kept: Ints = train[turn <= last]
     return kept

@@ -21,12 +21,12 @@ CORRECTED = "optimism_corrected"
 
 def loosest_first(task: TaskPlan, findings: Sequence[Finding]) -> list[str]:
     """Random ones, then by the share of related test rows: on dependence axes, then on strata."""
-    axes, shares = task.spec.all_axes(), {name: [0.0, 0.0] for name in task.splits}
+    axes, proportions = task.spec.all_axes(), {name: [0.0, 0.0] for name in task.splits}
     for found in findings:
         if (found.task, found.check) == (task.name, "related_rows") and found.axis:
-            shares[str(found.split)][axes[found.axis].role == "stratum"] -= found.value or 0.0
+            proportions[str(found.split)][axes[found.axis].role == "stratum"] -= found.value or 0.0
     random = {name for name, split in task.spec.splits.items() if split.random}
-    return sorted(shares, key=lambda name: (name not in random, shares[name]))
+    return sorted(proportions, key=lambda name: (name not in random, proportions[name]))
 
 
 def compare_splits(analysis: Analysis) -> None:

@@ -14,7 +14,7 @@ from evalspec.core.prose import listing
 from evalspec.core.software import versions
 from evalspec.data.provenance import DataProvenance
 from evalspec.inference.multiplicity import adjust_family
-from evalspec.inference.remarks import BELOW_CHANCE
+from evalspec.inference.notes import BELOW_CHANCE
 from evalspec.plan.plan import Plan, TaskPlan
 from evalspec.plan.resolve import plan_hash, resolved_spec
 from evalspec.plan.summary import summarise_task

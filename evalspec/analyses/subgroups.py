@@ -16,9 +16,9 @@ from evalspec.inference.gaps import correlations, gap
 from evalspec.inference.intervals import join_notes
 from evalspec.inference.rows import HeldOut, Outputs
 from evalspec.inference.sample import FEW_DELETIONS, Settings
-from evalspec.inference.support import FEW_UNITS
+from evalspec.inference.support import RELIABLE_CLUSTERS
 from evalspec.metrics.metric import View
-from evalspec.plan.plan import TaskPlan, unit_axes
+from evalspec.plan.plan import TaskPlan, clustering_axes
 from evalspec.results.records import Estimate
 
 MAX_CALIBRATION_PLOTS = 24
@@ -29,7 +29,7 @@ Refit = Callable[[HeldOut, Ints], HeldOut]
 
 @dataclass(frozen=True)
 class Partition:
-    """A grouping's test rows, with the units and the scale on which they are evaluated."""
+    """A grouping's test rows, with the clusters and the scale on which they are evaluated."""
 
     grouping: Grouping
     whole: HeldOut
@@ -62,16 +62,13 @@ def withholding(part: HeldOut, models: Collection[str], reason: str) -> HeldOut:
 def partition(
     task: TaskPlan, grouping: Grouping, held_out: HeldOut, settings: Settings
 ) -> Partition:
-    # Inside one of its groups an axis relates all rows alike, so the other axes give the unit.
-    constant = [axis for axis in unit_axes(task.spec) if axis in grouping.axes]
+    # Inside one of its groups an axis relates all rows alike, so the other axes give clusters.
+    constant = [axis for axis in clustering_axes(task.spec) if axis in grouping.axes]
     note = None
     if constant:
-        unit = task.unit_without(constant)
         held_out = replace(
             held_out,
-            unit=unit.of_rows,
-            crossed=unit.crossed,
-            partners=unit.partners,
+            clustering=task.clustering_without(constant),
             jackknife=task.shared_jackknife(settings, constant),
         )
         note = f"The confidence interval describes this {listing(constant)}, and not a new one."
@@ -118,7 +115,7 @@ def add_grouping(
     into: Evaluation,
     refit: Refit | None = None,
 ) -> None:
-    settings = replace(settings, most_deletions=FEW_DELETIONS)
+    settings = replace(settings, max_deletions=FEW_DELETIONS)
     compared = {task.metrics[0].name, *(test.metric for test in task.tests)}
     single = [estimand for estimand in estimands if not estimand.reference]
     pairs = [
@@ -176,8 +173,8 @@ def _lacks_a_class(part: HeldOut, whole: HeldOut) -> bool:
 
 
 def _noted(found: Estimate, whole: Estimate, note: str | None, unlike: bool) -> Estimate:
-    """Few units make a subgroup small only if the whole has many more."""
-    few_units = found.n_units < min(FEW_UNITS, whole.n_units / 2)
+    """Few clusters make a subgroup small only if the whole has many more."""
+    few_clusters = found.n_units < min(RELIABLE_CLUSTERS, whole.n_units / 2)
     fewer = "This subgroup lacks a class, so its mean over classes is not comparable."
     note = join_notes(found.note, None if found.low is None else note, fewer if unlike else None)
-    return found.model_copy(update={"note": note, "small": found.small or few_units})
+    return found.model_copy(update={"note": note, "small": found.small or few_clusters})

@@ -2,5 +2,5 @@
 
 Each kind has a file that turns its columns into a `Relation`, so that splits, checks and
 confidence intervals need not know the kind. Start with `relation.py`, then `build.py`.
-`unit.py` derives the clusters that are resampled.
+`clustering.py` derives the clusters that are resampled.
 """

@@ -12,7 +12,7 @@ from evalspec.core.arrays import Floats, Ints, Mask
 
 # So many of the nearest may all be copies, and say nothing of the density.
 _POSSIBLE_COPIES = 5
-CAUTION = 0.85
+SAFETY_FACTOR = 0.85
 # If a copy must be nearer than this fraction to be seen, finding none says little.
 MIN_FRACTION = 0.005
 
@@ -36,6 +36,6 @@ def find_near(values: Floats, rows: Ints, others: Ints) -> tuple[Mask, Mask]:
     dimension = np.minimum(
         expected / np.maximum(ratios, max(np.median(ratios), 1e-9)), values.shape[1]
     )
-    needed = np.log(NEIGHBOURS / CHANCE) / (CAUTION * dimension)
+    needed = np.log(NEIGHBOURS / CHANCE) / (SAFETY_FACTOR * dimension)
     visible = needed < np.minimum(logs[-1] - np.log(resolution), -np.log(MIN_FRACTION))
     return logs[-1] - logs[0] > needed, visible

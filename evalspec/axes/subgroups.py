@@ -25,7 +25,7 @@ class Grouping:
     label: str
     # The rows of each subgroup, by its full name, such as `ancestry=AFR`.
     rows: dict[str, Ints]
-    # The axes that are constant in a subgroup, and so give it no units.
+    # The axes that are constant in a subgroup, and so give it no clusters.
     axes: tuple[str, ...] = ()
     # It comes from one split, and is not declared for all.
     of_split: bool = False

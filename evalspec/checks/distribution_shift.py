@@ -47,8 +47,8 @@ def run(audit: Audit) -> Iterator[Found]:
     inverse = sum(
         1
         / min(
-            effective_number(np.bincount(unit[rows], weights.at(weight, rows)))
-            for unit in audit.scoring.units
+            effective_number(np.bincount(cluster[rows], weights.at(weight, rows)))
+            for cluster in audit.scoring.clusters
         )
         for rows in sides
     )

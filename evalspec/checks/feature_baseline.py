@@ -23,7 +23,7 @@ def run(audit: Audit) -> Iterator[Found]:
         yield from audit.lacking(NONE_SUSPECTED, applicable=False)
     for name, columns, proportion in entries if audit.models else ():
         if not audit.has_training_rows:
-            folds = scoring.cross_folds(audit.folds.tested, scoring.units[0])
+            folds = scoring.cross_folds(audit.folds.tested, scoring.clusters[0])
         simple = scoring.ranked(audit.refits.on_features(columns, folds), folds)
         for model in audit.models:
             scored = scoring.of(audit.split, model)

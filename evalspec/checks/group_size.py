@@ -32,7 +32,7 @@ def run(audit: Audit) -> Iterator[Found]:
             yield audit.cannot(message, axis=name, applicable=False)
             continue
         outcomes = audit.dataset.outcome.per_score()
-        each = (Ranking(own, size, scoring.units).measure(audit.tested) for own in outcomes)
+        each = (Ranking(own, size, scoring.clusters).measure(audit.tested) for own in outcomes)
         if not (known := [estimate for estimate in each if estimate.known]):
             yield audit.cannot(TOO_FEW, axis=name)
             continue

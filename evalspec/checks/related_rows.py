@@ -36,7 +36,7 @@ def run(audit: Audit) -> Iterator[Found]:
             message = "The training set is not among the data. If it is known, add it with `given`."
             yield audit.cannot(message, axis=name, applicable=audit.has_external_model)
             continue
-        overlap = Overlap.of(audit.folds, partial(_reach, axis))
+        overlap = Overlap.of(audit.folds, partial(_related_to, axis))
         text = audit.overlapping(overlap, _relation(audit, name))
         if name in (sides := _pair_axes(audit)) and audit.spec.splits[audit.split].unseen == "one":
             overlap = Overlap.of(audit.folds, partial(_both_seen, [audit.axes[n] for n in sides]))
@@ -56,7 +56,7 @@ def run(audit: Audit) -> Iterator[Found]:
         )
 
 
-def _reach(axis: BoundAxis, seen: Mask) -> Mask:
+def _related_to(axis: BoundAxis, seen: Mask) -> Mask:
     if axis.times is None:
         return axis.measured.touching(seen)
     return axis.times.values <= float(np.fmax.reduce(axis.times.values[seen], initial=-np.inf))

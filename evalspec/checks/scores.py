@@ -83,7 +83,7 @@ class Scored:
 @dataclass(frozen=True)
 class Scoring:
     dataset: Dataset
-    units: Sequence[Ints]
+    clusters: Sequence[Ints]
     splits: Mapping[str, Folds]
     # By split and model. Empty with many outcomes.
     scores: Mapping[tuple[str, str], Floats]
@@ -112,7 +112,7 @@ class Scoring:
         return found
 
     def ranked(self, score: Floats, folds: Folds, pooled: bool = False) -> Scored:
-        ranking = Ranking(self.dataset.outcome, score, self.units)
+        ranking = Ranking(self.dataset.outcome, score, self.clusters)
         by_fold = None if pooled or folds.n_folds == 1 else np.maximum(folds.test_fold, 0)
         refitted = by_fold is not None and folds.cross_validates
         inflation = 1 + variance_inflation(folds.n_folds) if refitted else 1.0
@@ -150,7 +150,7 @@ class Scoring:
     def either_way(self, values: Floats) -> Discrimination:
         """Of a predictor, in its better direction, and for the class that it separates best."""
         outcomes, rows = self.dataset.outcome.per_score(), self.dataset.observed
-        estimates = (Ranking(outcome, values, self.units).measure(rows) for outcome in outcomes)
+        estimates = (Ranking(outcome, values, self.clusters).measure(rows) for outcome in outcomes)
         best = max(
             estimates, key=lambda estimate: float(np.nan_to_num(abs(estimate.value), nan=-1))
         )

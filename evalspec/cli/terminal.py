@@ -43,8 +43,8 @@ def print_summary(records: Records) -> None:
     console, records = Console(highlight=False), in_own_words(records)
     console.print(Text(printable(records.title), style="bold"))
     for view in task_views(records):
-        task, told = view.task, Narrative(view, records.family, brief=True)
-        sample, *results = (f"{lead}: {' '.join(text)}" for lead, text in told.parts().items())
+        task, narrative = view.task, Narrative(view, records.family, brief=True)
+        sample, *results = (f"{lead}: {' '.join(text)}" for lead, text in narrative.parts().items())
         _say(console, "", *[task.label] * view.named, sample, wording.clustering(view))
         console.print(_primary_table(view))
         if any(map(view.on_different_rows, task.splits)):
@@ -82,7 +82,7 @@ def _print_audit(study: StudyView) -> None:
 def plan_lines(plan: dict[str, Any]) -> Iterable[str]:
     """Comments, to follow the resolved spec: the whole output is then itself a spec."""
     for task, unit in plan["unit"].items():
-        yield f"sample ({task}): {wording.describe_unit(UnitSummary(**unit))}"
+        yield f"sample ({task}): {wording.describe_clustering(UnitSummary(**unit))}"
     yield "steps:"
     for number, step in enumerate(plan["steps"], start=1):
         fits = f", {count(step['fits'], 'fit')}" if step["fits"] else ""

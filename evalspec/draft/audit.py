@@ -16,7 +16,7 @@ from evalspec.draft.roles import Roles, find_roles, proportion_seen
 from evalspec.draft.sets import Sets
 from evalspec.draft.text import block, comment, entries, entry, flow, new_name, quoted
 from evalspec.homology.definition import MAX_SHORT, SHORT_IDENTITY
-from evalspec.inference.support import LEAST_UNITS
+from evalspec.inference.support import MIN_CLUSTERS
 from evalspec.plan.consistency import RESERVED_IDS
 
 SPLIT = "given"
@@ -239,7 +239,7 @@ def _add_sequences(draft: _Draft) -> None:
     searched = 0
     for column in roles.sequences:
         # Each variant of one sequence is homologous to all others.
-        is_scan = column.n_values == 1 or (column.n_values >= LEAST_UNITS and are_variants(column))
+        is_scan = column.n_values == 1 or (column.n_values >= MIN_CLUSTERS and are_variants(column))
         if is_scan and not draft.choices.identity:
             draft.compare(*[column] * _is_own(column))
             draft.assumed.append(
@@ -303,7 +303,7 @@ def _add_groups(draft: _Draft) -> None:
         # With a few genes, as in mutational scans, new variants of known genes are the usual aim.
         # A comma in a protein's full name does not separate two names.
         is_prose = gene.looks_like(r".*[a-z] [A-Za-z].*", 0.2) or None
-        draft.group(gene, gene.n_values >= LEAST_UNITS, exact=is_prose)
+        draft.group(gene, gene.n_values >= MIN_CLUSTERS, exact=is_prose)
     if grouped := [*roles.individuals, *filter(None, [gene])]:
         draft.assumed.append(
             f"Rows with the same {quoted(names(grouped), 'or')} are related, and a value means "

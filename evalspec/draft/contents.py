@@ -8,7 +8,7 @@ from evalspec.data.dates import read_times
 from evalspec.draft import vocabulary
 from evalspec.draft.columns import FEW_VALUES, Column
 from evalspec.draft.outcome import name_evidence
-from evalspec.inference.support import LEAST_UNITS
+from evalspec.inference.support import MIN_CLUSTERS
 from evalspec.splits.predefined import FOLD_PREFIX
 
 # Antibodies and T-cell receptors are all homologous, so only near copies say anything.
@@ -54,7 +54,7 @@ def are_variants(sequences: Column) -> bool:
 
 def are_diverse(sequences: Column) -> bool:
     long_enough = np.median(list(map(len, sequences.examples))) >= _LEAST_FOR_HOMOLOGY
-    return bool(long_enough) and sequences.n_values >= LEAST_UNITS and not are_variants(sequences)
+    return bool(long_enough) and sequences.n_values >= MIN_CLUSTERS and not are_variants(sequences)
 
 
 def holds_dates(column: Column) -> bool:

@@ -8,7 +8,7 @@ from evalspec.core.arrays import Ints
 from evalspec.draft import vocabulary
 from evalspec.draft.columns import FEW_VALUES, Column
 from evalspec.draft.outcome import is_prediction, name_evidence
-from evalspec.inference.support import LEAST_UNITS
+from evalspec.inference.support import MIN_CLUSTERS
 
 # As in id, case_no, RANDID and USUBJID, and not in lipid or opioid.
 _NAMED = r"(.* )?(id|ids)|\w*(?<!o)(?<!ac)(?<!lip)(?<!val)(?<!flu)id|(case|record) ?(no|num|number)"
@@ -24,7 +24,7 @@ def repeated_identifier(columns: Sequence[Column]) -> Column | None:
     possible = [
         column
         for column in columns
-        if LEAST_UNITS <= column.n_values < _MAX_DISTINCT * column.n_given
+        if MIN_CLUSTERS <= column.n_values < _MAX_DISTINCT * column.n_given
         if column.n_given >= _MAX_DISTINCT * len(column.cells)
         if not (column.has_fractions or is_prediction(column))
     ]

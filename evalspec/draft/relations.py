@@ -24,7 +24,7 @@ from evalspec.draft.contents import (
 from evalspec.draft.people import repeated_identifier
 from evalspec.draft.roles import holds_residues
 from evalspec.draft.text import Value, block, comment, confirm, entry, new_name, quoted
-from evalspec.inference.support import FEW_UNITS, LEAST_UNITS
+from evalspec.inference.support import MIN_CLUSTERS, RELIABLE_CLUSTERS
 from evalspec.spec.splits import DEFAULT_FOLDS
 
 
@@ -102,7 +102,7 @@ def _add_sequences(found: Relations, column: Column) -> None:
         identity = RECEPTOR_IDENTITY if is_receptor else 0.8 if is_dna(column) else 0.3
         note = confirm("sequences that align above this `identity` are related.")
         found.add("homologs", note, kind="homology", column=column, identity=identity)
-    elif not found.dependence and LEAST_UNITS <= column.n_values < column.n_given:
+    elif not found.dependence and MIN_CLUSTERS <= column.n_values < column.n_given:
         note = confirm(
             "rows with the same sequence are related. To relate similar sequences too, add "
             "`kind: homology` and an `identity`."
@@ -125,12 +125,12 @@ def _add_groups(found: Relations, columns: Sequence[Column]) -> Column | None:
         # The fullest column, and of those the one with the largest groups.
         fullest = max(column.n_given for column in fitting)
         full = (column for column in fitting if column.n_given >= 0.95 * fullest)
-        column = chosen[name] = min(full, key=lambda c: (c.n_values < LEAST_UNITS, c.n_values))
+        column = chosen[name] = min(full, key=lambda c: (c.n_values < MIN_CLUSTERS, c.n_values))
         keys: dict[str, Value] = {}
         if sign := next((s for s in ";|" if any(s in value for value in column.counts)), None):
             keys["separator"] = sign
         groups = count(column.n_values, "group")
-        if column.n_values < (FEW_UNITS if name == "site" else LEAST_UNITS):
+        if column.n_values < (RELIABLE_CLUSTERS if name == "site" else MIN_CLUSTERS):
             keys["role"] = "stratum"
             note = (
                 f"only {groups}, so the confidence intervals apply to these groups and do not "
@@ -155,7 +155,7 @@ def _add_places(found: Relations, columns: Sequence[Column], gene: Column | None
     chromosome = next(filter(holds_chromosomes, columns), None)
     if chromosome and chromosome.n_values >= DEFAULT_FOLDS:
         found.add("chromosome", [], kind="chromosome", column=chromosome)
-    if gene and gene.n_values >= LEAST_UNITS:
+    if gene and gene.n_values >= MIN_CLUSTERS:
         return
     if residue := found.mutant or (None if chromosome else called(whole, vocabulary.RESIDUE)):
         note = comment("Substitutions at the same residue are related.")
@@ -214,7 +214,7 @@ def row_lines(found: Relations) -> list[str]:
 def axis_lines(found: Relations, others: Sequence[Column]) -> list[str]:
     if found.dependence:
         return block("axes", found.axis_lines)
-    repeating = [c for c in others if LEAST_UNITS <= c.n_values <= c.n_given / 2]
+    repeating = [c for c in others if MIN_CLUSTERS <= c.n_values <= c.n_given / 2]
     measured = f"{vocabulary.DESCRIPTIVE}|{vocabulary.BOOKKEEPING}"
     groups = names(
         column

@@ -25,7 +25,7 @@ from evalspec.draft.outcome import (
 )
 from evalspec.draft.study import named_outcome
 from evalspec.draft.text import Value, block, comment, confirm, entries, entry, flow, quoted
-from evalspec.inference.support import LEAST_UNITS
+from evalspec.inference.support import MIN_CLUSTERS
 from evalspec.spec.data import Condition
 
 _GENES = {
@@ -151,7 +151,7 @@ def _gene_lines(columns: Mapping[str, Column], kept: Mask, sample: Preview) -> l
     # Cells that list overlapping genes join them into one cluster.
     lists = [set(value.split(_GENES[name])) for value in genes.counts]
     n = sum(not any(other < own for other in lists) for own in lists) if len(lists) < 100 else 100
-    if sample.is_whole and n < LEAST_UNITS:
+    if sample.is_whole and n < MIN_CLUSTERS:
         return confirm(
             f"the variants lie in only {count(n, 'gene')}, so they are taken to be independent, "
             "and the confidence intervals do not generalise to other genes."

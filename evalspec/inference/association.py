@@ -2,11 +2,12 @@
 
 import numpy as np
 
+from evalspec.axes.clustering import Clustering
 from evalspec.core.arrays import Floats, Ints
 from evalspec.core.weights import or_ones
 from evalspec.inference.intervals import Side, estimate_interval
 from evalspec.inference.method import Interval, Replicates
-from evalspec.inference.multiway import Clustering, Multiway, cluster_jackknife
+from evalspec.inference.multiway import Multiway, cluster_jackknife
 from evalspec.inference.sample import Sample, Settings
 from evalspec.inference.support import find_support
 from evalspec.metrics.logistic import STEEPEST

@@ -73,7 +73,7 @@ class Bootstrap:
     def replicate(
         self, scores: Mapping[str, Floats], metrics: Sequence[Metric]
     ) -> ByModelAndMetric:
-        resamples = draws(self.sample.unit, self.settings)
+        resamples = draws(self.sample.cluster, self.settings)
         return resample(self.sample, scores, metrics, resamples, self.settings.jobs)
 
     def spread(self, draws: Floats) -> tuple[float, float]:

@@ -5,10 +5,10 @@ from typing import NamedTuple
 
 import numpy as np
 
+from evalspec.axes.clustering import Clustering
 from evalspec.core.arrays import Floats, Ints, Mask, effective_number, renumber
 from evalspec.inference.jackknife import MIN_DF, spread_of
-from evalspec.inference.multiway import Clustering
-from evalspec.inference.support import LEAST_UNITS
+from evalspec.inference.support import MIN_CLUSTERS
 from evalspec.results.development import Variance
 
 # With so few clusters a sandwich is too small, and deleting each in turn costs little.
@@ -26,17 +26,17 @@ def robust_errors(
     influence: Floats, clustering: Clustering, refit: Callable[[Mask], Floats]
 ) -> StandardErrors:
     """`influence` has a row for each observation. `refit` fits the model to some of them."""
-    unit, n_terms = renumber(clustering.unit), influence.shape[1]
-    n_units = int(unit.max()) + 1
-    if n_units < LEAST_UNITS:
+    cluster, n_terms = renumber(clustering.of_rows), influence.shape[1]
+    n_clusters = int(cluster.max()) + 1
+    if n_clusters < MIN_CLUSTERS:
         return StandardErrors(np.full(n_terms, np.nan), np.ones(n_terms), "robust")
-    if clustering.one_way and n_units <= MAX_DELETIONS:
-        draws = np.array([refit(unit != k) for k in range(n_units)])
+    if clustering.one_way and n_clusters <= MAX_DELETIONS:
+        draws = np.array([refit(cluster != k) for k in range(n_clusters)])
         se, df = np.array([spread_of(own - own.mean()) for own in draws.T]).T
         return StandardErrors(se, np.maximum(df, MIN_DF), "jackknife")
     axes = [_sandwich(influence, axis) for axis in clustering.crossed]
     if clustering.partners is None:
-        axes.append(_sandwich(influence, unit))
+        axes.append(_sandwich(influence, cluster))
     else:
         axes.append(_sandwich(np.tile(influence, (2, 1)), clustering.partners.ravel()))
     variance = np.sum(axes, axis=0)
@@ -48,9 +48,11 @@ def robust_errors(
             [variance, *(_sandwich(influence, c) for c in clustering.columns)], axis=0
         )
     # A coefficient that a few clusters determine has few degrees of freedom.
-    df = np.array([spread_of(np.bincount(unit, own).astype(np.float64))[1] for own in influence.T])
-    df = np.clip(df, MIN_DF, max(effective_number(np.bincount(unit)) - 1, MIN_DF))
-    return StandardErrors(np.sqrt(variance * len(unit) / (len(unit) - n_terms)), df, "robust")
+    df = np.array(
+        [spread_of(np.bincount(cluster, own).astype(np.float64))[1] for own in influence.T]
+    )
+    df = np.clip(df, MIN_DF, max(effective_number(np.bincount(cluster)) - 1, MIN_DF))
+    return StandardErrors(np.sqrt(variance * len(cluster) / (len(cluster) - n_terms)), df, "robust")
 
 
 def _sandwich(influence: Floats, clusters: Ints) -> Floats:

@@ -10,8 +10,8 @@ from evalspec.inference.discordance import allow_for_discordance
 from evalspec.inference.intervals import (
     Side,
     allow_for_bias,
+    half_width_at_limit,
     join_notes,
-    reach_at_limit,
     total_interval,
 )
 from evalspec.inference.links import link_of
@@ -23,12 +23,12 @@ from evalspec.inference.method import (
     t_quantile,
     two_sided_p,
 )
+from evalspec.inference.notes import why_undefined
 from evalspec.inference.permutation import (
     exact_test_can_reject,
     few_differing_clusters,
     permutation_test,
 )
-from evalspec.inference.remarks import why_undefined
 from evalspec.inference.sample import Sample, Settings
 from evalspec.metrics.metric import Metric
 
@@ -61,15 +61,15 @@ def difference_interval(method: Method, metric: Metric, a: Side, b: Side, level:
     if difference.never_varies(_scale(a, b)):
         return Interval(note=NO_VARIATION)
     # Discordant pairs gather in a few clusters, which makes their estimated variance unsteady.
-    discordant = (metric.view == "call" or metric.paired) and not a.support.sample.units_are_rows
-    most_df = (min(a.support.n_effective, b.support.n_effective) + 1) / 2 if discordant else np.inf
-    interval = paired_interval(method, metric, a.replicates, b.replicates, level, most_df)
+    discordant = (metric.view == "call" or metric.paired) and not a.support.sample.clusters_are_rows
+    max_df = (min(a.support.n_effective, b.support.n_effective) + 1) / 2 if discordant else np.inf
+    interval = paired_interval(method, metric, a.replicates, b.replicates, level, max_df)
     if interval.low is None:
         return interval
     if metric.is_proportion and difference.swappable:
         interval = _allow_for_limits(interval, a, b, level)
     interval = allow_for_discordance(interval, metric, a, b, level)
-    return replace(interval, note=join_notes(interval.note, a.support.caution or b.support.caution))
+    return replace(interval, note=join_notes(interval.note, a.support.warning or b.support.warning))
 
 
 def paired_interval(
@@ -78,10 +78,10 @@ def paired_interval(
     a: Replicates,
     b: Replicates,
     level: float,
-    most_df: float = np.inf,
+    max_df: float = np.inf,
 ) -> Interval:
     link, bias = link_of(metric).of_difference(), a.bias - b.bias
-    interval = total_interval(method, metric, link, [a, b], level, most_df)
+    interval = total_interval(method, metric, link, [a, b], level, max_df)
     interval = allow_for_bias(interval, bias, link)
     if metric.small_sample_bias and interval.se and abs(bias) > NOTABLE_BIAS * interval.se:
         note = TIES_NOTE.format(a.value - b.value - bias)
@@ -108,9 +108,9 @@ def _allow_for_limits(interval: Interval, a: Side, b: Side, level: float) -> Int
     value = a.replicates.value - b.replicates.value
     below, above = value - interval.low, interval.high - value
     for side, lowers_at in ((a, 1), (b, 0)):
-        reach = reach_at_limit(side.support, level)
-        below = hypot(below, reach * (side.replicates.value == lowers_at))
-        above = hypot(above, reach * (side.replicates.value == 1 - lowers_at))
+        half_width = half_width_at_limit(side.support, level)
+        below = hypot(below, half_width * (side.replicates.value == lowers_at))
+        above = hypot(above, half_width * (side.replicates.value == 1 - lowers_at))
     return replace(interval, low=max(value - below, -1), high=min(value + above, 1))
 
 

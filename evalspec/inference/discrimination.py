@@ -17,7 +17,7 @@ from evalspec.core.compiled import inlined, kernel
 from evalspec.core.sorting import ordered
 from evalspec.inference.jackknife import spread_of
 from evalspec.inference.method import satterthwaite, t_quantile
-from evalspec.inference.support import LEAST_UNITS
+from evalspec.inference.support import MIN_CLUSTERS
 from evalspec.metrics.incidence import censoring_weights
 from evalspec.outcomes import Outcome
 
@@ -107,10 +107,10 @@ def mean_discrimination(parts: Sequence[Discrimination]) -> Discrimination:
 class Ranking:
     """One model's scores, sorted once for all the questions asked of them."""
 
-    def __init__(self, outcome: Outcome, score: Floats, units: Sequence[Ints]) -> None:
+    def __init__(self, outcome: Outcome, score: Floats, clusterings: Sequence[Ints]) -> None:
         self.scored = has_value(score)
         columns = zip(outcome.per_score(), score.reshape(len(score), -1).T, strict=False)
-        self._columns = [_Sorted(own, column, units) for own, column in columns]
+        self._columns = [_Sorted(own, column, clusterings) for own, column in columns]
 
     def measure(
         self, rows: Mask, groups: Ints | None = None, fold: Ints | None = None
@@ -125,7 +125,7 @@ class Ranking:
 
 
 class _Sorted:
-    def __init__(self, outcome: Outcome, score: Floats, units: Sequence[Ints]) -> None:
+    def __init__(self, outcome: Outcome, score: Floats, clusterings: Sequence[Ints]) -> None:
         y, self.by_auroc = outcome.y, outcome.ranking_metric == "auroc"
         known = ~np.isnan(score)
         order, self.score = ordered(score if known.all() else score[known])
@@ -134,7 +134,10 @@ class _Sorted:
         self.weight = weights.at(outcome.weight, self.order)
         self.follow_up = outcome.follow_up
         # Narrow codes are gathered in half the time.
-        self.units = [(unit.astype(np.int32)[self.order], int(unit.max()) + 1) for unit in units]
+        self.clusterings = [
+            (cluster.astype(np.int32)[self.order], int(cluster.max()) + 1)
+            for cluster in clusterings
+        ]
 
     def measure(self, rows: Mask, strata: Ints | None, fold: Ints | None) -> Discrimination:
         kept = slice(None) if rows.all() else np.flatnonzero(rows[self.order])
@@ -151,7 +154,7 @@ class _Sorted:
                 return np.zeros(len(y), np.int32)
             return codes.astype(np.int32)[self.order[kept]]
 
-        unknown = Discrimination(np.nan, [np.zeros(n) for _, n in self.units])
+        unknown = Discrimination(np.nan, [np.zeros(n) for _, n in self.clusterings])
         if not len(y):
             return unknown
         value, influence, leverage = (
@@ -170,24 +173,26 @@ class _Sorted:
             fewest = min(effective_number(weight[rows]) for rows in kinds)
             if fewest < (MIN_ROWS if events is None else MIN_EVENTS) - 0.5:
                 return unknown
-        by_units, clusters = [], []
-        for unit, n in self.units:
-            share, change = _by_unit(unit[kept], n, leverage, influence)
-            clusters.append(int(np.count_nonzero(share > 1e-12)))
-            if np.isnan(value) or clusters[-1] < LEAST_UNITS:
+        by_cluster, counts = [], []
+        for cluster, n in self.clusterings:
+            proportion, change = _by_cluster(cluster[kept], n, leverage, influence)
+            counts.append(int(np.count_nonzero(proportion > 1e-12)))
+            if np.isnan(value) or counts[-1] < MIN_CLUSTERS:
                 return unknown
             # Dividing by what is left makes this the jackknife's change, and not its tangent.
-            by_units.append(change / np.maximum(1 - share, 0.1))
-        return Discrimination(value, by_units, size, events, min(clusters), fewest=fewest)
+            by_cluster.append(change / np.maximum(1 - proportion, 0.1))
+        return Discrimination(value, by_cluster, size, events, min(counts), fewest=fewest)
 
 
 @kernel
-def _by_unit(unit: Ints, n_units: int, first: Floats, second: Floats) -> tuple[Floats, Floats]:
+def _by_cluster(
+    cluster: Ints, n_clusters: int, first: Floats, second: Floats
+) -> tuple[Floats, Floats]:
     """Two bincounts in one pass, which unlike NumPy's lets other threads run."""
-    sums = np.zeros((n_units, 2))
-    for row in range(len(unit)):
-        sums[unit[row], 0] += first[row]
-        sums[unit[row], 1] += second[row]
+    sums = np.zeros((n_clusters, 2))
+    for row in range(len(cluster)):
+        sums[cluster[row], 0] += first[row]
+        sums[cluster[row], 1] += second[row]
     return sums[:, 0], sums[:, 1]
 
 

@@ -10,7 +10,7 @@ from evalspec.inference.method import Interval, Replicates
 from evalspec.inference.multiway import ClusterJackknife, cluster_jackknife, restricted
 from evalspec.inference.rows import HeldOut
 from evalspec.inference.sample import Sample, Settings
-from evalspec.inference.support import LEAST_UNITS
+from evalspec.inference.support import MIN_CLUSTERS
 from evalspec.inference.training import ASSUMED_SHIFT, moves_with_training
 from evalspec.metrics.metric import Metric
 from evalspec.results.records import Drop, Estimate
@@ -29,7 +29,7 @@ def split_drops(
     """
     first = next(iter(splits.values()))
     jackknife = first.jackknife or cluster_jackknife(
-        Sample(first.outcome, first.unit), first.clustering, settings
+        Sample(first.outcome, first.clustering.of_rows), first.clustering, settings
     )
     replicates = {
         (split, model): _replicates(splits[split], model, metric, jackknife)
@@ -48,7 +48,7 @@ def _replicates(
     selected = held_out.select(metric, model).rows
     rows = held_out.positions(selected)
     versions = held_out.versions(model, rows)
-    scores = {n: held_out.values(n, metric.view, rows) for n in (*versions.seeds, *versions.refits)}
+    scores = {n: held_out.values(n, metric.view, rows) for n in versions.names}
     method = restricted(jackknife, held_out.sample(rows, selected), rows)
     replicates = versions.replicates(method.replicate(scores, [metric]), metric)
     # Two cross-validations train on the same observations, so the shift that a training set gives
@@ -73,7 +73,7 @@ def _against_first(
         sides = estimates[split, model], estimates[splits[0], model]
         # A constant prediction has no interval, because its value is exact.
         steady = [
-            replicates[side.split, model].never_varies(1.0) and side.n_units >= LEAST_UNITS
+            replicates[side.split, model].never_varies(1.0) and side.n_units >= MIN_CLUSTERS
             for side in sides
         ]
         if change.never_varies(1.0):

@@ -12,10 +12,10 @@ from evalspec.inference.analysis import analyse
 from evalspec.inference.estimands import Estimand, Scope
 from evalspec.inference.rows import HeldOut, Outputs
 from evalspec.inference.sample import Sample, Settings
-from evalspec.inference.support import LEAST_UNITS, Support
+from evalspec.inference.support import MIN_CLUSTERS, Support
 from evalspec.metrics.registry import METRICS
 
-NEAREST_CLUSTERS = 4 * LEAST_UNITS
+NEAREST_CLUSTERS = 4 * MIN_CLUSTERS
 
 
 class BandRatio(NamedTuple):
@@ -33,7 +33,7 @@ def band_ratio(held_out: HeldOut, in_band: Mask, score: Floats, settings: Settin
     if not inside.any():
         return BandRatio(note="No observation is in this band.")
     fewest = min(np.count_nonzero(sample.held(inside & (sample.y == k))) for k in (0, 1))
-    if fewest < LEAST_UNITS:
+    if fewest < MIN_CLUSTERS:
         return _exact(sample, inside, score[held_out.tested], settings.level)
     # It is the positive likelihood ratio of a test that is positive in the band.
     calls = Outputs({"call": in_band.astype(np.float64)}, fixed=True)
@@ -53,9 +53,9 @@ def _exact(sample: Sample, inside: Mask, score: Floats, level: float) -> BandRat
     distance = np.maximum(score[inside].min() - score, score - score[inside].max()).clip(0)
     counts = []
     for own in (sample.y == 1, sample.y == 0):
-        unit, part = sample.unit[own], weight[own] / weight[own].sum()
-        held = np.bincount(unit, part * inside[own]).astype(np.float64)
-        unseen = _size_of_next(unit, part, np.where(inside, -1, distance)[own])
+        cluster, part = sample.cluster[own], weight[own] / weight[own].sum()
+        held = np.bincount(cluster, part * inside[own]).astype(np.float64)
+        unseen = _size_of_next(cluster, part, np.where(inside, -1, distance)[own])
         counts.append((held, np.append(held, unseen)))
     (positive, more_positive), (negative, more_negative) = counts
     ratio = float(positive.sum() / negative.sum()) if negative.any() else None
@@ -70,12 +70,12 @@ def _exact(sample: Sample, inside: Mask, score: Floats, level: float) -> BandRat
     )
 
 
-def _size_of_next(unit: Ints, weight: Floats, distance: Floats) -> float:
+def _size_of_next(cluster: Ints, weight: Floats, distance: Floats) -> float:
     """What one more cluster might add to a band: the size-biased mean of the nearest clusters."""
-    nearest = np.full(unit.max() + 1, np.inf)
-    np.minimum.at(nearest, unit, distance)
-    reach = np.sort(nearest)[:NEAREST_CLUSTERS][-1]
-    sizes = np.bincount(unit, weight * (distance <= reach))
+    nearest = np.full(cluster.max() + 1, np.inf)
+    np.minimum.at(nearest, cluster, distance)
+    radius = np.sort(nearest)[:NEAREST_CLUSTERS][-1]
+    sizes = np.bincount(cluster, weight * (distance <= radius))
     return float(np.square(sizes).sum() / sizes.sum())
 
 

@@ -40,11 +40,11 @@ def difference_limits(
     assert whole.value is not None
     difference = part.value - whole.value
 
-    def reach(a: float, b: float) -> float:
+    def half_width(a: float, b: float) -> float:
         return sqrt(max(a * a + b * b - 2 * correlation * a * b, 0))
 
-    low = difference - reach(part.value - part.low, whole.high - whole.value)
-    high = difference + reach(part.high - part.value, whole.value - whole.low)
+    low = difference - half_width(part.value - part.low, whole.high - whole.value)
+    high = difference + half_width(part.high - part.value, whole.value - whole.low)
     return low, high
 
 
@@ -57,7 +57,7 @@ def correlations(
         if not estimand.metric.noise_floor:
             rows = held_out.select(estimand.metric, estimand.model).rows
             batches[rows, estimand.metric.view].append(estimand)
-    settings = replace(settings, most_deletions=FEW_DELETIONS)
+    settings = replace(settings, max_deletions=FEW_DELETIONS)
     return {
         key: value
         for (rows, view), batch in batches.items()

@@ -10,7 +10,7 @@ from evalspec.inference.jackknife import Jackknife
 from evalspec.inference.method import t_quantile
 from evalspec.inference.proportions import wilson
 from evalspec.inference.sample import Sample, Settings
-from evalspec.inference.support import LEAST_UNITS
+from evalspec.inference.support import MIN_CLUSTERS
 from evalspec.metrics.incidence import pseudo_values
 from evalspec.metrics.miscalibration import smooth
 from evalspec.outcomes.life_table import COMPETING, LifeTable
@@ -29,23 +29,23 @@ def incidence_band(sample: Sample, times: Iterable[float], settings: Settings) -
     outcome = sample.outcome.follow_up
     assert outcome is not None
     table, weight = LifeTable(outcome), or_ones(sample.weight, len(outcome))
-    total, clusters = weight.sum(), np.bincount(sample.unit, weight)
+    total, clusters = weight.sum(), np.bincount(sample.cluster, weight)
     # Dividing by what is left turns a cluster's influence into the change that its deletion makes.
-    scale = np.sqrt(1 - 1 / sample.n_units) / np.maximum(total - clusters, 0.1 * total)
+    scale = np.sqrt(1 - 1 / sample.n_clusters) / np.maximum(total - clusters, 0.1 * total)
     upper, df = (1 + settings.level) / 2, max(sample.n_effective - 1, 1)
     shrinkage = (t_quantile(upper, np.inf) / t_quantile(upper, df)) ** 2
     found = []
     for time in times:
         risk = float(np.clip(table.risk(time), 0, 1))
         influence = weight * (table.pseudo_values(time) - risk)
-        clustered = np.square(np.bincount(sample.unit, influence) * scale).sum()
+        clustered = np.square(np.bincount(sample.cluster, influence) * scale).sum()
         variance = max(clustered, np.square(influence / total).sum())
         if 1e-12 < risk < 1 - 1e-12:
             size = risk * (1 - risk) / variance * shrinkage
         else:
             # With no spread to go by, each cluster with a known outcome counts as one observation.
             known = (outcome.time >= time) | (outcome.status == COMPETING) | (risk > 0.5)
-            size = max(effective_number(np.bincount(sample.unit, weight * known)), 1)
+            size = max(effective_number(np.bincount(sample.cluster, weight * known)), 1)
         found.append((risk, size))
     risks, sizes = np.reshape(found, (-1, 2)).T
     return risks, *wilson(risks, sizes, settings.level)
@@ -66,7 +66,7 @@ def calibration_band(sample: Sample, risk: Floats, grid: Floats, settings: Setti
     if not np.isfinite(fitted).all():
         return None
     half_width = np.full(len(grid), np.nan)
-    if sample.n_units >= LEAST_UNITS:
+    if sample.n_clusters >= MIN_CLUSTERS:
         left = np.maximum(1 - np.bincount(jackknife.slot, weight) / weight.sum(), 0.1)
         spreads, upper = map(jackknife.spread, influence / left), (1 + settings.level) / 2
         half_width = np.array([se * t_quantile(upper, df) for se, df in spreads])

@@ -12,7 +12,7 @@ from evalspec.core.weights import typical
 from evalspec.inference.delong import DeLong
 from evalspec.inference.links import Link, link_of
 from evalspec.inference.method import NO_VARIATION, Interval, Method, Replicates, t_quantile
-from evalspec.inference.remarks import why_undefined
+from evalspec.inference.notes import why_undefined
 from evalspec.inference.support import Support
 from evalspec.inference.training import with_training_variance
 from evalspec.metrics.metric import Metric
@@ -52,20 +52,20 @@ def estimate_interval(method: Method, metric: Metric, side: Side, level: float) 
     if replicates.never_varies(replicates.value):
         return Interval(note=NO_VARIATION)
     # A few clusters fill the top of a ranking, and the data seldom show how large they can be.
-    crowded = metric.among == "top" and not support.sample.units_are_rows
-    most_df = (support.n_effective + 1) / 3 if crowded else np.inf
-    interval = bounded_interval(method, metric, replicates, level, most_df)
+    crowded = metric.among == "top" and not support.sample.clusters_are_rows
+    max_df = (support.n_effective + 1) / 3 if crowded else np.inf
+    interval = bounded_interval(method, metric, replicates, level, max_df)
     if interval.low is None:
         return interval
     binomial = metric.is_proportion and support.sample.n_positive is not None and not crowded
     if binomial and interval.df < FEW_DF and interval.se:
         spread = interval.se / link.slope(replicates.value)
-        interval = _exact_share(replicates.value, spread, support, level)
+        interval = _exact_proportion(replicates.value, spread, support, level)
     if metric.concordance and not isinstance(method, DeLong):
         interval = _allow_for_unseen_failures(interval, support, level)
     if replicates.floor is not None:
         interval = allow_for_bias(interval, replicates.bias, link)
-    return replace(interval, note=join_notes(interval.note, support.caution))
+    return replace(interval, note=join_notes(interval.note, support.warning))
 
 
 def total_interval(
@@ -74,18 +74,18 @@ def total_interval(
     link: Link,
     sides: Sequence[Replicates],
     level: float,
-    most_df: float = np.inf,
+    max_df: float = np.inf,
 ) -> Interval:
     """The interval of one value, or of the difference of two, from sampling and from training."""
     replicates = sides[0] if len(sides) == 1 else sides[0] - sides[1]
     interval = method.interval(replicates, link, metric)
-    if interval.se and interval.df > most_df:
-        interval = interval.rescaled(replicates.value, link, interval.se, max(most_df, 1), level)
+    if interval.se and interval.df > max_df:
+        interval = interval.rescaled(replicates.value, link, interval.se, max(max_df, 1), level)
     return with_training_variance(interval, method, metric, replicates, link, sides, level)
 
 
 def bounded_interval(
-    method: Method, metric: Metric, replicates: Replicates, level: float, most_df: float = np.inf
+    method: Method, metric: Metric, replicates: Replicates, level: float, max_df: float = np.inf
 ) -> Interval:
     """An estimate's interval, with its skew bounded.
 
@@ -93,7 +93,7 @@ def bounded_interval(
     of 0.998 could get a lower limit of 0.001.
     """
     link, value = link_of(metric), replicates.value
-    interval = total_interval(method, metric, link, [replicates], level, most_df)
+    interval = total_interval(method, metric, link, [replicates], level, max_df)
     if interval.low is None or interval.high is None or not isfinite(link.highest):
         return interval
     if metric.squared:
@@ -101,7 +101,7 @@ def bounded_interval(
     shorter, longer = sorted([value - interval.low, interval.high - value])
     if longer <= MAX_SKEW * shorter:
         return interval
-    plain = total_interval(method, metric, link.untransformed(), [replicates], level, most_df)
+    plain = total_interval(method, metric, link.untransformed(), [replicates], level, max_df)
     if not plain.se:
         return interval
     most = MAX_SKEW * t_quantile((1 + level) / 2, plain.df) * plain.se
@@ -127,17 +127,17 @@ def _allow_for_unseen_failures(interval: Interval, support: Support, level: floa
     return replace(interval, low=min(interval.low, 1 - unseen / 2))
 
 
-def _exact_share(share: float, se: float, support: Support, level: float) -> Interval:
+def _exact_proportion(proportion: float, se: float, support: Support, level: float) -> Interval:
     """Korn and Graubard's: Clopper-Pearson limits for the effective sample size.
 
     With a few misses the jackknife has almost no degrees of freedom, and its limits say nothing.
     """
     tail, df = (1 - level) / 2, max(support.n_effective - 1, 1)
     n = (
-        min(share * (1 - share) / se**2, support.n_rows)
+        min(proportion * (1 - proportion) / se**2, support.n_rows)
         * (t_quantile(tail, np.inf) / t_quantile(tail, df)) ** 2
     )
-    hits, misses = n * share, n * (1 - share)
+    hits, misses = n * proportion, n * (1 - proportion)
     low, high = betaincinv([hits, hits + 1], [misses + 1, misses], [tail, 1 - tail])
     return Interval(float(low), float(high))
 
@@ -176,7 +176,7 @@ def allow_for_unseen_false_positives(
     return replace(interval, low=max(value - hypot(value - interval.low, harm), metric.bounds[0]))
 
 
-def reach_at_limit(support: Support, level: float) -> float:
+def half_width_at_limit(support: Support, level: float) -> float:
     """The exact bound for m successes of m, as a proportion of the range."""
     return float(1 - ((1 - level) / 2) ** (1 / support.n_effective))
 
@@ -193,11 +193,13 @@ def _at_limit(metric: Metric, support: Support, link: Link, value: float, level:
         return Interval(
             note="There is no confidence interval, because the value is at the end of its range."
         )
-    units = support.n_effective
-    reach = span * reach_at_limit(support, level)
-    low, high = (value - reach, value) if value >= link.highest else (value, value + reach)
+    clusters = support.n_effective
+    half_width = span * half_width_at_limit(support, level)
+    low, high = (
+        (value - half_width, value) if value >= link.highest else (value, value + half_width)
+    )
     note = (
         "The value is at the end of its range, so the confidence interval is the exact binomial "
-        f"bound for {units:.0f} independent observations."
+        f"bound for {clusters:.0f} independent observations."
     )
     return Interval(low, high, note=note)

@@ -39,23 +39,23 @@ MAX_T = 2.5
 
 def deletion_budget(n_rows: int, settings: Settings) -> int:
     """More deletions make the standard error steadier, and on few rows they cost nothing."""
-    return int(np.clip(2**25 // n_rows // LANES * LANES, FEW_DELETIONS, settings.most_deletions))
+    return int(np.clip(2**25 // n_rows // LANES * LANES, FEW_DELETIONS, settings.max_deletions))
 
 
 def assign_blocks(sample: Sample, settings: Settings) -> tuple[Ints, int]:
     """Each cluster's block, and how many of the first blocks hold a single cluster."""
     budget = deletion_budget(len(sample.y), settings)
-    if sample.n_units <= budget:
-        return np.arange(sample.n_units), sample.n_units
+    if sample.n_clusters <= budget:
+        return np.arange(sample.n_clusters), sample.n_clusters
     # A cluster stands alone if it holds a large proportion of the weight or of a class.
-    shares = [sizes / max(sizes.sum(), 1) for sizes in sample.weighted_sizes]
-    share = np.max(shares, axis=0)
+    proportions = [sizes / max(sizes.sum(), 1) for sizes in sample.weighted_sizes]
+    proportion = np.max(proportions, axis=0)
     random = np.random.default_rng(derive_seed(settings.seed, "jackknife"))
-    shuffled = random.permutation(sample.n_units)
-    large = shuffled[share[shuffled] >= 2 / budget]
-    alone = large[np.argsort(-share[large], kind="stable")][: budget // 2]
+    shuffled = random.permutation(sample.n_clusters)
+    large = shuffled[proportion[shuffled] >= 2 / budget]
+    alone = large[np.argsort(-proportion[large], kind="stable")][: budget // 2]
     rest = shuffled[~np.isin(shuffled, alone)]
-    block = np.empty(sample.n_units, np.intp)
+    block = np.empty(sample.n_clusters, np.intp)
     block[alone] = np.arange(len(alone))
     block[rest] = len(alone) + np.arange(len(rest)) % (budget - len(alone))
     return block, len(alone)
@@ -88,7 +88,7 @@ class Jackknife:
     def __init__(self, sample: Sample, settings: Settings, only_axis: bool = False) -> None:
         self.sample, self.settings, self.only_axis = sample, settings, only_axis
         block, self.n_alone = assign_blocks(sample, settings)
-        self.slot, self.n_units = block[sample.unit], len(block)
+        self.slot, self.n_clusters = block[sample.cluster], len(block)
         self.n_slots = self.n_draws = int(block.max()) + 1
 
     def within(self, sample: Sample, rows: Ints) -> "Jackknife":
@@ -139,10 +139,10 @@ class Jackknife:
         if self.n_alone < blocks:
             # What the m clusters of each block share adds up m-fold in its deviation and so m²-fold
             # in the square, where deleting them one by one would count it m times.
-            per_block = (self.n_units - self.n_alone) / (blocks - self.n_alone)
+            per_block = (self.n_clusters - self.n_alone) / (blocks - self.n_alone)
             deviations[self.n_alone :] -= deviations[self.n_alone :].mean() * (1 - per_block**-0.5)
         se, df = spread_of(deviations)
-        clustered = self.sample.n_units >= MANY_CLUSTERS and not self.sample.units_are_rows
+        clustered = self.sample.n_clusters >= MANY_CLUSTERS and not self.sample.clusters_are_rows
         return se, max(df, MIN_DF) if clustered and self.only_axis else df
 
     def _without_each(self, first: int) -> Counts:
@@ -155,7 +155,7 @@ class DyadicJackknife(Jackknife):
     """For pairs, such as interacting proteins: a cluster is deleted from both columns at once."""
 
     def __init__(self, sample: Sample, partners: Ints, settings: Settings) -> None:
-        super().__init__(replace(sample.twice(), unit=renumber(partners.ravel())), settings)
+        super().__init__(replace(sample.twice(), cluster=renumber(partners.ravel())), settings)
         low, high = np.sort(self.slot.reshape(2, -1), axis=0)
         cells, self.slot = np.unique(low * self.n_draws + high, return_inverse=True)
         self.blocks_of_slots, self.n_slots = np.divmod(cells, self.n_draws), len(cells)

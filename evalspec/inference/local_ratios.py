@@ -88,7 +88,9 @@ def local_ratios(sample: Sample, score: Floats, settings: Settings) -> LocalRati
     edges = np.unique(np.concatenate([[0, len(score)], start, end]))
     cell = np.searchsorted(edges, np.searchsorted(ordered, score), side="right")
     start, end = np.searchsorted(edges, start), np.searchsorted(edges, end)
-    sums = binned(sample.unit, 2 * cell + sample.y.astype(np.intp), 2 * len(edges), sample.weight)
+    sums = binned(
+        sample.cluster, 2 * cell + sample.y.astype(np.intp), 2 * len(edges), sample.weight
+    )
 
     def ratios(counts: Counts) -> Floats:
         through = np.cumsum(sums(counts).reshape(len(edges), 2, LANES), axis=0)
@@ -97,11 +99,11 @@ def local_ratios(sample: Sample, score: Floats, settings: Settings) -> LocalRati
             found: Floats = proportions[:, 1] / proportions[:, 0]
         return found
 
-    resamples = draws(sample.unit, settings)
+    resamples = draws(sample.cluster, settings)
     batches = [ratios(resamples.batch(first)) for first in range(0, resamples.total, LANES)]
     return LocalRatios(
         candidates,
-        ratios(all_ones(sample.n_units))[:, 0],
+        ratios(all_ones(sample.n_clusters))[:, 0],
         np.hstack(batches)[:, : resamples.total],
         (_cautious(sample, -score, -candidates, 0) ** -1, _cautious(sample, score, candidates, 1)),
     )

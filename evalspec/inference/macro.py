@@ -116,12 +116,12 @@ def _pooled(outcomes: Sequence[Draws], support: Support, note: str, test: Any) -
         "difference" if paired else "value": found.value,
         "low": interval.low,
         "high": interval.high,
-        "n_units": support.sample.n_units,
+        "n_units": support.sample.n_clusters,
         "n_effective": support.sample.n_effective,
         "n_groups": len(outcomes),
         "seed_sd": None if found.by_seed is None else float(found.by_seed.std(ddof=1)),
         "detectable": detectable_difference(interval, first.jackknife.settings.alpha),
-        "note": join_notes(note, interval.note, support.caution),
+        "note": join_notes(note, interval.note, support.warning),
     }
     if test and first.usable and (interval.se or found.value == 0):
         fields |= {"p": t_test(found, interval, level) if interval.se else 1.0, "test": "t"}

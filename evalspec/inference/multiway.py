@@ -6,12 +6,12 @@ the crossing, which every axis includes, is counted once (Cameron, Gelbach and M
 
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, replace
-from functools import reduce
 from math import sqrt
 from typing import Generic, TypeVar
 
 import numpy as np
 
+from evalspec.axes.clustering import Clustering
 from evalspec.core.arrays import Floats, Ints, renumber
 from evalspec.inference.jackknife import DyadicJackknife, Jackknife
 from evalspec.inference.links import Link
@@ -28,39 +28,6 @@ from evalspec.inference.support import Support
 from evalspec.metrics.metric import Metric
 
 OneWay = TypeVar("OneWay", bound=Method)
-
-
-@dataclass(frozen=True)
-class Clustering:
-    """Each observation's cluster on every axis. Most studies have one axis."""
-
-    unit: Ints
-    crossed: Sequence[Ints] = ()
-    # For an axis of pairs: the two clusters of each observation. `unit` is then one of the two.
-    partners: Ints | None = None
-
-    @property
-    def one_way(self) -> bool:
-        return not len(self.crossed) and self.partners is None
-
-    @property
-    def columns(self) -> list[Ints]:
-        """For methods that take one cluster for each observation at a time."""
-        return [self.unit, *self.crossed, *(() if self.partners is None else self.partners)]
-
-    def take(self, rows: Ints) -> "Clustering":
-        partners = None if self.partners is None else self.partners[:, rows]
-        return Clustering(self.unit[rows], [axis[rows] for axis in self.crossed], partners)
-
-    def cells(self) -> Ints:
-        """The observations that share their cluster on every axis."""
-        own = [self.unit] if self.partners is None else np.sort(self.partners, axis=0)
-
-        def cross(first: Ints, second: Ints) -> Ints:
-            codes = first.astype(np.int64) * (int(second.max()) + 1) + second
-            return np.unique(codes, return_inverse=True)[1]
-
-        return reduce(cross, [*own, *self.crossed])
 
 
 @dataclass(frozen=True)
@@ -135,17 +102,32 @@ def clustered(
 ) -> Method:
     """A resampling method for this clustering, from a way to make one for any single axis."""
     if clustering.one_way:
-        return one_way(clustering.unit)
-    axes, weights = [clustering.unit], [1.0]
-    if clustering.partners is not None:
-        # Each cluster is put first in about half of its pairs. The two columns then hold half of
-        # the variance between clusters, and count twice.
-        low, high = np.sort(clustering.partners, axis=0)
-        odd = (low + high) % 2 == 1
-        axes, weights = [np.where(odd, low, high), np.where(odd, high, low)], [2.0, 2.0]
-    axes, weights = [*axes, *clustering.crossed], weights + [1.0] * len(clustering.crossed)
-    parts = [one_way(renumber(axis)) for axis in (*axes, clustering.cells())]
-    return Multiway(parts, [*weights, 1 - sum(weights)], settings)
+        return one_way(clustering.of_rows)
+    if clustering.partners is None:
+        return _multiway(
+            [one_way(renumber(clustering.of_rows))], 1, 1, clustering, one_way, settings
+        )
+    # Each cluster is put first in about half of its pairs. The two columns then hold half of the
+    # variance between clusters, and count twice.
+    low, high = np.sort(clustering.partners, axis=0)
+    odd = (low + high) % 2 == 1
+    halves = [one_way(renumber(np.where(odd, *pair))) for pair in ((low, high), (high, low))]
+    return _multiway(halves, 2, 4, clustering, one_way, settings)
+
+
+def _multiway(
+    first: list[OneWay],
+    weight: float,
+    n_counted: int,
+    clustering: Clustering,
+    one_way: Callable[[Ints], OneWay],
+    settings: Settings,
+) -> Multiway[OneWay]:
+    """`first` resample the first axis, and count the variance within cells `n_counted` times."""
+    crossed = clustering.crossed
+    others = [one_way(renumber(axis)) for axis in (*crossed, clustering.cells())]
+    weights = [weight] * len(first) + [1.0] * len(crossed) + [1.0 - n_counted - len(crossed)]
+    return Multiway([*first, *others], weights, settings)
 
 
 ClusterJackknife = Jackknife | Multiway[Jackknife]
@@ -157,17 +139,16 @@ def cluster_jackknife(
     """`clustering` describes the observations of `sample`."""
     if clustering.one_way:
         return Jackknife(sample, settings, only_axis=True)
-    parts = [
-        Jackknife(replace(sample, unit=renumber(axis)), settings)
-        for axis in (*clustering.crossed, clustering.cells())
-    ]
-    n_columns = len(clustering.crossed) + (1 if clustering.partners is None else 2)
+
+    def one_way(cluster: Ints) -> Jackknife:
+        return Jackknife(replace(sample, cluster=cluster), settings)
+
     first = (
         Jackknife(sample, settings)
         if clustering.partners is None
         else DyadicJackknife(sample, clustering.partners, settings)
     )
-    return Multiway([first, *parts], [1.0] * len(parts) + [1.0 - n_columns], settings)
+    return _multiway([first], 1, len(clustering.sides), clustering, one_way, settings)
 
 
 def restricted(jackknife: ClusterJackknife, sample: Sample, rows: Ints) -> ClusterJackknife:
@@ -175,7 +156,7 @@ def restricted(jackknife: ClusterJackknife, sample: Sample, rows: Ints) -> Clust
     if isinstance(jackknife, Jackknife):
         return jackknife.within(sample, rows)
     parts = [
-        part.within(replace(sample, unit=renumber(part.sample.unit[rows])), rows)
+        part.within(replace(sample, cluster=renumber(part.sample.cluster[rows])), rows)
         for part in jackknife.parts
     ]
     return replace(jackknife, parts=parts)

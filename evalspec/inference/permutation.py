@@ -29,7 +29,7 @@ def few_differing_clusters(sample: Sample, metric: Metric, a: Floats, b: Floats)
         b = np.where(sample.y == (metric.among == "positives"), b, a)
     if metric.by_fold:
         a, b = _common_scale(sample, metric, a), _common_scale(sample, metric, b)
-    if metric.by_fold and sample.n_units >= FEW_CLUSTERS:
+    if metric.by_fold and sample.n_clusters >= FEW_CLUSTERS:
         columns = zip(a.reshape(len(a), -1).T, b.reshape(len(b), -1).T, strict=True)
         aligned = [_on_scale_of(sample, metric, *pair) for pair in columns]
         b = np.column_stack(aligned).reshape(a.shape)
@@ -51,15 +51,16 @@ def _disagree_widely(sample: Sample, a: Floats, b: Floats) -> bool:
     """
     rows = np.arange(0, len(a), max(len(a) // TRIAL_ROWS, 1))
     fold = np.zeros(len(rows), np.intp) if sample.fold is None else sample.fold[rows]
-    order = np.lexsort((sample.unit[rows], fold))
+    order = np.lexsort((sample.cluster[rows], fold))
     rows, fold = rows[order], fold[order]
-    a, b, unit = a[rows].reshape(len(rows), -1), b[rows].reshape(len(rows), -1), sample.unit[rows]
+    a, b = a[rows].reshape(len(rows), -1), b[rows].reshape(len(rows), -1)
+    cluster = sample.cluster[rows]
     discordant = ((a[1:] > a[:-1]) != (b[1:] > b[:-1])).any(axis=1) & (fold[1:] == fold[:-1])
-    inside = np.unique(unit[1:][discordant & (unit[1:] == unit[:-1])])
+    inside = np.unique(cluster[1:][discordant & (cluster[1:] == cluster[:-1])])
     if len(inside) >= FEW_CLUSTERS:
         return True
     # Within a fold, a cluster has two neighbouring clusters.
-    return len(np.unique(unit[1:][discordant])) >= 2 * FEW_CLUSTERS * len(np.unique(fold))
+    return len(np.unique(cluster[1:][discordant])) >= 2 * FEW_CLUSTERS * len(np.unique(fold))
 
 
 def _differing(sample: Sample, a: Floats, b: Floats) -> Ints:
@@ -71,13 +72,13 @@ def _on_scale_of(sample: Sample, metric: Metric, a: Floats, b: Floats) -> Floats
     align = _in_line_with if metric.reads == "shape" else _in_order_of
     aligned = np.full(len(a), np.nan)
     for rows in [np.arange(len(a))] if sample.fold is None else fold_rows(sample.fold):
-        aligned[rows] = align(a[rows], b[rows], sample.unit[rows])
+        aligned[rows] = align(a[rows], b[rows], sample.cluster[rows])
         if np.isnan(aligned[rows[0]]):
             break
     return aligned
 
 
-def _in_line_with(a: Floats, b: Floats, unit: Ints) -> Floats:
+def _in_line_with(a: Floats, b: Floats, cluster: Ints) -> Floats:
     """Medians find the line on which most observations lie."""
     rise, run = np.diff(a), np.diff(b)
     if not run.any() or not (slope := np.median(rise[run != 0] / run[run != 0])) > 0:
@@ -86,7 +87,7 @@ def _in_line_with(a: Floats, b: Floats, unit: Ints) -> Floats:
     return np.where(np.abs(mapped - a) <= 1e-9, a, mapped)
 
 
-def _in_order_of(a: Floats, b: Floats, unit: Ints) -> Floats:
+def _in_order_of(a: Floats, b: Floats, cluster: Ints) -> Floats:
     """Set aside the clusters whose ranks differ most, until the rest are in the same order."""
     kept = np.ones(len(a), np.bool_)
     for _ in range(FEW_CLUSTERS):
@@ -96,7 +97,7 @@ def _in_order_of(a: Floats, b: Floats, unit: Ints) -> Floats:
             # Both are percentiles, so -1 and 2 lie beyond every score.
             mapped: Floats = np.interp(b, [-1, *knots, 2], [-1, *a[kept][first], 2])
             return mapped
-        kept &= unit != unit[kept][moved.argmax()]
+        kept &= cluster != cluster[kept][moved.argmax()]
         if kept.sum() < len(a) / 2:
             return b
     return np.full(len(a), np.nan)
@@ -107,23 +108,25 @@ def permutation_test(
 ) -> tuple[float, bool]:
     """The two-sided p-value, and whether every possible swap was tried."""
     a, b = scores if aligned else (_common_scale(sample, metric, score) for score in scores)
-    units = _differing(sample, a, b)
-    exact = len(units) < FEW_CLUSTERS or len(units) <= np.log2(settings.resamples)
-    total = 2 ** len(units) if exact else settings.resamples + 1
+    differing = _differing(sample, a, b)
+    exact = len(differing) < FEW_CLUSTERS or len(differing) <= np.log2(settings.resamples)
+    total = 2 ** len(differing) if exact else settings.resamples + 1
 
     # Every row stands twice, once with each score. A swap chooses which copy counts.
-    n, both = sample.n_units, sample.twice()
-    statistic = both.statistic([metric], np.concatenate([a, b]), both.unit)
+    n, both = sample.n_clusters, sample.twice()
+    statistic = both.statistic([metric], np.concatenate([a, b]), both.cluster)
 
     def swaps(first: int) -> Counts:
         """The first swap of all is none: the observed difference."""
         swapped = np.zeros((n, LANES), np.uint8)
         if exact:
-            swapped[units] = np.arange(first, first + LANES) >> np.arange(len(units))[:, None] & 1
+            swapped[differing] = (
+                np.arange(first, first + LANES) >> np.arange(len(differing))[:, None] & 1
+            )
         else:
             random = np.random.default_rng(derive_seed(settings.seed, "permutation", first))
-            bits = np.frombuffer(random.bytes(len(units) * LANES // 8), np.uint8)
-            swapped[units] = np.unpackbits(bits).reshape(-1, LANES)
+            bits = np.frombuffer(random.bytes(len(differing) * LANES // 8), np.uint8)
+            swapped[differing] = np.unpackbits(bits).reshape(-1, LANES)
             swapped[:, 0] *= first > 0
         return swapped
 

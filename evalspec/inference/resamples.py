@@ -7,9 +7,9 @@ from typing import NamedTuple
 
 import numpy as np
 
+from evalspec.axes.clustering import Clustering
 from evalspec.core.arrays import Floats, Ints, renumber
 from evalspec.core.weights import typical
-from evalspec.inference import remarks
 from evalspec.inference.bootstrap import Bootstrap
 from evalspec.inference.delong import DeLong
 from evalspec.inference.differences import (
@@ -28,6 +28,7 @@ from evalspec.inference.intervals import (
 )
 from evalspec.inference.method import ByModelAndMetric, Interval, Method
 from evalspec.inference.multiway import cluster_jackknife, clustered, restricted
+from evalspec.inference.notes import below_chance, ties_at_the_top, what_is_held_fixed
 from evalspec.inference.residuals import ResidualBootstrap
 from evalspec.inference.rethreshold import ThresholdBootstrap, allow_for_choice
 from evalspec.inference.rows import HeldOut, Rows
@@ -59,7 +60,7 @@ class SharedResamples:
         self.positions = held_out.positions(batch.rows)
         self.sample = self.tested = held_out.sample(self.positions, batch.rows)
         if batch.method == "delong":
-            self.sample = replace(self.sample, unit=np.arange(len(self.sample.y)))
+            self.sample = replace(self.sample, cluster=np.arange(len(self.sample.y)))
             if settings.test != "permutation":
                 self.tested = self.sample
         self.metrics = list(dict.fromkeys(estimand.metric for estimand in estimands))
@@ -81,7 +82,7 @@ class SharedResamples:
             for model, own in zip(estimand.models, each, strict=True):
                 if model not in self.versions:
                     self.versions[model] = own
-                    for name in (*own.seeds, *own.refits):
+                    for name in own.names:
                         self.scores[name] = held_out.values(name, self.batch.view, rows)
         elif (key := _key(estimand)) not in self.versions:
 
@@ -91,12 +92,12 @@ class SharedResamples:
                     self.scores[f"{key} {label} {k}"] = held_out.moves(estimand.metric, pair, rows)
                 return [f"{key} {label} {k}" for k in range(total)]
 
-            seeds, refits = [v.seeds for v in each], [v.refits or v.seeds[:1] for v in each]
+            seeds, refits = [v.seeds for v in each], [[v.refit or v.seeds[0]] for v in each]
             # If either model was cross-validated without refits, the variance is inflated.
-            refitted = any(v.refits for v in each) and all(v.refits or v.n_folds == 1 for v in each)
+            refitted = any(v.refit for v in each) and all(v.refit or v.n_folds == 1 for v in each)
             self.versions[key] = Versions(
                 moves("seed", seeds, max(map(len, seeds))),
-                moves("refit", refits, int(refitted)),
+                moves("refit", refits, 1)[0] if refitted else None,
                 max(v.n_folds for v in each),
                 any(v.halved for v in each),
             )
@@ -130,11 +131,11 @@ class SharedResamples:
         if metric.view == "call" and self.held_out.outputs[estimand.model].choice:
             interval = self._with_threshold_choice(estimand, interval)
         chance = side.replicates.floor or self._chance(estimand.model, metric)
-        notes = [interval.note, remarks.below_chance(metric, value, interval, chance, sample)]
-        notes.append(remarks.ties_at_the_top(metric, side.score, sample))
+        notes = [interval.note, below_chance(metric, value, interval, chance, sample)]
+        notes.append(ties_at_the_top(metric, side.score, sample))
         if interval.low is not None:
             chosen = self.held_out.outputs[estimand.model].choice is not None
-            notes.append(remarks.what_is_held_fixed(metric, chosen))
+            notes.append(what_is_held_fixed(metric, chosen))
         return self._common(estimand, [side], *notes) | {
             "value": _finite(value),
             "low": interval.low,
@@ -171,7 +172,7 @@ class SharedResamples:
         versions = self.versions[estimand.model]
         if estimand.model not in self._rechosen:
             method = self._method("threshold_bootstrap")
-            scores = {name: self.scores[name] for name in (*versions.seeds, *versions.refits)}
+            scores = {name: self.scores[name] for name in versions.names}
             self._rechosen[estimand.model] = method, method.replicate(scores, self.metrics)
         method, found = self._rechosen[estimand.model]
         replicates = versions.replicates(found, estimand.metric)
@@ -200,12 +201,14 @@ class SharedResamples:
     def _method(self, name: str) -> Method:
         held_out, rows, settings = self.held_out, self.positions, self.settings
 
-        def one_way(unit: Ints) -> Method:
+        def one_way(cluster: Ints) -> Method:
             own = self.sample
-            if unit is not held_out.unit:
-                own = replace(own, unit=renumber(unit[rows]))
+            if cluster is not held_out.clustering.of_rows:
+                own = replace(own, cluster=renumber(cluster[rows]))
             if name == "threshold_bootstrap":
-                return ThresholdBootstrap(replace(held_out, unit=unit), rows, own, settings)
+                return ThresholdBootstrap(
+                    replace(held_out, clustering=Clustering(cluster)), rows, own, settings
+                )
             return (Bootstrap if name == "bootstrap" else ResidualBootstrap)(own, settings)
 
         if name == "delong":
@@ -225,12 +228,12 @@ class SharedResamples:
         replicates = versions.replicates(self.replicates, metric)
         parts = (self.held_out.outputs[model].parts for model in models)
         fold = next((own for own in (self.held_out.fold, *parts) if own is not None), None)
-        refitted = replicates.refit_changes is not None
+        refit = versions.refit if replicates.refit_changes is not None else None
         # A threshold that is chosen by a rule follows the fit, and has its own resampling.
         chosen = not metric.paired and self.held_out.outputs[name].choice
-        if refitted and fold is not None and moves_with_training(metric) and not chosen:
-            refit = self.scores[versions.refits[0]]
-            shifts = fold_shifts(self.sample, fold[self.positions], metric, score, refit)
+        if refit and fold is not None and moves_with_training(metric) and not chosen:
+            own_fold = fold[self.positions]
+            shifts = fold_shifts(self.sample, own_fold, metric, score, self.scores[refit])
             replicates = replace(replicates, fold_shifts=shifts)
         one_class = metric.paired or metric.among in ("positives", "negatives")
         if replicates.inflation and one_class and moves_with_training(metric) and not chosen:
@@ -240,7 +243,7 @@ class SharedResamples:
     def _with_tie_bias(self, side: Side, model: str, metric: Metric) -> Side:
         sample = self.sample
         if (model, metric) not in self._biases:
-            data = sample.scored(side.score, sample.unit)
+            data = sample.scored(side.score, sample.cluster)
             self._biases[model, metric] = tie_bias(metric, data, sample.group)
         return replace(side, replicates=replace(side.replicates, bias=self._biases[model, metric]))
 
@@ -249,7 +252,7 @@ class SharedResamples:
         if key not in self._chances:
             score, sample = self.scores[model], self.sample
             self._chances[key] = chances(
-                self.metrics, sample.scored(score, sample.unit), sample.group
+                self.metrics, sample.scored(score, sample.cluster), sample.group
             )
         return self._chances[key][metric]
 
@@ -274,7 +277,7 @@ class SharedResamples:
             "n": len(sample.y),
             "coverage": len(sample.y) / len(self.held_out.tested),
             "n_undefined": selection.n_undefined,
-            "n_units": sample.n_units,
+            "n_units": sample.n_clusters,
             "n_groups": None if sample.group is None else int(sample.group.max()) + 1,
             "training_variance": self._training_variance(estimand, sides),
             "note": join_notes(*notes, selection.note),

@@ -43,8 +43,8 @@ class ResidualBootstrap:
         self.sample, self.settings, self.n_draws = sample, settings, settings.resamples
         follow_up = sample.outcome.follow_up
         self.y = sample.y if follow_up is None else pseudo_values(follow_up)
-        block, _ = assign_blocks(sample, replace(settings, most_deletions=MAX_BLOCKS))
-        self.slot, n_blocks = block[sample.unit], int(block.max()) + 1
+        block, _ = assign_blocks(sample, replace(settings, max_deletions=MAX_BLOCKS))
+        self.slot, n_blocks = block[sample.cluster], int(block.max()) + 1
         resamples = bootstrap.draws(self.slot, settings)
         self.drawn = [resamples.batch(first) for first in range(0, resamples.total, LANES)]
         random = np.random.default_rng(derive_seed(settings.seed, "noise floor"))

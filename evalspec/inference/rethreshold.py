@@ -37,10 +37,10 @@ class ThresholdBootstrap:
 
     def __init__(self, held_out: HeldOut, rows: Ints, sample: Sample, settings: Settings) -> None:
         self.held_out, self.rows, self.sample, self.settings = held_out, rows, sample, settings
-        everything = Sample(held_out.outcome, held_out.unit)
+        everything = Sample(held_out.outcome, held_out.clustering.of_rows)
         block, _ = assign_blocks(everything, settings)
         self.resamples = bootstrap.draws(
-            block[held_out.unit], replace(settings, resamples=RESAMPLES)
+            block[held_out.clustering.of_rows], replace(settings, resamples=RESAMPLES)
         )
         self.n_draws = RESAMPLES
 

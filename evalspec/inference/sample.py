@@ -26,14 +26,14 @@ class Settings:
     alpha: float = 0.05
     seed: int = 0
     jobs: int = 1
-    most_deletions: int = 2048
+    max_deletions: int = 2048
 
 
 @dataclass(frozen=True)
 class Sample:
     outcome: Outcome
     # Numbered from 0 consecutively, as are the groups.
-    unit: Ints
+    cluster: Ints
     # Given where the scores of different folds come from different fits.
     fold: Ints | None = None
     # Given where the metric is a mean over groups.
@@ -54,15 +54,15 @@ class Sample:
 
     @cached_property
     def sizes(self) -> Ints:
-        return np.bincount(self.unit)
+        return np.bincount(self.cluster)
 
     @property
-    def n_units(self) -> int:
+    def n_clusters(self) -> int:
         return len(self.sizes)
 
     @property
-    def units_are_rows(self) -> bool:
-        return self.n_units == len(self.y)
+    def clusters_are_rows(self) -> bool:
+        return self.n_clusters == len(self.y)
 
     @cached_property
     def n_effective(self) -> float:
@@ -90,13 +90,13 @@ class Sample:
 
     @cached_property
     def groups_are_sampled(self) -> bool:
-        return self.group is not None and self.whole_groups and nests_in(self.group, self.unit)
+        return self.group is not None and self.whole_groups and nests_in(self.group, self.cluster)
 
     def held(self, rows: Mask) -> Ints:
-        return np.bincount(self.unit[rows], minlength=self.n_units)
+        return np.bincount(self.cluster[rows], minlength=self.n_clusters)
 
     def weight_held(self, rows: Mask | slice) -> Ints | Floats:
-        return np.bincount(self.unit[rows], weights.at(self.weight, rows), self.n_units)
+        return np.bincount(self.cluster[rows], weights.at(self.weight, rows), self.n_clusters)
 
     def scored(self, score: Floats, slot: Ints, deleting: bool = False) -> Scored:
         """The observations as kernels take them."""
@@ -119,7 +119,7 @@ class Sample:
         group = None if self.group is None else renumber(self.group[rows])
         return Sample(
             self.outcome.take(rows),
-            renumber(self.unit[rows]),
+            renumber(self.cluster[rows]),
             fold,
             group,
             covariates=None if self.covariates is None else self.covariates[rows],
@@ -132,5 +132,5 @@ class Sample:
         group = both.group
         if self.group is not None and self.groups_are_sampled:
             group = np.append(self.group, self.group + self.group.max() + 1)
-        unit = np.append(self.unit, self.unit + self.n_units)
-        return replace(both, unit=unit, group=group, whole_groups=self.whole_groups)
+        cluster = np.append(self.cluster, self.cluster + self.n_clusters)
+        return replace(both, cluster=cluster, group=group, whole_groups=self.whole_groups)

@@ -13,8 +13,8 @@ from evalspec.metrics.metric import Metric
 from evalspec.metrics.top import in_top
 from evalspec.outcomes.time_to_event import EVENT
 
-LEAST_UNITS = 5
-FEW_UNITS = 20
+MIN_CLUSTERS = 5
+RELIABLE_CLUSTERS = 20
 FEW_MINORITY_ROWS = 30
 
 
@@ -57,11 +57,11 @@ class Support:
     @cached_property
     def why_no_interval(self) -> str | None:
         """Why there can be no interval."""
-        if self.sample.n_units < LEAST_UNITS:
-            noun = "observation" if self.sample.units_are_rows else "cluster"
+        if self.sample.n_clusters < MIN_CLUSTERS:
+            noun = "observation" if self.sample.clusters_are_rows else "cluster"
             return (
-                f"There is no confidence interval, because it needs at least {LEAST_UNITS} "
-                f"independent {noun}s and the data have {self.sample.n_units}."
+                f"There is no confidence interval, because it needs at least {MIN_CLUSTERS} "
+                f"independent {noun}s and the data have {self.sample.n_clusters}."
             )
         for name, sizes in self.sizes.items():
             if np.count_nonzero(sizes) < 2:
@@ -81,12 +81,12 @@ class Support:
         return list(scarce.values())
 
     @cached_property
-    def caution(self) -> str | None:
+    def warning(self) -> str | None:
         """Why an interval is only approximate."""
         sample = self.sample
-        noun = "observation" if sample.units_are_rows else "cluster"
-        scarce = [count(sample.n_units, noun)] if sample.n_units < FEW_UNITS else []
-        if not scarce and sample.n_effective < FEW_UNITS / 2:
+        noun = "observation" if sample.clusters_are_rows else "cluster"
+        scarce = [count(sample.n_clusters, noun)] if sample.n_clusters < RELIABLE_CLUSTERS else []
+        if not scarce and sample.n_effective < RELIABLE_CLUSTERS / 2:
             scarce.append(f"{sample.n_effective:.1f} effective {noun}s")
         if not (scarce := scarce + self.scarce_rows):
             return None

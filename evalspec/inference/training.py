@@ -68,11 +68,14 @@ class Versions:
     """The names of the scores behind one side of an answer."""
 
     seeds: list[str]
-    # One name, or none.
-    refits: list[str]
+    refit: str | None
     # How many folds train one another's models.
     n_folds: int = 1
     halved: bool = False
+
+    @property
+    def names(self) -> list[str]:
+        return [*self.seeds, self.refit] if self.refit else self.seeds
 
     @property
     def refit_weight(self) -> float:
@@ -86,9 +89,9 @@ class Versions:
     def replicates(self, found: ByModelAndMetric, metric: Metric) -> Replicates:
         """The mean over the seeds, with what is needed to allow for training."""
         mean = over_seeds([found[seed, metric] for seed in self.seeds])
-        if self.refits and self.refit_weight:
+        if self.refit and self.refit_weight:
             with np.errstate(invalid="ignore"):
-                changes = found[self.seeds[0], metric].draws - found[self.refits[0], metric].draws
+                changes = found[self.seeds[0], metric].draws - found[self.refit, metric].draws
             # A metric can be undefined for the refit alone, as a PPV is with no predicted positive.
             if np.isfinite(changes).sum() >= np.isfinite(mean.draws).sum():
                 scaled = changes * sqrt(self.refit_weight)
@@ -120,7 +123,7 @@ def fold_shifts(
 
     Their spread shows how much the true value depends on the training set.
     """
-    folds = Jackknife(replace(sample, unit=renumber(fold)), Settings())
+    folds = Jackknife(replace(sample, cluster=renumber(fold)), Settings())
     if folds.n_draws < 2:
         return None
     found = folds.replicate({"usual": usual, "refit": refit}, [metric])

@@ -21,7 +21,7 @@ ON_OTHER_FOLDS = "the other folds' predictions, from models trained on this fold
 @dataclass(frozen=True)
 class CrossFitter:
     outcome: Outcome
-    unit: Ints
+    cluster: Ints
     folds: Folds
     scores: HeldOutScores
     # The scores of training rows are out of sample, like those of test rows.
@@ -93,8 +93,8 @@ class CrossFitter:
         if self.forward:
             yield CalibrationSet(test, test[:0], score[:0]), ""
             return
-        units = renumber(self.unit[test])
-        part = assign_folds(units, self.outcome.take(test), CROSS_FITS, self.seed)
+        clusters = renumber(self.cluster[test])
+        part = assign_folds(clusters, self.outcome.take(test), CROSS_FITS, self.seed)
         parts = [(test[part == number], test[part != number]) for number in np.unique(part)]
         if all(self.outcome.varies(others) for _, others in parts):
             for own, others in parts:

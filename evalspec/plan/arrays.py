@@ -128,7 +128,7 @@ def bind_arrays(
     observed, metrics = _metrics(chosen, kinds, weight is not None)
     if each is not None:
         observed = replace(observed, weight=weights.rescaled(each))
-    unit = renumber(_units(cluster, len(outcome))[kept])
+    cluster = renumber(_clusters(cluster, len(outcome))[kept])
     bound = {}
     for name, given in scores.items():
         score = _numbers(name, given, chosen.not_missing, len(outcome))[kept]
@@ -139,7 +139,7 @@ def bind_arrays(
     n_zero = len(outcome) - len(observed) - n_missing
     clustered, horizons = cluster is not None, chosen.horizon or ()
     return ArrayTask(
-        observed, unit, bound, metrics, settings, n_missing, clustered, n_zero, horizons
+        observed, cluster, bound, metrics, settings, n_missing, clustered, n_zero, horizons
     )
 
 
@@ -179,7 +179,7 @@ def _cells(name: str, values: ArrayLike, length: int | None = None) -> Cells:
     return Cells(frame, 0, frame.read([0])[0])
 
 
-def _units(cluster: ArrayLike | None, n: int) -> Ints:
+def _clusters(cluster: ArrayLike | None, n: int) -> Ints:
     relations = [] if cluster is None else [group_relation(_cells("cluster", cluster, n))]
     return connected_groups(relations, n)
 

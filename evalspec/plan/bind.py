@@ -25,7 +25,7 @@ from evalspec.plan.claims import check_claimed_plugins
 from evalspec.plan.copies import with_copies
 from evalspec.plan.follow_up import check_follow_up, check_test_follow_up, lint_predictions
 from evalspec.plan.headers import model_columns
-from evalspec.plan.lint_data import lint_folds, lint_rare, lint_seeds, lint_unit
+from evalspec.plan.lint_data import lint_clustering, lint_folds, lint_rare, lint_seeds
 from evalspec.plan.metrics import bind_metrics
 from evalspec.plan.plan import Plan, SplitTask, TaskPlan
 from evalspec.plan.reruns import further_imputation, with_reruns
@@ -58,7 +58,7 @@ def bind(validated: Validated, executor: Executor) -> Plan:
         for name, task in tasks.items()
         for message in (
             *dict.fromkeys(w for run in task.runs for w in run.dataset.provenance.warnings),
-            *lint_unit(task.unit),
+            *lint_clustering(task.clustering),
             *lint_rare(task),
             *lint_weights(task.dataset),
             *lint_seeds(task),
@@ -104,8 +104,8 @@ def _split(validated: Validated, name: str, dataset: Dataset, executor: Executor
             ]
             request = Request(split, spec, dataset, axes, strata, seed)
             if spec.bootstrap:
-                unit = SplitTask(name, task, dataset, axes, {}).unit_without()
-                splits[split] = bootstrap_folds(request, unit)
+                clustering = SplitTask(name, task, dataset, axes, {}).clustering_without()
+                splits[split] = bootstrap_folds(request, clustering)
             else:
                 splits[split] = build_folds(request)
             for repeat in range(1, task.repeats_of(split)):
@@ -137,7 +137,7 @@ def _balanced(cells: Cells, key: Key) -> Ints:
 
 def _bind_task(validated: Validated, split: SplitTask, executor: Executor) -> TaskPlan:
     task, dataset = split.spec, split.dataset
-    unit = split.unit_without()
+    clustering = split.clustering_without()
     document, columns = validated.document, validated.columns[split.name]
     reader = ScoreReader(dataset, list(dataset.outcome.score_names))
     context = Context(
@@ -153,8 +153,9 @@ def _bind_task(validated: Validated, split: SplitTask, executor: Executor) -> Ta
         else dataset
     )
     plan = TaskPlan(
-        **vars(split), unit=unit, classes=reader.classes, context=context, executor=executor,
-        claimed_pairs=pairs, claimed_outcomes={claim.outcome for claim in claims},
+        **vars(split), clustering=clustering, classes=reader.classes, context=context,
+        executor=executor, claimed_pairs=pairs,
+        claimed_outcomes={claim.outcome for claim in claims},
         alpha=document.study.multiple_testing.alpha, min_cell=document.study.report.min_cell,
         observations=document.study.report.observations
         or ("variants" if task.data.outcome.preset else TaskPlan.observations),

@@ -34,4 +34,4 @@ def bind_bootstrap(task: TaskPlan) -> None:
             # Copies of one record are known only now, and are resampled together.
             spec = task.spec.splits[split]
             request = Request(split, spec, task.dataset, task.axes, [], task.context.seed)
-            task.splits[split] = bootstrap_folds(request, task.unit)
+            task.splits[split] = bootstrap_folds(request, task.clustering)

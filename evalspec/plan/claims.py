@@ -181,7 +181,7 @@ def _with_metric(task: Task, name: str, key: Key) -> Task:
         raise unlisted from None
     if choice.metric.name != name:
         raise unlisted
-    # A new axis would change the unit of every interval.
+    # A new axis would change the clusters of every interval.
     if choice.within and choice.within not in task.all_axes():
         raise unlisted
     for problem in check_metrics(task.model_copy(update={"metrics": [choice]})):

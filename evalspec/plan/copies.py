@@ -29,7 +29,9 @@ def with_copies(plan: TaskPlan) -> TaskPlan:
     """Copies of one record are resampled together, as rows with one id are."""
     copies = copied_rows(plan.context, plan.models)
     plan = replace(plan, copies=copies)
-    return replace(plan, unit=plan.unit_without()) if copies and copies.n_surplus else plan
+    return (
+        replace(plan, clustering=plan.clustering_without()) if copies and copies.n_surplus else plan
+    )
 
 
 def copied_rows(context: Context, models: Mapping[str, BoundModel]) -> Copies | None:

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from evalspec.core.prose import listing
 from evalspec.outcomes import supports
 from evalspec.plan.family import declared_tests
-from evalspec.plan.models import lint_opponents
+from evalspec.plan.models import lint_comparators
 from evalspec.results.records import Caution
 from evalspec.spec.document import Document
 from evalspec.spec.models import ColumnModel
@@ -30,7 +30,7 @@ def lint_design(document: Document) -> list[Caution]:
                 f"not be significant after adjustment for {n_tests:,} tests. "
                 "Raise `inference.resamples`."
             )
-        messages += lint_opponents(task)
+        messages += lint_comparators(task)
         warnings += [Caution(task=name, message=message) for message in messages]
     if policy.method == "none" and n_tests > 1:
         message = (

@@ -4,11 +4,11 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from evalspec.axes.unit import Unit
+from evalspec.axes.clustering import DescribedClustering
 from evalspec.core.prose import count, listing
 from evalspec.core.weights import mean
 from evalspec.data.dataset import Dataset
-from evalspec.inference.support import FEW_UNITS, LEAST_UNITS
+from evalspec.inference.support import MIN_CLUSTERS, RELIABLE_CLUSTERS
 from evalspec.metrics.folds import in_varying_folds
 from evalspec.plan.plan import TaskPlan
 from evalspec.spec.fitted import EstimatorModel, OnFeatures
@@ -89,19 +89,19 @@ def _takes_seeds(model: Model) -> bool:
     return isinstance(model, OnFeatures) and not is_linear
 
 
-def lint_unit(unit: Unit) -> Iterator[str]:
-    summary = unit.summary
+def lint_clustering(clustering: DescribedClustering) -> Iterator[str]:
+    summary = clustering.summary
     if not summary.axes:
         return
-    units = f"{count(summary.n_units, 'cluster')} by {listing(summary.axes)}"
-    if summary.n_units < LEAST_UNITS:
+    clusters = f"{count(summary.n_units, 'cluster')} by {listing(summary.axes)}"
+    if summary.n_units < MIN_CLUSTERS:
         yield (
-            f"The observations form only {units}, too few for a confidence interval. If these are "
-            "populations to report on rather than a source of dependence, declare the axis with "
-            "`role: stratum`."
+            f"The observations form only {clusters}, too few for a confidence interval. If these "
+            "are populations to report on rather than a source of dependence, declare the axis "
+            "with `role: stratum`."
         )
-    elif summary.n_effective < FEW_UNITS:
+    elif summary.n_effective < RELIABLE_CLUSTERS:
         yield (
-            f"The observations form {units} (effective number {summary.n_effective:.1f}), so "
+            f"The observations form {clusters} (effective number {summary.n_effective:.1f}), so "
             "confidence intervals are approximate."
         )

@@ -121,7 +121,7 @@ def _is_classical(model: Model) -> bool:
     return model.kind in _CLASSICAL and not (is_open and model.regime)
 
 
-def lint_opponents(task: Task) -> Iterator[str]:
+def lint_comparators(task: Task) -> Iterator[str]:
     if not task.models and not any(map(regime_of, task.baselines.values())):
         return
     kinds = {model.kind for model in task.baselines.values()}

@@ -1,4 +1,4 @@
-"""A plan: the rows, the unit, the folds, the fits and the tests."""
+"""A plan: the rows, the clusters, the folds, the fits and the tests."""
 
 from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
@@ -6,16 +6,16 @@ from functools import cached_property
 from typing import Any, Literal
 
 from evalspec.axes.axis import BoundAxis
+from evalspec.axes.clustering import DescribedClustering, find_clustering
 from evalspec.axes.copies import Copies
 from evalspec.axes.relation import Relation, connected_groups
 from evalspec.axes.subgroups import Grouping, parts
-from evalspec.axes.unit import Unit, find_unit
 from evalspec.checks.check import Check, Workload
 from evalspec.core.arrays import Floats, Ints
 from evalspec.core.threads import Executor
 from evalspec.data.dataset import Dataset
 from evalspec.inference.estimands import Scope
-from evalspec.inference.multiway import Clustering, ClusterJackknife, cluster_jackknife
+from evalspec.inference.multiway import ClusterJackknife, cluster_jackknife
 from evalspec.inference.sample import FEW_DELETIONS, Sample, Settings
 from evalspec.metrics.metric import Metric, View
 from evalspec.metrics.registry import METRICS
@@ -81,25 +81,27 @@ class SplitTask:
     def relations(self) -> dict[str, Relation]:
         return {name: axis.relation for name, axis in self.axes.items()}
 
-    def unit_without(self, constant: Collection[str] = ()) -> Unit:
+    def clustering_without(self, constant: Collection[str] = ()) -> DescribedClustering:
         """Rows with one id, and copies of one record, are never independent, whatever the axes."""
-        related = {a: self.axes[a].dependence for a in unit_axes(self.spec) if a not in constant}
+        related = {
+            a: self.axes[a].dependence for a in clustering_axes(self.spec) if a not in constant
+        }
         n_rows, same, repeats = len(self.dataset), self.dataset.same_id, {}
         if same is not None and same[-1] + 1 < n_rows:
             repeats["id"] = Relation.unnamed(same)
         if self.copies and self.copies.n_surplus:
             repeats["copies"] = Relation.unnamed(self.copies.of_rows)
         if not repeats or self.spec.inference.cluster == ROWS:
-            return find_unit(related, n_rows)
+            return find_clustering(related, n_rows)
         together = Relation.unnamed(connected_groups(list(repeats.values()), n_rows))
-        unit = find_unit(related, n_rows, together)
-        named = unit.summary.model_copy(update={"axes": list(repeats)[:1]})
-        return unit if related else replace(unit, summary=named)
+        clustering = find_clustering(related, n_rows, together)
+        named = clustering.summary.model_copy(update={"axes": list(repeats)[:1]})
+        return clustering if related else replace(clustering, summary=named)
 
 
 @dataclass(frozen=True)
 class TaskPlan(SplitTask):
-    unit: Unit
+    clustering: DescribedClustering
     # Of a multiclass outcome: its own, then any that only a model predicts.
     classes: list[str]
     context: Context
@@ -160,7 +162,7 @@ class TaskPlan(SplitTask):
     def settings(self) -> Settings:
         if self.parent:
             # Outcomes are analysed side by side, and each keeps its draws for the mean.
-            return replace(self.parent.settings, most_deletions=FEW_DELETIONS, jobs=1)
+            return replace(self.parent.settings, max_deletions=FEW_DELETIONS, jobs=1)
         chosen = self.spec.inference.model_dump(exclude={"cluster"})
         return Settings(**chosen, alpha=self.alpha, seed=self.context.seed, jobs=self.executor.jobs)
 
@@ -168,7 +170,7 @@ class TaskPlan(SplitTask):
         return Scope(self.name, split).of_outcome(self.context.outcome_name)
 
     @property
-    def skill_metric(self) -> Metric:
+    def ranking_metric(self) -> Metric:
         """The first that needs only a ranking, for fits that learn no threshold."""
         usual = METRICS[self.dataset.outcome.ranking_metric]
         ranking = (m for m in self.metrics if m.view == "score" and m.best == "higher")
@@ -222,12 +224,11 @@ class TaskPlan(SplitTask):
 
     def jackknife(self, settings: Settings, constant: Sequence[str] = ()) -> ClusterJackknife:
         """Over all observations, clustered by every axis that is not `constant`."""
-        settings = replace(settings, most_deletions=FEW_DELETIONS, jobs=1)
+        settings = replace(settings, max_deletions=FEW_DELETIONS, jobs=1)
 
         def build() -> ClusterJackknife:
-            unit = self.unit_without(constant) if constant else self.unit
-            clustering = Clustering(unit.of_rows, unit.crossed, unit.partners)
-            sample = Sample(self.dataset.outcome, unit.of_rows)
+            clustering = self.clustering_without(constant) if constant else self.clustering
+            sample = Sample(self.dataset.outcome, clustering.of_rows)
             return cluster_jackknife(sample, clustering, settings)
 
         return self.context.once((settings, *constant), build)
@@ -238,7 +239,7 @@ class TaskPlan(SplitTask):
         """The same clusters are deleted from each of many outcomes, so draws can be averaged."""
         return self.parent.jackknife(settings, constant) if self.parent else None
 
-    def curve_shares(self, name: str, split: str) -> list[float]:
+    def curve_proportions(self, name: str, split: str) -> list[float]:
         """The smaller training sets of a learning curve, which only the primary split has."""
         model, primary = self.spec.entries[name], split == self.spec.split_names[0]
         return (
@@ -341,7 +342,7 @@ class TaskPlan(SplitTask):
     def kept_together(self, split: str) -> Ints:
         """The groups of a fit's inner folds: those that the split assigns, or else the clusters."""
         groups = self.splits[split].groups
-        return self.unit.of_rows if groups is None else groups
+        return self.clustering.of_rows if groups is None else groups
 
     def training(self, split: str) -> Training:
         groups, spec = self.kept_together(split), self.spec.splits.get(split)
@@ -369,7 +370,7 @@ class TaskPlan(SplitTask):
         for name, model in self.models.items():
             if model.fits_per_fold:
                 inner = self.learns_more(name) and not len(folds.rows(0, VALIDATION))
-                per_fold = 1 + inner * CROSS_FITS + len(self.curve_shares(name, split))
+                per_fold = 1 + inner * CROSS_FITS + len(self.curve_proportions(name, split))
                 fits = folds.n_folds * per_fold * len(model.seeds) + folds.n_refits
                 if resamples := self.spec.resamples_of(split):
                     fits += (resamples + len(model.seeds)) * (1 + inner * CROSS_FITS)
@@ -387,7 +388,7 @@ class TaskPlan(SplitTask):
             # Each model is examined on the first split that it has scores for.
             examined = [name for name, model in waiting.items() if model.covers(split)]
             refits = {name: waiting.pop(name).fits_per_fold * folds.n_folds for name in examined}
-            work = Workload(self.context, split, refits, self.unit.of_rows)
+            work = Workload(self.context, split, refits, self.clustering.of_rows)
             for name, check in self.checks.items():
                 for model, fits in check.fits(work) if check.fits else ():
                     total = fits * self.n_outcomes * self.n_runs(split)
@@ -431,7 +432,7 @@ class Plan:
         )
 
 
-def unit_axes(task: Task) -> list[str]:
+def clustering_axes(task: Task) -> list[str]:
     cluster = task.inference.cluster
     if cluster is None:
         return dependence_axes(task)

@@ -45,7 +45,7 @@ def describe_plan(plan: Plan) -> dict[str, Any]:
     return {
         "hash": plan_hash(plan.document),
         "spec": resolved_spec(plan.document),
-        "unit": {name: task.unit.summary.model_dump() for name, task in plan.tasks.items()},
+        "unit": {name: task.clustering.summary.model_dump() for name, task in plan.tasks.items()},
         "steps": [vars(step) for step in plan.steps],
         "fits": sum(step.fits for step in plan.steps),
         "tests": plan.n_tests,
@@ -111,7 +111,7 @@ def _summarise(task: TaskPlan, report: Report) -> TaskSummary:
         joins=summarise_joins(task),
         coverage=score_coverage(task),
         axes=[_summarise_axis(task, name) for name in task.relations],
-        unit=task.unit.summary,
+        unit=task.clustering.summary,
         splits=[_summarise_split(task, name) for name in task.splits],
         models=[
             ModelSummary(

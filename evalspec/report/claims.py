@@ -52,13 +52,13 @@ def _missing_predictions(claim: Claim) -> str:
 
 def in_full(claim: Claim) -> Box:
     source = f" Source: {claim.source}" * bool(claim.source)
-    remarks = [*map(Paragraph, claim.details)]
-    remarks += [Paragraph(caveat, "warning", "Caveat.") for caveat in claim.caveats]
+    points = [*map(Paragraph, claim.details)]
+    points += [Paragraph(caveat, "warning", "Caveat.") for caveat in claim.caveats]
     blocks: list[Block] = [
         Paragraph(f"“{claim.quote}”" * bool(claim.quote), "quoted"),
         Paragraph(f"Claim “{claim.claim}”: {claim.statement}{source}", lead=f"{verdict(claim)}."),
         Paragraph(evidence(claim), "small"),
-        Points(remarks, "small"),
+        Points(points, "small"),
         Heading("Questions for the original authors"),
         Points([*map(Paragraph, claim.questions)], "small"),
     ]

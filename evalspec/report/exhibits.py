@@ -43,7 +43,7 @@ def value_cell(record: Estimate | Comparison | Drop | None) -> Cell:
     return Cell(formats.point(record), limits, record.note, has_interval=bool(limits))
 
 
-def share_cell(part: int, whole: int) -> Cell:
+def proportion_cell(part: int, whole: int) -> Cell:
     return count_cell(part, part and part / whole)
 
 
@@ -77,7 +77,7 @@ class Table:
     text_columns: int = 1
     # Too many columns for an interval to stand beside its value.
     stacked: bool = False
-    most_rows: int = MAX_ROWS
+    max_rows: int = MAX_ROWS
     rows: list[Row] = field(default_factory=list)
     number: int = 0
 
@@ -93,7 +93,7 @@ class Table:
 
     @cached_property
     def shown(self) -> list[Row]:
-        rows = self.rows[: self.most_rows]
+        rows = self.rows[: self.max_rows]
         return rows[:-1] if rows[-1].is_heading else rows
 
     @property

@@ -36,14 +36,14 @@ def flagged_groups(view: TaskView) -> list[list[Finding]]:
     return sorted(ordered, key=rank)
 
 
-def told(view: TaskView, group: Sequence[Finding], most: int) -> str:
+def group_text(view: TaskView, group: Sequence[Finding], most: int) -> str:
     advice = view.checks[group[0].check].advice
     facts = [found.message.removesuffix(advice).strip() for found in group[:most]]
     # A sentence that they have in common is stated once, at the end.
     every = [sentence for fact in facts for sentence in sentences(fact)]
     text = " ".join(reversed(dict.fromkeys(reversed(every))))
-    told_of = {found.model for found in group[:most] if found.before is not None}
-    if any(found.n_seeds > 1 and found.model in told_of for found in view.estimates.values()):
+    stated_for = {found.model for found in group[:most] if found.before is not None}
+    if any(found.n_seeds > 1 and found.model in stated_for for found in view.estimates.values()):
         text += " These values are for the first random seed."
     if others := [view.name(found.model) for found in group[most:] if found.model]:
         text += f" The check also flagged {listing(others, most=6)}."
@@ -66,7 +66,7 @@ def serious_points(views: Sequence[TaskView]) -> list[Paragraph]:
         place = [view.task.label] * view.named
         place += [f"split: {view.split_label(str(first.split))}"] * (len(splits) > 1)
         lead = f"Leakage {first.severity}: {view.checks[first.check].problem}"
-        text = told(view, group, 1)
+        text = group_text(view, group, 1)
         if others:
             text += (
                 " This was also found in "

@@ -4,7 +4,7 @@ from collections.abc import Callable, Iterator
 
 from evalspec.core.prose import count, duration, listing, quote
 from evalspec.report import formats
-from evalspec.report.exhibits import Table, share_cell
+from evalspec.report.exhibits import Table, proportion_cell
 from evalspec.report.view import TaskView
 from evalspec.results.summaries import FollowUp
 
@@ -119,7 +119,7 @@ def status_table(view: TaskView, follow_up: FollowUp) -> Table:
         counts = [own.events, *[own.competing] * len(competing), own.censored, own.at_risk]
         table.add(
             duration(own.horizon, follow_up.unit) if own.horizon else "End of follow-up",
-            *(share_cell(number, view.task.n) for number in counts),
+            *(proportion_cell(number, view.task.n) for number in counts),
             "" if own.risk is None else formats.percent(own.risk),
         )
     return table

@@ -184,9 +184,9 @@ class Manuscript:
 
     def _of_task(self, view: TaskView) -> Iterator[Iterable[str]]:
         """Paragraphs on the sample, performance, subgroups and leakage."""
-        told = Narrative(view, self._study.records.family)
-        sample, *performance = told.parts().values()
-        yield chain(sample, told.missing_values())
+        narrative = Narrative(view, self._study.records.family)
+        sample, *performance = narrative.parts().values()
+        yield chain(sample, narrative.missing_values())
         yield chain(*performance)
         yield worst_groups(view.at_horizons[0])
         by_check: dict[str, list[str]] = {}

@@ -268,11 +268,11 @@ class Narrative:
         return f" at {which} of {formats.thresholds(chosen)}"
 
     def comparisons(self) -> Iterator[str]:
-        told = set()
+        stated = set()
         for model in self._leads:
             closest = comparators.strongest(self.view, model.name)
-            if closest and (closest.reference, closest.model) not in told:
-                told.add((closest.model, closest.reference))
+            if closest and (closest.reference, closest.model) not in stated:
+                stated.add((closest.model, closest.reference))
                 yield self._comparison(closest)
             yield from self._added_value(model)
 

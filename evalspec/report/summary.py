@@ -38,8 +38,8 @@ def summary(study: StudyView) -> Iterator[Block]:
 def _abstract(study: StudyView) -> dict[str, str]:
     by_lead: dict[str, dict[str, list[str]]] = {}
     for view in study.views:
-        told = Narrative(view, study.records.family, brief=True)
-        for lead, sentences in ({"Design": list(told.design())} | told.parts()).items():
+        narrative = Narrative(view, study.records.family, brief=True)
+        for lead, sentences in ({"Design": list(narrative.design())} | narrative.parts()).items():
             by_lead.setdefault(lead, {})[view.task.label] = sentences
     return {lead: " ".join(_for_tasks(own, len(study.views))) for lead, own in by_lead.items()}
 

@@ -71,7 +71,7 @@ def _cluster_variable(task: TaskSummary, name: str) -> str:
     return (unnamed | {axis.name: axis.label for axis in task.axes}).get(name, name)
 
 
-def describe_unit(unit: UnitSummary) -> str:
+def describe_clustering(unit: UnitSummary) -> str:
     if not unit.axes:
         return f"{count(unit.n_units, 'observation')}, assumed to be independent"
     return (

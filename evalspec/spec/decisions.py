@@ -10,7 +10,7 @@ from evalspec.spec.block import Block, refuse, tag
 
 MAX_CUTS = 20
 Risk = Annotated[float, Field(gt=0, lt=1)]
-_Share = Annotated[float, Field(gt=0, le=1)]
+_Proportion = Annotated[float, Field(gt=0, le=1)]
 
 
 def rising(cuts: list[Any]) -> list[Any]:
@@ -22,13 +22,15 @@ def rising(cuts: list[Any]) -> list[Any]:
 class Target(Block):
     """The target for which a threshold is chosen, outside the test rows."""
 
-    sensitivity: _Share | None = Field(
+    sensitivity: _Proportion | None = Field(
         None, description="The threshold with the highest PPV that reaches this."
     )
-    specificity: _Share | None = Field(
+    specificity: _Proportion | None = Field(
         None, description="The most sensitive threshold that reaches this."
     )
-    ppv: _Share | None = Field(None, description="The most sensitive threshold that reaches this.")
+    ppv: _Proportion | None = Field(
+        None, description="The most sensitive threshold that reaches this."
+    )
     cost_ratio: float | None = Field(
         None,
         gt=0,

@@ -27,7 +27,7 @@ MAX_KMER = 12
 _CORE_SCHEMA_FLOAT = r"[-+]?(\.[0-9]+|[0-9]+(\.[0-9]*)?)([eE][-+]?[0-9]+)?"
 
 
-def _shares(value: Any) -> Any:
+def _proportions(value: Any) -> Any:
     word = str(value).casefold()
     return [0.1, 0.25, 0.5] if word == "true" else [] if word == "false" else as_list(value)
 
@@ -39,7 +39,7 @@ class Fitted(Entry):
     learning_curve: Annotated[
         list[Annotated[float, Field(gt=0, le=1)]],
         Field(max_length=20),
-        BeforeValidator(_shares, json_schema_input_type=bool | float | list[float]),
+        BeforeValidator(_proportions, json_schema_input_type=bool | float | list[float]),
     ] = Field([], description="Proportions of the training set to fit on, for a learning curve.")
 
     @property

@@ -4,8 +4,8 @@ from dataclasses import replace
 
 import numpy as np
 
+from evalspec.axes.clustering import DescribedClustering
 from evalspec.axes.relation import Relation, connected_groups
-from evalspec.axes.unit import Unit
 from evalspec.core.arrays import Ints, renumber
 from evalspec.core.errors import error
 from evalspec.core.prose import count, listing
@@ -19,16 +19,16 @@ from evalspec.splits.request import Request
 MIN_CLUSTERS = 5
 
 
-def bootstrap_folds(request: Request, unit: Unit) -> Folds:
+def bootstrap_folds(request: Request, clustering: DescribedClustering) -> Folds:
     """Its `groups` are resampled whole: the study's clusters, joined by the split's own axes."""
     key, usable = (*request.key, "bootstrap"), request.usable
-    if len(unit.crossed) or unit.partners is not None:
+    if not clustering.one_way:
         raise error(
-            f"the clusters by {listing(unit.summary.axes)} cross, so the data have no independent "
+            f"the clusters by {listing(clustering.summary.axes)} cross, so the data have no independent "
             "parts to resample. Use cross-validation, as in `folds: 5`.",
             key,
         )
-    related = [Relation.unnamed(unit.of_rows), *(a.relation for a in request.apart.values())]
+    related = [Relation.unnamed(clustering.of_rows), *(a.relation for a in request.apart.values())]
     groups = connected_groups(related, len(usable))
     if (n_groups := len(np.unique(groups[usable]))) < MIN_CLUSTERS:
         raise error(
@@ -40,7 +40,7 @@ def bootstrap_folds(request: Request, unit: Unit) -> Folds:
     part[usable] = renumber(part[usable])
     folds = Folds.testing(np.maximum(part, 0), int(part.max()) + 1)
     folds = without_unusable(folds, request.axes)
-    axes = listing(dict.fromkeys([*request.split.by, *unit.summary.axes]))
+    axes = listing(dict.fromkeys([*request.split.by, *clustering.summary.axes]))
     clustered = f" of whole clusters by {axes}" * bool(axes)
     resamples = count(int(request.split.bootstrap or 0), "resample")
     description = f"bootstrap validation with {resamples}{clustered}"

@@ -210,7 +210,7 @@ def test_nested_intervals_cover():
     random, group = np.random.default_rng(0), np.repeat(np.arange(30), np.arange(30) % 5 + 1)
     nesting = Nesting.of([np.arange(len(group)), group, group % 3, 0 * group])
     values = random.normal(size=(30, 4000))[group] + random.normal(size=(len(group), 4000))
-    mean, se, df = nesting.units(values + 5.0 * (group % 3 - 1)[:, None]).mean()
+    mean, se, df = nesting.clusters(values + 5.0 * (group % 3 - 1)[:, None]).mean()
     assert 0.94 <= np.mean(np.abs(mean) < scipy.stats.t.ppf(0.975, df) * se) <= 0.96
 
 

@@ -10,6 +10,7 @@ import pandas as pd
 from scipy.special import expit, logit
 from sklearn.tree import DecisionTreeRegressor
 
+from evalspec.axes.clustering import Clustering
 from evalspec.inference.analysis import analyse
 from evalspec.inference.estimands import Estimand, Scope
 from evalspec.inference.rows import HeldOut, Outputs
@@ -131,7 +132,7 @@ def fitted_rates(design, names, runs, seed=0):
             name: design.outputs(own, y, unit, folds) for name, own in zip("ab", x, strict=True)
         }
         outcome, tested = (Binary if design.binary else Continuous)(y), np.flatnonzero(folds.tested)
-        rows = HeldOut(outcome, unit, outputs, tested, folds.test_fold)
+        rows = HeldOut(outcome, Clustering(unit), outputs, tested, folds.test_fold)
         answers = analyse(rows, asked, Settings(seed=run, resamples=500), Scope())
         found += [(e.metric, e.value, e.low, e.high, c.p) for e, c in zip(*answers, strict=True)]
     table = pd.DataFrame(found, columns=["metric", "value", "low", "high", "p"]).dropna(

@@ -6,6 +6,7 @@ from functools import cache
 import numpy as np
 from scipy.special import expit
 
+from evalspec.axes.clustering import Clustering
 from evalspec.inference.analysis import analyse
 from evalspec.inference.estimands import Estimand, Scope
 from evalspec.inference.gaps import correlations, gap
@@ -189,7 +190,7 @@ def threshold_alarms(world, threshold, metric, genes, runs, halved, resampled=Tr
             fitter = CrossFitter(Binary(y), gene, folds, HeldOutScores(score), True, seed)
             views = derive_views(recipe, fitter, {"call"})
             outputs[name] = Outputs(views.of, {}, views.choice if resampled else None)
-        rows = HeldOut(Binary(y), gene, outputs, np.flatnonzero(folds.tested))
+        rows = HeldOut(Binary(y), Clustering(gene), outputs, np.flatnonzero(folds.tested))
         [found] = analyse(rows, [estimand], Settings(seed=seed), Scope())[1]
         rejected.append(found.p is not None and found.p <= 0.05)
     return np.mean(rejected)
@@ -227,8 +228,8 @@ def seed_alarms(n, seeds, spread, runs, gap=0.0, pooled=False):
                 Outputs({"score": s}) for s in ([np.mean(scores, 0)] if pooled else scores)
             )
             outputs[name] = replace(first, others=others)
-        rows = HeldOut(Binary(y), np.arange(n), outputs, np.arange(n))
+        rows = HeldOut(Binary(y), Clustering(np.arange(n)), outputs, np.arange(n))
         rejected.append(
-            analyse(rows, [estimand], Settings(most_deletions=256), Scope())[1][0].p <= 0.05
+            analyse(rows, [estimand], Settings(max_deletions=256), Scope())[1][0].p <= 0.05
         )
     return np.mean(rejected)

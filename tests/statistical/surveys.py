@@ -6,6 +6,7 @@ from functools import cache
 import numpy as np
 from scipy.special import expit
 
+from evalspec.axes.clustering import Clustering
 from evalspec.core.weights import rescaled
 from evalspec.inference.analysis import analyse
 from evalspec.inference.estimands import Estimand, Scope
@@ -60,7 +61,7 @@ class Design:
         outcome = self.outcome(y[rows], rescaled(1 / probability[rows]))
         outputs = {str(k): Outputs(self.views(s[rows]), fixed=True) for k, s in enumerate(scores)}
         unit = np.unique(cluster[rows], return_inverse=True)[1]
-        return HeldOut(outcome, unit, outputs, np.arange(rows.sum()))
+        return HeldOut(outcome, Clustering(unit), outputs, np.arange(rows.sum()))
 
 
 CASE_COHORT = Design(4000, -3.8, 0.1, all_cases=True)

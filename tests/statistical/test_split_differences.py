@@ -4,6 +4,7 @@ from dataclasses import replace
 
 import numpy as np
 
+from evalspec.axes.clustering import Clustering
 from evalspec.inference.analysis import analyse
 from evalspec.inference.drops import split_drops
 from evalspec.inference.estimands import Estimand, Scope
@@ -27,7 +28,9 @@ def test_the_difference_in_specificity_allows_for_each_splits_training_set():
         held_out, estimates, settings = {}, {}, Settings(seed=run)
         for name, folds in splits.items():
             outputs = {"a": design.outputs(x[0], y, unit, folds)}
-            rows = HeldOut(Binary(y), unit, outputs, np.flatnonzero(folds.tested), folds.test_fold)
+            rows = HeldOut(
+                Binary(y), Clustering(unit), outputs, np.flatnonzero(folds.tested), folds.test_fold
+            )
             [estimate], _ = analyse(rows, [Estimand(metric, "a")], settings, Scope(split=name))
             held_out[name], estimates[name, "a"] = rows, estimate
         [drop] = split_drops(held_out, estimates, metric, settings)

@@ -7,11 +7,11 @@ import numpy as np
 from scipy.optimize import brentq
 from scipy.special import logit, ndtr
 
+from evalspec.axes.clustering import Clustering
 from evalspec.core.arrays import renumber
 from evalspec.inference.analysis import analyse
 from evalspec.inference.association import effect_per_sd
 from evalspec.inference.estimands import Estimand, Scope
-from evalspec.inference.multiway import Clustering
 from evalspec.inference.rows import HeldOut, Outputs
 from evalspec.inference.sample import Sample, Settings
 from evalspec.metrics import find_metric
@@ -45,7 +45,7 @@ def infer(outcome, risks, names, unit=None, fold=None, group=None, **settings):
     n, metrics = len(outcome), [declared(name) for name in names]
     outputs = {str(k): p if isinstance(p, Outputs) else _outputs(p) for k, p in enumerate(risks)}
     unit = np.arange(n) if unit is None else unit
-    rows = HeldOut(outcome, unit, outputs, np.arange(n), fold, groups={"site": group})
+    rows = HeldOut(outcome, Clustering(unit), outputs, np.arange(n), fold, groups={"site": group})
     estimands = [Estimand(metric, "0") for metric in metrics]
     estimands += [Estimand(metric, "0", "1", in_family=True) for metric in metrics if risks[1:]]
     found = analyse(rows, estimands, Settings(**settings), Scope())

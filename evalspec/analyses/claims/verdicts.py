@@ -143,20 +143,20 @@ def _arithmetic(text: str, part: Measured) -> tuple[Verdict, str]:
 def statement(claim: Testable, metric: str, place: str, label: Callable[[str], str] = str) -> str:
     match claim:
         case OfValue():
-            said = f"has {metric} {claim.value}" + " or better" * (claim.kind == "at_least")
+            assertion = f"has {metric} {claim.value}" + " or better" * (claim.kind == "at_least")
         case OfPair() if claim.kind == "better":
             by = f" by more than {claim.margin:g}" * bool(claim.margin)
-            said = f"outperforms {label(claim.than)} in {metric}{by}"
+            assertion = f"outperforms {label(claim.than)} in {metric}{by}"
         case OfPair():
-            said = f"is less than {claim.margin:g} worse than {label(claim.than)} in {metric}"
+            assertion = f"is less than {claim.margin:g} worse than {label(claim.than)} in {metric}"
         case Across() if claim.kind == "generalises":
-            said = f"loses less than {claim.margin:g} in {metric} on split {claim.across}"
+            assertion = f"loses less than {claim.margin:g} in {metric} on split {claim.across}"
             place = place.replace("split ", "against split ", 1)
         case Across():
-            said = f"is less than {claim.margin:g} worse in {metric} in every {claim.across}"
+            assertion = f"is less than {claim.margin:g} worse in {metric} in every {claim.across}"
         case Calibrated():
             ends = f"{1 / claim.tolerance:.3g} and {claim.tolerance:g}"
-            said = f"has a calibration slope and an O/E ratio between {ends}"
+            assertion = f"has a calibration slope and an O/E ratio between {ends}"
     if isinstance(claim, OfValue) and claim.subgroup:
-        said += f" in the subgroup {claim.subgroup}"
-    return f"{label(claim.model)} {said}" + f" ({place})" * bool(place) + "."
+        assertion += f" in the subgroup {claim.subgroup}"
+    return f"{label(claim.model)} {assertion}" + f" ({place})" * bool(place) + "."

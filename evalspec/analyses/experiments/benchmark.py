@@ -8,7 +8,7 @@ import numpy as np
 from scipy.special import stdtrit
 
 from evalspec.analyses.experiments.effects import corrected, t_fields, with_limits
-from evalspec.analyses.experiments.nested import Nesting, Units
+from evalspec.analyses.experiments.nested import Clusters, Nesting
 from evalspec.core.arrays import Floats, Ints, Mask, nests_in
 from evalspec.core.errors import error, require_name
 from evalspec.core.prose import count, listing, quote
@@ -30,10 +30,10 @@ def analyse(
     models, table = _by_task(spec, runs)
     nesting, known = _nesting(spec, runs), ~np.isnan(table)
     tasks, ranked = _comparable(known, runs)
-    units = nesting.among(tasks).units(table[tasks][:, ranked])
+    clusters = nesting.among(tasks).clusters(table[tasks][:, ranked])
     sign = spec.sign
-    ranks = dict(zip(ranked.tolist(), _ranks(units, sign, policy.alpha), strict=True))
-    best = int(ranked[np.argmax(sign * units.mean()[0])])
+    ranks = dict(zip(ranked.tolist(), _ranks(clusters, sign, policy.alpha), strict=True))
+    best = int(ranked[np.argmax(sign * clusters.mean()[0])])
     if spec.against != "best":
         require_name("model", spec.against, models, (*runs.key, "against"))
     against = best if spec.against == "best" else models.index(spec.against)
@@ -61,7 +61,7 @@ def analyse(
         fields |= ranks.get(model, unranked)
         effects.append(Effect(experiment=name, term=term, n_tasks=int(own.sum()), **fields))
     effects = corrected(effects, policy, comb(len(models), 2) * picked)
-    method = _method(spec, nesting, len(units.weight))
+    method = _method(spec, nesting, len(clusters.weight))
     correction = "for all pairs of models" if picked else f"({policy.method}) for these differences"
     adjusted = "P-values and confidence intervals of differences" if picked else "P-values"
     effects.sort(key=lambda effect: (effect.rank is None, -sign * (effect.value or 0)))
@@ -162,21 +162,21 @@ def _comparable(known: Mask, runs: RunTable) -> tuple[Mask, Ints]:
 def _mean(nesting: Nesting, values: Floats, tasks: Mask, alpha: float) -> dict[str, Any]:
     if not tasks.any():
         return {}
-    mean, se, df = nesting.among(tasks).units(values[tasks, None]).mean()
+    mean, se, df = nesting.among(tasks).clusters(values[tasks, None]).mean()
     return t_fields(mean[0], se[0], df[0], alpha)
 
 
-def _ranks(units: Units, sign: int, alpha: float) -> list[dict[str, Any]]:
+def _ranks(clusters: Clusters, sign: int, alpha: float) -> list[dict[str, Any]]:
     """Limits count the models that are surely above or below, by Bonferroni over all pairs."""
-    n, found = units.values.shape[1], []
+    n, found = clusters.values.shape[1], []
     for model in range(n):
-        gap, se, df = units.mean(model)
-        lead, reach = sign * gap, stdtrit(df, 1 - alpha / max(n * (n - 1), 2)) * se
+        gap, se, df = clusters.mean(model)
+        lead, half_width = sign * gap, stdtrit(df, 1 - alpha / max(n * (n - 1), 2)) * se
         found.append(
             {
                 "rank": 1 + int(np.sum(lead > 1e-12)),
-                "rank_low": 1 + int(np.sum(lead > reach)),
-                "rank_high": n - int(np.sum(lead < -reach)),
+                "rank_low": 1 + int(np.sum(lead > half_width)),
+                "rank_high": n - int(np.sum(lead < -half_width)),
             }
         )
     return found
@@ -212,13 +212,13 @@ def _method(spec: Benchmark, nesting: Nesting, n_units: int) -> str:
     names = [spec.task or "task", *(listing(columns) for columns in spec.average)]
     steps = "".join(f"within each {name}, then " for name in names[1:])
     fixed = names[nesting.sampled + 1 :]
-    unit = listing(names[nesting.sampled :] if nesting.sampled else names[:1])
+    cluster = listing(names[nesting.sampled :] if nesting.sampled else names[:1])
     return (
         f"Tasks are averaged {steps}overall. Confidence intervals treat the "
-        f"{count(n_units, 'group')} by {unit} as a random sample"
+        f"{count(n_units, 'group')} by {cluster} as a random sample"
         + f", within a fixed list of {listing(fixed)}" * bool(fixed)
         + ". The intervals of the ranks are simultaneous. A tie does not show equivalence."
-        + f" Cohen's d is a difference divided by its SD between groups by {unit}"
+        + f" Cohen's d is a difference divided by its SD between groups by {cluster}"
         + ", within that list and weighted as in the average" * bool(fixed)
         + "."
     )

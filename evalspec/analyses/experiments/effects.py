@@ -13,11 +13,11 @@ def t_fields(value: float, se: float, df: float, alpha: float) -> dict[str, Any]
     """With no spread, there is no interval."""
     if not se > 1e-12 * abs(value) or not df > 0:
         return {"value": float(value)}
-    reach, p = t_quantile(1 - alpha / 2, df) * se, two_sided_p(value, se, df)
+    half_width, p = t_quantile(1 - alpha / 2, df) * se, two_sided_p(value, se, df)
     fields = {
         "value": value,
-        "low": value - reach,
-        "high": value + reach,
+        "low": value - half_width,
+        "high": value + half_width,
         "se": se,
         "df": df,
         "p": p,

@@ -16,7 +16,7 @@ MIN_SAMPLED = 20
 class Nesting:
     # Each task's group at each level: from the task itself to the one group of all.
     levels: Sequence[Ints]
-    # The level whose groups are the independent units, sampled within the next.
+    # The level whose groups are the independent clusters, sampled within the next.
     sampled: int
 
     @classmethod
@@ -32,7 +32,7 @@ class Nesting:
     def among(self, tasks: Mask) -> "Nesting":
         return Nesting([renumber(level[tasks]) for level in self.levels], self.sampled)
 
-    def units(self, values: Floats) -> "Units":
+    def clusters(self, values: Floats) -> "Clusters":
         """`values` has a row for each task and a column for each model."""
         steps = [_parents(inner, outer) for inner, outer in pairwise(self.levels)]
         for parent in steps[: self.sampled]:
@@ -42,11 +42,11 @@ class Nesting:
         for parent in steps[self.sampled :]:
             place = parent[place]
             weight /= np.bincount(parent)[place]
-        return Units(values, weight, steps[self.sampled])
+        return Clusters(values, weight, steps[self.sampled])
 
 
 @dataclass(frozen=True)
-class Units:
+class Clusters:
     values: Floats
     weight: Floats
     stratum: Ints

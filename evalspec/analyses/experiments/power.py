@@ -12,10 +12,10 @@ from evalspec.analyses.experiments.effects import figure
 from evalspec.core.errors import error
 from evalspec.core.prose import count
 from evalspec.inference.differences import POWER
+from evalspec.inference.support import RELIABLE_CLUSTERS
 from evalspec.results.records import Comparison, Records
 
 LARGEST_D = 10
-FEW_UNITS = 20
 
 
 @dataclass(frozen=True)
@@ -89,7 +89,7 @@ def sizes_from_pilot(records: Records, difference: float, goal: Goal) -> Iterato
         factor = (detectable / difference) ** 2
         needed = count(ceil(test.n * factor), "row")
         if test.n_units < test.n:
-            needed = f"{count(ceil(test.n_units * factor), 'unit')} (about {needed})"
+            needed = f"{count(ceil(test.n_units * factor), 'cluster')} (about {needed})"
         yield f"{name}: {needed}, which is {factor:,.2f} times the pilot."
 
 
@@ -100,7 +100,9 @@ def differences_from_pilot(records: Records, rows: int, goal: Goal) -> Iterator[
             raise error(f"{size} make under two clusters of the pilot's size. Give --n in rows.")
         if test.n_units < test.n:
             size += f" in about {count(n_units, 'cluster')} of the pilot's size"
-        rough = f" This is approximate, with under {FEW_UNITS} clusters." * (n_units < FEW_UNITS)
+        rough = f" This is approximate, with under {RELIABLE_CLUSTERS} clusters." * (
+            n_units < RELIABLE_CLUSTERS
+        )
         difference = figure(detectable * (test.n / rows) ** 0.5)
         yield f"{name}: a difference of {difference}, with {size}.{rough}"
 

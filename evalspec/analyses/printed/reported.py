@@ -143,12 +143,17 @@ def _differences(
             if not sizes[0] or not sizes[1]:
                 continue
             # At the ends of the range the plain standard error is 0, so add two of each class.
-            shares = [(p.value * n + 2) / (n + 4) for p, n in zip((a, b), sizes, strict=True) if n]
-            sa, sb = np.sqrt(np.multiply(shares, np.subtract(1, shares)) / np.array(sizes, float))
+            proportions = [
+                (p.value * n + 2) / (n + 4) for p, n in zip((a, b), sizes, strict=True) if n
+            ]
+            sa, sb = np.sqrt(
+                np.multiply(proportions, np.subtract(1, proportions)) / np.array(sizes, float)
+            )
             widest = max(a.high - b.low, b.high - a.low)
             narrowest = max(a.low - b.high, b.low - a.high, 0)
             least, enough = (
-                (sa**2 + sb**2 - (gap / z) ** 2) / (2 * sa * sb) for gap in (widest, narrowest)
+                (sa**2 + sb**2 - (distance / z) ** 2) / (2 * sa * sb)
+                for distance in (widest, narrowest)
             )
             about = f"The difference in {metric_words(metric)} between {named(model)}"
             about += f" and {named(other)} ({a.value - b.value:+.3g})"
@@ -218,13 +223,16 @@ def _at_deployment(claim: Reported, values: dict[str, dict[str, Printed]]) -> It
     for model, own in values.items() if claim.deployment else ():
         rates = [own[name] for name in ("sensitivity", "specificity") if name in own]
         if claim.deployment and len(rates) == 2 == len(claim.class_sizes):
-            share, (hit, spared) = claim.deployment.prevalence, np.clip(rates, 1e-12, 1 - 1e-12)
-            ppv, low, high = expit(logit(share) + np.log(hit / (1 - spared)))
+            prevalence, (hit, spared) = (
+                claim.deployment.prevalence,
+                np.clip(rates, 1e-12, 1 - 1e-12),
+            )
+            ppv, low, high = expit(logit(prevalence) + np.log(hit / (1 - spared)))
             yield Point(
-                f"At a prevalence of {share:g}, the PPV of {named(model)} would be {ppv:.3g} "
+                f"At a prevalence of {prevalence:g}, the PPV of {named(model)} would be {ppv:.3g} "
                 f"({low:.3g} to {high:.3g} from rounding alone), if its sensitivity and "
                 "specificity stay the same.",
-                f"Please report the PPV at a prevalence of {share:g}.",
+                f"Please report the PPV at a prevalence of {prevalence:g}.",
             )
 
 

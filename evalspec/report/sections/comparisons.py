@@ -19,7 +19,7 @@ def blocks(report: Report) -> Iterator[Block]:
             f"Models were compared by paired differences, on the same {study.words.observations}."
         )
         yield Paragraph(f"{paired} {wording.describe_family(family)}", "lead-in")
-    yield tasks.tallies_table(study.records, study.views)
+    yield tasks.wins_table(study.records, study.views)
     for view in study.at_horizons:
         yield from task_heading(view)
         yield from report.drawn(view, "differences")

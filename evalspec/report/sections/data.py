@@ -28,9 +28,9 @@ def blocks(report: Report) -> Iterator[Block]:
     if len(views) > 1:
         yield tasks.sizes_table(views)
     for view in in_full:
-        told = Narrative(view, study.records.family)
+        narrative = Narrative(view, study.records.family)
         yield from task_heading(view)
-        yield Paragraph(" ".join([*told.sample(), *told.missing_values()]))
+        yield Paragraph(" ".join([*narrative.sample(), *narrative.missing_values()]))
         yield from report.drawn(view, "flow")
         if view.task.follow_up:
             yield follow_up.status_table(view, view.task.follow_up)

@@ -25,7 +25,7 @@ def blocks(report: Report) -> Iterator[Block]:
         "The SHA-256 checksum identifies the exact version of each file.",
         ["File", "Format and checksum", "Rows"],
         text_columns=2,
-        most_rows=MAX_INPUTS,
+        max_rows=MAX_INPUTS,
     )
     for read in found.inputs:
         table.add(

@@ -2,7 +2,7 @@
 
 from pathlib import PurePath
 
-from evalspec.report.exhibits import Table, share_cell
+from evalspec.report.exhibits import Table, proportion_cell
 from evalspec.report.tables.data import side_heading
 from evalspec.report.view import TaskView, in_chunks
 from evalspec.report.vocabulary import sentence_case
@@ -33,7 +33,7 @@ def coverage_tables(view: TaskView) -> list[Table]:
         headings = [f"{_heading(view, name)} (n\xa0=\xa0{sizes[name]:,})" for name in classes]
         table = Table(title, " ".join(caption), ["Score", *headings])
         for model in dict.fromkeys(found.model for found in task.coverage):
-            cells = (share_cell(scored[model, name], sizes[name]) for name in classes)
+            cells = (proportion_cell(scored[model, name], sizes[name]) for name in classes)
             table.add(view.label(model), *cells)
         tables.append(table)
     return tables

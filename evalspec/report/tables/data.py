@@ -7,7 +7,7 @@ from math import floor, log10
 from evalspec.core.prose import count, the
 from evalspec.report import formats, reruns, weights
 from evalspec.report.analysed import analysed
-from evalspec.report.exhibits import Cell, Table, count_cell, share_cell
+from evalspec.report.exhibits import Cell, Table, count_cell, proportion_cell
 from evalspec.report.view import TaskView, in_chunks
 from evalspec.report.vocabulary import PATHOGENIC, Vocabulary, sentence_case
 from evalspec.results.summaries import Characteristic
@@ -113,7 +113,7 @@ def _indicator(variable: Characteristic) -> str | None:
 
 
 def _counts(counts: list[int], sizes: list[int], weighted: list[float] | None) -> list[Cell]:
-    cells = map(count_cell, counts, weighted) if weighted else map(share_cell, counts, sizes)
+    cells = map(count_cell, counts, weighted) if weighted else map(proportion_cell, counts, sizes)
     return [*cells, *[_SUPPRESSED] * (len(sizes) - len(counts))]
 
 
@@ -149,11 +149,13 @@ def analysed_table(view: TaskView) -> Table:
         ["Model", "Analysed", "Not analysed"] + ["Events analysed", "Events not analysed"] * binary,
     )
     for model, own in found.items() if reasons else ():
-        cells = [Cell(f"{own.n:,}"), share_cell(own.n_lost, own.n + own.n_lost)]
+        cells = [Cell(f"{own.n:,}"), proportion_cell(own.n_lost, own.n + own.n_lost)]
         if binary:
             events, lost = own.events or 0, own.events_lost
             cells.append(Cell(f"{events:,}"))
-            cells.append(Cell(formats.NOTHING) if lost is None else share_cell(lost, lost + events))
+            cells.append(
+                Cell(formats.NOTHING) if lost is None else proportion_cell(lost, lost + events)
+            )
         table.add(view.label(model), *cells)
     return table
 
@@ -178,7 +180,7 @@ def axes_table(view: TaskView) -> Table:
         name = Cell(axis.label, axis.column if axis.column != axis.label else "", axis.note)
         sizes: list[Cell | str] = [formats.NOTHING, formats.NOTHING]
         if axis.largest is not None:
-            sizes = [f"{axis.n_groups:,}", share_cell(axis.largest, view.task.n)]
+            sizes = [f"{axis.n_groups:,}", proportion_cell(axis.largest, view.task.n)]
         role = "cluster" if axis.role == "dependence" else axis.role
         table.add(name, axis.meaning, role, *sizes, f"{axis.n_missing:,}")
     return table

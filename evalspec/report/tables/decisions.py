@@ -196,7 +196,7 @@ def _adjusted_in_parts(view: TaskView, model: ModelSummary) -> Iterator[Table]:
             "The difference is between the regressions with and without the score. " * bool(gains)
             + detail,
             [kind.capitalize(), *headings[shown]],
-            most_rows=MAX_OUTCOMES if kind == "outcome" else MAX_ROWS,
+            max_rows=MAX_OUTCOMES if kind == "outcome" else MAX_ROWS,
         )
         for name, split, group in rows:
             own = view.estimates.get((split, model.name, effect.name, "pooled", group))

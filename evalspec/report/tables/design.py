@@ -5,7 +5,7 @@ from math import inf
 
 from evalspec.core.prose import count
 from evalspec.report import follow_up, formats, wording
-from evalspec.report.exhibits import Cell, Table, share_cell
+from evalspec.report.exhibits import Cell, Table, proportion_cell
 from evalspec.report.view import TaskView, in_chunks
 from evalspec.results.records import Finding
 from evalspec.results.summaries import FoldSummary
@@ -51,7 +51,7 @@ def splits_table(view: TaskView) -> Table:
             if binary:
                 few = fold.n_test_positive is None
                 cells.append(
-                    "suppressed" if few else share_cell(fold.n_test_positive or 0, fold.n_test)
+                    "suppressed" if few else proportion_cell(fold.n_test_positive or 0, fold.n_test)
                 )
             table.add(f"{fold.fold + 1}{f' ({fold.name})' * bool(fold.name)}", *cells)
     return table
@@ -66,7 +66,7 @@ def models_table(views: Sequence[TaskView]) -> Table:
             )
         ),
         ["Name", "Role", "Source of the predictions"],
-        most_rows=MAX_MODELS_LISTED,
+        max_rows=MAX_MODELS_LISTED,
         text_columns=3,
     )
     alike = all(view.task.models == views[0].task.models for view in views)

@@ -34,7 +34,7 @@ def summary_table(view: TaskView) -> Table:
         caption,
         ["Model", "Role", *(headings if len(splits) > 1 else [metric.label])],
         text_columns=2,
-        most_rows=MAX_MODELS,
+        max_rows=MAX_MODELS,
         stacked=len(splits) > 3,
     )
     for model in task.models:

@@ -96,7 +96,7 @@ def _settings(experiment: ExperimentSummary) -> Table:
         "Values are means ± SD over runs." + f" Levels are those of {', '.join(names)}." * joined,
         [*(["Levels"] if joined else names), experiment.response, "Runs"],
         text_columns=1 if joined else len(names),
-        most_rows=MAX_SETTINGS,
+        max_rows=MAX_SETTINGS,
     )
     places = _places([setting.mean for setting in shown])
     for setting in shown:

@@ -7,12 +7,20 @@ from evalspec.core.prose import count, listing
 from evalspec.report import formats
 from evalspec.report.advice import sentences
 from evalspec.report.exhibits import Cell, Table
-from evalspec.report.findings import SERIOUS, VERDICTS, flagged_groups, is_open, rank, told, verdict
+from evalspec.report.findings import (
+    SERIOUS,
+    VERDICTS,
+    flagged_groups,
+    group_text,
+    is_open,
+    rank,
+    verdict,
+)
 from evalspec.report.view import TaskView
 from evalspec.results.records import Finding
 
 # Of findings that differ only in their model, this many are spelled out.
-MAX_TOLD = 3
+MAX_STATED = 3
 MAX_TASKS = 3
 _STRONGEST_OUTCOME = (
     " Each row shows the outcome with the strongest evidence, whose difference is therefore likely "
@@ -92,7 +100,7 @@ def findings_table(view: TaskView) -> Table:
                 result,
                 view.checks[first.check].title,
                 *[split] * several,
-                _keyed(told(view, group, MAX_TOLD)),
+                _keyed(group_text(view, group, MAX_STATED)),
             )
     return table
 

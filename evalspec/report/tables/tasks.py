@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 from evalspec.core.prose import listing
 from evalspec.report import comparators, formats, wording
-from evalspec.report.exhibits import MAX_COLUMNS, Cell, Table, share_cell, value_cell
+from evalspec.report.exhibits import MAX_COLUMNS, Cell, Table, proportion_cell, value_cell
 from evalspec.report.view import TaskView, in_chunks
 from evalspec.results.records import Family, Records
 
@@ -58,7 +58,7 @@ def sizes_table(views: Sequence[TaskView]) -> Table:
     )
     for task in (view.task for view in views):
         positive = (
-            formats.NOTHING if task.n_positive is None else share_cell(task.n_positive, task.n)
+            formats.NOTHING if task.n_positive is None else proportion_cell(task.n_positive, task.n)
         )
         sizes = (f"{n:,}" for n in (task.n_read, task.n_read - task.n, task.n))
         table.add(
@@ -92,7 +92,7 @@ def matrix_tables(views: Sequence[TaskView]) -> list[Table]:
     return tables
 
 
-def tallies_table(records: Records, views: Sequence[TaskView]) -> Table:
+def wins_table(records: Records, views: Sequence[TaskView]) -> Table:
     table = Table(
         "Wins, ties and losses",
         "A win or loss is a significant difference after any adjustment for multiplicity. A tie is "

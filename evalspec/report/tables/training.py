@@ -90,7 +90,7 @@ def outcomes_table(view: TaskView) -> Table:
         + f" {wording.ALL_ESTIMATES}" * (len(models) < len(task.models)),
         ["Outcome", view.words.heading, *(model.label for model in models)],
         stacked=len(models) > 3,
-        most_rows=MAX_OUTCOMES,
+        max_rows=MAX_OUTCOMES,
     )
     for outcome in task.tracks:
         found = [
