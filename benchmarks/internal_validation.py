@@ -164,7 +164,7 @@ def coverage(name, studies, resamples):
     )
 
     def truth(metric, score):
-        return sample.statistic([metric], score, sample.unit)(once)[metric.name][0]
+        return sample.statistic([metric], score, sample.cluster)(once)[metric.name][0]
 
     def note(what, found, value, true):
         if found.low is not None:

@@ -11,6 +11,7 @@ from evalspec.draft.labels import find_label
 from evalspec.draft.sets import Sets, read_sets
 from evalspec.pipeline import execute
 from evalspec.plan.validate import validate
+from evalspec.report.advice import sentences
 from evalspec.results.records import Records
 from evalspec.spec.source import Source
 
@@ -56,7 +57,7 @@ def run_audit(drafted: Drafted, executor: Executor) -> Audited:
     except EvalspecError as refused:
         if not drafted.spec.pop("baselines", None):
             raise
-        reason = refused.problems[0].message.partition(". ")[0].rstrip(".")
+        reason = sentences(refused.problems[0].message)[0].rstrip(".")
         notes = drafted.spec["report"]["audit"]["not_checked"]
         notes.append(f"No baseline was fitted, because of this problem: {reason}.")
         return _run(drafted, executor)

@@ -7,7 +7,6 @@ import pytest
 
 from evalspec.models.recalibration import RECALIBRATIONS
 from evalspec.outcomes import KINDS, Binary, Continuous, Multiclass
-from evalspec.report.outcomes import OUTCOME_WORDING
 from evalspec.results.summaries import TaskSummary
 from evalspec.spec.data import Outcome
 
@@ -16,10 +15,10 @@ MULTICLASS = Multiclass(np.array([0.0, 2, 2, 1]), ["a", "b", "c"])
 CONTINUOUS = Continuous(np.array([0.5, 7, 7, -3]))
 
 
-def test_specs_results_and_reports_know_the_same_kinds():
+def test_specs_and_results_know_the_same_kinds():
     in_spec = get_args(Outcome.model_fields["kind"].annotation)
     in_results = get_args(get_type_hints(TaskSummary)["outcome_kind"])
-    assert set(KINDS) == set(in_spec) == set(in_results) == set(OUTCOME_WORDING)
+    assert set(KINDS) == set(in_spec) == set(in_results)
     assert set(Binary.recalibrations) == set(RECALIBRATIONS)
 
 

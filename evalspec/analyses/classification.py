@@ -63,7 +63,7 @@ def _threshold_rule(model: Prepared) -> ThresholdRule:
         aim=rule.aim,
         target=None if rule.aim == "youden" else rule.target,
         chosen_on=listing(model.fitter.sources),
-        at_deployment=bool(rule.prevalence) and rule.aim in ("ppv", "cost_ratio"),
+        at_deployment=rule.at_deployment,
     )
 
 

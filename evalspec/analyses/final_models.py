@@ -179,7 +179,7 @@ class _FinalFit:
         covariance, influence = curvature(design, outcome, found.coefficients[found.estimable])
         independent = clustering.one_way and renumber(clustering.of_rows).max() + 1 == len(outcome)
         if independent and outcome.weight is None:
-            df = len(outcome) - len(design) if outcome.link == "identity" else np.inf
+            df = np.inf if outcome.has_risks else len(outcome) - len(design)
             return StandardErrors(np.sqrt(np.diag(covariance)), np.full(len(design), df), "model")
 
         def refit(kept: Mask) -> Floats:
@@ -223,13 +223,7 @@ def _survival(log_hazard: float) -> float:
 
 def _counts(task: TaskPlan, rows: Ints, n_parameters: int) -> dict[str, Any]:
     outcome = task.dataset.outcome.take(rows)
-    events = limiting = outcome.n_positive
-    if (follow_up := outcome.follow_up) is not None:
-        # A Cox model learns from the events after the horizon too.
-        events = limiting = int(np.count_nonzero(follow_up.status == 1))
-    elif events is not None:
-        limiting = min(events, len(rows) - events)
-    limiting = len(rows) if limiting is None else limiting
+    events, limiting = outcome.limiting_counts()
     return {
         "task": task.name,
         "link": outcome.link,

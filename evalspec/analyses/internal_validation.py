@@ -85,7 +85,13 @@ def _views(task: TaskPlan, split: str, name: str, found: Developed) -> dict[View
         found.scores, score=widened(found.scores.score, len(task.classes), recipe.output)
     )
     fitter = CrossFitter(
-        task.dataset.outcome, task.unit.of_rows, task.splits[split], scores, False, 0, forward=True
+        task.dataset.outcome,
+        task.clustering.of_rows,
+        task.splits[split],
+        scores,
+        False,
+        0,
+        forward=True,
     )
     views = derive_views(recipe, fitter, wanted).of
     return {view: own for view, own in views.items() if view in {*wanted, "probability", "value"}}

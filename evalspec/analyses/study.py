@@ -14,7 +14,7 @@ from evalspec.core.prose import listing
 from evalspec.core.software import versions
 from evalspec.data.provenance import DataProvenance
 from evalspec.inference.multiplicity import adjust_family
-from evalspec.inference.notes import BELOW_CHANCE
+from evalspec.inference.notes import is_below_chance
 from evalspec.plan.plan import Plan, TaskPlan
 from evalspec.plan.resolve import plan_hash, resolved_spec
 from evalspec.plan.summary import summarise_task
@@ -68,7 +68,7 @@ def assemble_records(
         family=Family(method=policy.method, alpha=policy.alpha, n_tests=plan.n_tests),
         warnings=list(
             dict.fromkeys(
-                [*_below_chance([] if study.report.audit else found.estimates), *warnings]
+                [*_below_chance([] if study.report.audit else found.estimates, plan), *warnings]
             )
         ),
         **found.lists(),
@@ -82,11 +82,15 @@ def _with_power(comparison: Comparison, task: TaskPlan) -> Comparison:
     return comparison.model_copy(update={"underpowered": detectable > margin})
 
 
-def _below_chance(estimates: list[Estimate]) -> Iterator[Caution]:
+def _below_chance(estimates: list[Estimate], plan: Plan) -> Iterator[Caution]:
+    metrics = {(name, m.name): m for name, task in plan.tasks.items() for m in task.metrics}
     models: dict[str, dict[str, None]] = {}
-    for estimate in estimates:
-        if estimate.subgroup is None and BELOW_CHANCE in (estimate.note or ""):
-            models.setdefault(estimate.task, {})[estimate.model] = None
+    for e in (e for e in estimates if e.subgroup is None and (e.task, e.metric) in metrics):
+        metric, has_folds = metrics[e.task, e.metric], e.aggregation == "within_folds"
+        if e.value is None or e.chance is None:
+            continue
+        if is_below_chance(metric, e.value, e.high, e.chance, has_folds):
+            models.setdefault(e.task, {})[e.model] = None
     for task, names in models.items():
         yield Caution(
             task=task,

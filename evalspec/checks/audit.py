@@ -110,10 +110,7 @@ class Audit:
 
         For a time to event, it is whether the event occurred by the horizon, or NaN if censored.
         """
-        known = self.dataset.observed
-        if (follow_up := self.dataset.outcome.follow_up) is not None:
-            known = follow_up.is_high() | follow_up.controls
-        return np.where(known, self.dataset.y, np.nan)
+        return np.where(self.dataset.observed, self.dataset.outcome.as_observed(), np.nan)
 
     @property
     def weight(self) -> Floats:
@@ -424,7 +421,7 @@ class Audit:
         text = f"{rows.sum():,} of {tested.sum():,} test {self.noun}"
         if self.dataset.outcome.n_positive is not None and rows.any():
             events, others = (f"{rows[y == k].sum():,} of {tested[y == k].sum():,}" for k in (1, 0))
-            when = "" if self.dataset.outcome.follow_up is None else " by the horizon"
+            when = self.dataset.outcome.wording.by_when
             text += f" ({events} with the outcome{when}, {others} without)"
         return text
 

@@ -15,14 +15,13 @@ from evalspec.data.dataset import Dataset
 from evalspec.inference.discrimination import ALPHA, Discrimination, Ranking
 from evalspec.inference.method import t_quantile
 from evalspec.inference.training import variance_inflation
+from evalspec.metrics import METRICS
 from evalspec.models.baselines import group_mean, over_partners
 from evalspec.results.records import Estimate
 from evalspec.splits.folds import TEST, TRAIN, Folds
 
 # Sorted scores take 25 bytes a row. Past this, each check sorts them anew.
 MAX_ROWS_KEPT = 10_000_000
-# The name of each, and its chance level, which is the middle of its range.
-_RANKING_METRICS = {"auroc": ("auROC", 0.5), "spearman": ("Spearman correlation", 0.0)}
 # Near a perfect ranking a few rows carry the variance, which Wilson's form already allows for.
 MIN_DF = 5
 # An auROC is about as precise as a proportion of 3 rows for each one of the rarer class.
@@ -158,14 +157,12 @@ class Scoring:
 
     @property
     def metric(self) -> str:
-        outcome = self.dataset.outcome
-        if outcome.follow_up is not None:
-            return "time-dependent AUC"
-        return _RANKING_METRICS[outcome.ranking_metric][0]
+        return self.dataset.outcome.wording.ranking_metric
 
     @property
     def chance(self) -> float:
-        return _RANKING_METRICS[self.dataset.outcome.ranking_metric][1]
+        """It is the middle of the metric's range."""
+        return sum(METRICS[self.dataset.outcome.ranking_metric].bounds) / 2
 
     def interval(self, estimate: Discrimination) -> tuple[float, float]:
         """Wilson's 95% interval at the effective sample size that the standard error implies.

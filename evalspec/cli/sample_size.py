@@ -11,6 +11,8 @@ from evalspec.core.prose import count, listing
 from evalspec.inference import sample_size as riley
 from evalspec.inference.sample_size import Criterion, LogOdds
 
+_BINORMAL = "The linear predictor is assumed to be normal in each outcome class."
+
 
 @dataclass
 class Assumptions:
@@ -18,9 +20,11 @@ class Assumptions:
 
     given: Mapping[str, Any]
     used: dict[str, Any] = field(default_factory=dict)
+    # What the calculation assumed beyond them, in sentences.
+    notes: list[str] = field(default_factory=list)
 
-    def __contains__(self, name: str) -> bool:
-        return name in self.given
+    def has(self, *names: str) -> bool:
+        return any(name in self.given for name in names)
 
     def take(self, name: str, default: Any = None) -> Any:
         self.used[name] = self.given.get(name, default)
@@ -39,16 +43,17 @@ def _option(name: str) -> str:
 
 def _to_develop(given: Assumptions) -> list[Criterion]:
     parameters, shrinkage = given.take("parameters"), given.take("shrinkage", 0.9)
-    if "rate" in given:
+    if given.has("rate"):
         rate, follow_up, horizon = map(given.take, ("rate", "follow_up", "horizon"))
         r2 = given.take("r2")
         return riley.develop_time_to_event(parameters, rate, follow_up, horizon, r2, shrinkage)
-    if "sd" in given or "mean" in given:
+    if given.has("sd", "mean"):
         mean, sd, r2 = map(given.take, ("mean", "sd", "r2"))
         return riley.develop_continuous(parameters, mean, sd, r2, shrinkage)
     prevalence = given.take("prevalence")
-    if "auroc" in given and "r2" not in given:
-        given.used["r2"] = r2 = LogOdds.binormal(_auroc(given), prevalence).cox_snell()
+    if given.has("auroc") and not given.has("r2"):
+        r2 = given.take("r2", LogOdds.binormal(_auroc(given), prevalence).cox_snell())
+        given.notes += [f"The auROC was converted to a Cox-Snell R² of {r2:.3g}.", _BINORMAL]
     else:
         r2 = given.take("r2")
     return riley.develop_binary(parameters, prevalence, r2, shrinkage)
@@ -62,32 +67,34 @@ def _auroc(given: Assumptions) -> float:
 
 def _to_validate(given: Assumptions) -> list[Criterion]:
     slope_width = given.take("slope_width", 0.2)
-    if "rate" in given:
+    if given.has("rate"):
         setting = map(given.take, ("rate", "follow_up", "horizon", "lp_sd"))
         rate, follow_up, horizon, sd = setting
         oe_width = given.take("oe_width", 0.2)
         return riley.validate_time_to_event(rate, follow_up, horizon, sd, oe_width, slope_width)
-    if "sd" in given:
+    if given.has("sd"):
         r2, sd, r2_width = given.take("r2"), given.take("sd"), given.take("r2_width", 0.1)
         mean_width = given.take("mean_width", 0.2 * sd)
         return riley.validate_continuous(r2, sd, r2_width, slope_width, mean_width)
     prevalence, auroc = given.take("prevalence"), _auroc(given)
-    if "risk_beta" in given:
+    if given.has("risk_beta"):
         if not all(0.01 <= shape <= 1e6 for shape in given.take("risk_beta")):
             raise error("give --risk-beta two shapes from 0.01 to 1,000,000.")
         log_odds = LogOdds.of_beta_risks(*given.take("risk_beta"))
-    elif "lp_mean" in given or "lp_sd" in given:
+    elif given.has("lp_mean", "lp_sd"):
         log_odds = LogOdds.normal(given.take("lp_mean"), given.take("lp_sd"))
     else:
         log_odds = LogOdds.binormal(auroc, prevalence)
+        given.notes.append(_BINORMAL)
     criteria = [
         riley.for_oe_ratio((1 - prevalence) / prevalence, given.take("oe_width", 0.2)),
         riley.for_slope(riley.logistic_slope_variance(log_odds), slope_width),
         riley.for_auroc(auroc, prevalence, given.take("auroc_width", 0.1)),
     ]
-    if "threshold" in given:
+    if given.has("threshold"):
         implied = log_odds.sensitivity_and_specificity(threshold := given.take("threshold"))
-        sensitivity, specificity = map(given.take, ("sensitivity", "specificity"), implied)
+        sensitivity = given.take("sensitivity", implied[0])
+        specificity = given.take("specificity", implied[1])
         width = given.take("net_benefit_width", 0.2)
         criteria += [riley.for_net_benefit(prevalence, threshold, sensitivity, specificity, width)]
     return criteria
@@ -103,7 +110,7 @@ def sample_size(purpose: str, options: Mapping[str, Any], as_json: bool) -> str:
     events = proportion and ceil(round(n * proportion, 6))
     ratio = (n * (proportion or 1) / used["parameters"]) if "parameters" in used else None
     if not as_json:
-        return "\n".join(_lines(purpose, criteria, used, n, events, ratio))
+        return "\n".join(_lines(purpose, criteria, given.notes, n, events, ratio))
     found = {
         "purpose": purpose,
         "n": n,
@@ -118,7 +125,7 @@ def sample_size(purpose: str, options: Mapping[str, Any], as_json: bool) -> str:
 def _lines(
     purpose: str,
     criteria: list[Criterion],
-    used: Mapping[str, Any],
+    notes: list[str],
     n: int,
     events: int | None,
     ratio: float | None,
@@ -129,10 +136,7 @@ def _lines(
     yield "It is the largest of the sizes that give:"
     width = len(f"{n:,}")
     yield from (f"  {criterion.n:>{width},}  {criterion.aim}" for criterion in criteria)
-    if purpose == "develop" and "auroc" in used:
-        yield f"The auROC was converted to a Cox-Snell R² of {used['r2']:.3g}."
-    if "auroc" in used and not {"lp_sd", "risk_beta"} & used.keys():
-        yield "The linear predictor is assumed to be normal in each outcome class."
+    yield from notes
     if purpose == "validate":
         yield "The model is assumed to be well calibrated."
     yield "Participants are assumed to be independent, so clustered data need more."

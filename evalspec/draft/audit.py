@@ -17,6 +17,7 @@ from evalspec.draft.sets import Sets
 from evalspec.draft.text import block, comment, entries, entry, flow, new_name, quoted
 from evalspec.homology.definition import MAX_SHORT, SHORT_IDENTITY
 from evalspec.inference.support import MIN_CLUSTERS
+from evalspec.outcomes import KINDS, Absent
 from evalspec.plan.consistency import RESERVED_IDS
 
 SPLIT = "given"
@@ -68,7 +69,7 @@ class _Draft:
 
     def group_mean(self, axis: str, words: str) -> None:
         # Risks are shrunk towards the prevalence, so they differ from those of `group_prior`.
-        shrunk = self.data.get("outcome", {}).get("kind") != "continuous"
+        shrunk = KINDS[self.data.get("outcome", {}).get("kind", Absent.kind)].wording.has_risks
         label = f"{'shrunken ' * shrunk}mean outcome by {words}"
         self.baselines[f"{axis}_mean"] = {"kind": "group_mean", "by": axis, "label": label}
 

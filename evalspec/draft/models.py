@@ -14,14 +14,8 @@ from evalspec.draft.outcome import Outcome, is_prediction, name_evidence, runs_a
 from evalspec.draft.relations import Relations
 from evalspec.draft.roles import holds_residues
 from evalspec.draft.text import Value, block, confirm, entry, new_name
-from evalspec.outcomes import supports
+from evalspec.outcomes import KINDS, supports
 
-# A constant has an error to compare with, but no correlation.
-_FITTED_METRICS = {
-    "binary": ("auroc", "auprc", "calibration_slope", "oe_ratio"),
-    "continuous": ("spearman", "rmse"),
-    "time_to_event": ("harrell_c", "auroc", "calibration_slope", "oe_ratio"),
-}
 _LEAST_FOR_PATTERN = 5
 MAX_SCORES = 15
 # More nameless columns of fractions than this are taken for features.
@@ -53,13 +47,13 @@ def find_models(columns: Sequence[Column], outcome: Outcome | None, relations: R
         lines += block("models", [line for score in own for line in written[score]])
         lines += block("baselines", [line for s in scores if s not in own for line in written[s]])
         has_risks = any(is_risk(score, outcome) for score in scores)
-        metrics = _FITTED_METRICS[outcome.kind] if outcome and has_risks else ()
+        metrics = KINDS[outcome.kind].drafted_metrics if outcome and has_risks else ()
         return Models(lines, scores + covariates, metrics)
     features = find_features(columns, relations) if outcome else []
     fit = fitted_lines(features, relations)
     lines = confirm("no column seems to hold predictions. Add any as `NAME: {column: COLUMN}`.")
     lines += block("models", fit) + block("baselines", ["constant: {kind: constant}"])
-    metrics = _FITTED_METRICS.get(outcome.kind, ()) if fit and outcome else ()
+    metrics = KINDS[outcome.kind].drafted_metrics if fit and outcome else ()
     return Models(lines, features, metrics, are_fitted=True)
 
 

@@ -18,6 +18,7 @@ from evalspec.core.sorting import ordered
 from evalspec.inference.jackknife import spread_of
 from evalspec.inference.method import satterthwaite, t_quantile
 from evalspec.inference.support import MIN_CLUSTERS
+from evalspec.metrics import METRICS
 from evalspec.metrics.incidence import censoring_weights
 from evalspec.outcomes import Outcome
 
@@ -126,7 +127,7 @@ class Ranking:
 
 class _Sorted:
     def __init__(self, outcome: Outcome, score: Floats, clusterings: Sequence[Ints]) -> None:
-        y, self.by_auroc = outcome.y, outcome.ranking_metric == "auroc"
+        y, self.by_auroc = outcome.y, METRICS[outcome.ranking_metric].concordance
         known = ~np.isnan(score)
         order, self.score = ordered(score if known.all() else score[known])
         self.order = order if known.all() else np.flatnonzero(known)[order]

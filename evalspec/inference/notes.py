@@ -4,7 +4,6 @@ import numpy as np
 
 from evalspec.core.arrays import Floats, members
 from evalspec.core.weights import or_ones
-from evalspec.inference.method import Interval
 from evalspec.inference.sample import Sample
 from evalspec.metrics.incidence import observed_risk
 from evalspec.metrics.metric import Metric
@@ -46,17 +45,15 @@ def _censored_cause(outcome: TimeToEvent, metric: Metric, has_folds: bool) -> st
     return metric.for_outcome(outcome.kind).undefined_if
 
 
-def below_chance(
-    metric: Metric, value: float, interval: Interval, chance: float, sample: Sample
-) -> str | None:
-    best_case = value if interval.high is None else interval.high
+def is_below_chance(
+    metric: Metric, value: float, high: float | None, chance: float, has_folds: bool
+) -> bool:
+    best_case = value if high is None else high
     # In small samples, tied scores fall short of the average precision of a random ranking.
-    averaged = metric.small_sample_bias and (metric.within or sample.fold is not None)
+    averaged = metric.small_sample_bias and (metric.within or has_folds)
     reversed_ = best_case < chance - 1e-9 and not averaged
     shows_direction = metric.by_fold and metric.best == "higher" and not metric.takes
-    if shows_direction and (reversed_ or (value == 0 and metric.concordance)):
-        return BELOW_CHANCE
-    return None
+    return shows_direction and (reversed_ or (value == 0 and metric.concordance))
 
 
 def ties_at_the_top(metric: Metric, score: Floats, sample: Sample) -> str | None:

@@ -185,7 +185,7 @@ def _sample(held_out: HeldOut, rows: Rows) -> tuple[Sample, Ints, Counts]:
     """The observations, their positions, and the counts of their clusters in each resample."""
     drawn, positions = _drawn(held_out), held_out.positions(rows)
     cluster = drawn.cluster[positions]
-    sample = replace(held_out.sample(positions, rows), unit=renumber(cluster))
+    sample = replace(held_out.sample(positions, rows), cluster=renumber(cluster))
     return sample, positions, drawn.counts[:, np.flatnonzero(np.bincount(cluster))]
 
 
@@ -205,7 +205,7 @@ def _evaluate(
         values = _values(scorer, counts, thread_count(len(positions), settings.jobs))
         is_part = len(held_out.tested) < np.count_nonzero(_drawn(held_out).cluster >= 0)
         sizes = 1.0 * (counts @ sample.sizes) if is_part else np.ones(len(counts))
-        levels = chances(some, sample.scored(usual[0], sample.unit), sample.group)
+        levels = chances(some, sample.scored(usual[0], sample.cluster), sample.group)
         for metric, own in values.items():
             factors: Floats | float = 1.0
             if metric.is_slope and any(refitted):
@@ -262,7 +262,7 @@ class _Scorer(NamedTuple):
                     return None
                 scores[side] = own if len(own) == len(self.positions) else own[self.positions]
         score = moves(scores[0], scores[1], metric.cuts) if metric.paired else scores[0]
-        return self.sample.statistic(self.metrics, score, self.sample.unit)
+        return self.sample.statistic(self.metrics, score, self.sample.cluster)
 
 
 def _values(scorer: _Scorer, counts: Counts, jobs: int) -> dict[Metric, _Values]:

@@ -28,7 +28,12 @@ from evalspec.inference.intervals import (
 )
 from evalspec.inference.method import ByModelAndMetric, Interval, Method
 from evalspec.inference.multiway import cluster_jackknife, clustered, restricted
-from evalspec.inference.notes import below_chance, ties_at_the_top, what_is_held_fixed
+from evalspec.inference.notes import (
+    BELOW_CHANCE,
+    is_below_chance,
+    ties_at_the_top,
+    what_is_held_fixed,
+)
 from evalspec.inference.residuals import ResidualBootstrap
 from evalspec.inference.rethreshold import ThresholdBootstrap, allow_for_choice
 from evalspec.inference.rows import HeldOut, Rows
@@ -131,7 +136,8 @@ class SharedResamples:
         if metric.view == "call" and self.held_out.outputs[estimand.model].choice:
             interval = self._with_threshold_choice(estimand, interval)
         chance = side.replicates.floor or self._chance(estimand.model, metric)
-        notes = [interval.note, below_chance(metric, value, interval, chance, sample)]
+        below = is_below_chance(metric, value, interval.high, chance, sample.fold is not None)
+        notes = [interval.note, BELOW_CHANCE * below]
         notes.append(ties_at_the_top(metric, side.score, sample))
         if interval.low is not None:
             chosen = self.held_out.outputs[estimand.model].choice is not None

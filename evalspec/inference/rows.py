@@ -6,10 +6,11 @@ from functools import cached_property
 
 import numpy as np
 
+from evalspec.axes.clustering import Clustering
 from evalspec.core.arrays import Floats, Ints, Mask, has_value, renumber
 from evalspec.core.prose import listing
 from evalspec.inference.certain_risks import without_certain_risks
-from evalspec.inference.multiway import Clustering, ClusterJackknife
+from evalspec.inference.multiway import ClusterJackknife
 from evalspec.inference.resampled import Resampled
 from evalspec.inference.sample import Sample
 from evalspec.inference.training import Versions
@@ -100,19 +101,15 @@ class HeldOut:
     """Its arrays cover every row of the data, and `tested` lists those that are evaluated."""
 
     outcome: Outcome
-    unit: Ints
+    clustering: Clustering
     outputs: Mapping[str, Outputs]
     tested: Ints
     # Given where the scores of different folds come from different fits.
     fold: Ints | None = None
-    # Further clusters, from axes that cross the first.
-    crossed: Sequence[Ints] = ()
     # Each row's group, or -1, on the axes that metrics are taken within.
     groups: Mapping[str, Ints] = field(default_factory=dict)
     # Given once the folds' scores have been put on one scale: the outputs as they were before.
     unscaled: Mapping[str, Outputs] | None = None
-    # For an axis of pairs: see `Clustering`.
-    partners: Ints | None = None
     # Set to delete the same blocks of clusters as other analyses of these rows do.
     jackknife: ClusterJackknife | None = None
     # By model: the names of its covariates. By those names: the encoded covariates.
@@ -139,10 +136,6 @@ class HeldOut:
     @property
     def rescaled(self) -> bool:
         return self.unscaled is not None
-
-    @property
-    def clustering(self) -> Clustering:
-        return Clustering(self.unit, self.crossed, self.partners)
 
     @cached_property
     def pooled(self) -> "HeldOut":
@@ -173,8 +166,8 @@ class HeldOut:
         n_folds = max(found.n_folds, 1)
         if n_folds > 1 and self.fold is not None:
             n_folds = int(np.count_nonzero(np.bincount(self.fold[rows])))
-        refits = [f"{model}{_VERSION}{len(found.others)}"] if found.refit else []
-        return Versions(seeds, refits, n_folds, found.halved)
+        refit = f"{model}{_VERSION}{len(found.others)}" if found.refit else None
+        return Versions(seeds, refit, n_folds, found.halved)
 
     def output(self, name: str) -> Outputs:
         if name in self.outputs:
@@ -246,7 +239,9 @@ class HeldOut:
     def sample(self, positions: Ints, rows: Rows | None = None) -> Sample:
         """With the groups and covariates that `rows` name."""
         fold = None if self.scales is None else self.scales[positions]
-        sample = Sample(self.outcome.take(positions), renumber(self.unit[positions]), fold)
+        sample = Sample(
+            self.outcome.take(positions), renumber(self.clustering.of_rows[positions]), fold
+        )
         if rows and rows.adjusted_for:
             sample = replace(sample, covariates=self.covariates[rows.adjusted_for][positions])
         if rows and rows.levels:

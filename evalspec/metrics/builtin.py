@@ -432,3 +432,5 @@ SYNONYMS = {
 # fmt: on
 # The defaults where every model gives predicted classes, and so has no ranking.
 DEFAULT_FOR_LABELS = ("mcc", "balanced_accuracy")
+# Those on which a claim that a model is calibrated is tested.
+OF_CALIBRATED_CLAIM = ("calibration_slope", "oe_ratio")

@@ -165,6 +165,14 @@ class Metric:
         return "population_prevalence" in self.options and self.population_prevalence is None
 
     @property
+    def needs_classes(self) -> bool:
+        return "continuous" not in self.outcomes
+
+    @property
+    def needs_follow_up(self) -> bool:
+        return self.outcomes == ("time_to_event",)
+
+    @property
     def bounds(self) -> Range:
         return self.range(self.at) if callable(self.range) else self.range
 

@@ -23,6 +23,10 @@ class Rule:
     # The prevalence at which a PPV or a cost is computed. Default: that of the sample.
     prevalence: float | None = None
 
+    @property
+    def at_deployment(self) -> bool:
+        return bool(self.prevalence) and self.aim in ("ppv", "cost_ratio")
+
 
 @dataclass(frozen=True)
 class CalibrationSet:

@@ -123,7 +123,7 @@ def solve_for(design: Floats, outcome: Outcome, predictions: Floats) -> Solution
     with np.errstate(divide="ignore"):
         linear = _LINKS[str(outcome.link)](predictions)
     # A risk near 1 has lost the digits of its linear predictor.
-    exact = np.isfinite(linear) & ((predictions < 1 - 1e-6) | (outcome.link == "identity"))
+    exact = np.isfinite(linear) & ((predictions < 1 - 1e-6) | (not outcome.has_risks))
     centred, centre = centre_terms(design)
     kept = estimable_terms(centred, np.ones(len(linear)))
     scale = np.abs(centred[kept]).max(axis=1)

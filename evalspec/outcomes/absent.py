@@ -4,6 +4,7 @@ import numpy as np
 
 from evalspec.core.arrays import Ints
 from evalspec.outcomes.outcome import Outcome
+from evalspec.outcomes.wording import Wording
 
 
 class Absent(Outcome):
@@ -11,6 +12,7 @@ class Absent(Outcome):
 
     kind = "none"
     capabilities = frozenset()
+    wording = Wording(has_risks=False)
     default_metrics = ()
     ranking_metric = "spearman"
     estimator_type = "regressor"

@@ -2,13 +2,13 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from math import exp
 from typing import Self
 
 import numpy as np
 
 from evalspec.core.arrays import Floats, Ints, Mask, one_hot
-from evalspec.outcomes.outcome import Outcome
+from evalspec.outcomes.outcome import Event, Outcome
+from evalspec.outcomes.wording import Wording
 
 
 class Categorical(Outcome):
@@ -19,14 +19,17 @@ class Categorical(Outcome):
         return self.y.astype(np.intp)
 
 
-class Binary(Categorical):
+class Binary(Event, Categorical):
     """1 for an event and 0 otherwise. A model gives one score, which is higher for an event."""
 
     kind = "binary"
     link = "logit"
     capabilities = frozenset({"classes", "one_score", "threshold"})
+    wording = Wording(has_events=True)
+    spec_keys = frozenset({"columns", "positive", "negative", "positive_if", "preset"})
     recalibrations = ("platt", "isotonic", "temperature", "prevalence")
     default_metrics = ("auroc", "auprc")
+    drafted_metrics = (*default_metrics, "calibration_slope", "oe_ratio")
 
     @property
     def classes(self) -> Sequence[str]:
@@ -41,14 +44,6 @@ class Binary(Categorical):
     def table_levels(self) -> dict[str, Mask]:
         return {"positive": self.is_high()}
 
-    @property
-    def n_positive(self) -> int:
-        return int(self.y.sum())
-
-    def is_high(self) -> Mask:
-        high: Mask = self.y == 1
-        return high
-
     def why_constant(self) -> str:
         return f"these observations include no {'negative' if self.y[0] else 'positive'}"
 
@@ -57,10 +52,6 @@ class Binary(Categorical):
 
         risk = expit(linear)
         return risk, risk * (1 - risk)
-
-    def effect_size(self, coefficient: float) -> float:
-        """The odds ratio."""
-        return exp(min(coefficient, 100))
 
 
 @dataclass(frozen=True, eq=False)
@@ -71,6 +62,10 @@ class Multiclass(Categorical):
 
     kind = "multiclass"
     capabilities = frozenset({"classes"})
+    wording = Wording(
+        risk="the probability of the most probable class",
+        calibration_axes=("Predicted probability", "Proportion correct"),
+    )
     recalibrations = ("temperature",)
     default_metrics = ("mcc", "auroc")
 

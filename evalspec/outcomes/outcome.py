@@ -3,12 +3,14 @@
 from abc import ABC, abstractmethod
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
+from math import exp
 from typing import TYPE_CHECKING, Any, ClassVar, Literal, Self
 
 import numpy as np
 
 from evalspec.core import weights
 from evalspec.core.arrays import Floats, Ints, Mask, percentiles
+from evalspec.outcomes.wording import Wording
 
 if TYPE_CHECKING:
     from evalspec.outcomes.time_to_event import TimeToEvent
@@ -33,8 +35,13 @@ class Outcome(ABC):
 
     kind: ClassVar[str]
     capabilities: ClassVar[frozenset[Capability]]
+    wording: ClassVar[Wording]
+    # The keys of a spec's `outcome` that it takes, of those that not every kind does.
+    spec_keys: ClassVar[frozenset[str]] = frozenset()
     recalibrations: ClassVar[tuple[str, ...]] = ()
     default_metrics: ClassVar[tuple[str, ...]]
+    # Those that a drafted spec lists, where models predict risks or the outcome's own values.
+    drafted_metrics: ClassVar[tuple[str, ...]] = ()
     # The metric of discrimination that needs only a ranking.
     ranking_metric: ClassVar[str]
     # As scikit-learn calls it.
@@ -107,6 +114,10 @@ class Outcome(ABC):
         """The shape of a model's prediction for one observation."""
         return (len(self.score_names),) if self.score_names else ()
 
+    def as_observed(self) -> Floats:
+        """`y`, with NaN where censoring hides it."""
+        return self.y
+
     def as_scores(self) -> Floats:
         """The predictions of a perfect model."""
         return self.y
@@ -123,6 +134,11 @@ class Outcome(ABC):
     def n_positive(self) -> int | None:
         """The number of events, if the outcome is an event."""
         return None
+
+    def limiting_counts(self) -> tuple[int | None, int]:
+        """The events that a regression learns from, and the count that limits its precision."""
+        events = self.n_positive
+        return events, len(self) if events is None else min(events, len(self) - events)
 
     def is_high(self) -> Mask:
         """The observations that a high score is meant to pick out: by default the top quartile."""
@@ -148,3 +164,19 @@ class Outcome(ABC):
             "outcome_sd": float(weights.sd(self.y, self.weight, ddof=1)),
             "classes": {k: int(np.sum(self.y == i)) for i, k in enumerate(self.score_names)},
         }
+
+
+class Event(Outcome):
+    """An outcome whose `y` is 1 for an event, which a high score predicts."""
+
+    @property
+    def n_positive(self) -> int:
+        return int(self.y.sum())
+
+    def is_high(self) -> Mask:
+        high: Mask = self.y == 1
+        return high
+
+    def effect_size(self, coefficient: float) -> float:
+        """The odds ratio, or the hazard ratio."""
+        return exp(min(coefficient, 100))

@@ -1,20 +1,20 @@
 """A right-censored time to an event, assessed at one horizon."""
 
 from dataclasses import dataclass, replace
-from math import exp
 from typing import Self
 
 import numpy as np
 
 from evalspec.core.arrays import Floats, Ints, Mask, renumber
 from evalspec.outcomes.life_table import CENSORED, COMPETING, EVENT, LifeTable
-from evalspec.outcomes.outcome import Outcome
+from evalspec.outcomes.outcome import Event
+from evalspec.outcomes.wording import Wording
 
 __all__ = ["CENSORED", "COMPETING", "EVENT", "TimeToEvent"]
 
 
 @dataclass(frozen=True, eq=False)
-class TimeToEvent(Outcome):
+class TimeToEvent(Event):
     """A model gives one score, which is higher for an earlier event, or the risk by the horizon.
 
     `y` is 1 where the event was observed by the horizon. Its zeros include the observations that
@@ -31,9 +31,23 @@ class TimeToEvent(Outcome):
 
     kind = "time_to_event"
     capabilities = frozenset({"one_score", "censoring"})
+    wording = Wording(
+        has_events=True,
+        ranking_metric="time-dependent AUC",
+        by_when=" by the horizon",
+        regression="Cox",
+        smoother="a local linear regression of pseudo-values of the observed risk on the predicted "
+        "risk",
+        group_intervals="confidence intervals for an observed risk that allows for censoring",
+        recalibration_scale="complementary log-log risks",
+    )
+    spec_keys = frozenset(
+        {"positive", "negative", "time", "start", "competing", "horizon", "time_unit"}
+    )
     recalibrations = ("platt", "isotonic", "prevalence")
     link = "cox"
     default_metrics = ("harrell_c", "auroc")
+    drafted_metrics = (*default_metrics, "calibration_slope", "oe_ratio")
     ranking_metric = "auroc"
     estimator_type = "survival"
 
@@ -111,21 +125,17 @@ class TimeToEvent(Outcome):
         """
         return LifeTable(self).expected_events()
 
-    def effect_size(self, coefficient: float) -> float:
-        """The hazard ratio."""
-        return exp(min(coefficient, 100))
+    def as_observed(self) -> Floats:
+        return np.where(self.is_high() | self.controls, self.y, np.nan)
 
     def class_rows(self) -> dict[str, Mask]:
         """Observations that were censored by the horizon are in neither class."""
         return {"event": self.is_high(), "non-event": self.controls}
 
-    @property
-    def n_positive(self) -> int:
-        return int(self.y.sum())
-
-    def is_high(self) -> Mask:
-        high: Mask = self.y == 1
-        return high
+    def limiting_counts(self) -> tuple[int, int]:
+        """A Cox model learns from the events after the horizon too."""
+        events = int(np.count_nonzero(self.status == EVENT))
+        return events, events
 
     def why_constant(self) -> str:
         held = "only events" if self.y[0] else "no event"

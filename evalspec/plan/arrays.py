@@ -30,7 +30,7 @@ from evalspec.metrics.metric import Metric
 from evalspec.metrics.registry import METRICS
 from evalspec.models.inverted import why_like_survival
 from evalspec.models.views import Recipe
-from evalspec.outcomes import Binary, Continuous, Outcome, TimeToEvent, supports
+from evalspec.outcomes import Binary, Continuous, Outcome, TimeToEvent
 from evalspec.outcomes.time_to_event import CENSORED, COMPETING, EVENT
 from evalspec.plan.weights import NO_DELONG, unweightable
 from evalspec.results.records import Estimate
@@ -229,13 +229,9 @@ def _kinds(chosen: _Options, y: Floats) -> list[Outcome]:
         Binary.kind in choice.metric.outcomes for choice in chosen.metrics or ()
     ):
         raise error("y has two values that are not 0 and 1. Recode it as 0 and 1.")
-    if needy := listing(c.metric.name for c in chosen.metrics or () if _is_censored(c.metric)):
+    if needy := listing(c.metric.name for c in chosen.metrics or () if c.metric.needs_follow_up):
         raise error(f"for {needy}, pass the follow-up `time` and a `horizon`.", ("metrics",))
     return kinds
-
-
-def _is_censored(metric: Metric) -> bool:
-    return all(supports(kind, "censoring") for kind in metric.outcomes)
 
 
 def _metrics(

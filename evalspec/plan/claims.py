@@ -6,7 +6,7 @@ from pydantic import TypeAdapter, ValidationError
 
 from evalspec.core.errors import Key, Problems, error, require_name
 from evalspec.core.prose import listing, quote
-from evalspec.metrics.builtin import ADJUSTED_EFFECTS
+from evalspec.metrics.builtin import ADJUSTED_EFFECTS, OF_CALIBRATED_CLAIM
 from evalspec.metrics.metric import Metric
 from evalspec.plan.consistency import check_axis_uses
 from evalspec.plan.metrics import check_metrics, task_metrics
@@ -23,8 +23,6 @@ from evalspec.spec.metrics import MetricChoices
 from evalspec.spec.printed import Printed, printed_parts, why_unfit, with_percent_sign
 from evalspec.spec.study import Task
 from evalspec.spec.subgroups import Subgroups
-
-CALIBRATION = ("calibration_slope", "oe_ratio")
 
 
 def resolve_claims(document: Document) -> None:
@@ -88,7 +86,8 @@ def _on_data(claim: Testable, document: Document, key: Key) -> Testable:
             task = _with_subgroups(task, column.strip(), (*key, "subgroup"))
         elif not task.subgroups:
             raise error("give its column too, as in `sex=F`.", (*key, "subgroup"))
-    for needed in CALIBRATION if isinstance(claim, Calibrated) else filter(None, [claim.metric]):
+    metrics = OF_CALIBRATED_CLAIM if isinstance(claim, Calibrated) else (claim.metric,)
+    for needed in filter(None, metrics):
         task = _with_metric(task, needed, (*key, "metric"))
     document.tasks[name] = task
     if isinstance(claim, Calibrated):

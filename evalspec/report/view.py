@@ -7,7 +7,8 @@ from typing import Any, TypeVar
 
 from evalspec.core.prose import duration, listing
 from evalspec.metrics.summary import completed
-from evalspec.report.outcomes import OUTCOME_WORDING, OutcomeWording
+from evalspec.outcomes import KINDS
+from evalspec.outcomes.wording import Wording
 from evalspec.report.vocabulary import Vocabulary, named, sentence_case
 from evalspec.results.checks import CheckSummary
 from evalspec.results.development import FinalModel, Instability
@@ -89,12 +90,12 @@ class TaskView:
         """Follows the names of these metrics, to tell how much of the follow-up they cover."""
         follow_up = self.task.follow_up
         whole = [metric.words for metric in metrics if metric.spans_follow_up]
-        if not (whole and follow_up and self.at_horizon) or follow_up.competing:
+        if not (whole and follow_up and self.horizon) or follow_up.competing:
             return self.at_horizon
         if len(whole) < len(metrics):
             return f"{self.at_horizon} ({listing(whole)} over all follow-up)"
         # Each horizon may have its own predictions.
-        predictions = f" (predictions for{self.at_horizon.removeprefix(' at')})"
+        predictions = f" (predictions for {duration(self.horizon, follow_up.unit)})"
         return " over all follow-up" + predictions * self.has_other_horizons
 
     @property
@@ -107,8 +108,8 @@ class TaskView:
         return f"{self.task.name} {self.horizon}" if self.horizon else self.task.name
 
     @property
-    def outcome(self) -> OutcomeWording:
-        return OUTCOME_WORDING[self.task.outcome_kind]
+    def outcome(self) -> Wording:
+        return KINDS[self.task.outcome_kind].wording
 
     @cached_property
     def comparisons(self) -> list[Comparison]:

@@ -59,7 +59,7 @@ class Estimate(Record):
     n_units: int = 0
     n_effective: float = 0.0
     n_groups: int | None = None
-    # Too few units, or rows of a class, for a sure interval.
+    # Too few clusters, or rows of a class, for a reliable confidence interval.
     small: bool = False
     n_seeds: int = 1
     seed_sd: float | None = None

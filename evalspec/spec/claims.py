@@ -177,7 +177,7 @@ class Reported(Quoted):
         if (self.n_positive or 0) >= self.n_rows:
             raise refuse("this must be below `n`. Check the two.", at="n_positive")
         metrics = [built_in(name) for own in self.values.values() for name in own]
-        if not self.class_sizes and any(m and "continuous" not in m.outcomes for m in metrics):
+        if not self.class_sizes and any(m and m.needs_classes for m in metrics):
             raise refuse("metrics of classes need `n_positive` or `classes`. Add one.", at="values")
         if self.outcome_sd and self.class_sizes:
             raise refuse("this is for a continuous outcome. Remove it.", at="outcome_sd")

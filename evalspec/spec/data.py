@@ -12,6 +12,7 @@ from pydantic import BeforeValidator, Discriminator, Field, Tag, model_validator
 from evalspec.core.errors import Key
 from evalspec.core.prose import quote
 from evalspec.metrics.metric import OutcomeKind
+from evalspec.outcomes import KINDS
 from evalspec.spec.block import Block, Text, Texts, as_list, refuse, short_for, tag
 from evalspec.spec.files import AnyFile, Column, File, FileKeys
 
@@ -67,6 +68,21 @@ class Condition(Block):
         return self
 
 
+# The keys that only some kinds of outcome take, and the error for any other kind.
+_MISPLACED = {
+    **dict.fromkeys(
+        ("time", "start", "competing", "horizon", "time_unit"),
+        "only a time-to-event outcome has this. Set `kind: time_to_event`, or remove it.",
+    ),
+    "columns": "many outcomes must be binary or continuous. Use `tasks`.",
+    "positive": "only a binary outcome has this. Remove it, or `kind: {kind}`.",
+    "negative": "only a binary outcome has this. Remove it, or `kind: {kind}`.",
+    "positive_if": "this makes a binary outcome by itself. Remove `positive` and `kind`.",
+    "preset": "a preset makes a binary outcome of one column. Remove it, or `kind`, `positive_if` "
+    "and `columns`.",
+}
+
+
 class Outcome(Block):
     column: Column | None = Field(None, description="The column that the models predict.")
     columns: Texts = Field([], description="Columns or patterns, for many outcomes.")
@@ -102,7 +118,7 @@ class Outcome(Block):
 
     @property
     def is_given(self) -> bool:
-        return self.kind != "none"
+        return bool(KINDS[self.kind].capabilities)
 
     @model_validator(mode="after")
     def _check(self) -> Self:
@@ -112,46 +128,39 @@ class Outcome(Block):
             return self
         if bool(self.column) == bool(self.columns):
             raise refuse("give `column`, or for many outcomes `columns`, and not both.")
-        self._check_follow_up()
-        if self.columns and (self.kind == "multiclass" or self.time):
-            raise refuse("many outcomes must be binary or continuous. Use `tasks`.", at="kind")
-        if self.kind != "binary" and not self.time and (self.positive or self.negative):
-            message = f"only a binary outcome has this. Remove it, or `kind: {self.kind}`."
-            raise refuse(message, at="positive" if self.positive else "negative")
-        if self.positive_if and (self.positive or self.kind != "binary"):
-            message = "this makes a binary outcome by itself. Remove `positive` and `kind`."
-            raise refuse(message, at="positive_if")
+        taken = KINDS[self.kind].spec_keys
+        if "time" in taken:
+            self._check_follow_up()
+        for key, message in _MISPLACED.items():
+            if key not in taken and getattr(self, key) != Outcome.model_fields[key].default:
+                raise refuse(message.format(kind=self.kind), at="kind" if key == "columns" else key)
+        if self.positive_if and self.positive:
+            raise refuse(_MISPLACED["positive_if"], at="positive_if")
+        if self.preset and (self.positive_if or self.columns):
+            raise refuse(_MISPLACED["preset"], at="preset")
         if (cut := self.positive_if) and (
             cut.one_of or cut.not_ or cut.contains or cut.present is not None
         ):
             raise refuse(
                 "give `at_least` or `at_most`. List values under `positive`.", "positive_if"
             )
-        if self.preset and (self.kind != "binary" or self.positive_if or self.columns):
-            message = "a preset makes a binary outcome of one column"
-            raise refuse(f"{message}. Remove it, or `kind`, `positive_if` and `columns`.", "preset")
         if self.negative and not (self.positive or self.preset):
             raise refuse("`negative` needs `positive` beside it. Add that.", at="negative")
         return self
 
     def _check_follow_up(self) -> None:
-        if self.kind != "time_to_event":
-            for key in ("time", "start", "competing", "horizon", "time_unit"):
-                if getattr(self, key) is not None:
-                    message = "only a time-to-event outcome has this."
-                    raise refuse(f"{message} Set `kind: time_to_event`, or remove it.", at=key)
-        elif self.time is None:
+        if self.time is None:
             raise refuse('"time" is missing. Add it: the column of follow-up times.')
-        elif self.time == self.column:
+        if self.time == self.column:
             raise refuse("this is also the column of statuses. Name the times.", at="time")
-        elif self.time == self.start:
+        if self.time == self.start:
             raise refuse("this is also `time`. Name the dates of entry.", at="start")
-        elif self.horizon is None:
+        if self.horizon is None:
             raise refuse(
                 '"horizon" is missing. Add it: the time by which risks are predicted, in the '
                 "unit of `time`, such as 1826 for five years in days."
             )
-        elif len(set(map(horizon_name, self.horizon))) < len(self.horizon):
+        if len(set(map(horizon_name, self.horizon))) < len(self.horizon):
             raise refuse("a horizon is listed twice. Keep one.", at="horizon")
 
     @property

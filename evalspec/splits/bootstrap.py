@@ -24,8 +24,8 @@ def bootstrap_folds(request: Request, clustering: DescribedClustering) -> Folds:
     key, usable = (*request.key, "bootstrap"), request.usable
     if not clustering.one_way:
         raise error(
-            f"the clusters by {listing(clustering.summary.axes)} cross, so the data have no independent "
-            "parts to resample. Use cross-validation, as in `folds: 5`.",
+            f"the clusters by {listing(clustering.summary.axes)} cross, so the data have no "
+            "independent parts to resample. Use cross-validation, as in `folds: 5`.",
             key,
         )
     related = [Relation.unnamed(clustering.of_rows), *(a.relation for a in request.apart.values())]

@@ -64,7 +64,7 @@ def test_the_integer_program_agrees_with_enumeration():
         printed = [Printed.of(f"{value:.2f}") for value in row]
         fits = np.all((every >= [p.low for p in printed]) & (every <= [p.high for p in printed]), 1)
         values = dict(zip(("sensitivity", "specificity", "accuracy"), printed, strict=True))
-        answers.append(solve_linear(values, folds, "binary"))
+        answers.append(solve_linear(values, folds, "positive"))
         assert (answers[-1] == "fits") == fits.any()
     assert {"fits", "none"} == set(answers)
 

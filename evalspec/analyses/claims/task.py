@@ -22,10 +22,10 @@ from evalspec.core.prose import count, duration, in_sentence, suggest, the
 from evalspec.inference.estimands import Estimand
 from evalspec.inference.rows import HeldOut
 from evalspec.inference.sample import Settings
-from evalspec.metrics.builtin import ADJUSTED_EFFECTS
+from evalspec.metrics.builtin import ADJUSTED_EFFECTS, OF_CALIBRATED_CLAIM
 from evalspec.metrics.metric import Metric
 from evalspec.models.single_threaded import single_threaded
-from evalspec.plan.claims import CALIBRATION, metric_named
+from evalspec.plan.claims import metric_named
 from evalspec.plan.plan import TaskPlan
 from evalspec.results.claims import Claim
 from evalspec.results.records import Comparison, Estimate, Finding
@@ -233,7 +233,7 @@ class ClaimTester:
             return _Measurement(self._in_subgroup(claim, metric, split, 1 - alpha), 1 - alpha)
         metrics = [metric]
         if isinstance(claim, Calibrated):
-            metrics = [metric_named(self.task.metrics, name) for name in CALIBRATION]
+            metrics = [metric_named(self.task.metrics, name) for name in OF_CALIBRATED_CLAIM]
         than, level = getattr(claim, "than", None), 1 - alpha / len(metrics)
         estimands = [Estimand(own, claim.model, than, in_family=bool(than)) for own in metrics]
         trained = self.outcomes[0].held_out[split].fold is not None

@@ -41,15 +41,15 @@ def consistency(claim: Reported, model: str, values: Mapping[str, Printed]) -> I
         # The wider limits include the narrower, so most readings are ruled out by one search.
         found = reading.test(truncated)
         undecided |= found == "undecided"
-        tried.append(reading.words.partition(",")[0])
+        tried.append(reading.words)
         if found in ("none", "undecided"):
             continue
         exact = reading.test(rounded)
-        words = reading.words
+        words = assumed = reading.words + reading.details
         if isinstance(matrix := found if exact == "none" else exact, tuple):
             words += f" (for example {matrix[0]:,} true positives and {matrix[1]:,} true negatives)"
         words += ", if they were truncated or rounded twice" * (exact == "none")
-        question = f"Are the values of {named(model)} {reading.words}?" * (not reading.as_stated)
+        question = f"Are the values of {named(model)} {assumed}?" * (not reading.as_stated)
         verb = "are" if len(rounded) > 1 else "is"
         yield Point(f"{about} {verb} consistent with {words}.", question)
         return

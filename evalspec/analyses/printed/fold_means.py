@@ -17,7 +17,8 @@ from evalspec.spec.printed import Printed
 
 Answer = Literal["fits", "none", "undecided"]
 # How a metric of several classes is formed from each class against the rest.
-Average = Literal["binary", "macro", "weighted", "micro"]
+# "positive" is the value of the first class alone.
+Average = Literal["positive", "macro", "weighted", "micro"]
 MAX_NODES = 2000
 
 
@@ -53,13 +54,13 @@ def linear_form(name: str, sizes: Ints, average: Average, per_class: bool = Fals
         return Linear(recall / k, zeros) if sizes.all() else None
     if metric.among == "negatives":
         negatives = np.full(k, n * (k - 1) / k) if average == "micro" else n - sizes
-        own = np.eye(k)[0] if average == "binary" else weights
+        own = np.eye(k)[0] if average == "positive" else weights
         sign = -1 if metric.best == "higher" else 1
         return Linear(zeros, sign * own / negatives, float(sign < 0)) if negatives.all() else None
     if average == "micro" and metric.of_positive_class:
         return accuracy
     if metric.among == "positives":
-        own = np.eye(k)[0] if average == "binary" else weights
+        own = np.eye(k)[0] if average == "positive" else weights
         return Linear(own * recall, zeros) if sizes[own > 0].all() else None
     return None
 

@@ -9,7 +9,6 @@ from typing import NamedTuple
 
 import numpy as np
 
-from evalspec.analyses.printed import regression
 from evalspec.analyses.printed.fold_means import (
     Answer,
     Average,
@@ -19,6 +18,7 @@ from evalspec.analyses.printed.fold_means import (
 )
 from evalspec.analyses.printed.matrices import CHECKED, find_matrix
 from evalspec.analyses.printed.near_pooled import near_pooled
+from evalspec.metrics.relations import errors_can_agree, related_errors
 from evalspec.spec.claims import Reported
 from evalspec.spec.printed import Printed
 
@@ -36,12 +36,14 @@ class Reading(NamedTuple):
     test: Test
     # Whether it is what the claim states, or else an assumption that the authors should confirm.
     as_stated: bool = False
+    # Further assumptions, which follow `words`.
+    details: str = ""
 
 
 def checked_values(claim: Reported, values: Values) -> dict[str, Printed]:
     """The values that constrain one another, or that the sample sizes constrain."""
     if not claim.class_sizes:
-        return regression.checked_values(claim, values)
+        return {name: values[name] for name in related_errors(values, bool(claim.outcome_sd))}
     names = [name for name in values if name in CHECKED]
     if len(claim.class_sizes) > 2 or claim.listed_folds:
         sizes, average = np.array(claim.class_sizes), _averages(claim)[0]
@@ -54,10 +56,12 @@ def checked_values(claim: Reported, values: Values) -> dict[str, Printed]:
 def readings(claim: Reported, values: Values) -> Iterator[Reading]:
     yield from _as_printed(claim, values)
     padded = [name for name, value in values.items() if _may_be_padded(value)]
-    for words, test, stated in _as_printed(claim, values) if padded and not claim.strict else ():
+    for words, test, stated, how in (
+        _as_printed(claim, values) if padded and not claim.strict else ()
+    ):
         if stated:
-            words += ", allowing for zeros that were added after rounding"
-            yield Reading(words, partial(_unpadded, test, padded), stated)
+            how += ", allowing for zeros that were added after rounding"
+            yield Reading(words, partial(_unpadded, test, padded), stated, how)
 
 
 def _may_be_padded(printed: Printed) -> bool:
@@ -86,7 +90,7 @@ def _fold_counts(claim: Reported) -> list[int]:
 
 
 def _averages(claim: Reported) -> tuple[Average, ...]:
-    return ("macro", "weighted", "micro") if len(claim.class_sizes) > 2 else ("binary",)
+    return ("macro", "weighted", "micro") if len(claim.class_sizes) > 2 else ("positive",)
 
 
 def _of_two_classes(claim: Reported, values: Values) -> Iterator[Reading]:
@@ -100,8 +104,8 @@ def _of_two_classes(claim: Reported, values: Values) -> Iterator[Reading]:
     def means(k: int, stratified: bool, own: Values) -> Answer:
         if stratified:
             folds = np.tile(stratified_folds(classes, k), (repeats, 1))
-            exact = solve_linear(own, folds, "binary")
-            if exact == "none" or all(linear_form(name, folds.min(0), "binary") for name in own):
+            exact = solve_linear(own, folds, "positive")
+            if exact == "none" or all(linear_form(name, folds.min(0), "positive") for name in own):
                 return exact
         return near_pooled(own, classes, k, repeats, stratified, heterogeneity)
 
@@ -130,11 +134,11 @@ def _of_linear_metrics(claim: Reported) -> Iterator[Reading]:
     for per_class in (False, True) if len(classes) > 2 else (False,):
         for words, folds in layouts.items():
             for average in ("macro", "micro") if per_class else _averages(claim):
-                how = f", with {average} averages over the classes" * (average != "binary")
+                how = f", with {average} averages over the classes" * (average != "positive")
                 how += " and the accuracy of each class against the rest" * per_class
                 test = partial(solve_linear, folds=folds, average=average, per_class=per_class)
                 stated = not per_class and (len(folds) == 1 or bool(claim.folds))
-                yield Reading(words + how, test, stated)
+                yield Reading(words, test, stated, how)
     if claim.strict or claim.listed_folds:
         return
 
@@ -147,15 +151,21 @@ def _of_linear_metrics(claim: Reported) -> Iterator[Reading]:
 
     for k in _fold_counts(claim):
         for average in _averages(claim):
-            words = f"means over {k} folds that were not stratified, with {average} averages"
-            yield Reading(words, partial(unstratified, k, average))
+            words = f"means over {k} folds that were not stratified"
+            how = f", with {average} averages"
+            yield Reading(words, partial(unstratified, k, average), details=how)
 
 
 def _of_regression(claim: Reported) -> Iterator[Reading]:
-    counts = _fold_counts(claim)
+    counts, sd = _fold_counts(claim), Printed.of(claim.outcome_sd)[1:] if claim.outcome_sd else None
+
+    def fits(n_folds: int, squared: bool, values: Values) -> Answer:
+        limits = {name: (own.low, own.high) for name, own in values.items()}
+        return "fits" if errors_can_agree(limits, claim.n_rows, n_folds, sd, squared) else "none"
+
     for squared in (False,) if claim.strict else (False, True):
         how = ", with R² as the squared correlation" * squared
         for k in counts if claim.strict and counts else [1, *counts]:
             words = "a single test set" if k == 1 else f"means over {k} folds"
             stated = not squared and (k == 1 or bool(claim.folds))
-            yield Reading(words + how, partial(regression.fits, claim, k, squared), stated)
+            yield Reading(words, partial(fits, k, squared), stated, how)

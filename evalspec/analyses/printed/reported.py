@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 
 import numpy as np
-from scipy.special import expit, logit, ndtr, ndtri
+from scipy.special import ndtr, ndtri
 
 from evalspec.analyses.printed.consistency import Point, consistency, metric_words, named, spreads
 from evalspec.analyses.printed.matrices import CHECKED
@@ -11,6 +11,7 @@ from evalspec.analyses.printed.readings import checked_values
 from evalspec.core.prose import count, listing, the
 from evalspec.inference.multiplicity import adjust
 from evalspec.inference.proportions import wilson
+from evalspec.metrics.relations import implied_ppv
 from evalspec.results.claims import Claim
 from evalspec.spec.claims import Reported
 from evalspec.spec.inference import MultipleTesting
@@ -220,18 +221,15 @@ def _p_values(claim: Reported, policy: MultipleTesting) -> Iterator[Point]:
 
 
 def _at_deployment(claim: Reported, values: dict[str, dict[str, Printed]]) -> Iterator[Point]:
-    for model, own in values.items() if claim.deployment else ():
-        rates = [own[name] for name in ("sensitivity", "specificity") if name in own]
-        if claim.deployment and len(rates) == 2 == len(claim.class_sizes):
-            prevalence, (hit, spared) = (
-                claim.deployment.prevalence,
-                np.clip(rates, 1e-12, 1 - 1e-12),
-            )
-            ppv, low, high = expit(logit(prevalence) + np.log(hit / (1 - spared)))
+    if not claim.deployment or len(claim.class_sizes) != 2:
+        return
+    prevalence = claim.deployment.prevalence
+    for model, own in values.items():
+        if (ppv := implied_ppv(own, prevalence)) is not None:
             yield Point(
-                f"At a prevalence of {prevalence:g}, the PPV of {named(model)} would be {ppv:.3g} "
-                f"({low:.3g} to {high:.3g} from rounding alone), if its sensitivity and "
-                "specificity stay the same.",
+                f"At a prevalence of {prevalence:g}, the PPV of {named(model)} would be "
+                f"{ppv[0]:.3g} ({ppv[1]:.3g} to {ppv[2]:.3g} from rounding alone), if its "
+                "sensitivity and specificity stay the same.",
                 f"Please report the PPV at a prevalence of {prevalence:g}.",
             )
 

@@ -123,6 +123,7 @@ def _table(
          *["Difference from overall"] * with_difference, *labels[1:]],
         stacked=len(metrics) + with_difference > 2,
     )  # fmt: skip
+    any_small = False
     for model in models:
         found = [[view.estimate(split, model.name, m.name, g) for m in metrics] for g in groups]
         if all(estimate.value is None for row in found for estimate in row):
@@ -134,8 +135,9 @@ def _table(
                 gap = view.gaps[split.name, model.name, metrics[0].name, group]
                 cells.insert(1, Cell(formats.point(gap), formats.limits(gap)))
             name = short_name(part, group) + f" {SMALL}" * row[0].small
+            any_small |= row[0].small
             counts = [row[0].n_groups] if many else [most.n_positive] * events
             table.add(name, *(f"{n or 0:,}" for n in (most.n, *counts)), *cells)
-    if any(row.cells[0].text.endswith(SMALL) for row in table.rows):
+    if any_small:
         table.caption += f" {_SMALL_MEANS}"
     return table
