@@ -1,5 +1,7 @@
 """A real Dask scheduler with two worker processes, on loopback."""
 
+import os
+import signal
 import socket
 import sys
 
@@ -165,6 +167,36 @@ def test_a_killed_worker_changes_nothing(cluster, tmp_path):
     (tmp_path / "kill").touch()
     assert records(path, scheduler=cluster.scheduler_address) == local
     assert not (tmp_path / "kill").exists()
+
+
+def test_a_worker_may_be_killed_in_a_search_a_refit_and_a_bootstrap(cluster, monkeypatch, tmp_path):
+    monkeypatch.setattr(builtin, "TARGET_BLOCK", (2000, 10))
+    table = variants(160).assign(text=families(0, "protein", 40, (80, 90), (0, 0.3)))
+    content = spec(
+        axes={"family": {"kind": "homology", "column": "text"}},
+        splits={"cv": {"by": "family", "folds": 5}, "b": {"bootstrap": 30, "by": "family"}},
+        models={"glm": {"kind": "estimator", "estimator": "glm", "features": ["good", "weak"]}},
+    )
+    local = records(content, data=table, cache=False)
+    assert "refits" in {estimate["training_variance"] for estimate in local["estimates"]}
+    each = workers.Cluster.each
+
+    def each_with_a_death(self, function, items, done):
+        """The first worker to take the last item of each kind of work dies, and leaves a note."""
+        note = tmp_path / type(function).__name__
+
+        def work(numbered):
+            if numbered[0] == len(items) - 1 > 0 and not note.exists():
+                note.touch()
+                os.kill(os.getpid(), signal.SIGKILL)
+            return function(numbered[1])
+
+        each(self, work, list(enumerate(items)), done)
+
+    monkeypatch.setattr(workers.Cluster, "each", each_with_a_death)
+    assert records(content, data=table, scheduler=cluster.scheduler_address, cache=False) == local
+    # The third is the search.
+    assert {note.name for note in tmp_path.iterdir()} > {"_Fitter", "_Developer"}
 
 
 def test_one_worker_does_the_work_and_none_is_an_error(cluster, monkeypatch):
