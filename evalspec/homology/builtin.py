@@ -13,6 +13,7 @@ from evalspec.homology.collect import Collector
 from evalspec.homology.definition import Definition
 from evalspec.homology.families import Families, alike_genes, fits_in_edits, of_variants
 from evalspec.homology.library import Library, Segments, cut
+from evalspec.homology.peptides import is_peptide
 from evalspec.homology.prefilter import Prefilter, hide_repeats
 from evalspec.homology.sensitivity import COARSE, EXHAUSTIVE, Tier, by_tier, spare_score
 from evalspec.homology.verify import Meter, Progress, verify
@@ -72,6 +73,8 @@ def find(
     followers = np.flatnonzero(follows)
 
     def blocks(shorter: Ints, longer: Ints, tier: Tier | None = None) -> list[Block]:
+        # Pairs of peptides have a search of their own.
+        longer = longer[~is_peptide(library, longer)]
         return [
             block
             for side in _around_families(labels, shorter, longer)

@@ -9,6 +9,7 @@ from evalspec.homology.collect import Collector
 from evalspec.homology.definition import Definition
 from evalspec.homology.families import Families
 from evalspec.homology.library import Library
+from evalspec.homology.peptides import find_peptides
 from evalspec.homology.short import find_short
 from evalspec.homology.verify import Progress
 
@@ -33,6 +34,8 @@ def find(
     else:
         builtin.find(library, definition, queries, targets, families, executor, progress, collector)
     for shorter, longer in builtin.sides(queries, targets):
+        if engine == "builtin":
+            find_peptides(library, definition, shorter, longer, executor.jobs, collector)
         find_short(library, definition, shorter, longer, executor.jobs, collector)
     if progress:
         progress(1.0)

@@ -1,31 +1,29 @@
 """Compares short sequences by edit distance, since few alignments of them reach the E-value.
 
-No pair is missed. An edit destroys at most q of a sequence's words of q letters, so a pair is
-passed over only where the text lacks too many of the pattern's words.
+No pair is missed. The automaton of Wu and Manber (1992) runs on 512 texts at once, with a bit for
+each, along a prefix tree of the patterns. A branch is left as soon as no text can match it.
 """
 
-from functools import partial
+from typing import Any
 
 import numpy as np
 
 from evalspec.core.arrays import Ints
-from evalspec.core.compiled import kernel
+from evalspec.core.compiled import inlined, kernel
 from evalspec.core.threads import thread_map
+from evalspec.homology.align import aligned_zeros
 from evalspec.homology.collect import Collector
 from evalspec.homology.definition import MAX_SHORT, Definition
-from evalspec.homology.edits import Patterns, batches, to_part, to_part_of_each
 from evalspec.homology.letters import DEFINITE
 from evalspec.homology.library import Library, Segments
 from evalspec.homology.scoring import EDGE
-from evalspec.homology.vectors import at_most, filled, load, lowest, ones
+from evalspec.homology.trie import Trie, tries
+from evalspec.homology.vectors import BYTES, at_most, filled, load, lowest, ones, store
 from evalspec.homology.verify import Verified
 
-TEXTS_AT_ONCE, PATTERNS_AT_ONCE = 2048, 1024
-# The lengths of the words in a sequence's two signatures, which have 64 bits each.
-WORDS = {"protein": (1, 2), "dna": (3, 4)}
-# Signatures pay where there are many sequences, and a longer text would fill its signatures.
-MIN_SIGNED, LONGEST_SIGNED = 3000, 32
-LANES = 8
+TEXTS, LANES = 8 * BYTES, BYTES // 8
+# Long texts are cut into pieces, which overlap by the most that a match can span.
+PIECE, OVERLAP = 256, 2 * MAX_SHORT
 
 
 def find_short(
@@ -37,92 +35,108 @@ def find_short(
     collector: Collector,
 ) -> None:
     """Each short sequence of `shorter` against every sequence of `longer` with a higher number."""
-    lengths = library.strands.lengths
+    lengths, sizes = library.lengths, np.arange(MAX_SHORT + 1)
     shorter = shorter[lengths[shorter] <= MAX_SHORT]
-    # The longest text is allowed no more edits than the shortest.
-    sizes = np.arange(MAX_SHORT + 1)
-    most = definition.allowed_edits(sizes, sizes)
-    strands = library.strands_of(shorter[most[lengths[shorter]] >= 0])
-    signed = (lengths[longer] <= LONGEST_SIGNED) & (len(strands) >= MIN_SIGNED)
+    shorter = shorter[definition.allowed_edits(sizes, sizes)[lengths[shorter]] >= 0]
+    if not len(shorter):
+        return
+    patterns, strands = tries(library, shorter), library.strands_of(longer[longer > shorter[0]])
+    which, pieces = _pieces(library.strands.take(strands))
+    owners = (strands[which] % len(library)).astype(np.int32)
 
-    def add(strands: Ints, texts: Ints, edits: Ints) -> None:
-        near = np.flatnonzero((edits <= most[lengths[strands]]) & (strands % len(library) < texts))
-        first, second, edits = strands[near] % len(library), texts[near], edits[near]
-        identity = (lengths[first] - edits) / lengths[first]
-        found = Verified(first.astype(np.int32), second.astype(np.int32), identity)
-        collector.add(
-            found.take(edits <= definition.allowed_edits(lengths[first], lengths[second]))
-        )
+    def compare(start: int) -> None:
+        block = np.arange(start, min(start + TEXTS, len(owners)))
+        texts, own = pieces.take(block), owners[block]
+        longest = int(texts.lengths.max())
+        letters = aligned_zeros(EDGE * (longest + 2 * MAX_SHORT) * LANES, np.int64)
+        _mark(texts, len(DEFINITE[library.alphabet]), longest + 2 * MAX_SHORT, letters)
+        for trie in patterns:
+            allowed = definition.allowed_edits(np.full(len(own), trie.length), lengths[own])
+            most = int(allowed.max())
+            if most >= 0 and (end := trie.before(own[-1])):
+                size = (trie.length + 1) * (most + 1) * (longest - trie.length + most + 3)
+                states = aligned_zeros(size * LANES, np.int64)
+                found = _match(trie, end, letters, longest, most, states).reshape(-1, 3)
+                pattern, text, edits = found.T
+                pairs = Verified(pattern, own[text], (trie.length - edits) / trie.length)
+                collector.add(pairs.take((edits <= allowed[text]) & (pattern < pairs.longer)))
 
-    def compare_all(texts: Ints, patterns: Patterns) -> None:
-        own = strands[patterns.which]
-        texts = texts[texts > (own % len(library)).min()]
-        for part in np.split(texts, range(TEXTS_AT_ONCE, len(texts), TEXTS_AT_ONCE)):
-            edits = to_part(patterns, library.strands.take(part))
-            text, pattern = np.divmod(np.flatnonzero(edits <= most[lengths[own]]), len(own))
-            add(own[pattern], part[text], edits[text, pattern])
+    thread_map(compare, range(0, len(owners), TEXTS), jobs)
 
-    def compare_signed(texts: Ints, signatures: Ints, start: int) -> None:
-        own = strands[start : start + PATTERNS_AT_ONCE]
-        ours = _signatures(library.strands.take(own), words, definite)
-        allowed = words[:, None] * most[lengths[own]]
-        found = np.empty(len(own) * TEXTS_AT_ONCE, np.int32)
-        first = int(np.searchsorted(texts, own[0] % len(library)))
-        for begin in range(first, len(texts), TEXTS_AT_ONCE):
-            size = min(TEXTS_AT_ONCE, len(texts) - begin)
-            count = _alike(ours, allowed, signatures, begin, size, found)
-            row, column = np.divmod(found[:count], TEXTS_AT_ONCE)
-            pattern, text = own[row], texts[begin + column]
-            add(pattern, text, to_part_of_each(library.strands, pattern, text, definite))
 
-    words, definite = np.array(WORDS[library.alphabet]), len(DEFINITE[library.alphabet])
-    if signed.any():
-        padded = np.append(longer[signed], np.zeros(LANES, longer.dtype))
-        signatures = _signatures(library.strands.take(padded), words, definite)
-        starts = range(0, len(strands), PATTERNS_AT_ONCE)
-        thread_map(partial(compare_signed, longer[signed], signatures), starts, jobs)
-    if not signed.all():
-        patterns = list(batches(library.alphabet, library.strands.take(strands)))
-        thread_map(partial(compare_all, longer[~signed]), patterns, jobs)
+def _pieces(texts: Segments) -> tuple[Ints, Segments]:
+    """The text that each piece is of, and the pieces."""
+    counts = np.maximum(-((OVERLAP - texts.lengths) // (PIECE - OVERLAP)), 1)
+    which = np.repeat(np.arange(len(counts)), counts)
+    offsets = (np.arange(len(which)) - (np.cumsum(counts) - counts)[which]) * (PIECE - OVERLAP)
+    lengths = np.minimum(texts.lengths[which] - offsets, PIECE)
+    return which, Segments(texts.codes, texts.starts[which] + offsets, lengths)
 
 
 @kernel
-def _signatures(strands: Segments, words: Ints, definite: int) -> Ints:
-    """A bit for each word. Single letters have one for each of their first three occurrences."""
-    found, seen = np.zeros((len(words), len(strands.starts)), np.int64), np.zeros(EDGE, np.int64)
-    for strand in range(len(strands.starts)):
-        own = strands.codes[strands.starts[strand] :][: strands.lengths[strand]]
-        seen[:] = 0
-        for kind in range(len(words)):
-            for at in range(len(own) - words[kind] + 1):
-                word = 0
-                for code in own[at : at + words[kind]]:
-                    word = word * definite + code
-                if words[kind] == 1:
-                    word = 3 * own[at] + min(seen[own[at]], 2)
-                    seen[own[at]] += 1
-                found[kind, strand] |= 1 << (word % 61 if word >= 64 else word)
-    return found
+def _mark(texts: Segments, definite: int, places: int, letters: Ints) -> None:
+    """By code and place, a bit for each text. The margins and ambiguous letters match nothing."""
+    for text in range(len(texts.starts)):
+        for at in range(texts.lengths[text]):
+            code = texts.codes[texts.starts[text] + at]
+            word = (code * places + MAX_SHORT + at) * LANES + text // 64
+            letters[word] |= np.int64(code < definite) << text % 64
 
 
 @kernel
-def _alike(ours: Ints, allowed: Ints, theirs: Ints, begin: int, size: int, found: Ints) -> int:
-    """List the pairs of a pattern and a text, from `begin`, whose signatures allow a match."""
-    count, second = 0, theirs.shape[1]
-    for pattern in range(ours.shape[1]):
-        one, other = filled(ours, ours[0, pattern]), filled(ours, ours[1, pattern])
-        most, most_other = filled(ours, allowed[0, pattern]), filled(ours, allowed[1, pattern])
-        for start in range(0, size, 64):
-            alike = 0
-            for group in range((min(64, size - start) + LANES - 1) // LANES):
-                at = begin + start + group * LANES
-                passes = at_most(ones(one ^ (one & load(theirs, at))), most)
-                passes &= at_most(ones(other ^ (other & load(theirs, second + at))), most_other)
-                alike |= passes << group * LANES
-            while alike:
-                text = start + lowest(alike)
-                if text < size:
-                    found[np.uint64(count)] = pattern * TEXTS_AT_ONCE + text
-                    count += 1
-                alike &= alike - 1
-    return count
+def _match(trie: Trie, end: int, letters: Ints, longest: int, most: int, states: Ints) -> Ints:
+    """The pattern, text and edits of each match.
+
+    The state (i, d, c) holds the texts in which the pattern's first i letters match a stretch that
+    ends at i + c - d, with d edits. Only a narrow band of c leaves room for the rest of the
+    pattern. Two empty states come before each band.
+    """
+    found: list[Any] = [np.int32(0) for _ in range(0)]
+    band = (longest - trie.length + most + 3) * LANES
+    row, nothing = (most + 1) * band, filled(states, 0)
+    for edits in range(most + 1):
+        states[edits * band + 2 * LANES : (edits + 1) * band] = -1
+    # By depth, the fewest edits of any text. States with fewer are not written.
+    fewest, words = np.zeros(trie.length + 1, np.int64), np.zeros(LANES, np.int64)
+    node: Any = 0
+    while node < end:
+        depth = np.int64(trie.depths[np.uint64(node)])
+        place = trie.codes[np.uint64(node)] * (longest + 2 * MAX_SHORT) + MAX_SHORT + depth - 3
+        least, live = fewest[np.uint64(depth - 1)], 1 << most + 1
+        for edits in range(least, most + 1):
+            here, facing, union = depth * row + edits * band, (place - edits) * LANES, nothing
+            for step in range(2, band // LANES):
+                at = here + step * LANES
+                state = load(states, at - row) & load(letters, facing + step * LANES)
+                if edits > least:
+                    # A deletion, a substitution or an insertion.
+                    state = state | load(states, at - row - band)
+                    state = state | load(states, at - row - band - LANES)
+                    state = state | load(states, at - band - 2 * LANES)
+                store(states, at, state)
+                union = union | state
+            live |= _any(union) << edits
+        fewest[np.uint64(depth)] = least = lowest(live)
+        if depth == trie.length:
+            seen = nothing
+            for edits in range(least, most + 1):
+                union = seen
+                for at in range(2 * LANES, band, LANES):
+                    union = union | load(states, depth * row + edits * band + at)
+                store(words, 0, union ^ seen)
+                busy, seen = at_most(filled(states, 1), ones(union ^ seen)), union
+                while busy:
+                    word = words[lowest(busy)]
+                    while word:
+                        found.append(trie.sequences[node])
+                        found.append(np.int32(64 * lowest(busy) + lowest(word)))
+                        found.append(np.int32(edits))
+                        word &= word - 1
+                    busy &= busy - 1
+        node = node + 1 if least <= most else trie.after[np.uint64(node)]
+    return np.array(found)
+
+
+@inlined
+def _any(bits: Any) -> Any:
+    return np.int64(at_most(filled(bits, 1), ones(bits)) != 0)

@@ -7,7 +7,7 @@ import pytest
 from evalspec.axes.axis import Similarity
 from evalspec.axes.relation import Relation, components
 from evalspec.core.threads import Executor
-from evalspec.homology import builtin, collect, families, sensitivity, short, verify, within
+from evalspec.homology import builtin, collect, families, sensitivity, verify, within
 from evalspec.homology.definition import Definition
 from evalspec.homology.search import related_pairs, search
 from tests.axes.homology.sequences import by_number, mutate, other_strand, random_text
@@ -165,18 +165,6 @@ def test_pairs_beyond_the_room_for_them_change_no_answer(texts, monkeypatch, see
     assert thinned.unlisted
     best = [pd.Series(p.identity).groupby(p.first).max().to_dict() for p in (thinned, crossing)]
     assert best[0] == best[1]
-
-
-@pytest.mark.parametrize("definition", [PROTEIN, DNA])
-def test_signatures_pass_over_no_short_match(definition, monkeypatch):
-    random, alphabet = np.random.default_rng(0), definition.alphabet
-    ancestors = [random_text(random, n, alphabet) for n in range(7, 36)] + ["AC" * 9, "A" * 20]
-    texts = [mutate(random, text, 0.12, alphabet) for text in ancestors * 8]
-    texts += [text.replace("C", "N" if alphabet == "dna" else "X", 1) for text in ancestors]
-    expected = by_number(related_pairs(texts, definition))
-    monkeypatch.setattr(short, "MIN_SIGNED", 0)
-    assert by_number(related_pairs(texts, definition)) == expected
-    assert len(expected) > 200
 
 
 @pytest.mark.parametrize("definition", [PROTEIN, DNA])

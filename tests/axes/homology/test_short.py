@@ -4,12 +4,16 @@ import numpy as np
 import pandas as pd
 import pytest
 
+from evalspec.homology import peptides
+from evalspec.homology.collect import Collector
 from evalspec.homology.definition import Definition
-from evalspec.homology.edits import batches, to_part, to_whole
+from evalspec.homology.edits import batches, to_whole
 from evalspec.homology.letters import normalise
 from evalspec.homology.library import build_library
 from evalspec.homology.search import related_pairs, search
-from tests.axes.homology.sequences import other_strand, plain_edits, random_text
+from evalspec.homology.short import find_short
+from evalspec.homology.verify import verify
+from tests.axes.homology.sequences import mutate, other_strand, plain_edits, random_text
 from tests.helpers import SHARED, needs_shared, one, run
 
 NEIGHBOUR = {"nn": {"kind": "nearest_neighbour", "by": "family"}}
@@ -20,16 +24,76 @@ def evaluated(table, **keys):
     return run(table, axes=axes, splits={"s": {"given": "side"}}, models=NEIGHBOUR)
 
 
-@pytest.mark.parametrize("whole", [True, False])
-def test_edit_distances_across_the_edges_of_words(whole):
+def test_edit_distances_across_the_edges_of_words():
     random = np.random.default_rng(0)
     texts = [random_text(random, n, "dna") for n in (1, 5, 31, 32, 33, 64, 65, 100)]
-    chosen = np.arange(8 if whole else 4)
     library, _ = build_library(texts, "protein")
-    for patterns in batches("protein", library.strands.take(chosen)):
+    for patterns in batches("protein", library.strands):
         own = [library.texts[at] for at in patterns.which]
-        expected = [[plain_edits(a, b, whole) for a in own] for b in library.texts]
-        assert (to_whole if whole else to_part)(patterns, library.strands).tolist() == expected
+        expected = [[plain_edits(a, b, True) for a in own] for b in library.texts]
+        assert to_whole(patterns, library.strands).tolist() == expected
+
+
+def found_by(finder, library, definition):
+    every, collector = np.arange(len(library)), Collector(len(library), definition.identity)
+    finder(library, definition, every, every, 2, collector)
+    shorter, longer, identity = collector.pairs()
+    return pd.Series(identity).groupby([shorter, longer]).max().to_dict()
+
+
+def every_edit_distance(pattern, texts, unknown):
+    """`plain_edits` to the best stretch of each text, for many texts at once."""
+    width = max(map(len, texts))
+    letters, places = np.array([list(text.ljust(width)) for text in texts]), np.arange(width + 1)
+    row = np.zeros((len(texts), width + 1), int)
+    for letter in pattern:
+        above, row = row, row + 1
+        differs = (letters != letter) | (letter == unknown)
+        row[:, 1:] = np.minimum(row[:, 1:], above[:, :-1] + differs)
+        row = np.minimum.accumulate(row - places, axis=1) + places
+    return row.min(axis=1)
+
+
+@pytest.mark.parametrize("identity", [0.8, 0.5])
+@pytest.mark.parametrize("alphabet", ["protein", "dna"])
+def test_no_match_by_edit_distance_is_missed(alphabet, identity):
+    random, unknown = np.random.default_rng(0), "N" if alphabet == "dna" else "X"
+    ancestors = [random_text(random, n, alphabet) for n in range(5, 36)] + ["AC" * 9, "A" * 20]
+    texts = [mutate(random, text, 0.15, alphabet) for text in ancestors * 7]
+    texts += [text.replace("C", unknown, 1) for text in ancestors]
+    library, _ = build_library(texts, alphabet)
+    definition, expected = Definition(alphabet, identity, 0.5, identity), {}
+    for number in np.flatnonzero(library.lengths[:-1] <= 30):
+        text, later = library.texts[number], library.texts[number + 1 :]
+        strands = (text, other_strand(text))[: library.n_strands]
+        edits = np.min([every_edit_distance(strand, later, unknown) for strand in strands], axis=0)
+        lengths = np.full(len(later), len(text)), library.lengths[number + 1 :]
+        for at in np.flatnonzero(edits <= definition.allowed_edits(*lengths)):
+            expected[number, number + 1 + at] = (len(text) - edits[at]) / len(text)
+    assert found_by(find_short, library, definition) == expected
+    assert len(expected) > 150
+
+
+def test_a_peptide_is_found_anywhere_in_a_long_protein():
+    random = np.random.default_rng(0)
+    peptide, flank = random_text(random, 30), random_text(random, 600)
+    stretched = "W".join(peptide[at : at + 5] for at in range(0, 30, 5))
+    texts = [peptide] + [flank[:at] + stretched + flank[at:] for at in range(601)]
+    found = found_by(find_short, build_library(texts, "protein")[0], Definition("protein", 0.8))
+    assert found == {(0, number): 25 / 30 for number in range(1, 602)}
+
+
+def test_no_alignment_of_two_peptides_is_missed(monkeypatch):
+    monkeypatch.setattr(peptides, "TEXTS_AT_ONCE", 200)
+    random, definition = np.random.default_rng(0), Definition("protein", 0.3)
+    ancestors = ["CASS" + random_text(random, n) + "YEQYF" for n in range(14)]
+    ancestors += ["WCWHWCWYWW", "WCWHWXBZWCWYWCPW", "W" * 20]
+    texts = [mutate(random, text, 0.15)[random.integers(3) :][:22] for text in ancestors * 40]
+    library, _ = build_library(texts, "protein")
+    expected = verify(library, definition, *np.triu_indices(len(library), 1))
+    found = found_by(peptides.find_peptides, library, definition)
+    assert found == {(a, b): identity for a, b, identity in zip(*expected, strict=True)}
+    assert len(found) > 1000
 
 
 @pytest.mark.parametrize(
