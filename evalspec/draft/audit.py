@@ -138,6 +138,11 @@ def _is_own(column: Column) -> bool:
     return column.n_values > column.n_given / 3
 
 
+def _is_scan(column: Column) -> bool:
+    """Each variant of one sequence is homologous to all others."""
+    return column.n_values == 1 or (column.n_values >= MIN_CLUSTERS and are_variants(column))
+
+
 def _is_complete(column: Column) -> bool:
     """A row with no id would be excluded, and so escape every check."""
     return column.n_given == len(column.cells)
@@ -190,6 +195,7 @@ def _add_pair(draft: _Draft) -> None:
     ]
     if parts or not roles.symmetric:
         draft.duplicates.setdefault("together", []).append(names([*roles.pair, *parts]))
+    related = list(roles.pair)
     if roles.symmetric:
         draft.group_mean(draft.axis("partner", column=names(roles.pair)), "partner")
     else:
@@ -198,21 +204,24 @@ def _add_pair(draft: _Draft) -> None:
             is_exact = column in (*roles.molecules, *roles.sequences) or None
             # A model of a few antigens or targets is meant for new partners of those.
             is_panel = column.n_values <= FEW_VALUES
-            draft.group(column, column in new or not (new or is_panel), exact=is_exact)
+            if column not in new and (new or is_panel):
+                related.remove(column)
+            draft.group(column, column in related, exact=is_exact)
         if len(new) == 1:
             draft.assumed.append(
                 f"The split is new in {quoted(names(new))} by design, so that the other partner "
                 "may be in both sets."
             )
     sequences = [column for column in (one, other) if column in roles.sequences]
-    if sequences and draft.choices.identity:
-        for own in [sequences] if roles.symmetric else [[column] for column in sequences]:
-            draft.axis(
-                "homologs", kind="homology", column=names(own), identity=draft.choices.identity
-            )
-    elif sequences:
+    # Where a partner may itself be in both sets, so may its homologs.
+    searched = [
+        c for c in sequences if draft.choices.identity or (c in related and not _is_scan(c))
+    ]
+    for own in [sequences] if roles.symmetric and searched else [[column] for column in searched]:
+        _add_search(draft, own)
+    if others := [c for c in sequences if c not in searched and not (roles.symmetric and searched)]:
         draft.not_checked.append(
-            f"The sequences in {quoted(names(sequences))} were compared for equality only, so "
+            f"The sequences in {quoted(names(others))} were compared for equality only, so "
             "homologs may be in both sets. To search for them, give `--identity 0.3`."
         )
     _note_molecules(draft, [column for column in roles.pair if column in roles.molecules])
@@ -239,9 +248,7 @@ def _add_sequences(draft: _Draft) -> None:
     _note_molecules(draft, roles.molecules)
     searched = 0
     for column in roles.sequences:
-        # Each variant of one sequence is homologous to all others.
-        is_scan = column.n_values == 1 or (column.n_values >= MIN_CLUSTERS and are_variants(column))
-        if is_scan and not draft.choices.identity:
+        if _is_scan(column) and not draft.choices.identity:
             draft.compare(*[column] * _is_own(column))
             draft.assumed.append(
                 f"The sequences in {quoted([column.name])} are variants of one sequence, so only "
@@ -255,25 +262,27 @@ def _add_sequences(draft: _Draft) -> None:
         elif (searched := searched + 1) > MAX_SEARCHES:
             roles.unused.append(column)
         else:
-            _add_search(draft, column, with_baselines=searched == 1 and _is_own(column))
+            _add_search(draft, [column], with_baselines=searched == 1 and _is_own(column))
 
 
-def _add_search(draft: _Draft, column: Column, with_baselines: bool) -> None:
+def _add_search(draft: _Draft, columns: list[Column], with_baselines: bool = False) -> None:
+    """Two columns hold the partners of a pair, and are searched as one set."""
+    column, is_pair = columns[0], len(columns) > 1
     identity = draft.choices.identity or (RECEPTOR_IDENTITY if column.mentions(RECEPTOR) else None)
     alphabet = "dna" if is_dna(column) else "protein"
     used = identity or DEFAULT_IDENTITY[alphabet]
     name = draft.axis(
-        column.words,
+        "homologs" if draft.roles.pair else column.words,
         kind="homology",
-        column=column.name,
+        column=names(columns) if is_pair else column.name,
         identity=identity,
-        label=f"{column.name} cluster",
+        label=f"{'sequence' if is_pair else column.name} cluster",
     )
     short = (
         not identity and alphabet == "protein" and column.looks_like(f".{{1,{MAX_SHORT}}}", 0.05)
     )
     draft.assumed.append(
-        f"The column {quoted([column.name])} holds "
+        f"The column{'s' * is_pair} {quoted(names(columns))} hold{'s' * (not is_pair)} "
         f"{'DNA or RNA, compared on both strands' if alphabet == 'dna' else 'proteins'}. Sequences "
         f"are similar if they align with at least {100 * used:g}% identity"
         f"{f', or {SHORT_IDENTITY:.0%} for short peptides' * short}. To change that, give "
@@ -369,6 +378,13 @@ def _add_predictors(draft: _Draft) -> list[dict[str, Any]]:
     """Returns the entries under `leakage` that read them."""
     roles = draft.roles
     predictors = [*roles.numbers, *roles.categories]
+    for column in (column for column in roles.numbers if column.missing_codes):
+        draft.data.setdefault("missing", {})[column.name] = codes = column.missing_codes
+        n = count(sum(column.counts[code] for code in codes), "cell")
+        draft.assumed.append(
+            f"In the column {quoted([column.name])}, {quoted(codes, 'or')} is a missing value "
+            f"({n})."
+        )
     shift = [
         {"kind": "distribution_shift", **({"features": names(predictors)} if predictors else {})}
     ]

@@ -25,6 +25,8 @@ FEW_VALUES = 20
 _LOOKED_AT = 200
 _NUMBER = r"[-+]?\d*\.?\d+(?:[eE][-+]?\d+)?"
 _CALL_WITH_NUMBER = rf"[A-Za-z_]+\(({_NUMBER})\)"
+# Excel's, and LibreOffice's own.
+_SPREADSHEET_ERROR = re.compile(r"#[^\s#]+[!?]|Err:\d{3}")
 _MISSING_CODE = re.compile(r"(?![<>≤≥])\D{2,}|-9{2,4}([.,]0*)?")
 
 
@@ -73,14 +75,17 @@ class Column:
 
     @cached_property
     def missing_codes(self) -> list[str]:
-        """What stands for a missing value among many numbers, such as n.d. or -999."""
-        if self.n_values <= FEW_VALUES:
-            return []
-        # Among whole numbers, a letter is a category, such as the chromosome X.
-        odd = list(filter(_MISSING_CODE.fullmatch, self.counts))
+        """What stands for a missing value among numbers, such as n.d., -999 or #DIV/0!."""
+        errors = list(filter(_SPREADSHEET_ERROR.fullmatch, self.counts))
+        # Among few or whole numbers, a word or a letter is a category, such as the chromosome X.
+        many = self.counts if self.n_values > FEW_VALUES else ()
+        odd = [value for value in filter(_MISSING_CODE.fullmatch, many) if value not in errors]
         among_negatives = odd and self.looks_like(r"-[1-9]\d+([.,]\d*)?", 0.1)
         odd = [value for value in odd if not (among_negatives and value.startswith("-99"))]
-        return odd if 0 < len(odd) <= 3 and self.looks_like(r"[-+]?[\d.,]+([eE].*)?", 0.8) else []
+        if len(odd) > 3 or not (odd or errors):
+            return []
+        numeric = rf"[-+]?[\d.,]+([eE].*)?|{_SPREADSHEET_ERROR.pattern}"
+        return odd + errors if self.looks_like(numeric, 0.8) else []
 
     @cached_property
     def numbers(self) -> Floats | None:

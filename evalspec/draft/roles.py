@@ -43,6 +43,8 @@ _DRUG = rf"(drug|compound|ligand|molecule|chemical){_KEY}?"
 _TARGET = rf"(target|protein|receptor|kinase|cell line|gene|uniprot){_KEY}?"
 _SMILES = r"(\[[^\]\s]+\]|Br|Cl|[BCNOPSFIbcnops\d()=#@+\-/\\.%:*])+"
 _MAX_COMPARED = 50
+# In standard errors.
+_BEYOND_CHANCE = 3.3
 _SIDE = r" ?([ab12]|left|right)$"
 
 
@@ -80,7 +82,9 @@ def measures(column: Column) -> bool:
         numbers, is_text = parse_numbers(column.cells)
     except EvalspecError:
         return False
-    return not is_text.any() and bool((numbers[np.isfinite(numbers)] % 1).any())
+    if is_text.any():
+        return column.has_fractions
+    return bool((numbers[np.isfinite(numbers)] % 1).any())
 
 
 def holds_residues(column: Column) -> bool:
@@ -124,9 +128,9 @@ def find_roles(sets: Sets, columns: Sequence[Column]) -> Roles:
         is_trusted = not _is_renumbered(sets, column)
         (found.identifiers if is_trusted else found.renumbered).append(column)
     found.unused += take(lambda column: _numbers_rows(sets, column))
-    found.individuals = take(
-        lambda c: c.is_called(_INDIVIDUAL) and c.n_values > 2 and not sets.is_fasta
-    )
+    for column in take(lambda c: c.is_called(_INDIVIDUAL) and c.n_values > 2 and not sets.is_fasta):
+        is_trusted = not _numbers_other_people(sets, column)
+        (found.individuals if is_trusted else found.renumbered).append(column)
     genes = take(
         lambda c: (
             c.is_called(rf"{vocabulary.GENE}|(protein|gene|transcript|pdb){_KEY}") and _is_name(c)
@@ -271,7 +275,7 @@ def _numbers_rows(sets: Sets, column: Column) -> bool:
 def _is_renumbered(sets: Sets, column: Column) -> bool:
     """Whether equal values in two sets are no sign of one record."""
     if column.mentions("patient|subject|participant|donor|person"):
-        return False
+        return _numbers_other_people(sets, column)
     train, test = (np.flatnonzero(sets.rows[role]) for role in ("train", "test"))
     counted = [_counts_from_one(_values(column, sets.rows[role])) for role in ("train", "test")]
     restarts = all(counted)
@@ -285,6 +289,49 @@ def _is_renumbered(sets: Sets, column: Column) -> bool:
     others = (c for c in sets.columns[:_MAX_COMPARED] if c is not column)
     chances = [_agreement(sets, other, *pairs) for other in others]
     return bool(np.prod(chances) > 0.05)
+
+
+def _numbers_other_people(sets: Sets, column: Column) -> bool:
+    """Whether each set counts its people from 1, and those of one number are in no way alike.
+
+    To miss shared people is the worse error, so any doubt makes them the same.
+    """
+    train, test = (_values(column, sets.rows[role]) for role in ("train", "test"))
+    if not (_counts_from_one(train) and _counts_from_one(test)):
+        return False
+    # A random split of each person's rows also has nearly every number in both sets.
+    fewer, more = sorted(len(pc.unique(own)) for own in (train, test))
+    if fewer > 0.7 * more and not _is_distinct(sets, column):
+        return False
+    rows, others = (np.flatnonzero(sets.rows[role]) for role in ("test", "train"))
+    at = positions(column.cells.take(rows).text(), column.cells.take(others).text())
+    at, first = np.unique(at, return_index=True)
+    pairs = rows[first[at >= 0]], others[at[at >= 0]]
+    telling = [
+        other
+        for other in sets.columns[:_MAX_COMPARED]
+        if other is not column and not _names_the_set(sets, other)
+        if other.has_fractions or not _numbers_rows(sets, other)
+    ]
+    is_enough = len(pairs[0]) >= FEW_VALUES and len(telling) > 2
+    return is_enough and not any(_are_alike(other, *pairs) for other in telling)
+
+
+def _are_alike(column: Column, rows: Ints, partners: Ints) -> bool:
+    """Whether these pairs of rows are equal, or correlated, far beyond chance."""
+    codes = codes_of(column.cells.text())
+    a, b = (np.bincount(codes[own], minlength=codes.max() + 1) for own in (rows, partners))
+    expected = float(a @ b) / len(rows)
+    spread = np.sqrt(expected * (1 - expected / len(rows)))
+    if np.count_nonzero(codes[rows] == codes[partners]) > expected + 1 + _BEYOND_CHANCE * spread:
+        return True
+    if column.numbers is None:
+        return False
+    known = ~np.isnan(column.numbers[rows] + column.numbers[partners])
+    x, y = (
+        np.unique(column.numbers[own][known], return_inverse=True)[1] for own in (rows, partners)
+    )
+    return bool(x.any() and y.any() and np.corrcoef(x, y)[0, 1] * len(x) ** 0.5 > _BEYOND_CHANCE)
 
 
 def _agreement(sets: Sets, column: Column, rows: Ints, partners: Ints) -> float:

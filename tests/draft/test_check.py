@@ -267,7 +267,8 @@ def test_bad_input(arguments, message):
         ("audits/ienhancer/*.{}.txt", "cv ind", {"copy": (100, 0)}, True),
         ("promoters/{}_negative*", "train test", {"locus": (4101, 0)}, True),
         ("audits/thermompnn/*_{}.csv", "train test val", {"sequence": (0, 52)}, False),
-        ("pairs/*_cold_{}.*", "train test val", {"smiles": (0, 83), "protein": (0, 129)}, False),
+        # Its test proteins are new, but many have a homolog in the training set.
+        ("pairs/*_cold_{}.*", "train test val", {"smiles": (0, 83), "protein": (0, 129)}, True),
         ("pairs/*_random_{}.*", "train test val", {"protein": (973, 32)}, True),
     ],
 )
@@ -276,3 +277,58 @@ def test_published_splits(pattern, sets, expected, leaks):
     results = evalspec.check(train, test, validation=others or None)
     assert expected.items() <= overlap(results).items()
     assert bool(violations(results)) == leaks
+
+
+@pytest.mark.parametrize("visits", [1, 3])
+def test_patients_who_are_numbered_in_each_file_are_the_same_only_if_alike(random, visits):
+    def cohort(n):
+        table = measured(random, n, patient_id=np.arange(n) + 1, sex=random.choice(["f", "m"], n))
+        return pd.concat([table] * visits, ignore_index=True)
+
+    def again(table):
+        return table + random.normal(0, 0.5, table.shape)
+
+    numbers = ["age", "bmi", "crp", "ldl"]
+    train, test = cohort(200), cohort(80)
+    results = evalspec.check(train, test)
+    assert "patient_id" not in violations(results)
+    assert overlap(results)["copy"] == (0, 0)
+    assert "numbered separately" in results.review
+    same = train[train.patient_id <= 80].reset_index(drop=True)
+    for later in (test.assign(sex=same.sex), test.assign(**again(same[numbers]))):
+        assert max(overlap(evalspec.check(train, later)).values()) == (len(test), 0)
+
+
+def test_a_random_split_of_each_patients_rows_is_flagged_whatever_else_they_share(random):
+    table = measured(random, 600, patient_id=np.arange(600) % 60 + 1).sample(frac=1, random_state=0)
+    assert "patient_id" in violations(evalspec.check(table[:450], table[450:]))
+
+
+@pytest.mark.parametrize("columns", [("seq_a", "seq_b"), ("smiles", "target")])
+def test_the_proteins_of_pairs_are_searched_for_homologs(random, columns):
+    known, new = (letters(random, 30, 80, "ACDEFGHIKLMNPQRSTVWY") for _ in range(2))
+
+    def pairs(proteins, first):
+        drugs = [f"{'C' * (first + k)}(=O)N" for k in range(30)]
+        partners = drugs if "smiles" in columns else np.roll(proteins, 1)
+        return pd.DataFrame(dict(zip(columns, (partners, proteins), strict=True)))
+
+    assert not violations(evalspec.check(pairs(known, 1), pairs(new, 31)))
+    new[0] = known[0][:60] + new[0][60:]
+    results = evalspec.check(pairs(known, 1), pairs(new, 31))
+    assert violations(results) == {"homologs"}
+    assert overlap(results)["homologs"] == (1 if "smiles" in columns else 2, 0)
+
+
+def test_a_predictor_with_spreadsheet_errors_is_kept_and_they_are_counted(random):
+    table = measured(random, 200, grade=np.arange(200) % 5)
+    table = table.assign(died=1 * (table.bmi + random.normal(0, 0.3, 200) > 0)).astype(str)
+    table.loc[[3, 4, 170], "bmi"] = ["#DIV/0!", "#VALUE!", "#DIV/0!"]
+    table.loc[5, "grade"] = "#REF!"
+    table[:140].to_csv("train.csv", index=False)
+    table[140:].to_csv("test.csv", index=False)
+    results = evalspec.check("train.csv", "test.csv")
+    assumed = " ".join(results.records.spec["report"]["audit"]["assumed"])
+    assert "is a missing value (3 cells)" in assumed
+    assert "is a missing value (1 cell)" in assumed
+    assert results.estimates.query("metric == 'auroc'").value.item() > 0.9
