@@ -2,6 +2,7 @@
 
 import warnings
 from collections.abc import Callable, Mapping, Sequence
+from contextlib import AbstractContextManager, nullcontext
 from numbers import Integral
 from os import PathLike
 from pathlib import Path
@@ -30,6 +31,7 @@ from evalspec.results.experiments import Effect
 from evalspec.results.folder import read_results
 from evalspec.results.pooled import MetaAnalysis
 from evalspec.results.records import Comparison, Estimate, Finding, Gap, Records
+from evalspec.results.store import using_stored
 from evalspec.results.summaries import Record
 from evalspec.spec.document import SpecInput
 
@@ -58,6 +60,7 @@ class Results:
     ) -> None:
         self.records = records
         self._row_files, self._spec_folder = row_files, spec_folder
+        self._loaded_from: Path | None = None
 
     @property
     def estimates(self) -> pd.DataFrame:
@@ -125,13 +128,19 @@ class Results:
         --------
         >>> run("study.yaml").write("results", docx=True)  # doctest: +SKIP
         """
-        if no_pdf := write_results(
-            self.records, self._row_files, Path(folder), pdf, self._spec_folder, docx
-        ):
+        with self._reporting():
+            no_pdf = write_results(
+                self.records, self._row_files, Path(folder), pdf, self._spec_folder, docx
+            )
+        if no_pdf:
             warnings.warn(no_pdf, stacklevel=2)
 
+    def _reporting(self) -> AbstractContextManager[None]:
+        return using_stored(self._loaded_from) if self._loaded_from else nullcontext()
+
     def _repr_html_(self) -> str:
-        return render_notebook(self.records)
+        with self._reporting():
+            return render_notebook(self.records)
 
     def __repr__(self) -> str:
         found = self.records
@@ -266,7 +275,9 @@ def load_results(folder: str | PathLike[str]) -> Results:
     --------
     >>> load_results("results").write("copy", docx=True)  # doctest: +SKIP
     """
-    return Results(read_results(Path(folder)))
+    results = Results(read_results(Path(folder)))
+    results._loaded_from = Path(folder)
+    return results
 
 
 def estimate(

@@ -8,6 +8,7 @@ import numpy as np
 from evalspec.checks.audit import CROSS_FOLDS, Audit, Found
 from evalspec.checks.check import Check, Workload
 from evalspec.checks.suspects import NONE_SUSPECTED, SuspectFeatures, declared, judged
+from evalspec.models.lineage import ignores
 from evalspec.splits.folds import TRAIN, VALIDATION
 
 PROPORTION = 0.8
@@ -26,6 +27,10 @@ def run(audit: Audit) -> Iterator[Found]:
             folds = scoring.cross_folds(audit.folds.tested, scoring.clusters[0])
         simple = scoring.ranked(audit.refits.on_features(columns, folds), folds)
         for model in audit.models:
+            if ignores(audit.context, model, columns):
+                message = f"The predictors of {audit.spec.label_of(model)} do not include {name}."
+                yield audit.found(False, message, model=model, axis=name)
+                continue
             scored = scoring.of(audit.split, model)
             own, alone = scored.measure(simple.rows), simple.measure(scored.rows)
             where = f"for a linear model of {name} alone"

@@ -94,7 +94,7 @@ def bounded_interval(
     """
     link, value = link_of(metric), replicates.value
     interval = total_interval(method, metric, link, [replicates], level, max_df)
-    if interval.low is None or interval.high is None or not isfinite(link.highest):
+    if interval.low is None or interval.high is None or not isfinite(metric.bounds[1]):
         return interval
     if metric.squared:
         return interval
@@ -183,8 +183,8 @@ def half_width_at_limit(support: Support, level: float) -> float:
 
 def _at_limit(metric: Metric, support: Support, link: Link, value: float, level: float) -> Interval:
     """Resampling perfect data shows no spread. Use the exact bound for m successes of m."""
-    span = link.highest - link.lowest
-    if not isfinite(span) and metric.measures_error:
+    span = metric.bounds[1] - metric.bounds[0]
+    if not isfinite(span) and metric.measures_error and value in metric.bounds:
         return Interval(
             note="There is no confidence interval, because the predictions equal the outcomes. "
             "This suggests leakage."

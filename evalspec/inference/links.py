@@ -1,7 +1,7 @@
 """Scales on which a metric is nearer to normal, and from which no limit leaves its range."""
 
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from math import inf
 from typing import Any
 
@@ -18,13 +18,15 @@ class Link:
     slope: Callable[[float], float]
     lowest: float
     highest: float
+    # The metric compares two models, and so is itself the difference.
+    paired: bool = False
 
     def untransformed(self) -> "Link":
         return plain_link(self.lowest, self.highest)
 
     def of_difference(self) -> "Link":
         span = self.highest - self.lowest
-        return plain_link(-span, span)
+        return self if self.paired else plain_link(-span, span)
 
 
 def plain_link(lowest: float, highest: float) -> Link:
@@ -32,6 +34,13 @@ def plain_link(lowest: float, highest: float) -> Link:
 
 
 def link_of(metric: Metric) -> Link:
+    link = _of_range(metric)
+    if metric.limits is None:
+        return link
+    return replace(link, lowest=metric.limits[0], highest=metric.limits[1], paired=metric.paired)
+
+
+def _of_range(metric: Metric) -> Link:
     low, high = metric.bounds
     span = high - low
     if metric.link == "logit":

@@ -75,7 +75,7 @@ _calibration_line = partial(
 _nri = partial(
     Metric, source="Pencina et al. 2008", topic="utility", reads="probability",
     prepare=_IN + "separation:prepare", outcomes=("binary",), options=("cuts",), paired=True,
-    groupable=False,
+    groupable=False, limits=CORRELATION,
 )
 _effect = partial(Metric, topic="effect", reads="shape")
 _polygenic = partial(
@@ -247,7 +247,8 @@ BUILT_IN = (
     _loss(
         "brier", "Brier score", POSITIVE, "mean",
         "the mean of (y − p)², summed over the classes of a multiclass outcome", "Brier 1950",
-        aliases=("brier_score",), outcomes=_CENSORED, forms=_if_censored(
+        aliases=("brier_score",), limits=PROPORTION, outcomes=_CENSORED,
+        forms={"multiclass": {"limits": (0.0, 2.0)}} | _if_censored(
             "the mean of (y − p)² at the horizon, with inverse probability of censoring weights",
             "Graf et al. 1999", prepare=_RISKS,
             table_note="The reference for overall error predicts the observed risk in every case.",
@@ -332,7 +333,7 @@ BUILT_IN = (
     _nri(
         "nri", "NRI", UNBOUNDED, 0.0, "the sum of the NRIs of events and of non-events",
         parts=("nri_events", "nri_nonevents"), aliases=("net_reclassification_improvement",),
-        expansion="net reclassification improvement",
+        expansion="net reclassification improvement", limits=(-2.0, 2.0),
     ),
     _nri(
         "nri_events", "NRI of events", UNBOUNDED, 0.0,
@@ -360,7 +361,7 @@ BUILT_IN = (
         "without the score", "Nagelkerke 1991", aliases=("nagelkerke",),
     ),
     _explained(
-        "liability_r2", "Liability-scale R²", POSITIVE, 0.0,
+        "liability_r2", "Liability-scale R²", PROPORTION, 0.0,
         "the R² of a linear regression on the score and any covariates, minus that without the "
         "score, each transformed to the liability scale", "Lee et al. 2012",
         options=("population_prevalence",),

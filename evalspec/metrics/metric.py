@@ -87,6 +87,8 @@ class Metric:
     includes_ties: bool = False
 
     # What inference needs to know.
+    # The values it can take, if they are fewer than the `range` that decides its link.
+    limits: Range | None = None
     among: Among = "classes"
     # Its kernel takes log odds: for several classes, each against the rest.
     on_log_odds: bool = False

@@ -96,9 +96,9 @@ def develop(
     found = (executor if model.threaded else replace(executor, jobs=1)).map(
         developer, batches, shared=developer if model.self_contained else None
     )
-    where = "to all the data" if resamples is None else f"in the resamples of split {split}"
+    where = "to all the data" if resamples is None else "to the bootstrap resamples"
     warned = {message for arrays in found for message in arrays["warned"].tolist()}
-    warnings += fit_warnings(f"Fitting {name} {where}", warned)
+    warnings += fit_warnings(f"When “{context.task.label_of(name)}” was fitted {where}", warned)
     done = [
         _developed(arrays, k, cluster)
         for arrays, batch in zip(found, batches, strict=True)

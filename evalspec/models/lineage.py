@@ -4,8 +4,8 @@ from collections.abc import Iterable, Sequence
 from typing import Any, Literal
 
 from evalspec.models.context import Context
-from evalspec.spec.fitted import Feature, OnFeatures
-from evalspec.spec.models import ColumnModel
+from evalspec.spec.fitted import Feature, KmerModel, OnFeatures, PwmModel
+from evalspec.spec.models import ColumnModel, EquationModel
 
 
 def models_behind(context: Context, model: str) -> list[str]:
@@ -43,6 +43,26 @@ def features_without(context: Context, model: str, columns: Sequence[str]) -> li
     barred = set(map(address, columns))
     plain = [column for column in context.features[model] if address(column) not in barred]
     return [*plain, *(f for f in built if address(f.column) not in barred)]
+
+
+def ignores(context: Context, model: str, columns: Sequence[str]) -> bool:
+    """Whether all its inputs are known, and none is one of these columns or is built from one."""
+    if (own := _columns_read(context, model)) is None or drawn_from(context, model, columns):
+        return False
+    address = context.dataset.sources.require
+    return set(map(address, own)).isdisjoint(map(address, columns))
+
+
+def _columns_read(context: Context, model: str) -> list[str] | None:
+    match entry := context.task.entries[model]:
+        case OnFeatures():
+            built = (f.column for f in entry.features if not isinstance(f, str))
+            return [*context.features[model], *built]
+        case KmerModel() | PwmModel():
+            return [entry.column]
+        case EquationModel():
+            return list(context.features[model])
+    return None
 
 
 def _inputs(context: Context, name: str) -> set[str]:

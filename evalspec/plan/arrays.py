@@ -81,6 +81,11 @@ class ArrayTask:
         for name, (_, score) in self.scores.items():
             are_risks = not ((score < 0) | (score > 1)).any()
             inverted = why_like_survival(name, outcome, score) if are_risks else None
+            if inverted and any(metric.reads == "probability" for metric in self.metrics):
+                remedy = (
+                    "Pass 1 minus them. If they are risks, use a spec with `direction: higher`."
+                )
+                raise error(f"{inverted[0].lower()}{inverted[1:]} {remedy}", (name,))
             notes[name] = join_notes(*few, inverted and f"{inverted} If so, pass 1 minus them.")
         return notes
 
@@ -128,7 +133,7 @@ def bind_arrays(
     observed, metrics = _metrics(chosen, kinds, weight is not None)
     if each is not None:
         observed = replace(observed, weight=weights.rescaled(each))
-    cluster = renumber(_clusters(cluster, len(outcome))[kept])
+    of_rows = renumber(_clusters(cluster, len(outcome))[kept])
     bound = {}
     for name, given in scores.items():
         score = _numbers(name, given, chosen.not_missing, len(outcome))[kept]
@@ -139,7 +144,7 @@ def bind_arrays(
     n_zero = len(outcome) - len(observed) - n_missing
     clustered, horizons = cluster is not None, chosen.horizon or ()
     return ArrayTask(
-        observed, cluster, bound, metrics, settings, n_missing, clustered, n_zero, horizons
+        observed, of_rows, bound, metrics, settings, n_missing, clustered, n_zero, horizons
     )
 
 

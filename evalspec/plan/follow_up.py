@@ -67,8 +67,18 @@ def lint_predictions(task: TaskPlan) -> Iterator[str]:
             if model.output != "score" and model.scores:
                 risk = own.recipe(name).probabilities(next(iter(model.scores.values()))[0].score)
                 if reason := why_like_survival(own.spec.label_of(name), own.dataset.outcome, risk):
-                    change = "remove its" if own.recipe(name).lower else "give it"
-                    yield f"{reason} If so, {change} `direction: lower`."
+                    yield _unless_declared(own, name, reason)
+
+
+def _unless_declared(task: TaskPlan, name: str, reason: str) -> str:
+    """A warning if the spec itself says that they are risks, and otherwise an error."""
+    if task.recipe(name).lower:
+        remedy = "Remove `direction: lower`, or to evaluate only their ranking, `output`."
+    elif "direction" not in task.spec.entries[name].model_fields_set:
+        remedy = "If so, add `direction: lower`. If they are risks, add `direction: higher`."
+    else:
+        return f"{reason} They were evaluated as risks, as the spec declares."
+    raise error(f"{reason[0].lower()}{reason[1:]} {remedy}", task.spec.key_of(name))
 
 
 def summarise_follow_up(task: TaskPlan) -> FollowUp | None:

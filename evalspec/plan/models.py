@@ -12,6 +12,8 @@ from evalspec.spec.models import ColumnModel, Model, PredictionsModel
 from evalspec.spec.study import Task
 
 NOISE = "noise"
+_WITHOUT_PREDICTORS = ("constant", "group_mean", "group_size")
+_SIMPLE = (*_WITHOUT_PREDICTORS, "nearest_neighbour", "kmer", "pwm")
 _CLASSICAL = ("estimator", "python", "kmer", "pwm", "nearest_neighbour")
 
 
@@ -139,9 +141,12 @@ def lint_comparators(task: Task) -> Iterator[str]:
             "The neural networks were not compared with a classical model. Add a baseline such as "
             "`kmer`, or an `estimator` of `linear` or `gradient_boosting`."
         )
+    # Such a model is a simple comparator under whichever key it is listed.
+    simple = [model.kind for model in task.models.values() if model.kind in _SIMPLE]
+    kinds |= set(simple) if len(task.entries) > 1 else set()
     if not kinds:
         yield "There is no baseline to show whether a simpler method performs as well."
-    elif kinds <= {"constant", "group_mean", "group_size"}:
+    elif kinds <= set(_WITHOUT_PREDICTORS):
         yield (
             "The baselines use no predictors, so outperforming them is weak evidence. Add an "
             "established score or a fitted model under `baselines`."

@@ -308,3 +308,21 @@ def test_results_name_no_id_from_a_training_list(tmp_path):
     assert "(2 ids)" in found.message
     assert "v00001" not in found.message
     assert "v77777" not in found.message
+
+
+def test_a_suspect_predictor_is_not_held_against_a_model_that_does_not_use_it():
+    table = variants(600).assign(copy=lambda t: t.label + 0.1 * t.weak, derived=lambda t: t.good)
+    glm, equation = {"kind": "estimator", "estimator": "glm"}, {"kind": "equation", "link": "logit"}
+    models = {
+        "with": glm | {"features": ["good", "copy"]},
+        "spline": glm | {"features": [{"spline": "copy", "knots": 3}]},
+        "without": glm | {"features": ["good"]},
+        "sum_with": equation | {"linear_predictor": "good + copy"},
+        "sum_without": equation | {"linear_predictor": "2*good"},
+        "unknown": {"column": "derived", "uses": "copy"},
+        "indirect": glm | {"features": ["derived"]},
+    }
+    leakage = [{"kind": "feature_baseline", "features": "copy"}]
+    found = run(table, models=models, splits={"cv": {"folds": 2}}, leakage=leakage).findings
+    status = found[found.check == "feature_baseline"].set_index("model").status
+    assert set(status.index[status != "flagged"]) == {"without", "sum_without"}

@@ -209,3 +209,21 @@ def test_a_calibration_claim_bears_a_metric_that_is_not_listed():
 def test_equity_across_time_needs_its_periods():
     claims = {"c": {"kind": "equitable", "model": "good", "across": "when"}}
     assert "`cuts`" in refusal(axes={"when": {"kind": "time", "column": "weak"}}, claims=claims)
+
+
+def test_a_subgroups_value_may_be_pooled_or_a_plain_mean_over_folds():
+    table = variants().assign(
+        fold=np.arange(400) % 7 % 3, half=np.where(np.arange(400) % 2, "a", "b")
+    )
+    table["good"] += table.fold
+    own = table[table.half == "a"]
+    each = [roc_auc_score(part.label, part.good) for _, part in own.groupby("fold")]
+    values = np.mean(each), roc_auc_score(own.label, own.good), 0.5
+    letters, found = verdicts(
+        table,
+        claims=[{"kind": "value", "value": f"{v:.5f}", "subgroup": "half=a"} for v in values],
+        models={"good": {"column": "good", "trained_in": "s"}},
+        splits={"s": {"given": "fold"}},
+        subgroups=["half"],
+    )
+    assert (letters, "plain mean over 3 folds" in found.message[0]) == ("ssc", True)

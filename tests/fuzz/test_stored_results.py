@@ -3,6 +3,9 @@
 import json
 import random
 
+import pytest
+
+import evalspec
 from evalspec.report import write
 from tests.fuzz.results import edited, is_rendered
 from tests.helpers import command, run
@@ -24,3 +27,5 @@ def test_records_that_contradict_one_another_are_refused(tmp_path):
         done = command(name, tmp_path)
         assert (done.exit_code, "If the file was edited" in done.stderr) == (2, True)
     assert [path.name for path in tmp_path.iterdir()] == ["results.json"]
+    with pytest.raises(evalspec.EvalspecError, match="If the file was edited"):
+        evalspec.load_results(tmp_path).write(tmp_path / "copy", pdf=False)

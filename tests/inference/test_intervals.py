@@ -1,4 +1,5 @@
 import numpy as np
+import pandas as pd
 import pytest
 from scipy import special, stats
 
@@ -6,7 +7,7 @@ from evalspec.inference import bootstrap, jackknife
 from evalspec.inference.sample import Sample, Settings
 from evalspec.metrics.registry import METRICS
 from evalspec.outcomes import Binary
-from tests.helpers import infer
+from tests.helpers import infer, run
 from tests.metrics.reference import SMOOTH, draw
 from tests.metrics.reference import expected as reference
 
@@ -125,3 +126,25 @@ def test_repeating_rows_within_genes_shrinks_nothing(method):
     once, _ = infer(y, [score], unit=unit, method=method)
     tenfold, _ = infer(np.tile(y, 10), [np.tile(score, 10)], unit=np.tile(unit, 10), method=method)
     assert (tenfold.low, tenfold.high) == pytest.approx((once.low, once.high))
+
+
+def test_no_limit_lies_outside_the_values_that_a_metric_can_take():
+    table = pd.DataFrame({"label": np.arange(18) % 2, "centre": np.arange(18) % 3})
+    wrong = np.arange(18) < 3
+    table["good"] = special.expit(np.linspace(1, 4, 18) * np.where(table.label != wrong, 1, -1))
+    found = run(
+        table.assign(bad=1 - table.good),
+        models={name: {"column": name, "output": "probability"} for name in ("good", "bad")},
+        metrics=[
+            "brier",
+            {"name": "liability_r2", "population_prevalence": 0.3},
+            {"name": "nri", "cuts": [0.5]},
+        ],
+        subgroups=[{"column": "centre", "pool": True}],
+        report={"min_cell": 1},
+    )
+    for records in (found.estimates, found.comparisons, found.gaps, found.meta_analyses):
+        limits = records.filter(regex="(low|high)$").abs().max(axis=1)
+        assert not (limits > np.where(records.metric == "nri", 2, 1)).any()
+    highest = found.estimates.groupby("metric").high.max()
+    assert highest.to_dict() == {"brier": 1, "liability_r2": 1}

@@ -79,15 +79,23 @@ def test_bad_input_is_refused(change, outcome, blocks, expected):
     assert expected in str(caught.value)
 
 
-def test_survival_probabilities_are_named():
+def test_survival_probabilities_are_not_evaluated_as_risks():
     table = cohort().assign(survival=lambda t: 1 - t.risk)
-    models = {"right": RISK, "wrong": RISK | {"column": "survival"}}
-    models["turned"] = models["wrong"] | {"direction": "lower"}
-    found = run(table, models=models)
+    survival, lower = RISK | {"column": "survival"}, {"direction": "lower"}
+    for entry, remedy in ((survival, "add `direction: lower`"), (RISK | lower, "Remove `dir")):
+        with pytest.raises(evalspec.EvalspecError, match=f"like survival prob.*{remedy}"):
+            run(table, models={"m": entry})
+    models = {"right": RISK, "turned": survival | lower, "poor": survival | {"direction": "higher"}}
+    found = run(table, models=models, metrics=["brier"])
+    right, turned, poor = found.estimates.value
+    assert right == pytest.approx(turned)
+    assert poor > right
     [warning] = [w.message for w in found.records.warnings if "survival prob" in w.message]
-    assert "risks of wrong look like" in warning
-    arrays = evalspec.estimate(table.status, table.survival, time=table.days, horizon=500)
-    assert "look like survival probabilities" in arrays.note[0]
+    assert "risks of poor look like" in warning
+    arrays = {"y": table.status, "scores": table.survival, "time": table.days, "horizon": 500}
+    with pytest.raises(evalspec.EvalspecError, match="Pass 1 minus them"):
+        evalspec.estimate(**arrays, metrics="brier")
+    assert "like survival probabilities" in evalspec.estimate(**arrays, metrics="uno_c").note[0]
 
 
 def test_each_horizon_has_its_own_risks_tests_and_claims():

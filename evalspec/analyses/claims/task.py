@@ -263,19 +263,22 @@ class ClaimTester:
         for c in found.comparisons:
             what = f"The paired difference{how(metric, c)}"
             parts.append(Measured(what, c.difference, c.low, c.high, c.note))
-        if isinstance(claim, OfValue) and claim.kind == "value":
-            printed = Printed.of(claim.value)
-            if not any(part.value is not None and printed.admits(part.value) for part in parts):
-                parts += self._mean_over_folds(claim, metric, split)
+        if isinstance(claim, OfValue) and _is_unmatched(claim, parts):
+            parts += self._mean_over_folds(claim, metric, split)
         return _Measurement(parts, level, next(iter(found.comparisons), None))
 
-    def _mean_over_folds(self, claim: OfValue, metric: Metric, split: str) -> Iterator[Measured]:
+    def _mean_over_folds(
+        self, claim: OfValue, metric: Metric, split: str, subgroup: str | None = None
+    ) -> Iterator[Measured]:
         """As scikit-learn's `cross_val_score` gives it, for any metric."""
         folds = self.task.splits[split]
 
         def analyse(fold: int, own: Analysis, settings: Settings, into: Evaluation) -> None:
             rows = self._rows(claim, own, split, settings)
             tested = rows.tested[own.task.splits[split].test_fold[rows.tested] == fold]
+            if subgroup:
+                members = (g.rows.get(subgroup) for g in own.task.groupings_of(split))
+                tested = tested[np.isin(tested, next((m for m in members if m is not None), []))]
             rows = replace(rows, tested=tested, fold=None)
             into.analyse(rows, [Estimand(metric, claim.model)], settings, own.task.scope(split))
 
@@ -298,17 +301,26 @@ class ClaimTester:
         column, _, value = name.partition("=")
         name = f"{self.task.grouping_name(column)}={value}"
 
-        def analyse(own: Analysis, settings: Settings, into: Evaluation) -> None:
+        def analyse(pool: bool, own: Analysis, settings: Settings, into: Evaluation) -> None:
             task, rows = own.task, self._rows(claim, own, split, settings)
+            rows = rows.pooled if pool else rows
             for grouping in (g for g in task.groupings_of(split) if name in g.rows):
                 estimands, scope = [Estimand(metric, claim.model)], task.scope(split)
                 add_grouping(task, grouping, rows, estimands, settings, scope, into)
 
-        found = self._evaluate(level, analyse).estimates
-        own = [e for e in found if e.subgroup_level == value]
-        return [Measured(what, e.value, e.low, e.high, e.note) for e in own] or [
-            Measured(what, None, note="The subgroup's test data are absent or withheld.")
-        ]
+        def measured(pool: bool, words: str) -> list[Measured]:
+            found = self._evaluate(level, partial(analyse, pool)).estimates
+            own = (e for e in found if e.subgroup_level == value)
+            return [Measured(words, e.value, e.low, e.high, e.note) for e in own]
+
+        if not (parts := measured(False, what)):
+            return [Measured(what, None, note="The subgroup's test data are absent or withheld.")]
+        # A value that is withheld must not be given in another form.
+        if parts[0].value is not None and _is_unmatched(claim, parts):
+            pooled = measured(True, "Its value pooled over the folds")
+            parts += (own for own in pooled if own.value != parts[0].value)
+            parts += self._mean_over_folds(claim, metric, split, name)
+        return parts
 
     def _adjusted(self, model: str, split: str, level: float) -> Measured:
         what = "The effect"
@@ -407,3 +419,9 @@ def _is_serious(finding: Finding) -> bool:
 
 def _named(metric: Metric) -> str:
     return the(in_sentence(metric.label), first=True)
+
+
+def _is_unmatched(claim: OfValue, parts: Sequence[Measured]) -> bool:
+    """Whether it claims a printed value that none of these gives."""
+    values = (part.value for part in parts if part.value is not None)
+    return claim.kind == "value" and not any(map(Printed.of(claim.value).admits, values))

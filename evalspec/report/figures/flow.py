@@ -68,16 +68,15 @@ def flow_figures(view: TaskView, pens: Mapping[str, Pen]) -> Iterator[Figure]:
         included += joins
     bottom = add(middle, top, 2.9, included)
     splits = task.splits[:MAX_SPLITS] if view.is_split else []
-    if splits:
-        ends = fork(middle, bottom, list(map(_split, splits)))
-        middle, bottom = ends[0][0], max(lower for _, lower in ends)
-        links.append(([middle] * 2, [ends[0][1], bottom]))
+    ends = fork(middle, bottom, list(map(_split, splits))) if splits else [(middle, bottom)]
     caption = f"No {words.observation} was excluded."
     if task.excluded:
         caption = "Each exclusion is counted once, under the first reason that applies."
     groups = _analysed_groups(view)
     if any(own.n_lost for own in groups):
         shown = list(groups.items())[:MAX_ANALYSED]
+        middle, bottom = ends[0][0], max(lower for _, lower in ends)
+        links.append(([middle] * 2, [ends[0][1], bottom]))
         fork(middle, bottom, [_analysed(*group, follow_up.by_horizon(view)) for group in shown])
         caption = caption * bool(task.excluded)
         caption += f" The last row gives the numbers analysed for {the(view.primary.words)}"
