@@ -1,4 +1,4 @@
-"""The built-in classifiers, where they depart from scikit-learn's. This is slow to import."""
+"""The built-in estimators, where they depart from scikit-learn's. This is slow to import."""
 
 import warnings
 from dataclasses import dataclass
@@ -6,15 +6,17 @@ from typing import Any, Self
 
 import numpy as np
 from scipy import sparse
-from sklearn import linear_model
+from scipy.special import expit, logit
+from sklearn import ensemble, linear_model
 from sklearn.base import BaseEstimator, ClassifierMixin
-from sklearn.ensemble import RandomForestClassifier
 from sklearn.utils.class_weight import compute_sample_weight
 
 from evalspec.core.arrays import Floats, Ints
-from evalspec.core.weights import times
+from evalspec.core.weights import or_ones, times
+from evalspec.models.boosting import Settings, Trees, boost
 from evalspec.models.firth import dense, fit_firth, is_separated
-from evalspec.models.regression import BY_FIRTH, SEPARATED
+from evalspec.models.regression import BY_FIRTH, MAX_PARAMETERS, SEPARATED, solve_shortest
+from evalspec.outcomes import Binary
 
 # Rows times squared columns, which is the cost of one step of Firth's fit.
 MAX_FIRTH_WORK = 1e9
@@ -83,6 +85,8 @@ class Glm(LogisticRegression):
     """Maximum likelihood, unless separation would drive predicted risks to 0 or 1."""
 
     def fit(self, x: Any, y: Ints, sample_weight: Floats | None = None) -> Self:
+        if self._fitted_by_newton(x, y, sample_weight):
+            return self
         with_ones = (sparse.hstack if sparse.issparse(x) else np.hstack)([x, np.ones((len(y), 1))])
         design = with_ones if self.fit_intercept else x
         design = sparse.csr_array(design) if sparse.issparse(x) else design
@@ -102,6 +106,20 @@ class Glm(LogisticRegression):
         warnings.warn(SEPARATED + remedy, stacklevel=1)
         return self
 
+    def _fitted_by_newton(self, x: Any, y: Ints, sample_weight: Floats | None) -> bool:
+        """It is quicker for few columns, and its convergence proves that nothing is separated."""
+        usual = Glm(C=np.inf, tol=1e-8, max_iter=1000, random_state=self.random_state)
+        if vars(self) != vars(usual) or sparse.issparse(x):
+            return False
+        if x.shape[1] > MAX_PARAMETERS or (y.min(), y.max()) != (0, 1):
+            return False
+        found = solve_shortest(x, Binary(y.astype(np.float64)), or_ones(sample_weight, len(y)))
+        if found is not None:
+            self.fit_ = linear_model.LogisticRegression()
+            self.fit_.intercept_, self.fit_.coef_ = found[:1], found[None, 1:]
+            self.fit_.classes_ = self.classes_ = np.arange(2)
+        return found is not None
+
     def _fit_with_prior(self, x: Any, codes: Ints, weights: Floats) -> None:
         """Pseudo-observations are spread evenly over the rows, in the classes' proportions."""
         n, k = len(codes), len(self.classes_)
@@ -113,7 +131,7 @@ class Glm(LogisticRegression):
         self.fit_.fit(copies, np.repeat(self.classes_, n), sample_weight=each.ravel())
 
 
-class RandomForest(RandomForestClassifier):  # type: ignore[misc]
+class RandomForest(ensemble.RandomForestClassifier):  # type: ignore[misc]
     """One more tree votes for the training prevalence, so that no vote is unanimous."""
 
     def fit(self, x: Any, y: Ints, sample_weight: Floats | None = None) -> Self:
@@ -125,3 +143,42 @@ class RandomForest(RandomForestClassifier):  # type: ignore[misc]
     def predict_proba(self, x: Any) -> Any:
         trees = len(self.estimators_)
         return (trees * super().predict_proba(x) + self.prevalence_) / (trees + 1)
+
+
+class HistGradientBoostingClassifier(ensemble.HistGradientBoostingClassifier):  # type: ignore[misc]
+    def fit(self, x: Any, y: Ints, sample_weight: Floats | None = None) -> Self:
+        self.trees_, self.classes_ = None, np.arange(2)
+        if sample_weight is None and (y.min(), y.max()) == (0, 1):
+            self.trees_ = _compiled_trees(self, x, y, logit(y.mean()), log_loss=True)
+        return self if self.trees_ else super().fit(x, y, sample_weight)
+
+    def predict_proba(self, x: Any) -> Any:
+        if not self.trees_:
+            return super().predict_proba(x)
+        risk = expit(self.trees_.predict(x))
+        return np.column_stack([1 - risk, risk])
+
+
+class HistGradientBoostingRegressor(ensemble.HistGradientBoostingRegressor):  # type: ignore[misc]
+    def fit(self, x: Any, y: Floats, sample_weight: Floats | None = None) -> Self:
+        self.trees_ = _compiled_trees(self, x, y, y.mean()) if sample_weight is None else None
+        return self if self.trees_ else super().fit(x, y, sample_weight)
+
+    def predict(self, x: Any) -> Any:
+        return self.trees_.predict(x) if self.trees_ else super().predict(x)
+
+
+def _compiled_trees(
+    model: Any, x: Floats, y: Any, baseline: float, log_loss: bool = False
+) -> Trees | None:
+    """None if a parameter needs scikit-learn's own code."""
+    given, usual = vars(model), vars(type(model)(early_stopping=False))
+    others = usual.keys() - {*Settings._fields, "random_state"}
+    if any(repr(given[name]) != repr(usual[name]) for name in others):
+        return None
+    model._validate_params()
+    settings = Settings(
+        float(model.learning_rate), model.max_iter, model.max_leaf_nodes or len(y),
+        model.max_depth or len(y), model.min_samples_leaf, float(model.l2_regularization), log_loss,
+    )  # fmt: skip
+    return boost(x, y.astype(np.float64), float(baseline), settings, model.random_state)

@@ -1,8 +1,9 @@
 """Cox regression with Efron's method for ties, and optionally a ridge penalty and row weights."""
 
 import warnings
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, partial
 from typing import Any, Self
 
 import numpy as np
@@ -132,27 +133,40 @@ def fit_cox(
 
     Collinear columns, such as the indicators of all categories, divide their effect between them.
     """
+    return next(fit_cox_in_turn(x, time, event, weight, [alpha]))
+
+
+def fit_cox_in_turn(
+    x: Floats, time: Floats, event: Mask, weight: Floats | None, alphas: Sequence[float],
+    tolerance: float = _CONVERGED,
+) -> Iterator[CoxFit]:  # fmt: skip
+    """With each penalty, starting from the coefficients of the one before."""
     sets, centre = RiskSets(time, np.asarray(event, np.bool_), weight), x.mean(axis=0)
     scale = np.where(np.ptp(x, axis=0) > 0, x.std(axis=0), np.inf)
-    standard = np.asfortranarray((x - centre) / scale)
-    found, inverse, converged = _maximise(sets, standard, alpha / scale**2)
-    if not converged:
-        found, inverse, _ = _maximise(sets, standard, alpha / scale**2 + _WEAK_PENALTY)
-    linear = standard @ found
-    hazard = np.cumsum(sets.per_time(sets.moments(standard[:, :0], linear)[1]))
-    return CoxFit(
-        found / scale,
-        inverse / np.outer(scale, scale),
-        converged,
-        sets.times,
-        hazard,
-        float(centre @ (found / scale) + linear.max()),
-        sets,
-        x - centre,
-    )
+    centred, found = x - centre, np.zeros(x.shape[1])
+    standard = np.asfortranarray(centred / scale)
+    maximise = partial(_maximise, sets, standard, tolerance)
+    for alpha in alphas:
+        found, inverse, converged = maximise(alpha / scale**2, found)
+        if not converged:
+            found, inverse, _ = maximise(alpha / scale**2 + _WEAK_PENALTY, np.zeros(len(found)))
+        linear = standard @ found
+        hazard = np.cumsum(sets.per_time(sets.moments(standard[:, :0], linear)[1]))
+        yield CoxFit(
+            found / scale,
+            inverse / np.outer(scale, scale),
+            converged,
+            sets.times,
+            hazard,
+            float(centre @ (found / scale) + linear.max()),
+            sets,
+            centred,
+        )
 
 
-def _maximise(sets: RiskSets, x: Floats, penalty: Floats) -> tuple[Floats, Floats, bool]:
+def _maximise(
+    sets: RiskSets, x: Floats, tolerance: float, penalty: Floats, beta: Floats
+) -> tuple[Floats, Floats, bool]:
     """By Newton's method with step halving. Also gives the inverse of the information."""
 
     def objective(beta: Floats) -> float:
@@ -160,8 +174,7 @@ def _maximise(sets: RiskSets, x: Floats, penalty: Floats) -> tuple[Floats, Float
             return -np.inf
         return sets.log_likelihood(linear) - float(penalty @ beta**2) / 2
 
-    beta, rank = np.zeros(x.shape[1]), 0
-    reached = objective(beta)
+    reached, rank = objective(beta), 0
     for _ in range(MAX_STEPS):
         score, information = sets.derivatives(x, x @ beta)
         values, vectors = np.linalg.eigh(information + np.diag(penalty))
@@ -171,7 +184,7 @@ def _maximise(sets: RiskSets, x: Floats, penalty: Floats) -> tuple[Floats, Float
         if kept.sum() < (rank := max(rank, int(kept.sum()))):
             break
         step = inverse @ (score - penalty * beta)
-        if np.abs(x @ step).max() < _CONVERGED:
+        if np.abs(x @ step).max() < tolerance:
             return beta + step, inverse, True
         for _ in range(MAX_HALVINGS):
             if (value := objective(beta + step)) >= reached - 1e-10 * abs(reached):

@@ -1,6 +1,8 @@
 """Builds and checks the estimator that a spec names, and the candidates for its tuning."""
 
 import re
+from collections.abc import Callable
+from functools import partial
 from importlib import import_module
 from itertools import product
 from math import inf
@@ -8,7 +10,8 @@ from typing import Any, NamedTuple
 
 from evalspec.core.errors import Key, Problem, Problems, error
 from evalspec.core.prose import quote, suggest
-from evalspec.models.fitting import params_of, prediction_method, takes_sparse
+from evalspec.models import paths
+from evalspec.models.fitting import PenaltyPath, params_of, prediction_method, takes_sparse
 from evalspec.outcomes import Outcome
 from evalspec.spec.fitted import EstimatorModel, OnFeatures
 
@@ -20,6 +23,8 @@ class _BuiltIn(NamedTuple):
     defaults: dict[str, Any]
     # What is tuned, from the simplest value on.
     grid: dict[str, list[Any]]
+    # Predicts with each of the default penalties in turn.
+    along_path: Callable[..., Any] | None = None
 
 
 _OWN = "evalspec.models.built_in"
@@ -31,7 +36,7 @@ _FOREST = _BuiltIn(
 )
 _BOOSTING = _BuiltIn(
     "Histogram-based gradient boosting",
-    "sklearn.ensemble.HistGradientBoostingClassifier",
+    f"{_OWN}.HistGradientBoostingClassifier",
     # Early stopping would hold out random rows, whatever the split keeps together.
     {"early_stopping": False},
     {"max_leaf_nodes": [4, 12, 31]},
@@ -43,6 +48,7 @@ _BUILT_IN = {
             _LOGISTIC,
             {"max_iter": 1000},
             {"C": [1 / p for p in _PENALTIES]},
+            paths.logistic,
         ),
         "glm": _BuiltIn(
             "Logistic regression", f"{_OWN}.Glm", {"C": inf, "max_iter": 1000, "tol": 1e-8}, {}
@@ -52,16 +58,16 @@ _BUILT_IN = {
     },
     "regressor": {
         "linear": _BuiltIn(
-            "Ridge regression", "sklearn.linear_model.Ridge", {}, {"alpha": _PENALTIES}
+            "Ridge regression", "sklearn.linear_model.Ridge", {}, {"alpha": _PENALTIES}, paths.ridge
         ),
         "glm": _BuiltIn("Linear regression", "sklearn.linear_model.LinearRegression", {}, {}),
         "random_forest": _FOREST._replace(path="sklearn.ensemble.RandomForestRegressor"),
-        "gradient_boosting": _BOOSTING._replace(
-            path="sklearn.ensemble.HistGradientBoostingRegressor"
-        ),
+        "gradient_boosting": _BOOSTING._replace(path=f"{_OWN}.HistGradientBoostingRegressor"),
     },
     "survival": {
-        "linear": _COX._replace(title="Ridge Cox regression", grid={"alpha": _PENALTIES}),
+        "linear": _COX._replace(
+            title="Ridge Cox regression", grid={"alpha": _PENALTIES}, along_path=paths.cox
+        ),
         "glm": _COX,
         "cox": _COX,
     },
@@ -176,6 +182,14 @@ def candidates(model: OnFeatures, outcome: Outcome) -> list[dict[str, Any]]:
         dict(zip(grid, map(_beyond_json, values), strict=True))
         for values in product(*grid.values())
     ]
+
+
+def path_of(model: OnFeatures, outcome: Outcome) -> PenaltyPath | None:
+    """For a built-in penalised regression with its default settings."""
+    form = _built_in_form(model, outcome)
+    if not (form and form.along_path) or model.params or model.tune is not True:
+        return None
+    return partial(form.along_path, _PENALTIES)
 
 
 def _beyond_json(value: Any) -> Any:

@@ -2,12 +2,14 @@
 
 from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, field, replace
+from functools import partial
 from typing import Any, NamedTuple
 
 import numpy as np
 
 from evalspec.core import weights
 from evalspec.core.arrays import Floats, Ints, one_hot
+from evalspec.core.compiled import kernel
 from evalspec.core.prose import quote
 from evalspec.data.cells import Cells
 from evalspec.data.codes import refuse_codes
@@ -84,9 +86,7 @@ class Features:
             and sum(matrix.nnz for matrix, _ in self.blocks)
             < DENSE_SHARE * self.width * len(self.numbers)
         )
-        blocks: list[tuple[Any, ...]] = (
-            [self._encoded_numbers(train, test)] if self.numeric_names else []
-        )
+        blocks: list[Any] = [self._encoded_numbers(train, test)] if self.numeric_names else []
         for codes in self.categories.T:
             sizes = np.bincount(codes[train], minlength=codes.max() + 1)
             seen = sizes >= min(self.min_level_rows, sizes.max() or 1)
@@ -100,10 +100,9 @@ class Features:
         for matrix, _ in self.blocks:
             sides = matrix[train], matrix[test]
             blocks.append(sides if as_sparse else (sides[0].toarray(), sides[1].toarray()))
-        training, testing = (
-            sparse.hstack(side, format="csr") if as_sparse else np.hstack(side)
-            for side in zip(*blocks, strict=True)
-        )
+        stack = partial(sparse.hstack, format="csr") if as_sparse else np.hstack
+        alone = len(blocks) == 1 and not as_sparse
+        training, testing = blocks[0] if alone else map(stack, zip(*blocks, strict=True))
         return training, testing
 
     @property
@@ -131,27 +130,41 @@ class Features:
                 found.knots[column] = knots
         return found
 
-    def expanded(self, learned: Preparation, rows: Ints | slice) -> list[Floats]:
-        """The imputed numbers, the indicators of missing ones, and the nonlinear terms."""
-        given = [column[rows] for column in self.numbers.T]
-        columns = list(given)
+    def expanded(self, learned: Preparation, rows: Ints) -> Floats:
+        """By row: the imputed numbers, the indicators of missing ones, and the nonlinear terms."""
+        columns = self.numbers.T.take(rows, axis=1)
+        more = [1.0 * np.isnan(columns[column]) for column in learned.indicated]
         for column, median in learned.medians.items():
-            columns[column] = np.where(np.isnan(given[column]), median, given[column])
-        columns += (1.0 * np.isnan(given[column]) for column in learned.indicated)
+            columns[column, np.isnan(columns[column])] = median
         for column, knots in learned.knots.items():
-            columns += nonlinear_terms(columns[column], knots)
-        return columns
+            more += nonlinear_terms(columns[column], knots)
+        return np.vstack([columns, *more]) if more else columns
 
     def _encoded_numbers(self, train: Ints, test: Ints) -> tuple[Floats, Floats]:
         """In NumPy, because scikit-learn's transformers take longer than a regression does."""
-        columns = self.expanded(self.prepare(train), np.append(train, test))
-        both, n, weight = np.column_stack(columns), len(train), weights.at(self.weight, train)
+        learned, weight = self.prepare(train), weights.at(self.weight, train)
+        training, testing = (self.expanded(learned, rows) for rows in (train, test))
         if self.scaled:
-            constant = np.ptp(both[:n], axis=0) == 0
-            spread = np.where(constant, 1, weights.sd(both[:n], weight))
-            both -= weights.mean(both[:n], weight)
-            both /= spread
-        return both[:n], both[n:]
+            _standardise(training, testing, weights.or_ones(weight, len(train)))
+        return training.T, testing.T
+
+
+@kernel
+def _standardise(training: Floats, testing: Floats, weight: Floats) -> None:
+    """Each row, in place, by its mean and standard deviation in the training set."""
+    for k in range(len(training)):
+        values, total, weighted, squares, varies = training[k], 0.0, 0.0, 0.0, False
+        for at in range(len(values)):
+            total += weight[at]
+            weighted += weight[at] * values[at]
+            varies |= values[at] != values[0]
+        centre = weighted / total
+        for at in range(len(values)):
+            squares += weight[at] * (values[at] - centre) ** 2
+        spread = np.sqrt(squares / total) if varies else 1.0
+        for side in (values, testing[k]):
+            for at in range(len(side)):
+                side[at] = (side[at] - centre) / spread
 
 
 def _indicators(column: Ints, width: int, as_sparse: bool) -> Any:

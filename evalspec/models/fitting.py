@@ -1,6 +1,6 @@
 """Fits an estimator on one fold's training rows and scores its test rows."""
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from typing import Any, Protocol
 
@@ -19,6 +19,8 @@ THREADED_CELLS = 160_000
 Params = Mapping[str, Any]
 # Compared in order: the second decides only between equals, such as infinite log losses.
 Loss = tuple[float, float]
+# From the training matrix, its outcomes and the held-out matrix.
+PenaltyPath = Callable[[Any, Any, Any], Iterable[Floats]]
 _BUILT_IN = "evalspec.models.built_in"
 _BOOSTING = "HistGradientBoosting"
 
@@ -50,7 +52,9 @@ def takes_sparse(estimator: Any) -> bool:
 def smallest_leaf(estimator: Any, params: Params) -> int:
     """Boosting cannot split on a level with fewer rows, so its column would only cost time."""
     kind = type(estimator)
-    if not (kind.__module__.startswith("sklearn.") and kind.__name__.startswith(_BOOSTING)):
+    if not (
+        kind.__module__.startswith(("sklearn.", _BUILT_IN)) and kind.__name__.startswith(_BOOSTING)
+    ):
         return 1
     given = params_of(estimator) | dict(params)
     # These settings depend on the number or the positions of the columns.
@@ -76,6 +80,8 @@ class Learner:
     class_numbers: Mapping[Any, int] = field(default_factory=dict)
     # Predictions for other horizons, which the model's learners for those take instead of fitting.
     for_later: dict[object, Fit] = field(default_factory=dict)
+    # Gives the predictions of all the candidates sooner than fitting each would.
+    along_path: PenaltyPath | None = None
 
     def __getstate__(self) -> dict[str, Any]:
         return vars(self) | {"for_later": {}} | ({"estimator": None} if self.remake else {})
@@ -105,11 +111,11 @@ class Learner:
         return vouched and "liblinear" not in solvers
 
     def gains_from_threads(self, width: int) -> bool:
-        """Small linear and boosted fits are mostly Python, in which threads hinder each other."""
+        """Small fits of these kinds are mostly Python, in which threads hinder each other."""
         kind = type(self.estimator)
-        is_brief = kind.__module__.startswith("sklearn.linear_model") or kind.__name__.startswith(
-            ("LogisticRegression", "Glm", _BOOSTING)
-        )
+        is_linear = kind.__module__.startswith("sklearn.linear_model")
+        is_boosted = kind.__name__.startswith(_BOOSTING) and kind.__module__ != _BUILT_IN
+        is_brief = is_linear or is_boosted or kind.__name__ in ("LogisticRegression", "Glm")
         return not is_brief or len(self.outcome) * width >= THREADED_CELLS
 
     def predict_fold(self, train: Ints, test: Ints, inner: InnerFolds, seed: int) -> Fit:
@@ -130,11 +136,16 @@ class Learner:
         """The best candidate and its inner loss. The middle one, if none can be tried."""
         losses, y, weight = [], self.outcome.y, self.outcome.weight
         for rows, held in inner.of(train, self.outcome, INNER_FOLDS, seed):
-            training, testing = self._encoded(rows, held)
-            fits = (self._fresh(params, seed) for params in self.candidates)
-            scores = (self._fit_and_score(fit, training, rows, testing) for fit in fits)
-            losses.append([self._loss(y[held], score, at(weight, held)) for score in scores])
+            known, scores = y[held], self._candidates_scores(rows, held, seed)
+            losses.append([self._loss(known, score, at(weight, held)) for score in scores])
         return self._best(losses)
+
+    def _candidates_scores(self, train: Ints, held: Ints, seed: int) -> Iterable[Floats]:
+        training, testing = self._encoded(train, held)
+        if self.along_path:
+            return self.along_path(training, self.outcome.take(train), testing)
+        fits = (self._fresh(params, seed) for params in self.candidates)
+        return (self._fit_and_score(fit, training, train, testing) for fit in fits)
 
     def _encoded(self, train: Ints, test: Ints) -> tuple[Any, Any]:
         features = self.features

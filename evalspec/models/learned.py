@@ -216,7 +216,8 @@ def _with_spline(features: Features, name: str, spline: Spline, key: Key) -> Fea
 
 def _learner(model: OnFeatures, estimator: Any, features: Encoder, context: Context) -> Learner:
     outcome = context.dataset.outcome
-    return learner_for(outcome)(estimator, features, outcome, estimators.candidates(model, outcome))
+    candidates, path = estimators.candidates(model, outcome), estimators.path_of(model, outcome)
+    return learner_for(outcome)(estimator, features, outcome, candidates, along_path=path)
 
 
 def _bound(

@@ -71,26 +71,23 @@ class SurvivalLearner(Learner):
     ) -> Callable[[float], Floats]:
         """From a horizon to the predictions. Each cause is fitted once, when first needed."""
         training, testing = self.features.encode(train, test, takes_sparse(self.estimator))
-        fitted = cache(lambda cause: self._fitted(params, seed, training, train, cause))
+        known = self.outcome.take(train)
+        fitted = cache(lambda cause: _fitted(self._fresh(params, seed), training, known, cause))
         if not self.gives_risks:
             return lambda _: np.ravel(fitted(EVENT).predict(testing)).astype(np.float64)
-        return lambda horizon: _risks(fitted, self.outcome.take(train).at(horizon), testing)
+        return lambda horizon: _risks(fitted, known.at(horizon), testing)
 
     def tune(self, train: Ints, inner: InnerFolds, seed: int) -> tuple[Params, Loss]:
         """By the model of the event's own hazard, over the whole of follow-up."""
         # The folds are those of the primary horizon, so that all horizons have one model.
         losses, primary = [], self.outcome.at(self.outcome.horizons[0])
         for rows, held in inner.of(train, primary, INNER_FOLDS, seed):
-            training, testing = self.features.encode(rows, held, takes_sparse(self.estimator))
-            fits = (self._fitted(params, seed, training, rows, EVENT) for params in self.candidates)
             loss = self._held_out_loss(self.outcome.take(held))
-            losses.append([(loss(np.ravel(fit.predict(testing))), 0.0) for fit in fits])
+            losses.append([(loss(own), 0.0) for own in self._candidates_scores(rows, held, seed)])
         return self._best(losses)
 
-    def _fitted(self, params: Params, seed: int, x: Any, rows: Ints, cause: int) -> Any:
-        estimator, known = self._fresh(params, seed), self.outcome.take(rows)
-        fit_weighted(estimator, x, as_structured(known, cause), known.weight)
-        return estimator
+    def _fit_and_score(self, estimator: Any, training: Any, rows: Ints, testing: Any) -> Floats:
+        return np.ravel(_fitted(estimator, training, self.outcome.take(rows)).predict(testing))
 
     def _held_out_loss(self, held: TimeToEvent) -> Callable[[Floats], float]:
         """The partial likelihood of a linear predictor. Other scores have only an order, and are
@@ -103,6 +100,11 @@ class SurvivalLearner(Learner):
         return lambda score: (
             -float(sets.derivatives(percentiles(score, held.weight)[:, None], null)[0][0])
         )
+
+
+def _fitted(estimator: Any, x: Any, known: TimeToEvent, cause: int = EVENT) -> Any:
+    fit_weighted(estimator, x, as_structured(known, cause), known.weight)
+    return estimator
 
 
 def _risks(fitted: Callable[[int], Any], known: TimeToEvent, testing: Any) -> Floats:

@@ -37,7 +37,7 @@ class Terms:
     def matrix(self) -> Floats:
         """A row for each term, and a column for each observation."""
         features, n = self.features, len(self.features.numbers)
-        rows = [np.ones(n), *features.expanded(self.preparation, slice(None))]
+        rows = [np.ones(n), *features.expanded(self.preparation, np.arange(n))]
         for column, codes in enumerate(features.categories.T):
             rows += (codes == level for level in self._levels(column)[1:])
         return np.array(rows, np.float64)
