@@ -21,6 +21,8 @@ MAX_BINNED_ROWS = 200_000
 MIN_HESSIAN = 1e-3
 # What a histogram holds for each bin. A fourth number fills the processor's vector.
 _GRADIENT, _HESSIAN, _COUNT = range(3)
+# What is kept of a leaf's best split, after the first two of those sums up to its bin.
+_GAIN, _COLUMN, _BIN = range(2, 5)
 
 
 class Settings(NamedTuple):
@@ -140,7 +142,7 @@ def _boost(
     """Each tree grows by splitting the leaf that gains most."""
     n_leaves = values.shape[1]
     rows, spans = np.empty((2, len(y)), np.uint32), np.empty((n_leaves, 2), np.intp)
-    derivatives = np.empty((len(y), 2), np.float32)
+    derivatives: Any = np.empty((len(y), 2), np.float32)
     histograms = np.empty((n_leaves, int(offsets[-1]), 4))
     # By leaf: which histogram is its own, its depth, its sums, and its best split.
     slots, depths = np.empty(n_leaves, np.intp), np.empty(n_leaves, np.intp)
@@ -149,45 +151,39 @@ def _boost(
         _differentiate(y, linear, settings.log_loss, derivatives)
         _plant(rows, spans)
         _tabulate(by_row, offsets, derivatives, rows[0], histograms[0])
-        slots[0] = depths[0] = sums[0, 0] = sums[0, 1] = 0
-        for place in range(int(offsets[1])):
-            sums[0, _GRADIENT] += histograms[0, place, _GRADIENT]
-            sums[0, _HESSIAN] += histograms[0, place, _HESSIAN]
-        value, leaf, new = values[tree], 0, 0
-        while new + 1 < n_leaves:
-            for own in (leaf, new):
-                best[own, 0], size = 0, spans[own, 1] - spans[own, 0]
-                if size >= 2 * settings.min_samples_leaf and depths[own] < settings.max_depth:
-                    histogram = histograms[slots[own]]
-                    _search(histogram, offsets, sums[own], size, value[own], settings, best[own])
-                if new == 0:
-                    break
-            leaf = 0
-            for other in range(new + 1):
-                leaf = other if best[other, 0] > best[leaf, 0] else leaf
-            if best[leaf, 0] == 0:
+        value, slots[0], depths[0] = values[tree], 0, 0
+        for k in (_GRADIENT, _HESSIAN):
+            sums[0, k] = histograms[0, : offsets[1], k].sum()
+        _search(histograms[0], offsets, sums[0], len(y), value[0], settings, best[0])
+        for new in range(1, n_leaves):
+            leaf = int(best[:new, _GAIN].argmax())
+            if best[leaf, _GAIN] == 0:
                 break
-            new += 1
             split = splits[tree, new]
-            split[0], split[1], split[2] = leaf, best[leaf, 1], best[leaf, 2]
+            split[0], split[1], split[2] = leaf, best[leaf, _COLUMN], best[leaf, _BIN]
             _divide(by_column, splits[tree], new, rows, spans)
             depths[leaf] = depths[new] = depths[leaf] + 1
             for k in (_GRADIENT, _HESSIAN):
-                sums[leaf, k], sums[new, k] = best[leaf, 3 + k], sums[leaf, k] - best[leaf, 3 + k]
+                sums[leaf, k], sums[new, k] = best[leaf, k], sums[leaf, k] - best[leaf, k]
             for own in (leaf, new):
                 value[own] = _leaf_value(sums[own, _GRADIENT], sums[own, _HESSIAN], settings)
-            if new + 1 < n_leaves:
-                # The larger part's histogram is what the smaller leaves of their parent's.
-                is_low = 2 * spans[leaf, 1] < spans[leaf, 0] + spans[new, 1]
-                small, large = (leaf, new) if is_low else (new, leaf)
-                slots[large], slots[small] = slots[leaf], new
-                own_rows = rows[0, spans[small, 0] : spans[small, 1]]
-                _tabulate(by_row, offsets, derivatives, own_rows, histograms[new])
-                whole, part = histograms[slots[large]].ravel(), histograms[new].ravel()
-                for place in range(len(whole)):
-                    whole[place] -= part[place]
-        for leaf in range(n_leaves):
-            value[leaf] *= settings.learning_rate
+                best[own, _GAIN] = 0
+            if new + 1 == n_leaves or depths[new] == settings.max_depth:
+                continue
+            # The larger part's histogram is what the smaller leaves of their parent's.
+            is_low = 2 * spans[leaf, 1] < spans[leaf, 0] + spans[new, 1]
+            small, large = (leaf, new) if is_low else (new, leaf)
+            slots[large], slots[small] = slots[leaf], new
+            own_rows = rows[0, spans[small, 0] : spans[small, 1]]
+            _tabulate(by_row, offsets, derivatives, own_rows, histograms[new])
+            whole, part = histograms[slots[large]].ravel(), histograms[new].ravel()
+            for place in range(len(whole)):
+                whole[place] -= part[place]
+            for own in (small, large):
+                histogram, size = histograms[slots[own]], spans[own, 1] - spans[own, 0]
+                _search(histogram, offsets, sums[own], size, value[own], settings, best[own])
+        for number in range(n_leaves):
+            value[number] *= settings.learning_rate
         _add_leaves(value, rows, spans, linear)
 
 
@@ -240,10 +236,10 @@ def _search(
     histogram: Floats, offsets: Ints, sums: Floats, size: int, value: float, settings: Settings,
     best: Floats,
 ) -> None:  # fmt: skip
-    """Sets `best` to the gain, the column, the bin, and the two sums up to that bin."""
+    """Sets `best`, whose gain is 0 if the leaf cannot be split."""
     all_gradient, all_hessian, gain = sums[_GRADIENT], sums[_HESSIAN], 0.0
     fewest, most = float(settings.min_samples_leaf), float(size - settings.min_samples_leaf)
-    for column in range(len(offsets) - 1):
+    for column in range(len(offsets) - 1 if fewest <= most else 0):
         gradient = hessian = count = 0.0
         for place in range(offsets[column], offsets[column + 1]):
             gradient += histogram[place, _GRADIENT]
@@ -257,6 +253,6 @@ def _search(
             own = all_gradient * value - gradient * _leaf_value(gradient, hessian, settings)
             own -= rest * _leaf_value(rest, all_hessian - hessian, settings)
             if own > gain:
-                gain, best[1], best[2] = own, column, place - offsets[column]
-                best[3 + _GRADIENT], best[3 + _HESSIAN] = gradient, hessian
-    best[0] = gain
+                gain, best[_COLUMN], best[_BIN] = own, column, place - offsets[column]
+                best[_GRADIENT], best[_HESSIAN] = gradient, hessian
+    best[_GAIN] = gain

@@ -133,7 +133,7 @@ def solve_shortest(x: Floats, outcome: Outcome, weights: Floats) -> Floats | Non
     if (found := maximise(own, outcome, weights)) is None:
         return None
     # Coefficients give this linear predictor if their product with `equations` is `found`.
-    equations = np.eye(len(centred))
+    equations: Floats = np.eye(len(centred))
     if not kept.all():
         products = gram(centred, weights)[kept]
         equations = np.linalg.solve(products[:, kept], products)
