@@ -1,14 +1,18 @@
 """Each faster way for large inputs gives what the plain way does."""
 
 import numpy as np
+import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
 import pytest
+from scipy.stats import rankdata
 from sklearn.ensemble import HistGradientBoostingClassifier
 from sklearn.linear_model import LogisticRegression
+from sklearn.metrics import roc_auc_score
 
+import evalspec
 from evalspec.axes.copies import find_copies
-from evalspec.core.sorting import MIN_PACKED, ordered
+from evalspec.core.sorting import MIN_PACKED, bins_of, column, keep_ranks, ordered, ranks, subset
 from evalspec.data.text_order import MIN_NAMES, text_order
 from evalspec.metrics.logistic import fit_line
 from evalspec.models.features import Features
@@ -79,3 +83,47 @@ def test_boosting_is_unchanged_without_the_levels_that_it_cannot_split_on(leaf):
     assert np.array_equal(found, model.fit(training, y[train]).predict_proba(testing)[:, 1])
     assert smallest_leaf(model, {}) == leaf
     assert smallest_leaf(model, {"max_features": 0.5}) == 1
+
+
+@pytest.mark.parametrize("decimals", [0, 2, 12])
+def test_kept_ranks_serve_an_array_its_subsets_and_its_columns(decimals):
+    random = np.random.default_rng(decimals)
+    table = random.normal(size=(3 * N, 2)).round(decimals)
+    table[random.random(3 * N) < 0.1] = np.nan
+    keep_ranks(table)
+    values = column(table, 1)
+    assert ranks(values) is ranks(column(table, 1))
+    half, repeated = np.flatnonzero(random.random(3 * N) < 0.5), random.integers(N, size=2 * N)
+    for own in (values, subset(values, half), subset(values, repeated), subset(values, half[::-1])):
+        order, run = ranks(own)
+        assert np.array_equal(np.sort(order), np.flatnonzero(~np.isnan(own)))
+        assert np.array_equal(rankdata(run), rankdata(own[order]))
+        assert (np.diff(run) >= 0).all()
+
+
+def test_ranks_are_not_kept_for_an_array_that_the_caller_changes():
+    random = np.random.default_rng(0)
+    y = 1.0 * (random.random(N) < 0.3)
+    table = pd.DataFrame({"y": y, "score": y + random.normal(size=N)})
+    spec = {"evalspec": 1, "data": {"outcome": "y"}, "models": {"m": {"column": "score"}}}
+    score, held = table["score"].to_numpy().base, []
+    for _ in range(2):
+        held.append(evalspec.run(spec, data=table, cache=False))
+        found = next(e for e in held[-1].records.estimates if (e.model, e.metric) == ("m", "auroc"))
+        assert found.value == pytest.approx(roc_auc_score(y, table["score"]), abs=1e-12)
+        before = table["score"].to_numpy().copy()
+        score[-1] = random.permutation(before)
+        assert not np.array_equal(before, table["score"])
+
+
+def test_a_value_on_an_edge_is_in_the_bin_below():
+    values, edges = np.random.default_rng(0).random(N).round(2), np.arange(1, 10) / 10
+    assert np.array_equal(bins_of(edges, values), np.searchsorted(edges, values))
+
+
+def test_many_columns_of_few_values_find_the_rows_that_are_equal():
+    values = np.random.default_rng(0).integers(-1, 3, size=(12, N)).astype(float)
+    values[values == 2] = np.nan
+    equal = find_copies([own.take for own in values], np.arange(N) % 2.0).equal
+    expected = np.unique(np.nan_to_num(values.T, nan=9), axis=0, return_inverse=True)[1]
+    assert len(set(zip(equal, expected, strict=True))) == equal.max() + 1 == expected.max() + 1

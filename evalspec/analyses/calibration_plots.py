@@ -13,6 +13,7 @@ import numpy as np
 from evalspec.analyses.follow_up_curves import limits, observed_band, widest
 from evalspec.core import weights
 from evalspec.core.arrays import Floats, Ints, members, renumber
+from evalspec.core.sorting import bins_of
 from evalspec.inference.calibration_curve import CalibrationCurve
 from evalspec.inference.estimands import Scope
 from evalspec.inference.incidence import calibration_band
@@ -111,7 +112,8 @@ class _Risks:
 
     def curve(self) -> dict[str, Any]:
         """Risks of 0 and 1 have no log odds, so they count only in the groups and the histogram."""
-        inside = (self.p > 0) & (self.p < 1)
+        inside: Any = (self.p > 0) & (self.p < 1)
+        inside = slice(None) if inside.all() else inside
         y, p, weight = self.y[inside], self.p[inside], weights.at(self.weight, inside)
         if self.small.is_small(self.rows[inside]):
             return {}
@@ -144,14 +146,15 @@ class _Risks:
         for n_bins in _HISTOGRAM_BINS:
             edges = np.array(rounded(np.linspace(0, limit, n_bins + 1)))
             # As in the groups, a bin holds its upper edge.
-            bins = members(np.searchsorted(edges[1:], self.p))[:n_bins]
-            counts = np.zeros(n_bins, np.intp)
-            counts[: len(bins)] = [len(b) * (not self.small.is_small(self.rows[b])) for b in bins]
+            bins = bins_of(edges[1:], self.p)
+            counts = np.bincount(bins, minlength=n_bins)
+            counts[np.flatnonzero(self.small.small_bins(bins, self.rows))] = 0
+            counts = counts[:n_bins]
             if counts.sum() >= _MIN_SHOWN * len(self.p):
                 break
         if (weight := weights.with_mean_one(self.weight)) is None:
             return {"x": rounded(edges), "y": counts.tolist()}
-        totals = np.bincount(np.searchsorted(edges[1:], self.p), weight, n_bins)[:n_bins]
+        totals = np.bincount(bins, weight, n_bins)[:n_bins]
         return {"x": rounded(edges), "y": rounded(totals * (counts > 0))}
 
     @cached_property

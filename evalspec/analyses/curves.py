@@ -41,11 +41,10 @@ def _ranking(held_out: HeldOut, jobs: int, scope: Scope) -> Iterator[Curve]:
 
     def trace(model: str, kind: CurveKind) -> Curve | None:
         rows = held_out.positions(held_out.select(METRICS[drawn[kind]], model).rows)
-        outcome, fold = (
-            held_out.outcome.take(rows),
-            None if held_out.fold is None else held_out.fold[rows],
+        fold = None if held_out.fold is None else held_out.fold[rows]
+        data = Sample(held_out.outcome_at(rows), rows, fold).scored(
+            held_out.values(model, "score", rows), rows
         )
-        data = Sample(outcome, rows, fold).scored(held_out.values(model, "score", rows), rows)
         if not len(rows) or not (points := curves.trace(kind, data)):
             return None
         chance = {"roc": 0.5, "precision_recall": _prevalence(held_out, rows)}.get(kind, 0.0)
@@ -86,7 +85,7 @@ def _decision(
 
 
 def _prevalence(held_out: HeldOut, rows: Ints) -> float:
-    outcome = held_out.outcome.take(rows)
+    outcome = held_out.outcome_at(rows)
     return float(weights.mean(outcome.as_scores(), outcome.weight))
 
 

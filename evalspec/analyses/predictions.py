@@ -8,6 +8,7 @@ import numpy as np
 
 from evalspec.core.arrays import has_value
 from evalspec.core.seeds import derive_seed
+from evalspec.core.sorting import keep_ranks
 from evalspec.inference.rows import Outputs
 from evalspec.inference.training import with_smoothed_calls
 from evalspec.metrics.metric import View
@@ -83,6 +84,10 @@ def prepare_model(
         refit = _prepare(task, split, name, recipe, scores, seed, refit=True).outputs
         cut: View = "probability" if recipe.recalibrate and not recipe.rule else "value"
         refit = replace(refit, views=with_smoothed_calls(first.outputs.views, refit.views, cut))
+    # The metrics, the curves and the checks all rank these.
+    for values in (first.outputs.views.get("score"), task.dataset.y):
+        if values is not None:
+            keep_ranks(values)
     outputs = replace(
         first.outputs,
         lacks=lacks,

@@ -61,10 +61,7 @@ def find_copies(columns: Sequence[Column], y: Floats, groupings: Sequence[Ints] 
         return Copies(np.full(len(y), -1))
     values = [column(np.arange(len(y))) for column in columns]
     codes = sorted(_distinct_rankings(values), key=np.max)
-    profile: Ints = np.zeros(len(y), np.intp)
-    for column in codes:
-        profile = _combined(profile, column + 1)
-    outcome = np.searchsorted(np.unique(y), y)
+    profile, outcome = _profiles_of(codes, len(y)), _ranked(y)
     record = _combined(profile, outcome)
     for group in groupings:
         if group.max() + 1 < len(y) and _combined(group, profile).max() == group.max():
@@ -99,6 +96,8 @@ def _any_equal(columns: Sequence[Column], n_rows: int) -> bool:
         bits = (np.where(np.isnan(values := column(rows)), np.inf, values) + 0.0).view(np.uint64)
         hashes = (hashes ^ bits) * _MIXER
         hashes ^= hashes >> np.uint64(32)
+        if len(np.unique(hashes[:_PROBED])) < 0.95 * min(len(rows), _PROBED):
+            continue
         # Sorting alone is several times quicker than ranking.
         ordered = np.sort(hashes)
         if not len(repeated := ordered[1:][ordered[1:] == ordered[:-1]]):
@@ -126,14 +125,33 @@ def _combined(first: Ints, second: Ints) -> Ints:
     return distinct(pairs)[1]
 
 
+def _profiles_of(codes: Sequence[Ints], n_rows: int) -> Ints:
+    """Numbers the rows' distinct vectors of codes in their sorted order."""
+    profile: Ints = np.zeros(n_rows, np.intp)
+    n_possible = 1
+    for column in codes:
+        least, width = int(column.min()), int(np.ptp(column)) + 1
+        # Renumbering is the slow step, and is quickest while the numbers stay few.
+        if n_possible * width > 4 * len(profile):
+            profile = distinct(profile)[1]
+            n_possible = int(profile.max()) + 1
+        profile *= width
+        profile += column
+        profile -= least
+        n_possible *= width
+    return distinct(profile)[1]
+
+
 def _distinct_rankings(columns: Sequence[Floats]) -> list[Ints]:
     """Ranks, with -1 for a missing value. A monotone function of another column adds nothing."""
     found = {}
     for values in columns:
         missing = np.isnan(values)
-        ranks = np.where(missing, -1, _ranked(np.where(missing, np.inf, values)))
+        ranks = _ranked(np.where(missing, np.inf, values) if missing.any() else values)
+        ranks[missing] = -1
         narrow = ranks.astype(np.min_scalar_type(-ranks.max() - 2))
-        reverse = np.where(missing, -1, narrow.max() - narrow)
+        reverse = narrow.max() - narrow
+        reverse[missing] = -1
         found[min(hash(narrow.tobytes()), hash(reverse.tobytes()))] = ranks
     return list(found.values())
 

@@ -131,9 +131,12 @@ class Scoring:
         For pairs, `group` has a row for each partner.
         """
         dataset = self.dataset
-        y = dataset.outcome.as_scores()
+        # Each class's column is read by itself.
+        y = np.asfortranarray(dataset.outcome.as_scores())
         # A row in no group is in one of its own.
-        sides = np.atleast_2d(np.where(group < 0, group.max() + np.cumsum(group < 0, -1), group))
+        if (alone := group < 0).any():
+            group = np.where(alone, group.max() + np.cumsum(alone, -1), group)
+        sides = np.atleast_2d(group)
         score = np.full(y.shape, np.nan)
 
         def fill(fold: int) -> None:

@@ -12,7 +12,8 @@ Mask = NDArray[np.bool_]
 
 def renumber(codes: Ints) -> Ints:
     """Number non-negative codes consecutively, keeping their order."""
-    return (np.cumsum(np.bincount(codes) > 0) - 1)[codes]
+    held = np.bincount(codes) > 0
+    return codes.astype(np.intp) if held.all() else (np.cumsum(held) - 1)[codes]
 
 
 def distinct(values: Ints | Floats) -> tuple[NDArray[Any], Ints]:
@@ -21,7 +22,7 @@ def distinct(values: Ints | Floats) -> tuple[NDArray[Any], Ints]:
         return np.unique(values, return_inverse=True)
     codes = (values - (least := values.min())).astype(np.intp, copy=False)
     held = np.bincount(codes) > 0
-    return np.flatnonzero(held) + least, (np.cumsum(held) - 1)[codes]
+    return np.flatnonzero(held) + least, codes if held.all() else (np.cumsum(held) - 1)[codes]
 
 
 def members(codes: Ints) -> list[Ints]:
@@ -44,7 +45,7 @@ def has_value(scores: Floats) -> Mask:
 
 
 def one_hot(codes: Floats | Ints, width: int) -> Floats:
-    return np.where(codes[:, None] == np.arange(width), 1.0, 0.0)
+    return np.array((codes == np.arange(width)[:, None]).T, np.float64, order="C")
 
 
 def sort_with_ties(values: Floats) -> tuple[Ints, Ints]:
@@ -53,21 +54,24 @@ def sort_with_ties(values: Floats) -> tuple[Ints, Ints]:
     return order, ends_of_ties(values[order])
 
 
-def ends_of_ties(ascending: Floats) -> Ints:
+def ends_of_ties(ascending: Floats | Ints) -> Ints:
     return np.append(np.flatnonzero(ascending[1:] != ascending[:-1]) + 1, len(ascending))
 
 
 def percentiles(values: Floats, weight: Floats | None = None) -> Floats:
     """The proportion of values below each value, with ties counted as half."""
-    order, ends = sort_with_ties(values)
+    return percentiles_in_order(*sort_with_ties(values), weight)
+
+
+def percentiles_in_order(order: Ints, ends: Ints, weight: Floats | None) -> Floats:
     lengths = np.diff(ends, prepend=0)
-    ranks = np.empty(len(values))
-    if weight is not None and len(values):
+    ranks = np.empty(len(order))
+    if weight is not None and len(order):
         through = np.cumsum(weight[order])[ends - 1]
         ranks[order] = np.repeat(through - np.diff(through, prepend=0) / 2, lengths) / through[-1]
         return ranks
     ranks[order] = np.repeat(ends - lengths / 2, lengths)
-    return ranks / len(values)
+    return ranks / len(order)
 
 
 def quartile_codes(values: Floats) -> Ints:

@@ -1,6 +1,13 @@
-"""The order of many numbers, found about three times as fast as by `argsort`."""
+"""The order of many numbers: found faster than by `argsort`, and only once for a model's scores.
 
-from typing import Any
+The metrics, the curves and the checks all rank the same scores, or subsets of them. `keep_ranks`
+marks an array whose ranks are worth keeping, and `ranks` then finds them by the array's identity.
+"""
+
+import weakref
+from collections.abc import Callable
+from dataclasses import dataclass, field
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -10,6 +17,118 @@ from evalspec.core.compiled import kernel
 
 # Below this, little would be saved, and a first run would have more to compile.
 MIN_PACKED = 20_000
+# Kept ranks take 8 bytes a value. Past this many in all, values are sorted each time.
+MAX_KEPT = 20_000_000
+# A smaller proportion of an array is quicker to sort than to pick out of the array's order.
+MIN_PICKED = 0.25
+# Up to here, to compare a value with every edge is quicker than a search's unpredictable steps.
+MAX_COUNTED_EDGES = 64
+
+
+class Ranks(NamedTuple):
+    # The positions of the values that are not NaN, from the lowest value up.
+    order: Ints
+    # For each of those: a number that is equal for ties, and otherwise rises.
+    run: Ints
+
+    def among(self, positions: Ints, n_values: int) -> "Ranks":
+        """The ranks of the values at these distinct positions."""
+        place = np.full(n_values, -1, np.int32)
+        place[positions] = np.arange(len(positions), dtype=np.int32)
+        return Ranks(*_picked(place.take(self.order), self.run))
+
+
+@dataclass
+class _Kept:
+    find: Callable[[Floats], Ranks]
+    ranks: Ranks | None = None
+    columns: dict[int, Floats] = field(default_factory=dict)
+
+
+_kept: dict[int, _Kept] = {}
+
+
+def keep_ranks(values: Floats) -> None:
+    """For as long as the array exists. It must not be changed afterwards."""
+    _keep(values, _sorted)
+
+
+def subset(values: Floats, positions: Ints) -> Floats:
+    """The values at these positions, whose ranks follow from any that are kept for all."""
+    some = values[positions]
+    is_worth = id(values) in _kept and some.ndim == 1 and len(some) >= MIN_PICKED * len(values)
+    if is_worth and (positions[1:] > positions[:-1]).all():
+        _keep(some, lambda _: ranks(values).among(positions, len(values)))
+    return some
+
+
+def column(values: Floats, number: int) -> Floats:
+    """One class's scores as a contiguous array, whose ranks are kept if those of `values` are."""
+    if (kept := _kept.get(id(values))) is None:
+        return values[:, number].copy()
+    if number not in kept.columns:
+        keep_ranks(kept.columns.setdefault(number, values[:, number].copy()))
+    return kept.columns[number]
+
+
+def _keep(values: Floats, find: Callable[[Floats], Ranks]) -> None:
+    if len(values) >= MIN_PACKED and values.size <= MAX_KEPT and id(values) not in _kept:
+        _kept[id(values)] = _Kept(find)
+        weakref.finalize(values, _kept.pop, id(values), None)
+
+
+def ranks(values: Floats) -> Ranks:
+    if (kept := _kept.get(id(values))) is None:
+        return _sorted(values)
+    if kept.ranks is not None:
+        return kept.ranks
+    found = kept.find(values)
+    held = sum(len(own.ranks.order) for own in list(_kept.values()) if own.ranks)
+    # To pick out a subset's ranks again costs less than the memory for all of them would.
+    if kept.find is _sorted and held + len(values) <= MAX_KEPT:
+        kept.ranks = found
+    return found
+
+
+def _sorted(values: Floats) -> Ranks:
+    if (missing := np.isnan(values)).any():
+        known = np.flatnonzero(~missing)
+        order, run = _sorted(values[known])
+        return Ranks(known.astype(np.int32)[order], run)
+    order, ascending = ordered(values)
+    run = np.zeros(len(order), np.int32)
+    run[1:] = ascending[1:] != ascending[:-1]
+    return Ranks(order.astype(np.int32), np.cumsum(run, out=run))
+
+
+def bins_of(edges: Floats, values: Floats) -> Ints:
+    """The number of ascending edges below each value, so that a bin holds its upper edge."""
+    if len(values) < MIN_PACKED or len(edges) > MAX_COUNTED_EDGES:
+        return np.searchsorted(edges, values)
+    return _edges_below(np.ascontiguousarray(edges), np.ascontiguousarray(values))
+
+
+@kernel
+def _edges_below(edges: Floats, values: Floats) -> Ints:
+    bins = np.zeros(len(values), np.intp)
+    for row in range(len(values)):
+        below = 0
+        for edge in range(len(edges)):
+            below += edges[edge] < values[row]
+        bins[row] = below
+    return bins
+
+
+@kernel
+def _picked(order: Ints, run: Ints) -> tuple[Ints, Ints]:
+    """Without the places that hold -1. `order` is changed."""
+    own_run, n = np.empty_like(run), 0
+    for at in range(len(order)):
+        # Always written, and kept by moving on, since a branch here would be unpredictable.
+        own = order[at]
+        order[n], own_run[n] = own, run[at]
+        n += own >= 0
+    return order[:n], own_run[:n]
 
 
 def ordered(values: Floats) -> tuple[Ints, Floats]:

@@ -114,7 +114,8 @@ class Cells:
             # pandas turns a column of integers into floats if a value is missing.
             with suppress(pa.ArrowInvalid):
                 values = values.cast(pa.int64())
-        return pc.utf8_trim_whitespace(values.cast(pa.large_string()).fill_null(""))
+        text = values.cast(pa.large_string()).fill_null("")
+        return text if pa.types.is_integer(values.type) else pc.utf8_trim_whitespace(text)
 
     def as_stored(self, number: float) -> float:
         """At the column's precision, so that 0.1 equals the 0.1 of a float32 column."""

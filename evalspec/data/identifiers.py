@@ -42,7 +42,7 @@ _VARIANT = (
 )
 _VERSIONED = r"^([a-z]{1,12}_?\d{5,}|[opq]\d[a-z\d]{3}\d|a\da[a-z\d]{7})\.\d{1,3}$"
 # The commonest long lists, which are in their loose form already: numbers, rsIDs and variants.
-_PLAIN = r"^(([a-wyz][a-z]*)?[1-9]\d*|([1-9]|1\d|2[0-2]|x|y|mt):[1-9]\d*:[acgt]+:[acgt]+)$"
+_PLAIN = r"^(0|([a-wyz][a-z]*)?[1-9]\d*|([1-9]|1\d|2[0-2]|x|y|mt):[1-9]\d*:[acgt]+:[acgt]+)$"
 # What Python, spreadsheets and exports leave around a name: b'P1', ="007" and '007.
 _WRAPPED = r"""^(?:b?'|=?")([^'"]+)['"]?$"""
 # As in NM_000546.6(TP53):c.524G>A.

@@ -1,5 +1,6 @@
 """Cells as numbers. Text is never silently taken for a missing value."""
 
+from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import replace
 
@@ -92,7 +93,7 @@ def parse_numbers(cells: Cells, infinite: bool = False) -> tuple[Floats, Mask]:
 def _parse(cells: Cells) -> tuple[Floats, Mask]:
     no_text = np.zeros(len(cells), np.bool_)
     if not pa.types.is_large_string(cells.stored.type):
-        return _floats(cells.values()), no_text
+        return _of_rows(cells, _floats), no_text
     if cells.table.decimal_commas and cells.table.keys.decimal is None:
         _refuse_points_between_thousands(cells)
     if cells.table.keys.decimal != ",":
@@ -120,10 +121,16 @@ def _plain_numbers(cells: Cells) -> Floats:
         text[:_PROBED].cast(pa.float64())
         return text.cast(pa.float64())
 
-    # Numbers are put in the rows' order faster than text is.
-    if 2 * len(cells) > len(cells.stored):
-        return _floats(replace(cells, stored=cast(cells.stored)).values())
-    return _floats(cast(cells.values()))
+    return _of_rows(cells, lambda text: _floats(cast(text)))
+
+
+def _of_rows(cells: Cells, convert: Callable[[pa.Array], Floats]) -> Floats:
+    """NumPy puts numbers in the rows' order faster than Arrow does text or nullable values."""
+    if cells.records is None or 2 * len(cells) <= len(cells.stored) or not len(cells.stored):
+        return convert(cells.values())
+    numbers = convert(cells.stored).take(cells.records)
+    numbers[cells.records < 0] = np.nan
+    return numbers
 
 
 def _refuse_points_between_thousands(cells: Cells) -> None:

@@ -5,7 +5,7 @@ The leakage checks make many contrasts, so this uses influence values and no res
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from functools import cached_property, partial
+from functools import cached_property
 from math import hypot, sqrt
 from typing import Any
 
@@ -13,10 +13,11 @@ import numpy as np
 
 from evalspec.core import weights
 from evalspec.core.arrays import Floats, Ints, Mask, distinct, effective_number, has_value
-from evalspec.core.compiled import inlined, kernel
-from evalspec.core.sorting import ordered
+from evalspec.core.compiled import kernel
+from evalspec.core.sorting import column, ranks
 from evalspec.inference.jackknife import spread_of
 from evalspec.inference.method import satterthwaite, t_quantile
+from evalspec.inference.rank_influence import auroc, spearman
 from evalspec.inference.support import MIN_CLUSTERS
 from evalspec.metrics import METRICS
 from evalspec.metrics.incidence import censoring_weights
@@ -25,7 +26,6 @@ from evalspec.outcomes import Outcome
 ALPHA = 0.01
 # With fewer rows, or fewer of either class, a metric is not quoted and nothing is concluded.
 MIN_ROWS, MIN_EVENTS = 20, 10
-_ROUNDING = 1e-16
 
 
 @dataclass(frozen=True)
@@ -110,17 +110,22 @@ class Ranking:
 
     def __init__(self, outcome: Outcome, score: Floats, clusterings: Sequence[Ints]) -> None:
         self.scored = has_value(score)
-        columns = zip(outcome.per_score(), score.reshape(len(score), -1).T, strict=False)
-        self._columns = [_Sorted(own, column, clusterings) for own, column in columns]
+        self._columns = [
+            _Sorted(own, score if score.ndim == 1 else column(score, k), clusterings)
+            for k, own in enumerate(outcome.per_score()[: score[0].size])
+        ]
 
     def measure(
         self, rows: Mask, groups: Ints | None = None, fold: Ints | None = None
     ) -> Discrimination:
         """Within groups and folds. With several classes, the mean of each against the rest."""
+        if groups is not None and groups.min(initial=0) < 0:
+            # The observations in no group form one of their own.
+            groups = groups + 1
         if fold is not None and groups is not None:
-            groups = distinct((groups + 1) * (fold.max() + 1) + fold)[1]
+            groups = distinct(groups * (fold.max() + 1) + fold)[1]
         strata = fold if groups is None else groups
-        parts = [column.measure(rows, strata, fold) for column in self._columns]
+        parts = [own.measure(rows, strata, fold) for own in self._columns]
         mean = mean_discrimination([part for part in parts if part.known] or parts)
         return replace(mean, events=None) if parts[1:] else mean
 
@@ -128,41 +133,38 @@ class Ranking:
 class _Sorted:
     def __init__(self, outcome: Outcome, score: Floats, clusterings: Sequence[Ints]) -> None:
         y, self.by_auroc = outcome.y, METRICS[outcome.ranking_metric].concordance
-        known = ~np.isnan(score)
-        order, self.score = ordered(score if known.all() else score[known])
-        self.order = order if known.all() else np.flatnonzero(known)[order]
-        self.y = (y.astype(np.int8) if self.by_auroc else y)[self.order]
+        self.order, self.run = ranks(score)
+        # Classes are needed in the order of the scores. Of other outcomes, only the ranks are.
+        self.y: Any = y.astype(np.int8).take(self.order) if self.by_auroc else y
         self.weight = weights.at(outcome.weight, self.order)
         self.follow_up = outcome.follow_up
         # Narrow codes are gathered in half the time.
         self.clusterings = [
-            (cluster.astype(np.int32)[self.order], int(cluster.max()) + 1)
+            (cluster.astype(np.int32).take(self.order), int(cluster.max()) + 1)
             for cluster in clusterings
         ]
 
     def measure(self, rows: Mask, strata: Ints | None, fold: Ints | None) -> Discrimination:
-        kept = slice(None) if rows.all() else np.flatnonzero(rows[self.order])
+        kept = slice(None) if rows.all() else np.flatnonzero(rows.take(self.order))
         weight = weights.at(self.weight, kept)
         if self.follow_up is not None:
             # The time-dependent AUC. Holding its weights fixed barely changes its variance.
             censoring = censoring_weights(self.follow_up.take(self.order[kept]))
-            kept = np.arange(len(self.y))[kept][censoring > 0]
+            kept = np.arange(len(self.order))[kept][censoring > 0]
             weight = weights.times(censoring, weight)[censoring > 0]
-        y, score = self.y[kept], self.score[kept]
+        order, run = self.order[kept], self.run[kept]
 
-        def own(codes: Ints | None) -> Ints:
-            if codes is None:
-                return np.zeros(len(y), np.int32)
-            return codes.astype(np.int32)[self.order[kept]]
+        def own(codes: Ints | None) -> Ints | None:
+            return None if codes is None else codes.astype(np.int32).take(order)
 
         unknown = Discrimination(np.nan, [np.zeros(n) for _, n in self.clusterings])
-        if not len(y):
+        if not len(order):
             return unknown
-        value, influence, leverage = (
-            _auroc(y, score, own(strata), weight)
-            if self.by_auroc
-            else _spearman(y, score, own(fold), own(strata), weight)
-        )
+        if self.by_auroc:
+            value, influence, leverage = auroc(y := self.y[kept], run, own(strata), weight)
+        else:
+            by_outcome = ranks(self.y).among(order, len(self.y))
+            value, influence, leverage = spearman(by_outcome, run, own(fold), own(strata), weight)
         informative = leverage > 0
         size = int(np.count_nonzero(informative))
         events = int(np.count_nonzero(informative & (y > 0))) if self.by_auroc else None
@@ -195,138 +197,3 @@ def _by_cluster(
         sums[cluster[row], 0] += first[row]
         sums[cluster[row], 1] += second[row]
     return sums[:, 0], sums[:, 1]
-
-
-@inlined
-def _end_of_ties(score: Floats, first: int) -> int:
-    end = first + 1
-    while end < len(score) and score[end] == score[first]:
-        end += 1
-    return end
-
-
-@kernel
-def _signed_sums(score: Floats, stratum: Ints, values: Floats) -> Floats:
-    """Half the sum of `values` below each row in its stratum, less half of that above it."""
-    found, running = np.empty(len(score)), np.zeros(stratum.max() + 1)
-    first = 0
-    while first < len(score):
-        end = _end_of_ties(score, first)
-        for row in range(first, end):
-            found[row] = running[stratum[row]]
-        for row in range(first, end):
-            running[stratum[row]] += values[row]
-        for row in range(first, end):
-            found[row] += running[stratum[row]]
-        first = end
-    for row in range(len(score)):
-        found[row] = (found[row] - running[stratum[row]]) / 2
-    return found
-
-
-def _auroc(
-    y: Any, score: Floats, stratum: Ints, weight: Floats | None
-) -> tuple[float, Floats, Floats]:
-    """Strata weigh positives × negatives / size. Also gives each row's influence and leverage."""
-    # Only the loops over rows are compiled, since array expressions take seconds to compile.
-    counts, wins = np.zeros((n_strata := stratum.max() + 1, 2)), np.zeros(n_strata)
-    influence, leverage = np.empty(len(y)), np.empty(len(y))
-    _count_wins(y, score, stratum, weight, counts, wins, influence)
-    inverse = 1 / np.maximum(counts[:, 0] + counts[:, 1], 1)
-    wins, pairs = wins * inverse, counts[:, 0] * counts[:, 1] * inverse
-    with np.errstate(divide="ignore", invalid="ignore"):
-        value, scale = float(wins.sum() / pairs.sum()), inverse / pairs.sum()
-        by_class = (counts[:, ::-1] - pairs[:, None]) * scale[:, None]
-    _centre(y, stratum, wins, scale, by_class, value, influence, leverage)
-    return value, weights.times(influence, weight), weights.times(leverage, weight)
-
-
-@kernel
-def _count_wins(
-    y: Any,
-    score: Floats,
-    stratum: Ints,
-    weight: Floats | None,
-    counts: Floats,
-    wins: Floats,
-    own: Floats,
-) -> None:
-    """Fill each stratum's `counts` by class, and the `wins` beyond chance of it and of each row."""
-    first = 0
-    while first < len(y):
-        end = _end_of_ties(score, first)
-        for row in range(first, end):
-            own[row] = counts[stratum[row], 1 - y[row]]
-        for row in range(first, end):
-            counts[stratum[row], y[row]] += 1.0 if weight is None else weight[row]
-        for row in range(first, end):
-            own[row] += counts[stratum[row], 1 - y[row]]
-        first = end
-    for row in range(len(y)):
-        own[row] = (own[row] - counts[stratum[row], 1 - y[row]]) * (y[row] - 0.5)
-        wins[stratum[row]] += y[row] * own[row] * (1.0 if weight is None else weight[row])
-
-
-@kernel
-def _centre(
-    y: Any,
-    stratum: Ints,
-    wins: Floats,
-    scale: Floats,
-    by_class: Floats,
-    value: float,
-    influence: Floats,
-    leverage: Floats,
-) -> None:
-    """Turn each row's wins into its influence, and fill its leverage."""
-    for row in range(len(y)):
-        s = stratum[row]
-        leverage[row] = by_class[s, y[row]]
-        influence[row] = (influence[row] - wins[s]) * scale[s] - value * leverage[row]
-
-
-def _totals(codes: Ints, values: Floats | None) -> Any:
-    """For each row, the sum or count over those with its code. One number if all codes are 0."""
-    if codes.any():
-        return np.bincount(codes, values)[codes]
-    return len(codes) if values is None else values.sum()
-
-
-def _spearman(
-    y: Any, score: Floats, fold: Ints, group: Ints, weight: Floats | None
-) -> tuple[float, Floats, Floats]:
-    """The partial correlation: ranks are taken in whole folds, and centred within groups.
-
-    To rank within groups would lower it in small ones, even if they meant nothing.
-    """
-    sizes, (order, ascending) = _totals(fold, weight), ordered(y)
-    by_outcome, held = (ascending, fold[order] if fold.any() else fold), _totals(group, weight)
-    weighted, each = partial(weights.times, weight=weight), 1.0 if weight is None else weight
-
-    def along_score(values: Floats) -> Floats:
-        found = _signed_sums(score, fold, weighted(values))
-        found /= sizes
-        return found
-
-    def along_outcome(values: Floats) -> Floats:
-        found = np.empty(len(y))
-        found[order] = _signed_sums(*by_outcome, weighted(values)[order])
-        found /= sizes
-        return found
-
-    ranks = along_score(np.ones(len(y))), along_outcome(np.ones(len(y)))
-    a, b = (side - _totals(group, weighted(side)) / held for side in ranks)
-    aa, bb = float(np.sum(weighted(a * a))), float(np.sum(weighted(b * b)))
-    if bb < _ROUNDING:
-        return np.nan, b, b
-    leverage = np.full(len(y), (_totals(group, b * b) > _ROUNDING) * each * (1 - each / held))
-    leverage /= leverage.sum()
-    if aa < _ROUNDING:
-        return 0.0, 0 * a, leverage
-    value = float(np.sum(weighted(a * b)) / np.sqrt(aa * bb))
-    # The derivatives of the value with respect to each row's two ranks.
-    by_a, by_b = b / np.sqrt(aa * bb) - value / aa * a, a / np.sqrt(aa * bb) - value / bb * b
-    direct = (a * by_a + b * by_b) / 2
-    through_ranks = along_score(by_a) + along_outcome(by_b)
-    through_sizes = 2 * _totals(fold, weighted(direct)) / sizes
-    return value, weighted(direct - through_ranks - through_sizes), leverage

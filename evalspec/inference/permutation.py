@@ -33,6 +33,10 @@ def few_differing_clusters(sample: Sample, metric: Metric, a: Floats, b: Floats)
         columns = zip(a.reshape(len(a), -1).T, b.reshape(len(b), -1).T, strict=True)
         aligned = [_on_scale_of(sample, metric, *pair) for pair in columns]
         b = np.column_stack(aligned).reshape(a.shape)
+    # The first rows nearly always show that many clusters differ.
+    differs = (a[:TRIAL_ROWS] != b[:TRIAL_ROWS]).reshape(min(len(a), TRIAL_ROWS), -1).any(axis=1)
+    if len(np.unique(sample.cluster[:TRIAL_ROWS][differs])) >= FEW_CLUSTERS:
+        return None
     return (a, b) if len(_differing(sample, a, b)) < FEW_CLUSTERS else None
 
 

@@ -3,12 +3,15 @@
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
+from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 
 from evalspec.axes.clustering import Clustering
 from evalspec.core.arrays import Floats, Ints, Mask, has_value, renumber
 from evalspec.core.prose import listing
+from evalspec.core.sorting import column, subset
 from evalspec.inference.certain_risks import without_certain_risks
 from evalspec.inference.multiway import ClusterJackknife
 from evalspec.inference.resampled import Resampled
@@ -18,7 +21,7 @@ from evalspec.metrics.folds import fold_rule, for_subgroups, in_varying_folds
 from evalspec.metrics.metric import Metric, View
 from evalspec.metrics.separation import moves
 from evalspec.metrics.thresholds import Choice
-from evalspec.metrics.within import group_values
+from evalspec.metrics.within import group_values, outcome_decides_definition
 from evalspec.outcomes import Binary, Outcome
 from evalspec.results.summaries import Aggregation
 
@@ -75,6 +78,14 @@ class Outputs:
     def scored(self) -> Mask:
         return has_value(next(iter(self.views.values())))
 
+    @cached_property
+    def scores_all(self) -> bool:
+        return bool(self.scored.all())
+
+    @cached_property
+    def has_infinite_values(self) -> bool:
+        return any(np.isinf(values).any() for values in self.views.values())
+
 
 @dataclass(frozen=True)
 class Rows:
@@ -121,9 +132,11 @@ class HeldOut:
     # One copy of each subset, however many pairs of models share it.
     _subsets: dict[Rows, Rows] = field(default_factory=dict, init=False, repr=False)
     # The groups in which a metric of a model is defined on some rows, whichever pair asks.
-    _defined: dict[tuple[Metric, str, bytes], Mask] = field(
+    _defined: dict[tuple[Metric, str | bytes, bytes], Mask] = field(
         default_factory=dict, init=False, repr=False
     )
+
+    _scored_by: dict[str, bytes] = field(default_factory=dict, init=False, repr=False)
 
     @property
     def y(self) -> Floats:
@@ -178,7 +191,7 @@ class HeldOut:
 
     def one_against_rest(self, number: int) -> "HeldOut":
         def own_column(found: Outputs) -> dict[View, Floats]:
-            return {view: values[:, number].copy() for view, values in found.views.items()}
+            return {view: column(values, number) for view, values in found.views.items()}
 
         outputs = {name: found.changed(own_column) for name, found in self.outputs.items()}
         return replace(
@@ -219,35 +232,55 @@ class HeldOut:
             metric
             if metric.within or by_folds or metric.on_log_odds or metric.takes_covariates
             else (metric.top_ranked, metric.by_fold),
-            *models,
+            len(models),
+            frozenset(self._what_selects(metric, model) for model in models),
         )
         if key not in self._selections:
             rows, notes = self._select(metric, models)
             names = self.adjusted_for.get(models[0], ()) if metric.takes_covariates else ()
             if names:
                 notes.append(f"This is adjusted for {listing(names, most=6)}.")
-            subset = Rows(np.packbits(rows).tobytes(), metric.levels, names)
-            subset, note = self._subsets.setdefault(subset, subset), " ".join(notes) or None
+            own = Rows(np.packbits(rows).tobytes(), metric.levels, names)
+            own, note = self._subsets.setdefault(own, own), " ".join(notes) or None
             n, usable = int(np.count_nonzero(rows)), self._scored(models) | metric.top_ranked
-            self._selections[key] = Selection(subset, note, n, int(usable.sum()) - n)
+            self._selections[key] = Selection(own, note, n, int(np.count_nonzero(usable)) - n)
         return self._selections[key]
+
+    def _what_selects(self, metric: Metric, model: str) -> str | bytes:
+        """The model itself, or only which rows it scores, which many models have in common."""
+        outputs = self.outputs[model]
+        if (
+            metric.takes_covariates
+            or (metric.excludes_certain_risks and outputs.has_infinite_values)
+            or (metric.within and not outcome_decides_definition(metric, self.outcome))
+        ):
+            return model
+        return b"" if outputs.scores_all else self._packed_scored(model)
+
+    def _packed_scored(self, model: str) -> bytes:
+        if model not in self._scored_by:
+            scored = _at(self.outputs[model].scored, self.tested)
+            self._scored_by[model] = np.packbits(scored).tobytes()
+        return self._scored_by[model]
 
     def positions(self, rows: Rows) -> Ints:
         bits = np.unpackbits(np.frombuffer(rows.packed, np.uint8), count=len(self.tested))
-        return self.tested if bits.all() else self.tested[bits.view(np.bool_)]
+        return self.tested if bits.all() else self.tested.take(np.flatnonzero(bits.view(np.bool_)))
 
     def sample(self, positions: Ints, rows: Rows | None = None) -> Sample:
         """With the groups and covariates that `rows` name."""
-        fold = None if self.scales is None else self.scales[positions]
-        sample = Sample(
-            self.outcome.take(positions), renumber(self.clustering.of_rows[positions]), fold
-        )
+        fold = None if self.scales is None else _at(self.scales, positions)
+        cluster = renumber(_at(self.clustering.of_rows, positions))
+        sample = Sample(self.outcome_at(positions), cluster, fold)
         if rows and rows.adjusted_for:
             sample = replace(sample, covariates=self.covariates[rows.adjusted_for][positions])
         if rows and rows.levels:
             group, *outer = (renumber(own[positions]) for own in self._nested(rows.levels))
             sample = replace(sample, group=group, outer=np.column_stack(outer) if outer else None)
         return sample
+
+    def outcome_at(self, positions: Ints) -> Outcome:
+        return self.outcome if len(positions) == len(self.y) else self.outcome.take(positions)
 
     def _nested(self, levels: tuple[str, ...]) -> list[Ints]:
         """Each level's groups, or -1. One that spans several of an outer level is divided."""
@@ -260,10 +293,12 @@ class HeldOut:
         return found
 
     def values(self, model: str, view: View, positions: Ints) -> Floats:
-        values = self.output(model).views[view]
-        values = values if len(positions) == len(values) else values[positions]
+        outputs = self.output(model)
+        values = outputs.views[view]
+        values = values if len(positions) == len(values) else subset(values, positions)
         # Only metrics of the top rows keep those with no score, which they rank last.
-        return values if self.output(model).scored.all() else np.fmax(values, -np.inf)
+        lacks_none = outputs.scores_all or not np.isnan(values).any()
+        return values if lacks_none else np.fmax(values, -np.inf)
 
     def constant_in_folds(self, model: str) -> bool:
         assert self.fold is not None
@@ -278,7 +313,7 @@ class HeldOut:
         return moves(new, old, metric.cuts)
 
     def _scored(self, models: tuple[str, ...]) -> Mask:
-        each = [self.outputs[model].scored[self.tested] for model in models]
+        each = [_at(self.outputs[model].scored, self.tested) for model in models]
         return np.asarray(np.logical_and.reduce(each))
 
     def _select(self, metric: Metric, models: tuple[str, ...]) -> tuple[Mask, list[str]]:
@@ -290,8 +325,8 @@ class HeldOut:
             who = "a prediction" if len(models) == 1 else "predictions from both models"
             notes.append(f"Only observations with {who} were analysed.")
         if metric.excludes_certain_risks:
-            views = [self.outputs[model].views[metric.view][self.tested] for model in models]
-            rows, note = without_certain_risks(self.outcome.take(self.tested), views, rows)
+            views = [_at(self.outputs[model].views[metric.view], self.tested) for model in models]
+            rows, note = without_certain_risks(self.outcome_at(self.tested), views, rows)
             notes += note
         if metric.within:
             return self._in_defined_groups(metric, models, rows, notes)
@@ -337,7 +372,9 @@ class HeldOut:
             positions, group = self.tested[rows], renumber(group[rows])
             defined, packed = np.ones(group.max() + 1, np.bool_), np.packbits(rows).tobytes()
             for model in models:
-                if (key := (metric, model, packed)) not in self._defined:
+                if (
+                    key := (metric, self._what_selects(metric, model), packed)
+                ) not in self._defined:
                     score = self.values(model, metric.view, positions)
                     data = self.sample(positions).scored(score, group)
                     self._defined[key] = ~np.isnan(group_values(metric, data, group))
@@ -345,3 +382,8 @@ class HeldOut:
             rows[rows] = defined[group]
             notes.append(f"This is the mean over {int(defined.sum()):,} of {held:,} groups.")
         return rows, notes
+
+
+def _at(values: NDArray[Any], positions: Ints) -> NDArray[Any]:
+    """Positions are ascending and distinct, so as many as there are values need no copy."""
+    return values if len(positions) == len(values) else values[positions]

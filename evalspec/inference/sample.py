@@ -93,7 +93,7 @@ class Sample:
         return self.group is not None and self.whole_groups and nests_in(self.group, self.cluster)
 
     def held(self, rows: Mask) -> Ints:
-        return np.bincount(self.cluster[rows], minlength=self.n_clusters)
+        return np.bincount(self.cluster.compress(rows), minlength=self.n_clusters)
 
     def weight_held(self, rows: Mask | slice) -> Ints | Floats:
         return np.bincount(self.cluster[rows], weights.at(self.weight, rows), self.n_clusters)

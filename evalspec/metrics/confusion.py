@@ -4,7 +4,7 @@ from collections.abc import Callable, Sequence
 
 import numpy as np
 
-from evalspec.core.arrays import Floats, Mask, one_hot
+from evalspec.core.arrays import Floats, Mask
 from evalspec.metrics.counts import Counts, Scored, Statistic, negative_weight, ratio
 from evalspec.metrics.metric import Metric
 from evalspec.metrics.moments import correlation
@@ -48,12 +48,17 @@ def of_cells(metric: Metric, tp: Floats, fp: Floats, fn: Floats, tn: Floats) -> 
 
 
 def _several_classes(metrics: Sequence[Metric], data: Scored) -> Statistic:
-    truth, predicted = one_hot(data.y, data.score.shape[1]), data.score
-    totals = data.summed([*(truth * predicted).T, *truth.T, *predicted.T])
-    present = truth.sum(axis=0) > 0
+    y, predicted, n_classes = data.y.astype(np.intp), data.score, data.score.shape[1]
+    of_own_class = np.take_along_axis(predicted, y[:, None], axis=1)[:, 0]
+    totals = (
+        data.binned(y, n_classes, of_own_class),
+        data.binned(y, n_classes),
+        data.summed(predicted.T),
+    )
+    present = np.bincount(y, minlength=n_classes) > 0
 
     def statistic(counts: Counts) -> dict[str, Floats]:
-        correct, observed, assigned = np.split(totals(counts), 3)
+        correct, observed, assigned = (sums(counts) for sums in totals)
         return {m.name: _of_classes(m, correct, observed, assigned, present) for m in metrics}
 
     return statistic

@@ -6,7 +6,7 @@ give the estimate. The jackknife, the bootstrap and the permutation test are oth
 """
 
 from collections import defaultdict
-from collections.abc import Callable, Hashable, Sequence
+from collections.abc import Callable, Hashable, Iterable, Sequence
 from dataclasses import dataclass, replace
 from typing import Any, TypeVar
 
@@ -15,7 +15,7 @@ from numba import float64
 from numba.extending import overload
 from numpy.typing import DTypeLike, NDArray
 
-from evalspec.core.arrays import Floats, Ints, Mask, renumber
+from evalspec.core.arrays import Floats, Ints, Mask
 from evalspec.core.compiled import inlined, kernel
 from evalspec.metrics import lanes
 from evalspec.metrics.metric import Metric
@@ -66,9 +66,9 @@ class Scored:
             outer=None if self.outer is None else self.outer[rows],
         )
 
-    def summed(self, terms: Sequence[Floats | None]) -> "Sums":
+    def summed(self, terms: Iterable[Floats | None]) -> "Sums":
         """The weighted sum of each term. None sums the weights."""
-        return summed(self.block, [weighted(term, self.weight) for term in terms])
+        return summed(self.block, (weighted(term, self.weight) for term in terms))
 
     def binned(self, bins: Ints, n_bins: int, values: Floats | None = None) -> "Sums":
         """The weighted sum of the values in each bin, or with none the sum of the weights."""
@@ -131,10 +131,11 @@ def together(parts: Sequence[Statistic]) -> Statistic:
 Sums = Callable[[Counts], Floats]
 
 
-def summed(block: Ints, terms: Sequence[Floats | None]) -> Sums:
+def summed(block: Ints, terms: Iterable[Floats | None]) -> Sums:
     """The sum of each term. None counts the rows."""
-    blocks, local = np.flatnonzero(np.bincount(block)), renumber(block)
-    totals = np.column_stack([np.bincount(local, term) for term in terms]).astype(np.float64)
+    blocks = np.flatnonzero(sizes := np.bincount(block))
+    by_block = (sizes if term is None else np.bincount(block, term) for term in terms)
+    totals = np.column_stack([own[blocks] for own in by_block]).astype(np.float64)
     return lambda counts: weighted_sums(blocks, totals, counts)
 
 

@@ -4,7 +4,8 @@ from dataclasses import replace
 
 import numpy as np
 
-from evalspec.core.arrays import Floats, percentiles
+from evalspec.core.arrays import Floats, ends_of_ties, percentiles, percentiles_in_order
+from evalspec.core.sorting import ranks
 from evalspec.core.weights import ROUNDING, times
 from evalspec.metrics.counts import Scored
 from evalspec.metrics.folds import (
@@ -53,9 +54,11 @@ def _size(data: Scored) -> float:
 def trend(data: Scored) -> tuple[Floats, Floats]:
     """The mean percentile of the score and the mean outcome, in up to 20 bins of the score."""
     y, score, fold, weight = data.y, data.score, data.fold, data.weight
-    percentile = (
-        percentiles(score, weight) if fold is None else percentiles_within(score, fold, weight)
-    )
+    if fold is None:
+        order, run = ranks(score)
+        percentile = percentiles_in_order(order, ends_of_ties(run), weight)
+    else:
+        percentile = percentiles_within(score, fold, weight)
     # Bins hold equal numbers of observations, since one heavy weight could fill a bin by itself.
     place = percentile if weight is None else percentiles(percentile)
     bins = (place * np.clip(len(y) // 10, 1, 20)).astype(np.intp)

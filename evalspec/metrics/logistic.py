@@ -7,13 +7,14 @@ or to about 1e-5 in a resample whose slope is several times that of the whole sa
 """
 
 from collections.abc import Callable, Sequence
+from itertools import permutations
 
 import numpy as np
 
-from evalspec.core.arrays import Floats, distinct
+from evalspec.core.arrays import Floats, Ints, distinct
 from evalspec.core.compiled import kernel
 from evalspec.core.weights import or_ones, times
-from evalspec.metrics.counts import LANES, Counts, Scored, Statistic, Sums, ratio
+from evalspec.metrics.counts import LANES, Counts, Scored, Statistic, Sums, binned, ratio
 from evalspec.metrics.metric import Metric
 from evalspec.metrics.moments import spread
 
@@ -21,6 +22,7 @@ KNOTS_A_LOGIT = 8
 # A log odds ratio per SD beyond which the classes are as good as separated.
 STEEPEST = 15
 _NEAR = np.arange(-2, 4)
+_PROBED = 1_000
 
 
 def prepare(metrics: Sequence[Metric], data: Scored) -> Statistic:
@@ -35,7 +37,7 @@ def prepare(metrics: Sequence[Metric], data: Scored) -> Statistic:
     y, centre = data.y, float(predictor.mean())
     x = predictor - centre
     overlap = _classes_overlap(y, x)
-    start = fit_line(x, y, weight=data.weight) if overlap else (np.nan, np.nan)
+    start = fit_line(x, y, weight=data.weight, roughly=True) if overlap else (np.nan, np.nan)
     steepest = max(abs(start[1]), 1 / x.std(), 1.0) if np.isfinite(start[1]) else 1.0
     spacing = 1 / (KNOTS_A_LOGIT * steepest)
     knots, weights = _on_knots(x, data, spacing)
@@ -73,26 +75,45 @@ def prepare(metrics: Sequence[Metric], data: Scored) -> Statistic:
 
 def _classes_overlap(y: Floats, x: Floats) -> bool:
     """Otherwise no finite slope fits best."""
-    positive, negative = x[y == 1], x[y == 0]
-    if not len(positive) or not len(negative):
-        return False
-    return bool(positive.min() < negative.max() and negative.min() < positive.max())
+    # The first rows nearly always show it.
+    for some in (slice(_PROBED), slice(None)):
+        positive, negative = (x[some][y[some] == k] for k in (1, 0))
+        if all(
+            a.min(initial=np.inf) < b.max(initial=-np.inf)
+            for a, b in permutations((positive, negative))
+        ):
+            return True
+    return False
 
 
 def _on_knots(x: Floats, data: Scored, spacing: float) -> tuple[Floats, Sums]:
-    below = np.floor(x / spacing)
-    past = x / spacing - below
+    """The observations of one block between the same two knots are spread together."""
+    place = x / spacing
+    below = np.floor(place)
     cells, cell = distinct(below)
     knots = np.unique(cells[:, None] + _NEAR)
+    pairs, pair = distinct(data.block.astype(np.intp) * len(cells) + cell)
+    weights = np.zeros((len(pairs), len(_NEAR)))
+    _add_interpolation(place - below, data.weight, pair, weights)
+    block, cell = np.divmod(pairs, len(cells))
     first = np.searchsorted(knots, cells + _NEAR[0])[cell]
-    parts, distances = [], past - _NEAR[:, None]
-    for index, near in enumerate(_NEAR):
-        first_other, *others = np.flatnonzero(near != _NEAR)
-        weight = distances[first_other] / np.prod(near - np.delete(_NEAR, index))
-        for other in others:
-            weight *= distances[other]
-        parts.append(data.binned(first + index, len(knots), weight))
+    parts = [binned(block, first + k, len(knots), own.copy()) for k, own in enumerate(weights.T)]
     return knots * spacing, lambda counts: np.sum([part(counts) for part in parts], axis=0)
+
+
+@kernel
+def _add_interpolation(past: Floats, weight: Floats | None, pair: Ints, totals: Floats) -> None:
+    """Lagrange's weights for the knots of `_NEAR`, from each distance past the knot below."""
+    for row in range(len(past)):
+        t, own = past[row], totals[pair[row]]
+        low, middle, high = (t + 2) * (t + 1), t * (t - 1), (t - 2) * (t - 3)
+        each = 1.0 if weight is None else weight[row]
+        own[0] -= each * (t + 1) * middle * high * (1 / 120)
+        own[1] += each * (t + 2) * middle * high * (1 / 24)
+        own[2] -= each * low * (t - 1) * high * (1 / 12)
+        own[3] += each * low * t * high * (1 / 12)
+        own[4] -= each * low * middle * (t - 3) * (1 / 24)
+        own[5] += each * low * middle * (t - 2) * (1 / 120)
 
 
 MAX_STEPS = 200
@@ -100,9 +121,16 @@ _CELLS = 2_000
 
 
 def fit_line(
-    x: Floats, y: Floats, fit_slope: bool = True, weight: Floats | None = None
+    x: Floats,
+    y: Floats,
+    fit_slope: bool = True,
+    weight: Floats | None = None,
+    roughly: bool = False,
 ) -> tuple[float, float]:
-    """The intercept and the slope, which is 1 unless it is fitted. NaN if there is no best."""
+    """The intercept and the slope, which is 1 unless it is fitted. NaN if there is no best.
+
+    With `roughly`, a fit to many observations is only near enough to serve as a start.
+    """
     events = times(y, weight)
     sums = np.array([events.sum()]), np.array([(x * events).sum()])
     level = float(np.log(events.sum() / times(1 - y, weight).sum()))
@@ -113,7 +141,11 @@ def fit_line(
         sizes = np.bincount(cell, weight).astype(np.float64)
         means = np.bincount(cell, times(x, weight)) / sizes
         rough = fit_lines(means, sizes[None], *sums, *start, fit_slope)[:, 0]
-        start = (float(rough[0]), float(rough[1])) if np.isfinite(rough).all() else start
+        if np.isfinite(rough).all():
+            start = float(rough[0]), float(rough[1])
+            # A few far observations can make the cells too wide to stand for the others.
+            if roughly and width * max(abs(start[1]), 1 / x.std()) < 0.05:
+                return start
     intercept, slope = fit_lines(x, or_ones(weight, len(x))[None], *sums, *start, fit_slope)
     return float(intercept[0]), float(slope[0])
 

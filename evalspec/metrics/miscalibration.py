@@ -11,6 +11,7 @@ import numpy as np
 from evalspec.core import weights
 from evalspec.core.arrays import Floats, Ints
 from evalspec.core.compiled import kernel
+from evalspec.core.sorting import bins_of
 from evalspec.metrics.metric import Metric
 
 SPAN = 2 / 3
@@ -42,7 +43,7 @@ def risk_bins(metric: Metric, p: Floats, weight: Floats | None = None) -> Ints:
     edges: Floats = np.arange(1, metric.bins) / metric.bins
     if metric.binning == "mass":
         edges = weights.quantiles(p, edges, weight)
-    return np.searchsorted(edges, p)
+    return bins_of(edges, p)
 
 
 def _ece(

@@ -1,6 +1,6 @@
 """Metrics that are functions of sums: Pearson's r, R², RMSE, MAE and the calibration line."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from math import asin, pi, sin, sqrt
 
 import numpy as np
@@ -12,10 +12,7 @@ from evalspec.metrics.metric import CORRELATION, Metric
 
 def prepare(metrics: Sequence[Metric], data: Scored) -> Statistic:
     y, score = data.y, data.score
-    # Centred, so that a large offset does not cancel the variances away.
-    a, b, residual = y - y.mean(), score - score.mean(), y - score
-    terms = (None, a, b, a * a, b * b, a * b, residual * residual, np.abs(residual))
-    totals, offset = data.summed(terms), y.mean() - score.mean()
+    totals, offset = data.summed(_terms(y, score)), y.mean() - score.mean()
 
     def statistic(counts: Counts) -> dict[str, Floats]:
         n, sum_a, sum_b, aa, bb, ab, squared, absolute = totals(counts)
@@ -32,6 +29,15 @@ def prepare(metrics: Sequence[Metric], data: Scored) -> Statistic:
         return {"informative_rows": n * (spread_a > 0)} | {m.name: found[m.kind] for m in metrics}
 
     return statistic
+
+
+def _terms(y: Floats, score: Floats) -> Iterator[Floats | None]:
+    """One at a time, so that each can take the memory of the last."""
+    # Centred, so that a large offset does not cancel the variances away.
+    a, b, residual = y - y.mean(), score - score.mean(), y - score
+    yield from (None, a, b)
+    yield from (one * other for one, other in ((a, a), (b, b), (a, b), (residual, residual)))
+    yield np.abs(residual)
 
 
 def correlation(covariation: Floats, spread_a: Floats, spread_b: Floats) -> Floats:

@@ -7,10 +7,9 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from evalspec.core import weights
 from evalspec.core.arrays import Floats, Ints
 from evalspec.core.compiled import kernel
-from evalspec.core.sorting import ordered
+from evalspec.core.sorting import ranks
 from evalspec.metrics import lanes
 from evalspec.metrics.counts import (
     LANES,
@@ -153,48 +152,54 @@ class Steps(NamedTuple):
 
 
 def roc_steps(data: Scored) -> Steps:
-    scores, sides = [], []
-    for rows in _classes(data.y):
-        order, own = ordered(-data.score[rows])
-        scores.append(own)
-        blocks = data.block[rows].astype(np.uint32)[order]
-        sides.append((blocks, row_weights(weights.at(data.weight, rows), order)))
-    return Steps(sides[0], sides[1], _reached(*scores))
+    # With weights, each observation's position is carried along, to look up both of its values.
+    carried = data.block if data.weight is None else np.arange(len(data.y))
+    # One narrow array is quicker than two wide ones to put in the order of the scores.
+    codes, (order, run) = carried.astype(np.uint32), ranks(data.score)
+    codes *= 2
+    codes += (is_positive := data.y == 1)
+    positives, negatives, reached = _by_class(
+        codes.take(order), run, int(np.count_nonzero(is_positive))
+    )
+
+    def side(own: Ints) -> Side:
+        blocks = own if data.weight is None else data.block[own].astype(np.uint32)
+        return blocks, row_weights(data.weight, own)
+
+    return Steps(side(positives), side(negatives), reached)
 
 
 def corners(data: Scored) -> NDArray[Any]:
     """`Steps.reached`, in weighted counts."""
-    if data.weight is None:
-        # Sorting values is several times faster than finding their order.
-        return _reached(*(np.sort(-data.score[rows]) for rows in _classes(data.y)))
     positive, negative, reached = roc_steps(data)
+    if data.weight is None:
+        return reached
     true, false = (np.append(0, np.cumsum(side[1])) for side in (positive, negative))
     return np.column_stack([false[reached[:, :2]], true[reached[:, 2]]])
 
 
-def _classes(y: Floats) -> tuple[Ints, Ints]:
-    return np.flatnonzero(y == 1), np.flatnonzero(y != 1)
-
-
 @kernel
-def _reached(positives: Floats, negatives: Floats) -> Ints:
-    """A row for each value that a positive holds, since only there does the curve rise.
+def _by_class(codes: Ints, run: Ints, size: int) -> tuple[Ints, Ints, Ints]:
+    """What is carried by the positives and by the negatives, from the highest score down.
 
-    It counts the negatives before that value, the negatives through it, and the positives
-    through it. Both sides are sorted.
+    The last bit of a code marks a positive, and there are `size` of those. The third result has a
+    row for each value that a positive holds, since only there does the curve rise. It counts the
+    negatives before that value, the negatives through it, and the positives through it.
     """
-    found, n_steps, passed = np.empty((len(positives), 3), np.uint32), 0, 0
-    for row in range(len(positives)):
-        value = positives[row]
-        if row + 1 == len(positives) or positives[row + 1] != value:
-            while passed < len(negatives) and negatives[passed] < value:
-                passed += 1
-            found[n_steps, 0] = passed
-            while passed < len(negatives) and negatives[passed] == value:
-                passed += 1
-            found[n_steps, 1], found[n_steps, 2] = passed, row + 1
-            n_steps += 1
-    return found[:n_steps]
+    positives, negatives = np.empty(size + 1, np.uint32), np.empty(len(run) - size + 1, np.uint32)
+    reached = np.empty((size + 1, 3), np.uint32)
+    true = false = true_before = false_before = n_steps = 0
+    for at in range(len(run) - 1, -1, -1):
+        # Everything is written, and kept by moving on, since branches would be unpredictable.
+        code = codes[at]
+        positives[true] = negatives[false] = code >> 1
+        true, false = true + (code & 1), false + 1 - (code & 1)
+        reached[n_steps, 0], reached[n_steps, 1], reached[n_steps, 2] = false_before, false, true
+        ends_run = (at == 0) | (run[at - 1] != run[at])
+        n_steps += ends_run & (true > true_before)
+        true_before += ends_run * (true - true_before)
+        false_before += ends_run * (false - false_before)
+    return positives[:true], negatives[:false], reached[:n_steps]
 
 
 def of_random_ranking(data: Scored, stratum: Ints) -> Floats:

@@ -8,7 +8,7 @@ from numpy.typing import NDArray
 
 from evalspec.core.arrays import Floats, Ints, ends_of_ties
 from evalspec.core.compiled import inlined, kernel
-from evalspec.core.sorting import ordered
+from evalspec.core.sorting import ranks
 from evalspec.metrics import lanes
 from evalspec.metrics.counts import (
     AHEAD,
@@ -25,15 +25,13 @@ from evalspec.metrics.moments import correlation
 
 
 def prepare(metrics: Sequence[Metric], data: Scored) -> Statistic:
-    y, score, block = data.y, data.score, data.block
     (y_order, y_ends), (score_order, score_ends) = (
-        (order, ends_of_ties(values)) for order, values in map(ordered, (y, score))
+        (order.astype(np.intp), ends_of_ties(run))
+        for order, run in map(ranks, (data.y, data.score))
     )
-    y_run = np.empty(len(y), np.uint32)
-    y_run[y_order] = np.repeat(np.arange(len(y_ends)), np.diff(y_ends, prepend=0))
-    by_y = block[y_order].astype(np.uint32)
-    by_score = block[score_order].astype(np.uint32)
-    y_run_by_score = y_run[score_order]
+    y_run, block = np.empty(len(y_order), np.uint32), data.block.astype(np.uint32)
+    y_run[y_order] = np.repeat(np.arange(len(y_ends), dtype=np.uint32), np.diff(y_ends, prepend=0))
+    by_y, by_score, y_run_by_score = block[y_order], block[score_order], y_run[score_order]
     y_weights, score_weights = (row_weights(data.weight, o) for o in (y_order, score_order))
 
     def statistic(counts: Counts) -> dict[str, Floats]:
@@ -54,15 +52,15 @@ def prepare(metrics: Sequence[Metric], data: Scored) -> Statistic:
 
 @kernel
 def _rank(
-    blocks: Ints, weights: NDArray[Any], ends: Ints, counts: Counts, ranks: NDArray[Any]
+    blocks: Ints, weights: NDArray[Any], ends: Ints, counts: Counts, found: NDArray[Any]
 ) -> Floats:
-    """Fill `ranks` with each run's rank, not yet centred. Return n and the sum of squares."""
+    """Fill `found` with each run's rank, not yet centred. Return n and the sum of squares."""
     before = through = lanes.zeros(weights)
     spread, start = lanes.floats(0), 0
     for run in range(len(ends)):
         for row in range(start, ends[run]):
             through += weighted_counts(blocks, weights, row, counts)
-        lanes.store(ranks, run, before + through)
+        lanes.store(found, run, before + through)
         # These terms sum to (n³ - Σ ties³) / 3 with no cancellation.
         spread += lanes.floats(before) * through * (through - before)
         before, start = through, ends[run]

@@ -8,6 +8,7 @@ from pkgutil import resolve_name
 import numpy as np
 
 from evalspec.core.arrays import Floats
+from evalspec.core.sorting import column
 from evalspec.core.weights import ROUNDING
 from evalspec.metrics.counts import Counts, Scored, Statistic, grouped, ratio, together
 from evalspec.metrics.folds import Pooling, fold_rows, fold_rule, fold_weights, on_one_scale
@@ -35,7 +36,7 @@ def _by_rule(rule: Pooling, metrics: Sequence[Metric], data: Scored) -> Statisti
 def _over_classes(metrics: Sequence[Metric], data: Scored) -> Statistic:
     """The mean of each class against the rest, over the classes that are present."""
     classes = [
-        prepare(metrics, replace(data, y=1.0 * (data.y == k), score=data.score[:, int(k)].copy()))
+        prepare(metrics, replace(data, y=1.0 * (data.y == k), score=column(data.score, int(k))))
         for k in np.unique(data.y)
     ]
 

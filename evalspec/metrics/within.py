@@ -21,6 +21,8 @@ from evalspec.metrics.counts import (
 from evalspec.metrics.folds import fold_rule, fold_weights, on_one_scale
 from evalspec.metrics.metric import Metric
 from evalspec.metrics.ranking import gain_from_breaking_ties
+from evalspec.metrics.registry import METRICS
+from evalspec.outcomes import Outcome
 
 
 def group_values(metric: Metric, data: Scored, group: Ints) -> Floats:
@@ -33,6 +35,11 @@ def group_values(metric: Metric, data: Scored, group: Ints) -> Floats:
     return np.concatenate([batch(own_replicate)[metric.name] for batch in batches])[
         : group.max() + 1
     ]
+
+
+def outcome_decides_definition(metric: Metric, outcome: Outcome) -> bool:
+    """Whether the metric is defined in the same groups for all models that score the same rows."""
+    return outcome.follow_up is None and metric.prepare == METRICS["auroc"].prepare
 
 
 def group_weights(metric: Metric, data: Scored, group: Ints) -> Floats:

@@ -28,15 +28,15 @@ def constant(y: Floats, train: Ints, test: Ints, weight: Weights = None) -> Floa
 
 def group_mean(y: Floats, group: Ints, train: Ints, test: Ints, weight: Weights = None) -> Floats:
     """A row whose group has no training row gets the mean of all training rows."""
-    if y.ndim == 2:
-        return np.column_stack([group_mean(column, group, train, test, weight) for column in y.T])
-    n_groups, own, outcomes, asked = int(group.max()) + 1, group[train], y[train], group[test]
-    each = weights.at(weight, train)
-    sizes, totals = (
-        np.bincount(own, v, n_groups)[asked] for v in (each, weights.times(outcomes, each))
-    )
-    means: Floats = np.where(sizes > 0, totals / np.maximum(sizes, 1), weights.mean(outcomes, each))
-    return means
+    own, each = group[train], weights.at(weight, train)
+    sizes = np.bincount(own, each, int(group.max()) + 1)
+
+    def of_groups(outcomes: Floats) -> Floats:
+        totals = np.bincount(own, weights.times(outcomes, each), len(sizes))
+        return np.where(sizes > 0, totals / np.maximum(sizes, 1), weights.mean(outcomes, each))
+
+    means = np.column_stack([of_groups(column[train]) for column in y.reshape(len(y), -1).T])
+    return means.take(group[test], axis=0).reshape(len(test), *y.shape[1:])
 
 
 def over_partners(

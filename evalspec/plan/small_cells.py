@@ -69,8 +69,17 @@ class SmallCells:
             del kept[found[0]][found[1]]
         return kept
 
+    def small_bins(self, bins: Ints, rows: Ints) -> Mask:
+        """`is_small` for each bin from 0 up. `bins` follows `rows`."""
+        if self.people:
+            return np.array([self.is_small(rows[places]) for places in members(bins)])
+        sizes = np.bincount(bins)
+        return (sizes > 0) & (sizes < self.min_cell)
+
     def merged_bins(self, bins: Ints, rows: Ints) -> Ints:
         """Merge ordered bins with their neighbours until none is small. `bins` follows `rows`."""
+        if np.bincount(bins).all() and not self.small_bins(bins, rows).any():
+            return bins
         merged, held, number = [], rows[:0], 0
         for places in members(bins):
             merged.append(number)

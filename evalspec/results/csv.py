@@ -35,6 +35,10 @@ def _guard_cell(value: object) -> object:
 def guard(text: pa.Array) -> pa.Array:
     if not pa.types.is_large_string(text.type):
         return text
+    # To look for the characters is far quicker than to match each cell.
+    held = bytes(text.buffers()[2] or b"")
+    if not any(character in held for character in b"=@(|!"):
+        return text
     return pc.replace_substring_regex(text, f"(?s)^('*(?:{_ACTIVE_ID}))", r"'\1")
 
 

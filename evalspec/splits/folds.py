@@ -55,7 +55,9 @@ class Folds:
 
     def roles(self, fold: int) -> Ints:
         otherwise = self.otherwise if self.otherwise.ndim == 1 else self.otherwise[fold]
-        return np.where(self.test_fold == fold, np.int8(TEST), otherwise)
+        # Arithmetic, since `np.where` is slow on a mask with no pattern.
+        roles: Ints = otherwise + (self.test_fold == fold) * (np.int8(TEST) - otherwise)
+        return roles
 
     def role_at(self, fold: Ints, row: Ints) -> Ints:
         otherwise = self.otherwise[row] if self.otherwise.ndim == 1 else self.otherwise[fold, row]
