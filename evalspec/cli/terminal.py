@@ -97,7 +97,7 @@ def _primary_table(view: TaskView) -> Table:
     task = view.task
     metric, splits = view.primary, task.splits[:MAX_SPLITS]
     table = Table(box=None, padding=(0, 1))
-    table.add_column(f"{metric.label} ({formats.level(task.level)} CI)", overflow="fold")
+    table.add_column(f"{metric.label} ({view.level} CI)", overflow="fold")
     for split in splits:
         table.add_column(Text(printable(split.label)), overflow="fold")
     for model in task.models[:MAX_MODELS]:

@@ -58,6 +58,7 @@ def _properties(metric: Metric, name: str) -> dict[str, Any]:
         "fold_rule": metric.fold_rule,
         "argument": metric.takes,
         "is_proportion": plain and metric.is_proportion,
+        "joint": metric.joint,
         "excludes_certain_risks": metric.excludes_certain_risks,
         "chance_is_prevalence": plain and metric.small_sample_bias,
         "spans_follow_up": metric.among == "events",

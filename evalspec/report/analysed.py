@@ -19,11 +19,8 @@ class Analysed:
 
 def analysed(view: TaskView, split: SplitSummary) -> dict[str, Analysed]:
     """By model. Empty with many outcomes, since each has its own observations."""
-    task, found = view.task, {}
-    tested = sum(fold.n_test for fold in split.folds)
-    by_fold = [fold.n_test_positive for fold in split.folds]
-    events = None if None in by_fold else sum(filter(None, by_fold))
-    events = task.n_positive if tested == task.n else events
+    task, tested, found = view.task, split.n_tested, {}
+    events = task.n_positive if tested == task.n else split.n_tested_events
     for model in () if task.tracks else task.models:
         estimate = view.estimate(split, model.name, view.primary.name)
         reason = "no prediction"

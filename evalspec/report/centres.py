@@ -83,7 +83,7 @@ def summary_of(found: MetaAnalysis, interval: Kind = "") -> Average:
 def _prediction_limits(found: MetaAnalysis, interval: Kind = "prediction_") -> str:
     places, own = formats.decimals(summary_of(found)), summary_of(found, interval)
     limits = (limit for limit in (own.low, own.high) if limit is not None)
-    return " to ".join(formats.number(limit, places) for limit in limits)
+    return formats.between(limits, places)
 
 
 def results(view: TaskView, brief: bool = False) -> Iterator[str]:
@@ -128,9 +128,7 @@ def _in_words(view: TaskView, found: MetaAnalysis, first: bool) -> str:
     summary = summary_of(found)
     details = [wording.ci(view, summary) if first else formats.limits(summary)]
     if limits := _prediction_limits(found):
-        details.append(
-            f"{f'{formats.level(view.task.level)} ' * first}prediction interval {limits}"
-        )
+        details.append(f"{f'{view.level} ' * first}prediction interval {limits}")
     details.append(f"I²\xa0=\xa0{found.i2:.0f}%")
     return f"{formats.point(summary)} ({'; '.join(filter(None, details))})"
 
@@ -170,7 +168,7 @@ def methods(view: TaskView, cite: Callable[..., str]) -> Iterator[str]:
 
 
 def tables(view: TaskView) -> Iterator[Table]:
-    level = formats.level(view.task.level)
+    level = view.level
     for pooled in pooled_parts(view):
         table = Table(
             view.titled(f"meta-analysis of performance by {pooled.variable}", pooled.split),

@@ -18,7 +18,7 @@ class Evidence(NamedTuple):
 
 def evidence(study: StudyView) -> dict[str, Evidence]:
     """By the item's key."""
-    by_task = [dict(_of_task(study, view)) for view in study.views]
+    by_task = [dict(_of_task(view)) for view in study.views]
     return {
         key: max((own[key] for own in by_task), key=lambda found: len(found.lacking))
         for key in (by_task[0] if by_task else ())
@@ -26,11 +26,10 @@ def evidence(study: StudyView) -> dict[str, Evidence]:
     }
 
 
-def _of_task(study: StudyView, view: TaskView) -> Iterator[tuple[str, Evidence]]:
-    spec, table = study.spec_of(view), view.task.characteristics
-    entries = spec.get("models", {}) | spec.get("baselines", {})
+def _of_task(view: TaskView) -> Iterator[tuple[str, Evidence]]:
+    table = view.task.characteristics
     # An equation is given in full, so it leaves nothing to report about a model fitted beside it.
-    kinds = {entries.get(model.name, {}).get("kind") for model in view.leads}
+    kinds = {view.entry(model.name).get("kind") for model in view.leads}
     fitted_here = kinds - {"equation"} == {"estimator"}
     trained = any(model.fitted for model in view.leads)
     described = any(v.name != "Outcome" and (v.levels or v.quartiles) for v in table.variables)
@@ -88,7 +87,7 @@ def _of_task(study: StudyView, view: TaskView) -> Iterator[tuple[str, Evidence]]
             "updating_results",
             Evidence(("calibration", *["development"] * bool(finals)), lacking),
         )
-    if _by_cluster(study, view):
+    if _by_cluster(view):
         yield "clusters", Evidence(("subgroups", "methods"))
         yield "heterogeneity", Evidence(("subgroups",))
     if any(f.check == "related_rows" and f.value is not None for f in view.findings):
@@ -105,7 +104,7 @@ def _of_task(study: StudyView, view: TaskView) -> Iterator[tuple[str, Evidence]]
 
 def _of_equations(view: TaskView) -> Iterator[tuple[str, Evidence]]:
     finals = {final.model: final for final in development.developed(view)}
-    others = [m for m in view.leads if development.entry_of(view, m.name).get("kind") != "equation"]
+    others = [m for m in view.leads if view.entry(m.name).get("kind") != "equation"]
     if not others:
         yield "predictions", Evidence(("development", "methods"))
         if not view.task.imputation:
@@ -122,7 +121,7 @@ def _of_equations(view: TaskView) -> Iterator[tuple[str, Evidence]]:
         yield "fitting", Evidence(("development",))
 
 
-def _by_cluster(study: StudyView, view: TaskView) -> bool:
+def _by_cluster(view: TaskView) -> bool:
     """Whether performance was estimated in each of several clusters, such as hospitals.
 
     A stratum may be a sex or an ancestry, so it counts only if a split leaves each out in turn.
@@ -130,7 +129,7 @@ def _by_cluster(study: StudyView, view: TaskView) -> bool:
     if any(own.k > 1 for pooled in pooled_parts(view) for own in pooled.found.values()):
         return True
     roles = {axis.name: axis.role for axis in view.task.axes if axis.kind == "group"}
-    subgroups = study.spec_of(view).get("subgroups", ())
+    subgroups = view.spec.get("subgroups", ())
     by_value = {
         own.get("column") for own in subgroups if not (own.get("cuts") or own.get("quantiles"))
     }

@@ -1,7 +1,6 @@
 """What the report says of equations, final models and bootstrap validation."""
 
 from collections.abc import Callable, Iterator
-from typing import Any
 
 from evalspec.core.prose import count, listing
 from evalspec.report import formats
@@ -15,11 +14,6 @@ _VARIANCES = {
     "robust": "robust (sandwich) standard errors",
     "jackknife": "jackknife standard errors",
 }
-
-
-def entry_of(view: TaskView, model: str) -> dict[str, Any]:
-    entry: dict[str, Any] = (view.spec.get("models", {}) | view.spec.get("baselines", {}))[model]
-    return entry
 
 
 def bootstrap_splits(view: TaskView) -> list[SplitSummary]:
@@ -114,10 +108,10 @@ def lead_parameters(view: TaskView) -> Iterator[str]:
 
 
 def equation_methods(view: TaskView) -> Iterator[str]:
-    names = [m.name for m in view.task.models if entry_of(view, m.name).get("kind") == "equation"]
+    names = [m.name for m in view.task.models if view.entry(m.name).get("kind") == "equation"]
     if names:
         filled = any(
-            word in entry_of(view, name)["linear_predictor"]
+            word in view.entry(name)["linear_predictor"]
             for name in names
             for word in ("fill_missing", "is_missing")
         )
@@ -130,7 +124,7 @@ def equation_methods(view: TaskView) -> Iterator[str]:
 
 
 def methods(view: TaskView, cite: Callable[..., str]) -> Iterator[str]:
-    features = (f for m in view.task.models for f in entry_of(view, m.name).get("features", ()))
+    features = (f for m in view.task.models for f in view.entry(m.name).get("features", ()))
     splines = {
         f"{view.words.term(f['spline'])} ({_knots(f['knots'])})": isinstance(f["knots"], int)
         for f in features

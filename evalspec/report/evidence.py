@@ -49,7 +49,7 @@ def _ratio(value: float | None) -> str:
 def _threshold(view: TaskView, found: Evidence) -> str:
     if found.threshold is None:
         return ""
-    entry = (view.spec.get("models", {}) | view.spec.get("baselines", {}))[found.model]
+    entry = view.entry(found.model)
     sign = "≥" if (found.points > 0) != (entry.get("direction") == "lower") else "≤"
     # In full, since a reader will apply it.
     return f"{sign}\xa0{found.threshold + 0:.8g}".replace("-", "−")
@@ -109,7 +109,7 @@ def methods(view: TaskView, cite: Callable[..., str]) -> Iterator[str]:
         yield (
             "Thresholds were derived from local likelihood ratios in sliding windows of at least "
             f"{view.words.count(100)} {cite('Pejaver et al. 2022')}, with no population reference "
-            f"set. Each was the one-sided {formats.level(view.task.level)} confidence bound from "
+            f"set. Each was the one-sided {view.level} confidence bound from "
             f"{count(view.task.resamples, 'bootstrap resample')} by {_cluster(view)}."
         )
     for sentence in dict.fromkeys(_source(view, own) for own in found):
@@ -122,7 +122,7 @@ def tables(view: TaskView) -> Iterator[Table]:
         first, title = bands.overall[0], f"ACMG/AMP evidence of {view.name(bands.model)}"
         caption = (
             f"Each band runs from its threshold to the next. Its likelihood ratio (LR), with a "
-            f"{formats.level(view.task.level)} confidence interval, is the proportion of "
+            f"{view.level} confidence interval, is the proportion of "
             f"pathogenic {view.words.observations} in the band over that of benign ones. A "
             "strength is met if the whole interval is beyond the LR required at a prior "
             f"probability of {formats.level(first.prior)}. {_source(view, first)}"

@@ -4,10 +4,10 @@ from collections.abc import Iterator, Sequence
 
 from evalspec.report.audit import REVIEW_FILE, is_audit, review
 from evalspec.report.blocks import Section
-from evalspec.report.checklists import full_checklists
 from evalspec.report.exhibits import Cell, Table
 from evalspec.report.latex import to_latex
 from evalspec.report.manuscript import Manuscript
+from evalspec.report.sections.checklists import full_checklists
 from evalspec.report.study import StudyView
 from evalspec.results.claims import Claim
 from evalspec.results.csv import write_records, write_rows

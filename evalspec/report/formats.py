@@ -60,10 +60,12 @@ def point(record: Valued) -> str:
     )
 
 
+def between(ends: Iterable[float | None], places: int = 3) -> str:
+    return " to ".join(number(end, places) for end in ends if end is not None)
+
+
 def limits(record: Valued) -> str:
-    if record.low is None:
-        return ""
-    return " to ".join(number(limit, decimals(record)) for limit in (record.low, record.high))
+    return "" if record.low is None else between((record.low, record.high), decimals(record))
 
 
 def with_limits(record: Valued) -> str:
@@ -91,9 +93,13 @@ def span(sizes: Sequence[int]) -> str:
     return " to ".join(dict.fromkeys(f"{size:,}" for size in (min(sizes), max(sizes))))
 
 
+def places_for(size: float, of_zero: int = 0) -> int:
+    """For three significant digits, or all those before the decimal point."""
+    return max(2 - floor(log10(abs(size))), 0) if size else of_zero
+
+
 def significant(value: float) -> str:
-    """To three significant digits, or all those before the decimal point."""
-    return number(value, max(2 - floor(log10(abs(value))), 0) if value else 0)
+    return number(value, places_for(value))
 
 
 def thresholds(values: Iterable[float]) -> str:

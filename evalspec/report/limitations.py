@@ -36,7 +36,7 @@ def _independence(view: TaskView) -> Iterator[str]:
 
 
 def _small_sample(view: TaskView) -> Iterator[str]:
-    found = view.estimate(view.task.splits[0], view.leads[0].name, view.primary.name)
+    found = view.primary_estimate(view.leads[0])
     if found.value is not None and found.note and (found.small or found.low is None):
         fault = "has no" if found.low is None else "rests on too few data for a reliable"
         yield (
@@ -46,9 +46,7 @@ def _small_sample(view: TaskView) -> Iterator[str]:
 
 
 def _missing_predictions(view: TaskView) -> Iterator[str]:
-    found = (
-        view.estimate(view.task.splits[0], m.name, view.primary.name) for m in view.task.models
-    )
+    found = (view.primary_estimate(m) for m in view.task.models)
     partial = sorted(filter(unscored, found), key=unscored, reverse=True)
     if not partial:
         return

@@ -1,6 +1,6 @@
 """The Methods and Results of a paper. They name and cite what was done, and nothing else."""
 
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Iterable, Iterator
 from itertools import chain
 
 from evalspec.core.prose import count, listing
@@ -8,6 +8,10 @@ from evalspec.report import claims, formats, wording
 from evalspec.report.advice import facts, sentences
 from evalspec.report.findings import checks_made, clauses, flagged_groups
 from evalspec.report.methods import TaskMethods
+from evalspec.report.methods.data import DataMethods
+from evalspec.report.methods.measures import MeasureMethods
+from evalspec.report.methods.models import ModelMethods
+from evalspec.report.methods.uncertainty import UncertaintyMethods
 from evalspec.report.narrative import Narrative
 from evalspec.report.references import Bibliography
 from evalspec.report.study import StudyView
@@ -40,11 +44,11 @@ class Manuscript:
         self._cite = self.references.cite
         self._revised = study.records.provenance.methods_revision > 1
         paragraphs = {
-            "Data": self._for_tasks(TaskMethods.data),
-            "Models and validation": self._for_tasks(TaskMethods.models),
-            "Performance measures": self._for_tasks(TaskMethods.measures),
+            "Data": self._for_tasks(DataMethods),
+            "Models and validation": self._for_tasks(ModelMethods),
+            "Performance measures": self._for_tasks(MeasureMethods),
             "Statistical analysis": [
-                *self._for_tasks(TaskMethods.uncertainty),
+                *self._for_tasks(UncertaintyMethods),
                 *self._tests(),
                 *self._claims(),
             ],
@@ -65,7 +69,7 @@ class Manuscript:
             BIBTEX_FILE: self.references.bibtex(),
         }
 
-    def _for_tasks(self, part: Callable[[TaskMethods], Iterator[str]]) -> Iterator[str]:
+    def _for_tasks(self, part: type[TaskMethods]) -> Iterator[str]:
         """A sentence that holds for only some tasks names them."""
         views = self._study.views
         names = [{metric.name for metric in view.task.metrics} for view in views]
@@ -73,8 +77,8 @@ class Manuscript:
         revised = self._revised
         holders: dict[str, list[str]] = {}
         for view in views:
-            methods = TaskMethods(view, self._study.options.min_cell, common, revised, self._cite)
-            for sentence in dict.fromkeys(part(methods)):
+            methods = part(view, self._study.options.min_cell, common, revised, self._cite)
+            for sentence in dict.fromkeys(methods.sentences()):
                 holders.setdefault(sentence, []).append(view.task.label)
         exceptions = [s for s, tasks in holders.items() if len(tasks) < len(views)]
         untold = sorted(exceptions, key=lambda s: -len(holders[s]))[MAX_EXCEPTIONS:]

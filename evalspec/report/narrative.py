@@ -80,11 +80,11 @@ class Narrative:
     def sample(self) -> Iterator[str]:
         task, words = self.view.task, self.view.words
         if task.excluded:
-            several = len(task.excluded) > 1
+            several, were = len(task.excluded) > 1, "was" if task.n_read - task.n == 1 else "were"
             reasons = "; ".join(e.reason + f", n = {e.n:,}" * several for e in task.excluded)
             yield (
                 f"Of {words.count(task.n_read)} in the data, {task.n_read - task.n:,} "
-                f"{_were(task.n_read - task.n)} excluded{f' ({reasons})' * (not self.brief)}."
+                f"{were} excluded{f' ({reasons})' * (not self.brief)}."
             )
         included = words.count(task.n, "remaining" * bool(task.excluded))
         included = f"the {included}" if task.excluded else included
@@ -114,12 +114,14 @@ class Narrative:
 
     def _analysed(self) -> Iterator[str]:
         view, words = self.view, self.view.words
-        tested = sum(fold.n_test for fold in self._split.folds)
-        by_fold = [fold.n_test_positive for fold in self._split.folds]
-        events = None if None in by_fold else sum(filter(None, by_fold))
+        tested, events = self._split.n_tested, self._split.n_tested_events
         if tested < view.task.n:
             yield f"The test data comprised {words.count(tested)}{self._events(events, tested)}."
-        partial = [(m, e) for m in view.task.models if (e := self._primary(m)).n and e.coverage < 1]
+        partial = [
+            (m, e)
+            for m in view.task.models
+            if (e := self.view.primary_estimate(m)).n and e.coverage < 1
+        ]
         alike: dict[tuple[int, int | None, int], list[str]] = {}
         for model, found in ((m, e) for m, e in partial if m in self._leads):
             counts = found.n, found.n_positive, found.n_undefined
@@ -167,7 +169,7 @@ class Narrative:
         yield from reruns.stacked_table(self.view)
         if lacking:
             yield f"Values were missing for {listing(lacking, most=8)}."
-        complete = all(self._primary(model).coverage == 1 for model in task.models)
+        complete = all(self.view.primary_estimate(model).coverage == 1 for model in task.models)
         if complete and not (task.excluded or task.tracks or task.imputation or lacking):
             yield f"No {words.observation} had a missing outcome or prediction."
 
@@ -181,7 +183,7 @@ class Narrative:
         view = self.view
         few = len(view.task.models) <= MAX_MODELS + 1
         for model in self._leads:
-            if (found := self._primary(model)).value is None:
+            if (found := self.view.primary_estimate(model)).value is None:
                 what = f"{the(view.primary.words, first=True)} of {view.name(model.name)}"
                 yield f"{what} could not be estimated. {found.note or ''}".strip()
         for metric in self._metrics("ranking", "continuous", "effect", "custom"):
@@ -218,7 +220,9 @@ class Narrative:
 
     def _range(self) -> Iterator[str]:
         view = self.view
-        valued = [e for model in view.leads if (e := self._primary(model)).value is not None]
+        valued = [
+            e for model in view.leads if (e := self.view.primary_estimate(model)).value is not None
+        ]
         if len(view.leads) > MAX_MODELS and len(valued) > 1:
             ordered = sorted(valued, key=lambda found: found.value or 0)
             low, high = (
@@ -347,9 +351,6 @@ class Narrative:
         found = [metric for metric in self.view.listed if metric.topic in topics]
         return found[: MAX_METRICS_IN_BRIEF if self.brief else None]
 
-    def _primary(self, model: ModelSummary) -> Estimate:
-        return self.view.estimate(self._split, model.name, self.view.primary.name)
-
     @property
     def _split(self) -> SplitSummary:
         return self.view.task.splits[0]
@@ -370,7 +371,3 @@ def _miscalibration(metric: MetricSummary, found: Estimate) -> str:
 
 def _part(part: int, whole: int) -> str:
     return f"{part:,} ({formats.percent(part / whole)})"
-
-
-def _were(number: int) -> str:
-    return "was" if number == 1 else "were"

@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Any, Literal
+from typing import Literal
 
 from evalspec.report.blocks import Heading
 from evalspec.report.rewording import in_own_words
@@ -58,9 +58,6 @@ class StudyView:
     def at_horizons(self) -> list[TaskView]:
         """The tasks in full, with a time to event once for each horizon."""
         return [own for view in self.in_full for own in view.at_horizons]
-
-    def spec_of(self, view: TaskView) -> dict[str, Any]:
-        return view.spec
 
 
 def task_heading(view: TaskView) -> Iterator[Heading]:

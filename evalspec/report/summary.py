@@ -57,10 +57,7 @@ def _for_tasks(by_task: dict[str, list[str]], n_tasks: int) -> Iterator[str]:
 def across_tasks(study: StudyView) -> dict[str, str]:
     views, first = study.views, study.views[0]
     leads = dict.fromkeys(view.name(model.name) for view in views for model in view.leads)
-    sizes = [
-        view.estimate(view.task.splits[0], view.leads[0].name, view.primary.name).n
-        for view in views
-    ]
+    sizes = [view.primary_estimate(view.leads[0]).n for view in views]
     design = (
         f"We evaluated {listing(leads, most=6)} in {len(views):,} tasks, each with "
         f"{formats.span(sizes)} {study.words.observations} analysed."

@@ -9,6 +9,7 @@ from evalspec.core.prose import duration, listing
 from evalspec.metrics.summary import completed
 from evalspec.outcomes import KINDS
 from evalspec.outcomes.wording import Wording
+from evalspec.report import formats
 from evalspec.report.vocabulary import Vocabulary, named, sentence_case
 from evalspec.results.checks import CheckSummary
 from evalspec.results.development import FinalModel, Instability
@@ -126,6 +127,20 @@ class TaskView:
     def primary(self) -> MetricSummary:
         return self.listed[0]
 
+    @property
+    def level(self) -> str:
+        """The confidence level, such as "95%"."""
+        return formats.level(self.task.level)
+
+    def entry(self, model: str) -> dict[str, Any]:
+        """The model's block of the resolved spec."""
+        entries: dict[str, dict[str, Any]] = self.spec.get("models", {})
+        return entries.get(model) or self.spec.get("baselines", {}).get(model, {})
+
+    def primary_estimate(self, model: ModelSummary) -> Estimate:
+        """In the primary metric, on the primary split."""
+        return self.estimate(self.task.splits[0], model.name, self.primary.name)
+
     def metric(self, name: str) -> MetricSummary:
         return next(metric for metric in self.task.metrics if metric.name == name)
 
@@ -145,7 +160,7 @@ class TaskView:
         """A fixed score's is pooled over folds, whatever other models stand beside it."""
         pooled = split.name, model, metric, "pooled", subgroup
         if (self.is_fixed(model) or split.bootstrap) and pooled in self.estimates:
-            return self.estimates[split.name, model, metric, "pooled", subgroup]
+            return self.estimates[pooled]
         return self.estimates[split.name, model, metric, split.aggregation, subgroup]
 
     def find(

@@ -48,7 +48,7 @@ def with_ci(view: TaskView, record: formats.Valued) -> str:
 def ci(view: TaskView, record: formats.Valued) -> str:
     if record.low is None:
         return "CI not estimable"
-    return f"{formats.level(view.task.level)} CI {formats.limits(record)}"
+    return f"{view.level} CI {formats.limits(record)}"
 
 
 def p_statement(found: Comparison, family: Family) -> str:
@@ -91,10 +91,10 @@ def clustering(view: TaskView, counted: bool = True) -> str:
             for name, n in task.unit.clusters.items()
         )
         # These are counted in all the data, of which the test set may be a part.
-        tested = sum(fold.n_test for fold in task.splits[0].folds)
+        tested = task.splits[0].n_tested
         whole = ", counted in the training and test data together" * (tested < task.n)
         return f"Confidence intervals account for clustering by {listing(crossed)}{whole}."
-    found = (view.estimate(task.splits[0], m.name, view.primary.name) for m in task.models)
+    found = (view.primary_estimate(m) for m in task.models)
     clusters = f" ({count(max(estimate.n_units for estimate in found), 'cluster')})" * counted
     return f"Confidence intervals account for clustering by {cluster_variables(task)}{clusters}."
 
@@ -142,7 +142,7 @@ def describe_methods(
     view: TaskView, metrics: Sequence[MetricSummary], split: SplitSummary | None = None
 ) -> str:
     how = listing(interval_methods(view, metrics).values())
-    intervals = f"{formats.level(view.task.level)} confidence intervals"
+    intervals = f"{view.level} confidence intervals"
     intervals += f", from {how}" * bool(how)
     corrected = development.correction_note(view, split)
     return f"Values in parentheses are {intervals}.{weights.caption(view)}{corrected}"

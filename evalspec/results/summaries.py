@@ -172,6 +172,8 @@ class MetricSummary(Record):
     # What follows the @ in its name: a number of observations, a false positive rate or a risk.
     argument: Literal["k", "percent", "rate", "risk"] | None = None
     is_proportion: bool = False
+    # It is computed from all classes at once, and not for each class against the rest.
+    joint: bool = False
     excludes_certain_risks: bool = False
     chance_is_prevalence: bool = False
     # Without competing risks, it uses the events after the horizon too.
@@ -208,6 +210,15 @@ class SplitSummary(Record):
     bootstrap: int | None = None
     # The other fields describe the first repeat.
     repeats: int = 1
+
+    @property
+    def n_tested(self) -> int:
+        return sum(fold.n_test for fold in self.folds)
+
+    @property
+    def n_tested_events(self) -> int | None:
+        by_fold = [fold.n_test_positive for fold in self.folds]
+        return None if None in by_fold else sum(filter(None, by_fold))
 
     @property
     def combines_fits(self) -> bool:

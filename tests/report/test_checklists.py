@@ -3,9 +3,9 @@
 import numpy as np
 import pytest
 
-from evalspec.report.checklists import full_checklists
-from evalspec.report.probast import probast
 from evalspec.report.sections import build_sections
+from evalspec.report.sections.checklists import full_checklists
+from evalspec.report.sections.reviewers import probast
 from evalspec.report.study import StudyView
 from tests.helpers import run, variants
 

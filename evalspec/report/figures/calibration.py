@@ -7,7 +7,7 @@ from matplotlib.axes import Axes
 from matplotlib.ticker import MaxNLocator
 
 from evalspec.core.prose import listing
-from evalspec.report import development, formats, weights
+from evalspec.report import development, weights
 from evalspec.report.exhibits import Figure, Picture
 from evalspec.report.figures.canvas import FAINT, WIDTH, Canvas, Pen, shorten, shown_of
 from evalspec.report.tables.subgroups import short_name
@@ -69,7 +69,7 @@ def _plots(view: TaskView, split: str, subgroup: str | None) -> dict[str, dict[s
 
 
 def _caption(view: TaskView, panels: Panels, by: str | None = None) -> str:
-    level, noun = formats.level(view.task.level), view.words.observations
+    level, noun = view.level, view.words.observations
     risk, limits = view.outcome.risk, view.outcome.group_intervals
     smooth = [(label, plot) for label, plot in panels if "calibration" in plot]
     binned = any("risk_distribution" in plot for _, plot in panels)

@@ -4,7 +4,7 @@ import io
 import re
 import unicodedata
 import warnings
-from collections.abc import Iterable, Iterator, Sized
+from collections.abc import Iterable, Iterator, Sequence, Sized
 from contextlib import contextmanager
 from dataclasses import dataclass
 from typing import Any
@@ -51,7 +51,12 @@ _STYLE: Any = {
 @dataclass(frozen=True)
 class Pen:
     colour: str
-    dashes: Any
+    dashes: Any = "-"
+
+
+def sample_line(colour: str, dashes: Any = "-", width: float = 1.3) -> Line2D:
+    """For a legend."""
+    return Line2D([], [], color=colour, linestyle=dashes, lw=width)
 
 
 def pens(models: Iterable[str]) -> dict[str, Pen]:
@@ -100,24 +105,28 @@ def text_width(labels: Iterable[str]) -> float:
 class Canvas:
     """Laid out in inches from the top left, which is several times faster than a layout engine."""
 
-    def __init__(self, height: float) -> None:
-        self.height = height
-        self.figure = Figure((WIDTH, height))
+    def __init__(self, height: float, legend: Sequence[tuple[str, Line2D]] = ()) -> None:
+        """A legend adds its own height, below the rest."""
+        labels = [label for label, _ in legend]
+        columns = max(1, min(len(labels), int(WIDTH / (text_width(labels) + 0.6))))
+        if sum(text_width([label]) + 0.6 for label in labels) <= WIDTH:
+            columns = max(len(labels), 1)
+        self.height = height + (0.18 * -(-len(labels) // columns) + 0.1 if labels else 0.0)
+        self.figure = Figure((WIDTH, self.height))
+        if legend:
+            self.figure.legend(
+                [handle for _, handle in legend],
+                [f" {label}" for label in labels],
+                loc="upper center",
+                bbox_to_anchor=(0.5, 1 - height / self.height),
+                ncols=columns,
+                handletextpad=0.3,
+                borderaxespad=0,
+            )
 
     def axes(self, left: float, top: float, width: float, height: float) -> Axes:
         bottom = 1 - (top + height) / self.height
         return self.figure.add_axes((left / WIDTH, bottom, width / WIDTH, height / self.height))
-
-    def legend(self, entries: list[tuple[str, Line2D]], top: float, columns: int) -> None:
-        self.figure.legend(
-            [handle for _, handle in entries],
-            [f" {label}" for label, _ in entries],
-            loc="upper center",
-            bbox_to_anchor=(0.5, 1 - top / self.height),
-            ncols=columns,
-            handletextpad=0.3,
-            borderaxespad=0,
-        )
 
     def picture(self, alt: str) -> Picture:
         buffer = io.BytesIO()
@@ -164,11 +173,3 @@ def _fallback_fonts(text: str) -> list[str]:
             families.append(font.name)
             lacking -= held
     return families
-
-
-def legend_shape(labels: list[str]) -> tuple[int, float]:
-    """The number of columns that fit, and the height that they take."""
-    columns = max(1, min(len(labels), int(WIDTH / (text_width(labels) + 0.6))))
-    if sum(text_width([label]) + 0.6 for label in labels) <= WIDTH:
-        columns = max(len(labels), 1)
-    return columns, 0.18 * -(-len(labels) // columns) + 0.1 if labels else 0.0

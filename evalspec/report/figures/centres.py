@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Mapping
 
 from evalspec.core.prose import listing, the
-from evalspec.report import development, formats
+from evalspec.report import development
 from evalspec.report.centres import MAX_MODELS, POOLED_FROM, Pooled, pooled_parts, summary_of
 from evalspec.report.exhibits import Figure
 from evalspec.report.figures.canvas import INK, Pen, shown_of
@@ -16,7 +16,7 @@ MAX_CENTRES = 40
 
 
 def centre_forests(view: TaskView, pens: Mapping[str, Pen]) -> Iterator[Figure]:
-    level = formats.level(view.task.level)
+    level = view.level
     for number, pooled in enumerate(pooled_parts(view), start=1):
         shown = pooled.part.groups[:MAX_CENTRES]
         rows = [*(short_name(pooled.part, g) for g in shown), "Pooled", "Prediction interval"]

@@ -3,7 +3,6 @@
 from collections.abc import Iterator, Mapping, Sequence
 
 from matplotlib.axes import Axes
-from matplotlib.lines import Line2D
 
 from evalspec.core.prose import listing
 from evalspec.report import development, weights
@@ -13,7 +12,7 @@ from evalspec.report.figures.canvas import (
     WIDTH,
     Canvas,
     Pen,
-    legend_shape,
+    sample_line,
     shorten,
     shown_of,
 )
@@ -55,9 +54,9 @@ def curve_figures(view: TaskView, pens: Mapping[str, Pen]) -> Iterator[Figure]:
 def _draw(view: TaskView, curves: Sequence[Curve], pens: Mapping[str, Pen]) -> Picture:
     labels = {curve.model: shorten(view.label(curve.model)) for curve in curves}
     kinds = [kind for kind in _AXES if any(curve.kind == kind for curve in curves)]
-    columns, legend_height = legend_shape(list(labels.values()))
+    legend = [(label, sample_line(pens[m].colour, pens[m].dashes)) for m, label in labels.items()]
     height = _SIDE * 0.85
-    canvas = Canvas(height + 0.6 + legend_height)
+    canvas = Canvas(height + 0.6, legend)
     for index, kind in enumerate(kinds):
         width = _SIDE if len(kinds) > 1 else 1.6 * _SIDE
         left = (index + 0.5) * WIDTH / len(kinds) - width / 2 + 0.2
@@ -65,11 +64,6 @@ def _draw(view: TaskView, curves: Sequence[Curve], pens: Mapping[str, Pen]) -> P
         for curve in reversed([curve for curve in curves if curve.kind == kind]):
             _trace(axes, curve, pens[curve.model])
         _frame(axes, kind, {curve.chance for curve in curves if curve.kind == kind})
-    entries = [
-        (label, Line2D([], [], color=pens[model].colour, linestyle=pens[model].dashes, lw=1.3))
-        for model, label in labels.items()
-    ]
-    canvas.legend(entries, height + 0.6, columns)
     axes_of = listing(f"{_AXES[kind][1]} against {_AXES[kind][0].lower()}" for kind in kinds)
     return canvas.picture(f"{axes_of}, with a line for each of {listing(labels.values())}.")
 

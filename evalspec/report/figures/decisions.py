@@ -4,10 +4,9 @@ from collections.abc import Iterator, Mapping, Sequence
 
 import numpy as np
 from matplotlib.axes import Axes
-from matplotlib.lines import Line2D
 
 from evalspec.core.prose import listing
-from evalspec.report import development, formats, weights
+from evalspec.report import development, weights
 from evalspec.report.exhibits import Figure
 from evalspec.report.figures.canvas import (
     FAINT,
@@ -15,7 +14,7 @@ from evalspec.report.figures.canvas import (
     WIDTH,
     Canvas,
     Pen,
-    legend_shape,
+    sample_line,
     shorten,
     shown_of,
 )
@@ -37,23 +36,19 @@ def decision_figures(view: TaskView, pens: Mapping[str, Pen]) -> Iterator[Figure
         kinds = list(dict.fromkeys(curve.kind for curve in curves))
         if not kinds:
             continue
-        entries = [
-            (label, Line2D([], [], color=pens[m].colour, lw=1.3)) for m, label in labels.items()
-        ]
-        entries.append(("Treat all", Line2D([], [], color=FAINT, linestyle="--", lw=1)))
-        entries.append(("Treat none", Line2D([], [], color=INK, lw=0.8)))
-        columns, legend_height = legend_shape([label for label, _ in entries])
-        canvas, width = Canvas(3.0 + legend_height), 2.6 if len(kinds) > 1 else 4.4
+        legend = [(label, sample_line(pens[m].colour)) for m, label in labels.items()]
+        legend.append(("Treat all", sample_line(FAINT, "--", 1)))
+        legend.append(("Treat none", sample_line(INK, width=0.8)))
+        canvas, width = Canvas(3.0, legend), 2.6 if len(kinds) > 1 else 4.4
         for index, kind in enumerate(kinds):
             left = (index + 0.5) * WIDTH / len(kinds) - width / 2 + 0.3
             axes = canvas.axes(left, 0.22, width, 2.25)
             _decision(axes, [c for c in curves if c.kind == kind and c.model in labels], pens)
             axes.set_title(titles[kind] if len(kinds) > 1 else "", y=1)
-        canvas.legend(entries, 3.0, columns)
         caption = (
             "A model is clinically useful at the thresholds where its net benefit exceeds that of "
             "both treating all and treating none. Shading shows pointwise "
-            f"{formats.level(view.task.level)} confidence intervals."
+            f"{view.level} confidence intervals."
         )
         if len({curve.chance for curve in curves if curve.kind == "decision"}) > 1:
             caption += (

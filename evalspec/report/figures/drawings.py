@@ -39,10 +39,8 @@ _PLACES = {
     "differences": [forests.difference_forests],
     "follow-up": [survival.incidence_figures, survival.auc_figures],
 }
-_BY_HORIZON = (
-    "estimates", "series", "outcomes", "curves", "reliability", "decisions", "subgroups",
-    "differences", "drops",
-)  # fmt: skip
+# Of a time to event, the others are drawn for each horizon.
+_ONCE = ("flow", "identities", "follow-up")
 
 
 def draw_figures(study: StudyView) -> Figures:
@@ -53,7 +51,7 @@ def draw_figures(study: StudyView) -> Figures:
     with house_style():
         for whole in study.in_full:
             for place, drawings in _PLACES.items():
-                for view in whole.at_horizons if place in _BY_HORIZON else [whole]:
+                for view in [whole] if place in _ONCE else whole.at_horizons:
                     drawn[view.key, place] = [f for draw in drawings for f in draw(view, pen)]
         for found in records.experiments:
             effects = effects_of(records, found)

@@ -5,7 +5,6 @@ from collections.abc import Iterator, Mapping
 import numpy as np
 from matplotlib.axes import Axes
 
-from evalspec.report import formats
 from evalspec.report.evidence import ModelBands, model_bands, strength_label
 from evalspec.report.exhibits import Figure
 from evalspec.report.figures.canvas import FAINT, INK, WIDTH, Canvas, Pen, shorten
@@ -27,7 +26,7 @@ def evidence_figures(view: TaskView, pens: Mapping[str, Pen]) -> Iterator[Figure
         where = " of the training set" * (bands.overall[0].source == "training")
         caption = (
             f"The curve is the likelihood ratio in a sliding window of the scores{where}, and the "
-            f"shading lies between its one-sided {formats.level(view.task.level)} confidence "
+            f"shading lies between its one-sided {view.level} confidence "
             "bounds. Dashed lines mark the ratio that each strength requires, and dotted lines "
             "its threshold. Ratios beyond the axis are drawn at its edge."
         )

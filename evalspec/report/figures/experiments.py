@@ -4,7 +4,6 @@ from collections.abc import Iterator, Mapping, Sequence
 
 import numpy as np
 from matplotlib.axes import Axes
-from matplotlib.lines import Line2D
 
 from evalspec.core.prose import listing
 from evalspec.report.exhibits import Figure, Picture
@@ -14,7 +13,7 @@ from evalspec.report.figures.canvas import (
     WIDTH,
     Canvas,
     Pen,
-    legend_shape,
+    sample_line,
     shorten,
     shown_of,
 )
@@ -147,8 +146,7 @@ def _sweep(experiment: ExperimentSummary, effects: Sequence[Effect], pens: Pens)
 
 def _curves(experiment: ExperimentSummary, effects: Sequence[Effect], pens: Pens) -> Drawn:
     models = {model: pens[model] for model in experiment.factors["Model"][:MAX_LINES]}
-    columns, legend_height = legend_shape([shorten(model) for model in models])
-    canvas = Canvas(2.75 + legend_height)
+    canvas = Canvas(2.75, [(shorten(m), sample_line(pen.colour)) for m, pen in models.items()])
     axes = canvas.axes(1.2, 0.1, WIDTH - 2.2, 2.1)
     for model, pen in models.items():
         own = (s for s in experiment.settings if s.levels[0] == model)
@@ -159,8 +157,6 @@ def _curves(experiment: ExperimentSummary, effects: Sequence[Effect], pens: Pens
     axes.set(xscale="log", xlabel="Training set size", ylabel=shorten(experiment.response))
     axes.set_xticks(ticks, [f"{size:,.12g}" for size in ticks])
     axes.minorticks_off()
-    lines = [(shorten(m), Line2D([], [], color=pen.colour, lw=1.3)) for m, pen in models.items()]
-    canvas.legend(lines, 2.75, columns)
     alt = f"The {experiment.response} against the size of the training set, for {listing(models)}."
     caption = "Points are means over runs, and bars show one standard deviation between runs."
     yield "learning curves", caption, canvas.picture(alt)

@@ -16,7 +16,6 @@ from evalspec.report.figures.canvas import (
     INK,
     WIDTH,
     Canvas,
-    legend_shape,
     shorten,
     text_width,
 )
@@ -51,8 +50,11 @@ def draw_forest(
     rows, lines = [shorten(row, longest) for row in rows], [shorten(line) for line in lines]
     n_lines = max(len(lines), 1)
     plot_height = min(max(len(rows) * (0.1 + 0.1 * n_lines), 0.45), TALLEST)
-    columns, legend_height = legend_shape(lines)
-    canvas = Canvas(plot_height + 0.55 + legend_height)
+    legend = [
+        (label, Line2D([], [], color=INK, linestyle="", **_marker(line, not line, INK)))
+        for line, label in enumerate(lines)
+    ]
+    canvas = Canvas(plot_height + 0.55, legend)
     left, gap = text_width(rows) + 0.2, 0.32
     width = (WIDTH - left + gap - 0.2) / len(panels) - gap
     for index, (label, marks) in enumerate(panels.items()):
@@ -66,12 +68,6 @@ def draw_forest(
         axes.set_yticks(range(len(rows)) if index == 0 else [], rows if index == 0 else [])
         for row in range(1, len(rows), 2):
             axes.axhspan(row - 0.5, row + 0.5, color=BAND, linewidth=0, zorder=0)
-    if lines:
-        entries = [
-            (label, Line2D([], [], color=INK, linestyle="", **_marker(line, not line, INK)))
-            for line, label in enumerate(lines)
-        ]
-        canvas.legend(entries, plot_height + 0.55, columns)
     return canvas.picture(alt)
 
 

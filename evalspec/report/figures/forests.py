@@ -84,7 +84,7 @@ def subgroup_forests(view: TaskView, pens: Mapping[str, Pen]) -> Iterator[Figure
                 for row, estimate in enumerate(found)
             ]
         caption = (
-            f"Bars are {formats.level(view.task.level)} confidence intervals. The dashed line "
+            f"Bars are {view.level} confidence intervals. The dashed line "
             f"marks the estimate in all {view.words.observations} analysed."
         )
         if not all(mark.filled for marks in panels.values() for mark in marks):
@@ -127,7 +127,7 @@ def drop_forests(view: TaskView, pens: Mapping[str, Pen]) -> Iterator[Figure]:
     )
     caption = (
         f"Each point is {the(metric.words)} on a stricter split minus that on {loosest}, with a "
-        f"paired {formats.level(view.task.level)} confidence interval. The dashed line marks no "
+        f"paired {view.level} confidence interval. The dashed line marks no "
         "difference."
     )
     if any(split.bootstrap for split in view.task.splits):
@@ -144,7 +144,7 @@ def _bars(view: TaskView) -> str:
     ideals = any(isinstance(metric.best, float) for metric in view.listed[:MAX_PANELS])
     ideal = ", or the ideal value of a calibration measure" * ideals
     return (
-        f"Bars are {formats.level(view.task.level)} confidence intervals. Dashed lines mark the "
+        f"Bars are {view.level} confidence intervals. Dashed lines mark the "
         f"performance expected by chance{ideal}."
     )
 
@@ -172,7 +172,7 @@ def difference_forests(view: TaskView, pens: Mapping[str, Pen]) -> Iterator[Figu
         way = "favour" if isinstance(metric.best, str) else "mean a higher value for"
         caption = (
             f"Points to the {side} of the dashed line {way} the model named first. Bars are "
-            f"{formats.level(view.task.level)} confidence intervals, not adjusted for multiple "
+            f"{view.level} confidence intervals, not adjusted for multiple "
             "comparisons. Filled points are statistically significant after any adjustment."
         ) + shown_of(("comparison", shown, tested))
         picture = draw_forest(labels, [], {f"Difference in {metric.words}": marks}, longest=68)

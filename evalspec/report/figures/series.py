@@ -4,13 +4,12 @@ from collections.abc import Iterator, Mapping, Sequence
 
 import numpy as np
 from matplotlib.axes import Axes
-from matplotlib.lines import Line2D
 from matplotlib.ticker import NullFormatter, ScalarFormatter
 
 from evalspec.core.prose import listing, the
-from evalspec.report import development, formats
+from evalspec.report import development
 from evalspec.report.exhibits import Figure
-from evalspec.report.figures.canvas import FAINT, WIDTH, Canvas, Pen, legend_shape, shorten
+from evalspec.report.figures.canvas import FAINT, WIDTH, Canvas, Pen, sample_line, shorten
 from evalspec.report.view import TaskView
 from evalspec.results.records import Point, slice_name
 
@@ -36,8 +35,8 @@ def series_figures(view: TaskView, pens: Mapping[str, Pen]) -> Iterator[Figure]:
         if not lines:
             continue
         labels = [shorten(view.label(model)) for model in lines]
-        columns, legend_height = legend_shape(labels)
-        canvas = Canvas(2.75 + legend_height)
+        handles = [sample_line(pens[model].colour) for model in lines]
+        canvas = Canvas(2.75, list(zip(labels, handles, strict=True)))
         axes = canvas.axes(1.2, 0.1, WIDTH - 2.2, 2.1)
         for model, points in lines.items():
             _line(axes, points, pens[model].colour, level=series == "layer" and len(points) == 1)
@@ -46,10 +45,8 @@ def series_figures(view: TaskView, pens: Mapping[str, Pen]) -> Iterator[Figure]:
             placed = {p.x: p for points in lines.values() if len(points) > 1 for p in points}
             ticks = [placed[x] for x in sorted(placed)]
         _frame(axes, series, ticks)
-        handles = [Line2D([], [], color=pens[model].colour, lw=1.3) for model in lines]
-        canvas.legend(list(zip(labels, handles, strict=True)), 2.75, columns)
         caption = (
-            f"Shading shows {formats.level(view.task.level)} confidence intervals, and the dashed "
+            f"Shading shows {view.level} confidence intervals, and the dashed "
             f"line marks the performance expected by chance. {_CAPTIONS[series]}"
             + " Values are means over outcomes."
             * bool(view.task.tracks)

@@ -5,18 +5,17 @@ from typing import Any
 
 import numpy as np
 from matplotlib.axes import Axes
-from matplotlib.lines import Line2D
 from matplotlib.ticker import PercentFormatter
 
 from evalspec.core.prose import listing
-from evalspec.report import development, formats
+from evalspec.report import development
 from evalspec.report.exhibits import Figure
 from evalspec.report.figures.canvas import (
     FAINT,
     WIDTH,
     Canvas,
     Pen,
-    legend_shape,
+    sample_line,
     shorten,
     shown_of,
 )
@@ -58,7 +57,7 @@ def incidence_figures(view: TaskView, pens: Mapping[str, Pen]) -> Iterator[Figur
         f"{estimator(follow_up)} estimates of the risk of the event, in quarters of each model's "
         f"predictions{' within folds' * split.combines_fits}. Groups are merged where predictions "
         f"are tied or {view.words.observations} are few, and a curve ends when few remain at risk. "
-        f"Shading shows pointwise {formats.level(view.task.level)} confidence intervals, and a "
+        f"Shading shows pointwise {view.level} confidence intervals, and a "
         "dotted line marks each horizon."
     )
     names = listing(map(view.label, by_model))
@@ -85,7 +84,7 @@ def _incidence(axes: Axes, curves: Sequence[Curve], follow_up: FollowUp, width: 
     write(margin, 0, "Number at risk", weight="bold")
     for number, curve in enumerate(curves):
         colour, line = _GROUP_COLOURS[round(places[number])], len(curves) - number
-        _with_band(axes, curve, Pen(colour, "-"))
+        _with_band(axes, curve, Pen(colour))
         write(margin, line, names[number], color=colour, weight="bold")
         for tick, at_risk in zip(ticks, curve.n, strict=False):
             write(tick, line, f"{at_risk:,}", color=colour, ha="center")
@@ -102,19 +101,19 @@ def auc_figures(view: TaskView, pens: Mapping[str, Pen]) -> Iterator[Figure]:
     if (follow_up := view.task.follow_up) is None or not curves:
         return
     labels = [shorten(view.label(curve.model)) for curve in curves]
-    columns, legend_height = legend_shape(labels)
-    canvas = Canvas(_HEIGHT + 0.6 + legend_height)
+    lines = [sample_line(pens[c.model].colour, pens[c.model].dashes, 1.2) for c in curves]
+    canvas = Canvas(_HEIGHT + 0.6, list(zip(labels, lines, strict=True)))
     axes = canvas.axes(WIDTH / 2 - 2.0, 0.08, 4.4, _HEIGHT)
-    lines = [_with_band(axes, curve, pens[curve.model]) for curve in curves]
+    for curve in curves:
+        _with_band(axes, curve, pens[curve.model])
     axes.axhline(curves[0].chance, color=FAINT, linestyle="--", lw=0.7)
     _time_axis(axes, follow_up, 1.02 * max(curve.x[-1] for curve in curves))
     axes.set(ylabel="Time-dependent AUC", ylim=(min(0.47, *(min(c.y) - 0.03 for c in curves)), 1))
-    canvas.legend(list(zip(labels, lines, strict=True)), _HEIGHT + 0.6, columns)
     caption = (
         f"The cumulative/dynamic AUC compares {view.words.those} had the event by each time with "
         "those who had not"
         f"{', using the predictions for the primary horizon' * (len(follow_up.horizons) > 1)}. "
-        f"Shading shows pointwise {formats.level(view.task.level)} confidence intervals, and a "
+        f"Shading shows pointwise {view.level} confidence intervals, and a "
         "dotted line marks each horizon. Times with few events are omitted."
     )
     yield Figure(
@@ -127,10 +126,10 @@ def auc_figures(view: TaskView, pens: Mapping[str, Pen]) -> Iterator[Figure]:
     )
 
 
-def _with_band(axes: Axes, curve: Curve, pen: Pen) -> Line2D:
+def _with_band(axes: Axes, curve: Curve, pen: Pen) -> None:
     low, high = (np.array(limits, np.float64) for limits in (curve.low, curve.high))
     axes.fill_between(curve.x, low, high, color=pen.colour, alpha=0.13, lw=0)
-    return axes.plot(curve.x, curve.y, color=pen.colour, linestyle=pen.dashes, lw=1.2)[0]
+    axes.plot(curve.x, curve.y, color=pen.colour, linestyle=pen.dashes, lw=1.2)
 
 
 def _time_axis(axes: Axes, follow_up: FollowUp, end: float) -> None:

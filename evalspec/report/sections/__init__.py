@@ -1,16 +1,21 @@
 """The report's sections. Each is a module whose `blocks` maps the records to blocks."""
 
+from collections.abc import Mapping
+from dataclasses import dataclass, field
 from importlib import import_module
 from itertools import count
 from typing import NamedTuple
 
+from evalspec.report.advice import Advice
 from evalspec.report.audit import is_audit
 from evalspec.report.blocks import Section, with_content
 from evalspec.report.exhibits import Figure, Table
-from evalspec.report.sections.context import Figures, Report
 from evalspec.report.study import StudyView
+from evalspec.report.view import TaskView
 
 __all__ = ["Figures", "build_sections"]
+# By the name of a task or an experiment, and the place in the report.
+Figures = Mapping[tuple[str, str], list[Figure]]
 
 
 class Entry(NamedTuple):
@@ -67,3 +72,15 @@ def build_sections(study: StudyView, figures: Figures) -> list[Section]:
         if isinstance(block, Table | Figure):
             block.number = next(numbers[block.kind])
     return report.earlier
+
+
+@dataclass(frozen=True)
+class Report:
+    study: StudyView
+    figures: Figures
+    # The sections so far, and the advice that was taken out of them.
+    earlier: list[Section] = field(default_factory=list)
+    advice: Advice = field(default_factory=Advice)
+
+    def drawn(self, view: TaskView, place: str) -> list[Figure]:
+        return self.figures.get((view.key, place), [])

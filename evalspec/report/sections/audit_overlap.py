@@ -6,7 +6,7 @@ from evalspec.report import audit, formats
 from evalspec.report.blocks import Block, Paragraph
 from evalspec.report.exhibits import Cell, Table
 from evalspec.report.findings import SERIOUS, verdict
-from evalspec.report.sections.context import Report
+from evalspec.report.sections import Report
 from evalspec.report.study import task_heading
 from evalspec.report.view import TaskView
 
@@ -41,7 +41,7 @@ def _overlap_table(view: TaskView) -> Table:
     )
     labels = {axis.name: axis.label for axis in view.task.axes}
     for split in view.task.splits:
-        tested = sum(fold.n_test for fold in split.folds)
+        tested = split.n_tested
         for found in (found for found in counted if found.split == split.name):
             by_class = found.n_by_class or {}
             table.add(

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from evalspec.report import audit
 from evalspec.report.blocks import Block, Box, Heading, Paragraph, Points
 from evalspec.report.findings import verdict
-from evalspec.report.sections.context import Report
+from evalspec.report.sections import Report
 from evalspec.report.study import task_heading
 
 

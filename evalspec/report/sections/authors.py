@@ -6,7 +6,7 @@ from evalspec.core.prose import listing
 from evalspec.report.audit import REVIEW_FILE, is_audit
 from evalspec.report.blocks import Block, Paragraph, Points
 from evalspec.report.manuscript import BIBTEX_FILE, METHODS_FILE, RESULTS_FILE
-from evalspec.report.sections.context import Report
+from evalspec.report.sections import Report
 from evalspec.report.vocabulary import usual_words
 
 _EXAMPLES = {

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 from evalspec.report import wording
 from evalspec.report.blocks import Block, Paragraph
-from evalspec.report.sections.context import Report
+from evalspec.report.sections import Report
 from evalspec.report.study import task_heading
 from evalspec.report.tables import (
     estimates,
@@ -30,9 +30,8 @@ def _update(view: TaskView, found: Recalibration) -> Iterator[str]:
     yield wording.recalibration(view, found.model, found.method, found.fitted_on)
     if found.slope is None or found.split != view.task.splits[0].name:
         return
-    entries = view.spec.get("models", {}) | view.spec.get("baselines", {})
     link = view.outcome.recalibration_scale
-    scale = "score" if entries.get(found.model, {}).get("output") == "score" else link
+    scale = "score" if view.entry(found.model).get("output") == "score" else link
     intercept, slope = (f"{x:#.4g}".replace("-", "−") for x in (found.intercept, found.slope))
     yield (
         f"Fitted to all the data used for recalibration, the updated {link} of "

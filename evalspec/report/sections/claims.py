@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 from evalspec.report import claims
 from evalspec.report.blocks import Block
-from evalspec.report.sections.context import Report
+from evalspec.report.sections import Report
 
 
 def blocks(report: Report) -> Iterator[Block]:

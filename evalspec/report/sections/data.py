@@ -6,10 +6,9 @@ from evalspec.core.prose import listing
 from evalspec.report import follow_up, wording
 from evalspec.report.blocks import Block, Paragraph
 from evalspec.report.narrative import Narrative
-from evalspec.report.sections.context import Report
+from evalspec.report.sections import Report
 from evalspec.report.study import task_heading
 from evalspec.report.tables import (
-    coverage,
     data,
     tasks,
 )
@@ -35,6 +34,6 @@ def blocks(report: Report) -> Iterator[Block]:
         if view.task.follow_up:
             yield follow_up.status_table(view, view.task.follow_up)
         yield from data.characteristics_tables(view)
-        yield from coverage.coverage_tables(view)
+        yield from data.coverage_tables(view)
         yield data.analysed_table(view)
         yield data.axes_table(view)

@@ -6,7 +6,7 @@ from evalspec.core.prose import count
 from evalspec.report import findings
 from evalspec.report.blocks import Block, Paragraph, Points
 from evalspec.report.limitations import design_limits
-from evalspec.report.sections.context import Report
+from evalspec.report.sections import Report
 
 MAX_WARNINGS = 30
 

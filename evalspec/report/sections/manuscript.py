@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 from evalspec.report.blocks import Block, Heading, Paragraph, Points
 from evalspec.report.manuscript import Manuscript
-from evalspec.report.sections.context import Report
+from evalspec.report.sections import Report
 from evalspec.report.tables import (
     design,
 )

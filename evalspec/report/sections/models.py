@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 
 from evalspec.report.blocks import Block
-from evalspec.report.sections.context import Report
+from evalspec.report.sections import Report
 from evalspec.report.tables import (
     design,
     training,

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 from evalspec.report import reruns
 from evalspec.report.blocks import Block, Heading
-from evalspec.report.sections.context import Report
+from evalspec.report.sections import Report
 from evalspec.report.study import task_heading
 from evalspec.report.summary import MAX_TASKS_IN_WORDS, MAX_TASKS_LISTED
 from evalspec.report.tables import (

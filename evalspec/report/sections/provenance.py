@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from evalspec.report.blocks import Block, Heading, Listing, Paragraph
 from evalspec.report.exhibits import Cell, Table
 from evalspec.report.provenance import compact_yaml
-from evalspec.report.sections.context import Report
+from evalspec.report.sections import Report
 
 MAX_INPUTS = 24
 MAX_LINES = 320

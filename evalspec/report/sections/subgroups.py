@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from evalspec.core.prose import count
 from evalspec.report import centres
 from evalspec.report.blocks import Block, Paragraph
-from evalspec.report.sections.context import Report
+from evalspec.report.sections import Report
 from evalspec.report.study import task_heading
 from evalspec.report.tables import (
     subgroups,

@@ -1,8 +1,9 @@
-"""Tables of the observations: their characteristics, the numbers analysed, and their clusters."""
+"""Tables of the observations: their characteristics, scores, numbers analysed and clusters."""
 
 import re
 from collections.abc import Iterator
 from math import floor, log10
+from pathlib import PurePath
 
 from evalspec.core.prose import count, the
 from evalspec.report import formats, reruns, weights
@@ -17,6 +18,11 @@ MAX_GROUPS = 6
 _SUPPRESSED = Cell(formats.NOTHING, note="Suppressed, because this would describe a small group.")
 # The levels of a variable that needs only one row: absent, then present.
 _INDICATORS = (["0", "1"], ["0.0", "1.0"], ["no", "yes"], ["false", "true"], ["n", "y"])
+MAX_CLASSES = 5
+_MATCHED_BY = {
+    "variant": "chromosome, position and alleles",
+    "substitution": "protein and amino acid substitution",
+}
 
 
 def characteristics_tables(view: TaskView) -> Iterator[Table]:
@@ -184,3 +190,34 @@ def axes_table(view: TaskView) -> Table:
         role = "cluster" if axis.role == "dependence" else axis.role
         table.add(name, axis.meaning, role, *sizes, f"{axis.n_missing:,}")
     return table
+
+
+def coverage_tables(view: TaskView) -> list[Table]:
+    task, noun = view.task, view.words.observations
+    sizes = {found.outcome_class: found.n for found in task.coverage}
+    scored = {(found.model, found.outcome_class): found.n_scored for found in task.coverage}
+    caption = [f"Values are the number (percentage) of the included {noun} that have a score."]
+    for join in task.joins:
+        if join.matched_by in _MATCHED_BY:
+            unreadable = f"; {join.n_unreadable:,} had no position or no explicit alleles"
+            unreadable *= bool(join.n_unreadable)
+            caption.append(
+                f"Matching by {_MATCHED_BY[join.matched_by]} found {join.n_matched:,} of the "
+                f"{task.n:,} {noun} in {PurePath(join.file).name}{unreadable}."
+            )
+    tables = []
+    for number, classes in enumerate(in_chunks(list(sizes), MAX_CLASSES)):
+        title = view.titled("coverage of each score" + " (continued)" * bool(number))
+        headings = [f"{_class_heading(view, name)} (n\xa0=\xa0{sizes[name]:,})" for name in classes]
+        table = Table(title, " ".join(caption), ["Score", *headings])
+        for model in dict.fromkeys(found.model for found in task.coverage):
+            cells = (proportion_cell(scored[model, name], sizes[name]) for name in classes)
+            table.add(view.label(model), *cells)
+        tables.append(table)
+    return tables
+
+
+def _class_heading(view: TaskView, name: str | None) -> str:
+    if name is None:
+        return "All"
+    return side_heading(view, sentence_case(name)) if view.task.n_positive is not None else name

@@ -94,7 +94,7 @@ def nri_table(view: TaskView) -> Table:
         view.titled("net reclassification improvement"),
         "The overall NRI is the sum of its event and non-event components, and is not a "
         "proportion. Miscalibration can inflate it." + weights.caption(view),
-        ["Model", "Comparator", "Measure", f"Estimate ({formats.level(view.task.level)} CI)"],
+        ["Model", "Comparator", "Measure", f"Estimate ({view.level} CI)"],
         text_columns=3,
     )
     order = {metric.name: index for index, metric in enumerate(metrics)}

@@ -7,7 +7,7 @@ from evalspec.report import formats, wording
 from evalspec.report.exhibits import MAX_COLUMNS, Cell, Table, chance_cell, value_cell
 from evalspec.report.view import TaskView, in_chunks
 from evalspec.results.records import Estimate
-from evalspec.results.summaries import MetricSummary
+from evalspec.results.summaries import MetricSummary, SplitSummary
 
 MAX_MODELS = 12
 _REFERENCES = {
@@ -17,14 +17,18 @@ _REFERENCES = {
 }
 
 
+def _caption(
+    view: TaskView, metrics: Sequence[MetricSummary], splits: Sequence[SplitSummary]
+) -> str:
+    caption = wording.describe_methods(view, metrics)
+    caption += f" {wording.WITHIN_FOLDS}" * any(split.combines_fits for split in splits)
+    return caption + f" {wording.DIFFERENT_ROWS}" * any(map(view.on_different_rows, splits))
+
+
 def summary_table(view: TaskView) -> Table:
     task = view.task
     metric, splits = view.primary, task.splits[:MAX_COLUMNS]
-    caption = wording.describe_methods(view, [metric])
-    if any(split.combines_fits for split in splits):
-        caption += f" {wording.WITHIN_FOLDS}"
-    if any(map(view.on_different_rows, splits)):
-        caption += f" {wording.DIFFERENT_ROWS}"
+    caption = _caption(view, [metric], splits)
     headings = [split.label for split in splits]
     if len(splits) > 1:
         headings[0] += " (primary)"
@@ -50,11 +54,7 @@ def ranking_tables(view: TaskView) -> list[Table]:
 
 def _by_model(view: TaskView, metrics: Sequence[MetricSummary]) -> Table:
     task = view.task
-    caption = wording.describe_methods(view, metrics)
-    if any(split.combines_fits for split in task.splits):
-        caption += f" {wording.WITHIN_FOLDS}"
-    if any(map(view.on_different_rows, task.splits)):
-        caption += f" {wording.DIFFERENT_ROWS}"
+    caption = _caption(view, metrics, task.splits)
     caption += " The chance level is the value expected of uninformative predictions."
     clustered = bool(task.unit.axes)
     columns = ["Model", view.words.heading, *["Clusters"] * clustered, *(m.label for m in metrics)]
@@ -166,11 +166,12 @@ def class_tables(view: TaskView) -> list[Table]:
     task, tables = view.task, []
     split = task.splits[0]
     for metrics in in_chunks(view.listed, MAX_COLUMNS) if task.classes else ():
+        joint = [m.words for m in metrics if m.joint]
+        exceptions = f", except where computed from all classes jointly ({listing(joint)})"
         table = Table(
             view.titled("one-versus-rest performance for each class", split),
             f"{wording.describe_methods(view, metrics)} Overall values are unweighted means over "
-            "classes, except for the MCC, accuracy, balanced accuracy, Brier score and log loss, "
-            "which are computed from all classes jointly.",
+            f"classes{exceptions * bool(joint)}.",
             ["Class", view.words.heading, *(metric.label for metric in metrics)],
             stacked=len(metrics) > 2,
         )
@@ -206,7 +207,7 @@ def drop_tables(view: TaskView) -> list[Table]:
         table = Table(
             view.titled(f"change in {the(metric.words)} on stricter splits", of=[metric]),
             f"Each change is relative to the split “{loosest.label}”, with its "
-            f"{formats.level(view.task.level)} confidence interval. Where splits have different "
+            f"{view.level} confidence interval. Where splits have different "
             f"test sets, part of a change may be due to the {view.words.observations} tested.",
             [
                 "Model",

@@ -1,7 +1,6 @@
 """Tables of effects, settings and leaderboards."""
 
 from collections.abc import Sequence
-from math import floor, log10
 
 from evalspec.report import formats
 from evalspec.report.exhibits import Cell, Table
@@ -27,13 +26,11 @@ def tables(records: Records, experiment: ExperimentSummary) -> list[Table]:
 
 def _places(values: Sequence[float | None]) -> int:
     """Three digits of the largest."""
-    size = max((abs(value or 0) for value in values), default=0)
-    return max(2 - floor(log10(size)), 0) if size else 3
+    return formats.places_for(max((abs(value or 0) for value in values), default=0), of_zero=3)
 
 
 def _interval(value: float | None, ends: Sequence[float | None], places: int, signed: bool) -> Cell:
-    limits = " to ".join(formats.number(end, places) for end in ends if end is not None)
-    return Cell(formats.number(value, places, signed), limits)
+    return Cell(formats.number(value, places, signed), formats.between(ends, places))
 
 
 def _correction(family: Family) -> str:

@@ -33,7 +33,7 @@ def results_table(views: Sequence[TaskView], family: Family) -> Table:
     )
     for view in views:
         lead = view.leads[0]
-        found = view.estimate(view.task.splits[0], lead.name, view.primary.name)
+        found = view.primary_estimate(lead)
         closest = comparators.strongest(view, lead.name)
         tested = closest is not None and closest.in_family
         table.add(
