@@ -19,7 +19,8 @@ from evalspec.analyses.study import assemble_records
 from evalspec.checks.audit import Found
 from evalspec.core.threads import Executor
 from evalspec.plan.bind import bind
-from evalspec.plan.plan import Step, TaskPlan
+from evalspec.plan.plan import TaskPlan
+from evalspec.plan.steps import Step, has_long_fits, progress, task_steps
 from evalspec.plan.validate import Validated
 from evalspec.results.records import Records
 from evalspec.spec.document import Document
@@ -27,7 +28,7 @@ from evalspec.spec.document import Document
 
 def execute(validated: Validated, executor: Executor) -> tuple[Records, list[RowFiles]]:
     plan = bind(validated, executor)
-    on_step = plan.progress(executor)
+    on_step = progress(plan, executor)
     experiments = analyse_experiments(plan, on_step)
     tasks = _run_tasks(plan.document, list(plan.tasks.values()), executor, on_step)
     return assemble_records(plan, experiments, tasks), [task.files for task in tasks.values()]
@@ -65,7 +66,7 @@ def _analyse_outcome(
         fits = fit_models(analysis, split, on_step)
         on_step(Step("evaluate", task.name, split))
         evaluate_split(analysis, split, fits)
-    for step in [step for step in task.steps() if step.action == "check"][:1]:
+    for step in [step for step in task_steps(task) if step.action == "check"][:1]:
         on_step(step)
     if task.horizon not in task.horizons[1:]:
         own = audit_task(task, analysis.held_out, analysis.warnings, analysis.records.estimates)
@@ -83,7 +84,7 @@ def _run_tasks(
 ) -> dict[str, TaskResults]:
     """A task with long fits is led from here, where the cache is. Others go to a cluster whole."""
     run, may_send = partial(_run_task, document), executor.cluster and len(tasks) > 1
-    sent = [task for task in tasks if may_send and not task.has_long_fits]
+    sent = [task for task in tasks if may_send and not has_long_fits(task)]
     done = dict(zip((task.name for task in sent), executor.map(run, sent), strict=True))
     led = [task for task in tasks if task.name not in done]
     results = executor.overlap(partial(run, on_step=on_step), led)

@@ -25,6 +25,7 @@ from evalspec.models.adjustment import (
 from evalspec.models.cross_fitting import CrossFitter
 from evalspec.models.features import Features
 from evalspec.models.single_threaded import fit_warnings, single_threaded
+from evalspec.plan.groupings import groupings_of
 from evalspec.plan.plan import TaskPlan
 from evalspec.results.records import Comparison, Estimate, adjusted_names
 
@@ -93,7 +94,7 @@ def _parts(
 ) -> Iterator[tuple[HeldOut, Scope]]:
     """All test rows, and then each subgroup in which the model's results may be shown."""
     yield held_out, scope
-    for grouping in task.groupings_of(scope.split):
+    for grouping in groupings_of(task, scope.split):
         groups = partition(task, grouping, replace(held_out, fold=None), task.settings)
         for group, part, place in groups.parts(scope):
             if name not in groups.withheld[group]:

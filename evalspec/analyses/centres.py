@@ -24,6 +24,7 @@ from evalspec.inference.sample import FEW_DELETIONS, Sample, Settings
 from evalspec.inference.support import find_support
 from evalspec.metrics.metric import Metric
 from evalspec.metrics.variances import variance_formula
+from evalspec.plan.groupings import centres_of
 from evalspec.plan.plan import TaskPlan
 from evalspec.results.pooled import Centre, MetaAnalysis
 
@@ -35,7 +36,7 @@ def estimate_centres(
     settings = replace(task.settings, max_deletions=FEW_DELETIONS)
     # Noise inflates the ECE most in the smallest centres, which would look like heterogeneity.
     asked = [q for q in estimands if not q.reference and not q.metric.noise_floor]
-    for grouping in task.centres_of(scope.split):
+    for grouping in centres_of(task, scope.split):
         groups = partition(task, grouping, held_out, settings)
         fixed = [q for q in asked if held_out.all_fixed(q.models)]
         fitted = [q for q in asked if q not in fixed]

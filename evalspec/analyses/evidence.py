@@ -17,6 +17,7 @@ from evalspec.inference.local_ratios import MIN_WINDOW, LocalRatios, local_ratio
 from evalspec.inference.rows import HeldOut
 from evalspec.inference.support import MIN_CLUSTERS
 from evalspec.models.cross_fitting import CROSS_FITS
+from evalspec.plan.groupings import groupings_of
 from evalspec.plan.plan import TaskPlan
 from evalspec.results.evidence import POINTS, Evidence, ThresholdSource
 from evalspec.results.records import Curve, rounded
@@ -80,7 +81,7 @@ class _ModelEvidence:
             return
         records = self.analysis.records.evidence
         records += self._records(self.held_out, bands, scope)
-        for grouping in task.groupings_of(self.split):
+        for grouping in groupings_of(task, self.split):
             groups = partition(task, grouping, self.held_out, task.settings)
             for group, part, place in groups.parts(scope):
                 if self.name not in groups.withheld[group]:

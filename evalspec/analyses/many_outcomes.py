@@ -1,4 +1,4 @@
-"""Combines the analyses of a task's outcomes: their means, findings, warnings and predictions."""
+"""Combines the analyses of a task's outcomes, or of a time to event at each of its horizons."""
 
 from collections import Counter, defaultdict
 from collections.abc import Callable, Iterator, Sequence
@@ -9,14 +9,15 @@ from typing import Any, get_args
 import numpy as np
 
 from evalspec.analyses.evaluation import Analysis, Evaluation, record_key
-from evalspec.analyses.horizons import combine_horizons
 from evalspec.checks.audit import Found
 from evalspec.checks.registry import BUILT_IN
 from evalspec.core.prose import count, listing, quote
 from evalspec.core.threads import thread_map
 from evalspec.inference.macro import Draws, mean_record
 from evalspec.inference.support import Support
-from evalspec.plan.plan import Step, TaskPlan
+from evalspec.plan.groupings import groupings_of
+from evalspec.plan.plan import TaskPlan
+from evalspec.plan.steps import Step, task_steps
 from evalspec.results.records import Severity
 
 MAX_NAMED = 5
@@ -31,7 +32,7 @@ def for_each_outcome(
         return [analyse(own, on_step) for own in map(task.for_horizon, task.horizons)]
     if not task.has_many_outcomes:
         return [analyse(task, on_step)]
-    on_step(next(task.steps()))
+    on_step(next(task_steps(task)))
 
     def one(name: str) -> Analysis:
         analysis = analyse(task.for_outcome(name), Step.ignore)
@@ -80,7 +81,7 @@ def mean_over_outcomes(task: TaskPlan, each: Sequence[Evaluation]) -> Evaluation
     subgroups = {
         (split, *grouping.describe(group)): (group, rows)
         for split in task.splits
-        for grouping in task.groupings_of(split)
+        for grouping in groupings_of(task, split)
         for group, rows in grouping.rows.items()
     }
     for kind in ("estimates", "comparisons", "gaps", "points", "drops"):
@@ -171,3 +172,23 @@ def _different_outcomes(task: TaskPlan, means: Evaluation) -> Iterator[str]:
                 f"On split {split}, the models' means of {listing(labels)} are over different "
                 "outcomes, so they cannot be ranked: use the paired comparisons."
             )
+
+
+def combine_horizons(each: Sequence[Analysis]) -> Analysis:
+    """Each record is marked with its horizon. Those that have none come from the first."""
+    first = each[0]
+    whole = Analysis(first.task, checks=first.checks, predictions=first.predictions)
+    for own in each:
+        whole.warnings += own.warnings
+        for name, records in own.records.lists().items():
+            getattr(whole.records, name).extend(
+                record.model_copy(update={"horizon": own.task.horizon}) if timed else record
+                for record in records
+                if (timed := "horizon" in type(record).model_fields) or own is first
+            )
+    if each[1:]:
+        whole.predictions = {
+            key: np.column_stack([own.predictions[key] for own in each])
+            for key in first.predictions
+        }
+    return whole

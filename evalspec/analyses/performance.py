@@ -23,7 +23,8 @@ from evalspec.models.cross_fitting import CrossFitter
 from evalspec.models.out_of_fold import Fits
 from evalspec.plan.arrays import CLUSTER, ArrayTask
 from evalspec.plan.family import Test, reported_pairs
-from evalspec.plan.plan import Step, TaskPlan
+from evalspec.plan.plan import TaskPlan
+from evalspec.plan.steps import Step, fit_steps
 from evalspec.plan.summary import aggregation
 from evalspec.results.records import Choice, Estimate
 from evalspec.spec.study import WHOLE_TABLE
@@ -38,7 +39,7 @@ def fit_models(analysis: Analysis, split: str, on_step: Callable[[Step], None]) 
         name, warnings = str(step.model), list[str]()
         return name, task.fit(split, name, warnings), warnings
 
-    for name, fits, warnings in task.executor.overlap(fit, list(task.fit_steps(split))):
+    for name, fits, warnings in task.executor.overlap(fit, list(fit_steps(task, split))):
         fitted[name] = fits
         analysis.warnings += warnings
         for seed, scores in zip(task.models[name].seeds, fits.seeds, strict=True):

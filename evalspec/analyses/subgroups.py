@@ -18,6 +18,7 @@ from evalspec.inference.rows import HeldOut, Outputs
 from evalspec.inference.sample import FEW_DELETIONS, Settings
 from evalspec.inference.support import RELIABLE_CLUSTERS
 from evalspec.metrics.metric import View
+from evalspec.plan.groupings import groupings_of
 from evalspec.plan.plan import TaskPlan, clustering_axes
 from evalspec.results.records import Estimate
 
@@ -101,7 +102,7 @@ def add_subgroups(
     into: Evaluation,
     refit: Refit | None = None,
 ) -> None:
-    for grouping in task.groupings_of(scope.split):
+    for grouping in groupings_of(task, scope.split):
         add_grouping(task, grouping, held_out, estimands, settings, scope, into, refit)
 
 

@@ -1,18 +1,25 @@
-"""Rows that are one variant or one pair, although their identifiers differ."""
+"""Rows that are one variant, one pair or one sequence, although they are written differently."""
 
 from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 
 import numpy as np
+import pyarrow.compute as pc
 
 from evalspec.axes.group import named_groups
 from evalspec.axes.partners import share_names
 from evalspec.axes.relation import Relation, components
 from evalspec.core.arrays import Ints
+from evalspec.data.cells import Cells
 from evalspec.data.dataset import Dataset
-from evalspec.data.identifiers import canonical, codes_of, loose, positions
+from evalspec.data.identifiers import as_text, canonical, codes_of, loose, positions, similar_codes
 from evalspec.data.keys import row_keys
 from evalspec.data.variants import Indels, Variants, has_variants
+from evalspec.spec.data import SimilarNames
+
+_COMPLEMENT = str.maketrans("acgt", "tgca")
+# Shorter words of these letters may be names or alleles.
+MIN_DNA_LENGTH = 12
 
 
 class Respelled(NamedTuple):
@@ -59,3 +66,17 @@ def _reversed(partners: Ints) -> Ints:
     mirrored = second * size + first
     found = np.isin(mirrored, pairs)
     return np.array([rows[found], rows[at[np.searchsorted(pairs, mirrored[found])]]])
+
+
+def same_text(cells: Cells, similar: SimilarNames = None) -> Ints:
+    """One number for the rows whose text is or may be the same, and -1 for a missing value."""
+    encoded = row_keys([cells]).dictionary_encode()
+    forms = canonical(encoded.dictionary)
+    if pc.all(pc.match_substring_regex(forms, f"^[acgtun]{{{MIN_DNA_LENGTH},}}$")).as_py():
+        strands = (text.replace("u", "t") for text in forms.to_pylist())
+        forms = as_text(min(strand, strand.translate(_COMPLEMENT)[::-1]) for strand in strands)
+    codes = codes_of(forms)
+    if similar != "different" and (alike := similar_codes(pc.unique(forms))) is not None:
+        codes = alike[codes]
+    same: Ints = np.append(codes, -1)[encoded.indices.fill_null(-1).to_numpy()]
+    return same

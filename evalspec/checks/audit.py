@@ -11,7 +11,6 @@ import numpy as np
 from evalspec.axes.axis import BoundAxis
 from evalspec.axes.copies import Copies
 from evalspec.axes.subgroups import Grouping
-from evalspec.checks.overlap import Overlap
 from evalspec.core.arrays import Floats, Ints, Mask
 from evalspec.core.prose import quote
 from evalspec.core.threads import thread_map
@@ -30,9 +29,10 @@ if TYPE_CHECKING:
     from numpy.typing import NDArray
 
     from evalspec.checks.scores import Refits, Scoring
-    from evalspec.inference.discrimination import Discrimination
-
-TOO_FEW = "There are too few observations, events or independent clusters for this check."
+if TYPE_CHECKING:
+    pass
+if TYPE_CHECKING:
+    pass
 # For a check that fits its own model on a split with no training rows.
 CROSS_FOLDS = 10
 
@@ -56,10 +56,6 @@ def time_axis(context: Context) -> tuple[str, Times] | None:
     followed = [axis for split in context.task.splits.values() for axis in split.by]
     times = ((name, context.axes[name].times) for name in (*followed, *context.axes))
     return next(((name, own) for name, own in times if own), None)
-
-
-def figure(value: float) -> str:
-    return f"{round(value, 3) + 0:.3f}".replace("-", "−")
 
 
 @dataclass(frozen=True)
@@ -362,84 +358,10 @@ class Audit:
         split = self.spec.splits.get(self.split)
         return split is not None and split.random
 
-    def harm(self, model: str, clean: Mask, which: str) -> tuple[str, dict[str, Any]]:
-        """A sentence and a finding's fields: the model on all test rows, and on the clean ones."""
-        scoring, label = self.scoring, self.label(model)
-        if (self.split, model) not in scoring.scores:
-            return "", {}
-        scored = scoring.of(self.split, model)
-        if not (scored.rows & ~clean).any():
-            return f" {label} has no prediction for any of them.", {}
-        n, held = (np.count_nonzero(rows & ~clean) for rows in (scored.rows, scored.tested))
-        part = f" {label} has a prediction for {n:,} of them." if n < held else ""
-        whole, rest = scored.whole, scored.measure(clean)
-        sentence = (
-            f"The {scoring.metric} of {label} was {scoring.show(whole)} in the whole test set, and "
-            f"{scoring.show(rest)} {which}."
-            if rest.known
-            else f"Too few {self.noun} remain to estimate the {scoring.metric} of {label} {which}."
-        )
-        return f"{part} {sentence}", scoring.sides(whole, rest)
-
-    def contrast(
-        self,
-        model: str,
-        before: Discrimination,
-        after: Discrimination,
-        margin: float,
-        where: tuple[str, str],
-        **fields: Any,
-    ) -> Found:
-        """Flags a decrease from `before` to `after` whose confidence bound exceeds the margin."""
-        if not (difference := before - after).known:
-            return self.cannot(TOO_FEW, model=model, **fields)
-        return self.found(
-            before.lower > 0 and difference.lower > self.margin(margin, fields.get("axis"), model),
-            self.describe(model, where, before, after),
-            model=model,
-            value=difference.value,
-            bound=difference.lower,
-            **self.scoring.sides(before, after),
-            **fields,
-        )
-
-    def describe(
-        self, model: str, where: tuple[str, str], before: Discrimination, after: Discrimination
-    ) -> str:
-        """`where` has the words that follow each estimate."""
-        first = f"{self.scoring.show(before)} {where[0]}".strip()
-        second = f"{self.scoring.show(after)} {where[1]}"
-        return f"The {self.scoring.metric} of {self.label(model)} was {first}, and {second}."
-
     def for_each_model(self, examine: Callable[[str], list[Found]]) -> list[Found]:
         parts = thread_map(examine, self.models, self.scoring.jobs)
         return [found for part in parts for found in part]
 
-    def count_of(self, rows: Mask) -> str:
-        """How many of the test rows these are, and for a binary outcome of each class."""
-        tested, y = self.folds.tested, self.outcome
-        text = f"{rows.sum():,} of {tested.sum():,} test {self.noun}"
-        if self.dataset.outcome.n_positive is not None and rows.any():
-            events, others = (f"{rows[y == k].sum():,} of {tested[y == k].sum():,}" for k in (1, 0))
-            when = self.dataset.outcome.wording.by_when
-            text += f" ({events} with the outcome{when}, {others} without)"
-        return text
 
-    def unchecked(self, rows: Mask, reason: str) -> str:
-        return f"The check could not be made for {rows.sum():,} test {self.noun}, because {reason}."
-
-    def overlapping(self, overlap: Overlap, match: str) -> str:
-        """`match` completes "the training set has one with"."""
-        if overlap.validation.any() and not overlap.training.any():
-            return (
-                f"For {self.count_of(overlap.validation)}, the validation set has one with "
-                f"{match}, which can bias model selection but not fitting. None of the test "
-                f"{self.noun} has such a match in the training set."
-            )
-        text = f"For {self.count_of(overlap.training)}, the training set has one with {match}."
-        if overlap.validation.any():
-            text += (
-                f" For {self.count_of(overlap.validation)}, only the validation set has one, which "
-                "can bias model selection but not fitting."
-            )
-        return text
+def figure(value: float) -> str:
+    return f"{round(value, 3) + 0:.3f}".replace("-", "−")

@@ -10,9 +10,9 @@ from evalspec.axes.axis import BoundAxis
 from evalspec.axes.copies import Copies
 from evalspec.axes.group import exact_groups
 from evalspec.axes.relation import Relation, connected_groups
-from evalspec.axes.respelled import respelled
-from evalspec.axes.sequences import same_text
+from evalspec.axes.respelled import respelled, same_text
 from evalspec.axes.sizes import same_in_all
+from evalspec.checks import wording
 from evalspec.checks.audit import Audit, Found
 from evalspec.checks.check import Check
 from evalspec.checks.overlap import Overlap
@@ -90,7 +90,7 @@ def run(audit: Audit) -> Iterator[Found]:
                 # As after oversampling of the training set alone, which is sound.
                 sentences.append("None of the copies is in the test set.")
     if overlap.rows.any():
-        sentences.append(audit.overlapping(overlap, f"the same {listing(matched, 'or')}"))
+        sentences.append(wording.overlapping(audit, overlap, f"the same {listing(matched, 'or')}"))
     if overlap.training.any():
         sentences.append("A model trained on this split has already seen their outcomes.")
     if conflicting.any():

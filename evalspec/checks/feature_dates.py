@@ -6,8 +6,10 @@ from typing import Literal
 import numpy as np
 from pydantic import Field
 
+from evalspec.checks import wording
 from evalspec.checks.audit import Audit, Found, Marks, time_axis
 from evalspec.checks.check import Check
+from evalspec.checks.wording import count_of
 from evalspec.core.errors import Key, Problems, error
 from evalspec.core.prose import quote
 from evalspec.data.dates import Times, read_times
@@ -44,7 +46,7 @@ def run(audit: Audit) -> Iterator[Found]:
     for column, marks in audit.evidence.items() if audit.primary else ():
         late, tested, model = marks.yes, audit.folds.tested, next(iter(audit.models), "")
         same_day = np.zeros_like(late) if marks.undecided is None else marks.undecided
-        message = f"For {audit.count_of(late & tested)}, {column} is after the time of prediction."
+        message = f"For {count_of(audit, late & tested)}, {column} is after the time of prediction."
         if others := int((late & ~tested).sum()):
             message += f" This also holds for {others:,} outside the test set."
         reasons = {
@@ -61,7 +63,7 @@ def run(audit: Audit) -> Iterator[Found]:
             yield audit.cannot(unchecked, axis=column)
             continue
         message = f"{message} {unchecked}".strip()
-        harm, sides = audit.harm(model, ~late, "without them")
+        harm, sides = wording.harm(audit, model, ~late, "without them")
         hit = bool((late & tested).any())
         yield audit.found(
             bool(late.any()),

@@ -6,9 +6,10 @@ from typing import Literal
 
 import numpy as np
 
-from evalspec.checks.audit import TOO_FEW, Audit, Found
+from evalspec.checks.audit import Audit, Found
 from evalspec.checks.check import Check
 from evalspec.checks.overlap import Overlap
+from evalspec.checks.wording import TOO_FEW
 from evalspec.core.arrays import Ints, Mask
 from evalspec.spec.leakage import OnAxis, WithMargin
 

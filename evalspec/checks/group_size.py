@@ -7,9 +7,10 @@ from typing import Literal
 import numpy as np
 
 from evalspec.axes.sizes import group_sizes
-from evalspec.checks.audit import TOO_FEW, Audit, Found
+from evalspec.checks.audit import Audit, Found
 from evalspec.checks.check import Check
 from evalspec.checks.group_prior import NO_GROUPS, group_axes
+from evalspec.checks.wording import TOO_FEW
 from evalspec.spec.leakage import OnAxis, WithMargin
 
 MARGIN = 0.05

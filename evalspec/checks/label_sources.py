@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 from typing import Any, Literal
 
+from evalspec.checks import wording
 from evalspec.checks.audit import Audit, Found, Marks
 from evalspec.checks.check import Check
 from evalspec.core.prose import listing
@@ -49,7 +50,10 @@ def run(audit: Audit) -> Iterator[Found]:
             difference = cited - other
             where = "where a prediction informed the label", "where none did"
             flagged |= cited.lower > 0 and difference.lower > audit.margin(MARGIN, model=model)
-            sentences += [audit.describe(model, where, cited, other), CAVEAT] * difference.known
+            sentences += [
+                wording.describe(audit, model, where, cited, other),
+                CAVEAT,
+            ] * difference.known
             fields = audit.scoring.sides(cited, other)
             if difference.known:
                 fields |= {"value": difference.value, "bound": difference.lower}

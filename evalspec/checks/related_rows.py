@@ -8,9 +8,11 @@ import numpy as np
 
 from evalspec.axes.axis import BoundAxis
 from evalspec.axes.relation import connected_groups, distinct, partners_touching
+from evalspec.checks import wording
 from evalspec.checks.audit import Audit, Found
 from evalspec.checks.check import Check
 from evalspec.checks.overlap import Overlap
+from evalspec.checks.wording import count_of
 from evalspec.core.arrays import Mask
 from evalspec.results.records import Severity
 from evalspec.spec.leakage import OnAxis
@@ -37,13 +39,13 @@ def run(audit: Audit) -> Iterator[Found]:
             yield audit.cannot(message, axis=name, applicable=audit.has_external_model)
             continue
         overlap = Overlap.of(audit.folds, partial(_related_to, axis))
-        text = audit.overlapping(overlap, _relation(audit, name))
+        text = wording.overlapping(audit, overlap, _relation(audit, name))
         if name in (sides := _pair_axes(audit)) and audit.spec.splits[audit.split].unseen == "one":
             overlap = Overlap.of(audit.folds, partial(_both_seen, [audit.axes[n] for n in sides]))
-            text = f"For {audit.count_of(overlap.training)}, the training set has both partners."
+            text = f"For {count_of(audit, overlap.training)}, the training set has both partners."
         severity, sentences = overlap.graded(_severity(audit, name)), [text]
         if (blank := audit.folds.tested & ~axis.relation.has_key).any():
-            sentences.append(audit.unchecked(blank, f"{label} is missing"))
+            sentences.append(wording.unchecked(audit, blank, f"{label} is missing"))
         if overlap.training.any():
             sentences.append(_consequence(audit, name, severity))
         yield audit.found(

@@ -5,8 +5,10 @@ from typing import Literal
 
 import numpy as np
 
-from evalspec.checks.audit import TOO_FEW, Audit, Found
+from evalspec.checks import wording
+from evalspec.checks.audit import Audit, Found
 from evalspec.checks.check import Check, Workload
+from evalspec.checks.wording import TOO_FEW
 from evalspec.spec.fitted import PythonModel
 from evalspec.spec.leakage import OfModels, WithMargin
 
@@ -45,7 +47,7 @@ def run(audit: Audit) -> Iterator[Found]:
         where = "", f"on average when refitted on {SHUFFLES} random permutations of the outcome"
         yield audit.found(
             bool(kept.value - half_width > audit.margin(MARGIN, model=model)),
-            audit.describe(model, where, own, kept),
+            wording.describe(audit, model, where, own, kept),
             model=model,
             value=kept.value,
             bound=float(kept.value - half_width),

@@ -8,8 +8,9 @@ from typing import TYPE_CHECKING, Literal
 
 import numpy as np
 
-from evalspec.checks.audit import TOO_FEW, Audit, Found
+from evalspec.checks.audit import Audit, Found
 from evalspec.checks.check import Check
+from evalspec.checks.wording import TOO_FEW
 from evalspec.core.prose import count, listing
 from evalspec.data.identifiers import codes_of
 from evalspec.data.numbers import parse_numbers

@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 from typing import Literal
 
+from evalspec.checks import wording
 from evalspec.checks.audit import Audit, Found
 from evalspec.checks.check import Check
 from evalspec.spec.leakage import OfModels, WithMargin
@@ -34,7 +35,7 @@ def run(audit: Audit) -> Iterator[Found]:
         if split == audit.split:
             loose, strict = (scoring.of(name, model).whole for name in (random[0], split))
             where = "on the random split", f"on the split “{label(split)}”"
-            yield audit.contrast(model, loose, strict, MARGIN, where)
+            yield wording.contrast(audit, model, loose, strict, MARGIN, where)
 
 
 CHECK = Check(

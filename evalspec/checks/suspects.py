@@ -6,7 +6,9 @@ from typing import TYPE_CHECKING, NamedTuple
 
 from pydantic import Field
 
-from evalspec.checks.audit import TOO_FEW, Audit, Found
+from evalspec.checks import wording
+from evalspec.checks.audit import Audit, Found
+from evalspec.checks.wording import TOO_FEW
 from evalspec.spec.block import Texts
 from evalspec.spec.leakage import OfModels, WithMargin
 
@@ -55,7 +57,7 @@ def judged(
         return audit.cannot(TOO_FEW, model=model, axis=name)
     found = audit.found(
         own.lower > 0 and excess.lower > 0,
-        audit.describe(model, ("", where), own, other),
+        wording.describe(audit, model, ("", where), own, other),
         model=model,
         axis=name,
         value=other.value / own.value if own.lower > 0 else None,

@@ -5,6 +5,7 @@ from typing import Literal
 
 import numpy as np
 
+from evalspec.checks import wording
 from evalspec.checks.audit import Audit, Found, time_axis
 from evalspec.checks.check import Check
 from evalspec.data.dates import show_cut
@@ -38,7 +39,7 @@ def run(audit: Audit) -> Iterator[Found]:
         cut = moments[1 + np.argmin(np.abs(np.cumsum(sizes)[:-1] - sizes.sum() / 2))]
         early, late = scored.measure(times.values < cut), scored.measure(times.values >= cut)
         where = f"before {show_cut(cut, times.are_dates)}", "from then on"
-        return [audit.contrast(model, early, late, MARGIN, where, axis=name)]
+        return [wording.contrast(audit, model, early, late, MARGIN, where, axis=name)]
 
     yield from audit.for_each_model(examine)
 

@@ -7,8 +7,10 @@ from typing import Literal
 
 import numpy as np
 
+from evalspec.checks import wording
 from evalspec.checks.audit import Audit, Found, Marks, time_axis
 from evalspec.checks.check import Check
+from evalspec.checks.wording import count_of
 from evalspec.core.arrays import Floats
 from evalspec.core.errors import Key, Problems, error
 from evalspec.core.prose import quote
@@ -36,12 +38,12 @@ def run(audit: Audit) -> Iterator[Found]:
         assert axis is not None
         early = marks.yes & audit.folds.tested
         message = (
-            f"For {audit.count_of(early)}, the date is no later than the training cutoff of "
+            f"For {count_of(audit, early)}, the date is no later than the training cutoff of "
             f"{audit.label(model)} ({marks.source})."
         )
         if (undated := audit.folds.tested & ~marks.yes & ~marks.no).any():
-            message += " " + audit.unchecked(undated, "the date is missing")
-        harm, sides = audit.harm(model, marks.no, "after the cutoff")
+            message += " " + wording.unchecked(audit, undated, "the date is missing")
+        harm, sides = wording.harm(audit, model, marks.no, "after the cutoff")
         yield audit.found(
             bool(early.any()),
             message + harm * bool(early.any()),

@@ -7,8 +7,10 @@ from typing import Literal
 import numpy as np
 from pydantic import Field
 
+from evalspec.checks import wording
 from evalspec.checks.audit import Audit, Found, Marks, figure
 from evalspec.checks.check import Check
+from evalspec.checks.wording import count_of
 from evalspec.core.errors import Key, Problems, error
 from evalspec.core.prose import listing
 from evalspec.data.id_lists import listed_rows
@@ -46,17 +48,19 @@ def run(audit: Audit) -> Iterator[Found]:
             )
             continue
         message = (
-            f"For {audit.count_of(seen)}, there is a match in the training data of "
+            f"For {count_of(audit, seen)}, there is a match in the training data of "
             f"{audit.label(model)}, {marks.source}."
         )
         if possible.any():
             message += (
-                f" For {audit.count_of(possible)}, the training data hold an identifier that is "
+                f" For {count_of(audit, possible)}, the training data hold an identifier that is "
                 "written differently but may be the same."
             )
         if (unchecked := tested & ~(marks.yes | marks.no | possible)).any():
-            message += " " + audit.unchecked(unchecked, "the sequence or position is missing")
-        harm, sides = audit.harm(model, marks.no, "without them")
+            message += " " + wording.unchecked(
+                audit, unchecked, "the sequence or position is missing"
+            )
+        harm, sides = wording.harm(audit, model, marks.no, "without them")
         yield audit.found(
             bool((seen | possible).any()),
             message + (harm + _beyond_reference(audit, model, marks) if seen.any() else ""),

@@ -6,6 +6,7 @@ from typing import Literal, NamedTuple
 import numpy as np
 from pydantic import Field
 
+from evalspec.checks import wording
 from evalspec.checks.audit import Audit, Found
 from evalspec.checks.check import Check
 from evalspec.core.arrays import Ints
@@ -70,7 +71,9 @@ def run(audit: Audit) -> Iterator[Found]:
             overall, within = scored.measure(group >= 0), scored.measure(group >= 0, group)
             where = "overall", f"within groups defined by {label}"
             found.append(
-                audit.contrast(model, overall, within, MARGIN, where, axis=name, severity=severity)
+                wording.contrast(
+                    audit, model, overall, within, MARGIN, where, axis=name, severity=severity
+                )
             )
         return found
 

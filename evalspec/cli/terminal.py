@@ -10,7 +10,7 @@ from rich.table import Table
 from rich.text import Text
 
 from evalspec.core.prose import count, printable
-from evalspec.plan.plan import Step
+from evalspec.plan.steps import Step
 from evalspec.report import audit, claims, formats, wording
 from evalspec.report.findings import serious_lines, verdict
 from evalspec.report.narrative import Narrative

@@ -19,8 +19,8 @@ from evalspec.data.keys import row_keys, show_key
 from evalspec.data.provenance import DataProvenance
 from evalspec.data.sources import Sources
 from evalspec.results.summaries import Exclusion
+from evalspec.spec.data import STACKING_COLUMNS
 from evalspec.spec.files import ColumnName
-from evalspec.spec.stacking import STACKING_COLUMNS
 
 MAX_IMPUTATIONS = 1000
 # As mice and Stata number the data before imputation.

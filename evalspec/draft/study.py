@@ -30,7 +30,7 @@ from evalspec.draft.outcome import (
 from evalspec.draft.people import n_copies
 from evalspec.draft.relations import Relations, axis_lines, find_relations, row_lines, split_lines
 from evalspec.draft.text import Value, block, comment, confirm, entries, entry, quoted
-from evalspec.spec.stacking import BOOKKEEPING_COLUMNS, STACKING_COLUMNS
+from evalspec.spec.data import BOOKKEEPING_COLUMNS, STACKING_COLUMNS
 
 
 def study_blocks(

@@ -3,6 +3,7 @@
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import replace
+from math import prod
 
 from evalspec.axes.build import bind_axes
 from evalspec.checks.registry import gather_evidence, load_checks
@@ -20,7 +21,6 @@ from evalspec.models.categories import read_predictors, strata_of
 from evalspec.models.context import Context
 from evalspec.models.features import Features
 from evalspec.models.scores import ScoreReader
-from evalspec.plan.bootstrap import bind_bootstrap
 from evalspec.plan.claims import check_claimed_plugins
 from evalspec.plan.copies import with_copies
 from evalspec.plan.follow_up import check_follow_up, check_test_follow_up, lint_predictions
@@ -44,6 +44,8 @@ from evalspec.splits.request import Request
 
 MAX_COVARIATES = 200
 MAX_STRATA = 1000
+# Each resample's predictions for all observations are kept, for subgroups and claims.
+MAX_PREDICTIONS = 250_000_000
 
 
 def bind(validated: Validated, executor: Executor) -> Plan:
@@ -235,3 +237,28 @@ def _check_training_rows(split: str, folds: Folds, dataset: Dataset) -> None:
                 "split."
             )
             raise error(message, ("splits", split))
+
+
+def bind_bootstrap(task: TaskPlan) -> None:
+    for split in filter(task.spec.resamples_of, task.splits):
+        for name, model in task.models.items():
+            if split in model.scores and not model.fixed:
+                raise error(
+                    f"these predictions are for the bootstrap split {quote(split)}, which must "
+                    "refit each model. Give them for a split with folds.",
+                    task.spec.key_of(name),
+                )
+        fitted = sum(model.predict_fold is not None for model in task.models.values())
+        each = max(fitted, 1) * len(task.dataset) * prod(task.dataset.outcome.score_shape)
+        if (total := each * task.spec.resamples_of(split)) > MAX_PREDICTIONS:
+            raise error(
+                f"the resamples would hold {total:,} predictions, and the limit is "
+                f"{MAX_PREDICTIONS:,}. Use at most {MAX_PREDICTIONS // each:,} resamples, or "
+                "cross-validation, which is as precise with so many observations.",
+                ("splits", split, "bootstrap"),
+            )
+        if task.copies and task.copies.n_surplus:
+            # Copies of one record are known only now, and are resampled together.
+            spec = task.spec.splits[split]
+            request = Request(split, spec, task.dataset, task.axes, [], task.context.seed)
+            task.splits[split] = bootstrap_folds(request, task.clustering)

@@ -14,6 +14,7 @@ from evalspec.data.dataset import Dataset
 from evalspec.data.dates import Times, show_moment
 from evalspec.data.numbers import parse_numbers
 from evalspec.models.categories import declared_categories
+from evalspec.plan.groupings import grouping_name, groupings_of
 from evalspec.plan.plan import TaskPlan
 from evalspec.plan.small_cells import SmallCells
 from evalspec.results.summaries import Characteristic, Characteristics, GroupedBy
@@ -118,8 +119,8 @@ def _withheld(task: TaskPlan, column: str) -> Mask | None:
     spec, find, split = task.spec, task.dataset.sources.find, task.spec.split_names[0]
     names = [p.name for p in spec.subgroups if p.column and not (p.cuts or p.quantiles)]
     names += spec.splits[split].by[:1] if task.splits[split].names else []
-    own = {task.grouping_name(n) for n in names if find(spec.column_of(n)) == find(column)}
-    for grouping in task.groupings_of(split):
+    own = {grouping_name(task, n) for n in names if find(spec.column_of(n)) == find(column)}
+    for grouping in groupings_of(task, split):
         if grouping.name in own:
             withheld = task.splits[split].tested.copy()
             for rows in grouping.rows.values():

@@ -5,18 +5,15 @@ from collections.abc import Iterable, Iterator, Mapping
 from evalspec.core.errors import Key, Problem
 from evalspec.core.prose import listing, quote, suggest
 from evalspec.outcomes import KINDS, supports
-from evalspec.plan.development import check_development
-from evalspec.plan.evidence import check_evidence
 from evalspec.plan.metrics import check_metrics, task_metrics
-from evalspec.plan.pairs import check_pairs
+from evalspec.plan.models import check_development, check_evidence
+from evalspec.plan.splits import NAMED_GROUPS, check_splits
 from evalspec.spec.models import ColumnModel, Model, Scores
 from evalspec.spec.report import Report
-from evalspec.spec.splits import Period, Split
 from evalspec.spec.study import ROWS, Task
 
 # Columns of the files under rows/, which stand beside the id's.
 RESERVED_IDS = ("fold", "role", "split", "prediction", "finding", "seed")
-_NAMED_GROUPS = ("group", "chromosome")
 _OUTCOME: Key = ("data", "outcome")
 
 
@@ -31,25 +28,8 @@ def check_data(task: Task) -> Iterator[Problem]:
             )
             yield Problem(message, ("data", "id", index))
     yield from check_splits(task)
-    yield from _check_pair_axes(task)
-    yield from check_pairs(task)
     for block in ("splits", "models", "baselines"):
         yield from check_distinct_files(list(getattr(task, block)), (block,))
-
-
-def _check_pair_axes(task: Task) -> Iterator[Problem]:
-    """Subgroups and strata need one value for each row."""
-    uses: dict[Key, str | None] = {
-        ("subgroups", index): part.column for index, part in enumerate(task.subgroups)
-    }
-    for name, split in task.splits.items():
-        uses |= {("splits", name, "stratify", i): c for i, c in enumerate(split.stratify)}
-    for key, used in uses.items():
-        if used in task.axes and isinstance(getattr(task.axes[used], "column", None), list):
-            other = f", or write `seen: {used}`" * (key[0] == "subgroups")
-            yield Problem(
-                f"the axis {quote(used)} has several columns. Name one of them{other}.", key
-            )
 
 
 def check_distinct_files(names: list[str], key: Key) -> Iterator[Problem]:
@@ -131,45 +111,6 @@ def _unknown(noun: str, name: str, known: Iterable[str], key: Key) -> Problem:
     return Problem(message, key, relies_on=("metrics",) if noun == "metric" else (f"{noun}s", name))
 
 
-def check_splits(task: Task) -> Iterator[Problem]:
-    axes = task.all_axes()
-    for name, split in task.splits.items():
-        for key, message in _split_faults(split, [axes[axis].kind for axis in split.by]):
-            yield Problem(message, ("splits", name, key), relies_on=("axes",))
-
-
-def _split_faults(split: Split, kinds: list[str]) -> Iterator[tuple[str, str]]:
-    timed, periods = "time" in kinds, [k for k, p in split.parts.items() if isinstance(p, Period)]
-    if kinds.count("time") > 1:
-        yield "by", "a split can use only one time axis. Remove the others from `by`."
-    elif timed and (not (split.assigned or periods or split.given) or split.train):
-        yield (
-            "by",
-            "a split by time takes a number of `folds`, or `test` as a proportion or {from: DATE}.",
-        )
-    elif periods and not timed:
-        yield periods[0], "a period needs an axis of `kind: time` in `by`. Declare one."
-    elif split.folds == "each" and kinds[0] not in _NAMED_GROUPS:
-        yield "folds", f"a {kinds[0]} axis has no named groups to leave out. Give a number."
-    elif split.by_value and kinds[0] not in (*_NAMED_GROUPS, "position"):
-        side = "test" if split.test else "train"
-        yield side, f"a {kinds[0]} axis has no values to hold out. Give a proportion, such as 0.2."
-    if split.repeats and timed:
-        yield "repeats", "folds that run forward in time are the same in every repeat. Remove this."
-    if split.gap is not None and (split.given or not timed):
-        yield "gap", "this needs an axis of `kind: time` in `by`. A region has its own `buffer`."
-    if split.ordered and not (isinstance(split.folds, int) and kinds in (["position"], ["region"])):
-        yield "scheme", "this needs a number of `folds`, and one position or region axis in `by`."
-    at_random = (split.assigned and not split.ordered) or isinstance(split.validation, float)
-    if split.stratify and (timed or not at_random):
-        yield "stratify", "this split is not random, so it cannot be stratified. Remove this."
-    if split.drop and ((split.assigned and not timed) or not set(kinds) - {"time"}):
-        yield (
-            "drop",
-            "this split excludes no observations for being related. Remove this, or check `by`.",
-        )
-
-
 def check_axis_uses(task: Task) -> Iterator[Problem]:
     axes = task.all_axes()
     for name, key in task.axis_uses():
@@ -185,7 +126,7 @@ def check_axis_uses(task: Task) -> Iterator[Problem]:
         elif not timed and any(isinstance(cut, str) for cut in part.cuts or ()):
             message = "dates need an axis of `kind: time`. Declare one, and name it here."
             yield Problem(message, ("subgroups", index, "column"), relies_on=("axes",))
-        elif not timed and part.column in task.axes and axes[part.name].kind not in _NAMED_GROUPS:
+        elif not timed and part.column in task.axes and axes[part.name].kind not in NAMED_GROUPS:
             message = f"a {axes[part.name].kind} axis has no named groups. Name a column."
             yield Problem(message, ("subgroups", index))
     for index, entry in enumerate(task.leakage):

@@ -6,20 +6,22 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from evalspec.core.errors import EvalspecError, Key, Problem, Problems, error
-from evalspec.core.prose import quote, suggest
-from evalspec.data.names import by_wildcard, matching
+from evalspec.core.prose import count, quote, suggest
+from evalspec.data.identifiers import canonical_name
+from evalspec.data.names import by_wildcard, loose, matching
 from evalspec.data.sources import Address, Sources, open_sources
 from evalspec.data.stacked import ORIGINS
 from evalspec.outcomes import supports
-from evalspec.plan.outcome_columns import find_outcomes, scores_by_horizon, scores_by_outcome
+from evalspec.spec.data import BOOKKEEPING_COLUMNS, Outcome
 from evalspec.spec.files import ColumnName
 from evalspec.spec.fitted import Built, KmerModel, OnFeatures, PwmModel, Spline
 from evalspec.spec.models import ColumnModel, EquationModel
-from evalspec.spec.stacking import BOOKKEEPING_COLUMNS
 from evalspec.spec.study import Task
 
 if TYPE_CHECKING:
     import pandas as pd
+
+MAX_OUTCOMES = 10_000
 
 
 @dataclass
@@ -252,3 +254,60 @@ def patterns_by_class(task: Task) -> dict[str, str | dict[str, str]]:
             ):
                 found[name] = model.column
     return found
+
+
+def find_outcomes(outcome: Outcome, sources: Sources, taken: list[str]) -> dict[str, str]:
+    """Each outcome's column, by its name. `taken` are the patterns of the models' own columns."""
+    key, outcomes = ("data", "outcome", "columns"), {}
+    scores = {
+        column for pattern in taken for column in by_wildcard(pattern, sources.header).values()
+    }
+    for index, pattern in enumerate(outcome.columns):
+        if not sources.is_pattern(pattern, (*key, index)):
+            sources.require(pattern, (*key, index))
+            outcomes[pattern] = pattern
+            continue
+        named = (
+            by_wildcard(pattern, sources.header)
+            if len(outcome.columns) == pattern.count("*") == 1
+            else {}
+        )
+        found = named or {column: column for column in matching(pattern, sources.header)}
+        if not (found := {name: column for name, column in found.items() if column not in scores}):
+            raise error(f"no column matches {quote(pattern)}. Check the header.", (*key, index))
+        outcomes |= found
+    if len(outcomes) > MAX_OUTCOMES:
+        raise error(
+            f"these are {len(outcomes):,} outcomes, and {MAX_OUTCOMES:,} is the limit. List fewer.",
+            key,
+        )
+    return outcomes
+
+
+def scores_by_horizon(offered: dict[str, str], outcome: Outcome, key: Key) -> dict[str, str]:
+    known = {canonical_name(name): column for name, column in offered.items()}
+    for name in outcome.horizon_names:
+        if canonical_name(name) not in known:
+            example = ", ".join(f"{horizon}: COLUMN" for horizon in outcome.horizon_names)
+            message = f"there is no column for the horizon {name}."
+            raise error(f"{message} Give one for each: `column: {{{example}}}`.", key)
+    return {name: known[canonical_name(name)] for name in outcome.horizon_names}
+
+
+def scores_by_outcome(
+    offered: dict[str, str], outcomes: dict[str, str], key: Key
+) -> dict[str, str]:
+    """A score's column may be known by the outcome's name, or by that of its whole column."""
+    known = {loose(name): column for name, column in offered.items()}
+    found = {
+        name: known.get(loose(name)) or known.get(loose(own)) for name, own in outcomes.items()
+    }
+    if absent := [name for name, column in found.items() if column is None]:
+        message = f"there are no scores for {count(len(absent), 'outcome')}, such as "
+        own = loose(outcomes[absent[0]])
+        alike = [column for name, column in known.items() if own.endswith(name)]
+        guess = quote(alike[0]) if len(alike) == 1 else "COLUMN"
+        example = f"{{{quote(absent[0])}: {guess}, ...}}" if len(outcomes) > 1 else guess
+        remedy = f"Give a column for each, by name if necessary: `column: {example}`."
+        raise error(f"{message}{quote(absent[0])}. {remedy}", key)
+    return {name: str(column) for name, column in found.items()}

@@ -1,16 +1,16 @@
 """A plan: the rows, the clusters, the folds, the fits and the tests."""
 
-from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
-from typing import Any, Literal
+from typing import Any
 
 from evalspec.axes.axis import BoundAxis
 from evalspec.axes.clustering import DescribedClustering, find_clustering
 from evalspec.axes.copies import Copies
 from evalspec.axes.relation import Relation, connected_groups
-from evalspec.axes.subgroups import Grouping, parts
-from evalspec.checks.check import Check, Workload
+from evalspec.axes.subgroups import Grouping
+from evalspec.checks.check import Check
 from evalspec.core.arrays import Floats, Ints
 from evalspec.core.threads import Executor
 from evalspec.data.dataset import Dataset
@@ -22,45 +22,21 @@ from evalspec.metrics.registry import METRICS
 from evalspec.models.binding import bind_model
 from evalspec.models.bound import BoundModel
 from evalspec.models.context import Context
-from evalspec.models.cross_fitting import CROSS_FITS
 from evalspec.models.features import Features
-from evalspec.models.lineage import features_without
 from evalspec.models.out_of_fold import Fits, Training, fit_folds
 from evalspec.models.views import Recipe
 from evalspec.plan.experiments import FeatureGroups
 from evalspec.plan.family import Test, declared_tests
 from evalspec.plan.lint import dependence_axes
-from evalspec.plan.pairs import by_partners_seen
 from evalspec.plan.small_cells import SmallCells, small_cells
-from evalspec.plan.subgroups import by_identity, nearest_identities
+from evalspec.plan.subgroups import nearest_identities
 from evalspec.results.records import Caution
 from evalspec.spec.document import Document
-from evalspec.spec.experiments import FeatureFactorial
 from evalspec.spec.fitted import Fitted
 from evalspec.spec.models import Scores
 from evalspec.spec.study import ROWS, Task
-from evalspec.splits.folds import TRAIN, VALIDATION, Folds
+from evalspec.splits.folds import TRAIN, Folds
 from evalspec.splits.inner import InnerFolds
-
-
-@dataclass(frozen=True)
-class Step:
-    action: Literal["fit", "evaluate", "check", "experiment"]
-    # An experiment on a table of runs has neither.
-    task: str | None
-    split: str | None
-    model: str | None = None
-    fits: int = 0
-    # Of the leakage check or the experiment.
-    name: str | None = None
-
-    def __str__(self) -> str:
-        what = " ".join(filter(None, [self.action, self.name, self.name and self.model and "of"]))
-        doing = f"{what} {self.model}" if self.model else what
-        return f"{self.task}, {self.split}: {doing}" if self.task else doing
-
-    def ignore(self) -> None:
-        """In place of a function that shows progress."""
 
 
 @dataclass(frozen=True)
@@ -130,7 +106,8 @@ class TaskPlan(SplitTask):
     reruns: Sequence["TaskPlan"] = ()
     # With reruns, by split: the subgroups that all of them may show.
     pooled_groups: Mapping[str, Collection[str]] | None = None
-    _shown: dict[str, list[Grouping]] = field(default_factory=dict, init=False, repr=False)
+    # What `groupings_of` has found, by split.
+    shown: dict[str, list[Grouping]] = field(default_factory=dict, init=False, repr=False)
 
     @property
     def runs(self) -> list["TaskPlan"]:
@@ -278,63 +255,6 @@ class TaskPlan(SplitTask):
             if axis.similarity and len(folds.rows(0, TRAIN))
         }
 
-    def groupings_of(self, split: str) -> list[Grouping]:
-        """The split's groupings, without the groups that are withheld as small cells."""
-        if split not in self._shown:
-            every = self.parent.groupings_of(split) if self.parent else self.all_groupings(split)
-            tested = self.splits[split].tested
-            shown = self.small_cells.shown_together([part.rows for part in every], tested)
-            if pooled := self.pooled_groups:
-                shown = [
-                    {g: own[g] for g in own if self._group_name(part, g) in pooled[split]}
-                    for part, own in zip(every, shown, strict=True)
-                ]
-            self._shown[split] = [
-                part.keeping(rows, tested).named(self.grouping_name(part.name))
-                for part, rows in zip(every, shown, strict=True)
-            ]
-        return self._shown[split]
-
-    def _group_name(self, part: Grouping, group: str) -> str:
-        return self.grouping_name(part.name) + group.removeprefix(part.name)
-
-    def centres_of(self, split: str) -> list[Grouping]:
-        """The groupings whose estimates are pooled by meta-analysis, with all their groups."""
-        names, spec = [p.name for p in self.spec.subgroups if p.pool], self.spec.splits.get(split)
-        names += spec.by if spec and spec.folds == "each" else ()
-        if not names or self.dataset.outcome_columns:
-            return []
-        return [part for part in self.all_groupings(split) if part.name in names]
-
-    def grouping_name(self, column: str) -> str:
-        """The labels `class=NAME` and `outcome=NAME` are taken, so no subgroup may have them."""
-        taken = {"class": self.dataset.outcome.score_names, "outcome": self.dataset.outcome_columns}
-        return f"subgroup {column}" if taken.get(column) else column
-
-    def all_groupings(self, split: str) -> list[Grouping]:
-        """Beside the declared ones: the groups that it leaves out, and ranges of identity."""
-        folds, own = self.splits[split], []
-        labels = {name: axis.label or name for name, axis in self.spec.all_axes().items()}
-        if folds.names:
-            name = self.spec.splits[split].by[0]
-            own.append(
-                Grouping(
-                    name, labels[name], parts(name, folds.test_fold, folds.names), (name,), True
-                )
-            )
-        for name, axis in self.axes.items():
-            if axis.similarity and (split, name) in self.nearest:
-                own.append(
-                    by_identity(
-                        name, labels[name], self.nearest[split, name], axis.similarity.threshold
-                    )
-                )
-        by_partners = (part for part in self.spec.subgroups if part.seen)
-        own += (by_partners_seen(self.spec, part, self.axes, folds) for part in by_partners)
-        taken = {grouping.name for grouping in own}
-        own += (grouping for grouping in self.groupings if grouping.name not in taken)
-        return own
-
     @cached_property
     def tests(self) -> list[Test]:
         return self.parent.tests if self.parent else declared_tests(self.spec)
@@ -354,46 +274,6 @@ class TaskPlan(SplitTask):
         model = model.for_many_fits() if self.spec.resamples_of(split) else model
         return fit_folds(self.training(split), name, model, warnings, tuning, refit=True)
 
-    @property
-    def has_long_fits(self) -> bool:
-        fitted = (step.model for step in self.steps() if step.fits)
-        return any(name is None or not self.models[name].trivial for name in fitted)
-
-    def steps(self) -> Iterator[Step]:
-        for split in self.splits:
-            yield from self.fit_steps(split)
-            yield Step("evaluate", self.name, split)
-        yield from self._check_steps()
-
-    def fit_steps(self, split: str) -> Iterator[Step]:
-        folds = self.splits[split]
-        for name, model in self.models.items():
-            if model.fits_per_fold:
-                inner = self.learns_more(name) and not len(folds.rows(0, VALIDATION))
-                per_fold = 1 + inner * CROSS_FITS + len(self.curve_proportions(name, split))
-                fits = folds.n_folds * per_fold * len(model.seeds) + folds.n_refits
-                if resamples := self.spec.resamples_of(split):
-                    fits += (resamples + len(model.seeds)) * (1 + inner * CROSS_FITS)
-                fits *= (
-                    model.fits_per_fold
-                    * self.n_outcomes
-                    * self.n_runs(split)
-                    * (len(self.horizons) or 1)
-                )
-                yield Step("fit", self.name, split, name, fits)
-
-    def _check_steps(self) -> Iterator[Step]:
-        waiting = dict(self.models)
-        for split, folds in self.splits.items():
-            # Each model is examined on the first split that it has scores for.
-            examined = [name for name, model in waiting.items() if model.covers(split)]
-            refits = {name: waiting.pop(name).fits_per_fold * folds.n_folds for name in examined}
-            work = Workload(self.context, split, refits, self.clustering.of_rows)
-            for name, check in self.checks.items():
-                for model, fits in check.fits(work) if check.fits else ():
-                    total = fits * self.n_outcomes * self.n_runs(split)
-                    yield Step("check", self.name, split, model, total, name)
-
 
 @dataclass(frozen=True)
 class Plan:
@@ -401,28 +281,6 @@ class Plan:
     tasks: dict[str, TaskPlan]
     warnings: list[Caution]
     feature_groups: FeatureGroups
-
-    def progress(self, executor: Executor) -> Callable[[Step], None]:
-        """A function that shows a step, with the proportion of all steps that precede it."""
-        steps = self.steps
-        done = {step: number / (len(steps) + 1) for number, step in enumerate(steps)}
-        return lambda step: executor.show(str(step), done[step])
-
-    @property
-    def steps(self) -> list[Step]:
-        experiments = map(self.experiment_step, self.document.study.experiments)
-        return [*experiments, *(step for task in self.tasks.values() for step in task.steps())]
-
-    def experiment_step(self, name: str) -> Step:
-        spec = self.document.study.experiments[name]
-        if not isinstance(spec, FeatureFactorial):
-            return Step("experiment", None, None, name=name)
-        task, groups = self.tasks[self.feature_groups[name][0]], self.feature_groups[name][1]
-        split, grouped = task.spec.split_names[0], [c for cs in groups.values() for c in cs]
-        # With no feature left there is nothing to fit.
-        subsets = 2 ** len(groups) - (not features_without(task.context, spec.model, grouped))
-        fits = subsets * task.models[spec.model].fits_per_fold * task.splits[split].n_folds
-        return Step("experiment", task.name, split, spec.model, fits * task.n_runs(split), name)
 
     @property
     def n_tests(self) -> int:

@@ -19,6 +19,7 @@ from evalspec.core.weights import or_ones, rescaled
 from evalspec.data.cells import Cells, plain
 from evalspec.data.dataset import Dataset
 from evalspec.models.binding import bind_model
+from evalspec.plan.groupings import groupings_of
 from evalspec.plan.plan import SplitTask, TaskPlan
 from evalspec.spec.files import ColumnName
 from evalspec.spec.models import PredictionsModel
@@ -88,7 +89,7 @@ def with_reruns(imputations: Sequence[TaskPlan]) -> TaskPlan:
     # A subgroup's result is pooled over all reruns, so it is shown only if each may show it.
     pooled = {
         split: frozenset.intersection(
-            *(frozenset(g for part in p.groupings_of(split) for g in part.rows) for p in plans)
+            *(frozenset(g for part in groupings_of(p, split) for g in part.rows) for p in plans)
         )
         for split in plans[0].splits
     }

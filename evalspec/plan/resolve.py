@@ -15,9 +15,8 @@ from evalspec.plan.consistency import (
 )
 from evalspec.plan.family import declared_tests
 from evalspec.plan.metrics import check_functions, with_default_metrics
-from evalspec.plan.models import check_models, code_key, with_controls
+from evalspec.plan.models import check_models, check_without_models, code_key, with_controls
 from evalspec.plan.weights import check_weights
-from evalspec.plan.without_models import check_without_models
 from evalspec.spec.block import Block
 from evalspec.spec.document import Document, SpecInput, load_document
 from evalspec.spec.metrics import written_labels

@@ -7,26 +7,32 @@ from typing import Any
 import numpy as np
 
 from evalspec.axes.subgroups import parts
+from evalspec.core.arrays import Mask
 from evalspec.core.prose import listing, quote
+from evalspec.data.sources import files_of
+from evalspec.data.vcf import Vcf
 from evalspec.data.where import describe
 from evalspec.metrics.builtin import ADJUSTED_EFFECTS
 from evalspec.metrics.summary import summarise
 from evalspec.plan.characteristics import characterise
-from evalspec.plan.coverage import score_coverage, summarise_joins
 from evalspec.plan.follow_up import summarise_follow_up
+from evalspec.plan.groupings import groupings_of
 from evalspec.plan.models import regime_of
 from evalspec.plan.plan import Plan, TaskPlan
 from evalspec.plan.resolve import plan_hash, resolved_spec
+from evalspec.plan.steps import plan_steps
 from evalspec.plan.subgroups import histogram
 from evalspec.plan.weights import summarise_weights
 from evalspec.results.averaging import averaged
 from evalspec.results.summaries import (
     Aggregation,
     AxisSummary,
+    Coverage,
     Exclusion,
     FoldSummary,
     GroupSize,
     ImputationSummary,
+    JoinSummary,
     ModelSummary,
     Nearest,
     SplitSummary,
@@ -34,6 +40,7 @@ from evalspec.results.summaries import (
     TaskSummary,
 )
 from evalspec.spec.data import Outcome
+from evalspec.spec.models import ColumnModel
 from evalspec.spec.report import Report
 from evalspec.splits.folds import DROPPED
 
@@ -46,8 +53,8 @@ def describe_plan(plan: Plan) -> dict[str, Any]:
         "hash": plan_hash(plan.document),
         "spec": resolved_spec(plan.document),
         "unit": {name: task.clustering.summary.model_dump() for name, task in plan.tasks.items()},
-        "steps": [vars(step) for step in plan.steps],
-        "fits": sum(step.fits for step in plan.steps),
+        "steps": [vars(step) for step in plan_steps(plan)],
+        "fits": sum(step.fits for step in plan_steps(plan)),
         "tests": plan.n_tests,
         "family": [
             {"task": name, **test._asdict()}
@@ -220,7 +227,7 @@ def _summarise_split(task: TaskPlan, name: str) -> SplitSummary:
                 n_withheld=part.n_withheld,
                 counted_in=tuple(task.small_cells.axes),
             )
-            for part in task.groupings_of(name)
+            for part in groupings_of(task, name)
         ],
         folds=_summarise_folds(task, name),
     )
@@ -229,7 +236,7 @@ def _summarise_split(task: TaskPlan, name: str) -> SplitSummary:
 def _summarise_folds(task: TaskPlan, split: str) -> list[FoldSummary]:
     folds = task.splits[split]
     if folds.names:
-        shown = task.groupings_of(split)[0].rows
+        shown = groupings_of(task, split)[0].rows
     else:
         shown = task.small_cells.shown(
             parts("fold", folds.test_fold, list(map(str, range(folds.n_folds)))), folds.tested
@@ -239,3 +246,47 @@ def _summarise_folds(task: TaskPlan, split: str) -> list[FoldSummary]:
         fold if fold.fold in numbers else fold.model_copy(update=_SUPPRESSED)
         for fold in folds.summarise(task.dataset.outcome)
     ]
+
+
+def summarise_joins(task: TaskPlan) -> list[JoinSummary]:
+    """A join by variant is counted among the variants that are included."""
+    dataset = task.dataset
+    joins = list(dataset.provenance.joins)
+    for number, (readable, matched) in dataset.provenance.variant_matches.items():
+        n_matched = int(matched[dataset.rows].sum())
+        joins[number] = JoinSummary(
+            file=joins[number].file,
+            n_matched=n_matched,
+            n_unmatched=len(dataset) - n_matched,
+            matched_by="substitution"
+            if len(task.spec.data.join[number].file_key) == 2
+            else "variant",
+            n_unreadable=int((~readable[dataset.rows]).sum()),
+        )
+    return joins
+
+
+def score_coverage(task: TaskPlan) -> list[Coverage]:
+    """Only in a study of variants, whose counts disclose nothing about people."""
+    data, dataset = task.spec.data, task.dataset
+    is_vcf = any(isinstance(file, Vcf) for file in files_of(dataset.sources.tables[0]))
+    of_variants = is_vcf or data.variant or data.outcome.preset or any(j.variant for j in data.join)
+    if not of_variants or dataset.outcome_columns:
+        return []
+    classes: dict[str | None, Mask] = {None: dataset.observed}
+    classes |= dataset.outcome.class_rows().items()
+    found = []
+    for name, model in task.models.items():
+        if isinstance(task.spec.entries[name], ColumnModel) and model.scores:
+            score = next(iter(model.scores.values()))[0].score
+            scored = np.isnan(score.reshape(len(dataset), -1)).sum(axis=1) == 0
+            found += [
+                Coverage(
+                    model=name,
+                    outcome_class=label,
+                    n=int(rows.sum()),
+                    n_scored=int(scored[rows].sum()),
+                )
+                for label, rows in classes.items()
+            ]
+    return found

@@ -29,6 +29,9 @@ Horizons = Annotated[
     BeforeValidator(as_list, json_schema_input_type=_Horizon | list[_Horizon]),
 ]
 SimilarNames = Literal["same", "different"] | None
+# As mice and Stata stack imputations: the column that numbers them, with the person's identifier.
+STACKING_COLUMNS = {".imp": ".id", "_mi_m": "_mi_id"}
+BOOKKEEPING_COLUMNS = (*STACKING_COLUMNS, *STACKING_COLUMNS.values(), "_mi_miss")
 
 
 def _bound(value: Any) -> float | str:

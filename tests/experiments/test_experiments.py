@@ -10,7 +10,7 @@ import scipy.stats
 import statsmodels.formula.api as smf
 
 import evalspec
-from evalspec.analyses.experiments.nested import Nesting
+from evalspec.analyses.experiments.benchmark import Nesting
 from tests.helpers import ROOT, SHARED, command, needs_shared, one, refusal, run, variants
 
 ABC = ["pretrained", "lora", "augmentation"]

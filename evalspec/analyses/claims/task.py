@@ -26,6 +26,7 @@ from evalspec.metrics.builtin import ADJUSTED_EFFECTS, OF_CALIBRATED_CLAIM
 from evalspec.metrics.metric import Metric
 from evalspec.models.single_threaded import single_threaded
 from evalspec.plan.claims import metric_named
+from evalspec.plan.groupings import all_groupings, grouping_name, groupings_of
 from evalspec.plan.plan import TaskPlan
 from evalspec.results.claims import Claim
 from evalspec.results.records import Comparison, Estimate, Finding
@@ -277,7 +278,7 @@ class ClaimTester:
             rows = self._rows(claim, own, split, settings)
             tested = rows.tested[own.task.splits[split].test_fold[rows.tested] == fold]
             if subgroup:
-                members = (g.rows.get(subgroup) for g in own.task.groupings_of(split))
+                members = (g.rows.get(subgroup) for g in groupings_of(own.task, split))
                 tested = tested[np.isin(tested, next((m for m in members if m is not None), []))]
             rows = replace(rows, tested=tested, fold=None)
             into.analyse(rows, [Estimand(metric, claim.model)], settings, own.task.scope(split))
@@ -291,20 +292,20 @@ class ClaimTester:
     def _in_subgroup(
         self, claim: OfValue, metric: Metric, split: str, level: float
     ) -> list[Measured]:
-        every = [name for grouping in self.task.all_groupings(split) for name in grouping.rows]
+        every = [name for grouping in all_groupings(self.task, split) for name in grouping.rows]
         name = find_subgroup(str(claim.subgroup), every)
         what = _named(metric)
         if name is None:
-            shown = [name for grouping in self.task.groupings_of(split) for name in grouping.rows]
+            shown = [name for grouping in groupings_of(self.task, split) for name in grouping.rows]
             note = f"There is no such subgroup. {suggest(str(claim.subgroup), shown)}"
             return [Measured(what, None, note=note)]
         column, _, value = name.partition("=")
-        name = f"{self.task.grouping_name(column)}={value}"
+        name = f"{grouping_name(self.task, column)}={value}"
 
         def analyse(pool: bool, own: Analysis, settings: Settings, into: Evaluation) -> None:
             task, rows = own.task, self._rows(claim, own, split, settings)
             rows = rows.pooled if pool else rows
-            for grouping in (g for g in task.groupings_of(split) if name in g.rows):
+            for grouping in (g for g in groupings_of(task, split) if name in g.rows):
                 estimands, scope = [Estimand(metric, claim.model)], task.scope(split)
                 add_grouping(task, grouping, rows, estimands, settings, scope, into)
 
@@ -369,13 +370,13 @@ class ClaimTester:
     ) -> tuple[list[Measured], float]:
         every = next(
             g
-            for g in (*self.task.groupings, *self.task.all_groupings(split))
+            for g in (*self.task.groupings, *all_groupings(self.task, split))
             if g.name == claim.across
         )
-        name, level = self.task.grouping_name(claim.across), 1 - alpha / len(every.rows)
+        name, level = grouping_name(self.task, claim.across), 1 - alpha / len(every.rows)
 
         def grouping_of(task: TaskPlan) -> Grouping:
-            return next(g for g in task.groupings_of(split) if g.name == name)
+            return next(g for g in groupings_of(task, split) if g.name == name)
 
         def analyse(own: Analysis, settings: Settings, into: Evaluation) -> None:
             task, rows = own.task, self._rows(claim, own, split, settings)

@@ -14,18 +14,26 @@ from evalspec.analyses.claims.verdicts import (
     judge,
     statement,
 )
-from evalspec.analyses.experiments.analyses import analyse_runs
+from evalspec.analyses.experiments import benchmark, factorial, learning_curve, sensitivity
 from evalspec.analyses.experiments.effects import corrected, t_fields
 from evalspec.analyses.experiments.features import ablate_features
 from evalspec.analyses.printed.reported import audit_reported
 from evalspec.core.errors import error
 from evalspec.core.prose import quote, suggest
 from evalspec.data.provenance import DataProvenance
-from evalspec.plan.plan import Plan, Step
+from evalspec.data.runs import read_runs
+from evalspec.plan.plan import Plan
+from evalspec.plan.steps import Step, experiment_step
 from evalspec.results.claims import Claim
 from evalspec.results.experiments import Effect, ExperimentSummary
 from evalspec.spec.claims import OfPair, Reported, Testable
-from evalspec.spec.experiments import Benchmark, FeatureFactorial
+from evalspec.spec.experiments import (
+    Benchmark,
+    Factorial,
+    FeatureFactorial,
+    Sensitivity,
+    TableExperiment,
+)
 from evalspec.spec.inference import MultipleTesting
 from evalspec.spec.study import Study
 
@@ -41,7 +49,7 @@ def analyse_experiments(plan: Plan, on_step: Callable[[Step], None]) -> Experime
     found, policy = Experiments({}, [], DataProvenance()), study.multiple_testing
     with plan.document.locating(""):
         for name, spec in study.experiments.items():
-            on_step(plan.experiment_step(name))
+            on_step(experiment_step(plan, name))
             if isinstance(spec, FeatureFactorial):
                 task, groups = plan.feature_groups[name]
                 found.results[name] = ablate_features(
@@ -115,3 +123,21 @@ def _excludes_zero(claim: Testable, record: Claim, higher: bool) -> bool:
     if record.verdict == "supported":
         return not low < 0 < high
     return record.verdict == "contradicted" and low <= 0 <= high
+
+
+def analyse_runs(
+    name: str,
+    spec: TableExperiment,
+    folder: Path,
+    policy: MultipleTesting,
+    provenance: DataProvenance,
+) -> tuple[ExperimentSummary, list[Effect]]:
+    runs = read_runs(spec, folder, ("experiments", name), provenance)
+    match spec:
+        case Factorial():
+            return factorial.analyse(name, spec, runs, policy)
+        case Sensitivity():
+            return sensitivity.analyse(name, spec, runs, policy)
+        case Benchmark():
+            return benchmark.analyse(name, spec, runs, policy)
+    return learning_curve.analyse(name, spec, runs, policy)

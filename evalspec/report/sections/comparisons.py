@@ -27,8 +27,8 @@ def blocks(report: Report) -> Iterator[Block]:
     for view in study.at_horizons:
         yield from task_heading(view)
         yield from report.drawn(view, "differences")
-        yield comparisons.tests_table(view, family)
-        yield from comparisons.difference_tables(view)
+        yield tests_table(view, family)
+        yield from difference_tables(view)
 
 
 def _metrics(view: TaskView, comparisons: list[Comparison]) -> list[MetricSummary]:

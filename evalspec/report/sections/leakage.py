@@ -19,10 +19,7 @@ from evalspec.report.findings import (
 )
 from evalspec.report.sections import Report
 from evalspec.report.study import task_heading
-from evalspec.report.tables import (
-    design,
-    estimates,
-)
+from evalspec.report.tables import design, estimates
 from evalspec.report.view import TaskView
 from evalspec.results.records import Finding
 
@@ -39,11 +36,11 @@ def blocks(report: Report) -> Iterator[Block]:
     study = report.study
     if study.views:
         yield Paragraph(findings.scope(study.records), "lead-in")
-        yield leakage.overview_table(study.views)
+        yield overview_table(study.views)
     for view in study.in_full:
         yield from task_heading(view)
-        yield leakage.findings_table(view)
-        yield leakage.harm_table(view)
+        yield findings_table(view)
+        yield harm_table(view)
         yield from design.overlap_tables(view)
         yield from design.component_tables(view)
         yield from report.drawn(view, "identities")
@@ -52,7 +49,7 @@ def blocks(report: Report) -> Iterator[Block]:
             yield from estimates.drop_tables(own)
     if len(study.views) > 1:
         yield Heading("All tasks")
-    yield leakage.unchecked_table(study.views)
+    yield unchecked_table(study.views)
 
 
 def overview_table(views: Sequence[TaskView]) -> Table:
