@@ -3,9 +3,8 @@
 import numpy as np
 import pytest
 
-from evalspec.report.sections import build_sections
+from evalspec.report.sections import Report, build_sections, reviewers
 from evalspec.report.sections.checklists import full_checklists
-from evalspec.report.sections.reviewers import probast
 from evalspec.report.study import StudyView
 from tests.helpers import run, variants
 
@@ -70,7 +69,7 @@ def test_tripod_is_the_default_and_can_be_turned_off():
 def test_the_evidence_for_reviewers_gives_the_numbers_analysed():
     table = variants()
     table.loc[:99, "good"] = np.nan
-    _, printed = probast(study_of(table, models={"good": {"column": "good"}}))
+    _, printed = reviewers.blocks(Report(study_of(table, models={"good": {"column": "good"}}), {}))
     facts = {row.cells[0].text: row.cells[2].text for row in printed.rows}
     assert "does not establish whether" in facts["4.1"]
     assert f"300 observations ({table.label[100:].sum()} events" in facts["4.2"]
