@@ -23,8 +23,8 @@ EXHAUSTIVE_CELLS = 4e9
 # Starting an alignment costs about as much as this many more letters in each sequence.
 OVERHEAD = 40
 # The most letters, and about the most sequences, on each side of a tile.
-TARGET_BLOCK = (2**22, 8192)
-SEEDED_CHUNK, EXHAUSTIVE_CHUNK = (2**21, 4096), (2**13, 32)
+TARGET_BLOCK = (2**23, 16384)
+SEEDED_CHUNK, EXHAUSTIVE_CHUNK = (2**22, 8192), (2**13, 32)
 
 
 @dataclass(frozen=True)
@@ -168,7 +168,7 @@ def _distinct(pairs: Ints) -> Ints:
 
 def _around_families(labels: Ints, shorter: Ints, longer: Ints) -> Iterator[tuple[Ints, Ints]]:
     """The scan skips a pair in one family only after comparing it, so the largest are set apart."""
-    apart = np.bincount(labels[shorter], minlength=len(labels)) >= SEEDED_CHUNK[1]
+    apart = np.bincount(labels[shorter], minlength=len(labels)) >= SEEDED_CHUNK[1] // 2
     for label in np.flatnonzero(apart):
         yield shorter[labels[shorter] == label], longer[labels[longer] != label]
     yield shorter[~apart[labels[shorter]]], longer

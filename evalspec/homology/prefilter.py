@@ -38,7 +38,7 @@ class Prefilter:
         self.library, self.masked, self.definition = library, masked, definition
         self.tier, self.targets = tier, targets
         self.side = lay_out(library.alphabet, library.strands.take(targets), BLANK_IN_TARGET)
-        index = partial(index_seeds, library.alphabet, self.side)
+        index = partial(index_seeds, library.alphabet, self.side, evidence=tier.evidence)
         self.indexes = dict(zip(tier.patterns, thread_map(index, tier.patterns, jobs), strict=True))
 
     def candidates(self, sequences: Ints, families: Ints, above: bool = True) -> tuple[Ints, Ints]:
@@ -64,16 +64,18 @@ class Prefilter:
         queries = lay_out(alphabet, self.masked.take(strands), BLANK_IN_QUERY)
         patterns = (
             Seeds(
-                index_seeds(alphabet, queries, pattern),
+                index_seeds(alphabet, queries, pattern, self.tier.evidence),
                 in_targets,
                 WINDOW - 1 - (WINDOW + len(pattern)) // 2,
                 allowed_cost(self.definition, self.tier, pattern),
+                self.tier.inexact,
             )
             for pattern, in_targets in self.indexes.items()
         )
         hits = scan(queries, targets, patterns, scope, self.tier.floor, substitutions(alphabet))
         lengths = queries.lengths[hits.query], targets.lengths[hits.target]
         needed = trial_score(self.definition, np.minimum(*lengths), np.maximum(*lengths))
+        needed += self.tier.margin
         passed = hits.score >= needed
         weak = Hits(*(column[~passed] for column in hits))
         passed[~passed] = trial_scores(alphabet, queries, targets, weak) >= needed[~passed]

@@ -14,7 +14,7 @@ from evalspec.homology.align import aligned_zeros
 from evalspec.homology.scoring import EDGE, Codes
 from evalspec.homology.seeds import SPACING, WINDOW, SeedIndex, Side
 from evalspec.homology.sensitivity import CLASS_COST, RARE_BONUS
-from evalspec.homology.vectors import at_most, filled, load, lowest, ones
+from evalspec.homology.vectors import BYTES, at_most, filled, load, lowest, ones, prefetch
 
 # Beyond every score that a trial asks for, and within a byte.
 ENOUGH = 100
@@ -24,8 +24,10 @@ MAX_EXTENSION = SPACING
 ROW = 32
 # The seeds of each side that are compared at a time, which fit in the processor's first cache.
 SLICE, LANES, BATCH = 512, 8, 32
-# A slice holds five planes of bits for its windows, then its strands' families and their numbers.
-PLANES, FAMILY, NUMBER = 5, 5, 6
+# A slice holds seven planes of bits for its windows, then its strands' families and their numbers.
+PLANES, FAMILY, NUMBER = 7, 7, 8
+# The letters of a seed are requested from memory this many seeds before they are read.
+AHEAD = 16
 _BUSY = SLICE * SLICE // LANES + 1
 _WHOLE = (1 << WINDOW) - 1
 
@@ -49,6 +51,8 @@ class Seeds(NamedTuple):
     behind: int
     # The most that a window may cost, by the number of blanks in the query's.
     allowed: Ints
+    # What any two letters that are not identical add to its cost.
+    inexact: int = 0
 
 
 class Scope(NamedTuple):
@@ -103,6 +107,8 @@ def _scan(
     query_codes, target_codes = queries.codes, targets.codes
     cells = np.empty((BATCH, 2 * MAX_EXTENSION), np.uint16)
     for word in range(len(our_bounds) - 1):
+        if their_bounds[word] == their_bounds[word + 1]:
+            continue
         for first in range(our_bounds[word], our_bounds[word + 1], SLICE):
             n_ours = min(SLICE, our_bounds[word + 1] - first)
             _gather(queries, our_places, first, n_ours, seeds.behind, scope.query_families, ours)
@@ -110,7 +116,7 @@ def _scan(
                 n_theirs = min(SLICE, their_bounds[word + 1] - second)
                 families = scope.target_families
                 _gather(targets, their_places, second, n_theirs, seeds.behind, families, theirs)
-                count = _compare(ours, n_ours, theirs, n_theirs, scope, seeds.allowed, flagged)
+                count = _compare(ours, n_ours, theirs, n_theirs, scope, seeds, flagged)
                 for number in range(count):
                     # The letters of many hits are fetched together, so that the waits overlap.
                     for hit in range(min(BATCH, count - number) if number % BATCH == 0 else 0):
@@ -134,7 +140,10 @@ def _gather(
     side: Side, places: Ints, first: int, count: int, behind: int, families: Ints, into: Ints
 ) -> None:
     for seed in range(count):
-        place = places[np.uint64(first + seed)]
+        place, later = places[np.uint64(first + seed)], places[np.uint64(first + seed + AHEAD)]
+        prefetch(side.traits, later - behind)
+        prefetch(side.traits, later - behind + BYTES - 1)
+        prefetch(side.owners, later // SPACING)
         traits = load(side.traits, place - behind)
         for plane in range(PLANES):
             bit = filled(traits, 1 << plane)
@@ -150,7 +159,7 @@ def _compare(
     theirs: Ints,
     n_theirs: int,
     scope: Scope,
-    allowed: Ints,
+    seeds: Seeds,
     flagged: Ints,
 ) -> int:
     """List the pairs of seeds whose windows are alike, and count them.
@@ -158,7 +167,7 @@ def _compare(
     A branch on a match cannot be predicted. So each vector's matches are written down, and only
     those that hold any stay. They are kept at the end of `flagged` until they are spelled out.
     """
-    first_target, spare = scope.first_target, scope.spare
+    first_target, spare, allowed = scope.first_target, scope.spare, seeds.allowed
     start, busy = 0, len(flagged) - 1
     for seed in range(n_ours):
         query = np.uint64(ours[NUMBER * SLICE + seed])
@@ -169,6 +178,7 @@ def _compare(
         first, second = filled(ours, ours[seed]), filled(ours, ours[SLICE + seed])
         third, rare = filled(ours, ours[2 * SLICE + seed]), filled(ours, ours[3 * SLICE + seed])
         hydrophobic, definite = filled(ours, ours[4 * SLICE + seed]), filled(ours, ~blank)
+        low, high = filled(ours, ours[5 * SLICE + seed]), filled(ours, ours[6 * SLICE + seed])
         perfect = CLASS_COST * ones(blank) - RARE_BONUS * ones(ours[3 * SLICE + seed] & ~blank)
         most = filled(ours, min(allowed[np.uint64(ones(blank))], perfect + spare[query]))
         for group in range(start // LANES, (n_theirs + LANES - 1) // LANES):
@@ -178,6 +188,9 @@ def _compare(
             differ = differ | (load(theirs, 3 * SLICE + at) ^ rare)
             cost = ones((load(theirs, 4 * SLICE + at) ^ hydrophobic) & definite)
             cost = cost + filled(ours, CLASS_COST) * ones(differ)
+            if seeds.inexact:
+                apart = (load(theirs, 5 * SLICE + at) ^ low) | (load(theirs, 6 * SLICE + at) ^ high)
+                cost = cost + filled(ours, np.uint8(seeds.inexact)) * ones(differ | apart)
             alike = at_most(cost - filled(ours, RARE_BONUS) * ones(rare ^ (rare & differ)), most)
             flagged[np.uint64(busy)] = (seed * SLICE + at) << LANES | alike
             busy -= alike != 0

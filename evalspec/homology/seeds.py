@@ -18,6 +18,10 @@ CLASSES = {
     "dna": ("A", "C", "G", "T"),
 }
 HYDROPHOBIC = {"protein": "LVIMFYCW", "dna": ""}
+# What a match in each class of residue says for homology: the log odds, in quarters of a bit.
+EVIDENCE = np.array([6, 5, 12, 13, 7, 8, 7, 11, 18, 20, 15, 0, 0, 0, 0, 0], np.uint8)
+# Seeds of varying length are hashed to so many words.
+HASHED_WORDS = 2**20
 # Edges and ambiguous letters. They differ between the two sides so that they never match.
 BLANK_IN_QUERY, BLANK_IN_TARGET = 15, 14
 WINDOW = 48
@@ -34,7 +38,7 @@ class Side(NamedTuple):
     codes: Codes
     starts: Ints
     lengths: Ints
-    # Each letter's class in four bits, and in the fifth whether it is hydrophobic.
+    # Each letter's class in four bits, whether it is hydrophobic, and its place in its class.
     traits: Codes
     # The strand that each run of SPACING places belongs to.
     owners: Ints
@@ -43,7 +47,7 @@ class Side(NamedTuple):
 class SeedIndex(NamedTuple):
     """Word w starts at the places from `bounds[w]` to `bounds[w + 1]`, which ascend."""
 
-    bounds: Ints
+    bounds: Places
     places: Places
 
 
@@ -54,20 +58,30 @@ def lay_out(alphabet: Alphabet, strands: Segments, blank: int) -> Side:
     _copy(strands, starts, codes)
     traits = np.full(EDGE + 1, blank, np.uint8)
     for number, letters in enumerate(CLASSES[alphabet]):
-        traits[encode(letters, alphabet)] = number
+        traits[encode(letters, alphabet)] = number | np.arange(len(letters)) << 5
     traits[encode(HYDROPHOBIC[alphabet], alphabet)] |= 1 << 4
     owners = np.searchsorted(starts, np.arange(SPACING, len(codes) + SPACING, SPACING)) - 1
-    by_letter = codes.tobytes().translate(traits.tobytes().ljust(256))
-    return Side(codes, starts, strands.lengths, np.frombuffer(by_letter, np.uint8), owners)
+    return Side(codes, starts, strands.lengths, _translated(codes, traits), owners.astype(np.int32))
 
 
-def index_seeds(alphabet: Alphabet, side: Side, pattern: str) -> SeedIndex:
-    """In `pattern`, a 1 marks a letter of the seed and a 0 a letter that is skipped."""
+def _translated(codes: Codes, table: Codes) -> Codes:
+    return np.frombuffer(codes.tobytes().translate(table.tobytes().ljust(256)), np.uint8)
+
+
+def index_seeds(alphabet: Alphabet, side: Side, pattern: str, evidence: int = 0) -> SeedIndex:
+    """In `pattern`, a 1 marks a letter of the seed and a 0 a letter that is skipped.
+
+    With `evidence`, a seed ends as soon as its letters give so much, so seeds of common letters
+    are the longest. That finds more homologs for each chance match than a fixed length would.
+    """
     kinds = len(CLASSES[alphabet])
     offsets = np.flatnonzero([mark == "1" for mark in pattern])
-    bounds = np.zeros(kinds ** len(offsets) + 2, np.int64)
-    words, places = np.zeros(len(side.codes), np.int32), np.empty(len(side.codes), np.uint32)
-    _index(side, offsets, kinds, words, np.zeros(len(bounds), np.int32), bounds, places)
+    size = HASHED_WORDS if evidence else 1 << (kinds ** len(offsets) - 1).bit_length()
+    bounds, places = np.zeros(size + 2, np.uint32), np.empty(len(side.codes), np.uint32)
+    words = np.zeros(len(side.codes), np.int32)
+    given = _translated(side.traits, np.tile(EVIDENCE, 16))
+    _spell(side, offsets, kinds, given, evidence or np.iinfo(np.int32).max, size - 1, words)
+    _index(side, words, np.zeros(size, np.uint8), bounds, places)
     return SeedIndex(bounds[:-1], places)
 
 
@@ -80,18 +94,29 @@ def _copy(strands: Segments, starts: Ints, codes: Codes) -> None:
 
 
 @kernel
-def _index(
-    side: Side, offsets: Ints, kinds: int, words: Ints, copies: Ints, bounds: Ints, places: Places
+def _spell(
+    side: Side, offsets: Ints, kinds: int, given: Codes, evidence: int, mask: int, words: Ints
 ) -> None:
-    """A counting sort. A place with no seed has a negative word."""
+    """Each place's word, which is negative if it has no seed. `given` is each letter's evidence."""
     traits = side.traits
     for strand in range(len(side.starts)):
         start, length = side.starts[strand], side.lengths[strand]
-        own, most = words[start : start + length], COPIES + length // LETTERS_PER_COPY
+        own, wanted = words[start : start + length], np.full(length, evidence, np.int32)
         for offset in offsets:
             for at in range(length):
                 kind = traits[np.uint64(start + offset + at)] & 15
-                own[at] = own[at] * kinds + kind if (kind < kinds) & (own[at] >= 0) else -1
+                longer = (own[at] * kinds + kind + 1) & mask
+                longer = longer if (kind < kinds) & (own[at] >= 0) else -1
+                own[at] = longer if wanted[at] > 0 else own[at]
+                wanted[at] -= given[np.uint64(start + offset + at)]
+
+
+@kernel
+def _index(side: Side, words: Ints, copies: Codes, bounds: Places, places: Places) -> None:
+    """A counting sort."""
+    for strand in range(len(side.starts)):
+        start, length = side.starts[strand], side.lengths[strand]
+        own, most = words[start : start + length], COPIES + length // LETTERS_PER_COPY
         for at in range(length):
             if own[at] >= 0 and copies[np.uint64(own[at])] < most:
                 copies[np.uint64(own[at])] += 1

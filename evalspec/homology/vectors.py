@@ -13,7 +13,7 @@ from numba import types
 from numba.core import cgutils
 from numba.extending import lower_builtin, type_callable
 
-from evalspec.core.simd import VectorType, broadcast, loader, operation, shuffle
+from evalspec.core.simd import INT32, VectorType, broadcast, loader, operation, shuffle
 
 BYTES = 64
 
@@ -45,6 +45,19 @@ def store(_: Any, array: Any, at: Any, vector: Any) -> Any:
         builder.store(values[2], _address(context, builder, array, values), align=1)
 
     return types.void(array, types.intp, Vector(array.dtype)), emit
+
+
+@operation
+def prefetch(_: Any, array: Any, at: Any) -> Any:
+    """Start to bring an element into the cache. Its index may be out of bounds."""
+
+    def emit(context: Any, builder: Any, _: Any, values: Any) -> None:
+        address = builder.bitcast(_address(context, builder, array, values), cgutils.voidptr_t)
+        signature = ir.FunctionType(ir.VoidType(), [address.type, INT32, INT32, INT32])
+        function = cgutils.get_or_insert_function(builder.module, signature, "llvm.prefetch.p0")
+        builder.call(function, [address, INT32(0), INT32(3), INT32(1)])
+
+    return types.void(array, types.intp), emit
 
 
 @operation

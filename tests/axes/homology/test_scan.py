@@ -54,3 +54,17 @@ def test_each_pair_gets_its_best_hit_whatever_lies_beside_it():
     plain = np.tril([[plain_hit(q, t) for q in library.texts] for t in library.texts], -1)
     assert found.tolist() == np.where(plain >= floor, plain, 0).tolist()
     assert {0, floor - 1, floor, ENOUGH} <= set(plain.flat)
+
+
+def test_a_seed_of_rare_letters_is_shorter_than_one_of_common_letters():
+    def meet(one, other):
+        library, _ = build_library([one, other], "protein")
+        side = lay_out("protein", library.strands, BLANK_IN_QUERY)
+        bounds, places = index_seeds("protein", side, "11111111", evidence=36)
+        seeds = np.flatnonzero(np.isin(places[: bounds[-1]], side.starts))
+        return len(seeds) == 2 and np.ptp(np.searchsorted(bounds, seeds, side="right")) == 0
+
+    assert meet("WCKKKKKK", "WCDDDDDD")
+    assert not meet("LALAKKKK", "LALADDDD")
+    assert meet("LALALALK", "VSITMSVD")
+    assert not meet("WXKKKKKK", "WXKKKKKR")
