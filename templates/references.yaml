@@ -654,3 +654,98 @@ Tavtigian et al. 2018:
   volume: '20'
   pages: 1054-1060
   doi: 10.1038/gim.2017.210
+Stijnen, Hamza and Özdemir 2010:
+  author: Stijnen, T. and Hamza, T. H. and Özdemir, P.
+  title: Random effects meta-analysis of event outcome in the framework of the generalized linear mixed model with applications in sparse data
+  journal: Statistics in Medicine
+  volume: '29'
+  pages: 3046-3067
+  doi: 10.1002/sim.4040
+Efron 1969:
+  author: Efron, B.
+  title: Student's t-test under symmetry conditions
+  journal: Journal of the American Statistical Association
+  volume: '64'
+  pages: 1278-1302
+  doi: 10.1080/01621459.1969.10501056
+McSherry and Najork 2008:
+  author: McSherry, F. and Najork, M.
+  title: Computing information retrieval performance measures efficiently in the presence of tied scores
+  booktitle: Advances in Information Retrieval (ECIR 2008), Lecture Notes in Computer Science
+  volume: '4956'
+  pages: 414-421
+  doi: 10.1007/978-3-540-78646-7_38
+Park and Marcotte 2012:
+  author: Park, Y. and Marcotte, E. M.
+  title: Flaws in evaluation schemes for pair-input computational predictions
+  journal: Nature Methods
+  volume: '9'
+  pages: 1134-1136
+  doi: 10.1038/nmeth.2259
+Zamyatnin 1972:
+  author: Zamyatnin, A. A.
+  title: Protein volume in solution
+  journal: Progress in Biophysics and Molecular Biology
+  volume: '24'
+  pages: 107-123
+  doi: 10.1016/0079-6107(72)90005-3
+Kyte and Doolittle 1982:
+  author: Kyte, J. and Doolittle, R. F.
+  title: A simple method for displaying the hydropathic character of a protein
+  journal: Journal of Molecular Biology
+  volume: '157'
+  pages: 105-132
+  doi: 10.1016/0022-2836(82)90515-0
+Fay and Feuer 1997:
+  author: Fay, M. P. and Feuer, E. J.
+  title: 'Confidence intervals for directly standardized rates: a method based on the gamma distribution'
+  journal: Statistics in Medicine
+  volume: '16'
+  pages: 791-801
+Henikoff and Henikoff 1992:
+  author: Henikoff, S. and Henikoff, J. G.
+  title: Amino acid substitution matrices from protein blocks
+  journal: Proceedings of the National Academy of Sciences
+  volume: '89'
+  pages: 10915-10919
+  doi: 10.1073/pnas.89.22.10915
+Steinegger and Söding 2018:
+  author: Steinegger, M. and Söding, J.
+  title: Clustering huge protein sequence sets in linear time
+  journal: Nature Communications
+  volume: '9'
+  pages: '2542'
+  doi: 10.1038/s41467-018-04964-5
+Stiffler et al. 2015:
+  author: Stiffler, M. A. and Hekstra, D. R. and Ranganathan, R.
+  title: Evolvability as a function of purifying selection in TEM-1 β-lactamase
+  journal: Cell
+  volume: '160'
+  pages: 882-892
+  doi: 10.1016/j.cell.2015.01.035
+Chawla et al. 2002:
+  author: Chawla, N. V. and Bowyer, K. W. and Hall, L. O. and Kegelmeyer, W. P.
+  title: 'SMOTE: synthetic minority over-sampling technique'
+  journal: Journal of Artificial Intelligence Research
+  volume: '16'
+  pages: 321-357
+Levina and Bickel 2005:
+  author: Levina, E. and Bickel, P. J.
+  title: Maximum likelihood estimation of intrinsic dimension
+  journal: Advances in Neural Information Processing Systems
+  volume: '17'
+  pages: 777-784
+Riley et al. 2020:
+  author: Riley, R. D. and Ensor, J. and Snell, K. I. E. and others
+  title: Calculating the sample size required for developing a clinical prediction model
+  journal: BMJ
+  volume: '368'
+  pages: m441
+  doi: 10.1136/bmj.m441
+Riley et al. 2021:
+  author: Riley, R. D. and Debray, T. P. A. and Collins, G. S. and others
+  title: Minimum sample size for external validation of a clinical prediction model with a binary outcome
+  journal: Statistics in Medicine
+  volume: '40'
+  pages: 4230-4251
+  doi: 10.1002/sim.9025

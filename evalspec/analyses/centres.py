@@ -18,7 +18,12 @@ from evalspec.inference.analysis import standard_errors
 from evalspec.inference.delong import DeLong
 from evalspec.inference.estimands import Estimand, Scope
 from evalspec.inference.links import link_of
-from evalspec.inference.meta_analysis import random_effects, wide_prediction_interval
+from evalspec.inference.meta_analysis import (
+    are_sparse,
+    poisson_working_values,
+    random_effects,
+    wide_prediction_interval,
+)
 from evalspec.inference.rows import HeldOut
 from evalspec.inference.sample import FEW_DELETIONS, Sample, Settings
 from evalspec.inference.support import find_support
@@ -27,6 +32,8 @@ from evalspec.metrics.variances import variance_formula
 from evalspec.plan.groupings import centres_of
 from evalspec.plan.plan import TaskPlan
 from evalspec.results.pooled import Centre, MetaAnalysis
+
+_ESTIMATED = ("value", "variance", "observed", "expected")
 
 
 def estimate_centres(
@@ -47,7 +54,7 @@ def estimate_centres(
                 if len(rows) and some:
                     for fields in _estimates(replace(whole, tested=rows), some, settings):
                         # Observations with no value come from unknown centres.
-                        unknown = {"value": None, "variance": None} if level == NO_VALUE else {}
+                        unknown = dict.fromkeys(_ESTIMATED * (level == NO_VALUE))
                         yield Centre(**place, **fields | unknown)
 
 
@@ -72,8 +79,8 @@ def _estimates(
                 fields["resampled"] = usual is None
         elif value is not None and found.low is not None and estimand.metric.is_proportion:
             fields |= _corrected_proportion(part, estimand, value)
-        elif value == 0 and estimand.metric.is_risk_ratio:
-            fields |= _corrected_risk_ratio(part, estimand)
+        if value is not None and estimand.metric.is_risk_ratio:
+            fields |= _events(part, estimand, value)
         yield fields
 
 
@@ -94,17 +101,29 @@ def _corrected_proportion(part: HeldOut, estimand: Estimand, value: float) -> di
     return {"value": log(hits / misses), "variance": 1 / hits + 1 / misses, "corrected": True}
 
 
-def _corrected_risk_ratio(part: HeldOut, estimand: Estimand) -> dict[str, Any]:
-    """Adds a half to the observed and the expected number of events, where none was observed.
-
-    To leave such a centre out would hide the strongest evidence that risks are overestimated.
-    """
+def _events(part: HeldOut, estimand: Estimand, ratio: float) -> dict[str, float]:
     sample, risk = _evaluated(part, estimand)
-    if (follow_up := sample.outcome.follow_up) is not None:
-        # No event could have been seen after censoring, so only complete follow-up is counted.
-        risk = risk * (follow_up.time >= follow_up.horizon)
-    expected = sample.n_effective * weights.mean(risk, sample.weight)
-    return {"value": log(0.5 / (expected + 0.5)), "variance": 1 / 0.5, "corrected": True}
+    follow_up = sample.outcome.follow_up
+    # No event is no evidence, if nobody was followed to the horizon.
+    if not ratio and follow_up is not None and follow_up.time.max() < follow_up.horizon:
+        return {}
+    expected = len(risk) * weights.mean(risk, sample.weight)
+    return {"observed": ratio * expected, "expected": expected}
+
+
+def _sparse_counts(centres: Sequence[Centre]) -> Floats | None:
+    """The observed and expected events of the centres that have them, if the events are few.
+
+    They are scaled to have the variance of Poisson counts, which allows for common outcomes,
+    clusters, weights and censoring.
+    """
+    counts = np.array([(own.observed, own.expected) for own in centres if own.expected]).T
+    if not counts.size or counts.shape[1] < 2 or not counts[0].any():
+        return None
+    known = [(own.observed, own.variance) for own in centres if own.observed and own.variance]
+    if known:
+        counts *= sum(n for n, _ in known) / sum(n * n * variance for n, variance in known)
+    return counts if are_sparse(counts[0]) else None
 
 
 def _usual_variance(
@@ -143,7 +162,8 @@ def meta_analyses(task: TaskPlan, centres: Sequence[Centre]) -> Iterator[MetaAna
 
 
 def _meta_analysis(centres: Sequence[Centre], metric: Metric, level: float) -> MetaAnalysis:
-    used = [own for own in centres if own.variance is not None]
+    counts = _sparse_counts(centres)
+    used = [own for own in centres if (own.variance if counts is None else own.expected)]
     left_out, link = len(centres) - len(used), link_of(metric)
     fields = centres[0].model_dump(include={"task", "split", "model", "metric", "horizon"}) | {
         "by": centres[0].subgroup_by,
@@ -151,6 +171,7 @@ def _meta_analysis(centres: Sequence[Centre], metric: Metric, level: float) -> M
         "n_left_out": left_out,
         "n": sum(own.n for own in used),
         "scale": metric.link,
+        "poisson": counts is not None,
         "resampled": any(own.resampled for own in used),
     }
     notes = [
@@ -165,7 +186,11 @@ def _meta_analysis(centres: Sequence[Centre], metric: Metric, level: float) -> M
     if len(used) < 2:
         notes.append("A meta-analysis needs estimates from at least two groups.")
         return MetaAnalysis(**fields, note=" ".join(notes))
-    values, variances = np.array([(own.value, own.variance) for own in used]).T
+    if counts is None:
+        values, variances = np.array([(own.value, own.variance) for own in used]).T
+    else:
+        values, variances = poisson_working_values(*counts)
+        notes.append("The groups had few events, so a Poisson random-effects model was used.")
     fit = random_effects(values, variances)
     intervals = {"": fit.confidence_interval(level)}
     if (usual := fit.prediction_interval(level)) is not None:

@@ -4,13 +4,18 @@ from dataclasses import dataclass
 from math import sqrt
 
 import numpy as np
-from scipy.special import chdtri, ndtr
+from scipy.special import chdtri, logsumexp, ndtr, softmax, wrightomega
 
 from evalspec.core.arrays import Floats
 from evalspec.inference.method import t_quantile
 
 # The likelihood can have several maxima, so the highest is first located on a grid.
 _GRID = np.append(0, np.logspace(-8, 4, 241))
+# With fewer events than this in some centre, log O/E is too far from normal.
+MIN_EVENTS = 2.5
+# The most that the weights of centres may bias the pooled log O/E, in standard errors.
+MAX_BIAS = 0.75
+_MAX_TAU = 4.0
 _PERCENTILES = (np.arange(400) + 0.5) / 400
 
 
@@ -50,6 +55,44 @@ def random_effects(values: Floats, variances: Floats) -> RandomEffects:
     precisions = 1 / variances
     typical = (k - 1) * precisions.sum() / (precisions.sum() ** 2 - np.square(precisions).sum())
     return RandomEffects(k, mean, se, tau2, float(100 * tau2 / (tau2 + typical)))
+
+
+def are_sparse(observed: Floats) -> bool:
+    """A centre with few events by chance gets a small weight, which adds about 0.5 to each."""
+    return bool(observed.min() < MIN_EVENTS or len(observed) / 2 > MAX_BIAS * observed.sum() ** 0.5)
+
+
+def poisson_working_values(observed: Floats, expected: Floats) -> tuple[Floats, Floats]:
+    """Each centre's log O/E and its variance, as a Poisson model with normal random effects has it.
+
+    They linearise the model at its maximum likelihood. So the weights come from fitted numbers of
+    events, and a centre with none needs no correction.
+    """
+    from scipy.optimize import minimize  # slow to import
+
+    nodes, masses = np.polynomial.hermite_e.hermegauss(15)
+
+    def posterior(mean: float, tau: float) -> tuple[Floats, Floats]:
+        """By adaptive quadrature: each centre's points, and the logarithms of their weights."""
+        tau = max(abs(tau), 1e-9)
+        curvature = wrightomega(np.log(tau**2 * expected) + mean + tau**2 * observed)
+        sd = (1 + curvature) ** -0.5
+        u = tau * observed - curvature / tau + nodes[:, None] * sd
+        ratio = mean + tau * u
+        density = observed * ratio - expected * np.exp(ratio) - u**2 / 2
+        return ratio, density + np.log(sd) + (np.log(masses) + nodes**2 / 2)[:, None]
+
+    overall = np.log(observed.sum() / expected.sum())
+    mean, tau = minimize(
+        lambda x: -logsumexp(posterior(*x)[1], axis=0).sum(),
+        [overall, 0.5],
+        method="Nelder-Mead",
+        bounds=[(overall - 10, overall + 10), (-_MAX_TAU, _MAX_TAU)],
+        options={"xatol": 1e-8, "fatol": 1e-10},
+    ).x
+    ratio, weights = posterior(mean, tau)
+    fitted = expected * (softmax(weights, axis=0) * np.exp(ratio)).sum(axis=0)
+    return mean + (tau**2 + 1 / fitted) * (observed - fitted), 1 / fitted
 
 
 def wide_prediction_interval(values: Floats, variances: Floats, level: float) -> Floats:

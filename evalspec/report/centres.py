@@ -156,7 +156,13 @@ def methods(view: TaskView, cite: Callable[..., str]) -> Iterator[str]:
     how = ", where these apply, and otherwise from ".join(ways[way] for way in sorted(used))
     yield from [f"The variances of the groups' estimates came from {how}."] * bool(how)
     if any(own.n_corrected for own in found):
-        yield "Where a group had a count of 0, such as no events, 0.5 was added to its counts."
+        yield "Where a proportion was 0 or 1 in a group, 0.5 was added to both of its counts."
+    if any(own.poisson for own in found):
+        yield (
+            "Where groups had few events, the ratio of observed to expected events was pooled by a "
+            "Poisson model with normal random effects "
+            f"{cite('Stijnen, Hamza and Özdemir 2010')}."
+        )
     yield (
         "Confidence intervals of pooled estimates used the larger of the Hartung–Knapp and Wald "
         f"standard errors {cite('Knapp and Hartung 2003')}. Heterogeneity was described by I² "

@@ -18,6 +18,9 @@ class Centre(Record):
     resampled: bool = False
     # Whether a half was added to its counts, because one of them was 0.
     corrected: bool = False
+    # For a ratio of risks: the numbers of events.
+    observed: float | None = None
+    expected: float | None = None
     horizon: float | None = None
 
 
@@ -52,5 +55,7 @@ class MetaAnalysis(Record):
     i2: float | None = None
     # Whether the variances within groups came from resampling, and not from the usual formulas.
     resampled: bool = False
+    # Whether the groups had so few events that a Poisson model of their counts was fitted.
+    poisson: bool = False
     note: str | None = None
     horizon: float | None = None

@@ -5,7 +5,11 @@ from scipy.special import ndtr
 from sklearn.linear_model import LogisticRegression
 
 import evalspec
-from evalspec.inference.meta_analysis import random_effects, wide_prediction_interval
+from evalspec.inference.meta_analysis import (
+    poisson_working_values,
+    random_effects,
+    wide_prediction_interval,
+)
 from tests.helpers import one
 from tests.pooling.cohorts import GLM, ORACLE, cohort, needs_oracle, reference, refusal, run
 from tests.report.text import report_text
@@ -139,12 +143,34 @@ def test_a_centre_without_events_lowers_the_pooled_oe_ratio():
     table = cohort()
     table.loc[table.centre == "c0", "y"] = 0
     found = one(run(table, subgroups=POOLED, metrics=["oe_ratio"]).meta_analyses)
-    observed, expected = table.groupby("centre")[["y", "risk"]].sum().to_numpy().T
-    values = np.log(np.append(0.5 / (expected[0] + 0.5), observed[1:] / expected[1:]))
-    fit = random_effects(values, np.append(2, 1 / observed[1:] - 1 / 40))
-    assert (found.k, found.n_left_out) == (6, 0)
-    assert (found.value, found.tau2) == pytest.approx((np.exp(fit.mean), fit.tau2))
-    assert "In 1 group with a count of 0" in found.note
+    others = one(
+        run(table[table.centre > "c0"], subgroups=POOLED, metrics="oe_ratio").meta_analyses
+    )
+    assert (found.k, found.n_left_out, found.poisson) == (6, 0, True)
+    assert found.value < 0.9 * others.value
+
+
+def test_small_centres_that_are_alike_have_the_overall_oe_ratio():
+    events = np.tile([0, 1, 1, 2, 2, 2, 3, 4], 3)
+    table = pd.DataFrame({"id": range(24 * 50), "centre": np.arange(24 * 50) // 50, "risk": 0.04})
+    table["y"] = 1 * (table.id % 50 < events[table.centre])
+    results = run(table, subgroups=POOLED, metrics=["oe_ratio"])
+    found = one(results.meta_analyses)
+    assert (found.value, found.tau2) == pytest.approx((events.mean() / 2, 0), abs=1e-6)
+    assert "Poisson model" in " ".join(report_text(results.records).values())
+
+
+def test_centres_with_few_events_do_not_bias_the_pooled_oe_ratio():
+    random, errors, covered = np.random.default_rng(0), [], []
+    for _ in range(80):
+        expected = random.uniform(0.5, 6, 40)
+        observed = random.poisson(expected * np.exp(random.normal(-0.1, 0.3, 40)))
+        fit = random_effects(*poisson_working_values(observed, expected))
+        low, high = fit.confidence_interval(0.95)
+        errors.append(fit.mean + 0.1)
+        covered.append(low < -0.1 < high)
+    assert abs(np.mean(errors)) < 0.04
+    assert np.mean(covered) > 0.9
 
 
 def test_the_calibration_line_of_a_continuous_outcome_is_pooled():
