@@ -58,7 +58,7 @@ class Copies:
 def find_copies(columns: Sequence[Column], y: Floats, groupings: Sequence[Ints] = ()) -> Copies:
     """Columns that describe the groups of a grouping, such as patients, repeat by design."""
     if not _any_equal(columns, len(y)):
-        return Copies(np.full(len(y), -1))
+        return Copies(np.broadcast_to(-1, len(y)))
     values = [column(np.arange(len(y))) for column in columns]
     codes = sorted(_distinct_rankings(values), key=np.max)
     profile, outcome = _profiles_of(codes, len(y)), _ranked(y)

@@ -121,7 +121,7 @@ class Scoring:
         """For a split with no training rows: `rows`, assigned singly or in whole groups."""
         groups = np.arange(len(rows)) if groups is None else groups
         random = np.random.default_rng(derive_seed(self.seed, "leakage folds"))
-        own, fold = renumber(groups[rows]), np.full(len(rows), -1)
+        own, fold = renumber(groups[rows]), np.full(len(rows), -1, np.int8)
         fold[rows] = (random.permutation(own.max() + 1) % CROSS_FOLDS)[own]
         return Folds.testing(fold, int(fold.max()) + 1)
 

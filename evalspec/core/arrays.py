@@ -11,9 +11,9 @@ Mask = NDArray[np.bool_]
 
 
 def renumber(codes: Ints) -> Ints:
-    """Number non-negative codes consecutively, keeping their order."""
+    """Number non-negative codes consecutively, keeping their order. The result may be `codes`."""
     held = np.bincount(codes) > 0
-    return codes.astype(np.intp) if held.all() else (np.cumsum(held) - 1)[codes]
+    return codes.astype(np.intp, copy=False) if held.all() else (np.cumsum(held) - 1)[codes]
 
 
 def distinct(values: Ints | Floats) -> tuple[NDArray[Any], Ints]:

@@ -19,6 +19,8 @@ from evalspec.core.compiled import kernel
 MIN_PACKED = 20_000
 # Kept ranks take 8 bytes a value. Past this many in all, values are sorted each time.
 MAX_KEPT = 20_000_000
+# With larger arrays, memory is scarcer than time.
+MAX_KEPT_OF_ONE = 5_000_000
 # A smaller proportion of an array is quicker to sort than to pick out of the array's order.
 MIN_PICKED = 0.25
 # Up to here, to compare a value with every edge is quicker than a search's unpredictable steps.
@@ -72,7 +74,7 @@ def column(values: Floats, number: int) -> Floats:
 
 
 def _keep(values: Floats, find: Callable[[Floats], Ranks]) -> None:
-    if len(values) >= MIN_PACKED and values.size <= MAX_KEPT and id(values) not in _kept:
+    if len(values) >= MIN_PACKED and values.size <= MAX_KEPT_OF_ONE and id(values) not in _kept:
         _kept[id(values)] = _Kept(find)
         weakref.finalize(values, _kept.pop, id(values), None)
 

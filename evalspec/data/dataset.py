@@ -183,7 +183,8 @@ def select_rows(
     unwanted = listing(map(quote, data.outcome.exclude), "or", most=6)
     leave_out(excluded, f"the outcome is {unwanted}", ("data", "outcome"))
     leave_out(missing & ~excluded, "the outcome is missing", ("data", "outcome"))
-    rows, outcome = rows[~missing], outcome.take(~missing)
+    if missing.any():
+        rows, outcome = rows[~missing], outcome.take(~missing)
     if data.weight:
         weight = read_weights(column(data.weight))
         sampled = leave_out(weight == 0, ZERO_WEIGHT, ("data", "weight"))
@@ -201,9 +202,11 @@ def select_rows(
         refuse_rounded(ids, column(data.id[0]))
         release_memory()
         order = text_order(ids)[: named.sum()]
-        encoded = encode_sorted(canonical(ids.take(order)))
+        ids = ids.take(order)
+        release_memory()
+        encoded = encode_sorted(canonical(ids))
         # Numbered by their first spellings, so that distinct ids keep their written order.
-        same_id = encoded.indices.to_numpy().astype(np.intp)
+        same_id = encoded.indices.to_numpy().astype(np.intp, copy=False)
         if len(encoded.dictionary) < len(order):
             by_content = _by_content(same_id, [column(name).take(order) for name in columns])
             order, same_id = order[by_content], same_id[by_content]
@@ -227,6 +230,8 @@ def select_rows(
                     "only in leading zeros, punctuation, a prefix or a version number, and the "
                     f"check for duplicates treats them as equal. {IF_DIFFERENT}"
                 )
+        del ids, encoded
+        release_memory()
         rows, outcome = rows[order], outcome.take(order)
     if outcome.weight is not None:
         outcome = replace(outcome, weight=rescaled(outcome.weight))

@@ -83,7 +83,7 @@ def parse_numbers(cells: Cells, infinite: bool = False) -> tuple[Floats, Mask]:
     numbers, is_text = _parse(cells)
     for code in as_numbers(cells.table.keys.missing_in(cells.name)):
         numbers = np.where(numbers == cells.as_stored(code), np.nan, numbers)
-    too_large = np.abs(numbers) > LARGEST
+    too_large = (numbers > LARGEST) | (numbers < -LARGEST)
     if too_large.any() and (too_large := too_large & ~(infinite & np.isinf(numbers))).any():
         remedy = "Replace it with a finite number below 1e100, or list it under `missing`."
         raise cells.refuse(too_large, "is infinite or too large", remedy)

@@ -12,7 +12,7 @@ from evalspec.core.errors import Key, error
 from evalspec.core.prose import count, listing, quote
 from evalspec.data.cells import Cells
 from evalspec.data.clinvar import with_preset
-from evalspec.data.dataset import Dataset
+from evalspec.data.dataset import Dataset, release_memory
 from evalspec.data.identifiers import canonical_name
 from evalspec.data.lists import reduced
 from evalspec.data.numbers import LARGEST, read_numbers
@@ -56,6 +56,7 @@ class ScoreReader:
             self._warn_of_missing(columns, model.reduce)
         if model.output in _RISKS:
             scores = _probabilities(cells, scores, model.output == "percent")
+        release_memory()
         scores = np.clip(scores, -INFINITE, INFINITE)
         return -scores if model.direction == "lower" else scores
 
