@@ -7,7 +7,7 @@ import logging
 def main() -> None:
     # Imports make a million objects and little garbage. To search them for cycles, as they are
     # made and again at the exit, would take a fifth of a short run.
-    gc.set_threshold(200_000, 10, 100)
+    gc.set_threshold(1_500_000, 10, 100)
     logger = logging.getLogger("evalspec")
     logger.addHandler(logging.StreamHandler())
     logger.setLevel(logging.INFO)
