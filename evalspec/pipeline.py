@@ -2,14 +2,14 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
-from functools import partial
+from functools import cache, partial
 
 from evalspec.analyses.auditing import audit_task
 from evalspec.analyses.centres import meta_analyses
 from evalspec.analyses.claims.task import judge_claims
 from evalspec.analyses.evaluation import Analysis, TaskResults
 from evalspec.analyses.experiments.results import analyse_experiments
-from evalspec.analyses.final_models import add_final_models
+from evalspec.analyses.final_models import add_final_models, fit_regressions
 from evalspec.analyses.many_outcomes import OnStep, combine_outcomes, for_each_outcome
 from evalspec.analyses.performance import evaluate_split, fit_models
 from evalspec.analyses.reruns import Run, borrow_splits, pool_analyses
@@ -62,8 +62,12 @@ def _analyse_outcome(
 ) -> Analysis:
     analysis = Analysis(task)
     borrow_splits(analysis, first_repeat)
+    regressions = cache(partial(fit_regressions, task))
+    # A final model is one long fit, which would leave the other cores idle if it came last.
+    is_long = any(model.regression and model.threaded for model in task.models.values())
     for split in task.new_splits if task.models else ():
-        fits = fit_models(analysis, split, on_step)
+        fit = partial(fit_models, analysis, split, on_step)
+        fits = task.executor.beside(fit, regressions) if is_long else fit()
         on_step(Step("evaluate", task.name, split))
         evaluate_split(analysis, split, fits)
     for step in [step for step in task_steps(task) if step.action == "check"][:1]:
@@ -75,7 +79,7 @@ def _analyse_outcome(
         # The order of the splits depends on what the checks found at the primary horizon.
         analysis.add_checks(list(audit_task(task, {}, [], only=("related_rows",))))
     compare_splits(analysis)
-    add_final_models(analysis)
+    add_final_models(analysis, regressions())
     return analysis
 
 

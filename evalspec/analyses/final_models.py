@@ -29,6 +29,8 @@ from evalspec.spec.models import ColumnModel, EquationModel
 from evalspec.splits.build import whole_table, without_unusable
 
 Line = tuple[float, float]
+# With the warnings of their fits.
+Regressions = tuple[list[FinalModel], list[str]]
 _COMPETING = (
     "The coefficients are those of the cause-specific hazard of the event. The absolute risk also "
     "depends on the hazard of the competing event, so no single baseline survival gives it."
@@ -44,17 +46,29 @@ _WITHHELD = (
 )
 
 
-def add_final_models(analysis: Analysis) -> None:
-    task, into = analysis.task, analysis.records
-    if task.dataset.outcome_columns or task.context.repeat or not task.models:
-        return
-    used = without_unusable(whole_table(len(task.dataset)), task.axes).tested
-    for name in task.models:
+def _has_final_models(task: TaskPlan) -> bool:
+    return bool(task.models) and not (task.dataset.outcome_columns or task.context.repeat)
+
+
+def fit_regressions(task: TaskPlan) -> Regressions:
+    found, warnings = list[FinalModel](), list[str]()
+    for name in task.models if _has_final_models(task) else ():
         own = _with_shared_knots(task, name)
         if regression := own.models[name].regression:
-            fit = _FinalFit(own, name, regression, np.flatnonzero(used), analysis.warnings)
+            used = without_unusable(whole_table(len(task.dataset)), task.axes).tested
             with single_threaded():
-                into.final_models += fit.record()
+                found += _FinalFit(own, name, regression, np.flatnonzero(used), warnings).record()
+    return found, warnings
+
+
+def add_final_models(analysis: Analysis, regressions: Regressions | None = None) -> None:
+    """`regressions` are given if they were fitted ahead."""
+    task, into = analysis.task, analysis.records
+    if not _has_final_models(task):
+        return
+    fitted, warnings = regressions or fit_regressions(task)
+    into.final_models += fitted
+    analysis.warnings += warnings
     primary = task.spec.split_names[0]
     for found in into.recalibrations:
         if found.split == primary and found.intercept is not None and found.slope is not None:
@@ -90,7 +104,8 @@ class _FinalFit:
 
     @cached_property
     def design(self) -> Floats:
-        return self.terms.matrix.take(self.rows, axis=1)
+        matrix = self.terms.matrix
+        return matrix if len(self.rows) == matrix.shape[1] else matrix.take(self.rows, axis=1)
 
     def record(self) -> Iterator[FinalModel]:
         task, outcome = self.task, self.task.dataset.outcome.take(self.rows)
@@ -174,7 +189,8 @@ class _FinalFit:
         return list({c: None for c, rows in levels if any(np.ptp(a[rows]) == 0 for a in axes)})
 
     def _errors(self, found: Solution) -> StandardErrors:
-        task, design = self.task, self.design[found.estimable]
+        task = self.task
+        design = self.design if found.estimable.all() else self.design[found.estimable]
         outcome, clustering = task.dataset.outcome.take(self.rows), task.clustering.take(self.rows)
         covariance, influence = curvature(design, outcome, found.coefficients[found.estimable])
         independent = clustering.one_way and renumber(clustering.of_rows).max() + 1 == len(outcome)

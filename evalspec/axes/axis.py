@@ -2,6 +2,8 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
+from functools import cached_property
+from typing import TYPE_CHECKING
 
 import numpy as np
 
@@ -10,6 +12,9 @@ from evalspec.core.arrays import Floats, Ints, Mask
 from evalspec.core.errors import Key
 from evalspec.data.dates import Times
 from evalspec.spec.files import File
+
+if TYPE_CHECKING:
+    from evalspec.homology.library import Library
 
 
 @dataclass(frozen=True)
@@ -25,6 +30,12 @@ class Similarity:
     # Each key's sequence.
     texts: Sequence[str] = ()
     both_strands: bool = False
+
+    @cached_property
+    def library(self) -> "Library":
+        from evalspec.homology.library import build_library  # slow to import
+
+        return build_library(self.texts, "dna" if self.both_strands else "protein")[0]
 
     def nearest(self, queries: Mask, targets: Mask, ties: bool = False) -> tuple[Ints, Floats]:
         """Links from keys to their targets of highest identity, and each key's identity or 0.

@@ -7,7 +7,7 @@ from evalspec.core.arrays import Ints
 from evalspec.core.compiled import kernel
 from evalspec.homology.definition import MAX_SHORT
 from evalspec.homology.edits import batches, to_whole
-from evalspec.homology.library import Library, build_library
+from evalspec.homology.library import Library
 
 
 def neighbours(similarity: Similarity, queries: Ints, targets: Ints) -> Ints:
@@ -25,10 +25,7 @@ def neighbours(similarity: Similarity, queries: Ints, targets: Ints) -> Ints:
     links, _ = similarity.nearest(asked & long, known & long, ties=True)
     found = [np.array([same, same]), links]
     if len(rest := np.setdiff1d(queries, links[0])) and len(targets):
-        library, _ = build_library(
-            similarity.texts, "dna" if similarity.both_strands else "protein"
-        )
-        found.append(closest(library, rest, targets))
+        found.append(closest(similarity.library, rest, targets))
     return np.hstack(found)
 
 
@@ -54,13 +51,16 @@ def closest(library: Library, queries: Ints, targets: Ints) -> Ints:
 def _least_apart(edits: Ints, queries: Ints, targets: Ints) -> tuple[Ints, Ints]:
     """From the distances by target and query, and the lengths of each."""
     least, found = np.full(len(queries), np.inf), [(0, 0)][:0]
+    apart = np.empty(len(queries))
     for target in range(len(targets)):
+        size, n_least = targets[target], 0
         for query in range(len(queries)):
-            apart = edits[target, query] / max(queries[query], targets[target])
-            least[query] = min(least[query], apart)
-    for target in range(len(targets)):
-        for query in range(len(queries)):
-            if edits[target, query] / max(queries[query], targets[target]) == least[query]:
+            apart[query] = edits[target, query] / max(queries[query], size)
+            n_least += apart[query] <= least[query]
+        for query in range(len(queries) if n_least else 0):
+            if apart[query] <= least[query]:
+                least[query] = apart[query]
                 found.append((query, target))
+    found = [(q, t) for q, t in found if edits[t, q] / max(queries[q], targets[t]) == least[q]]
     pairs = np.array(found, np.intp).reshape(len(found), 2)
     return pairs[:, 0], pairs[:, 1]

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 from dataclasses import replace
-from functools import cache
+from functools import cache, partial
 from itertools import chain
 from typing import TYPE_CHECKING, Literal
 
@@ -12,6 +12,7 @@ from evalspec.checks.audit import Audit, Found
 from evalspec.checks.check import Check
 from evalspec.checks.wording import TOO_FEW
 from evalspec.core.prose import count, listing
+from evalspec.core.threads import thread_map, threads_for
 from evalspec.data.identifiers import codes_of
 from evalspec.data.numbers import parse_numbers
 from evalspec.models.categories import declared_categories
@@ -48,7 +49,9 @@ def run(audit: Audit) -> Iterator[Found]:
     def examine(model: str, columns: list[str], target: str) -> Found:
         scoring = targets[target]
         margin = audit.margin(MARGIN, model=model) * (1 - scoring.chance)
-        estimates = {k: found for c in columns for k, found in measured(target, c).items()}
+        jobs = threads_for(len(scoring.dataset), scoring.jobs)
+        each = thread_map(partial(measured, target), columns, jobs)
+        estimates = {name: found for own in each for name, found in own.items()}
         if not estimates:
             return audit.cannot(TOO_FEW, model=model)
         leaking = [name for name, estimate in estimates.items() if estimate.lower > margin]

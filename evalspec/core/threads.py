@@ -5,7 +5,7 @@ from collections.abc import Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, field
 from math import ceil
-from typing import Any, Protocol, TypeVar
+from typing import Any, Protocol, TypeVar, cast
 
 Item = TypeVar("Item")
 Result = TypeVar("Result")
@@ -13,6 +13,7 @@ Result = TypeVar("Result")
 Arrays = dict[str, Any]
 # How many steps wait on a cluster at once.
 SIDE_BY_SIDE = 8
+MIN_THREADED_ROWS = 20_000
 
 
 def available_cores() -> int:
@@ -29,6 +30,11 @@ def thread_map(
         return [function(item) for item in items]
     with ThreadPoolExecutor(jobs) as pool:
         return list(pool.map(function, items))
+
+
+def threads_for(n_rows: int, jobs: int) -> int:
+    """For a few array operations on each column. Short ones would only contend for Python."""
+    return jobs if n_rows >= MIN_THREADED_ROWS else 1
 
 
 def in_background(work: Callable[[], Result]) -> Result:
@@ -113,6 +119,11 @@ class Executor:
         if self.jobs < available_cores() or n_items <= self.jobs:
             return self.jobs
         return ceil(n_items / (n_items // self.jobs))
+
+    def beside(self, work: Callable[[], Result], ahead: Callable[[], object]) -> Result:
+        """With a second thread, `ahead` is also called, so that it can keep a result for later."""
+        steps: list[Callable[[], Any]] = [work, ahead][: self.jobs]
+        return cast(Result, thread_map(lambda step: step(), steps, self.jobs)[0])
 
     def overlap(self, step: Callable[[Item], Result], items: Sequence[Item]) -> list[Result]:
         """For steps that `map` their own work. A cluster needs several at once to stay busy."""

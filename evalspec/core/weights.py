@@ -52,7 +52,8 @@ def sd(values: Floats, weight: Weights, ddof: int = 0) -> Any:
 def quantiles(values: Floats, probabilities: Any, weight: Weights) -> Any:
     """NumPy's default quantiles, of the values repeated as often as their weights."""
     if weight is None:
-        return np.quantile(values, probabilities)
+        # NumPy sorts faster than it selects several ranks from unsorted values.
+        return np.quantile(np.sort(values), probabilities, overwrite_input=True)
     order = np.argsort(values)
     through = np.cumsum(weight[order])
     # Each value holds the ranks from that of its first copy to that of its last.

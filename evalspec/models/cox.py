@@ -8,7 +8,8 @@ from typing import Any, Self
 
 import numpy as np
 
-from evalspec.core.arrays import Floats, Mask
+from evalspec.core.arrays import Floats, Ints, Mask
+from evalspec.core.compiled import kernel
 
 MAX_STEPS = 30
 MAX_HALVINGS = 30
@@ -37,16 +38,15 @@ class RiskSets:
         rank = np.arange(len(self.term_time)) - (np.cumsum(ties) - ties)[self.term_time]
         self.removed = rank / ties[self.term_time]
         self.ties = ties
-        self.term_weight = (self._by_time(self.weight * self.event)[1:] / ties)[self.term_time]
+        tied = np.bincount(self.reached, self.weight * self.event, len(ties) + 1)[1:]
+        self.term_weight = (tied / ties)[self.term_time]
 
-    def _by_time(self, values: Floats) -> Floats:
-        return np.bincount(self.reached, values, len(self.times) + 1).astype(np.float64)
-
-    def totals(self, values: Floats) -> Floats:
-        """For each term, the sum of `values` over its risk set."""
-        at_risk = np.cumsum(self._by_time(values)[::-1])[::-1][1:]
-        tied = self._by_time(values * self.event)[1:]
-        return at_risk[self.term_time] - self.removed * tied[self.term_time]
+    def totals(self, relative: Floats, x: Floats) -> Floats:
+        """Over each term's risk set: the sum of the weighted relative hazards, and then of their
+        products with each column of `x`.
+        """
+        columns, rows = np.ascontiguousarray(x.T), (self.reached, self.event, len(self.times))
+        return _totals(self.weight * relative, columns, *rows, self.term_time, self.removed)
 
     def accumulated(self, values: Floats) -> Floats:
         """For each row, the sum of `values` over the terms in whose risk sets it is."""
@@ -61,18 +61,15 @@ class RiskSets:
     def log_likelihood(self, linear: Floats) -> float:
         linear = linear - linear.max()
         with np.errstate(divide="ignore", invalid="ignore"):
-            logs = np.log(self.totals(self.weight * np.exp(linear)))
+            logs = np.log(self.totals(np.exp(linear), np.empty((len(linear), 0)))[0])
         found = float((self.weight * linear)[self.event].sum() - self.term_weight @ logs)
         return found if np.isfinite(found) else -np.inf
 
     def moments(self, x: Floats, linear: Floats) -> tuple[Floats, Floats, Floats]:
         """Each row's relative hazard, and each term's baseline hazard and mean of `x`."""
         relative = np.exp(linear - linear.max())
-        at_risk = self.totals(self.weight * relative)
-        means = np.empty((len(at_risk), x.shape[1]))
-        for k, column in enumerate(x.T):
-            means[:, k] = self.totals(self.weight * relative * column) / at_risk
-        return relative, self.term_weight / at_risk, means
+        totals = self.totals(relative, x)
+        return relative, self.term_weight / totals[0], (totals[1:] / totals[0]).T
 
     def derivatives(self, x: Floats, linear: Floats) -> tuple[Floats, Floats]:
         """The score and the information."""
@@ -88,6 +85,26 @@ class RiskSets:
             at_event = np.append(0, self.per_time(mean) / self.ties)[self.reached]
             residuals[:, k] += relative * self.accumulated(hazard * mean) - self.event * at_event
         return residuals * self.weight[:, None]
+
+
+@kernel
+def _totals(
+    hazards: Floats, columns: Floats, reached: Ints, event: Mask, n_times: int, term_time: Ints,
+    removed: Floats,
+) -> Floats:  # fmt: skip
+    totals = np.empty((len(columns) + 1, len(term_time)))
+    for k in range(len(totals)):
+        at_risk, tied = np.zeros(n_times + 1), np.zeros(n_times + 1)
+        for row in range(len(hazards)):
+            value = hazards[row] * columns[k - 1, row] if k else hazards[row]
+            at_risk[np.uint64(reached[row])] += value
+            tied[np.uint64(reached[row])] += value * event[row]
+        for time in range(n_times - 1, 0, -1):
+            at_risk[time] += at_risk[time + 1]
+        for term in range(len(term_time)):
+            own = np.uint64(term_time[term] + 1)
+            totals[k, term] = at_risk[own] - removed[term] * tied[own]
+    return totals
 
 
 @dataclass(frozen=True)

@@ -136,7 +136,7 @@ def solve_shortest(x: Floats, outcome: Outcome, weights: Floats) -> Floats | Non
     equations: Floats = np.eye(len(centred))
     if not kept.all():
         products = gram(centred, weights)[kept]
-        equations = np.linalg.solve(products[:, kept], products)
+        equations = np.linalg.solve(products[:, kept], products).astype(np.float64)
     equations[0] += centre
     basis, triangle = np.linalg.qr(equations.T)
     return np.asarray(basis @ np.linalg.solve(triangle.T, found), np.float64)

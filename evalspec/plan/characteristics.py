@@ -9,6 +9,7 @@ import numpy as np
 from evalspec.core import weights
 from evalspec.core.arrays import Floats, Ints, Mask, members
 from evalspec.core.errors import EvalspecError
+from evalspec.core.threads import thread_map, threads_for
 from evalspec.data.cells import Cells, natural_order
 from evalspec.data.dataset import Dataset
 from evalspec.data.dates import Times, show_moment
@@ -59,17 +60,20 @@ def characterise(task: TaskPlan, report: Report) -> Characteristics:
     if not report.variables:
         found += (describer.numbers(name, t.values, t) for name, t in times.values())
     shown_already = {find(own) for own in (column, task.spec.data.outcome.column) if own}
-    for name in (name for name in columns if find(name) not in shown_already):
+
+    def describe(name: str) -> Characteristic:
         if (address := find(name)) in times:
             moments = times[address][1]
-            found.append(describer.numbers(name, moments.values, moments))
-        elif address in private:
-            groups, missing = _categories(dataset.cells(name))
-            lacking = describer.missing(missing)
-            found.append(Characteristic(name=name, levels={}, n_values=len(groups), **lacking))
-        else:
-            cells = dataset.cells(name)
-            found.append(describer.column(name, cells, _withheld(task, name), cells.name in coded))
+            return describer.numbers(name, moments.values, moments)
+        cells = dataset.cells(name)
+        if address not in private:
+            return describer.column(name, cells, _withheld(task, name), cells.name in coded)
+        groups, missing = _categories(cells)
+        lacking = describer.missing(missing)
+        return Characteristic(name=name, levels={}, n_values=len(groups), **lacking)
+
+    others = [name for name in columns if find(name) not in shown_already]
+    found += thread_map(describe, others, threads_for(len(dataset), task.executor.jobs))
     return Characteristics(
         sides={name: len(rows) for name, rows in sides.items()},
         variables=found,
@@ -245,7 +249,9 @@ class Describer:
             # A subgroup's names, such as `inf` or `1,500`, need not be numbers.
             numbers, is_text = np.zeros(0), np.ones(1, np.bool_)
         numeric = withheld is None and not coded and not is_text.any()
-        if numeric and len(np.unique(numbers[~np.isnan(numbers)])) > MAX_CODES:
+        # The first rows usually settle it.
+        samples = (own[~np.isnan(own)] for own in (numbers[:1000], numbers))
+        if numeric and any(len(np.unique(own)) > MAX_CODES for own in samples):
             return self.numbers(name, numbers)
         groups, missing = _categories(cells)
         named = _named(groups, self.small, ~missing, withheld)

@@ -8,9 +8,11 @@ import sklearn
 from scipy import sparse
 from sklearn import ensemble, linear_model
 
+import evalspec
 from evalspec.models import boosting, built_in, paths
 from evalspec.models.cox import fit_cox
 from evalspec.outcomes import Binary, Continuous, Multiclass, TimeToEvent
+from tests.helpers import spec, variants
 
 PENALTIES = [100.0, 1.0, 0.01]
 VERSION = tuple(map(int, sklearn.__version__.split(".")[:2]))
@@ -104,3 +106,14 @@ def test_the_ridge_and_cox_paths_are_those_of_separate_fits():
         )
         expected = fit_cox(x, time, event, weight / 2, penalty).linear(new)
         assert linear == pytest.approx(expected, abs=1e-4)
+
+
+def test_a_second_thread_changes_nothing_in_a_large_study():
+    """It is large enough for the columns, the folds and the final model to use threads."""
+    models = {"m": {"kind": "estimator", "estimator": "linear", "features": ["good", "weak"]}}
+    content, table = spec(models=models, splits={"cv": {"folds": 2}}), variants(40_000)
+    one, two = (evalspec.run(content, data=table, cache=False, jobs=jobs) for jobs in (1, 2))
+    assert one.records.final_models
+    assert one.records.model_dump(exclude={"provenance"}) == two.records.model_dump(
+        exclude={"provenance"}
+    )
