@@ -115,7 +115,9 @@ class Cells:
             with suppress(pa.ArrowInvalid):
                 values = values.cast(pa.int64())
         text = values.cast(pa.large_string()).fill_null("")
-        return text if pa.types.is_integer(values.type) else pc.utf8_trim_whitespace(text)
+        # As signed bytes, all that is not ASCII comes before the space too.
+        lowest = np.frombuffer(text.buffers()[2] or b"", np.int8).min(initial=127)
+        return text if lowest > ord(" ") else pc.utf8_trim_whitespace(text)
 
     def as_stored(self, number: float) -> float:
         """At the column's precision, so that 0.1 equals the 0.1 of a float32 column."""
