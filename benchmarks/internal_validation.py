@@ -29,7 +29,7 @@ from evalspec.inference.analysis import analyse
 from evalspec.inference.estimands import Estimand, Scope
 from evalspec.inference.sample import Sample
 from evalspec.metrics.counts import LANES
-from evalspec.models.views import risk_views
+from evalspec.models.prediction_types import from_risks
 from evalspec.plan.bind import bind
 from evalspec.plan.validate import validate
 
@@ -121,7 +121,7 @@ def corrected(task):
     fits = {"m": task.fit("b", "m", []).seeds}
     held_out = _held_out(task, "b", prepare_models(task, "b", fits, task.settings.seed))
     estimands = [Estimand(metric, "m") for metric in task.metrics]
-    estimands += [Estimand(m, "m", "x0") for m in task.metrics if m.view == "score"]
+    estimands += [Estimand(m, "m", "x0") for m in task.metrics if m.prediction_type == "score"]
     found = analyse(bootstrapped(Analysis(task), "b", held_out), estimands, task.settings, Scope())
     return zip(estimands, [*found[0], *found[1]], strict=True)
 
@@ -177,10 +177,10 @@ def coverage(name, studies, resamples):
         add_final_models(analysis := Analysis(task))
         final = next(iter(analysis.records.final_models), None)
         score = predictions(task, final, x)
-        views = {"score": score, "value": score, "shape": score}
-        views |= risk_views(score) if task.dataset.outcome.has_risks else {}
+        by_type = {"score": score, "value": score, "shape": score}
+        by_type |= from_risks(score) if task.dataset.outcome.has_risks else {}
         for estimand, found in corrected(task):
-            true = truth(metric := estimand.metric, views[estimand.metric.view])
+            true = truth(metric := estimand.metric, by_type[estimand.metric.prediction_type])
             if estimand.reference:
                 note("difference", found, found.difference, true - truth(metric, x[:, 0].copy()))
             else:

@@ -97,11 +97,13 @@ def as_read(metric, score):
 
 
 def held_out(y, scores, metric, unit=None, fold=None):
-    """Each model's scores are taken to be the view that the metric reads."""
+    """Each model's scores are taken to be the type of prediction that the metric reads."""
     y = np.asarray(y, float)
     unit = np.arange(len(y)) if unit is None else np.asarray(unit)
     outputs = {
-        str(index): Outputs(dict.fromkeys(("score", "value", metric.view), as_read(metric, score)))
+        str(index): Outputs(
+            dict.fromkeys(("score", "value", metric.prediction_type), as_read(metric, score))
+        )
         for index, score in enumerate(scores)
     }
     outcome = (Continuous if metric.topic == "continuous" else Binary)(y)

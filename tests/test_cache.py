@@ -177,7 +177,7 @@ def test_no_cache_and_verify_leave_it_alone(fitted, tmp_path, cache_folder):
 
 
 def test_writers_at_once_keep_it_whole_and_bounded(monkeypatch, cache_folder):
-    monkeypatch.setattr(cache, "MAX_BYTES", 40 * cache.LEAST_BYTES)
+    monkeypatch.setattr(cache, "MAX_BYTES", 40 * cache.MIN_BYTES)
     cache_folder.mkdir()
     (cache_folder / "mine.txt").write_text("mine")
 

@@ -6,7 +6,7 @@ from dataclasses import replace
 import numpy as np
 
 from evalspec.analyses.evaluation import Evaluation, record_key
-from evalspec.analyses.gain_limits import covering, linear_gains, logistic_gains, prediction_views
+from evalspec.analyses.gain_limits import covering, every_type, linear_gains, logistic_gains
 from evalspec.analyses.subgroups import add_subgroups, partition, withholding
 from evalspec.core.arrays import Floats, Ints, has_value
 from evalspec.inference.association import effect_per_sd
@@ -53,7 +53,7 @@ def add_adjusted(
     def with_fits(rows: HeldOut, calibration_sets: Sequence[CalibrationSet]) -> HeldOut:
         *predictions, fit = held_out_fits(covariates, fitter, calibration_sets)
         outputs = {
-            model: Outputs(prediction_views(p)) for model, p in zip(names, predictions, strict=True)
+            model: Outputs(every_type(p)) for model, p in zip(names, predictions, strict=True)
         }
         return replace(rows, outputs=outputs, fold=fit, unscaled=None)
 
@@ -74,7 +74,7 @@ def add_adjusted(
         # A metric that takes covariates is itself a gain, and belongs to the score.
         if metrics := [metric for metric in task.metrics if not metric.takes_covariates]:
             fitted = with_fits(held_out, fitter.calibration_sets)
-            metrics = [m for m in metrics if m.view in fitted.outputs[names[0]].views]
+            metrics = [m for m in metrics if m.prediction_type in fitted.outputs[names[0]].by_type]
             estimands = [Estimand(m, model) for model in names for m in metrics if not m.paired]
             estimands += [Estimand(metric, *names) for metric in metrics]
             found.analyse(fitted, estimands, settings, scope)

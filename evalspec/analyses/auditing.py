@@ -30,7 +30,7 @@ _SIMPLE = "feature baseline"
 
 def scoring_of(task: TaskPlan, held_out: Mapping[str, HeldOut]) -> Scoring:
     scores = {
-        (split, name): outputs.views["score" if "score" in outputs.views else "call"]
+        (split, name): outputs.by_type["score" if "score" in outputs.by_type else "class"]
         for split, rows in held_out.items()
         for name, outputs in rows.out_of_sample.outputs.items()
     }

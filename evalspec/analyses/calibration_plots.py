@@ -21,7 +21,7 @@ from evalspec.inference.jackknife import Jackknife
 from evalspec.inference.proportions import effective_sizes, wilson
 from evalspec.inference.rows import HeldOut
 from evalspec.inference.sample import Sample, Settings
-from evalspec.metrics.metric import Metric, View
+from evalspec.metrics.metric import Metric, PredictionType
 from evalspec.metrics.miscalibration import risk_bins
 from evalspec.metrics.registry import METRICS
 from evalspec.outcomes import Binary, TimeToEvent
@@ -52,20 +52,23 @@ def calibration_plots(
     held_out = held_out.out_of_sample
     binning = next((m for m in metrics if "bins" in m.options and not scope.subgroup), _DECILES)
     for model, outputs in held_out.outputs.items():
-        if "probability" not in outputs.views:
+        if "probability" not in outputs.by_type:
             continue
         rows = held_out.positions(held_out.select(binning, model).rows)
         if not len(rows) or small.is_small(rows):
             continue
         clusters = [own[rows] for own in held_out.clustering.columns]
         weight = weights.at(held_out.outcome.weight, rows)
-        views: dict[View, tuple[CurveKind, CurveKind]] = {
+        by_type: dict[PredictionType, tuple[CurveKind, CurveKind]] = {
             "probability": ("reliability", "calibration")
         }
-        if outputs.views.get("uncalibrated", final := outputs.views["probability"]) is not final:
-            views["uncalibrated"] = "reliability_before", "calibration_before"
-        for view, (grouped, smooth) in views.items():
-            y, p = held_out.y[rows], held_out.values(model, view, rows)
+        if (
+            outputs.by_type.get("uncalibrated", final := outputs.by_type["probability"])
+            is not final
+        ):
+            by_type["uncalibrated"] = "reliability_before", "calibration_before"
+        for type_, (grouped, smooth) in by_type.items():
+            y, p = held_out.y[rows], held_out.values(model, type_, rows)
             if p.ndim == 2:
                 y, p = 1.0 * (p.argmax(axis=1) == y), p.max(axis=1)
             risks = _Risks(y, p, rows, clusters, settings, small, weight)
@@ -75,7 +78,7 @@ def calibration_plots(
             parts: dict[CurveKind, dict[str, Any]] = {
                 grouped: risks.groups(binning),
                 smooth: risks.curve(),
-                "risk_distribution": risks.histogram() if view == "probability" else {},
+                "risk_distribution": risks.histogram() if type_ == "probability" else {},
             }
             risk = weights.mean(y, weight)
             for kind, points in parts.items():

@@ -87,7 +87,7 @@ def _estimates(
 def _evaluated(part: HeldOut, estimand: Estimand) -> tuple[Sample, Floats]:
     metric, model = estimand.metric, estimand.model
     rows = part.positions(part.select(metric, model).rows)
-    return part.sample(rows), part.values(model, metric.view, rows)
+    return part.sample(rows), part.values(model, metric.prediction_type, rows)
 
 
 def _corrected_proportion(part: HeldOut, estimand: Estimand, value: float) -> dict[str, Any]:
@@ -141,7 +141,7 @@ def _usual_variance(
     independent = sample.clusters_are_rows and part.clustering.one_way
     if not (one_fit and independent) or metric.within or metric.prevalence:
         return None
-    score = part.values(model, metric.view, rows)
+    score = part.values(model, metric.prediction_type, rows)
     if sample.weight is not None or sample.outcome.follow_up is not None or score.ndim > 1:
         return None
     if metric.has_delong_variance:

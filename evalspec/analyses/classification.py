@@ -13,7 +13,7 @@ from evalspec.inference.rows import HeldOut
 from evalspec.metrics.counts import negative_weight, ratio
 from evalspec.metrics.registry import METRICS
 from evalspec.metrics.separation import risk_category
-from evalspec.models.views import updated_line
+from evalspec.models.prediction_types import updated_line
 from evalspec.results.records import Confusion, Recalibration, Reclassification
 from evalspec.results.thresholds import ThresholdRule
 
@@ -22,10 +22,10 @@ def confusions(
     held_out: HeldOut, models: Mapping[str, Prepared], scope: Scope
 ) -> Iterator[Confusion]:
     for name, model in models.items():
-        if "call" not in model.views.of:
+        if "class" not in model.derived.of:
             continue
         rows = held_out.positions(held_out.select(METRICS["accuracy"], name).rows)
-        calls, size = held_out.values(name, "call", rows), len(held_out.outcome.classes)
+        calls, size = held_out.values(name, "class", rows), len(held_out.outcome.classes)
         sides = held_out.y[rows], calls if calls.ndim == 1 else calls.argmax(axis=1)
         counts = _crossed(*sides, size)
         proportions = _proportions(*sides, size, weights.at(held_out.outcome.weight, rows))
@@ -43,7 +43,7 @@ def confusions(
             model=name,
             rule=str(rule),
             threshold_rule=rule,
-            thresholds=model.views.thresholds,
+            thresholds=model.derived.thresholds,
             classes=list(held_out.outcome.classes),
             counts=counts.tolist(),
             proportions=proportions,
@@ -55,7 +55,7 @@ def _threshold_rule(model: Prepared) -> ThresholdRule:
     recipe, rule = model.recipe, model.recipe.rule
     if recipe.output == "label":
         return ThresholdRule(aim="label")
-    if not model.views.thresholds:
+    if not model.derived.thresholds:
         return ThresholdRule(aim="highest_score")
     if rule is None:
         return ThresholdRule(aim="default" if recipe.threshold is None else "fixed")
@@ -86,7 +86,7 @@ def idle_thresholds(found: Sequence[Confusion], scope: Scope) -> Iterator[str]:
 
 def recalibrations(models: Mapping[str, Prepared], scope: Scope) -> Iterator[Recalibration]:
     for name, model in models.items():
-        if model.recipe.recalibrate and "probability" in model.views.of:
+        if model.recipe.recalibrate and "probability" in model.derived.of:
             intercept, slope = updated_line(model.recipe, model.fitter) or (None, None)
             yield Recalibration(
                 task=scope.task,
@@ -107,12 +107,14 @@ def reclassifications(
         if not (metric.parts and metric.cuts):
             continue
         if not all(
-            m in held_out.outputs and metric.view in held_out.outputs[m].views for m in models
+            m in held_out.outputs and metric.prediction_type in held_out.outputs[m].by_type
+            for m in models
         ):
             continue
         rows = held_out.positions(held_out.select(metric, *models).rows)
         new, old = (
-            risk_category(held_out.values(m, metric.view, rows), metric.cuts) for m in models
+            risk_category(held_out.values(m, metric.prediction_type, rows), metric.cuts)
+            for m in models
         )
         event, size = held_out.y[rows] == 1, len(metric.cuts) + 1
         events, others = (

@@ -16,7 +16,7 @@ from evalspec.inference.method import thread_count
 from evalspec.inference.rows import HeldOut
 from evalspec.inference.sample import Sample, Settings
 from evalspec.metrics import curves
-from evalspec.metrics.metric import Metric, View
+from evalspec.metrics.metric import Metric, PredictionType
 from evalspec.metrics.registry import METRICS
 from evalspec.plan.small_cells import SmallCells
 from evalspec.results.records import Curve, CurveKind, rounded
@@ -89,5 +89,5 @@ def _prevalence(held_out: HeldOut, rows: Ints) -> float:
     return float(weights.mean(outcome.as_scores(), outcome.weight))
 
 
-def _giving(held_out: HeldOut, view: View) -> list[str]:
-    return [name for name, outputs in held_out.outputs.items() if view in outputs.views]
+def _giving(held_out: HeldOut, type_: PredictionType) -> list[str]:
+    return [name for name, outputs in held_out.outputs.items() if type_ in outputs.by_type]

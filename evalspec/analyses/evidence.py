@@ -65,7 +65,7 @@ class _ModelEvidence:
         assert options is not None
         self.given, self.prior = options.thresholds, options.prior or USUAL_PRIOR
         self.sign = -1 if self.task.recipe(name).lower else 1
-        self.score, self.scored = outputs.views["score"], outputs.scored
+        self.score, self.scored = outputs.by_type["score"], outputs.scored
         self.held_out, self.rows = held_out, held_out.tested[self.scored[held_out.tested]]
         self.label = self.task.spec.label_of(name)
 

@@ -17,10 +17,10 @@ from evalspec.inference.coefficients import StandardErrors, robust_errors
 from evalspec.inference.method import t_quantile
 from evalspec.models.binding import bind_model
 from evalspec.models.bootstrap_fits import develop
+from evalspec.models.prediction_types import updated_line
 from evalspec.models.regression import Regression, Solution, curvature, solve, solve_for
 from evalspec.models.single_threaded import single_threaded
 from evalspec.models.terms import INTERCEPT, Terms, weighted_sum, write_equation
-from evalspec.models.views import updated_line
 from evalspec.plan.plan import TaskPlan
 from evalspec.results.development import Coefficient, FinalModel
 from evalspec.spec.equation import as_name

@@ -39,7 +39,7 @@ def follow_up_curves(task: TaskPlan, held_out: HeldOut, scope: Scope) -> Iterato
     if outcome is None or task.horizon != task.horizons[0]:
         return
     settings = replace(task.settings, max_deletions=FEW_DELETIONS)
-    models = [name for name, own in held_out.outputs.items() if "score" in own.views]
+    models = [name for name, own in held_out.outputs.items() if "score" in own.by_type]
     tested = outcome.time[held_out.tested]
     end = min(max(np.quantile(tested, 1 - LAST_AT_RISK), *task.horizons), tested.max())
     times = time_grid(float(end), task.spec.data.outcome.unit_of_time)

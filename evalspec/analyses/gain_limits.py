@@ -15,10 +15,10 @@ from evalspec.core import weights
 from evalspec.core.arrays import Floats, Ints, percentiles
 from evalspec.inference.sample import Sample
 from evalspec.metrics.counts import all_ones
-from evalspec.metrics.metric import Metric, View
+from evalspec.metrics.metric import Metric, PredictionType
 from evalspec.metrics.moments import improvement
 from evalspec.metrics.separation import moves
-from evalspec.models.views import risk_views
+from evalspec.models.prediction_types import from_risks
 from evalspec.outcomes import Binary, Outcome, TimeToEvent
 from evalspec.results.records import Comparison
 
@@ -34,8 +34,8 @@ _GOLDEN_RATIO = (1 + 5**0.5) / 2
 Gains = dict[str, list[float]]
 
 
-def prediction_views(p: Floats) -> dict[View, Floats]:
-    return {"score": p, "shape": p, "value": p, **risk_views(p)}
+def every_type(p: Floats) -> dict[PredictionType, Floats]:
+    return {"score": p, "shape": p, "value": p, **from_risks(p)}
 
 
 def covering(found: Comparison, gains: Gains) -> Comparison:
@@ -102,11 +102,11 @@ def logistic_gains(
     for slope in (near, far) if near * far > 0 else (far,):
         risk = to_risk(without + slope * own)
         rows, y = _population(risk, weights.with_mean_one(weight))
-        views = [prediction_views(p[rows]) for p in (risk, to_risk(without))]
+        by_type = [every_type(p[rows]) for p in (risk, to_risk(without))]
         outcome = _with_times(y, risk[rows]) if hazards else Binary(y)
         for metric in modelled:
             gains[metric.name].append(
-                _gain(metric, outcome, *(view[metric.view] for view in views))
+                _gain(metric, outcome, *(type_[metric.prediction_type] for type_ in by_type))
             )
     return gains
 

@@ -12,11 +12,11 @@ from evalspec.core.arrays import Floats, Ints, members, renumber
 from evalspec.inference.memorising import MAX_RESAMPLES, memorises
 from evalspec.inference.resampled import Resampled
 from evalspec.inference.rows import HeldOut, Outputs
-from evalspec.metrics.metric import View
+from evalspec.metrics.metric import PredictionType
 from evalspec.models.bootstrap_fits import Developed, develop
 from evalspec.models.cross_fitting import CrossFitter
+from evalspec.models.prediction_types import derive_predictions
 from evalspec.models.scores import widened
-from evalspec.models.views import derive_views
 from evalspec.plan.plan import TaskPlan
 from evalspec.results.development import Instability
 from evalspec.results.records import Estimate, rounded
@@ -55,32 +55,34 @@ def bootstrapped(analysis: Analysis, split: str, cross_validated: HeldOut) -> He
         )
         scores = [own.scores for own in finals if own.scores]
         prepared = prepare_model(whole, split, name, scores, seed)
-        final, threshold = prepared.outputs, next(iter(prepared.views.thresholds), None)
-        views = [_views(whole, split, name, own) for own in refits]
-        view = _prediction_type(final)
-        drawn = ((own[view], k) for own, k in zip(views, counts, strict=True) if view in own)
+        final, threshold = prepared.outputs, next(iter(prepared.derived.thresholds), None)
+        by_type = [_by_type(whole, split, name, own) for own in refits]
+        type_ = _prediction_type(final)
+        drawn = ((own[type_], k) for own, k in zip(by_type, counts, strict=True) if type_ in own)
         some = [(own[rows], k[cluster[rows]]) for own, k in islice(drawn, MAX_RESAMPLES)]
         outcome = task.dataset.outcome.with_score_names(task.classes).take(rows).as_scores()
         too_close = bool(some) and memorises(
-            outcome, final.views[view][rows], some, bool(model.regression)
+            outcome, final.by_type[type_][rows], some, bool(model.regression)
         )
         # The resamples allow for the choice of a threshold, and for all else that is learned.
-        resampled = Resampled(cluster, counts, views, usual, threshold, too_close)
+        resampled = Resampled(cluster, counts, by_type, usual, threshold, too_close)
         others = [replace(other, choice=None) for other in final.others]
         outputs[name] = replace(final, choice=None, others=others, resampled=resampled)
-        analysis.records.instabilities += _instability(task, split, name, final, views, rows)
+        analysis.records.instabilities += _instability(task, split, name, final, by_type, rows)
     return replace(cross_validated, outputs=outputs, fold=None)
 
 
-def _prediction_type(final: Outputs) -> View:
-    return "probability" if "probability" in final.views else "value"
+def _prediction_type(final: Outputs) -> PredictionType:
+    return "probability" if "probability" in final.by_type else "value"
 
 
-def _views(task: TaskPlan, split: str, name: str, found: Developed) -> dict[View, Floats]:
+def _by_type(
+    task: TaskPlan, split: str, name: str, found: Developed
+) -> dict[PredictionType, Floats]:
     """Only those that a metric or the plot reads, as there is a set for each resample."""
     if found.scores is None or (task.learns_more(name) and not found.scores.tuning):
         return {}
-    wanted, recipe = task.views_wanted(name), task.recipe(name)
+    wanted, recipe = task.types_wanted(name), task.recipe(name)
     scores = replace(
         found.scores, score=widened(found.scores.score, len(task.classes), recipe.output)
     )
@@ -93,8 +95,10 @@ def _views(task: TaskPlan, split: str, name: str, found: Developed) -> dict[View
         0,
         forward=True,
     )
-    views = derive_views(recipe, fitter, wanted).of
-    return {view: own for view, own in views.items() if view in {*wanted, "probability", "value"}}
+    by_type = derive_predictions(recipe, fitter, wanted).of
+    return {
+        type_: own for type_, own in by_type.items() if type_ in {*wanted, "probability", "value"}
+    }
 
 
 def _instability(
@@ -102,11 +106,11 @@ def _instability(
     split: str,
     name: str,
     final: Outputs,
-    views: Sequence[Mapping[View, Floats]],
+    by_type: Sequence[Mapping[PredictionType, Floats]],
     rows: Ints,
 ) -> Iterator[Instability]:
-    view = _prediction_type(final)
-    original, refits = final.views[view][rows], [own[view] for own in views if view in own]
+    type_ = _prediction_type(final)
+    original, refits = final.by_type[type_][rows], [own[type_] for own in by_type if type_ in own]
     if original.ndim == 2 or not refits or task.small_cells.is_small(rows):
         return
     weight = task.dataset.outcome.take(rows).weight
@@ -121,7 +125,7 @@ def _instability(
         changes = np.array([own[rows[some]] for own in refits]) - original[some]
         x.append(float(original[group].mean()))
         spreads.append(x[-1] + np.percentile(changes, PERCENTILES))
-    are_risks = view == "probability"
+    are_risks = type_ == "probability"
     yield Instability(
         task=task.name,
         split=split,

@@ -104,7 +104,7 @@ def evaluate_split(analysis: Analysis, split: str, fitted: Mapping[str, Fits]) -
 
 def evaluate_arrays(task: ArrayTask) -> list[Estimate]:
     """The estimates of a split that tests every observation, with none of its other analyses."""
-    n, wanted, outputs = len(task.outcome), {metric.view for metric in task.metrics}, {}
+    n, wanted, outputs = len(task.outcome), {metric.prediction_type for metric in task.metrics}, {}
     folds, seed = whole_table(n), derive_seed(task.settings.seed, "cross-fit", WHOLE_TABLE)
     for name, (recipe, score) in task.scores.items():
         fitter = CrossFitter(task.outcome, task.cluster, folds, HeldOutScores(score), True, seed)

@@ -10,14 +10,14 @@ from evalspec.core.arrays import has_value
 from evalspec.core.seeds import derive_seed
 from evalspec.core.sorting import keep_ranks
 from evalspec.inference.rows import Outputs
-from evalspec.inference.training import with_smoothed_calls
-from evalspec.metrics.metric import View
+from evalspec.inference.training import with_smoothed_classes
+from evalspec.metrics.metric import PredictionType
 from evalspec.models.bound import HeldOutScores, Tuning
 from evalspec.models.cross_fitting import CrossFitter
+from evalspec.models.prediction_types import Derived, Recipe, derive_predictions
 from evalspec.models.scale import why_off_scale
 from evalspec.models.scores import widened
-from evalspec.models.views import Recipe, Views, derive_views
-from evalspec.plan.metrics import why_no_view
+from evalspec.plan.metrics import why_no_prediction
 from evalspec.plan.plan import TaskPlan
 from evalspec.splits.folds import DROPPED
 
@@ -35,7 +35,7 @@ NOTHING_EARLIER = (
 class Prepared:
     recipe: Recipe
     fitter: CrossFitter
-    views: Views
+    derived: Derived
     outputs: Outputs
     # Why its prediction errors are withheld, if its scores are not in the outcome's units.
     off_scale: str | None = None
@@ -68,7 +68,7 @@ def prepare_model(
         lacking = ~np.logical_and.reduce([has_value(scores.score) for scores in seeds])
         seeds = [replace(s, score=np.where(lacking, np.nan, s.score.T).T) for s in seeds]
     first, *others = (_prepare(task, split, name, recipe, scores, seed) for scores in seeds)
-    lacks = {view: why for part in (*others, first) for view, why in part.outputs.lacks.items()}
+    lacks = {type_: why for part in (*others, first) for type_, why in part.outputs.lacks.items()}
     folds, fixed = task.splits[split], task.models[name].fixed
     n_folds = 0 if fixed else folds.n_folds if folds.cross_validates else 1
     refit, parts, score = None, None, seeds[0].refit
@@ -82,10 +82,12 @@ def prepare_model(
         # A refit keeps the thresholds of the usual fit.
         scores = replace(seeds[0], score=score)
         refit = _prepare(task, split, name, recipe, scores, seed, refit=True).outputs
-        cut: View = "probability" if recipe.recalibrate and not recipe.rule else "value"
-        refit = replace(refit, views=with_smoothed_calls(first.outputs.views, refit.views, cut))
+        cut: PredictionType = "probability" if recipe.recalibrate and not recipe.rule else "value"
+        refit = replace(
+            refit, by_type=with_smoothed_classes(first.outputs.by_type, refit.by_type, cut)
+        )
     # The metrics, the curves and the checks all rank these.
-    for values in (first.outputs.views.get("score"), task.dataset.y):
+    for values in (first.outputs.by_type.get("score"), task.dataset.y):
         if values is not None:
             keep_ranks(values)
     outputs = replace(
@@ -135,13 +137,16 @@ def _prepare(
         task.spec.splits[split].by if split in task.spec.splits else (),
         task.spec.entries[name],
     )
-    reasons = {view: why_no_view(task.spec, name, view, bound.output) for view in get_args(View)}
+    reasons = {
+        type_: why_no_prediction(task.spec, name, type_, bound.output)
+        for type_ in get_args(PredictionType)
+    }
     return prepare_scores(
         name,
         recipe,
         fitter,
-        task.views_wanted(name),
-        {view: reason for view, reason in reasons.items() if reason},
+        task.types_wanted(name),
+        {type_: reason for type_, reason in reasons.items() if reason},
         forward=any(task.axes[axis].times for axis in by),
         # A regression that evalspec fits is on the outcome's scale, however poor it is.
         on_scale=model.fitted and model.kind != "pwm",
@@ -152,19 +157,23 @@ def prepare_scores(
     name: str,
     recipe: Recipe,
     fitter: CrossFitter,
-    wanted: set[View],
-    refused: Mapping[View, str],
+    wanted: set[PredictionType],
+    refused: Mapping[PredictionType, str],
     forward: bool = False,
     on_scale: bool = False,
 ) -> Prepared:
     """The `wanted` types of prediction from one set of scores, and the reason for any absent."""
     # An adjustment describes the test period, and may be cross-fitted there. A threshold may not.
-    views = derive_views(recipe, replace(fitter, forward=True) if forward else fitter, wanted)
+    derived = derive_predictions(
+        recipe, replace(fitter, forward=True) if forward else fitter, wanted
+    )
     reason = (NOTHING_EARLIER if forward else NOTHING_TO_LEARN_FROM).format(model=name)
-    lacks = {view: reason for view in get_args(View) if view not in views.of} | dict(refused)
+    lacks = {type_: reason for type_ in get_args(PredictionType) if type_ not in derived.of} | dict(
+        refused
+    )
     off_scale, outcome, tested = None, fitter.outcome, fitter.folds.tested
     if "value" in wanted - set(lacks) and not (outcome.has_risks or on_scale):
-        off_scale = why_off_scale(name, outcome.y[tested], views.of["value"][tested])
+        off_scale = why_off_scale(name, outcome.y[tested], derived.of["value"][tested])
     if off_scale:
         lacks["value"] = off_scale
-    return Prepared(recipe, fitter, views, Outputs(views.of, lacks, views.choice), off_scale)
+    return Prepared(recipe, fitter, derived, Outputs(derived.of, lacks, derived.choice), off_scale)

@@ -17,7 +17,7 @@ from evalspec.inference.intervals import join_notes
 from evalspec.inference.rows import HeldOut, Outputs
 from evalspec.inference.sample import FEW_DELETIONS, Settings
 from evalspec.inference.support import RELIABLE_CLUSTERS
-from evalspec.metrics.metric import View
+from evalspec.metrics.metric import PredictionType
 from evalspec.plan.groupings import groupings_of
 from evalspec.plan.plan import TaskPlan, clustering_axes
 from evalspec.results.records import Estimate
@@ -53,7 +53,7 @@ def withholding(part: HeldOut, models: Collection[str], reason: str) -> HeldOut:
     """The same rows, on which every estimand of these models is refused for this reason."""
 
     def changed(outputs: Mapping[str, Outputs]) -> dict[str, Outputs]:
-        lacks = dict.fromkeys(get_args(View), reason)
+        lacks = dict.fromkeys(get_args(PredictionType), reason)
         return {**outputs, **{name: replace(outputs[name], lacks=lacks) for name in models}}
 
     unscaled = part.unscaled and changed(part.unscaled)

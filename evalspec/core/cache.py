@@ -20,7 +20,7 @@ from evalspec.core.threads import Arrays
 VARIABLE = "EVALSPEC_CACHE_DIR"
 MAX_BYTES = 2**31
 # Each entry counts as at least this large, which bounds their number too.
-LEAST_BYTES = 2**15
+MIN_BYTES = 2**15
 _ENTRY = re.compile(r"[0-9a-f]{64}\.entry.*")
 _CHECK = hashlib.sha256().digest_size
 
@@ -62,7 +62,7 @@ class Cache:
         with suppress(OSError):
             # Entries hold predictions for single rows, so they are their owner's alone.
             self.folder.mkdir(0o700, parents=True, exist_ok=True)
-            if not self._make_room(max(len(content) + _CHECK, LEAST_BYTES)):
+            if not self._make_room(max(len(content) + _CHECK, MIN_BYTES)):
                 return
             handle, draft = tempfile.mkstemp(prefix=path.name, dir=self.folder)
             try:
@@ -91,7 +91,7 @@ class Cache:
                 if _ENTRY.fullmatch(path.name):
                     entries.append((path.stat(), path))
         for status, path in sorted(entries, key=lambda entry: -entry[0].st_mtime):
-            if (room := room - max(status.st_size, LEAST_BYTES)) < 0:
+            if (room := room - max(status.st_size, MIN_BYTES)) < 0:
                 path.unlink(missing_ok=True)
 
 

@@ -14,7 +14,7 @@ from evalspec.splits.predefined import FOLD_PREFIX
 # Antibodies and T-cell receptors are all homologous, so only near copies say anything.
 RECEPTOR, RECEPTOR_IDENTITY = r"cdr\w*|tcr\w*|heavy|light|vh|vl|antibody|nanobody", 0.9
 # Shorter sequences align by chance.
-_LEAST_FOR_HOMOLOGY = 30
+_MIN_FOR_HOMOLOGY = 30
 _MUTANT = r"(p\.\(?\[?)?[A-Z]([a-z]{2})?\d+[A-Za-z*=_].*"
 _DATE = r"\d{4}[-/.]\d\d?[-/.]\d\d?.*|\d\d?[-/. ]\w{1,3}[-/. ]\d{4}.*|[A-Z][a-z]+ \d\d?, \d{4}"
 _ROLE = "(?i)train(ing)?|test(ing)?|val|valid|validation|dev"
@@ -53,7 +53,7 @@ def are_variants(sequences: Column) -> bool:
 
 
 def are_diverse(sequences: Column) -> bool:
-    long_enough = np.median(list(map(len, sequences.examples))) >= _LEAST_FOR_HOMOLOGY
+    long_enough = np.median(list(map(len, sequences.examples))) >= _MIN_FOR_HOMOLOGY
     return bool(long_enough) and sequences.n_values >= MIN_CLUSTERS and not are_variants(sequences)
 
 

@@ -16,7 +16,7 @@ from evalspec.draft.roles import holds_residues
 from evalspec.draft.text import Value, block, confirm, entry, new_name
 from evalspec.outcomes import KINDS, supports
 
-_LEAST_FOR_PATTERN = 5
+_MIN_FOR_PATTERN = 5
 MAX_SCORES = 15
 # More nameless columns of fractions than this are taken for features.
 _MAX_NAMELESS = 4
@@ -105,14 +105,14 @@ def _shortened(features: Sequence[str], header: Sequence[str]) -> list[str]:
     patterns = Counter(f"{stem[0]}*" for stem in stems if stem)
     covered: dict[str, str] = {}
     for pattern, n in patterns.items():
-        if n >= _LEAST_FOR_PATTERN and set(fitting := matching(pattern, header)) <= set(features):
+        if n >= _MIN_FOR_PATTERN and set(fitting := matching(pattern, header)) <= set(features):
             covered |= dict.fromkeys(fitting, pattern)
     return list(dict.fromkeys(covered.get(name, name) for name in features))
 
 
 def find_scores(columns: Sequence[Column], outcome: Outcome | None) -> list[Column]:
     if outcome and not supports(outcome.kind, "one_score"):
-        return _calls(columns, outcome)
+        return _predicted_classes(columns, outcome)
     numeric = [c for c in columns if c.n_values > 2 and (c.numbers is not None or c.lists_numbers)]
     numeric = [
         c
@@ -133,10 +133,10 @@ def find_scores(columns: Sequence[Column], outcome: Outcome | None) -> list[Colu
     found = named if len(nameless) > _MAX_NAMELESS else nameless + named
     # The user's own scores come first, and second forms of published ones last.
     found.sort(key=lambda c: (c.mentions(vocabulary.TURNED), is_published(c), not is_prediction(c)))
-    return found[:MAX_SCORES] or (_calls(columns, outcome) if outcome else [])
+    return found[:MAX_SCORES] or (_predicted_classes(columns, outcome) if outcome else [])
 
 
-def _calls(columns: Sequence[Column], outcome: Outcome) -> list[Column]:
+def _predicted_classes(columns: Sequence[Column], outcome: Outcome) -> list[Column]:
     return [c for c in columns if is_prediction(c) and _gives_labels(c, outcome)][:MAX_SCORES]
 
 

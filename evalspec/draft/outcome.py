@@ -23,7 +23,7 @@ LIKELY = 2
 # ClinVar has over a hundred ways to say pathogenic, benign or neither.
 MAX_SPELLINGS = 500
 # With fewer rows on a side, a genuine score may separate the classes by chance.
-_LEAST_FOR_COPY = 20
+_MIN_FOR_COPY = 20
 
 
 @dataclass(frozen=True)
@@ -236,7 +236,7 @@ def runs_against(scores: Floats, outcome: Outcome) -> bool:
 def rank_correlation(scores: Floats, y: Floats) -> float:
     """0 where too little is known."""
     both = ~np.isnan(scores + y)
-    if both.sum() < _LEAST_FOR_COPY or not (np.ptp(scores[both]) and np.ptp(y[both])):
+    if both.sum() < _MIN_FOR_COPY or not (np.ptp(scores[both]) and np.ptp(y[both])):
         return 0.0
     return float(np.corrcoef(percentiles(scores[both]), percentiles(y[both]))[0, 1])
 
@@ -260,7 +260,7 @@ def gives_away(column: Column, outcome: Outcome) -> bool:
             return _are_apart(groups)
         wrong = sum(len(group) - _commonest(group) for group in groups)
         blind = int(known.sum()) - _commonest(y[known])
-        return blind >= _LEAST_FOR_COPY and wrong <= (0 if is_prediction(column) else blind / 50)
+        return blind >= _MIN_FOR_COPY and wrong <= (0 if is_prediction(column) else blind / 50)
     if column.numbers is None:
         return False
     numbers = column.numbers[: len(y)]
@@ -274,5 +274,5 @@ def _commonest(values: Floats) -> int:
 
 
 def _are_apart(groups: Sequence[Floats]) -> bool:
-    spans = sorted((group.min(), group.max()) for group in groups if len(group) >= _LEAST_FOR_COPY)
+    spans = sorted((group.min(), group.max()) for group in groups if len(group) >= _MIN_FOR_COPY)
     return len(spans) > 1 and all(spans[k][1] < spans[k + 1][0] for k in range(len(spans) - 1))

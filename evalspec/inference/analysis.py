@@ -88,7 +88,9 @@ def _answer(
         if not refusal:
             rows = held_out.select(metric, *estimand.models).rows
             top = metric.top_ranked
-            batches[Batch(rows, metric.view, method, metric.paired, top)].append(estimand)
+            batches[Batch(rows, metric.prediction_type, method, metric.paired, top)].append(
+                estimand
+            )
     for batch, asked in batches.items():
         shared = SharedResamples(held_out, batch, asked, settings)
         for estimand in asked:
@@ -113,7 +115,7 @@ def _method(estimand: Estimand, held_out: HeldOut, settings: Settings) -> str:
     if metric.noise_floor:
         return "residual_bootstrap"
     chosen = any(model in outputs and outputs[model].choice for model in estimand.models)
-    if estimand.reference and metric.view == "call" and chosen:
+    if estimand.reference and metric.prediction_type == "class" and chosen:
         return "threshold_bootstrap"
     # DeLong's variance exists for the auROC of two classes alone.
     outcome = held_out.outcome
@@ -127,7 +129,7 @@ def _refusal(estimand: Estimand, held_out: HeldOut, method: str) -> str | None:
         if model not in held_out.outputs:
             return f"{model} has no predictions for this split."
     if lacking := join_notes(
-        *(held_out.outputs[m].lacks.get(metric.view) for m in estimand.models)
+        *(held_out.outputs[m].lacks.get(metric.prediction_type) for m in estimand.models)
     ):
         return lacking
     adjusted_for = {held_out.adjusted_for.get(model) for model in estimand.models}
@@ -140,7 +142,7 @@ def _refusal(estimand: Estimand, held_out: HeldOut, method: str) -> str | None:
         y, seeds = (
             held_out.y[held_out.tested],
             (
-                (model, held_out.output(seed).views[metric.view][held_out.tested])
+                (model, held_out.output(seed).by_type[metric.prediction_type][held_out.tested])
                 for model in estimand.models
                 for seed in held_out.seeds_of(model)
             ),

@@ -55,13 +55,19 @@ def difference_interval(method: Method, metric: Metric, a: Side, b: Side, level:
     if reason := a.support.why_no_interval or b.support.why_no_interval:
         return Interval(note=reason)
     if _identical(a, b):
-        same = "predicted classes" if metric.view == "call" or metric.paired else "predictions"
+        same = (
+            "predicted classes"
+            if metric.prediction_type == "class" or metric.paired
+            else "predictions"
+        )
         identical = Interval(0.0, 0.0, note=f"The {same} are identical.")
         return allow_for_discordance(identical, metric, a, b, level)
     if difference.never_varies(_scale(a, b)):
         return Interval(note=NO_VARIATION)
     # Discordant pairs gather in a few clusters, which makes their estimated variance unsteady.
-    discordant = (metric.view == "call" or metric.paired) and not a.support.sample.clusters_are_rows
+    discordant = (
+        metric.prediction_type == "class" or metric.paired
+    ) and not a.support.sample.clusters_are_rows
     max_df = (min(a.support.n_effective, b.support.n_effective) + 1) / 2 if discordant else np.inf
     interval = paired_interval(method, metric, a.replicates, b.replicates, level, max_df)
     if interval.low is None:

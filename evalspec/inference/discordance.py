@@ -46,7 +46,12 @@ def allow_for_discordance(
     interval: Interval, metric: Metric, a: Side, b: Side, level: float
 ) -> Interval:
     """Widen the interval of a's metric minus b's to allow for discordant pairs not observed."""
-    if metric.view != "call" or metric.within or interval.low is None or interval.high is None:
+    if (
+        metric.prediction_type != "class"
+        or metric.within
+        or interval.low is None
+        or interval.high is None
+    ):
         return interval
     z, value = float(ndtri((1 + level) / 2)), a.replicates.value - b.replicates.value
     one_column = a.score.ndim == 1

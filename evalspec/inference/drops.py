@@ -48,7 +48,7 @@ def _replicates(
     selected = held_out.select(metric, model).rows
     rows = held_out.positions(selected)
     versions = held_out.versions(model, rows)
-    scores = {n: held_out.values(n, metric.view, rows) for n in versions.names}
+    scores = {n: held_out.values(n, metric.prediction_type, rows) for n in versions.names}
     method = restricted(jackknife, held_out.sample(rows, selected), rows)
     replicates = versions.replicates(method.replicate(scores, [metric]), metric)
     # Two cross-validations train on the same observations, so the shift that a training set gives

@@ -36,8 +36,8 @@ def band_ratio(held_out: HeldOut, in_band: Mask, score: Floats, settings: Settin
     if fewest < MIN_CLUSTERS:
         return _exact(sample, inside, score[held_out.tested], settings.level)
     # It is the positive likelihood ratio of a test that is positive in the band.
-    calls = Outputs({"call": in_band.astype(np.float64)}, fixed=True)
-    rows = replace(held_out, outputs={"": calls}, fold=None, unscaled=None)
+    predicted = Outputs({"class": in_band.astype(np.float64)}, fixed=True)
+    rows = replace(held_out, outputs={"": predicted}, fold=None, unscaled=None)
     [found], _ = analyse(rows, [Estimand(METRICS["lr_positive"], "")], settings, Scope())
     return BandRatio(found.value, found.low, found.high, found.note)
 

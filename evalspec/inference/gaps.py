@@ -13,7 +13,7 @@ from evalspec.inference.jackknife import Jackknife
 from evalspec.inference.method import resample
 from evalspec.inference.rows import HeldOut, Rows
 from evalspec.inference.sample import FEW_DELETIONS, Settings
-from evalspec.metrics.metric import View
+from evalspec.metrics.metric import PredictionType
 from evalspec.results.records import Estimate, Gap
 
 # By subgroup, model and metric.
@@ -52,23 +52,23 @@ def correlations(
     held_out: HeldOut, subgroups: Mapping[str, Ints], asked: Sequence[Estimand], settings: Settings
 ) -> Correlations:
     """Of each subgroup's estimate with the whole's, as the same clusters are deleted from both."""
-    batches: dict[tuple[Rows, View], list[Estimand]] = defaultdict(list)
+    batches: dict[tuple[Rows, PredictionType], list[Estimand]] = defaultdict(list)
     for estimand in asked:
         if not estimand.metric.noise_floor:
             rows = held_out.select(estimand.metric, estimand.model).rows
-            batches[rows, estimand.metric.view].append(estimand)
+            batches[rows, estimand.metric.prediction_type].append(estimand)
     settings = replace(settings, max_deletions=FEW_DELETIONS)
     return {
         key: value
-        for (rows, view), batch in batches.items()
-        for key, value in _on_same_rows(held_out, rows, view, subgroups, batch, settings)
+        for (rows, type_), batch in batches.items()
+        for key, value in _on_same_rows(held_out, rows, type_, subgroups, batch, settings)
     }
 
 
 def _on_same_rows(
     held_out: HeldOut,
     rows: Rows,
-    view: View,
+    type_: PredictionType,
     subgroups: Mapping[str, Ints],
     asked: Sequence[Estimand],
     settings: Settings,
@@ -76,7 +76,7 @@ def _on_same_rows(
     positions = held_out.positions(rows)
     sample = held_out.sample(positions, rows)
     metrics = list(dict.fromkeys(estimand.metric for estimand in asked))
-    scores = {q.model: held_out.values(q.model, view, positions) for q in asked}
+    scores = {q.model: held_out.values(q.model, type_, positions) for q in asked}
     deletions = Jackknife(sample, settings).deletions()
     whole = resample(sample, scores, metrics, deletions, settings.jobs)
     place = np.full(len(held_out.y), -1)

@@ -189,7 +189,7 @@ def _at_limit(metric: Metric, support: Support, link: Link, value: float, level:
             note="There is no confidence interval, because the predictions equal the outcomes. "
             "This suggests leakage."
         )
-    if not isfinite(span) or (metric.prevalence and metric.among != "uncalled"):
+    if not isfinite(span) or (metric.prevalence and metric.among != "predicted_negatives"):
         return Interval(
             note="There is no confidence interval, because the value is at the end of its range."
         )

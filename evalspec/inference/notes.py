@@ -71,7 +71,7 @@ def ties_at_the_top(metric: Metric, score: Floats, sample: Sample) -> str | None
 
 
 def what_is_held_fixed(metric: Metric, chosen_threshold: bool) -> str | None:
-    if metric.view == "call" and chosen_threshold:
+    if metric.prediction_type == "class" and chosen_threshold:
         if metric.within:
             return "The confidence interval is conditional on the chosen threshold."
         return "The confidence interval allows for the choice of the threshold."

@@ -27,7 +27,7 @@ from evalspec.inference.rows import HeldOut, Rows
 from evalspec.inference.sample import Sample, Settings
 from evalspec.metrics.chance import chances
 from evalspec.metrics.counts import LANES, Counts, Statistic, empty_counts
-from evalspec.metrics.metric import Metric, View
+from evalspec.metrics.metric import Metric, PredictionType
 from evalspec.metrics.separation import moves
 
 # A model that memorises its data has a residual bias of 0.632 of the distance from its apparent to
@@ -134,14 +134,16 @@ def correct(
     drawn = {name: own.resampled for name, own in held_out.outputs.items()}
     memorising = {name for name, own in drawn.items() if own and own.memorises}
     answers = {q: own for q, own in answers.items() if memorising.isdisjoint(q.models)}
-    batches: dict[tuple[Rows, View, tuple[str, ...]], dict[Metric, None]] = defaultdict(dict)
-    keys: dict[Estimand, list[tuple[Rows, View, tuple[str, ...]]]] = {}
+    batches: dict[tuple[Rows, PredictionType, tuple[str, ...]], dict[Metric, None]] = defaultdict(
+        dict
+    )
+    keys: dict[Estimand, list[tuple[Rows, PredictionType, tuple[str, ...]]]] = {}
     for estimand, answer in answers.items():
         metric, models, keys[estimand] = estimand.metric, estimand.models, []
         if answer.get(_value_field(estimand)) is not None:
             rows = held_out.select(metric, *models).rows
             each = [models] if metric.paired else [(model,) for model in models]
-            keys[estimand] = [(rows, metric.view, side) for side in each]
+            keys[estimand] = [(rows, metric.prediction_type, side) for side in each]
         for key in keys[estimand]:
             batches[key][metric] = None
     found = {
@@ -199,9 +201,9 @@ def _evaluate(
     # A paired metric is computed from the moves between its own risk categories.
     for some in [[metric] for metric in new] if models[1:] else [new] * bool(new):
         sample, positions, counts = _sample(held_out, rows)
-        usual = [held_out.values(model, some[0].view, positions) for model in models]
-        views = [own.views if own else None for own in refitted]
-        scorer = _Scorer(sample, some, positions, usual, views)
+        usual = [held_out.values(model, some[0].prediction_type, positions) for model in models]
+        by_type = [own.by_type if own else None for own in refitted]
+        scorer = _Scorer(sample, some, positions, usual, by_type)
         values = _values(scorer, counts, thread_count(len(positions), settings.jobs))
         is_part = len(held_out.tested) < np.count_nonzero(_drawn(held_out).cluster >= 0)
         sizes = 1.0 * (counts @ sample.sizes) if is_part else np.ones(len(counts))
@@ -252,13 +254,13 @@ class _Scorer(NamedTuple):
     positions: Ints
     # For each model: the final one's predictions, and those of the resamples unless it is fixed.
     usual: list[Floats]
-    refitted: list[Sequence[Mapping[View, Floats]] | None]
+    refitted: list[Sequence[Mapping[PredictionType, Floats]] | None]
 
     def statistic(self, resample: int | None = None) -> Statistic | None:
         metric, scores = self.metrics[0], list(self.usual)
-        for side, views in enumerate(self.refitted):
-            if views is not None and resample is not None:
-                if (own := views[resample].get(metric.view)) is None:
+        for side, by_type in enumerate(self.refitted):
+            if by_type is not None and resample is not None:
+                if (own := by_type[resample].get(metric.prediction_type)) is None:
                     return None
                 scores[side] = own if len(own) == len(self.positions) else own[self.positions]
         score = moves(scores[0], scores[1], metric.cuts) if metric.paired else scores[0]

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Any
 
 from evalspec.core.arrays import Floats, Ints
 from evalspec.metrics.counts import Counts
-from evalspec.metrics.metric import View
+from evalspec.metrics.metric import PredictionType
 
 if TYPE_CHECKING:
     from evalspec.inference.rows import Outputs
@@ -18,7 +18,7 @@ class Resampled:
     cluster: Ints
     counts: Counts
     # Each resample's predictions for all observations. They are empty where the fit failed.
-    views: Sequence[Mapping[View, Floats]]
+    by_type: Sequence[Mapping[PredictionType, Floats]]
     # For plots and checks, which have no correction for optimism.
     cross_validated: "Outputs"
     # The final model's classification threshold, if it has one.

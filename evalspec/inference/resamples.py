@@ -42,7 +42,7 @@ from evalspec.inference.support import Support, find_support
 from evalspec.inference.training import ASSUMED_SHIFT, Versions, fold_shifts, moves_with_training
 from evalspec.metrics.chance import chances
 from evalspec.metrics.counts import all_ones
-from evalspec.metrics.metric import Metric, View
+from evalspec.metrics.metric import Metric, PredictionType
 from evalspec.metrics.within import tie_bias
 from evalspec.results.records import TrainingVariance
 
@@ -51,7 +51,7 @@ class Batch(NamedTuple):
     """What estimands must have in common to share their resamples."""
 
     rows: Rows
-    view: View
+    prediction_type: PredictionType
     method: str
     paired: bool
     ranks_unscored: bool
@@ -88,7 +88,7 @@ class SharedResamples:
                 if model not in self.versions:
                     self.versions[model] = own
                     for name in own.names:
-                        self.scores[name] = held_out.values(name, self.batch.view, rows)
+                        self.scores[name] = held_out.values(name, self.batch.prediction_type, rows)
         elif (key := _key(estimand)) not in self.versions:
 
             def moves(label: str, names: list[list[str]], total: int) -> list[str]:
@@ -133,7 +133,7 @@ class SharedResamples:
             interval = self._with_unseen_negative(metric, side, interval)
         if metric.takes == "risk" and not metric.within:
             interval = allow_for_unseen_false_positives(interval, metric, side, self.settings.level)
-        if metric.view == "call" and self.held_out.outputs[estimand.model].choice:
+        if metric.prediction_type == "class" and self.held_out.outputs[estimand.model].choice:
             interval = self._with_threshold_choice(estimand, interval)
         chance = side.replicates.floor or self._chance(estimand.model, metric)
         below = is_below_chance(metric, value, interval.high, chance, sample.fold is not None)
@@ -227,7 +227,10 @@ class SharedResamples:
 
     def _side(self, name: str, metric: Metric, models: Sequence[str]) -> Side:
         versions = self.versions[name]
-        score, own = self.scores[versions.seeds[0]], metric.among in ("called", "uncalled", "top")
+        score, own = (
+            self.scores[versions.seeds[0]],
+            metric.among in ("predicted_positives", "predicted_negatives", "top"),
+        )
         key = (metric, name) if own else metric.among
         if key not in self._supports:
             self._supports[key] = find_support(self.sample, metric, score)
@@ -254,7 +257,7 @@ class SharedResamples:
         return replace(side, replicates=replace(side.replicates, bias=self._biases[model, metric]))
 
     def _chance(self, model: str, metric: Metric) -> float:
-        key = model if self.batch.view == "call" else None
+        key = model if self.batch.prediction_type == "class" else None
         if key not in self._chances:
             score, sample = self.scores[model], self.sample
             self._chances[key] = chances(

@@ -26,7 +26,7 @@ from evalspec.inference.training import with_training_variance
 from evalspec.metrics.confusion import of_cells
 from evalspec.metrics.counts import LANES, Counts, all_ones
 from evalspec.metrics.metric import Metric
-from evalspec.metrics.thresholds import Chooser, count_calls
+from evalspec.metrics.thresholds import Chooser, count_predicted
 
 # Only a standard error is taken from them, and each costs a sweep of every fold's tuning rows.
 RESAMPLES = 512
@@ -53,9 +53,9 @@ class ThresholdBootstrap:
         jobs = thread_count(len(self.held_out.y), self.settings.jobs)
         batches = [self.resamples.batch(first) for first in range(0, RESAMPLES, LANES)]
         found = {}
-        for model, calls in scores.items():
+        for model, predicted in scores.items():
             ones = all_ones(self.resamples.n_slots)
-            whole, *drawn = thread_map(self._cells(model, calls), [ones, *batches], jobs)
+            whole, *drawn = thread_map(self._cells(model, predicted), [ones, *batches], jobs)
             for metric in metrics:
                 value = float(of_cells(metric, *whole)[0])
                 draws = of_cells(metric, *np.hstack(drawn))
@@ -72,13 +72,13 @@ class ThresholdBootstrap:
         interval = t_interval(replicates.value, *self.spread(defined), link, self.settings.level)
         return replace(interval, note="The thresholds were chosen again in each resample.")
 
-    def _cells(self, model: str, calls: Floats) -> Callable[[Counts], Floats]:
+    def _cells(self, model: str, predicted: Floats) -> Callable[[Counts], Floats]:
         y, slot, rows = self.held_out.y, self.resamples.slot, self.rows
         outputs, weight = self.held_out.output(model), self.held_out.outcome.weight
-        classes = self.sample.scored(calls, slot[rows]).summed((1 - y[rows], y[rows]))
+        classes = self.sample.scored(predicted, slot[rows]).summed((1 - y[rows], y[rows]))
         parts: list[tuple[Ints, Floats, Callable[[Counts], Floats]]] = []
         if outputs.choice is None:
-            parts.append((rows, calls, lambda counts: np.ones(LANES)))
+            parts.append((rows, predicted, lambda counts: np.ones(LANES)))
         else:
             for calibration in outputs.choice.calibration_sets:
                 tested = np.intersect1d(calibration.applies_to, rows, assume_unique=True)
@@ -91,19 +91,19 @@ class ThresholdBootstrap:
                     slot[calibration.rows],
                     weights.at(weight, calibration.rows),
                 )
-                parts.append((tested, outputs.views["value"][tested], chooser))
+                parts.append((tested, outputs.by_type["value"][tested], chooser))
         each = weights.or_ones(weight, len(y))
         ready = [((y[own], score, slot[own], each[own]), choose) for own, score, choose in parts]
 
         def cells(counts: Counts) -> Floats:
-            called = np.zeros((2, LANES))
+            positive = np.zeros((2, LANES))
             for arrays, choose in ready:
                 thresholds = choose(counts)
-                called += count_calls(*arrays, thresholds, counts)
-                called[:, np.isnan(thresholds)] = np.nan
+                positive += count_predicted(*arrays, thresholds, counts)
+                positive[:, np.isnan(thresholds)] = np.nan
             totals = classes(counts)
-            rest = np.where(totals - called < weights.ROUNDING * totals, 0.0, totals - called)
-            (fp, tp), (tn, fn) = called, rest
+            rest = np.where(totals - positive < weights.ROUNDING * totals, 0.0, totals - positive)
+            (fp, tp), (tn, fn) = positive, rest
             return np.array([tp, fp, fn, tn])
 
         return cells

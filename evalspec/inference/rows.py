@@ -18,7 +18,7 @@ from evalspec.inference.resampled import Resampled
 from evalspec.inference.sample import Sample
 from evalspec.inference.training import Versions
 from evalspec.metrics.folds import fold_rule, for_subgroups, in_varying_folds
-from evalspec.metrics.metric import Metric, View
+from evalspec.metrics.metric import Metric, PredictionType
 from evalspec.metrics.separation import moves
 from evalspec.metrics.thresholds import Choice
 from evalspec.metrics.within import group_values, outcome_decides_definition
@@ -35,11 +35,11 @@ _RULE_NOTES = {
 
 @dataclass(frozen=True)
 class Outputs:
-    """One model's views of every row of the data: NaN for a row that it does not score."""
+    """One model's predictions for every row of the data: NaN for a row that it does not score."""
 
-    views: Mapping[View, Floats]
-    # Why it has no other view.
-    lacks: Mapping[View, str] = field(default_factory=dict)
+    by_type: Mapping[PredictionType, Floats]
+    # Why it has no other type.
+    lacks: Mapping[PredictionType, str] = field(default_factory=dict)
     # How its thresholds were chosen, if they were.
     choice: Choice | None = None
     # The same from its further seeds, which score the same rows.
@@ -54,7 +54,7 @@ class Outputs:
     halved: bool = False
     # For a recalibrated fixed score: the part of the cross-fitting that each observation is in.
     parts: Ints | None = None
-    # Set if `views` are those of a fit to the observations themselves, and so are optimistic.
+    # Set if `by_type` are those of a fit to the observations themselves, and so are optimistic.
     resampled: Resampled | None = None
 
     @property
@@ -65,18 +65,18 @@ class Outputs:
         usual = self.resampled.cross_validated
         return replace(usual, lacks={**usual.lacks, **self.lacks})
 
-    def changed(self, change: Callable[["Outputs"], Mapping[View, Floats]]) -> "Outputs":
+    def changed(self, change: Callable[["Outputs"], Mapping[PredictionType, Floats]]) -> "Outputs":
         others, refit = [o.changed(change) for o in self.others], self.refit
         refit, drawn = refit and refit.changed(change), self.resampled
         if drawn is not None:
-            views = [own and change(Outputs(own)) for own in drawn.views]
+            by_type = [own and change(Outputs(own)) for own in drawn.by_type]
             usual = self.out_of_sample.changed(change)
-            drawn = Resampled(drawn.cluster, drawn.counts, views, usual, None, drawn.memorises)
-        return replace(self, views=change(self), others=others, refit=refit, resampled=drawn)
+            drawn = Resampled(drawn.cluster, drawn.counts, by_type, usual, None, drawn.memorises)
+        return replace(self, by_type=change(self), others=others, refit=refit, resampled=drawn)
 
     @cached_property
     def scored(self) -> Mask:
-        return has_value(next(iter(self.views.values())))
+        return has_value(next(iter(self.by_type.values())))
 
     @cached_property
     def scores_all(self) -> bool:
@@ -84,14 +84,14 @@ class Outputs:
 
     @cached_property
     def has_infinite_values(self) -> bool:
-        return any(np.isinf(values).any() for values in self.views.values())
+        return any(np.isinf(values).any() for values in self.by_type.values())
 
 
 @dataclass(frozen=True)
 class Rows:
     """A subset of the test rows. Equal subsets share their resamples."""
 
-    packed: bytes
+    bitmask: bytes
     # The axes of a mean over groups, from the inside out.
     levels: tuple[str, ...]
     # The covariates that the metric is adjusted for.
@@ -190,8 +190,8 @@ class HeldOut:
         return [*found.others, found.refit or found][int(number)]
 
     def one_against_rest(self, number: int) -> "HeldOut":
-        def own_column(found: Outputs) -> dict[View, Floats]:
-            return {view: column(values, number) for view, values in found.views.items()}
+        def own_column(found: Outputs) -> dict[PredictionType, Floats]:
+            return {type_: column(values, number) for type_, values in found.by_type.items()}
 
         outputs = {name: found.changed(own_column) for name, found in self.outputs.items()}
         return replace(
@@ -205,20 +205,20 @@ class HeldOut:
         outputs = {name: found.changed(self._rescaled) for name, found in self.outputs.items()}
         return replace(self, outputs=outputs, unscaled=self.outputs)
 
-    def _rescaled(self, found: Outputs) -> Mapping[View, Floats]:
+    def _rescaled(self, found: Outputs) -> Mapping[PredictionType, Floats]:
         assert self.fold is not None
         rows = self.tested[found.scored[self.tested]]
-        if "score" not in found.views or not len(rows):
-            return found.views
-        shape = found.views["score"].shape
-        score = found.views["score"].reshape(len(self.y), -1)
+        if "score" not in found.by_type or not len(rows):
+            return found.by_type
+        shape = found.by_type["score"].shape
+        score = found.by_type["score"].reshape(len(self.y), -1)
         ranks, standard = np.full((2, *score.shape), np.nan)
         for k, outcome in enumerate(self.outcome.take(rows).per_score()):
             own = np.nan_to_num(score[rows, k], neginf=-1e100)
             ranks[rows, k], standard[rows, k] = for_subgroups(
                 outcome.y, own, self.fold[rows], outcome.weight
             )
-        return {**found.views, "score": ranks.reshape(shape), "shape": standard.reshape(shape)}
+        return {**found.by_type, "score": ranks.reshape(shape), "shape": standard.reshape(shape)}
 
     @property
     def scales(self) -> Ints | None:
@@ -264,7 +264,7 @@ class HeldOut:
         return self._scored_by[model]
 
     def positions(self, rows: Rows) -> Ints:
-        bits = np.unpackbits(np.frombuffer(rows.packed, np.uint8), count=len(self.tested))
+        bits = np.unpackbits(np.frombuffer(rows.bitmask, np.uint8), count=len(self.tested))
         return self.tested if bits.all() else self.tested.take(np.flatnonzero(bits.view(np.bool_)))
 
     def sample(self, positions: Ints, rows: Rows | None = None) -> Sample:
@@ -292,9 +292,9 @@ class HeldOut:
             found.insert(0, np.where((own < 0) | (found[0] < 0), -1, crossed))
         return found
 
-    def values(self, model: str, view: View, positions: Ints) -> Floats:
+    def values(self, model: str, type_: PredictionType, positions: Ints) -> Floats:
         outputs = self.output(model)
-        values = outputs.views[view]
+        values = outputs.by_type[type_]
         values = values if len(positions) == len(values) else subset(values, positions)
         # Only metrics of the top rows keep those with no score, which they rank last.
         lacks_none = outputs.scores_all or not np.isnan(values).any()
@@ -303,13 +303,13 @@ class HeldOut:
     def constant_in_folds(self, model: str) -> bool:
         assert self.fold is not None
         outputs = self.outputs[model]
-        score = outputs.views["value"][self.tested].reshape(len(self.tested), -1)[:, 0]
+        score = outputs.by_type["value"][self.tested].reshape(len(self.tested), -1)[:, 0]
         return not in_varying_folds(
             score, self.fold[self.tested], outputs.scored[self.tested]
         ).any()
 
     def moves(self, metric: Metric, models: Sequence[str], positions: Ints) -> Floats:
-        new, old = (self.values(model, metric.view, positions) for model in models)
+        new, old = (self.values(model, metric.prediction_type, positions) for model in models)
         return moves(new, old, metric.cuts)
 
     def _scored(self, models: tuple[str, ...]) -> Mask:
@@ -325,8 +325,11 @@ class HeldOut:
             who = "a prediction" if len(models) == 1 else "predictions from both models"
             notes.append(f"Only observations with {who} were analysed.")
         if metric.excludes_certain_risks:
-            views = [_at(self.outputs[model].views[metric.view], self.tested) for model in models]
-            rows, note = without_certain_risks(self.outcome_at(self.tested), views, rows)
+            by_type = [
+                _at(self.outputs[model].by_type[metric.prediction_type], self.tested)
+                for model in models
+            ]
+            rows, note = without_certain_risks(self.outcome_at(self.tested), by_type, rows)
             notes += note
         if metric.within:
             return self._in_defined_groups(metric, models, rows, notes)
@@ -370,12 +373,12 @@ class HeldOut:
         rows = rows & (group >= 0) & (sizes[group] >= metric.min_rows)
         if rows.any():
             positions, group = self.tested[rows], renumber(group[rows])
-            defined, packed = np.ones(group.max() + 1, np.bool_), np.packbits(rows).tobytes()
+            defined, bitmask = np.ones(group.max() + 1, np.bool_), np.packbits(rows).tobytes()
             for model in models:
                 if (
-                    key := (metric, self._what_selects(metric, model), packed)
+                    key := (metric, self._what_selects(metric, model), bitmask)
                 ) not in self._defined:
-                    score = self.values(model, metric.view, positions)
+                    score = self.values(model, metric.prediction_type, positions)
                     data = self.sample(positions).scored(score, group)
                     self._defined[key] = ~np.isnan(group_values(metric, data, group))
                 defined &= self._defined[key]

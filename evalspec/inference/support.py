@@ -124,8 +124,8 @@ def find_support(sample: Sample, metric: Metric, score: Floats) -> Support:
         return Support.of(sample, {metric.among[:-1]: by_class[metric.among[:-1]]})
     if metric.among == "top" and not metric.within:
         return Support.of(sample, {"top-ranked observation": in_top(metric, score, sample.weight)})
-    if metric.among in ("called", "uncalled"):
-        wanted = metric.among == "called"
-        calls = {f"predicted {'positive' if wanted else 'negative'}": score == wanted}
-        return Support.of(sample, calls | by_class if metric.prevalence else calls)
+    if metric.among in ("predicted_positives", "predicted_negatives"):
+        wanted = metric.among == "predicted_positives"
+        predicted = {f"predicted {'positive' if wanted else 'negative'}": score == wanted}
+        return Support.of(sample, predicted | by_class if metric.prevalence else predicted)
     return Support.of(sample, by_class)

@@ -24,7 +24,7 @@ from evalspec.inference.method import (
 )
 from evalspec.inference.pooling import added_variance, over_seeds
 from evalspec.inference.sample import Sample, Settings
-from evalspec.metrics.metric import Metric, View
+from evalspec.metrics.metric import Metric, PredictionType
 
 # The bound on the covariance grows with the number of folds for an unstable learner, whereas the
 # covariance itself does not. It is capped at this multiple of the sampling variance.
@@ -37,30 +37,32 @@ ASSUMED_SHIFT = 1.0
 SMOOTHING = 0.2
 
 
-def with_smoothed_calls(
-    usual: Mapping[View, Floats], refit: Mapping[View, Floats], view: View = "value"
-) -> dict[View, Floats]:
+def with_smoothed_classes(
+    usual: Mapping[PredictionType, Floats],
+    refit: Mapping[PredictionType, Floats],
+    type_: PredictionType = "value",
+) -> dict[PredictionType, Floats]:
     """A refit's outputs, in which predicted classes change by fractions.
 
     Which observations next to a threshold happen to cross it is noise that no other fold shares,
     and it would inflate the bound on the covariance. Only the expected change matters. The
-    threshold applies to `view`.
+    threshold applies to `type_`.
     """
-    if not {"call", view} <= usual.keys() & refit.keys():
+    if not {"class", type_} <= usual.keys() & refit.keys():
         return dict(refit)
-    call, before, after = usual["call"], usual[view], refit[view]
+    predicted, before, after = usual["class"], usual[type_], refit[type_]
     finite = np.isfinite(before)
     if not finite.any() or not (width := SMOOTHING * before[finite].std()):
         return dict(refit)
     if before.ndim == 1:
-        positive = call[has_value(call)].mean()
+        positive = predicted[has_value(predicted)].mean()
         if not 0 < positive < 1:
             return dict(refit)
         threshold = np.quantile(before[finite], 1 - positive)
         change = expit((after - threshold) / width) - expit((before - threshold) / width)
     else:
         change = softmax(after / width, axis=1) - softmax(before / width, axis=1)
-    return {**refit, "call": call + change}
+    return {**refit, "class": predicted + change}
 
 
 @dataclass(frozen=True)
@@ -107,7 +109,7 @@ def moves_with_training(metric: Metric) -> bool:
     A fit is near the optimum of accuracy, discrimination and loss. But it can trade sensitivity for
     specificity, shift all risks together, and decide which of two models gives the higher risk.
     """
-    at_threshold = metric.view == "call" and metric.among != "rows"
+    at_threshold = metric.prediction_type == "class" and metric.among != "rows"
     return (metric.paired or at_threshold or _in_the_large(metric)) and not metric.within
 
 

@@ -7,7 +7,7 @@ counts of counts.py, by calling each metric's kernel. Reading a spec imports onl
 and so neither numba nor SciPy.
 """
 
-from evalspec.metrics.metric import Metric, View
+from evalspec.metrics.metric import Metric, PredictionType
 from evalspec.metrics.registry import METRICS, find_metric, from_function, register
 
-__all__ = ["METRICS", "Metric", "View", "find_metric", "from_function", "register"]
+__all__ = ["METRICS", "Metric", "PredictionType", "find_metric", "from_function", "register"]

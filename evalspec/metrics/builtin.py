@@ -56,7 +56,7 @@ _top = partial(
     _ranking, prepare=_IN + "top:prepare", takes="k", across_folds="percentiles",
     whole_groups=True, source="Manning, Raghavan and Schütze 2008",
 )
-_threshold = partial(Metric, topic="threshold", reads="call", prepare=_IN + "confusion:prepare")
+_threshold = partial(Metric, topic="threshold", reads="class", prepare=_IN + "confusion:prepare")
 _calibration = partial(
     Metric, topic="calibration", reads="probability", prepare=_IN + "probability:prepare"
 )
@@ -185,14 +185,14 @@ BUILT_IN = (
     _threshold(
         "ppv", "PPV", PROPORTION, "mean",
         "TP / (TP + FP), undefined if nothing is classified as positive", "Altman and Bland 1994b",
-        among="called", deployable=True, of_positive_class=True,
+        among="predicted_positives", deployable=True, of_positive_class=True,
         expansion="positive predictive value",
         aliases=("precision", "positive_predictive_value"),
         undefined_if="there is no predicted positive",
     ),
     _threshold(
         "npv", "NPV", PROPORTION, "mean", "TN / (TN + FN)", "Altman and Bland 1994b",
-        among="uncalled", deployable=True, expansion="negative predictive value",
+        among="predicted_negatives", deployable=True, expansion="negative predictive value",
         aliases=("negative_predictive_value",), undefined_if="there is no predicted negative",
     ),
     _threshold(

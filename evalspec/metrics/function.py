@@ -34,7 +34,7 @@ _INPUTS: dict[Reads, str] = {
     "shape": "scores",
     "value": "predictions as given",
     "probability": "predicted probabilities",
-    "call": "predicted classes",
+    "class": "predicted classes",
 }
 _lock, _filters, _calling = Lock(), ExitStack(), [0]
 
@@ -137,7 +137,7 @@ class Adapter:
 
 
 def prepare(metrics: Sequence[Metric], data: Scored) -> Statistic:
-    if metrics[0].reads == "call" and data.score.ndim == 1:
+    if metrics[0].reads == "class" and data.score.ndim == 1:
         return confusion.prepare(metrics, data)
     # Sorting is the main cost of most metrics, and is much faster for sorted input. Ties are in a
     # fixed random order, which neither the order of the rows nor their outcomes decide.
@@ -150,7 +150,7 @@ def prepare(metrics: Sequence[Metric], data: Scored) -> Statistic:
 
 def _statistic(metric: Metric, data: Scored) -> Statistic:
     adapter: Adapter = metric.function
-    y, prediction = data.y, data.score.argmax(axis=1) if metric.reads == "call" else data.score
+    y, prediction = data.y, data.score.argmax(axis=1) if metric.reads == "class" else data.score
     blocks, block = np.flatnonzero(np.bincount(data.block)), renumber(data.block)
 
     def of_resample(block_counts: Ints) -> tuple[float, float]:
@@ -208,7 +208,7 @@ def bind(
         reads = probe.reads(declared, converted)
         joint = probe.joint(reads) if n_classes > 2 else None
         if joint:
-            reads, good, poor = "call" if reads == "call" else "probability", *joint
+            reads, good, poor = "class" if reads == "class" else "probability", *joint
         else:
             good, poor = probe.values(reads)
     if isnan(good):
@@ -259,7 +259,7 @@ def _unweighted(metric: Metric) -> str:
 
 def _chance(reads: Reads, joint: bool) -> Uninformative | None:
     """A constant score would not show the chance level of a function that breaks ties."""
-    if reads == "call":
+    if reads == "class":
         return None if joint else "random"
     return "mean" if reads in ("value", "probability") else None
 
@@ -291,7 +291,7 @@ class _Probe:
         return value if isfinite(value) else nan
 
     def values(self, reads: Reads) -> tuple[float, float]:
-        good, poor = ((p > 0.5) * 1 if reads == "call" else p for p in (self.good, self.poor))
+        good, poor = ((p > 0.5) * 1 if reads == "class" else p for p in (self.good, self.poor))
         return self.value(good), self.value(poor)
 
     def best(self, good: float, poor: float, reads: Reads | None) -> Better | None:
@@ -310,7 +310,7 @@ class _Probe:
         return next((ideal for ideal in (0.0, 1.0) if abs(perfect - ideal) < 1e-9), None)
 
     def misuse_of_weights(self, reads: Reads) -> str | None:
-        prediction = (self.good > 0.5) * 1 if reads == "call" else self.good
+        prediction = (self.good > 0.5) * 1 if reads == "class" else self.good
         weight = self.random.integers(1, 10, PROBE_SIZE).astype(np.float64)
         with _quiet():
             equal, given, scaled = (
@@ -331,12 +331,14 @@ class _Probe:
 
     def reads(self, declared: UserFunction, converted: bool) -> Reads:
         if declared.reads in ("class", "probability"):
-            return "call" if declared.reads == "class" else "probability"
+            return "class" if declared.reads == "class" else "probability"
         good, poor = self.values("value")
         # A function of classes rejects probabilities, or finds that they never equal the outcome.
         if isnan(good) or good == poor:
             of_classes = self.n_classes and not declared.reads
-            return "call" if of_classes and abs(np.subtract(*self.values("call"))) > 0 else "value"
+            return (
+                "class" if of_classes and abs(np.subtract(*self.values("class"))) > 0 else "value"
+            )
         if self.unchanged_by(lambda p: 7 * p - 2, lambda p: p / 9 + 3):
             return "order" if self.unchanged_by(lambda p: p**3, np.log) else "shape"
         if declared.reads or not self.n_classes:
@@ -348,6 +350,6 @@ class _Probe:
         y: Ints = np.arange(max(PROBE_SIZE, 2 * self.n_classes)) % self.n_classes
         good = self.random.random((len(y), self.n_classes)) + np.eye(self.n_classes)[y] / 2
         good /= good.sum(axis=1, keepdims=True)
-        given = good.argmax(axis=1) if reads == "call" else good
+        given = good.argmax(axis=1) if reads == "class" else good
         values = self.value(given, y), self.value(self.random.permutation(given), y)
         return None if isnan(values[0]) else values

@@ -12,12 +12,12 @@ OutcomeKind = Literal["binary", "continuous", "multiclass", "time_to_event", "no
 Topic = Literal["ranking", "threshold", "calibration", "utility", "effect", "continuous", "custom"]
 # The part of a prediction that a metric depends on: the order of the scores, the scores up to a
 # linear transformation, their values, the predicted probability, or the predicted class.
-Reads = Literal["order", "shape", "value", "probability", "call"]
-# A prediction type. `uncalibrated` and `deployed` are a model's probability before recalibration,
+Reads = Literal["order", "shape", "value", "probability", "class"]
+# `uncalibrated` and `deployed` are a model's probability before recalibration,
 # and for the population in which it would be used. Log odds are kept apart from probabilities,
 # which round to 1 above a logit of 37.
-View = Literal[
-    "score", "shape", "value", "probability", "call", "uncalibrated", "deployed", "log_odds",
+PredictionType = Literal[
+    "score", "shape", "value", "probability", "class", "uncalibrated", "deployed", "log_odds",
     "uncalibrated_log_odds",
 ]  # fmt: skip
 # An uninformative prediction: the mean or the median outcome, random classification with the
@@ -25,7 +25,16 @@ View = Literal[
 Uninformative = Literal["mean", "median", "random", "commonest", "top"]
 # The observations in a metric's denominator, whose clusters limit its precision. "events" are
 # those that a censored outcome has at any time, and not only by the horizon.
-Among = Literal["classes", "events", "positives", "negatives", "called", "uncalled", "top", "rows"]
+Among = Literal[
+    "classes",
+    "events",
+    "positives",
+    "negatives",
+    "predicted_positives",
+    "predicted_negatives",
+    "top",
+    "rows",
+]
 Range = tuple[float, float]
 Link = Literal["none", "logit", "atanh", "log", "sqrt"]
 
@@ -190,7 +199,7 @@ class Metric:
         return "log" if n_finite == 1 else "atanh" if self.range == CORRELATION else "logit"
 
     @property
-    def view(self) -> View:
+    def prediction_type(self) -> PredictionType:
         if self.reads == "order":
             return "score"
         if self.on_log_odds:

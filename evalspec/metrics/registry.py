@@ -12,7 +12,7 @@ from evalspec.core.errors import Key
 from evalspec.core.plugins import installed, user_errors
 from evalspec.core.prose import quote, suggest
 from evalspec.metrics.builtin import ADJUSTED_EFFECTS, BUILT_IN
-from evalspec.metrics.metric import Metric, OutcomeKind, Reads
+from evalspec.metrics.metric import Metric, OutcomeKind
 
 ENTRY_POINTS = "evalspec.metrics"
 MAX_TOP_ROWS = 10**9
@@ -21,7 +21,6 @@ _BY_ANY_NAME: dict[str, Metric] = {}
 Input = Literal["score", "probability", "class"]
 # A direction, or the ideal value.
 Better = Literal["higher", "lower"] | float
-_READS: dict[Input | None, Reads] = {"probability": "probability", "class": "call"}
 _EXAMPLES = {"k": "20", "percent": "10%", "rate": "0.1", "risk": "0.1"}
 _MEANINGS = {
     "k": "a whole number of rows, or a percentage such as 1%",
@@ -126,7 +125,7 @@ def from_function(
         formula=f"the user's function {function_name(function)}",
         source="",
         topic="custom",
-        reads=_READS.get(reads, "value"),
+        reads="value" if reads is None or reads == "score" else reads,
         prepare="evalspec.metrics.function:prepare",
         outcomes=outcomes,
         best="higher" if better is None else better,

@@ -13,6 +13,7 @@ from evalspec.core.weights import ROUNDING
 from evalspec.metrics.counts import Counts, Scored, Statistic, grouped, ratio, together
 from evalspec.metrics.folds import Pooling, fold_rows, fold_rule, fold_weights, on_one_scale
 from evalspec.metrics.metric import Metric
+from evalspec.metrics.moments import spread
 
 _kernel: Callable[[str], Callable[[Sequence[Metric], Scored], Statistic]] = cache(resolve_name)
 
@@ -49,7 +50,7 @@ def _over_classes(metrics: Sequence[Metric], data: Scored) -> Statistic:
 
 def _over_folds(metrics: Sequence[Metric], data: Scored) -> Statistic:
     assert data.fold is not None
-    folds = [_pooled(metrics, data.take(rows)) for rows in fold_rows(data.fold)]
+    folds = [_of_fold(metrics, data.take(rows)) for rows in fold_rows(data.fold)]
 
     def statistic(counts: Counts) -> dict[str, Floats]:
         parts = [part(counts) for part in folds]
@@ -59,6 +60,21 @@ def _over_folds(metrics: Sequence[Metric], data: Scored) -> Statistic:
             )
             for m in metrics
         }
+
+    return statistic
+
+
+def _of_fold(metrics: Sequence[Metric], data: Scored) -> Statistic:
+    """With the fold's "informative_rows", which a kernel need give only if it has them at hand."""
+    values, y = _pooled(metrics, data), data.y
+    moments = cache(lambda: data.summed([None, y - y[0], (y - y[0]) ** 2]))
+
+    def statistic(counts: Counts) -> dict[str, Floats]:
+        found = values(counts)
+        if "informative_rows" not in found and data.follow_up is None:
+            n, total, squares = moments()(counts)
+            found["informative_rows"] = n * (spread(n, total, squares) > 0)
+        return found
 
     return statistic
 

@@ -114,14 +114,14 @@ def _choose(
 
 
 @kernel
-def count_calls(
+def count_predicted(
     y: Floats, score: Floats, block: Ints, weights: Floats, thresholds: Floats, counts: Counts
 ) -> Floats:
     """The false and the true positives. A score that equals its threshold is positive."""
-    calls = np.zeros((2, LANES))
+    predicted = np.zeros((2, LANES))
     for row in range(len(y)):
-        total, value, times = calls[int(y[row])], score[row], counts[block[row]]
+        total, value, times = predicted[int(y[row])], score[row], counts[block[row]]
         weight = weights[row]
         for replicate in range(LANES):
             total[replicate] += weight * times[replicate] * (value >= thresholds[replicate])
-    return calls
+    return predicted

@@ -1,6 +1,6 @@
 """Variances by formula, as meta-analyses of validation studies use them (Debray et al. 2017).
 
-Each takes independent, unweighted outcomes, the metric's view of the predictions, and its value.
+Each takes independent, unweighted outcomes, the metric's type of prediction, and its value.
 """
 
 from collections.abc import Callable

@@ -2,5 +2,5 @@
 
 Start with `binding.bind_model`, which turns an entry of the spec into a `bound.BoundModel`.
 `external` reads predictions that were made elsewhere, and `out_of_fold` fits the other models.
-`views` then derives risks and predicted classes, on the calibration sets of `cross_fitting`.
+`prediction_types` then derives risks and classes, on the calibration sets of `cross_fitting`.
 """

@@ -29,7 +29,7 @@ from evalspec.metrics.function import bind
 from evalspec.metrics.metric import Metric
 from evalspec.metrics.registry import METRICS
 from evalspec.models.inverted import why_like_survival
-from evalspec.models.views import Recipe
+from evalspec.models.prediction_types import Recipe
 from evalspec.outcomes import Binary, Continuous, Outcome, TimeToEvent
 from evalspec.outcomes.time_to_event import CENSORED, COMPETING, EVENT
 from evalspec.plan.weights import NO_DELONG, unweightable
@@ -190,9 +190,9 @@ def _clusters(cluster: ArrayLike | None, n: int) -> Ints:
 
 
 def _recipe(name: str, score: Floats, metrics: list[Metric], chosen: _Options) -> Recipe:
-    wanted = {metric.view for metric in metrics}
+    wanted = {metric.prediction_type for metric in metrics}
     calibrating = any(metric.reads == "probability" for metric in metrics)
-    risks = calibrating or ("call" in wanted and chosen.threshold is None)
+    risks = calibrating or ("class" in wanted and chosen.threshold is None)
     if risks and ((score < 0) | (score > 1)).any():
         need = "probabilities" if calibrating else "probabilities, or a `threshold`"
         message = f"these metrics need {need}, and some scores are not between 0 and 1."

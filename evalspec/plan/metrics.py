@@ -8,7 +8,7 @@ from evalspec.core.errors import Key, Problem, Problems
 from evalspec.core.plugins import NEEDS_PERMISSION
 from evalspec.core.prose import listing
 from evalspec.metrics.builtin import DEFAULT_FOR_LABELS
-from evalspec.metrics.metric import Metric, OutcomeKind, View
+from evalspec.metrics.metric import Metric, OutcomeKind, PredictionType
 from evalspec.metrics.registry import METRICS, example_name
 from evalspec.outcomes import KINDS, supports
 from evalspec.spec.metrics import MetricChoice, listed_metrics
@@ -114,16 +114,16 @@ def check_metrics(task: Task) -> Iterator[Problem]:
 
 
 def _check_models(task: Task, metric: Metric, key: Key) -> Iterator[Problem]:
-    reasons = [why_no_view(task, name, metric.view) for name in task.entries]
+    reasons = [why_no_prediction(task, name, metric.prediction_type) for name in task.entries]
     adjusted = any(model.adjust for model in task.entries.values())
     if metric.paired and len(task.entries) == 1 and not adjusted:
         message = "the NRI compares two models. Add a baseline, or covariates under `adjust`."
         yield Problem(message, key, relies_on=("baselines",))
-    elif adjusted and metric.view in ("probability", "log_odds"):
+    elif adjusted and metric.prediction_type in ("probability", "log_odds"):
         return
-    elif reasons and all(reasons) and metric.view != "value":
+    elif reasons and all(reasons) and metric.prediction_type != "value":
         first = task.key_of(next(iter(task.entries)))[:1]
-        cause = ("threshold",) if metric.view == "call" else first
+        cause = ("threshold",) if metric.prediction_type == "class" else first
         yield Problem(
             f"{metric.name} cannot be computed for any of the models. {reasons[0]}",
             key,
@@ -141,23 +141,25 @@ def _is_inverse(model: Model) -> bool:
     return isinstance(model, Scores) and model.direction == "lower"
 
 
-def why_no_view(task: Task, name: str, view: View, output: str | None = None) -> str | None:
+def why_no_prediction(
+    task: Task, name: str, type_: PredictionType, output: str | None = None
+) -> str | None:
     """`output` is what a fitted model turned out to give."""
     model: Model = task.entries[name]
     label = task.label_of(name)
     output = output or ("score" if model.kind == "pwm" else model.output) or "probability"
-    if view == "value":
+    if type_ == "value":
         reason = f"{label} is inversely related to the outcome, so it has no prediction error."
         return reason if _is_inverse(model) else None
     if output == "label":
-        return None if view == "call" else f"{label} gives only labels, not scores or risks."
-    if view in ("score", "shape") or output != "score":
+        return None if type_ == "class" else f"{label} gives only labels, not scores or risks."
+    if type_ in ("score", "shape") or output != "score":
         return None
-    if view in ("uncalibrated", "uncalibrated_log_odds"):
+    if type_ in ("uncalibrated", "uncalibrated_log_odds"):
         return f"{label} gives no probabilities before it is recalibrated."
     if model.recalibrate:
         return None
-    if view != "call":
+    if type_ != "class":
         return (
             f"The scores of {label} are not probabilities. Set its `output: probability` if they "
             "are, or turn them into probabilities with `recalibrate: platt`."

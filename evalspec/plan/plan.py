@@ -17,14 +17,14 @@ from evalspec.data.dataset import Dataset
 from evalspec.inference.estimands import Scope
 from evalspec.inference.multiway import ClusterJackknife, cluster_jackknife
 from evalspec.inference.sample import FEW_DELETIONS, Sample, Settings
-from evalspec.metrics.metric import Metric, View
+from evalspec.metrics.metric import Metric, PredictionType
 from evalspec.metrics.registry import METRICS
 from evalspec.models.binding import bind_model
 from evalspec.models.bound import BoundModel
 from evalspec.models.context import Context
 from evalspec.models.features import Features
 from evalspec.models.out_of_fold import Fits, Training, fit_folds
-from evalspec.models.views import Recipe
+from evalspec.models.prediction_types import Recipe
 from evalspec.plan.experiments import FeatureGroups
 from evalspec.plan.family import Test, declared_tests
 from evalspec.plan.lint import dependence_axes
@@ -150,7 +150,7 @@ class TaskPlan(SplitTask):
     def ranking_metric(self) -> Metric:
         """The first that needs only a ranking, for fits that learn no threshold."""
         usual = METRICS[self.dataset.outcome.ranking_metric]
-        ranking = (m for m in self.metrics if m.view == "score" and m.best == "higher")
+        ranking = (m for m in self.metrics if m.prediction_type == "score" and m.best == "higher")
         return next((m for m in ranking if not m.prevalence), usual)
 
     @property
@@ -235,10 +235,10 @@ class TaskPlan(SplitTask):
             spec.deployment.prevalence if spec.deployment else None,
         )
 
-    def views_wanted(self, name: str) -> set[View]:
-        wanted = {metric.view for metric in self.metrics}
-        calls = self.spec.threshold_of(name) is not None or bool(self.classes)
-        return wanted | {"call"} if calls else wanted
+    def types_wanted(self, name: str) -> set[PredictionType]:
+        wanted = {metric.prediction_type for metric in self.metrics}
+        classifies = self.spec.threshold_of(name) is not None or bool(self.classes)
+        return wanted | {"class"} if classifies else wanted
 
     def learns_more(self, name: str) -> bool:
         """Whether something is learned from the model's predictions."""

@@ -40,7 +40,7 @@ def draw(metric, random, n, digits=1):
     score = (y + random.normal(size=n)).round(digits)
     if metric.paired:
         return y, np.sign(score)
-    forms = {"probability": expit(score - 1), "call": (score > 0.5).astype(float)}
+    forms = {"probability": expit(score - 1), "class": (score > 0.5).astype(float)}
     return y, forms.get(metric.reads, score)
 
 

@@ -15,7 +15,7 @@ from evalspec.inference.analysis import analyse
 from evalspec.inference.estimands import Estimand, Scope
 from evalspec.inference.rows import HeldOut, Outputs
 from evalspec.inference.sample import Settings
-from evalspec.inference.training import with_smoothed_calls
+from evalspec.inference.training import with_smoothed_classes
 from evalspec.metrics.registry import find_metric
 from evalspec.models.out_of_fold import refit_scores
 from evalspec.outcomes import Binary, Continuous
@@ -93,9 +93,9 @@ class Design:
         def predict(train, test):
             return self.learner(x[train], y[train], x[test], self.binary)
 
-        def views(p):
+        def by_type(p):
             risks = (
-                {"probability": p, "log_odds": logit(p), "call": 1.0 * (p >= 0.5)}
+                {"probability": p, "log_odds": logit(p), "class": 1.0 * (p >= 0.5)}
                 if self.binary
                 else {}
             )
@@ -107,10 +107,14 @@ class Design:
         for k in range(folds.n_refits if self.training == "refits" else 0):
             refitted.append(predict(*folds.refit_rows(k, unit)))
         refit = refit_scores(refitted, score, folds)
-        refit = None if refit is None else Outputs(with_smoothed_calls(views(score), views(refit)))
+        refit = (
+            None
+            if refit is None
+            else Outputs(with_smoothed_classes(by_type(score), by_type(refit)))
+        )
         mutual = folds.cross_validates and self.training != "ignored"
         return Outputs(
-            views(score),
+            by_type(score),
             n_folds=folds.n_folds if mutual else 1,
             refit=refit,
             halved=not folds.refits_adjacent_folds,

@@ -16,7 +16,7 @@ from evalspec.metrics.logistic import fit_line
 from evalspec.metrics.registry import METRICS, find_metric
 from evalspec.models.bound import HeldOutScores
 from evalspec.models.cross_fitting import CrossFitter
-from evalspec.models.views import Recipe, derive_views
+from evalspec.models.prediction_types import Recipe, derive_predictions
 from evalspec.outcomes import Binary, Continuous
 from evalspec.spec.decisions import Target
 from evalspec.splits.folds import TEST, TRAIN, Folds
@@ -106,11 +106,11 @@ def calibration(world):
 
 def predictions(world, metric, scores):
     """Scores, or nearly calibrated risks, or calls of the risks above the share of positives."""
-    if metric.reads not in ("probability", "call"):
+    if metric.reads not in ("probability", "class"):
         return list(scores.values())
     intercept, slope = calibration(world)
     risks = [expit(intercept + slope * score) for score in scores.values()]
-    share = population(world)[0].mean() if metric.reads == "call" else None
+    share = population(world)[0].mean() if metric.reads == "class" else None
     return risks if share is None else [risk >= share for risk in risks]
 
 
@@ -188,8 +188,8 @@ def threshold_alarms(world, threshold, metric, genes, runs, halved, resampled=Tr
         folds, outputs = Folds.holding_out(np.where(halved * gene % 2, TRAIN, TEST)), {}
         for name, score in scores.items():
             fitter = CrossFitter(Binary(y), gene, folds, HeldOutScores(score), True, seed)
-            views = derive_views(recipe, fitter, {"call"})
-            outputs[name] = Outputs(views.of, {}, views.choice if resampled else None)
+            derived = derive_predictions(recipe, fitter, {"class"})
+            outputs[name] = Outputs(derived.of, {}, derived.choice if resampled else None)
         rows = HeldOut(Binary(y), Clustering(gene), outputs, np.flatnonzero(folds.tested))
         [found] = analyse(rows, [estimand], Settings(seed=seed), Scope())[1]
         rejected.append(found.p is not None and found.p <= 0.05)

@@ -14,7 +14,7 @@ from evalspec.inference.rows import HeldOut, Outputs
 from evalspec.inference.sample import Sample, Settings
 from evalspec.metrics.counts import all_ones
 from evalspec.metrics.miscalibration import measure
-from evalspec.models.views import risk_views
+from evalspec.models.prediction_types import from_risks
 from evalspec.outcomes import Binary, Continuous
 
 POPULATION = 1_000_000
@@ -50,16 +50,16 @@ class Design:
     def outcome(self, y, weight=None):
         return (Binary if self.binary else Continuous)(y, weight=weight)
 
-    def views(self, score):
+    def by_type(self, score):
         risk = expit(score)
         calls = 1.0 * (score >= self.log_odds + 0.8)
-        return {"score": score, "shape": score, "value": score, "call": calls} | risk_views(risk)
+        return {"score": score, "shape": score, "value": score, "class": calls} | from_risks(risk)
 
     def sample(self, random):
         y, cluster, scores, probability = self.cohort(random, self.size)
         rows = random.random(self.size) < probability
         outcome = self.outcome(y[rows], rescaled(1 / probability[rows]))
-        outputs = {str(k): Outputs(self.views(s[rows]), fixed=True) for k, s in enumerate(scores)}
+        outputs = {str(k): Outputs(self.by_type(s[rows]), fixed=True) for k, s in enumerate(scores)}
         unit = np.unique(cluster[rows], return_inverse=True)[1]
         return HeldOut(outcome, Clustering(unit), outputs, np.arange(rows.sum()))
 
@@ -79,18 +79,20 @@ def population(design):
     # Small clusters have the same distribution of people, and less sampling error.
     small = replace(design, cluster_size=min(design.cluster_size, 2))
     y, _, scores, _ = small.cohort(np.random.default_rng(0), POPULATION)
-    return y, design.views(scores[0])
+    return y, design.by_type(scores[0])
 
 
 @cache
 def truth(design, metric):
-    y, views = population(design)
+    y, by_type = population(design)
     one = np.zeros(len(y), np.intp)
     if metric.paired:
         return 0.0
     if metric.noise_floor:
-        return measure(metric, y, views[metric.view], one).value
-    statistic = Sample(design.outcome(y), one).statistic([metric], views[metric.view], one)
+        return measure(metric, y, by_type[metric.prediction_type], one).value
+    statistic = Sample(design.outcome(y), one).statistic(
+        [metric], by_type[metric.prediction_type], one
+    )
     return statistic(all_ones(1))[metric.name][0]
 
 

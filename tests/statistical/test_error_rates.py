@@ -25,7 +25,7 @@ INDEPENDENT = replace(BINARY, gene_spread=0)
 
 def batch(metric):
     """The metrics of a batch are simulated together, on one worker."""
-    return f"{world_for(metric).binary}-{metric.view}-{metric.paired}"
+    return f"{world_for(metric).binary}-{metric.prediction_type}-{metric.paired}"
 
 
 @pytest.mark.parametrize(

@@ -330,7 +330,7 @@ class ClaimTester:
 
         def analyse(own: Analysis, settings: Settings, into: Evaluation) -> None:
             rows, scope = own.held_out[split], own.task.scope(split)
-            score = rows.outputs[model].views["value"]
+            score = rows.outputs[model].by_type["value"]
             # The same fit was made for the estimates, which passed on its warnings.
             with single_threaded():
                 into.estimates.append(

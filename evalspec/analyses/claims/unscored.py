@@ -7,7 +7,7 @@ import numpy as np
 from evalspec.core.arrays import Floats
 from evalspec.core.seeds import derive_seed
 from evalspec.inference.rows import HeldOut, Outputs
-from evalspec.metrics.metric import View
+from evalspec.metrics.metric import PredictionType
 
 
 def scored_proportion(held_out: HeldOut, model: str) -> float:
@@ -28,8 +28,8 @@ def with_chance_predictions(held_out: HeldOut, model: str, seed: int) -> HeldOut
     chances = None if weight is None else weight / weight.sum()
     source[tested[~scored]] = random.choice(tested[scored], np.count_nonzero(~scored), p=chances)
 
-    def filled(found: Outputs) -> dict[View, Floats]:
-        return {view: values[source] for view, values in found.views.items()}
+    def filled(found: Outputs) -> dict[PredictionType, Floats]:
+        return {type_: values[source] for type_, values in found.by_type.items()}
 
     # The thresholds were chosen without these rows, so their choice cannot be resampled.
     complete = outputs.changed(filled)

@@ -20,7 +20,7 @@ from evalspec.spec.printed import Printed
 CHECKED = {
     name: metric
     for name, metric in METRICS.items()
-    if metric.concordance or (metric.reads == "call" and not metric.paired)
+    if metric.concordance or (metric.reads == "class" and not metric.paired)
 }
 _SIDES = {"positives": 0, "negatives": 2}
 BATCH, MAX_BOXES = 4096, 3_000_000

@@ -116,7 +116,7 @@ def _of_two_classes(claim: Reported, values: Values) -> Iterator[Reading]:
     for k in counts:
         yield Reading(f"means over {k} folds that were not stratified", partial(means, k, False))
     # A paper that gives a specificity or an NPV has treated one class as the positive one.
-    if not any(CHECKED[name].among in ("negatives", "uncalled") for name in values):
+    if not any(CHECKED[name].among in ("negatives", "predicted_negatives") for name in values):
         for words, proportion in (("macro", 0.5), ("weighted", classes[0] / sum(classes))):
             test = partial(pooled, weight_of_positives=proportion)
             yield Reading(f"{words} averages over the two classes", test)

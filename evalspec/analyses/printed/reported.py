@@ -243,7 +243,7 @@ def _design(claim: Reported) -> Iterator[Point]:
             "Please repeat the evaluation with whole genes, families or patients held out.",
         )
     if any(
-        name in own and m.reads == "call"
+        name in own and m.reads == "class"
         for own in claim.values.values()
         for name, m in CHECKED.items()
     ):

@@ -9,7 +9,7 @@ from scipy.special import expit, logit, logsumexp, softmax
 from evalspec.core import weights
 from evalspec.core.arrays import Floats, has_value, one_hot
 from evalspec.metrics.counts import all_ones
-from evalspec.metrics.metric import View
+from evalspec.metrics.metric import PredictionType
 from evalspec.metrics.thresholds import Aim, Choice, Chooser, Rule
 from evalspec.models import recalibration_at_horizon as at_horizon
 from evalspec.models.cross_fitting import CrossFitter
@@ -76,42 +76,42 @@ def _against_rest(logits: Floats) -> Floats:
     return log_odds
 
 
-def risk_views(p: Floats) -> dict[View, Floats]:
+def from_risks(p: Floats) -> dict[PredictionType, Floats]:
     return {"probability": p, "deployed": p, "log_odds": logit(p)}
 
 
 @dataclass
-class Views:
-    """A view is missing if the model cannot give it, or if there was nothing to learn it from."""
+class Derived:
+    """A type is missing if the model cannot give it, or if there was nothing to learn it from."""
 
-    of: dict[View, Floats] = field(default_factory=dict)
+    of: dict[PredictionType, Floats] = field(default_factory=dict)
     choice: Choice | None = None
     # On the scale of the model's own column, or of its probabilities. None means no positives.
     thresholds: list[float | None] = field(default_factory=list)
 
 
-def derive_views(recipe: Recipe, fitter: CrossFitter, wanted: set[View]) -> Views:
+def derive_predictions(recipe: Recipe, fitter: CrossFitter, wanted: set[PredictionType]) -> Derived:
     score = fitter.scores.score
     if recipe.output == "label":
-        return Views({"call": score})
-    views = Views({"score": score, "shape": score, "value": score})
+        return Derived({"class": score})
+    derived = Derived({"score": score, "shape": score, "value": score})
     if recipe.output != "score" and fitter.outcome.has_risks:
-        p = views.of["uncalibrated"] = recipe.probabilities(score)
+        p = derived.of["uncalibrated"] = recipe.probabilities(score)
         if score.ndim == 2:
             # One class's logit means nothing without the others'.
-            views.of["score"] = views.of["shape"] = p
-        views.of["uncalibrated_log_odds"] = recipe.log_odds(score)
+            derived.of["score"] = derived.of["shape"] = p
+        derived.of["uncalibrated_log_odds"] = recipe.log_odds(score)
         if not recipe.recalibrate:
-            views.of["probability"] = views.of["deployed"] = p
-            views.of["log_odds"] = views.of["uncalibrated_log_odds"]
+            derived.of["probability"] = derived.of["deployed"] = p
+            derived.of["log_odds"] = derived.of["uncalibrated_log_odds"]
     if recipe.recalibrate and fitter.calibration_sets:
-        views.of |= _recalibrated(recipe, fitter)
-    if "call" in wanted:
-        _add_calls(recipe, fitter, views)
-    return views
+        derived.of |= _recalibrated(recipe, fitter)
+    if "class" in wanted:
+        _add_calls(recipe, fitter, derived)
+    return derived
 
 
-def _recalibrated(recipe: Recipe, fitter: CrossFitter) -> dict[View, Floats]:
+def _recalibrated(recipe: Recipe, fitter: CrossFitter) -> dict[PredictionType, Floats]:
     score, fit = fitter.scores.score, RECALIBRATIONS[str(recipe.recalibrate)]
     logits, shift = np.full(score.shape, np.nan), np.zeros(score.shape)
     for calibration in fitter.for_recalibration:
@@ -161,29 +161,29 @@ def updated_line(recipe: Recipe, fitter: CrossFitter) -> tuple[float, float] | N
     return at_zero, sign * (at_one - at_zero)
 
 
-def _add_calls(recipe: Recipe, fitter: CrossFitter, views: Views) -> None:
+def _add_calls(recipe: Recipe, fitter: CrossFitter, derived: Derived) -> None:
     score, sign = fitter.scores.score, -1 if recipe.lower else 1
     if score.ndim == 2:
         calls = one_hot(score.argmax(axis=1), score.shape[1])
     elif rule := recipe.rule:
         if not fitter.calibration_sets:
             return
-        calls, views.choice = np.full(len(score), np.nan), Choice(rule, fitter.calibration_sets)
+        calls, derived.choice = np.full(len(score), np.nan), Choice(rule, fitter.calibration_sets)
         for calibration in fitter.calibration_sets:
             one_slot = np.zeros(len(calibration.rows), np.intp)
             own = fitter.outcome.take(calibration.rows)
             chosen = Chooser(rule, own.y, calibration.score, one_slot, own.weight)(all_ones(1))[0]
             calls[calibration.applies_to] = score[calibration.applies_to] >= chosen
-            views.thresholds.append(sign * float(chosen) if np.isfinite(chosen) else None)
+            derived.thresholds.append(sign * float(chosen) if np.isfinite(chosen) else None)
     else:
         given = recipe.threshold if isinstance(recipe.threshold, float) else None
         as_risk = given is None or recipe.recalibrate or recipe.output == "logit"
-        if as_risk and "probability" not in views.of:
+        if as_risk and "probability" not in derived.of:
             return
         cut = DEFAULT_RISK if given is None else given
         calls = np.where(
-            views.of["probability"] >= cut if as_risk else score >= sign * cut, 1.0, 0.0
+            derived.of["probability"] >= cut if as_risk else score >= sign * cut, 1.0, 0.0
         )
-        views.thresholds = [cut]
+        derived.thresholds = [cut]
     calls[~has_value(score)] = np.nan
-    views.of["call"] = calls
+    derived.of["class"] = calls
