@@ -192,7 +192,10 @@ def _blocks(
     tiers = [(only, shorter)] if only else by_tier(library, definition, shorter)
     for tier, sequences in tiers if len(shorter) else ():
         size = SEEDED_CHUNK if tier.patterns else EXHAUSTIVE_CHUNK
-        for targets in cut(longer[longer > sequences[0]], lengths, *TARGET_BLOCK):
+        # The quicker scan of DNA holds no table of pairs, so its blocks can be larger.
+        letters, most = TARGET_BLOCK
+        block = (4 * letters // len(tier.patterns), 16 * most) if tier.side else TARGET_BLOCK
+        for targets in cut(longer[longer > sequences[0]], lengths, *block):
             yield Block(tier, targets, cut(sequences[sequences < targets[-1]], lengths, *size))
 
 

@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from evalspec.core.arrays import Ints
-from evalspec.core.compiled import inlined, kernel
+from evalspec.core.compiled import kernel
 from evalspec.core.simd import operation
 from evalspec.homology.definition import Alphabet
 from evalspec.homology.letters import DEFINITE
@@ -18,8 +18,6 @@ WORD = 32
 # Enough patterns to fill the processor's vectors, and few enough to stay in its cache.
 BATCH = 128
 _VECTOR = 64
-# The rows of the state of a search within texts, which has a column for each pattern.
-_RISING, _FALLING, _CARRY, _SCORE, _BEST, _LAST = range(6)
 Bits = NDArray[np.uint32]
 
 
@@ -56,52 +54,18 @@ def to_whole(patterns: Patterns, texts: Segments) -> Ints:
     return found[:, : len(patterns.which)]
 
 
-def to_part(patterns: Patterns, texts: Segments) -> Ints:
-    """By text and pattern: the fewest edits to any stretch. Patterns must fit in one word."""
-    lengths = patterns.lengths.astype(np.uint32)
-    found = _least(patterns.matches, lengths, texts.codes, texts.starts, texts.lengths)
-    return found[:, : len(patterns.which)]
-
-
-@kernel
-def to_part_of_each(strands: Segments, patterns: Ints, texts: Ints, definite: int) -> Ints:
-    """`to_part` for single pairs of strands, if the texts too fit in one word."""
-    found, (codes, starts, lengths) = np.empty(len(patterns) + BATCH, np.int32), strands
-    positions, sizes = np.zeros(EDGE, np.uint32), np.ones(BATCH, np.uint32)
-    matches, work = np.empty((WORD, BATCH), np.uint32), np.empty((6, BATCH), np.uint32)
-    for first in range(0, len(patterns), BATCH):
-        matches[:], longest = 0, 0
-        for lane in range(min(BATCH, len(patterns) - first)):
-            pattern, text = patterns[first + lane], texts[first + lane]
-            if lane == 0 or pattern != patterns[first + lane - 1]:
-                positions[:] = 0
-                for at in range(lengths[pattern]):
-                    code = codes[starts[pattern] + at]
-                    positions[code] |= (code < definite) << at
-            sizes[lane], longest = lengths[pattern], max(longest, lengths[text])
-            start = starts[text]
-            for at in range(lengths[text]):
-                matches[at, lane] = positions[codes[np.uint64(start + at)]]
-        _start(sizes, work)
-        for at in range(longest):
-            _read(matches[at], work)
-        for lane in range(BATCH):
-            found[first + lane] = work[_BEST, lane]
-    return found[: len(patterns)]
-
-
 @kernel
 def _distances(matches: Bits, used: Bits, codes: Codes, starts: Ints, sizes: Ints) -> Ints:
     """From where the last column rises and falls, between the `used` letters of each pattern."""
     _, words, lanes = matches.shape
     found, steps = np.empty((len(starts), lanes), np.int32), np.empty((2, words, lanes), np.uint32)
-    carry, top = np.empty(lanes, np.uint32), np.full(lanes, WORD - 1, np.uint32)
+    carry = np.empty(lanes, np.uint32)
     for text in range(len(starts)):
         steps[0], steps[1], found[text] = 0xFFFFFFFF, 0, sizes[text]
         for at in range(starts[text], starts[text] + sizes[text]):
             carry[:] = 1
             for word in range(words):
-                _advance(matches[codes[at], word], steps[0, word], steps[1, word], carry, top)
+                _advance(matches[codes[at], word], steps[0, word], steps[1, word], carry)
         for word in range(words):
             for lane in range(lanes):
                 rises, falls = steps[0, word, lane], steps[1, word, lane]
@@ -117,58 +81,19 @@ def _n_bits(_: Any, word: Any) -> Any:
 
 
 @kernel
-def _least(matches: Bits, lengths: Bits, codes: Codes, starts: Ints, sizes: Ints) -> Ints:
-    found = np.empty((len(starts), len(lengths)), np.int32)
-    work = np.empty((6, len(lengths)), np.uint32)
-    for text in range(len(starts)):
-        _start(lengths, work)
-        for at in range(starts[text], starts[text] + sizes[text]):
-            _read(matches[codes[at], 0], work)
-        for lane in range(len(lengths)):
-            found[text, lane] = work[_BEST, lane]
-    return found
-
-
-@kernel
-def _start(lengths: Bits, work: Bits) -> None:
-    for lane in range(len(lengths)):
-        work[_RISING, lane], work[_FALLING, lane] = 0xFFFFFFFF, 0
-        work[_SCORE, lane] = work[_BEST, lane] = lengths[lane]
-        work[_LAST, lane] = lengths[lane] - 1
-
-
-@inlined
-def _read(matches: Bits, work: Bits) -> None:
-    """One more letter of each text, in a search for its best stretch."""
-    carry = work[_CARRY]
-    carry[:] = 0
-    _advance(matches, work[_RISING], work[_FALLING], carry, work[_LAST])
-    _count(carry, work[_SCORE], work[_BEST])
-
-
-@kernel
-def _advance(matches: Bits, rising: Bits, falling: Bits, carry: Bits, bit: Bits) -> None:
+def _advance(matches: Bits, rising: Bits, falling: Bits, carry: Bits) -> None:
     """One word of one column. A carry is 1 where the distance rose, and 2 where it fell.
 
     The loop is vectorised at full width only while every result is narrowed.
     """
     narrow: Any = np.uint32
-    one = narrow(1)
+    one, top = narrow(1), narrow(WORD - 1)
     for lane in range(len(matches)):
         up, down, match = rising[lane], falling[lane], matches[lane]
         rose, fell = narrow(carry[lane] & one), narrow(carry[lane] >> one)
         vertical, match = narrow(match | down), narrow(match | fell)
         horizontal = narrow(narrow(narrow(narrow(match & up) + up) ^ up) | match)
         plus, minus = narrow(down | narrow(~(horizontal | up))), narrow(up & horizontal)
-        mask = narrow(one << narrow(bit[lane] & narrow(WORD - 1)))
-        carry[lane] = narrow(narrow(plus & mask) != 0) | narrow(narrow(minus & mask) != 0) << one
+        carry[lane] = narrow(plus >> top) | narrow(narrow(minus >> top) << one)
         plus, minus = narrow(plus << one | rose), narrow(minus << one | fell)
         rising[lane], falling[lane] = minus | ~(vertical | plus), plus & vertical
-
-
-@kernel
-def _count(carry: Bits, score: Bits, best: Bits) -> None:
-    narrow: Any = np.uint32
-    for lane in range(len(carry)):
-        now = narrow(score[lane] + (carry[lane] & narrow(1)) - (carry[lane] >> narrow(1)))
-        score[lane], best[lane] = now, min(best[lane], now)

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Sequence
+from string import ascii_letters
 
 from evalspec.core.errors import EvalspecError, Problem
 from evalspec.core.prose import quote
@@ -15,7 +16,7 @@ AMBIGUOUS = {"protein": "BZXJOU", "dna": "NRYKMBVDHSW"}
 # other letter is an ambiguity code. In proteins it is about 0.25.
 NUCLEOTIDES, NUCLEOTIDES_AMONG_CODES = 0.9, 0.6
 
-_COMPLEMENT = str.maketrans("ACGTRYKMBVDH", "TGCAYRMKVBHD")
+_COMPLEMENT = bytes.maketrans(b"ACGTRYKMBVDH", b"TGCAYRMKVBHD")
 _NOT_A_LETTER = re.compile("[^A-Za-z]")
 _NOT_A_BASE = re.compile(f"[^U{DEFINITE['dna']}{AMBIGUOUS['dna']}]")
 _GAP_REMEDY = "Remove the alignment gaps from the sequences."
@@ -38,9 +39,14 @@ def normalise(
     sequences: Sequence[str], alphabet: Alphabet | None = None
 ) -> tuple[list[str], Alphabet]:
     """The sequences as they are compared, and their alphabet, guessed unless it is given."""
-    texts = [_letters(index, sequence) for index, sequence in enumerate(sequences)]
+    # Most sets need no cleaning, which is much quicker to see in all their letters at once.
+    fits = all(sequences) and max(map(len, sequences), default=0) <= LONGEST
+    if fits and _holds_only(sequences, ascii_letters):
+        texts = list(map(str.upper, sequences))
+    else:
+        texts = [_letters(index, sequence) for index, sequence in enumerate(sequences)]
     alphabet = alphabet or _guess_alphabet(texts)
-    if alphabet == "protein":
+    if alphabet == "protein" or _holds_only(texts, DEFINITE["dna"] + AMBIGUOUS["dna"]):
         return texts, alphabet
     for index, text in enumerate(texts):
         if found := _NOT_A_BASE.search(text):
@@ -49,8 +55,13 @@ def normalise(
     return [text.replace("U", "T") for text in texts], alphabet
 
 
-def reverse_complement(text: str) -> str:
-    return text.translate(_COMPLEMENT)[::-1]
+def reverse_complements(texts: list[str]) -> list[str]:
+    letters = " ".join(texts).encode().translate(_COMPLEMENT)
+    return letters[::-1].decode().split(" ")[::-1] if texts else []
+
+
+def _holds_only(texts: Sequence[str], letters: str) -> bool:
+    return not "".join(texts).encode("ascii", "replace").translate(None, letters.encode())
 
 
 def _letters(index: int, sequence: str) -> str:
@@ -85,4 +96,4 @@ def _guess_alphabet(texts: list[str]) -> Alphabet:
 
 
 def _is_nucleic(text: str, least: float = NUCLEOTIDES) -> bool:
-    return sum(map(text.count, "ACGTUN")) >= least * len(text)
+    return len(text) - len(text.encode().translate(None, b"ACGTUN")) >= least * len(text)

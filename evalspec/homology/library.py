@@ -9,7 +9,7 @@ import numpy as np
 
 from evalspec.core.arrays import Ints
 from evalspec.homology.definition import Alphabet
-from evalspec.homology.letters import normalise, reverse_complement
+from evalspec.homology.letters import normalise, reverse_complements
 from evalspec.homology.scoring import Codes, encode
 
 
@@ -58,10 +58,10 @@ def build_library(sequences: Sequence[str], alphabet: Alphabet) -> tuple[Library
     """The library, and the number in it of each of `sequences`."""
     given, _ = normalise(sequences, alphabet)
     if alphabet == "dna":
-        given = [min(text, reverse_complement(text)) for text in given]
-    texts = sorted(set(given), key=lambda text: (len(text), text))
-    strands = [*texts, *map(reverse_complement, texts)] if alphabet == "dna" else texts
-    lengths = np.array([len(strand) for strand in strands], np.int64)
+        given = list(map(min, given, reverse_complements(given)))
+    texts = sorted(sorted(dict.fromkeys(given)), key=len)
+    strands = texts + reverse_complements(texts) if alphabet == "dna" else texts
+    lengths = np.fromiter(map(len, strands), np.int64, len(strands))
     starts = np.cumsum(lengths + 1) - (lengths + 1)
     codes = encode(" ".join(strands) + " ", alphabet)
     number = {text: index for index, text in enumerate(texts)}

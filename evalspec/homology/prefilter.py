@@ -8,6 +8,7 @@ from evalspec.core.arrays import Floats, Ints
 from evalspec.core.compiled import kernel
 from evalspec.core.threads import thread_map
 from evalspec.homology.definition import Definition
+from evalspec.homology.dna_prefilter import DnaSeeds
 from evalspec.homology.library import Library, Segments
 from evalspec.homology.scan import Hits, Scope, Seeds, scan
 from evalspec.homology.scoring import CODED, Codes, substitutions
@@ -35,11 +36,11 @@ class Prefilter:
         targets: Ints,
         jobs: int,
     ) -> None:
-        self.library, self.masked, self.definition = library, masked, definition
-        self.tier, self.targets = tier, targets
-        self.side = lay_out(library.alphabet, library.strands.take(targets), BLANK_IN_TARGET)
-        index = partial(index_seeds, library.alphabet, self.side, evidence=tier.evidence)
-        self.indexes = dict(zip(tier.patterns, thread_map(index, tier.patterns, jobs), strict=True))
+        self.library, self.targets = library, targets
+        kind = DnaSeeds if tier.side else _Seeds
+        self.seeds = (
+            kind(library, masked, definition, tier, targets, jobs) if tier.patterns else None
+        )
 
     def candidates(self, sequences: Ints, families: Ints, above: bool = True) -> tuple[Ints, Ints]:
         """Pairs of a strand of `sequences` and a target of another family.
@@ -51,15 +52,32 @@ class Prefilter:
         first_target = np.searchsorted(self.targets, own, side="right") * above
         spare = spare_score(self.library, queries)
         scope = Scope(first_target, families[own], families[self.targets], spare)
-        if self.tier.patterns:
-            query, target = self._promising(queries, scope)
+        if self.seeds:
+            query, target = self.seeds.promising(queries, scope)
         else:
             wanted = np.arange(len(self.targets)) >= first_target[:, None]
             wanted &= scope.query_families[:, None] != scope.target_families
             query, target = np.nonzero(wanted)
         return queries[query], self.targets[target]
 
-    def _promising(self, strands: Ints, scope: Scope) -> tuple[Ints, Ints]:
+
+class _Seeds:
+    def __init__(
+        self,
+        library: Library,
+        masked: Segments,
+        definition: Definition,
+        tier: Tier,
+        targets: Ints,
+        jobs: int,
+    ) -> None:
+        self.library, self.masked, self.definition = library, masked, definition
+        self.tier, self.targets = tier, targets
+        self.side = lay_out(library.alphabet, library.strands.take(targets), BLANK_IN_TARGET)
+        index = partial(index_seeds, library.alphabet, self.side, evidence=tier.evidence)
+        self.indexes = dict(zip(tier.patterns, thread_map(index, tier.patterns, jobs), strict=True))
+
+    def promising(self, strands: Ints, scope: Scope) -> tuple[Ints, Ints]:
         alphabet, targets = self.library.alphabet, self.side
         queries = lay_out(alphabet, self.masked.take(strands), BLANK_IN_QUERY)
         patterns = (
@@ -106,14 +124,15 @@ def _hide(
         for period in range(1, MAX_PERIOD + 1):
             run, begin = 0, start + period
             for at in range(start + period, end):
-                run = min(run + 1, enough) if codes[at] == codes[at - period] else run - penalty
-                if run <= 0:
-                    run, begin = 0, at + 1
-                elif run == enough:
+                # A branch on the letters could not be predicted.
+                same = codes[np.uint64(at)] == codes[np.uint64(at - period)]
+                run = max(run + same * (1 + penalty) - penalty, 0)
+                begin = max(begin, (at + 1) * (run == 0))
+                if run >= enough:
                     for behind in range(begin, at + 1):
                         changed += hidden[behind] != unknown
                         hidden[behind] = unknown
-                    begin = at + 1
+                    run, begin = enough, at + 1
         if changed > most[strand]:
             for at in range(start, end):
                 hidden[at] = codes[at]

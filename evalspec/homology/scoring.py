@@ -47,10 +47,10 @@ _BLOSUM62 = """
 def encode(text: str, alphabet: Alphabet) -> Codes:
     """A space becomes EDGE."""
     coded = CODED[alphabet]
-    table = np.full(128, len(coded) - 1, np.uint8)
+    table = np.full(256, len(coded) - 1, np.uint8)
     table[[ord(letter) for letter in coded]] = np.arange(len(coded))
     table[ord(" ")] = EDGE
-    return table[np.frombuffer(text.encode("ascii"), np.uint8)]
+    return np.frombuffer(bytearray(text, "ascii").translate(table.tobytes()), np.uint8)
 
 
 @cache

@@ -53,6 +53,10 @@ class Tier:
     evidence: int = 0
     # In a window, what two letters cost for not being identical.
     inexact: int = 0
+    # If set, DNA has a quicker scan, in which so many bases on either side of a window may hold so
+    # many mismatches. That needs no `deviations` or `floor`.
+    side: int = 0
+    mismatches: int = 0
 
 
 _SHORT_DNA_PATTERNS = ("1101111", "111001011", "1101000111")
@@ -62,7 +66,9 @@ _SPARSE_PATTERNS = ("110100110001101", "1001100010110011", "101000110010111")
 _DNA_TIERS = (
     Tier(20, _SHORT_DNA_PATTERNS, 0.0, 14),
     Tier(40, _SHORT_DNA_PATTERNS, 1.7, 18),
-    Tier(100, ("11011010111",), 3.6, 26),
+    Tier(50, _SHORT_DNA_PATTERNS, side=18, mismatches=7),
+    Tier(70, _SHORT_DNA_PATTERNS, side=19, mismatches=7),
+    Tier(100, ("11011010111",), side=22, mismatches=8),
 )
 EXHAUSTIVE = Tier(0)
 TIERS = {
@@ -93,7 +99,7 @@ QUICK = {"protein": LARGE_TIERS["protein"][-1], "dna": _DNA_TIERS[-1]}
 # Enough to find a stretch of about 50% identity, or 80% for DNA.
 COARSE = {
     "protein": Tier(0, ("11010111",), 3.4, 45),
-    "dna": Tier(0, ("110110101110011",), 3.6, 26),
+    "dna": Tier(0, ("110110101110011",), side=22, mismatches=8),
 }
 
 

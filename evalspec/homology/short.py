@@ -98,9 +98,9 @@ def _match(trie: Trie, end: int, letters: Ints, longest: int, most: int, states:
         states[edits * band + 2 * LANES : (edits + 1) * band] = -1
     # By depth, the fewest edits of any text. States with fewer are not written.
     fewest, words = np.zeros(trie.length + 1, np.int64), np.zeros(LANES, np.int64)
-    node: Any = 0
+    node = 0
     while node < end:
-        depth = np.int64(trie.depths[np.uint64(node)])
+        depth: Any = np.int64(trie.depths[np.uint64(node)])
         place = trie.codes[np.uint64(node)] * (longest + 2 * MAX_SHORT) + MAX_SHORT + depth - 3
         least, live = fewest[np.uint64(depth - 1)], 1 << most + 1
         for edits in range(least, most + 1):

@@ -1,9 +1,11 @@
 """A quick score, with gaps, of the letters around a weak hit."""
 
+from typing import Any
+
 import numpy as np
 
 from evalspec.core.arrays import Ints
-from evalspec.core.compiled import kernel
+from evalspec.core.compiled import inlined, kernel
 from evalspec.homology.definition import GAP_COSTS, Alphabet
 from evalspec.homology.scan import Hits
 from evalspec.homology.scoring import EDGE, EDGE_SCORE, substitutions
@@ -34,11 +36,6 @@ def _trials(
     profile: Ints,
     scores: Ints,
 ) -> None:
-    """Each lane is a diagonal, and a gap moves by one diagonal for each letter of the target.
-
-    That is exact for a gap in the query. A gap in the target also passes over as many pairs of
-    letters as it is long, which spares each row a wait for its own cells.
-    """
     zero, opened = filled(profile, 0), filled(profile, opening)
     extended = filled(profile, extension)
     for hit in range(len(scores)):
@@ -57,9 +54,23 @@ def _trials(
         cells = best = rising = falling = zero
         for step in range(-before, after):
             code = targets.codes[np.uint64(targets.starts[target] + there + step)]
-            matched = saturated_sum(cells, load(profile, code * size + here + step + BYTES // 2))
-            matched = maximum(matched, zero)
-            best, cells = maximum(best, matched), maximum(matched, maximum(rising, falling))
-            rising = shifted(maximum(rising, matched - opened) - extended, 1, zero)
-            falling = shifted(maximum(falling, matched - opened) - extended, -1, zero)
+            faced = load(profile, code * size + here + step + BYTES // 2)
+            cells, rising, falling = gapped(cells, rising, falling, faced, opened, extended)
+            best = maximum(best, cells)
         scores[hit] = largest(best)
+
+
+@inlined
+def gapped(cells: Any, rising: Any, falling: Any, steps: Any, opened: Any, extended: Any) -> Any:
+    """The next row. Each lane is a diagonal, and a gap moves by one diagonal in each row.
+
+    That is exact for a gap in the query. A gap in the target also passes over as many pairs of
+    letters as it is long, which spares each row a wait for its own cells.
+    """
+    zero = filled(cells, 0)
+    matched = maximum(saturated_sum(cells, steps), zero)
+    return (
+        maximum(matched, maximum(rising, falling)),
+        shifted(maximum(rising, matched - opened) - extended, 1, zero),
+        shifted(maximum(falling, matched - opened) - extended, -1, zero),
+    )

@@ -5,7 +5,7 @@ import pytest
 
 from evalspec import EvalspecError
 from evalspec.homology.definition import Definition
-from evalspec.homology.letters import LONGEST, BadSequence, normalise, reverse_complement
+from evalspec.homology.letters import LONGEST, BadSequence, normalise, reverse_complements
 
 
 @pytest.mark.parametrize(
@@ -43,7 +43,7 @@ def test_a_bad_sequence_is_named_with_a_remedy(bad, alphabet, complaint, remedy)
 
 
 def test_ambiguous_bases_have_complements():
-    assert reverse_complement("AACGTRKBDSWN") == "NWSHVMYACGTT"
+    assert reverse_complements(["AACGTRKBDSWN"]) == ["NWSHVMYACGTT"]
 
 
 @pytest.mark.parametrize(
