@@ -164,7 +164,7 @@ def api():
 
 
 def bibliography():
-    about = "The works that a report may cite. Some pages of the manual list further sources."
+    about = "The works that the manual and the reports cite."
     entries = Bibliography(set(catalogue())).entries()
     linked = [
         re.sub(r"doi:(\S+)", lambda doi: f"[doi](https://doi.org/{quote(doi[1])})", entry)

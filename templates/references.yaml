@@ -749,3 +749,85 @@ Riley et al. 2021:
   volume: '40'
   pages: 4230-4251
   doi: 10.1002/sim.9025
+# The studies that the manual audits.
+Meier et al. 2021:
+  author: Meier, J. and others
+  title: Language models enable zero-shot prediction of the effects of mutations on protein function
+  journal: Advances in Neural Information Processing Systems
+van Tilborg et al. 2022:
+  author: van Tilborg, D. and others
+  title: Exposing the limitations of molecular machine learning with activity cliffs
+  journal: Journal of Chemical Information and Modeling
+  doi: 10.1021/acs.jcim.2c01073
+Meysman et al. 2023:
+  author: Meysman, P. and others
+  title: 'Benchmarking solutions to the T-cell receptor epitope prediction problem: IMMREP22 workshop report'
+  journal: ImmunoInformatics
+  doi: 10.1016/j.immuno.2023.100024
+Dieckhaus et al. 2024:
+  author: Dieckhaus, H. and others
+  title: Transfer learning to leverage larger datasets for improved prediction of protein stability changes
+  journal: Proceedings of the National Academy of Sciences
+  doi: 10.1073/pnas.2314853121
+Dallago et al. 2021:
+  author: Dallago, C. and others
+  title: 'FLIP: benchmark tasks in fitness landscape inference for proteins'
+  journal: NeurIPS Datasets and Benchmarks
+Le et al. 2021:
+  author: Le, N. Q. K. and others
+  title: A transformer architecture based on BERT and 2D convolutional neural network to identify DNA enhancers from sequence information
+  journal: Briefings in Bioinformatics
+  doi: 10.1093/bib/bbab005
+Veltri et al. 2018:
+  author: Veltri, D. and others
+  title: Deep learning improves antimicrobial peptide recognition
+  journal: Bioinformatics
+  doi: 10.1093/bioinformatics/bty179
+Agrawal et al. 2021:
+  author: Agrawal, P. and others
+  title: 'AntiCP 2.0: an updated model for predicting anticancer peptides'
+  journal: Briefings in Bioinformatics
+  doi: 10.1093/bib/bbaa153
+Almagro Armenteros et al. 2017:
+  author: Almagro Armenteros, J. J. and others
+  title: 'DeepLoc: prediction of protein subcellular localization using deep learning'
+  journal: Bioinformatics
+Grešová et al. 2023:
+  author: Grešová, K. and others
+  title: 'Genomic benchmarks: a collection of datasets for genomic sequence classification'
+  journal: BMC Genomic Data
+Rafi et al. 2025:
+  author: Rafi, A. M. and others
+  title: Detecting and avoiding homology-based data leakage in genome-trained sequence models
+  journal: bioRxiv
+  doi: 10.1101/2025.01.22.634321
+Bai et al. 2023:
+  author: Bai, P. and others
+  title: Interpretable bilinear attention network with domain adaptation improves drug–target prediction
+  journal: Nature Machine Intelligence
+  doi: 10.1038/s42256-022-00605-1
+Montemurro et al. 2021:
+  author: Montemurro, A. and others
+  title: NetTCR-2.0 enables accurate prediction of TCR-peptide binding by using paired TCRα and β sequence data
+  journal: Communications Biology
+  doi: 10.1038/s42003-021-02610-3
+Du et al. 2017:
+  author: Du, X. and others
+  title: 'DeepPPI: boosting prediction of protein–protein interactions with deep neural networks'
+  journal: Journal of Chemical Information and Modeling
+  doi: 10.1021/acs.jcim.7b00028
+Nielsen et al. 2024:
+  author: Nielsen, M. and others
+  title: Lessons learned from the IMMREP23 TCR-epitope prediction challenge
+  journal: ImmunoInformatics
+  doi: 10.1016/j.immuno.2024.100045
+Vandewiele et al. 2021:
+  author: Vandewiele, G. and others
+  title: 'Overly optimistic prediction results on imbalanced data: a case study of flaws and benefits when applying over-sampling'
+  journal: Artificial Intelligence in Medicine
+  doi: 10.1016/j.artmed.2020.101987
+Chicco and Jurman 2020:
+  author: Chicco, D. and Jurman, G.
+  title: Machine learning can predict survival of patients with heart failure from serum creatinine and ejection fraction alone
+  journal: BMC Medical Informatics and Decision Making
+  doi: 10.1186/s12911-020-1023-5

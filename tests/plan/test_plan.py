@@ -100,3 +100,13 @@ def test_the_plan_counts_the_refits_that_a_run_makes(tmp_path, monkeypatch, spli
     printed = command("plan", path).stdout
     assert f"# fits: {len(made)}\n" in printed
     assert ("main, a: experiment e of m, 6 fits" in printed) == bool(splits)
+
+
+def test_a_simple_model_is_a_baseline_under_either_key():
+    def warned(**models):
+        found = run(models=models, splits={"cv": {"folds": 2}}).warnings
+        return any("There is no baseline" in warning for warning in found)
+
+    mean = {"kind": "group_mean", "by": "gene"}
+    assert warned(**TWO)
+    assert not warned(**TWO, mean=mean)

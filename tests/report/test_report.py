@@ -12,7 +12,9 @@ from pypdf import PdfReader
 import evalspec
 from evalspec.metrics.registry import METRICS
 from evalspec.report import formats
+from evalspec.report.figures import flow
 from evalspec.report.references import catalogue
+from evalspec.report.study import StudyView
 from evalspec.results.records import Average
 from tests.helpers import ROOT, command, one, refusal, run, variants, write_study
 
@@ -223,3 +225,13 @@ def test_models_that_lack_the_same_rows_can_be_ranked():
     assert (
         "different subsets" not in run(table, baselines={"weak": {"column": "weak"}})._repr_html_()
     )
+
+
+def test_every_connector_of_the_flow_diagram_ends_at_a_box(monkeypatch):
+    drawn, draw = [], flow._draw
+    monkeypatch.setattr(flow, "_draw", lambda *parts: drawn.append(parts) or draw(*parts))
+    models = {"m": {"kind": "estimator", "estimator": "glm", "features": "good"}}
+    splits = {"internal": {"bootstrap": 20}, "cv": {"folds": 2}}
+    list(flow.flow_figures(StudyView(run(models=models, splits=splits).records).views[0], {}))
+    [(frames, links)] = drawn
+    assert {ys[-1] for _, ys in links} <= {top for _, top, *_ in frames}
