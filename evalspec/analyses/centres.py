@@ -20,6 +20,7 @@ from evalspec.inference.estimands import Estimand, Scope
 from evalspec.inference.links import link_of
 from evalspec.inference.meta_analysis import (
     are_sparse,
+    are_too_sparse,
     poisson_working_values,
     random_effects,
     wide_prediction_interval,
@@ -63,7 +64,7 @@ def _estimates(
 ) -> Iterator[dict[str, Any]]:
     for estimand, (found, se) in standard_errors(part, asked, settings).items():
         link, value = link_of(estimand.metric), found.value
-        fields = found.model_dump(include={"model", "metric", "n"})
+        fields = found.model_dump(include={"model", "metric", "n", "n_positive"})
         if value is not None and link.lowest < value < link.highest:
             usual = _usual_variance(part, estimand, value, settings)
             if se is None and found.low is not None and found.high is not None:
@@ -186,6 +187,15 @@ def _meta_analysis(centres: Sequence[Centre], metric: Metric, level: float) -> M
     if len(used) < 2:
         notes.append("A meta-analysis needs estimates from at least two groups.")
         return MetaAnalysis(**fields, note=" ".join(notes))
+    events = [
+        min(own.n_positive, own.n - own.n_positive) for own in centres if own.n_positive is not None
+    ]
+    if counts is None and events and are_too_sparse(np.array(events)):
+        note = (
+            f"No pooled estimate is given, because with a mean of {np.mean(events):.1f} events or "
+            "non-events in a group it would be biased. Merge the groups into larger ones."
+        )
+        return MetaAnalysis(**fields | {"n_corrected": 0}, note=note)
     if counts is None:
         values, variances = np.array([(own.value, own.variance) for own in used]).T
     else:

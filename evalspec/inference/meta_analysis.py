@@ -15,6 +15,8 @@ _GRID = np.append(0, np.logspace(-8, 4, 241))
 MIN_EVENTS = 2.5
 # The most that the weights of centres may bias the pooled log O/E, in standard errors.
 MAX_BIAS = 0.75
+# On average, in a centre.
+FEW_EVENTS = 10
 _MAX_TAU = 4.0
 _PERCENTILES = (np.arange(400) + 0.5) / 400
 
@@ -60,6 +62,14 @@ def random_effects(values: Floats, variances: Floats) -> RandomEffects:
 def are_sparse(observed: Floats) -> bool:
     """A centre with few events by chance gets a small weight, which adds about 0.5 to each."""
     return bool(observed.min() < MIN_EVENTS or len(observed) / 2 > MAX_BIAS * observed.sum() ** 0.5)
+
+
+def are_too_sparse(events: Floats) -> bool:
+    """Whether that bias exceeds one standard error, in centres too small for any usual variance.
+
+    With 2 events in each of 200 centres, a calibrated model had a pooled intercept of 0.27.
+    """
+    return bool(events.mean() < FEW_EVENTS and len(events) / 2 > events.sum() ** 0.5)
 
 
 def poisson_working_values(observed: Floats, expected: Floats) -> tuple[Floats, Floats]:

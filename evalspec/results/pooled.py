@@ -13,6 +13,7 @@ class Centre(Record):
     subgroup_by: str
     subgroup_level: str
     n: int
+    n_positive: int | None = None
     value: float | None = None
     variance: float | None = None
     resampled: bool = False

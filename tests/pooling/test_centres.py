@@ -1,7 +1,7 @@
 import numpy as np
 import pandas as pd
 import pytest
-from scipy.special import ndtr
+from scipy.special import expit, ndtr
 from sklearn.linear_model import LogisticRegression
 
 import evalspec
@@ -198,3 +198,14 @@ def test_the_report_prints_tau_and_the_prediction_interval():
     assert f"prediction interval {limits}" in text
     assert f"| {limits} |" in text
     assert f"| {found.tau2**0.5:.3f}" in text
+
+
+def test_many_centres_with_few_events_give_no_biased_summary():
+    random = np.random.default_rng(0)
+    table = pd.DataFrame({"id": range(1500), "risk": expit(random.normal(-3.2, 1, 1500))})
+    table = table.assign(centre=table.id // 50, y=1 * (random.random(1500) < table.risk))
+    results = run(table, subgroups=POOLED, metrics=["calibration_intercept", "brier", "oe_ratio"])
+    intercept, brier, ratio = results.records.meta_analyses
+    assert (intercept.value, brier.value) == (None, None)
+    assert ratio.value == pytest.approx(table.y.sum() / table.risk.sum(), abs=0.05)
+    assert "No pooled estimate is given" in " ".join(report_text(results.records).values())

@@ -40,7 +40,9 @@ def splits_table(view: TaskView) -> Table:
         ],
     )
     for split in splits:
-        folded = "; these folds were used only for its plots and checks" * bool(split.bootstrap)
+        folded = "; these folds were used only where the bootstrap could not be" * bool(
+            split.bootstrap
+        )
         table.add_heading(split.label, split.description + folded)
         if len(split.folds) > MAX_FOLDS_LISTED:
             keys = [*used.values(), *(["n_test_positive"] if binary else [])]
