@@ -75,8 +75,8 @@ class RiskSets:
         """The score and the information."""
         relative, hazard, means = self.moments(x, linear)
         expected = self.weight * relative * self.accumulated(hazard)
-        information = (x.T * expected) @ x - (means.T * self.term_weight) @ means
-        return (self.weight * self.event - expected) @ x, information
+        information = np.dot(x.T * expected, x) - np.dot(means.T * self.term_weight, means)
+        return np.dot(self.weight * self.event - expected, x), information
 
     def score_residuals(self, x: Floats, linear: Floats) -> Floats:
         relative, hazard, means = self.moments(x, linear)

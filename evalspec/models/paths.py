@@ -57,7 +57,7 @@ def _by_lbfgs(
 
     def log_risks(flat: Floats, rows: Any) -> Floats:
         linear = np.zeros((len(classes), rows.shape[0]))
-        linear[-n_free:] = (rows @ flat[n_free:].reshape(-1, n_free) + flat[:n_free]).T
+        linear[-n_free:] = (rows.dot(flat[n_free:].reshape(-1, n_free)) + flat[:n_free]).T
         linear -= linear.max(axis=0)
         linear -= np.log(np.exp(linear).sum(axis=0))
         return linear
@@ -65,7 +65,7 @@ def _by_lbfgs(
     def objective(flat: Floats, penalty: float) -> tuple[float, Floats]:
         logs, slopes = log_risks(flat, x), flat[n_free:]
         errors = (weight * np.exp(logs[-n_free:]) - observed[-n_free:]).T
-        gradient = np.append(errors.sum(axis=0), (transposed @ errors).ravel() + penalty * slopes)
+        gradient = np.append(errors.sum(axis=0), transposed.dot(errors).ravel() + penalty * slopes)
         return float(penalty * (slopes @ slopes) / 2 - np.vdot(observed, logs)), gradient
 
     found = np.zeros((x.shape[1] + 1) * n_free)

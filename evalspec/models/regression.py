@@ -187,7 +187,8 @@ def gram(design: Floats, weights: Floats) -> Floats:
     total, size = np.zeros((len(design),) * 2), max(_BLOCK_CELLS // len(design), 1024)
     for first in range(0, len(weights), size):
         scaled = design[:, first : first + size] * np.sqrt(weights[first : first + size])
-        total += scaled @ scaled.T
+        # For a small result, `@` would keep other threads waiting, and `np.dot` does not.
+        total += np.dot(scaled, scaled.T)
     return total
 
 
@@ -219,7 +220,7 @@ def maximise(
         linear = beta @ design
         for _ in range(MAX_STEPS):
             mean, variance = outcome.glm_moments(linear)
-            score = design @ (weights * (outcome.y - mean)) - ridge @ beta
+            score = np.dot(design, weights * (outcome.y - mean)) - ridge @ beta
             try:
                 step = np.linalg.solve(gram(design, weights * variance) + ridge, score)
             except np.linalg.LinAlgError:
