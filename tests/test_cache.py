@@ -58,7 +58,7 @@ def test_a_second_run_fits_nothing_and_repeats_the_warnings(fitted, cache_folder
         "experiments": {"e": {"kind": "factorial", "model": "own", "factors": {"g": "good"}}},
     }
     first = found(**everything)
-    assert "Fitting own on split cv: Maximum number" in str(first["warnings"])
+    assert "In the validation of “own”: Maximum number" in str(first["warnings"])
     fitted.clear()
     assert (found(**everything), fitted) == (first, [])
     assert {path.stat().st_mode & 0o77 for path in (cache_folder, *cache_folder.iterdir())} == {0}

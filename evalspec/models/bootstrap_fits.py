@@ -20,7 +20,7 @@ from evalspec.models.out_of_fold import (
     packed,
     unpacked,
 )
-from evalspec.models.single_threaded import fit_warnings, single_threaded
+from evalspec.models.single_threaded import fit_warnings, in_validation, single_threaded
 
 # Quick fits are sent to a worker together, since a round trip takes longer than one does.
 QUICK_FITS = 10
@@ -98,7 +98,9 @@ def develop(
     )
     where = "to all the data" if resamples is None else "to the bootstrap resamples"
     warned = {message for arrays in found for message in arrays["warned"].tolist()}
-    warnings += fit_warnings(f"When “{context.task.label_of(name)}” was fitted {where}", warned)
+    label = context.task.label_of(name)
+    what = f"In the final fit of “{label}”" if resamples is None else in_validation(label)
+    warnings += fit_warnings(what, warned)
     done = [
         _developed(arrays, k, cluster)
         for arrays, batch in zip(found, batches, strict=True)

@@ -23,7 +23,7 @@ from evalspec.models.bound import (
 )
 from evalspec.models.context import Context
 from evalspec.models.cross_fitting import CROSS_FITS
-from evalspec.models.single_threaded import fit_warnings, single_threaded
+from evalspec.models.single_threaded import fit_warnings, in_validation, single_threaded
 from evalspec.outcomes import Outcome
 from evalspec.splits.folds import TEST, TRAIN, VALIDATION, Folds
 from evalspec.splits.inner import InnerFolds
@@ -222,7 +222,7 @@ def fit_folds(
         raise EvalspecError(replace(p, key=p.key or key) for p in failure.problems) from None
     found, refitted = found[: len(jobs)], [arrays["score"] for arrays in found[len(jobs) :]]
     warned = {message for arrays in found for message in arrays["warned"].tolist()}
-    warnings += fit_warnings(f"Fitting {name} on split {split}", warned)
+    warnings += fit_warnings(in_validation(context.task.label_of(name)), warned)
     fits = _joined(list(map(unpacked, found)), folds, (len(dataset), *dataset.outcome.score_shape))
     first, *others = fits.seeds
     first = replace(first, refit=refit_scores(refitted, first.score, folds))

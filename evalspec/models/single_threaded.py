@@ -72,3 +72,8 @@ def single_threaded() -> Iterator[set[str]]:
 
 def fit_warnings(what: str, warned: set[str]) -> list[str]:
     return [f"{what}: {message}" for message in sorted(warned)[:MAX_WARNINGS]]
+
+
+def in_validation(label: str) -> str:
+    """The same for all folds, splits and resamples, so that each warning is given once."""
+    return f"In the validation of “{label}”"
