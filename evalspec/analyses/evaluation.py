@@ -70,17 +70,17 @@ class Evaluation:
     ) -> Estimates:
         """Add the estimates and comparisons that `estimands` ask for, and return them."""
         kept: dict[Estimand, list[Replicates]] = {}
-        answers = analyse(rows, estimands, settings, scope, kept if rows.jackknife else None)
-        self.estimates += answers[0]
-        self.comparisons += answers[1]
+        results = analyse(rows, estimands, settings, scope, kept if rows.jackknife else None)
+        self.estimates += results[0]
+        self.comparisons += results[1]
         if rows.jackknife:
             asked = sorted(dict.fromkeys(estimands), key=lambda q: q.reference is not None)
-            records: list[Estimate | Comparison] = [*answers[0], *answers[1]]
+            records: list[Estimate | Comparison] = [*results[0], *results[1]]
             for estimand, record in zip(asked, records, strict=True):
                 if sides := kept.get(estimand):
                     draws = Draws(estimand.metric, sides, rows.jackknife, record.method)
                     self.draws[record_key(record)] = draws
-        return answers
+        return results
 
     def draws_of(self, record: Record) -> Draws | None:
         return self.draws.get(record_key(record)) if self.draws else None

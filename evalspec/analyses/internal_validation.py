@@ -10,8 +10,7 @@ from evalspec.analyses.evaluation import Analysis
 from evalspec.analyses.predictions import prepare_model
 from evalspec.core.arrays import Floats, Ints, members, renumber
 from evalspec.inference.memorising import MAX_RESAMPLES, memorises
-from evalspec.inference.resampled import Resampled
-from evalspec.inference.rows import HeldOut, Outputs
+from evalspec.inference.rows import HeldOut, Outputs, Resampled
 from evalspec.metrics.metric import PredictionType
 from evalspec.models.bootstrap_fits import Developed, develop
 from evalspec.models.cross_fitting import CrossFitter

@@ -10,8 +10,12 @@ from typing import Any, NamedTuple, get_args
 import numpy as np
 
 from evalspec.analyses.evaluation import Analysis, Evaluation, record_key
-from evalspec.analyses.pooled_curves import mean_counts, pool_curves, pool_instabilities
-from evalspec.analyses.pooled_models import pool_final_models
+from evalspec.analyses.pooled_records import (
+    mean_counts,
+    pool_curves,
+    pool_final_models,
+    pool_instabilities,
+)
 from evalspec.checks.audit import Found
 from evalspec.inference.links import link_of
 from evalspec.inference.pooling import (

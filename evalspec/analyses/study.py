@@ -22,12 +22,12 @@ from evalspec.results.records import (
     FORMAT,
     METHODS_REVISION,
     Average,
-    Caution,
     Comparison,
     Estimate,
     Family,
     Provenance,
     Records,
+    StudyWarning,
     WinsAndLosses,
 )
 from evalspec.results.summaries import TaskSummary
@@ -38,10 +38,12 @@ def assemble_records(
 ) -> Records:
     study, found = plan.document.study, Evaluation()
     policy, warnings = study.multiple_testing, list(plan.warnings)
-    warnings += (Caution(task=None, message=message) for message in experiments.provenance.warnings)
+    warnings += (
+        StudyWarning(task=None, message=message) for message in experiments.provenance.warnings
+    )
     for name, task in tasks.items():
         found.extend(task.records)
-        warnings += (Caution(task=name, message=message) for message in task.warnings)
+        warnings += (StudyWarning(task=name, message=message) for message in task.warnings)
     adjusted = adjust_family(found.comparisons, policy.method, policy.alpha)
     found.comparisons = [_with_power(c, plan.tasks[c.task]) for c in adjusted]
     claims = [settle(c, found.comparisons, policy) for task in tasks.values() for c in task.claims]
@@ -82,7 +84,7 @@ def _with_power(comparison: Comparison, task: TaskPlan) -> Comparison:
     return comparison.model_copy(update={"underpowered": detectable > margin})
 
 
-def _below_chance(estimates: list[Estimate], plan: Plan) -> Iterator[Caution]:
+def _below_chance(estimates: list[Estimate], plan: Plan) -> Iterator[StudyWarning]:
     metrics = {(name, m.name): m for name, task in plan.tasks.items() for m in task.metrics}
     models: dict[str, dict[str, None]] = {}
     for e in (e for e in estimates if e.subgroup is None and (e.task, e.metric) in metrics):
@@ -92,7 +94,7 @@ def _below_chance(estimates: list[Estimate], plan: Plan) -> Iterator[Caution]:
         if is_below_chance(metric, e.value, e.high, e.chance, has_folds):
             models.setdefault(e.task, {})[e.model] = None
     for task, names in models.items():
-        yield Caution(
+        yield StudyWarning(
             task=task,
             message=f"Below chance: {listing(names)}. Check `direction`; a score is never flipped.",
         )

@@ -27,7 +27,7 @@ def analyse(
     scope: Scope,
     kept: dict[Estimand, list[Replicates]] | None = None,
 ) -> Estimates:
-    """`kept` is filled with the draws behind each answer: NaN, if it has no interval.
+    """`kept` is filled with the draws behind each result: NaN, if it has no interval.
 
     Two fixed scores are compared pooled, whatever else is evaluated on the same folds.
     """
@@ -35,23 +35,27 @@ def analyse(
     if refitted := [q for q in estimands if held_out.any_resampled(q.models)]:
         # Repeated observations add to the noise that such a metric sums, so it has no optimism.
         noisy = [q for q in refitted if q.metric.noise_floor]
-        answers = _answer(held_out, [q for q in estimands if q not in noisy], settings, scope, kept)
-        apparent = {q: answers[q] for q in refitted if q in answers}
-        answers |= (corrected := correct(held_out, apparent, settings))
+        results = _estimate(
+            held_out, [q for q in estimands if q not in noisy], settings, scope, kept
+        )
+        apparent = {q: results[q] for q in refitted if q in results}
+        results |= (corrected := correct(held_out, apparent, settings))
         others = [q for q in refitted if q not in corrected]
-        for q, own in _answer(held_out.out_of_sample, others, settings, scope, kept).items():
-            answers[q] = from_cross_validation(q, own, apparent.get(q))
+        for q, own in _estimate(held_out.out_of_sample, others, settings, scope, kept).items():
+            results[q] = from_cross_validation(q, own, apparent.get(q))
     elif held_out.fold is None or not pooled:
-        answers = _answer(held_out, estimands, settings, scope, kept)
+        results = _estimate(held_out, estimands, settings, scope, kept)
     else:
         apart = set(pooled)
-        answers = _answer(held_out, [q for q in estimands if q not in apart], settings, scope, kept)
-        answers |= _answer(held_out.pooled, pooled, settings, scope, kept)
+        results = _estimate(
+            held_out, [q for q in estimands if q not in apart], settings, scope, kept
+        )
+        results |= _estimate(held_out.pooled, pooled, settings, scope, kept)
     asked = list(dict.fromkeys(estimands))
     return (
-        [Estimate(**answers[q]) for q in asked if not q.reference],
+        [Estimate(**results[q]) for q in asked if not q.reference],
         [
-            Comparison(**answers[q], reference=q.reference, in_family=q.in_family)
+            Comparison(**results[q], reference=q.reference, in_family=q.in_family)
             for q in asked
             if q.reference
         ],
@@ -62,23 +66,23 @@ def standard_errors(
     held_out: HeldOut, estimands: Sequence[Estimand], settings: Settings
 ) -> dict[Estimand, tuple[Estimate, float | None]]:
     """Each estimate with its standard error on the scale of its link, if that is known."""
-    answers = _answer(held_out, estimands, settings, Scope(), None)
-    return {q: (Estimate(**answer), answer.get("se")) for q, answer in answers.items()}
+    results = _estimate(held_out, estimands, settings, Scope(), None)
+    return {q: (Estimate(**result), result.get("se")) for q, result in results.items()}
 
 
-def _answer(
+def _estimate(
     held_out: HeldOut,
     estimands: Sequence[Estimand],
     settings: Settings,
     scope: Scope,
     kept: dict[Estimand, list[Replicates]] | None,
 ) -> dict[Estimand, dict[str, Any]]:
-    answers: dict[Estimand, dict[str, Any]] = {}
+    results: dict[Estimand, dict[str, Any]] = {}
     batches: dict[Batch, list[Estimand]] = defaultdict(list)
     for estimand in estimands:
         metric, method = estimand.metric, _method(estimand, held_out, settings)
         refusal = _refusal(estimand, held_out, method)
-        answers[estimand] = vars(scope) | {
+        results[estimand] = vars(scope) | {
             "model": estimand.model,
             "metric": metric.name,
             "aggregation": held_out.aggregation,
@@ -94,11 +98,11 @@ def _answer(
     for batch, asked in batches.items():
         shared = SharedResamples(held_out, batch, asked, settings)
         for estimand in asked:
-            answer = shared.compare if estimand.reference else shared.estimate
-            answers[estimand] |= answer(estimand)
+            result = shared.compare if estimand.reference else shared.estimate
+            results[estimand] |= result(estimand)
             if kept is not None:
                 kept[estimand] = [_draws(side) for side in shared.sides(estimand)]
-    return answers
+    return results
 
 
 def _draws(side: Side) -> Replicates:

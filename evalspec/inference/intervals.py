@@ -25,7 +25,7 @@ MAX_SKEW = 2.0
 
 @dataclass(frozen=True)
 class Side:
-    """One model's part in an answer."""
+    """One model's part in a result."""
 
     score: Floats
     replicates: Replicates

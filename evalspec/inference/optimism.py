@@ -22,8 +22,7 @@ from evalspec.inference.estimands import Estimand
 from evalspec.inference.intervals import join_notes
 from evalspec.inference.links import Link, link_of
 from evalspec.inference.method import Interval, t_quantile, thread_count, two_sided_p
-from evalspec.inference.resampled import Resampled
-from evalspec.inference.rows import HeldOut, Rows
+from evalspec.inference.rows import HeldOut, Resampled, Rows
 from evalspec.inference.sample import Sample, Settings
 from evalspec.metrics.chance import chances
 from evalspec.metrics.counts import LANES, Counts, Statistic, empty_counts
@@ -37,7 +36,7 @@ MEMORISING = 0.632 / 0.448
 DOUBT = 1.3
 # The most that the slope of a link may scale a standard error by.
 MAX_SCALING = 4.0
-Answer = dict[str, Any]
+Result = dict[str, Any]
 
 
 @dataclass(frozen=True)
@@ -125,22 +124,22 @@ class Optimism:
 
 
 def correct(
-    held_out: HeldOut, answers: Mapping[Estimand, Answer], settings: Settings
-) -> dict[Estimand, Answer]:
-    """From the apparent answers for fitted models, to those that are corrected for optimism.
+    held_out: HeldOut, results: Mapping[Estimand, Result], settings: Settings
+) -> dict[Estimand, Result]:
+    """From the apparent results for fitted models, to those that are corrected for optimism.
 
     Those in which the bootstrap would leave a notable bias are left out.
     """
     drawn = {name: own.resampled for name, own in held_out.outputs.items()}
     memorising = {name for name, own in drawn.items() if own and own.memorises}
-    answers = {q: own for q, own in answers.items() if memorising.isdisjoint(q.models)}
+    results = {q: own for q, own in results.items() if memorising.isdisjoint(q.models)}
     batches: dict[tuple[Rows, PredictionType, tuple[str, ...]], dict[Metric, None]] = defaultdict(
         dict
     )
     keys: dict[Estimand, list[tuple[Rows, PredictionType, tuple[str, ...]]]] = {}
-    for estimand, answer in answers.items():
+    for estimand, result in results.items():
         metric, models, keys[estimand] = estimand.metric, estimand.models, []
-        if answer.get(_value_field(estimand)) is not None:
+        if result.get(_value_field(estimand)) is not None:
             rows = held_out.select(metric, *models).rows
             each = [models] if metric.paired else [(model,) for model in models]
             keys[estimand] = [(rows, metric.prediction_type, side) for side in each]
@@ -152,26 +151,26 @@ def correct(
         for metric, own in _evaluate(held_out, key[0], key[2], list(metrics), settings).items()
     }
     corrected = {}
-    for estimand, answer in answers.items():
-        answer = answer | {"aggregation": "optimism_corrected", "training_variance": None}
+    for estimand, result in results.items():
+        result = result | {"aggregation": "optimism_corrected", "training_variance": None}
         if sides := [found[key, estimand.metric] for key in keys[estimand]]:
             sample = _sample(held_out, keys[estimand][0][0])[0]
-            if (changes := _corrected(estimand, answer, sides, sample, settings)) is None:
+            if (changes := _corrected(estimand, result, sides, sample, settings)) is None:
                 continue
-            answer |= changes
-        corrected[estimand] = answer
+            result |= changes
+        corrected[estimand] = result
     return corrected
 
 
-def from_cross_validation(estimand: Estimand, answer: Answer, apparent: Answer | None) -> Answer:
-    """In place of the bootstrap's. A metric that has no optimism has no `apparent` answer."""
+def from_cross_validation(estimand: Estimand, result: Result, apparent: Result | None) -> Result:
+    """In place of the bootstrap's. A metric that has no optimism has no `apparent` result."""
     fault = "inflate it"
     if apparent is not None:
-        fault, answer = "remove too little optimism", answer | {"aggregation": "optimism_corrected"}
+        fault, result = "remove too little optimism", result | {"aggregation": "optimism_corrected"}
         if not estimand.reference:
-            answer |= {"apparent": apparent.get("value"), "cross_validated": True}
+            result |= {"apparent": apparent.get("value"), "cross_validated": True}
     note = f"This is from cross-validation, since the bootstrap would {fault}."
-    return answer | {"note": join_notes(note, answer["note"])}
+    return result | {"note": join_notes(note, result["note"])}
 
 
 def _value_field(estimand: Estimand) -> str:
@@ -302,17 +301,17 @@ def _values(scorer: _Scorer, counts: Counts, jobs: int) -> dict[Metric, _Values]
 
 
 def _corrected(
-    estimand: Estimand, answer: Answer, sides: list[Optimism], sample: Sample, settings: Settings
-) -> Answer | None:
+    estimand: Estimand, result: Result, sides: list[Optimism], sample: Sample, settings: Settings
+) -> Result | None:
     """None if out-of-bag predictions show that a bias of over one standard error remains."""
     field, link = _value_field(estimand), link_of(estimand.metric)
     link = link.of_difference() if estimand.reference else link
-    apparent, total = answer[field], np.count_nonzero(sides[0].sizes)
+    apparent, total = result[field], np.count_nonzero(sides[0].sizes)
     undefined = total - min(int(side.defined.sum()) for side in sides)
     lost = (
         f"the model or the metric was undefined in {undefined:,} of {total:,} bootstrap resamples"
     )
-    nothing: Answer = dict.fromkeys(("low", "high", "p", "test", "detectable"))
+    nothing: Result = dict.fromkeys(("low", "high", "p", "test", "detectable"))
     known = {} if estimand.reference else {"apparent": apparent}
     if not all(side.is_estimable for side in sides):
         note = f"The optimism could not be estimated, because {lost}."
@@ -322,10 +321,10 @@ def _corrected(
     value = float(np.clip(apparent - optimism, link.lowest, link.highest))
     biases = [sign * side.residual_bias for sign, side in zip(signs, sides, strict=True)]
     ends = value - sum(max(b, 0) for b in biases), value - sum(min(b, 0) for b in biases)
-    interval = _interval(answer, apparent, ends, sides, sample, link, settings.level)
+    interval = _interval(result, apparent, ends, sides, sample, link, settings.level)
     if interval.se and ends[1] - ends[0] > interval.se:
         return None
-    notes = [answer["note"], f"Some resamples were left out: {lost}." if undefined else None]
+    notes = [result["note"], f"Some resamples were left out: {lost}." if undefined else None]
     limits = {"low": interval.low, "high": interval.high}
     found = known | limits | {field: value, "note": join_notes(*notes)}
     if not estimand.reference:
@@ -339,7 +338,7 @@ def _corrected(
 
 
 def _interval(
-    answer: Answer,
+    result: Result,
     apparent: float,
     ends: tuple[float, float],
     sides: list[Optimism],
@@ -348,9 +347,9 @@ def _interval(
     level: float,
 ) -> Interval:
     """Around both `ends`, and never narrower than the interval of the apparent value."""
-    low, high = answer.get("low"), answer.get("high")
+    low, high = result.get("low"), result.get("high")
     # An apparent value at the end of its range has no interval of its own, and needs none.
-    if low is None and (answer.get("small", True) or link.lowest < apparent < link.highest):
+    if low is None and (result.get("small", True) or link.lowest < apparent < link.highest):
         return Interval()
     usual = (0.0, 0.0) if low is None or high is None else (apparent - low, high - apparent)
     scaled = [s.draws * s.scaling(s.apparent - s.mean - s.residual_bias) for s in sides]

@@ -14,9 +14,9 @@ from evalspec.core.prose import listing
 from evalspec.core.sorting import column, subset
 from evalspec.inference.certain_risks import without_certain_risks
 from evalspec.inference.multiway import ClusterJackknife
-from evalspec.inference.resampled import Resampled
 from evalspec.inference.sample import Sample
 from evalspec.inference.training import Versions
+from evalspec.metrics.counts import Counts
 from evalspec.metrics.folds import fold_rule, for_subgroups, in_varying_folds
 from evalspec.metrics.metric import Metric, PredictionType
 from evalspec.metrics.separation import moves
@@ -31,6 +31,25 @@ _RULE_NOTES = {
     "percentiles": "Scores were converted to percentiles within folds, and then pooled.",
     "placements": "Scores were ranked among the negatives of their fold, and then pooled.",
 }
+
+
+@dataclass(frozen=True, eq=False)
+class Resampled:
+    """A model that was developed anew in each bootstrap resample."""
+
+    # Each observation's cluster, and for each resample how often each cluster is in it.
+    cluster: Ints
+    counts: Counts
+    # Each resample's predictions for all observations. They are empty where the fit failed.
+    by_type: Sequence[Mapping[PredictionType, Floats]]
+    # For plots and checks, which have no correction for optimism.
+    cross_validated: "Outputs"
+    # The final model's classification threshold, if it has one.
+    threshold: float | None = None
+    # The bootstrap cannot correct such a model, so its values are the cross-validated ones.
+    memorises: bool = False
+    # Subgroups and claims ask again for what was already evaluated.
+    evaluated: dict[object, Any] = field(default_factory=dict, repr=False)
 
 
 @dataclass(frozen=True)
@@ -174,7 +193,7 @@ class HeldOut:
         return [model, *(f"{model}{_VERSION}{k}" for k in range(len(self.outputs[model].others)))]
 
     def versions(self, model: str, rows: Ints) -> Versions:
-        """The names of the model's seeds and refit, for an answer about these observations."""
+        """The names of the model's seeds and refit, for a result about these observations."""
         found, seeds = self.outputs[model], self.seeds_of(model)
         n_folds = max(found.n_folds, 1)
         if n_folds > 1 and self.fold is not None:

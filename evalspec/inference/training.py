@@ -67,7 +67,7 @@ def with_smoothed_classes(
 
 @dataclass(frozen=True)
 class Versions:
-    """The names of the scores behind one side of an answer."""
+    """The names of the scores behind one side of a result."""
 
     seeds: list[str]
     refit: str | None

@@ -32,7 +32,7 @@ from evalspec.plan.reruns import further_imputation, with_reruns
 from evalspec.plan.subgroups import bind_subgroups, lone_populations
 from evalspec.plan.validate import Validated
 from evalspec.plan.weights import lint_weights
-from evalspec.results.records import Caution
+from evalspec.results.records import StudyWarning
 from evalspec.spec.claims import OfModel, OfPair
 from evalspec.spec.files import ColumnName
 from evalspec.spec.models import ColumnModel
@@ -56,7 +56,7 @@ def bind(validated: Validated, executor: Executor) -> Plan:
             tasks[name] = with_reruns([_bind_task(validated, own, executor) for own in each])
     problems.raise_any()
     warnings = [
-        Caution(task=name, message=message)
+        StudyWarning(task=name, message=message)
         for name, task in tasks.items()
         for message in (
             *dict.fromkeys(w for run in task.runs for w in run.dataset.provenance.warnings),

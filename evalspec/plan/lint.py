@@ -6,7 +6,7 @@ from evalspec.core.prose import listing
 from evalspec.outcomes import supports
 from evalspec.plan.family import declared_tests
 from evalspec.plan.models import lint_comparators
-from evalspec.results.records import Caution
+from evalspec.results.records import StudyWarning
 from evalspec.spec.document import Document
 from evalspec.spec.models import ColumnModel
 from evalspec.spec.study import ROWS, Task
@@ -16,7 +16,7 @@ def dependence_axes(task: Task) -> list[str]:
     return [name for name, axis in task.all_axes().items() if axis.role == "dependence"]
 
 
-def lint_design(document: Document) -> list[Caution]:
+def lint_design(document: Document) -> list[StudyWarning]:
     policy = document.study.multiple_testing
     n_tests = sum(len(declared_tests(task)) for task in document.tasks.values())
     warnings = []
@@ -31,13 +31,13 @@ def lint_design(document: Document) -> list[Caution]:
                 "Raise `inference.resamples`."
             )
         messages += lint_comparators(task)
-        warnings += [Caution(task=name, message=message) for message in messages]
+        warnings += [StudyWarning(task=name, message=message) for message in messages]
     if policy.method == "none" and n_tests > 1:
         message = (
             f"The {n_tests:,} tests were not corrected for multiple testing, which raises the "
             "probability of a type I error."
         )
-        warnings.append(Caution(task=None, message=message))
+        warnings.append(StudyWarning(task=None, message=message))
     return warnings
 
 

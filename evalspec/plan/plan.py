@@ -30,7 +30,7 @@ from evalspec.plan.family import Test, declared_tests
 from evalspec.plan.lint import dependence_axes
 from evalspec.plan.small_cells import SmallCells, small_cells
 from evalspec.plan.subgroups import nearest_identities
-from evalspec.results.records import Caution
+from evalspec.results.records import StudyWarning
 from evalspec.spec.document import Document
 from evalspec.spec.fitted import Fitted
 from evalspec.spec.models import Scores
@@ -279,7 +279,7 @@ class TaskPlan(SplitTask):
 class Plan:
     document: Document
     tasks: dict[str, TaskPlan]
-    warnings: list[Caution]
+    warnings: list[StudyWarning]
     feature_groups: FeatureGroups
 
     @property

@@ -16,7 +16,7 @@ from evalspec.plan.headers import Columns, find_columns
 from evalspec.plan.lint import lint_design
 from evalspec.plan.resolve import resolve
 from evalspec.plan.subgroups import region_of
-from evalspec.results.records import Caution
+from evalspec.results.records import StudyWarning
 from evalspec.spec.document import Document, SpecInput, downloads
 from evalspec.spec.fitted import ProbeModel, PwmModel, PythonModel
 from evalspec.spec.models import Model, PredictionsModel
@@ -33,7 +33,7 @@ MAX_TESTS = 2_000_000
 class Validated:
     document: Document
     columns: dict[str, Columns]
-    warnings: list[Caution]
+    warnings: list[StudyWarning]
     # Files of predictions that do not exist yet: they are made from the spec's own folds.
     awaited: dict[tuple[str, str], str]
     estimators: Mapping[str, Any]
@@ -112,7 +112,7 @@ def validate(
     document.raise_any()
     warnings = [] if splits_only else lint_design(document)
     warnings += [
-        Caution(task=task, message=f"{path} does not exist yet, and `run` will need it.")
+        StudyWarning(task=task, message=f"{path} does not exist yet, and `run` will need it.")
         for (task, _), path in awaited.items()
     ]
     return Validated(document, columns, warnings, awaited, estimators or {}, groups)

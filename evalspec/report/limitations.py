@@ -7,7 +7,7 @@ from evalspec.report import comparators, development, follow_up, formats, reruns
 from evalspec.report.blocks import Paragraph
 from evalspec.report.study import StudyView
 from evalspec.report.view import TaskView
-from evalspec.results.records import Caution, unscored, warning_lines
+from evalspec.results.records import StudyWarning, unscored, warning_lines
 
 Limit = Callable[[TaskView], Iterator[str]]
 
@@ -18,7 +18,7 @@ def design_limits(study: StudyView, gravest: bool) -> Iterator[Paragraph]:
     if not gravest:
         limits = [_power, _not_assessed, reruns.limitations, _scope_of_intervals]
     found = [
-        Caution(task=view.task.label, message=message)
+        StudyWarning(task=view.task.label, message=message)
         for limit in limits
         for view in study.views
         for message in limit(view)

@@ -343,7 +343,7 @@ def rounded(points: Iterable[float]) -> list[float]:
     return list(map(float, ("%.6g " * len(each) % each).split()))
 
 
-class Caution(Record):
+class StudyWarning(Record):
     task: str | None
     message: str
 
@@ -375,7 +375,7 @@ class Records(Record):
     provenance: Provenance
     tasks: list[TaskSummary]
     family: Family
-    warnings: list[Caution]
+    warnings: list[StudyWarning]
     estimates: list[Estimate]
     comparisons: list[Comparison]
     gaps: list[Gap]
@@ -402,7 +402,7 @@ class Records(Record):
         return warning_lines(self.warnings, [task.name for task in self.tasks])
 
 
-def warning_lines(warnings: Sequence[Caution], tasks: Sequence[str]) -> list[str]:
+def warning_lines(warnings: Sequence[StudyWarning], tasks: Sequence[str]) -> list[str]:
     """Each message once, naming its tasks unless it holds for all."""
     by_message: dict[str, dict[str, None]] = {}
     for warning in warnings:
