@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass, replace
+from functools import lru_cache
 from math import inf
 from typing import Any
 
@@ -33,6 +34,7 @@ def plain_link(lowest: float, highest: float) -> Link:
     return Link(lambda v: v, lambda v: v, lambda v: 1.0, lowest, highest)
 
 
+@lru_cache(maxsize=64)
 def link_of(metric: Metric) -> Link:
     link = _of_range(metric)
     if metric.limits is None:

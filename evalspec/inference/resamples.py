@@ -75,6 +75,7 @@ class SharedResamples:
             self._add_scores(estimand)
         self.method = self._method(batch.method)
         self.replicates = self.method.replicate(self.scores, self.metrics)
+        self._sides: dict[tuple[str, Metric], Side] = {}
         self._biases: dict[tuple[str, Metric], float] = {}
         self._supports: dict[object, Support] = {}
         self._rechosen: dict[str, tuple[Method, ByModelAndMetric]] = {}
@@ -226,6 +227,11 @@ class SharedResamples:
         return cluster_jackknife(self.sample, held_out.clustering.take(rows), settings)
 
     def _side(self, name: str, metric: Metric, models: Sequence[str]) -> Side:
+        if (name, metric) not in self._sides:
+            self._sides[name, metric] = self._new_side(name, metric, models)
+        return self._sides[name, metric]
+
+    def _new_side(self, name: str, metric: Metric, models: Sequence[str]) -> Side:
         versions = self.versions[name]
         score, own = (
             self.scores[versions.seeds[0]],
