@@ -14,6 +14,7 @@ import numpy as np
 from evalspec.core.arrays import Floats, Ints, Mask
 from evalspec.core.compiled import kernel
 from evalspec.core.weights import or_ones
+from evalspec.metrics import lanes
 from evalspec.metrics.counts import LANES, Counts, Scored
 from evalspec.outcomes.time_to_event import CENSORED, TimeToEvent
 
@@ -133,37 +134,39 @@ def _sweep(
     The result holds the sums of the weights, of `y` and of `values`, and the stage whose
     censorings ended all follow-up, or -1. `table` is filled unless it is empty.
     """
-    sums, later, factor = np.zeros((4, LANES)), np.zeros((3, LANES)), np.empty(LANES)
-    for lane in range(LANES):
-        sums[3, lane] = -1.0
+    total = events = summed = lanes.floats(0)
+    sums, all_followed = np.full((4, LANES), -1.0), False
     for run in range(len(starts) - 2, -1, -1):
-        if run % 2:
-            for lane in range(LANES):
-                later[0, lane], later[1, lane] = sums[0, lane], sums[1, lane]
-                later[2, lane] = sums[2, lane]
+        if run % 2 == 0:
+            for row in range(starts[run], starts[run + 1]):
+                amount = weight[row] * lanes.load(counts, blocks[row])
+                total += amount
+                events += amount * y[row]
+                summed += amount * values[row]
+            continue
+        followed = total
         for row in range(starts[run], starts[run + 1]):
-            block, own, event, value = blocks[row], weight[row], y[row], values[row]
-            if own:
-                for lane in range(LANES):
-                    amount = own * counts[block, lane]
-                    sums[0, lane] += amount
-                    sums[1, lane] += amount * event
-                    sums[2, lane] += amount * value
-        if run % 2:
-            stage = run // 2
+            amount = weight[row] * lanes.load(counts, blocks[row])
+            total += amount
+            if not all_followed:
+                # The censored keep their weight where nobody is followed longer.
+                amount = lanes.if_positive(followed, 0.0, amount)
+                events += amount * y[row]
+                summed += amount * values[row]
+        factor = lanes.if_positive(followed, total / followed, 1.0)
+        events, summed = events * factor, summed * factor
+        if len(table):
+            lanes.store(table, run // 2 + 1, factor)
+        if not all_followed:
+            ended = lanes.if_positive(total, run // 2, -1.0)
+            lanes.store(sums, 3, lanes.if_positive(followed, lanes.load(sums, 3), ended))
+            lanes.store(sums, 0, total)
+            all_followed = True
             for lane in range(LANES):
-                followed = later[0, lane] > 0
-                ratio = sums[0, lane] / later[0, lane]
-                factor[lane] = ratio if followed else 1.0
-                sums[1, lane] = later[1, lane] * ratio if followed else sums[1, lane]
-                sums[2, lane] = later[2, lane] * ratio if followed else sums[2, lane]
-                sums[3, lane] = stage if (sums[0, lane] > 0) & (not followed) else sums[3, lane]
-            if len(table):
-                for lane in range(LANES):
-                    table[stage + 1, lane] = factor[lane]
+                all_followed &= sums[0, lane] > 0
     for stage in range(1, len(table)):
-        for lane in range(LANES):
-            factor[lane] = table[stage - 1, lane]
-        for lane in range(LANES):
-            table[stage, lane] *= factor[lane]
+        lanes.store(table, stage, lanes.load(table, stage) * lanes.load(table, stage - 1))
+    lanes.store(sums, 0, total)
+    lanes.store(sums, 1, events)
+    lanes.store(sums, 2, summed)
     return sums

@@ -8,6 +8,7 @@ import numpy as np
 from evalspec.core.arrays import Floats, Ints, Mask, sort_with_ties
 from evalspec.core.compiled import kernel
 from evalspec.core.weights import or_ones
+from evalspec.metrics import lanes
 from evalspec.metrics.censoring import Censoring, timeline_of
 from evalspec.metrics.counts import LANES, Counts, Scored, Statistic, ratio
 from evalspec.metrics.metric import Metric
@@ -107,18 +108,15 @@ def _auc(
     table: Floats,
 ) -> Floats:
     """The observations are in order of their scores, and `ends_run` marks the last of each tie."""
-    pairs, tied = np.zeros((2, LANES)), np.zeros((2, LANES))
-    n_controls, n_cases = np.zeros(LANES), np.zeros(LANES)
+    concordant = cases_so_far = controls = controls_before = tied_cases = lanes.floats(0)
     for row in range(len(blocks)):
-        block, place, own, side = blocks[row], places[row], weight[row], np.uint64(cases[row])
-        for lane in range(LANES):
-            tied[side, lane] += own * counts[block, lane] * table[place, lane]
+        amount = weight[row] * lanes.load(counts, blocks[row]) * lanes.load(table, places[row])
+        if cases[row]:
+            tied_cases += amount
+        else:
+            controls += amount
         if ends_run[row]:
-            for lane in range(LANES):
-                pairs[0, lane] += tied[1, lane] * (n_controls[lane] + tied[0, lane] / 2)
-                n_controls[lane] += tied[0, lane]
-                n_cases[lane] += tied[1, lane]
-                tied[0, lane] = tied[1, lane] = 0.0
-    for lane in range(LANES):
-        pairs[1, lane] = n_cases[lane] * n_controls[lane]
-    return pairs
+            concordant += tied_cases * (controls_before + controls)
+            cases_so_far += tied_cases
+            controls_before, tied_cases = controls, lanes.floats(0)
+    return lanes.as_rows(concordant * 0.5, cases_so_far * controls)

@@ -11,11 +11,14 @@ Nothing checks an index. The kernels' caches do not notice an edit to this file,
 import operator
 from typing import Any
 
+import numpy as np
 from llvmlite import ir
 from numba import types
 from numba.core import cgutils
 from numba.extending import lower_builtin, type_callable
 
+from evalspec.core.arrays import Floats
+from evalspec.core.compiled import inlined
 from evalspec.core.simd import INT32, VectorType, broadcast, loader, operation
 
 # The replicates in a batch, one in each vector lane. A block's counts then fill one cache line.
@@ -37,8 +40,13 @@ def _converted(context: Any, builder: Any, value: Any, given: Any, wanted: Lanes
         return broadcast(builder, wanted, context.cast(builder, value, given, wanted.dtype))
     if given == wanted:
         return value
-    wide = value if given == _INTEGERS else builder.zext(value, _INTEGERS.ir)
-    return wide if wanted == _INTEGERS else builder.sitofp(wide, wanted.ir)
+    if given == _FLOATS:
+        value = builder.fptosi(value, _INTEGERS.ir)
+    elif given != _INTEGERS:
+        value = (builder.sext if given.dtype.signed else builder.zext)(value, _INTEGERS.ir)
+    if wanted == _FLOATS:
+        return builder.sitofp(value, wanted.ir)
+    return value if wanted == _INTEGERS else builder.trunc(value, wanted.ir)
 
 
 def _operands(context: Any, builder: Any, signature: Any, values: Any) -> list[Any]:
@@ -80,6 +88,16 @@ def _limited(comparison: str) -> Any:
 
 at_least, at_most = _limited(">"), _limited("<")
 
+
+@operation
+def if_positive(_: Any, test: Any, then: Any, otherwise: Any) -> Any:
+    def emit(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+        tested, *sides = _operands(context, builder, signature, values)
+        return builder.select(builder.fcmp_ordered(">", tested, _FLOATS.ir(None)), *sides)
+
+    return _FLOATS(test, then, otherwise), emit
+
+
 load = loader(Lanes, _address)
 
 
@@ -90,6 +108,15 @@ def store(_: Any, array: Any, row: Any, value: Any) -> Any:
         builder.store(own, _address(context, builder, array, values), align=1)
 
     return types.void(array, types.intp, value), emit
+
+
+@inlined
+def as_rows(first: Any, second: Any) -> Floats:
+    """For a kernel to return."""
+    both = np.empty((2, LANES))
+    store(both, 0, first)
+    store(both, 1, second)
+    return both
 
 
 @operation

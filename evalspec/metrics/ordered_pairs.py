@@ -12,6 +12,7 @@ from numpy.typing import NDArray
 
 from evalspec.core.arrays import Floats, Ints, Mask
 from evalspec.core.compiled import inlined, kernel
+from evalspec.metrics import lanes
 from evalspec.metrics.counts import LANES, Counts, Scored
 
 # The columns of a step. A stored observation has one part, or two if it is tied. A lookup has none.
@@ -119,35 +120,31 @@ def _resamples(
 ) -> Floats:
     """The tree has the type of `like`, and counts in halves."""
     tree = np.zeros((_spaced(n_leaves) + 1, LANES), like.dtype)
-    change, lower = np.empty(LANES, like.dtype), np.zeros(LANES, like.dtype)
-    pairs, total, lookup, empty = np.zeros((2, LANES)), np.zeros(LANES), 0, True
+    change = np.empty((1, LANES), like.dtype)
+    concordant = pairs = total = lanes.floats(0)
+    lookup, empty = 0, True
     for step in range(len(steps)):
         block, own = steps[step, BLOCK], weight[step]
         first, second = steps[step, FIRST_FACTOR], steps[step, SECOND_FACTOR]
         leaf, parts = np.int64(steps[step, LEAF]), np.int64(steps[step, PARTS])
         if not parts:
+            # A sum with 0 has the type in which the tree's nodes add up.
+            lower = lanes.zeros(tree) + 0
             while leaf > 0 and not empty:
-                place = np.uint64(_spaced(leaf))
-                for lane in range(LANES):
-                    lower[lane] += tree[place, lane]
+                lower += lanes.load(tree, _spaced(leaf))
                 leaf &= leaf - 1
-            concordant, partners = whole[lookup, 0], whole[lookup, 1]
-            for lane in range(LANES):
-                amount = own * counts[block, lane] * table[first, lane] * table[second, lane]
-                pairs[0, lane] += amount * (concordant + lower[lane] / 2)
-                pairs[1, lane] += amount * (partners + total[lane])
-                lower[lane] = 0
+            amount = own * lanes.load(counts, block) * lanes.load(table, first)
+            amount *= lanes.load(table, second)
+            concordant += amount * (whole[lookup, 0] + lower * 0.5)
+            pairs += amount * (whole[lookup, 1] + total)
             lookup += 1
         elif changed[block]:
-            empty, halves = False, 2 / parts
-            for lane in range(LANES):
-                amount = own * (counts[block, lane] * table[first, lane] - 1)
-                total[lane] += amount
-                change[lane] = amount * halves
+            amount = own * (lanes.load(counts, block) * lanes.load(table, first) - 1)
+            empty, total = False, total + amount
+            lanes.store(change, 0, amount * (2 / parts))
             for node in range(leaf, leaf + parts):
                 while node <= n_leaves:
-                    place = np.uint64(_spaced(node))
-                    for lane in range(LANES):
-                        tree[place, lane] += change[lane]
+                    place = _spaced(node)
+                    lanes.store(tree, place, lanes.load(tree, place) + lanes.load(change, 0))
                     node += node & -node
-    return pairs
+    return lanes.as_rows(concordant, pairs)

@@ -7,12 +7,11 @@ import numpy as np
 from numpy.typing import NDArray
 
 from evalspec.core.arrays import Floats, Ints, ends_of_ties
-from evalspec.core.compiled import inlined, kernel
+from evalspec.core.compiled import kernel
 from evalspec.core.sorting import ranks
 from evalspec.metrics import lanes
 from evalspec.metrics.counts import (
     AHEAD,
-    LANES,
     Counts,
     Scored,
     Statistic,
@@ -64,7 +63,7 @@ def _rank(
         # These terms sum to (n³ - Σ ties³) / 3 with no cancellation.
         spread += lanes.floats(before) * through * (through - before)
         before, start = through, ends[run]
-    return _as_rows(through, spread)
+    return lanes.as_rows(through, spread)
 
 
 @kernel
@@ -90,12 +89,4 @@ def _correlate(
         covariation += (before + through - size) * y_total
         spread += lanes.floats(before) * through * (through - before)
         before, start = through, ends[run]
-    return _as_rows(covariation, spread)
-
-
-@inlined
-def _as_rows(first: Any, second: Any) -> Floats:
-    both = np.empty((2, LANES))
-    lanes.store(both, 0, first)
-    lanes.store(both, 1, second)
-    return both
+    return lanes.as_rows(covariation, spread)
