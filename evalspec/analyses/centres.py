@@ -191,11 +191,11 @@ def _meta_analysis(centres: Sequence[Centre], metric: Metric, level: float) -> M
         min(own.n_positive, own.n - own.n_positive) for own in centres if own.n_positive is not None
     ]
     if counts is None and events and are_too_sparse(np.array(events)):
-        note = (
+        why = (
             f"No pooled estimate is given, because with a mean of {np.mean(events):.1f} events or "
             "non-events in a group it would be biased. Merge the groups into larger ones."
         )
-        return MetaAnalysis(**fields | {"n_corrected": 0}, note=note)
+        return MetaAnalysis(**fields | {"n_corrected": 0}, note=why)
     if counts is None:
         values, variances = np.array([(own.value, own.variance) for own in used]).T
     else:
