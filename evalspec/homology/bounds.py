@@ -9,12 +9,13 @@ from evalspec.core.arrays import Floats, Ints
 from evalspec.core.compiled import inlined, kernel
 from evalspec.homology.library import Library, Segments
 from evalspec.homology.scoring import EDGE, Codes
-from evalspec.homology.vectors import ones
+from evalspec.homology.vectors import BYTES, filled, load, ones, store
 
 # The length of a word, and the number of kinds of letter in it.
 WORDS = {"protein": (3, EDGE), "dna": (7, 5)}
 # Words are stored as differences from those that most of so many sequences hold.
 SAMPLE = 64
+LANES = BYTES // 8
 Bits = NDArray[np.uint64]
 
 
@@ -42,21 +43,20 @@ def n_words(library: Library) -> int:
     return int(kinds**length)
 
 
-def word_sets(library: Library, sequences: Ints) -> Sets:
-    """Each sequence's words on all its strands, as differences from the typical sequence's.
+def typical_words(library: Library, sequences: Ints) -> Ints:
+    sample = sequences[:: max(len(sequences) // SAMPLE, 1)]
+    counts = np.bincount(word_sets(library, sample, np.empty(0, np.int64)).items)
+    return np.flatnonzero(counts > len(sample) / 2)
+
+
+def word_sets(library: Library, sequences: Ints, typical: Ints) -> Sets:
+    """Each sequence's words on all its strands, as differences from the typical ones.
 
     That changes no difference between two sequences, and leaves few words of a gene's variants.
     """
-
-    def differences(chosen: Ints, typical: Ints) -> Sets:
-        strands = library.strands.take(library.strands_of(chosen))
-        shape = (*WORDS[library.alphabet], library.n_strands)
-        bounds, items = _words(strands, *shape, typical)
-        return Sets(bounds, items.astype(np.min_scalar_type(n_words(library))))
-
-    sample = sequences[:: max(len(sequences) // SAMPLE, 1)]
-    counts = np.bincount(differences(sample, np.empty(0, np.int64)).items)
-    return differences(sequences, np.flatnonzero(counts > len(sample) / 2))
+    strands = library.strands.take(library.strands_of(sequences))
+    bounds, items = _words(strands, *WORDS[library.alphabet], library.n_strands, typical)
+    return Sets(bounds, items.astype(np.min_scalar_type(n_words(library))))
 
 
 @kernel
@@ -157,3 +157,41 @@ def _common(
         if min(first + 64, length) - common > length - needed:
             return -1
     return common
+
+
+@kernel
+def all_common_letters(strands: Segments, queries: Ints, targets: Ints, work: Ints) -> Ints:
+    """By query and target: the longest common subsequence. Each lane of a vector is a query.
+
+    A lane holds 63 letters, which leaves a bit for the carry. `work` has room for EDGE + 1
+    vectors for each such part of the longest query.
+    """
+    found = np.empty((len(queries) + LANES, len(targets)), np.int32)
+    every, top, zero = filled(work, 2**63 - 1), filled(work, 63), filled(work, 0)
+    for first in range(0, len(queries), LANES):
+        group = queries[first : first + LANES]
+        size = (strands.lengths[group].max() + 62) // 63 * LANES
+        state = EDGE * size
+        work[:state] = 0
+        for lane, query in enumerate(group):
+            for at in range(strands.lengths[query]):
+                code = strands.codes[strands.starts[query] + at]
+                work[code * size + at // 63 * LANES + lane] |= 1 << at % 63
+        for number, target in enumerate(targets):
+            for part in range(state, state + size, LANES):
+                store(work, part, every)
+            start, common = strands.starts[target], zero
+            for at in range(start, start + strands.lengths[target]):
+                row, carry = strands.codes[np.uint64(at)] * size, zero
+                for step in range(size // LANES):
+                    unmatched = load(work, state + step * LANES)
+                    matched = unmatched & load(work, row + step * LANES)
+                    total = unmatched + matched + carry
+                    store(work, state + step * LANES, (total & every) | (unmatched ^ matched))
+                    carry = total >> top
+                # Each carry out of the last part lengthens the subsequence by one.
+                common = common + carry
+            store(work, state, common)
+            for lane in range(LANES):
+                found[first + lane, number] = work[state + lane]
+    return found[: len(queries)]

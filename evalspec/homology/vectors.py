@@ -91,6 +91,18 @@ def largest(_: Any, vector: Any) -> Any:
 
 
 @operation
+def minimum(_: Any, one: Any, other: Any) -> Any:
+    """Of unsigned lanes."""
+    return one(one, one), lambda _, builder, __, values: _call(builder, "umin", one.ir, *values)
+
+
+@operation
+def total(_: Any, vector: Any) -> Any:
+    name, lane = "vector.reduce.add", vector.ir.element
+    return vector.dtype(vector), lambda _, builder, __, values: _call(builder, name, lane, *values)
+
+
+@operation
 def at_most(_: Any, one: Any, other: Any) -> Any:
     """An integer with a bit for each lane."""
 
@@ -131,3 +143,4 @@ def _define(symbol: Any, instruction: str) -> None:
 
 for _name in ("add", "sub", "mul", "and_", "or_", "xor"):
     _define(getattr(operator, _name), _name)
+_define(operator.rshift, "lshr")

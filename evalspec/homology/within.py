@@ -1,26 +1,44 @@
 """Questions about the pairs within one large family, answered by aligning few of them."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from functools import cached_property
+from typing import TypeVar
 
 import numpy as np
 
-from evalspec.core.arrays import Floats, Ints
+from evalspec.core.arrays import Floats, Ints, Mask
 from evalspec.core.threads import thread_map
-from evalspec.homology.bounds import WORDS, Sets, n_words, reaching, word_distances, word_sets
+from evalspec.homology.align import aligned_zeros
+from evalspec.homology.bounds import (
+    LANES,
+    WORDS,
+    Sets,
+    all_common_letters,
+    n_words,
+    reaching,
+    typical_words,
+    word_distances,
+    word_sets,
+)
 from evalspec.homology.collect import join
 from evalspec.homology.definition import Definition
 from evalspec.homology.library import Library
+from evalspec.homology.scoring import EDGE
 from evalspec.homology.verify import Verified, identities, joined, significant
+from evalspec.homology.word_index import WordIndex, close_members, index_words
 
-PAIRS_AT_ONCE = 2**21
+PAIRS_AT_ONCE, QUERIES_AT_ONCE = 2**21, 2048
 # DNA's identity has no useful bound, as its alignment may cover only a part. So in a family of
 # more than this, a sequence's nearest is sought among those that have most words in common with it.
 MAX_ALIGNED_DNA, SHORTLIST = 300, 32
+# A protein's nearest is sought through its words if it differs in at most so many letters, and
+# this proportion of them. Beyond that, words rule out too few.
+MAX_UNMATCHED, MAX_DISTANCE = 32, 0.05
 # Other folds and splits ask for many of the same alignments.
 MAX_REMEMBERED = 2**21
 # Far below the difference between two identities.
 _LITTLE = 1e-10
+Result = TypeVar("Result")
 
 
 class Family:
@@ -51,45 +69,62 @@ class Family:
     def every_pair(self, queries: Ints, targets: Ints) -> Verified:
         """Those in which the query has the lower number, or is not among the targets."""
         parts = []
-        for chunk in _chunks(queries, targets):
+        for chunk in _chunks(queries, PAIRS_AT_ONCE // max(len(targets), 1)):
             one, other = np.nonzero((chunk[:, None] < targets) | ~np.isin(chunk, targets)[:, None])
             parts.append(self._aligned(chunk[one], targets[other]))
         return joined(parts)
 
     def nearest(self, queries: Ints, targets: Ints, least: Floats, ties: bool) -> Verified:
         """As `Unlisted.nearest`, with a value of `least` for each query."""
-        if self.library.alphabet == "dna" and not self.is_shortlisted:
-            return self.every_pair(queries, targets)
-        parts, best = [], np.zeros(len(self.library))
+        best = np.zeros(len(self.library))
         best[queries] = least
-        for chunk, distances in self._distances(queries, targets):
+        if self.library.alphabet == "dna":
             if self.is_shortlisted:
-                ranks = distances.astype(np.int64) * len(targets) + np.arange(len(targets))
-                size = min(SHORTLIST, len(targets))
-                chosen = np.argpartition(ranks, size - 1, axis=1)[:, :size]
-                pairs = chunk.repeat(size), targets[chosen.ravel()]
-                identity = self.align(*pairs)
-                np.maximum.at(best, pairs[0], identity)
-                # No query may be put on the wrong side of the threshold.
-                unsure = chunk[best[chunk] < self.definition.identity]
-                parts += [significant(*pairs, identity), self.every_pair(unsure, targets)]
-                continue
-            one, other = chunk, targets[distances.argmin(axis=1)]
-            left, taken = None, 1
-            while len(one):
-                identity = self.align(one, other)
-                np.maximum.at(best, one, identity)
-                parts.append(significant(one, other, identity * (identity >= best[one])))
-                # The highest bounds go first, and each alignment may rule out the rest.
-                if left is None:
-                    floor = best[chunk] + (0 if ties else _LITTLE)
-                    left = self._reaching(chunk, targets, distances, floor)
-                    left = left.take(np.lexsort((-left.identity, left.shorter)))
-                left = left.take(left.identity >= best[left.shorter] + (0 if ties else _LITTLE))
+                return joined(list(self._shortlisted(queries, targets, best)))
+            return self.every_pair(queries, targets)
+        parts, distant, beyond = [], [], 0 if ties else _LITTLE
+        is_target = np.isin(self._index.members, targets)
+
+        def settle(left: Verified) -> None:
+            """The highest bounds go first, and each alignment may rule out the rest."""
+            left, taken = left.take(np.lexsort((-left.identity, left.shorter))), 1
+            while len((left := left.take(left.identity >= best[left.shorter] + beyond)).shorter):
                 now = np.arange(len(left.shorter)) - np.searchsorted(left.shorter, left.shorter)
                 (one, other, _), left = left.take(now < taken), left.take(now >= taken)
-                taken *= 2
+                identity, taken = self.align(one, other), 2 * taken
+                np.maximum.at(best, one, identity)
+                parts.append(significant(one, other, identity * (identity >= best[one])))
+
+        close = 1 - np.minimum(MAX_UNMATCHED / self.library.lengths, MAX_DISTANCE)
+        for chunk in _chunks(queries, QUERIES_AT_ONCE):
+            floor = np.maximum(best + beyond, close)
+            highest, given_up = self._close(chunk, is_target, floor, best_only=True)
+            settle(highest)
+            far = best + beyond < close
+            # An alignment that meets the highest bound cannot be beaten.
+            unsure = highest.shorter[highest.identity >= best[highest.shorter] + beyond]
+            unsure = np.unique(unsure[~far[unsure]])
+            others, too_many = self._close(unsure, is_target, best + beyond, best_only=False)
+            settle(others)
+            distant += [chunk[far[chunk]], given_up, too_many]
+        for chunk in _chunks(np.unique(np.concatenate(distant)), PAIRS_AT_ONCE // len(targets)):
+            bounds = self._all_bounds(chunk, targets)
+            settle(Verified(chunk, targets[bounds.argmax(axis=1)], bounds.max(axis=1)))
+            one, other = np.nonzero(bounds >= best[chunk, None] + beyond)
+            settle(Verified(chunk[one], targets[other], bounds[one, other]))
         return joined(parts)
+
+    def _shortlisted(self, queries: Ints, targets: Ints, best: Floats) -> Iterator[Verified]:
+        for chunk, distances in self._distances(queries, targets):
+            ranks = distances.astype(np.int64) * len(targets) + np.arange(len(targets))
+            size = min(SHORTLIST, len(targets))
+            chosen = np.argpartition(ranks, size - 1, axis=1)[:, :size]
+            pairs = chunk.repeat(size), targets[chosen.ravel()]
+            identity = self.align(*pairs)
+            np.maximum.at(best, pairs[0], identity)
+            yield significant(*pairs, identity)
+            # No query may be put on the wrong side of the threshold.
+            yield self.every_pair(chunk[best[chunk] < self.definition.identity], targets)
 
     def connect(self, labels: Ints) -> Iterator[Verified]:
         """The related pairs that join its parts, given each sequence's component so far."""
@@ -119,14 +154,14 @@ class Family:
 
     @cached_property
     def _words(self) -> Sets:
-        return word_sets(self.library, self.members)
+        return word_sets(self.library, self.members, typical_words(self.library, self.members))
 
     def _distances(
         self, queries: Ints, targets: Ints, most: int = PAIRS_AT_ONCE
     ) -> Iterator[tuple[Ints, Ints]]:
         theirs = self._words.take(np.searchsorted(self.members, targets))
         holders, sizes = theirs.inverted(n_words(self.library)), np.diff(theirs.bounds)
-        for chunk in _chunks(queries, targets, most):
+        for chunk in _chunks(queries, min(most, PAIRS_AT_ONCE // len(targets))):
             ours = self._words.take(np.searchsorted(self.members, chunk))
             yield chunk, word_distances(ours, holders, sizes.astype(np.int32))
 
@@ -136,14 +171,49 @@ class Family:
 
         def of(rows: slice) -> Verified:
             found = reaching(strands, queries[rows], targets, distances[rows], least[rows], word)
-            query, target, common = found.reshape(-1, 3).T
-            one, other = queries[rows][query], targets[target]
-            shorter = np.minimum(strands.lengths[one], strands.lengths[other])
-            return Verified(one, other, common / shorter)
+            return self._bounded(queries[rows], targets, found)
 
-        step = -(-len(queries) // self.jobs)
-        parts = [slice(start, start + step) for start in range(0, len(queries), step)]
-        return joined(thread_map(of, parts, self.jobs))
+        return joined(self._in_threads(of, len(queries)))
+
+    @cached_property
+    def _index(self) -> WordIndex:
+        return index_words(self.library, self.members)
+
+    def _close(
+        self, queries: Ints, is_target: Mask, least: Floats, best_only: bool
+    ) -> tuple[Verified, Ints]:
+        """As `close_members`, with bounds on the identities, and the queries that were given up."""
+        index = self._index
+        places = np.flatnonzero(np.isin(index.members, queries))
+        queries = index.members[places]
+
+        def of(rows: slice) -> tuple[Ints, Mask]:
+            return close_members(index, places[rows], is_target, least[queries[rows]], best_only)
+
+        found, given_up = map(np.concatenate, zip(*self._in_threads(of, len(queries)), strict=True))
+        pairs = self._bounded(index.members, index.members, found)
+        return pairs.take(~np.isin(pairs.shorter, queries[given_up])), queries[given_up]
+
+    def _all_bounds(self, queries: Ints, targets: Ints) -> Floats:
+        strands, lengths = self.library.strands, self.library.lengths
+
+        def of(rows: slice) -> Ints:
+            work = aligned_zeros((EDGE + 1) * (lengths[queries].max() // 63 + 1) * LANES, np.int64)
+            return all_common_letters(strands, queries[rows], targets, work)
+
+        common = np.vstack(self._in_threads(of, len(queries)))
+        bounds: Floats = common / np.minimum(lengths[queries, None], lengths[targets])
+        return bounds
+
+    def _bounded(self, queries: Ints, targets: Ints, threes: Ints) -> Verified:
+        query, target, common = threes.reshape(-1, 3).T
+        one, other, lengths = queries[query], targets[target], self.library.lengths
+        return Verified(one, other, common / np.minimum(lengths[one], lengths[other]))
+
+    def _in_threads(self, work: Callable[[slice], Result], size: int) -> list[Result]:
+        step = max(-(-size // self.jobs), LANES)
+        parts = [slice(start, start + step) for start in range(0, max(size, 1), step)]
+        return thread_map(work, parts, self.jobs)
 
 
 def connect(families: Iterable[Family], pairs: Verified) -> Iterator[Verified]:
@@ -156,6 +226,6 @@ def connect(families: Iterable[Family], pairs: Verified) -> Iterator[Verified]:
         yield from family.connect(labels)
 
 
-def _chunks(queries: Ints, targets: Ints, most: int = PAIRS_AT_ONCE) -> list[Ints]:
-    step = int(np.clip(PAIRS_AT_ONCE // max(len(targets), 1), 1, most))
+def _chunks(queries: Ints, size: int) -> list[Ints]:
+    step = max(size, LANES)
     return [queries[start : start + step] for start in range(0, len(queries), step)]
