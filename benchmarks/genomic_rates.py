@@ -14,7 +14,8 @@ from evalspec.inference.analysis import analyse
 from evalspec.inference.estimands import Estimand, Scope
 from evalspec.inference.evidence import band_ratio
 from evalspec.inference.local_ratios import local_ratios, required_ratio
-from evalspec.inference.rows import HeldOut, Outputs
+from evalspec.inference.outputs import Outputs
+from evalspec.inference.rows import HeldOut
 from evalspec.inference.sample import Settings
 from evalspec.metrics.registry import find_metric
 from evalspec.outcomes import Binary, Continuous

@@ -15,7 +15,8 @@ from evalspec.cli.commands import app
 from evalspec.core.threads import Executor
 from evalspec.inference.analysis import analyse
 from evalspec.inference.estimands import Estimand, Scope
-from evalspec.inference.rows import HeldOut, Outputs
+from evalspec.inference.outputs import Outputs
+from evalspec.inference.rows import HeldOut
 from evalspec.inference.sample import Settings
 from evalspec.metrics.metric import Metric
 from evalspec.metrics.registry import find_metric

@@ -11,7 +11,8 @@ from evalspec.analyses.subgroups import add_subgroups, partition, withholding
 from evalspec.core.arrays import Floats, Ints, has_value
 from evalspec.inference.association import effect_per_sd
 from evalspec.inference.estimands import Estimand, Scope
-from evalspec.inference.rows import HeldOut, Outputs
+from evalspec.inference.outputs import Outputs
+from evalspec.inference.rows import HeldOut
 from evalspec.inference.sample import Settings
 from evalspec.metrics.builtin import ADJUSTED_EFFECTS
 from evalspec.metrics.metric import Metric

@@ -10,7 +10,8 @@ from evalspec.analyses.evaluation import Analysis
 from evalspec.analyses.predictions import prepare_model
 from evalspec.core.arrays import Floats, Ints, members, renumber
 from evalspec.inference.memorising import MAX_RESAMPLES, memorises
-from evalspec.inference.rows import HeldOut, Outputs, Resampled
+from evalspec.inference.outputs import Outputs, Resampled
+from evalspec.inference.rows import HeldOut
 from evalspec.metrics.metric import PredictionType
 from evalspec.models.bootstrap_fits import Developed, develop
 from evalspec.models.cross_fitting import CrossFitter

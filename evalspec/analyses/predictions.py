@@ -9,7 +9,7 @@ import numpy as np
 from evalspec.core.arrays import has_value
 from evalspec.core.seeds import derive_seed
 from evalspec.core.sorting import keep_ranks
-from evalspec.inference.rows import Outputs
+from evalspec.inference.outputs import Outputs
 from evalspec.inference.training import with_smoothed_classes
 from evalspec.metrics.metric import PredictionType
 from evalspec.models.bound import HeldOutScores, Tuning

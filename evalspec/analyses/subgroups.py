@@ -14,7 +14,8 @@ from evalspec.core.prose import listing
 from evalspec.inference.estimands import Estimand, Scope
 from evalspec.inference.gaps import correlations, gap
 from evalspec.inference.intervals import join_notes
-from evalspec.inference.rows import HeldOut, Outputs
+from evalspec.inference.outputs import Outputs
+from evalspec.inference.rows import HeldOut
 from evalspec.inference.sample import FEW_DELETIONS, Settings
 from evalspec.inference.support import RELIABLE_CLUSTERS
 from evalspec.metrics.metric import PredictionType

@@ -18,9 +18,9 @@ def renumber(codes: Ints) -> Ints:
 
 def distinct(values: Ints | Floats) -> tuple[NDArray[Any], Ints]:
     """Of whole numbers: the distinct ones in order, and each one's place among them."""
-    if not len(values) or np.ptp(values) > 4 * len(values):
+    if not len(values) or values.max() - (least := values.min()) > 4 * len(values):
         return np.unique(values, return_inverse=True)
-    codes = (values - (least := values.min())).astype(np.intp, copy=False)
+    codes = np.subtract(values, least, out=np.empty(len(values), np.intp), casting="unsafe")
     held = np.bincount(codes) > 0
     return np.flatnonzero(held) + least, codes if held.all() else (np.cumsum(held) - 1)[codes]
 

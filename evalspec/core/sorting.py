@@ -25,6 +25,7 @@ MAX_KEPT_OF_ONE = 5_000_000
 MIN_PICKED = 0.25
 # Up to here, to compare a value with every edge is quicker than a search's unpredictable steps.
 MAX_COUNTED_EDGES = 64
+_IN_CACHE = 1024
 
 
 class Ranks(NamedTuple):
@@ -113,11 +114,11 @@ def bins_of(edges: Floats, values: Floats) -> Ints:
 @kernel
 def _edges_below(edges: Floats, values: Floats) -> Ints:
     bins = np.zeros(len(values), np.intp)
-    for row in range(len(values)):
-        below = 0
-        for edge in range(len(edges)):
-            below += edges[edge] < values[row]
-        bins[row] = below
+    for start in range(0, len(values), _IN_CACHE):
+        own, some = bins[start : start + _IN_CACHE], values[start : start + _IN_CACHE]
+        for edge in edges:
+            for row in range(len(some)):
+                own[row] += edge < some[row]
     return bins
 
 

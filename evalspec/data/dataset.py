@@ -32,7 +32,7 @@ from evalspec.spec.files import ColumnName
 
 ROW_NUMBER = "row"
 # In bytes. Releasing memory takes time, and so does getting it back.
-_WORTH_RELEASING = 30_000_000
+_WORTH_RELEASING = 150_000_000
 
 
 @dataclass(frozen=True)

@@ -190,7 +190,10 @@ def of_one_pattern(*arrays: pa.Array) -> bool:
     if not first:
         return False
     pattern = rf"^{first[1]}\d{{{len(first[2])}}}$"
-    return bool(pc.all(pc.match_substring_regex(forms, pattern)).as_py())
+    # The first names usually show that there is no such pattern.
+    return all(
+        pc.all(pc.match_substring_regex(own, pattern)).as_py() for own in (forms[:99], forms)
+    )
 
 
 def similar_codes(forms: pa.Array) -> Ints | None:

@@ -10,7 +10,8 @@ from evalspec.core.arrays import Floats, Ints, Mask, effective_number
 from evalspec.core.weights import or_ones
 from evalspec.inference.analysis import analyse
 from evalspec.inference.estimands import Estimand, Scope
-from evalspec.inference.rows import HeldOut, Outputs
+from evalspec.inference.outputs import Outputs
+from evalspec.inference.rows import HeldOut
 from evalspec.inference.sample import Sample, Settings
 from evalspec.inference.support import MIN_CLUSTERS, Support
 from evalspec.metrics.registry import METRICS

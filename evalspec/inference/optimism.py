@@ -22,7 +22,8 @@ from evalspec.inference.estimands import Estimand
 from evalspec.inference.intervals import join_notes
 from evalspec.inference.links import Link, link_of
 from evalspec.inference.method import Interval, t_quantile, thread_count, two_sided_p
-from evalspec.inference.rows import HeldOut, Resampled, Rows
+from evalspec.inference.outputs import Resampled
+from evalspec.inference.rows import HeldOut, Rows
 from evalspec.inference.sample import Sample, Settings
 from evalspec.metrics.chance import chances
 from evalspec.metrics.counts import LANES, Counts, Statistic, empty_counts

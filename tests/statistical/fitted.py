@@ -13,7 +13,8 @@ from sklearn.tree import DecisionTreeRegressor
 from evalspec.axes.clustering import Clustering
 from evalspec.inference.analysis import analyse
 from evalspec.inference.estimands import Estimand, Scope
-from evalspec.inference.rows import HeldOut, Outputs
+from evalspec.inference.outputs import Outputs
+from evalspec.inference.rows import HeldOut
 from evalspec.inference.sample import Settings
 from evalspec.inference.training import with_smoothed_classes
 from evalspec.metrics.registry import find_metric

@@ -10,7 +10,8 @@ from evalspec.axes.clustering import Clustering
 from evalspec.inference.analysis import analyse
 from evalspec.inference.estimands import Estimand, Scope
 from evalspec.inference.gaps import correlations, gap
-from evalspec.inference.rows import HeldOut, Outputs
+from evalspec.inference.outputs import Outputs
+from evalspec.inference.rows import HeldOut
 from evalspec.inference.sample import Settings
 from evalspec.metrics.logistic import fit_line
 from evalspec.metrics.registry import METRICS, find_metric

@@ -10,7 +10,8 @@ from evalspec.axes.clustering import Clustering
 from evalspec.core.weights import rescaled
 from evalspec.inference.analysis import analyse
 from evalspec.inference.estimands import Estimand, Scope
-from evalspec.inference.rows import HeldOut, Outputs
+from evalspec.inference.outputs import Outputs
+from evalspec.inference.rows import HeldOut
 from evalspec.inference.sample import Sample, Settings
 from evalspec.metrics.counts import all_ones
 from evalspec.metrics.miscalibration import measure

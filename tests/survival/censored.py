@@ -12,7 +12,8 @@ from evalspec.core.arrays import renumber
 from evalspec.inference.analysis import analyse
 from evalspec.inference.association import effect_per_sd
 from evalspec.inference.estimands import Estimand, Scope
-from evalspec.inference.rows import HeldOut, Outputs
+from evalspec.inference.outputs import Outputs
+from evalspec.inference.rows import HeldOut
 from evalspec.inference.sample import Sample, Settings
 from evalspec.metrics import find_metric
 from evalspec.metrics.builtin import ADJUSTED_EFFECTS

@@ -6,7 +6,8 @@ import numpy as np
 
 from evalspec.core.arrays import Floats
 from evalspec.core.seeds import derive_seed
-from evalspec.inference.rows import HeldOut, Outputs
+from evalspec.inference.outputs import Outputs
+from evalspec.inference.rows import HeldOut
 from evalspec.metrics.metric import PredictionType
 
 
