@@ -20,6 +20,7 @@ import subprocess
 import sys
 import tempfile
 import time
+from itertools import cycle, islice
 from pathlib import Path
 
 import numpy as np
@@ -114,7 +115,11 @@ def header(*cells):
 
 
 def proteins(folder, path, *sizes):
-    beside_diamond(folder, shuffled(path), sizes)
+    """A file with too few is filled up with copies whose letters are shuffled."""
+    real, shuffler = shuffled(path), random.Random(0)
+    copies = islice(cycle(real), max(max(map(int, sizes)) - len(real), 0))
+    copies = ["".join(shuffler.sample(text, len(text))) for text in copies]
+    beside_diamond(folder, real + copies, sizes)
 
 
 def unrelated(folder, path, *sizes):
