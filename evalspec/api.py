@@ -60,6 +60,8 @@ class Results:
     ) -> None:
         self.records = records
         self._row_files, self._spec_folder = row_files, spec_folder
+        # Of a spec that `check` drafted, which is saved with the results.
+        self._spec_text: str | None = None
         self._loaded_from: Path | None = None
 
     @property
@@ -130,7 +132,13 @@ class Results:
         """
         with self._reporting():
             no_pdf = write_results(
-                self.records, self._row_files, Path(folder), pdf, self._spec_folder, docx
+                self.records,
+                self._row_files,
+                Path(folder),
+                pdf,
+                self._spec_folder,
+                docx,
+                self._spec_text,
             )
         if no_pdf:
             warnings.warn(no_pdf, stacklevel=2)

@@ -1,6 +1,5 @@
 """`evalspec.check`: the audit of a released split, from Python."""
 
-import warnings
 from collections.abc import Sequence
 from os import PathLike
 from pathlib import Path
@@ -12,7 +11,6 @@ from evalspec.core.cache import Cache
 from evalspec.core.threads import Executor
 from evalspec.data.frame import ArrowTable
 from evalspec.draft.audit import Choices
-from evalspec.output import write_results
 from evalspec.report.audit import review
 from evalspec.report.study import StudyView
 from evalspec.split_audit import Audited, draft_audit, run_audit
@@ -31,19 +29,12 @@ class CheckResults(Results):
 
     def __init__(self, audited: Audited, spec_folder: Path) -> None:
         super().__init__(audited.records, audited.row_files, spec_folder)
-        self.spec = audited.spec
+        self.spec = self._spec_text = audited.spec
 
     @property
     def review(self) -> str:
         """A paragraph for a referee's report."""
         return review(StudyView(self.records))
-
-    def write(self, folder: str | PathLike[str], *, pdf: bool = True, docx: bool = False) -> None:
-        """Write the results, the report and `spec.yaml`. See `Results.write`."""
-        if no_pdf := write_results(
-            self.records, self._row_files, Path(folder), pdf, self._spec_folder, docx, self.spec
-        ):
-            warnings.warn(no_pdf, stacklevel=2)
 
 
 def check(

@@ -7,7 +7,7 @@ import numpy as np
 
 from evalspec.analyses.evaluation import Evaluation, record_key
 from evalspec.analyses.gain_limits import covering, every_type, linear_gains, logistic_gains
-from evalspec.analyses.subgroups import add_subgroups, partition, withholding
+from evalspec.analyses.subgroups import add_grouping, partition, withholding
 from evalspec.core.arrays import Floats, Ints, has_value
 from evalspec.inference.association import effect_per_sd
 from evalspec.inference.estimands import Estimand, Scope
@@ -79,7 +79,8 @@ def add_adjusted(
             estimands = [Estimand(m, model) for model in names for m in metrics if not m.paired]
             estimands += [Estimand(metric, *names) for metric in metrics]
             found.analyse(fitted, estimands, settings, scope)
-            add_subgroups(task, fitted, estimands, settings, scope, found, refit)
+            for grouping in groupings_of(task, scope.split):
+                add_grouping(task, grouping, fitted, estimands, settings, scope, found, refit)
         for part, place in _parts(task, name, held_out, scope):
             effect = adjusted_effect(task, name, fitter.scores.score, part, settings, place)
             into.estimates.append(effect)

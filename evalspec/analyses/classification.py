@@ -1,4 +1,4 @@
-"""Tables of counts: calls against outcomes, and one model's risk categories against another's."""
+"""Tables of counts: predicted against observed classes, and two models' risk categories."""
 
 from collections.abc import Iterator, Mapping, Sequence
 
@@ -25,12 +25,12 @@ def confusions(
         if "class" not in model.derived.of:
             continue
         rows = held_out.positions(held_out.select(METRICS["accuracy"], name).rows)
-        calls, size = held_out.values(name, "class", rows), len(held_out.outcome.classes)
-        sides = held_out.y[rows], calls if calls.ndim == 1 else calls.argmax(axis=1)
+        predicted, size = held_out.values(name, "class", rows), len(held_out.outcome.classes)
+        sides = held_out.y[rows], predicted if predicted.ndim == 1 else predicted.argmax(axis=1)
         counts = _crossed(*sides, size)
         proportions = _proportions(*sides, size, weights.at(held_out.outcome.weight, rows))
         alarms = {}
-        if calls.ndim == 1:
+        if predicted.ndim == 1:
             (tn, fp), (fn, tp) = np.array(proportions or counts, np.float64)
             alarms["false_alarms_per_true_call"] = ratio(fp, tp)
             if prevalence := model.recipe.prevalence:

@@ -13,7 +13,7 @@ from evalspec.analyses.follow_up_curves import follow_up_curves
 from evalspec.analyses.internal_validation import add_apparent, bootstrapped
 from evalspec.analyses.predictions import Prepared, prepare_models, prepare_scores
 from evalspec.analyses.series import add_series
-from evalspec.analyses.subgroups import add_subgroups
+from evalspec.analyses.subgroups import add_grouping
 from evalspec.axes.clustering import Clustering
 from evalspec.core.seeds import derive_seed
 from evalspec.inference.estimands import Estimand, Scope
@@ -23,6 +23,7 @@ from evalspec.models.cross_fitting import CrossFitter
 from evalspec.models.out_of_fold import Fits
 from evalspec.plan.arrays import CLUSTER, ArrayTask
 from evalspec.plan.family import Test, reported_pairs
+from evalspec.plan.groupings import groupings_of
 from evalspec.plan.plan import TaskPlan
 from evalspec.plan.steps import Step, fit_steps
 from evalspec.plan.summary import aggregation
@@ -83,7 +84,8 @@ def evaluate_split(analysis: Analysis, split: str, fitted: Mapping[str, Fits]) -
             for name, fits in fitted.items()
             if fits.chosen[0]
         )
-    add_subgroups(task, assessed, estimands, settings, scope, into)
+    for grouping in groupings_of(task, split):
+        add_grouping(task, grouping, assessed, estimands, settings, scope, into)
     add_evidence(analysis, split, held_out)
     into.centres += estimate_centres(task, held_out, single, scope)
     for name, model in models.items():

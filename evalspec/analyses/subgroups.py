@@ -19,7 +19,6 @@ from evalspec.inference.rows import HeldOut
 from evalspec.inference.sample import FEW_DELETIONS, Settings
 from evalspec.inference.support import RELIABLE_CLUSTERS
 from evalspec.metrics.metric import PredictionType
-from evalspec.plan.groupings import groupings_of
 from evalspec.plan.plan import TaskPlan, clustering_axes
 from evalspec.results.records import Estimate
 
@@ -92,19 +91,6 @@ def partition(
     ):
         held_out = held_out.on_one_scale()
     return Partition(grouping, held_out, tested, note, withheld)
-
-
-def add_subgroups(
-    task: TaskPlan,
-    held_out: HeldOut,
-    estimands: Sequence[Estimand],
-    settings: Settings,
-    scope: Scope,
-    into: Evaluation,
-    refit: Refit | None = None,
-) -> None:
-    for grouping in groupings_of(task, scope.split):
-        add_grouping(task, grouping, held_out, estimands, settings, scope, into, refit)
 
 
 def add_grouping(

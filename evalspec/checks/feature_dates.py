@@ -63,17 +63,9 @@ def run(audit: Audit) -> Iterator[Found]:
             yield audit.cannot(unchecked, axis=column)
             continue
         message = f"{message} {unchecked}".strip()
-        harm, sides = wording.harm(audit, model, ~late, "without them")
-        hit = bool((late & tested).any())
+        harm, fields = wording.exposure(audit, model, late, ~late, "without them")
         yield audit.found(
-            bool(late.any()),
-            message + harm * hit,
-            "violation",
-            late,
-            axis=column,
-            value=float(late[tested].mean()),
-            n=int((late & tested).sum()),
-            **(sides if hit else {}),
+            bool(late.any()), message + harm, "violation", late, axis=column, **fields
         )
 
 

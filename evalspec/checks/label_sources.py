@@ -34,28 +34,19 @@ def run(audit: Audit) -> Iterator[Found]:
     for model in audit.models:
         shared = drawn_from(audit.context, model, sources)
         flagged, sentences, fields = bool(shared), [], dict[str, Any]()
-        if shared:
-            sentences.append(
-                f"{audit.label(model)} is or uses {listing(shared)}, "
-                "which informed the outcome labels."
-            )
-        elif sources:
-            sentences.append(
-                f"{audit.label(model)} is not declared to use {listing(sources, 'or')}, "
-                "which informed the outcome labels."
-            )
+        if shared or sources:
+            verb = "is or uses" if shared else "is not declared to use"
+            used = listing(shared) if shared else listing(sources, "or")
+            sentences = [f"{audit.label(model)} {verb} {used}, which informed the outcome labels."]
         if informed:
             scored = audit.scoring.of(audit.split, model)
             cited, other = scored.measure(informed.yes), scored.measure(informed.no)
             difference = cited - other
             where = "where a prediction informed the label", "where none did"
             flagged |= cited.lower > 0 and difference.lower > audit.margin(MARGIN, model=model)
-            sentences += [
-                wording.describe(audit, model, where, cited, other),
-                CAVEAT,
-            ] * difference.known
             fields = audit.scoring.sides(cited, other)
             if difference.known:
+                sentences += [wording.describe(audit, model, where, cited, other), CAVEAT]
                 fields |= {"value": difference.value, "bound": difference.lower}
             if not difference.known and not sources:
                 yield audit.cannot(

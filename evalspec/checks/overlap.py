@@ -43,13 +43,17 @@ class Overlap:
         return "warning" if self.validation.any() and severity != "info" else "info"
 
     def fields(self, tested: Mask, outcome: Outcome) -> dict[str, Any]:
-        by_class = {
-            name: (int((rows & self.training).sum()), int((rows & tested).sum()))
-            for name, rows in (outcome.class_rows() if self.training.any() else {}).items()
-        }
+        by_class = counts_by_class(outcome, self.training, tested) if self.training.any() else None
         return {
-            "n_by_class": by_class or None,
+            "n_by_class": by_class,
             "value": float(self.training[tested].mean()),
             "n": int(self.training.sum()),
             "n_validation": int(self.validation.sum()),
         }
+
+
+def counts_by_class(
+    outcome: Outcome, found: Mask, among: Mask
+) -> dict[str, tuple[int, int]] | None:
+    classes = outcome.class_rows().items()
+    return {k: (int((own & found).sum()), int((own & among).sum())) for k, own in classes} or None

@@ -5,7 +5,7 @@ from pydantic import Field
 
 from evalspec.axes.interpolated import MIN_COLUMNS, informative_columns
 from evalspec.checks.audit import Audit
-from evalspec.core.arrays import Floats, Ints, Mask
+from evalspec.core.arrays import Floats, Ints
 from evalspec.core.errors import EvalspecError
 from evalspec.data.numbers import parse_numbers
 from evalspec.models.context import Context
@@ -59,11 +59,6 @@ def some_of(rows: Ints, n_others: int) -> Ints:
     """Evenly spaced rows, few enough to compare with so many others in about a second."""
     most = max(MIN_EXAMINED, MAX_DISTANCES // max(n_others, 1))
     return rows[:: max(1, -(-len(rows) // most))]
-
-
-def counts_by_class(audit: Audit, found: Mask, among: Mask) -> dict[str, tuple[int, int]] | None:
-    classes = audit.dataset.outcome.class_rows().items()
-    return {k: (int((own & found).sum()), int((own & among).sum())) for k, own in classes} or None
 
 
 def numbers_of(audit: Audit, column: str) -> Floats | None:

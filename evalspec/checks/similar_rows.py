@@ -9,14 +9,8 @@ from evalspec.axes.interpolated import NEIGHBOURS, beyond_chance
 from evalspec.axes.near import find_near
 from evalspec.checks.audit import Audit, Found
 from evalspec.checks.check import Check
-from evalspec.checks.predictors import (
-    IMPRECISE,
-    OnPredictors,
-    counts_by_class,
-    measurements,
-    predictors_of,
-    some_of,
-)
+from evalspec.checks.overlap import counts_by_class
+from evalspec.checks.predictors import IMPRECISE, OnPredictors, measurements, predictors_of, some_of
 from evalspec.splits.folds import TRAIN
 
 
@@ -54,7 +48,7 @@ def _examine(audit: Audit) -> Found:
         rows=near,
         value=n / len(asked),
         n=n,
-        n_by_class=counts_by_class(audit, near, examined) if flagged else None,
+        n_by_class=counts_by_class(audit.dataset.outcome, near, examined) if flagged else None,
     )
 
 

@@ -11,14 +11,8 @@ from evalspec.axes.interpolated import (
 )
 from evalspec.checks.audit import Audit, Found
 from evalspec.checks.check import Check
-from evalspec.checks.predictors import (
-    IMPRECISE,
-    OnPredictors,
-    counts_by_class,
-    measurements,
-    predictors_of,
-    some_of,
-)
+from evalspec.checks.overlap import counts_by_class
+from evalspec.checks.predictors import IMPRECISE, OnPredictors, measurements, predictors_of, some_of
 
 # Unless the spec names this check, fewer rows are examined, and none of a larger table.
 THRIFT, MAX_ROWS = 8, 50_000
@@ -59,7 +53,7 @@ def _examine(audit: Audit, names: list[str], requested: bool) -> Found:
         f"Of {len(asked):,} test {audit.noun} that were examined, {n:,} lay on the straight line "
         f"between two others in {values.shape[1]:,} numeric predictors."
     )
-    by_class = counts_by_class(audit, synthetic, examined) or {}
+    by_class = counts_by_class(outcome, synthetic, examined) or {}
     # Oversampling leaves the largest class alone, where interpolation in time would not.
     spares_a_class = any(not some and size >= MIN_CLASS for some, size in by_class.values())
     return audit.found(

@@ -17,6 +17,7 @@ from evalspec.core.prose import quote
 from evalspec.data.dates import Times, read_moment
 from evalspec.models.context import Context
 from evalspec.models.lineage import inherited
+from evalspec.results.records import Severity
 from evalspec.spec.leakage import OfModels
 
 
@@ -43,19 +44,11 @@ def run(audit: Audit) -> Iterator[Found]:
         )
         if (undated := audit.folds.tested & ~marks.yes & ~marks.no).any():
             message += " " + wording.unchecked(audit, undated, "the date is missing")
-        harm, sides = wording.harm(audit, model, marks.no, "after the cutoff")
-        yield audit.found(
-            bool(early.any()),
-            message + harm * bool(early.any()),
-            # An earlier label need not have been seen, but it breaks a split by time.
-            "violation" if audit.primary and axis[0] in audit.by else "warning",
-            early,
-            model=model,
-            axis=axis[0],
-            value=float(early[audit.folds.tested].mean()),
-            n=int(early.sum()),
-            **(sides if early.any() else {}),
-        )
+        harm, fields = wording.exposure(audit, model, early, marks.no, "after the cutoff")
+        # An earlier label need not have been seen, but it breaks a split by time.
+        severity: Severity = "violation" if audit.primary and axis[0] in audit.by else "warning"
+        fields |= {"model": model, "axis": axis[0]}
+        yield audit.found(bool(early.any()), message + harm, severity, early, **fields)
 
 
 def prepare(context: Context) -> dict[str, Marks]:

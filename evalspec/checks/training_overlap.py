@@ -60,16 +60,14 @@ def run(audit: Audit) -> Iterator[Found]:
             message += " " + wording.unchecked(
                 audit, unchecked, "the sequence or position is missing"
             )
-        harm, sides = wording.harm(audit, model, marks.no, "without them")
+        harm, fields = wording.exposure(audit, model, seen, marks.no, "without them")
         yield audit.found(
             bool((seen | possible).any()),
             message + (harm + _beyond_reference(audit, model, marks) if seen.any() else ""),
             "violation" if audit.primary and seen.any() else "warning",
             seen | possible,
             model=model,
-            value=float(seen[tested].mean()),
-            n=int(seen.sum()),
-            **(sides if seen.any() else {}),
+            **fields,
         )
 
 

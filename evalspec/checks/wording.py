@@ -18,7 +18,16 @@ if TYPE_CHECKING:
 TOO_FEW = "There are too few observations, events or independent clusters for this check."
 
 
-def harm(audit: Audit, model: str, clean: Mask, which: str) -> tuple[str, dict[str, Any]]:
+def exposure(
+    audit: Audit, model: str, exposed: Mask, clean: Mask, which: str
+) -> tuple[str, dict[str, Any]]:
+    """A sentence and a finding's fields, for the test rows that a leak reaches."""
+    exposed = exposed[audit.tested]
+    sentence, sides = _harm(audit, model, clean, which) if exposed.any() else ("", {})
+    return sentence, {"value": float(exposed.mean()), "n": int(exposed.sum()), **sides}
+
+
+def _harm(audit: Audit, model: str, clean: Mask, which: str) -> tuple[str, dict[str, Any]]:
     """A sentence and a finding's fields: the model on all test rows, and on the clean ones."""
     scoring, label = audit.scoring, audit.label(model)
     if (audit.split, model) not in scoring.scores:

@@ -8,7 +8,7 @@ from evalspec.outcomes import KINDS, supports
 from evalspec.plan.metrics import check_metrics, task_metrics
 from evalspec.plan.models import check_development, check_evidence
 from evalspec.plan.splits import NAMED_GROUPS, check_splits
-from evalspec.spec.models import ColumnModel, Model, Scores
+from evalspec.spec.models import ColumnModel, Model
 from evalspec.spec.report import Report
 from evalspec.spec.study import ROWS, Task
 
@@ -212,7 +212,7 @@ def _faults(model: Model, kind: str, many: bool) -> Iterator[tuple[str, str]]:
                     key,
                     "this needs scores, and the model gives only predicted classes. Remove it.",
                 )
-        if isinstance(model, Scores) and model.direction == "lower":
+        if model.is_inverse:
             yield "direction", "predicted classes have no direction. Remove this."
         return
     if not supports(kind, "threshold") and model.threshold is not None:

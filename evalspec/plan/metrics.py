@@ -12,7 +12,7 @@ from evalspec.metrics.metric import Metric, OutcomeKind, PredictionType
 from evalspec.metrics.registry import METRICS, example_name
 from evalspec.outcomes import KINDS, supports
 from evalspec.spec.metrics import MetricChoice, listed_metrics
-from evalspec.spec.models import Model, Scores
+from evalspec.spec.models import Model
 from evalspec.spec.study import Task
 
 
@@ -63,7 +63,7 @@ def bind_metrics(task: Task, n_classes: int, folder: Path) -> list[Metric]:
     from evalspec.metrics.function import bind
 
     converted = any(
-        model.recalibrate or model.output == "logit" or _is_inverse(model)
+        model.recalibrate or model.output == "logit" or model.is_inverse
         for model in task.entries.values()
     )
     metrics = [
@@ -137,10 +137,6 @@ def _suits(metric: Metric, kind: OutcomeKind) -> bool:
     )
 
 
-def _is_inverse(model: Model) -> bool:
-    return isinstance(model, Scores) and model.direction == "lower"
-
-
 def why_no_prediction(
     task: Task, name: str, type_: PredictionType, output: str | None = None
 ) -> str | None:
@@ -150,7 +146,7 @@ def why_no_prediction(
     output = output or ("score" if model.kind == "pwm" else model.output) or "probability"
     if type_ == "value":
         reason = f"{label} is inversely related to the outcome, so it has no prediction error."
-        return reason if _is_inverse(model) else None
+        return reason if model.is_inverse else None
     if output == "label":
         return None if type_ == "class" else f"{label} gives only labels, not scores or risks."
     if type_ in ("score", "shape") or output != "score":

@@ -11,7 +11,7 @@ from evalspec.results.evidence import POINTS
 from evalspec.spec.document import Document
 from evalspec.spec.estimators import is_outside_code
 from evalspec.spec.fitted import EstimatorModel, ProbeModel, PwmModel, PythonModel
-from evalspec.spec.models import ColumnModel, EquationModel, Model, PredictionsModel, Scores
+from evalspec.spec.models import ColumnModel, EquationModel, Model, PredictionsModel
 from evalspec.spec.study import Task
 
 NOISE = "noise"
@@ -216,7 +216,7 @@ def check_evidence(task: Task) -> Iterator[Problem]:
         if reason := _why_no_evidence(task, model):
             yield Problem(reason, key, relies_on=("data", "outcome"))
         given = sorted((model.evidence.thresholds or {}).items(), key=lambda own: POINTS[own[0]])
-        lower = isinstance(model, Scores) and model.direction == "lower"
+        lower = model.is_inverse
         for (first, a), (second, b) in pairwise(given):
             if a == b or (a > b) != lower:
                 side = "lower" if lower else "higher"

@@ -33,7 +33,6 @@ from evalspec.plan.subgroups import nearest_identities
 from evalspec.results.records import StudyWarning
 from evalspec.spec.document import Document
 from evalspec.spec.fitted import Fitted
-from evalspec.spec.models import Scores
 from evalspec.spec.study import ROWS, Task
 from evalspec.splits.folds import TRAIN, Folds
 from evalspec.splits.inner import InnerFolds
@@ -229,7 +228,7 @@ class TaskPlan(SplitTask):
         spec, model = self.spec, self.spec.entries[name]
         return Recipe(
             self.models[name].output,
-            isinstance(model, Scores) and model.direction == "lower",
+            model.is_inverse,
             spec.threshold_of(name),
             model.recalibrate,
             spec.deployment.prevalence if spec.deployment else None,

@@ -164,7 +164,7 @@ class Point(Record):
     split: str
     model: str
     series: Series
-    # A layer's name, or a share of the training rows.
+    # A layer's name, or a proportion of the training rows.
     step: str
     # The layer's place, or the mean number of training rows.
     x: float
@@ -274,7 +274,7 @@ class Confusion(Record):
     # In a bootstrap split: that of the model fitted to all the data.
     final_threshold: float | None = None
     classes: list[str]
-    # A list for each true class, of its rows called each class.
+    # A list for each true class, of its rows in each predicted class.
     counts: list[list[int]]
     # With sampling weights: each cell's weighted proportion. The ratios below are then weighted.
     proportions: list[list[float]] | None = None
@@ -325,7 +325,7 @@ class Curve(Record):
     model: str
     subgroup: str | None = None
     kind: CurveKind
-    # Of the ranking metric that the curve shows, or else the share of positives.
+    # Of the ranking metric that the curve shows, or else the prevalence.
     chance: float
     x: list[float]
     y: list[float]

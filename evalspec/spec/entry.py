@@ -39,3 +39,8 @@ class Entry(Block):
     selected_on: (
         Annotated[SelectedOn, BeforeValidator(one_of(get_args(SelectedOn), "a set of rows"))] | None
     ) = Field(None, description="The rows on which it, or its settings, were chosen.")
+
+    @property
+    def is_inverse(self) -> bool:
+        """Whether lower scores mean a higher outcome."""
+        return getattr(self, "direction", None) == "lower"

@@ -107,9 +107,9 @@ class ClaimTester:
                 f"Split {claim.across} is less strict than split {split}, so it is a weak test of "
                 "generalisation."
             )
-        place = [task.name] * (task.name != "main") + [f"split {task.spec.split_label(split)}"] * (
-            len(task.spec.splits) > 1
-        )
+        against = "against " * (claim.kind == "generalises")
+        place = [task.name] * (task.name != "main")
+        place += [f"{against}split {task.spec.split_label(split)}"] * (len(task.spec.splits) > 1)
         if task.dataset.outcome_columns:
             place.append(f"outcome {claim.outcome}" if claim.outcome else "mean over outcomes")
         follow_up = task.dataset.outcome.follow_up
@@ -258,12 +258,12 @@ class ClaimTester:
 
         found = self._evaluate(level, analyse)
         parts = [
-            Measured(_named(own) + how(own, e), e.value, e.low, e.high, e.note)
+            Measured.of(_named(own) + how(own, e), e)
             for own, e in zip(cycle(metrics), found.estimates)
         ]
-        for c in found.comparisons:
-            what = f"The paired difference{how(metric, c)}"
-            parts.append(Measured(what, c.difference, c.low, c.high, c.note))
+        parts += (
+            Measured.of(f"The paired difference{how(metric, c)}", c) for c in found.comparisons
+        )
         if isinstance(claim, OfValue) and _is_unmatched(claim, parts):
             parts += self._mean_over_folds(claim, metric, split)
         return _Measurement(parts, level, next(iter(found.comparisons), None))
@@ -312,7 +312,7 @@ class ClaimTester:
         def measured(pool: bool, words: str) -> list[Measured]:
             found = self._evaluate(level, partial(analyse, pool)).estimates
             own = (e for e in found if e.subgroup_level == value)
-            return [Measured(words, e.value, e.low, e.high, e.note) for e in own]
+            return [Measured.of(words, e) for e in own]
 
         if not (parts := measured(False, what)):
             return [Measured(what, None, note="The subgroup's test data are absent or withheld.")]
@@ -338,7 +338,7 @@ class ClaimTester:
                 )
 
         [found] = self._evaluate(level, analyse).estimates
-        return Measured(what, found.value, found.low, found.high, found.note)
+        return Measured.of(what, found)
 
     def _change(self, claim: Across, metric: Metric, split: str, level: float) -> Measured:
         what, fixed = "The change", self.task.models[claim.model].fixed
@@ -361,7 +361,7 @@ class ClaimTester:
 
         found = self._evaluate(level, analyse)
         for drop in found.drops:
-            return Measured(what, drop.difference, drop.low, drop.high, drop.note)
+            return Measured.of(what, drop)
         own, other = found.estimates
         return Measured(what, None, note=other.note if other.value is None else own.note)
 
@@ -391,12 +391,7 @@ class ClaimTester:
             note += " that are large enough to report." if grouping.n_withheld else "."
             return [Measured("The difference between subgroups", None, note=note)], level
         parts = [
-            Measured(
-                f"The difference between {name}={g.subgroup_level} and all subgroups",
-                g.difference,
-                g.low,
-                g.high,
-            )
+            Measured.of(f"The difference between {name}={g.subgroup_level} and all subgroups", g)
             for g in into.gaps
         ]
         if unseen := len(every.rows) - len(into.gaps):

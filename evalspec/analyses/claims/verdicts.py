@@ -7,6 +7,7 @@ from typing import Any
 
 from evalspec.analyses.experiments.effects import figure
 from evalspec.results.claims import Verdict
+from evalspec.results.records import Comparison, Drop, Estimate, Gap
 from evalspec.spec.claims import Across, Calibrated, OfPair, OfValue, Testable
 from evalspec.spec.printed import Printed, estimate_text, printed_parts
 
@@ -18,6 +19,11 @@ class Measured:
     low: float | None = None
     high: float | None = None
     note: str | None = None
+
+    @classmethod
+    def of(cls, what: str, record: Estimate | Comparison | Drop | Gap) -> "Measured":
+        value = record.value if isinstance(record, Estimate) else record.difference
+        return cls(what, value, record.low, record.high, getattr(record, "note", None))
 
     def __str__(self) -> str:
         if self.value is None:
@@ -151,7 +157,6 @@ def statement(claim: Testable, metric: str, place: str, label: Callable[[str], s
             assertion = f"is less than {claim.margin:g} worse than {label(claim.than)} in {metric}"
         case Across() if claim.kind == "generalises":
             assertion = f"loses less than {claim.margin:g} in {metric} on split {claim.across}"
-            place = place.replace("split ", "against split ", 1)
         case Across():
             assertion = f"is less than {claim.margin:g} worse in {metric} in every {claim.across}"
         case Calibrated():
