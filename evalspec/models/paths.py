@@ -55,9 +55,12 @@ def _by_lbfgs(
     # With two classes, the first has no coefficients.
     n_free = 1 if len(classes) == 2 else len(classes)
 
+    # The intercepts are those at the mean, which saves most of the steps if no column is negative.
+    centre = transposed.dot(weight)
+
     def log_risks(flat: Floats, rows: Any) -> Floats:
-        linear = np.zeros((len(classes), rows.shape[0]))
-        linear[-n_free:] = (rows.dot(flat[n_free:].reshape(-1, n_free)) + flat[:n_free]).T
+        linear, slopes = np.zeros((len(classes), rows.shape[0])), flat[n_free:].reshape(-1, n_free)
+        linear[-n_free:] = (rows.dot(slopes) + (flat[:n_free] - centre @ slopes)).T
         linear -= linear.max(axis=0)
         linear -= np.log(np.exp(linear).sum(axis=0))
         return linear
@@ -65,7 +68,9 @@ def _by_lbfgs(
     def objective(flat: Floats, penalty: float) -> tuple[float, Floats]:
         logs, slopes = log_risks(flat, x), flat[n_free:]
         errors = (weight * np.exp(logs[-n_free:]) - observed[-n_free:]).T
-        gradient = np.append(errors.sum(axis=0), transposed.dot(errors).ravel() + penalty * slopes)
+        totals = errors.sum(axis=0)
+        by_slope = transposed.dot(errors) - np.outer(centre, totals)
+        gradient = np.append(totals, by_slope.ravel() + penalty * slopes)
         return float(penalty * (slopes @ slopes) / 2 - np.vdot(observed, logs)), gradient
 
     found = np.zeros((x.shape[1] + 1) * n_free)
