@@ -4,10 +4,12 @@ In a genome most candidates share one interspersed repeat, and a full alignment 
 Instead, similar windows are chained with scores more generous than an alignment's.
 """
 
+from typing import Any
+
 import numpy as np
 
 from evalspec.core.arrays import Ints, Mask
-from evalspec.core.compiled import kernel
+from evalspec.core.compiled import inlined, kernel
 from evalspec.homology.definition import Definition
 from evalspec.homology.library import Library, Segments
 from evalspec.homology.scoring import Codes
@@ -21,7 +23,9 @@ MISMATCHES = 13
 # third for each letter between windows, and the fourth for each diagonal that it moves.
 PER_WINDOW, PER_MISMATCH, PER_LETTER, PER_DIAGONAL = 160, 10, 1, 4
 # An alignment may be longer than its chain by this many letters, and this proportion.
-UNSEEN, UNSEEN_PROPORTION = 64, 0.1
+UNSEEN, UNSEEN_PROPORTION = 100, 0.06
+# A hit's two places, and the score, highest score and first places of the best chain to it.
+HERE, THERE, SCORE, PEAK, FIRST_HERE, FIRST_THERE = range(6)
 
 
 def may_cover(library: Library, definition: Definition, strands: Ints, others: Ints) -> Mask:
@@ -37,57 +41,76 @@ def may_cover(library: Library, definition: Definition, strands: Ints, others: I
 @kernel
 def _spans(first: Segments, second: Segments, needed: Ints) -> Mask:
     found = np.zeros(len(needed), np.bool_)
-    size = max(first.lengths.max(), second.lengths.max()) + LANES
-    ours, theirs = np.zeros((2, size), np.int32), np.zeros((2, size), np.int32)
-    hits = np.empty((size // 4 + 256, 6), np.int64)
+    windows = np.zeros((2, first.lengths.max() + LANES), np.int32)
+    codes = np.zeros(max(first.lengths.max(), second.lengths.max()) + BYTES, np.int8)
+    hits = np.empty((6, len(codes) // 4 + 256), np.int32)
     for pair in range(len(found)):
         length, other = first.lengths[pair], second.lengths[pair]
         if pair == 0 or first.starts[pair] != first.starts[pair - 1]:
-            _planes(first.codes[first.starts[pair] :][:length], ours)
-        _planes(second.codes[second.starts[pair] :][:other], theirs)
-        found[pair] = _chain(ours, length, theirs, other, needed[pair], hits[: length // 4 + 256])
+            _copy(first, pair, codes)
+            for at in range(length - WINDOW + 1):
+                windows[0, at], windows[1, at] = _window(codes, at)
+        _copy(second, pair, codes)
+        found[pair] = _chain(windows, length, codes, other, needed[pair], hits)
     return found
 
 
-@kernel
-def _planes(codes: Codes, planes: Ints) -> None:
-    """The two bits of each base, for the window that ends at each place."""
-    high = low = 0
-    for at in range(len(codes)):
-        high, low = 2 * high + (codes[at] >> 1 & 1), 2 * low + (codes[at] & 1)
-        planes[0, at], planes[1, at] = high, low
+@inlined
+def _copy(strands: Segments, strand: int, codes: Codes) -> None:
+    source = strands.codes[strands.starts[strand] :]
+    for at in range(strands.lengths[strand]):
+        codes[at] = source[at]
+
+
+@inlined
+def _window(codes: Codes, at: int) -> Any:
+    """The two bits of each base. An ambiguous one is read as A."""
+    bases, upper, lower = load(codes, at), filled(codes, 2), filled(codes, 1)
+    return np.int32(at_most(upper, bases & upper)), np.int32(at_most(lower, bases & lower))
 
 
 @kernel
-def _chain(ours: Ints, length: int, theirs: Ints, other: int, needed: int, hits: Ints) -> bool:
+def _chain(windows: Ints, length: int, codes: Codes, other: int, needed: int, hits: Ints) -> bool:
     """Whether a chain that ends at its highest score is so long in either sequence.
 
-    A hit has its two places, and of the best chain to it the score, highest score and first places.
-    Tandem repeats can fill `hits`, and are then left to the alignment.
+    Tandem repeats give too many hits, and are left to the alignment.
     """
-    count, most = 0, filled(ours, MISMATCHES)
-    for here in range(WINDOW - 1, length, STRIDE):
-        high, low, earlier = filled(ours, ours[0, here]), filled(ours, ours[1, here]), count
-        for at in range(WINDOW - 1, other, LANES):
-            differ = (load(theirs, at) ^ high) | (load(theirs, theirs.shape[1] + at) ^ low)
+    count, most, end = 0, filled(windows, MISMATCHES), length - WINDOW + 1
+    for there in range(0, other - WINDOW + 1, STRIDE):
+        (high, low), earlier = _window(codes, there), count
+        highs, lows = filled(windows, high), filled(windows, low)
+        for group in range((end + LANES - 1) // LANES):
+            at = group * LANES
+            differ = (load(windows, at) ^ highs) | (load(windows, windows.shape[1] + at) ^ lows)
             alike = at_most(ones(differ), most)
             while alike:
-                there, alike = at + lowest(alike), alike & alike - 1
-                if there >= other:
+                here, alike = at + lowest(alike), alike & alike - 1
+                if here >= end:
                     break
-                score, peak, start = 0, 0, (here, there)
-                for hit in range(earlier):
-                    down, along = here - hits[hit, 0], there - hits[hit, 1]
-                    linked = hits[hit, 2] - PER_DIAGONAL * abs(down - along)
-                    linked -= PER_LETTER * max(min(down, along) - WINDOW, 0)
-                    if along > 0 and linked > score:
-                        score, peak, start = linked, hits[hit, 3], (hits[hit, 4], hits[hit, 5])
-                bits = (ours[0, here] ^ theirs[0, there]) | (ours[1, here] ^ theirs[1, there])
+                score, link = _best_link(hits, earlier, here, there)
+                peak, first_here, first_there = 0, here, there
+                if score > 0:
+                    peak = hits[PEAK, link]
+                    first_here, first_there = hits[FIRST_HERE, link], hits[FIRST_THERE, link]
+                bits = (windows[0, here] ^ high) | (windows[1, here] ^ low)
                 score += PER_WINDOW - PER_MISMATCH * ones(bits & (1 << WINDOW) - 1)
-                span = max(here - start[0], there - start[1]) + WINDOW
-                if (score >= peak and span >= needed) or count == len(hits):
+                span = max(here - first_here, there - first_there) + WINDOW
+                if (score >= peak and span >= needed) or count == other // 4 + 256:
                     return True
-                for place, value in enumerate((here, there, score, max(score, peak), *start)):
-                    hits[count, place] = value
+                hits[HERE, count], hits[THERE, count] = here, there
+                hits[SCORE, count], hits[PEAK, count] = score, max(score, peak)
+                hits[FIRST_HERE, count], hits[FIRST_THERE, count] = first_here, first_there
                 count += 1
     return False
+
+
+@inlined
+def _best_link(hits: Ints, count: int, here: int, there: int) -> Any:
+    """The score with which the best chain arrives, or 0, and its last hit."""
+    best = 0
+    for hit in range(count):
+        down, along = here - hits[HERE, hit], there - hits[THERE, hit]
+        score = hits[SCORE, hit] - PER_DIAGONAL * abs(down - along)
+        score -= PER_LETTER * max(min(down, along) - WINDOW, 0)
+        best = max(best, (score << 16 | hit) * (down > 0))
+    return best >> 16, best & 0xFFFF

@@ -32,7 +32,7 @@ class DnaSeeds:
         self.library, self.masked, self.definition = library, masked, definition
         self.tier, self.targets = tier, targets
         self.laid_out = spaced(library.strands.take(targets), IN_TARGET)
-        steps = np.ones(len(targets), np.int64)
+        steps = np.full(len(targets), tier.step)
         self.indexes = thread_map(
             lambda pattern: index(self.laid_out, steps, pattern).by_column(), tier.patterns, jobs
         )

@@ -1,6 +1,6 @@
 """How much evidence a pair needs before it is aligned. The shorter sequence decides."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -57,6 +57,8 @@ class Tier:
     # many mismatches. That needs no `deviations` or `floor`.
     side: int = 0
     mismatches: int = 0
+    # In that scan, targets have a seed at every so many bases. It must be odd.
+    step: int = 1
 
 
 _SHORT_DNA_PATTERNS = ("1101111", "111001011", "1101000111")
@@ -95,7 +97,7 @@ LARGE_TIERS = {
     "dna": (Tier(0, _SHORT_DNA_PATTERNS, 1.7, 18), *_DNA_TIERS),
 }
 # Enough to find most of a sequence's close relatives.
-QUICK = {"protein": LARGE_TIERS["protein"][-1], "dna": _DNA_TIERS[-1]}
+QUICK = {"protein": LARGE_TIERS["protein"][-1], "dna": replace(_DNA_TIERS[-1], step=5)}
 # Enough to find a stretch of about 50% identity, or 80% for DNA.
 COARSE = {
     "protein": Tier(0, ("11010111",), 3.4, 45),
