@@ -23,7 +23,7 @@ MISMATCHES = 13
 # third for each letter between windows, and the fourth for each diagonal that it moves.
 PER_WINDOW, PER_MISMATCH, PER_LETTER, PER_DIAGONAL = 160, 10, 1, 4
 # An alignment may be longer than its chain by this many letters, and this proportion.
-UNSEEN, UNSEEN_PROPORTION = 100, 0.06
+UNSEEN, UNSEEN_PROPORTION = 140, 0.02
 # A hit's two places, and the score, highest score and first places of the best chain to it.
 HERE, THERE, SCORE, PEAK, FIRST_HERE, FIRST_THERE = range(6)
 
