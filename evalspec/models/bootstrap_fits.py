@@ -1,7 +1,7 @@
 """Develops a model on all the data and in each bootstrap resample, with every step repeated."""
 
 from contextlib import nullcontext
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from typing import NamedTuple
 
 import numpy as np
@@ -17,6 +17,7 @@ from evalspec.models.out_of_fold import (
     Fold,
     Learning,
     Training,
+    executor_for,
     packed,
     unpacked,
 )
@@ -92,8 +93,7 @@ def develop(
     developer = _Developer(learning, cluster, model.threaded)
     size = QUICK_FITS if model.fits_per_fold == 1 else 1
     batches = [samples[first : first + size] for first in range(0, len(samples), size)]
-    executor = replace(executor, cluster=None) if model.trivial else executor
-    found = (executor if model.threaded else replace(executor, jobs=1)).map(
+    found = executor_for(model, executor).map(
         developer, batches, shared=developer if model.self_contained else None
     )
     where = "to all the data" if resamples is None else "to the bootstrap resamples"

@@ -56,7 +56,7 @@ class BoundModel:
     scores: Mapping[str, Sequence[HeldOutScores]] = field(default_factory=dict)
     predict_fold: FoldPredictor | None = None
     fits_per_fold: int = 0
-    # Whether its folds are fitted side by side.
+    # Whether its folds are fitted on several threads.
     threaded: bool = True
     # Its fits depend on nothing but the values that `predict_fold` holds, so they may be cached.
     self_contained: bool = False

@@ -1,4 +1,4 @@
-"""The built-in estimators, where they depart from scikit-learn's. This is slow to import."""
+"""The built-in classifiers, where they depart from scikit-learn's. This is slow to import."""
 
 import warnings
 from dataclasses import dataclass
@@ -6,14 +6,12 @@ from typing import Any, Self
 
 import numpy as np
 from scipy import sparse
-from scipy.special import expit, logit
 from sklearn import ensemble, linear_model
 from sklearn.base import BaseEstimator, ClassifierMixin
 from sklearn.utils.class_weight import compute_sample_weight
 
 from evalspec.core.arrays import Floats, Ints
 from evalspec.core.weights import or_ones, times
-from evalspec.models.boosting import Settings, Trees, boost
 from evalspec.models.firth import dense, fit_firth, is_separated
 from evalspec.models.regression import BY_FIRTH, MAX_PARAMETERS, SEPARATED, solve_shortest
 from evalspec.outcomes import Binary
@@ -143,42 +141,3 @@ class RandomForest(ensemble.RandomForestClassifier):  # type: ignore[misc]
     def predict_proba(self, x: Any) -> Any:
         trees = len(self.estimators_)
         return (trees * super().predict_proba(x) + self.prevalence_) / (trees + 1)
-
-
-class HistGradientBoostingClassifier(ensemble.HistGradientBoostingClassifier):  # type: ignore[misc]
-    def fit(self, x: Any, y: Ints, sample_weight: Floats | None = None) -> Self:
-        self.trees_, self.classes_ = None, np.arange(2)
-        if sample_weight is None and (y.min(), y.max()) == (0, 1):
-            self.trees_ = _compiled_trees(self, x, y, logit(y.mean()), log_loss=True)
-        return self if self.trees_ else super().fit(x, y, sample_weight)
-
-    def predict_proba(self, x: Any) -> Any:
-        if not self.trees_:
-            return super().predict_proba(x)
-        risk = expit(self.trees_.predict(x))
-        return np.column_stack([1 - risk, risk])
-
-
-class HistGradientBoostingRegressor(ensemble.HistGradientBoostingRegressor):  # type: ignore[misc]
-    def fit(self, x: Any, y: Floats, sample_weight: Floats | None = None) -> Self:
-        self.trees_ = _compiled_trees(self, x, y, y.mean()) if sample_weight is None else None
-        return self if self.trees_ else super().fit(x, y, sample_weight)
-
-    def predict(self, x: Any) -> Any:
-        return self.trees_.predict(x) if self.trees_ else super().predict(x)
-
-
-def _compiled_trees(
-    model: Any, x: Floats, y: Any, baseline: float, log_loss: bool = False
-) -> Trees | None:
-    """None if a parameter needs scikit-learn's own code."""
-    given, usual = vars(model), vars(type(model)(early_stopping=False))
-    others = usual.keys() - {*Settings._fields, "random_state"}
-    if any(repr(given[name]) != repr(usual[name]) for name in others):
-        return None
-    model._validate_params()
-    settings = Settings(
-        float(model.learning_rate), model.max_iter, model.max_leaf_nodes or len(y),
-        model.max_depth or len(y), model.min_samples_leaf, float(model.l2_regularization), log_loss,
-    )  # fmt: skip
-    return boost(x, y.astype(np.float64), float(baseline), settings, model.random_state)

@@ -36,7 +36,7 @@ _FOREST = _BuiltIn(
 )
 _BOOSTING = _BuiltIn(
     "Histogram-based gradient boosting",
-    f"{_OWN}.HistGradientBoostingClassifier",
+    "sklearn.ensemble.HistGradientBoostingClassifier",
     # Early stopping would hold out random rows, whatever the split keeps together.
     {"early_stopping": False},
     {"max_leaf_nodes": [4, 12, 31]},
@@ -62,7 +62,9 @@ _BUILT_IN = {
         ),
         "glm": _BuiltIn("Linear regression", "sklearn.linear_model.LinearRegression", {}, {}),
         "random_forest": _FOREST._replace(path="sklearn.ensemble.RandomForestRegressor"),
-        "gradient_boosting": _BOOSTING._replace(path=f"{_OWN}.HistGradientBoostingRegressor"),
+        "gradient_boosting": _BOOSTING._replace(
+            path="sklearn.ensemble.HistGradientBoostingRegressor"
+        ),
     },
     "survival": {
         "linear": _COX._replace(

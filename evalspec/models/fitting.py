@@ -52,9 +52,7 @@ def takes_sparse(estimator: Any) -> bool:
 def smallest_leaf(estimator: Any, params: Params) -> int:
     """Boosting cannot split on a level with fewer rows, so its column would only cost time."""
     kind = type(estimator)
-    if not (
-        kind.__module__.startswith(("sklearn.", _BUILT_IN)) and kind.__name__.startswith(_BOOSTING)
-    ):
+    if not (kind.__module__.startswith("sklearn.") and kind.__name__.startswith(_BOOSTING)):
         return 1
     given = params_of(estimator) | dict(params)
     # These settings depend on the number or the positions of the columns.
@@ -113,10 +111,12 @@ class Learner:
     def gains_from_threads(self, width: int) -> bool:
         """Small fits of these kinds are mostly Python, in which threads hinder each other."""
         kind = type(self.estimator)
-        is_linear = kind.__module__.startswith("sklearn.linear_model")
-        is_boosted = kind.__name__.startswith(_BOOSTING) and kind.__module__ != _BUILT_IN
-        is_brief = is_linear or is_boosted or kind.__name__ in ("LogisticRegression", "Glm")
-        return not is_brief or len(self.outcome) * width >= THREADED_CELLS
+        is_brief = kind.__module__.startswith("sklearn.linear_model") or kind.__name__.startswith(
+            ("LogisticRegression", "Glm", "RandomForest")
+        )
+        # Boosting returns to Python at every split.
+        fewest = THREADED_CELLS * (10 if kind.__name__.startswith(_BOOSTING) else is_brief)
+        return len(self.outcome) * width >= fewest
 
     def predict_fold(self, train: Ints, test: Ints, inner: InnerFolds, seed: int) -> Fit:
         params, chosen = self._choose(train, inner, seed)

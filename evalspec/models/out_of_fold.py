@@ -10,6 +10,7 @@ import numpy as np
 
 from evalspec.core.arrays import Floats, Ints
 from evalspec.core.errors import EvalspecError, Key, error
+from evalspec.core.processes import Processes
 from evalspec.core.prose import quote
 from evalspec.core.seeds import derive_seed
 from evalspec.core.threads import Arrays, Executor
@@ -180,6 +181,15 @@ def unpacked(arrays: Arrays) -> tuple[Fit, Tuning | None]:
     return fit, Tuning(arrays["tuning_rows"], arrays["tuning_score"], str(arrays["tuning_source"]))
 
 
+def executor_for(model: BoundModel, executor: Executor) -> Executor:
+    cluster = None if model.trivial else executor.cluster
+    if model.threaded:
+        return replace(executor, cluster=cluster)
+    # Other fits may depend on the state of this process.
+    processes = Processes(executor.jobs) if model.self_contained else None
+    return replace(executor, jobs=1, cluster=cluster or processes)
+
+
 def _all_rows(train: Ints, fold: int) -> Ints:
     return train
 
@@ -199,11 +209,10 @@ def fit_folds(
     learning = Learning(model.predict_fold, dataset.outcome, inner, tuning)
     key, seed = context.task.key_of(name), context.seed
     fitter = _Fitter(learning, folds, thin, split, seed, key, model.threaded)
-    executor = replace(executor, cluster=None) if model.trivial else executor
     jobs = [(seed, fold) for seed in model.seeds for fold in range(folds.n_folds)]
     refits = [(model.seeds[0], folds.n_folds + k) for k in range(folds.n_refits if refit else 0)]
     try:
-        found = (executor if model.threaded else replace(executor, jobs=1)).map(
+        found = executor_for(model, executor).map(
             fitter,
             jobs + refits,
             shared=learning if model.self_contained else None,

@@ -230,7 +230,7 @@ def maximise(
             change = step @ design
             beta, linear = beta + step, linear + change
             if np.abs(change).max() <= tolerance:
-                return beta
+                return np.asarray(beta, np.float64)
     return None
 
 

@@ -1,63 +1,31 @@
 """The quick solvers against scikit-learn's own."""
 
+import os
 from dataclasses import replace
 
 import numpy as np
 import pytest
-import sklearn
 from scipy import sparse
-from sklearn import ensemble, linear_model
+from sklearn import linear_model
 
 import evalspec
-from evalspec.models import boosting, built_in, paths
+from evalspec.core import processes
+from evalspec.models import built_in, paths
 from evalspec.models.cox import fit_cox
+from evalspec.models.out_of_fold import Learning
 from evalspec.outcomes import Binary, Continuous, Multiclass, TimeToEvent
 from tests.helpers import spec, variants
 
 PENALTIES = [100.0, 1.0, 0.01]
-VERSION = tuple(map(int, sklearn.__version__.split(".")[:2]))
-# Earlier versions put the limits of bins elsewhere.
-same_bins = pytest.mark.skipif(VERSION < (1, 9), reason="another definition of quantiles")
 
 
-def simulated(n=600, decimals=8):
+def simulated(n=600):
     """With a constant, an indicator and a count, and a hundred further rows to predict."""
     random = np.random.default_rng(0)
-    x = random.normal(size=(n + 100, 6)).round(decimals)
+    x = random.normal(size=(n + 100, 6))
     x[:, 0], x[:, 1], x[:, 2] = 3, x[:, 1] > 1, (x[:, 2] + 5).round()
     latent = x[:, 1] - x[:, 3] + x[:, 4] * x[:, 5] + random.logistic(size=len(x))
     return x[:n], latent[:n], x[n:]
-
-
-@pytest.mark.parametrize(
-    ("n", "decimals", "params"),
-    [
-        (30, 1, {}),
-        (600, 1, {"max_leaf_nodes": 4}),
-        (600, 1, {"max_depth": 3, "learning_rate": 1, "l2_regularization": 2}),
-        (200, 1, {"max_leaf_nodes": None, "min_samples_leaf": 7}),
-        (600, 1, {"max_features": 0.5}),
-        pytest.param(2000, 8, {}, marks=same_bins),
-        pytest.param(boosting.MAX_BINNED_ROWS + 1, 8, {"max_iter": 1}, marks=same_bins),
-    ],
-)
-@pytest.mark.parametrize("kind", ["Classifier", "Regressor"])
-def test_boosting_grows_scikit_learns_trees(kind, n, decimals, params):
-    x, y, new = simulated(n, decimals)
-    y, method = (1 * (y > 0), "predict_proba") if kind == "Classifier" else (y, "predict")
-    given = {"early_stopping": False, "max_iter": 15, "random_state": 5} | params
-    ours, theirs = (
-        getattr(module, f"HistGradientBoosting{kind}")(**given).fit(x, y)
-        for module in (built_in, ensemble)
-    )
-    assert (ours.trees_ is None) == ("max_features" in params)
-    assert getattr(ours, method)(new) == pytest.approx(getattr(theirs, method)(new), abs=1e-12)
-
-
-def test_boosting_refuses_what_scikit_learn_does():
-    x, y, _ = simulated()
-    with pytest.raises(ValueError, match="max_leaf_nodes"):
-        built_in.HistGradientBoostingRegressor(early_stopping=False, max_leaf_nodes=1).fit(x, y)
 
 
 @pytest.mark.parametrize("n", [600, 50_000])
@@ -117,3 +85,41 @@ def test_a_second_thread_changes_nothing_in_a_large_study():
     assert one.records.model_dump(exclude={"provenance"}) == two.records.model_dump(
         exclude={"provenance"}
     )
+
+
+def test_processes_share_only_long_work_and_their_failures_are_made_good(monkeypatch, tmp_path):
+    # The working folder must not be imported from.
+    (tmp_path / "joblib.py").write_text("open('imported', 'w').close()")
+    monkeypatch.chdir(tmp_path)
+    processes._process.cache_clear()
+    here, found = os.getpid(), {}
+    processes.Processes(2).each(lambda _: os.getpid(), range(6), found.__setitem__)
+    assert found == dict.fromkeys(range(6), here)
+
+    def work(item):
+        if os.getpid() != here and item > 2:
+            os._exit(1)
+        return os.getpid()
+
+    found.clear()
+    monkeypatch.setattr(processes, "MIN_SECONDS", 0)
+    monkeypatch.setattr(processes, "thread_map", lambda take_turns, *_: take_turns(1))
+    processes.Processes(2).each(work, range(6), found.__setitem__)
+    assert [found[item] == here for item in range(6)] == [True, False, False, True, True, True]
+    assert not (tmp_path / "imported").exists()
+
+
+def test_another_process_gives_the_same_fits(monkeypatch):
+    boosted = {"kind": "estimator", "estimator": "gradient_boosting", "features": ["good", "weak"]}
+    content = spec(models={"m": boosted | {"params": {"max_iter": 3}}}, splits={"cv": {"folds": 3}})
+    alone, shared = evalspec.run(content, data=variants(), cache=False, jobs=1).records, []
+
+    def all_elsewhere(take_turns, *_):
+        shared.append(take_turns(1))
+        monkeypatch.setattr(Learning, "fit", lambda *_: pytest.fail("a fit was left to do"))
+
+    monkeypatch.setattr(processes, "MIN_SECONDS", 0)
+    monkeypatch.setattr(processes, "thread_map", all_elsewhere)
+    found = evalspec.run(content, data=variants(), cache=False, jobs=2).records
+    assert shared
+    assert found.model_dump(exclude={"provenance"}) == alone.model_dump(exclude={"provenance"})

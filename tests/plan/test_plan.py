@@ -5,6 +5,7 @@ import pytest
 from statsmodels.stats.multitest import multipletests
 
 import evalspec
+from evalspec.models import paths
 from evalspec.models.fitting import ClassifierLearner
 from evalspec.plan.resolve import plan_hash, resolve
 from tests.helpers import command, run, spec, write_study
@@ -90,6 +91,8 @@ def test_the_plan_counts_the_refits_that_a_run_makes(tmp_path, monkeypatch, spli
         "_fit_and_score",
         lambda *a: (made.append(1), np.linspace(0, 1, len(a[-1])))[1],
     )
+    # The fits along a regularisation path.
+    monkeypatch.setattr(paths, "maximise", lambda x, *_: (made.append(1), np.zeros(len(x)))[1])
     checks = [{"kind": f"feature_{k}", "features": "weak"} for k in ("baseline", "ablation")]
     blocks = {"leakage": [*checks, "shuffled_labels"]}
     if splits:

@@ -111,8 +111,8 @@ class ModelMethods(TaskMethods):
                 "missingness indicator, and categorical predictors were one-hot encoded."
             )
         # Cox models and the unpenalised regressions of a bootstrap never use scikit-learn, and
-        # these seldom do.
-        own = [entry.get("estimator") in ("glm", "gradient_boosting") for entry in entries]
+        # other unpenalised logistic regressions seldom do.
+        own = [entry.get("estimator") == "glm" for entry in entries]
         plain = all(e.get("estimator") == "glm" and not e.get("params") for e in entries)
         by_newton = plain and all(split.bootstrap for split in self.view.task.splits)
         if kinds & {"estimator", "kmer", "probe"} and (self.view.task.follow_up or by_newton):
@@ -120,7 +120,7 @@ class ModelMethods(TaskMethods):
         elif kinds & {"estimator", "kmer", "probe"}:
             yield (
                 f"Models were fitted with scikit-learn {self.cite('Pedregosa et al. 2011')}"
-                f"{' or with equivalent solvers in evalspec' * any(own)}, and all preprocessing "
+                f"{' or an equivalent solver in evalspec' * any(own)}, and all preprocessing "
                 "and hyperparameter tuning used the training data only."
             )
 
