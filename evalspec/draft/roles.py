@@ -42,6 +42,7 @@ _MOLECULE = r"smiles|inchi ?(key)?|selfies"
 _DRUG = rf"(drug|compound|ligand|molecule|chemical){_KEY}?"
 _TARGET = rf"(target|protein|receptor|kinase|cell line|gene|uniprot){_KEY}?"
 _SMILES = r"(\[[^\]\s]+\]|Br|Cl|[BCNOPSFIbcnops\d()=#@+\-/\\.%:*])+"
+_LIFELONG = r"sex|gender|(is )?(fe)?male|race|ethnicity|year of birth|birth ?year"
 _MAX_COMPARED = 50
 # In standard errors.
 _BEYOND_CHANCE = 3.3
@@ -292,9 +293,9 @@ def _is_renumbered(sets: Sets, column: Column) -> bool:
 
 
 def _numbers_other_people(sets: Sets, column: Column) -> bool:
-    """Whether each set counts its people from 1, and those of one number are in no way alike.
+    """Whether each set counts its people from 1, and those of one number cannot be the same.
 
-    To miss shared people is the worse error, so any doubt makes them the same.
+    One person's measurements may well be unrelated, so only a lifelong trait can show that.
     """
     train, test = (_values(column, sets.rows[role]) for role in ("train", "test"))
     if not (_counts_from_one(train) and _counts_from_one(test)):
@@ -313,8 +314,21 @@ def _numbers_other_people(sets: Sets, column: Column) -> bool:
         if other is not column and not _names_the_set(sets, other)
         if other.has_fractions or not _numbers_rows(sets, other)
     ]
-    is_enough = len(pairs[0]) >= FEW_VALUES and len(telling) > 2
-    return is_enough and not any(_are_alike(other, *pairs) for other in telling)
+    differ = any(other.is_called(_LIFELONG) and _differs(other, *pairs) for other in telling)
+    return differ and not any(_are_alike(other, *pairs) for other in telling)
+
+
+def _differs(column: Column, rows: Ints, partners: Ints) -> bool:
+    """Whether it differs in a fifth of these pairs of rows, even if each set has its own codes."""
+    codes, given = codes_of(column.cells.text()), np.isin(column.cells.text(), list(column.counts))
+    known = given[rows] & given[partners]
+    a, b = codes[rows[known]], codes[partners[known]]
+    # The commonest partner of each value is taken for its other spelling.
+    matched = (
+        sum(np.bincount(other[own == code]).max() for code in np.unique(own))
+        for own, other in ((a, b), (b, a))
+    )
+    return len(a) >= FEW_VALUES and bool(max(matched) < 0.8 * len(a))
 
 
 def _are_alike(column: Column, rows: Ints, partners: Ints) -> bool:

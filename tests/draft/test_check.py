@@ -297,6 +297,10 @@ def test_patients_who_are_numbered_in_each_file_are_the_same_only_if_alike(rando
     same = train[train.patient_id <= 80].reset_index(drop=True)
     for later in (test.assign(sex=same.sex), test.assign(**again(same[numbers]))):
         assert max(overlap(evalspec.check(train, later)).values()) == (len(test), 0)
+    # Unrelated measurements prove nothing, and nor do other codes for the same sex.
+    recoded = test.assign(sex=same.sex.map({"f": "m", "m": "f"}))
+    for pair in ((train.drop(columns="sex"), test.drop(columns="sex")), (train, recoded)):
+        assert violations(evalspec.check(*pair))
 
 
 def test_a_random_split_of_each_patients_rows_is_flagged_whatever_else_they_share(random):
