@@ -311,7 +311,9 @@ def test_results_name_no_id_from_a_training_list(tmp_path):
 
 
 def test_a_suspect_predictor_is_not_held_against_a_model_that_does_not_use_it():
-    table = variants(600).assign(copy=lambda t: t.label + 0.1 * t.weak, derived=lambda t: t.good)
+    table, noise = variants(600), np.random.default_rng(1).normal(size=(2, 600))
+    table = table.assign(copy=table.label + 0.4 * noise[0], derived=table.good)
+    table["proxy"] = np.exp(table["copy"]) + noise[1]
     glm, equation = {"kind": "estimator", "estimator": "glm"}, {"kind": "equation", "link": "logit"}
     models = {
         "with": glm | {"features": ["good", "copy"]},
@@ -321,6 +323,7 @@ def test_a_suspect_predictor_is_not_held_against_a_model_that_does_not_use_it():
         "sum_without": equation | {"linear_predictor": "2*good"},
         "unknown": {"column": "derived", "uses": "copy"},
         "indirect": glm | {"features": ["derived"]},
+        "by_proxy": glm | {"features": ["proxy"]},
     }
     leakage = [{"kind": "feature_baseline", "features": "copy"}]
     found = run(table, models=models, splits={"cv": {"folds": 2}}, leakage=leakage).findings
