@@ -7,6 +7,8 @@ from evalspec.outcomes import Outcome
 
 # In standard errors of the correlation with the outcome.
 CLEARLY_INVERSE = 3.0
+# A mean that is this much closer to the observed risk than to the survival is that of a risk.
+CLEARLY_CLOSER = 0.25
 
 
 def why_like_survival(name: str, outcome: Outcome, risk: Floats) -> str | None:
@@ -20,8 +22,9 @@ def why_like_survival(name: str, outcome: Outcome, risk: Floats) -> str | None:
     risk, expected = risk[scored], follow_up.take(scored).as_scores()
     mean, observed = float(risk.mean()), float(expected.mean())
     z = np.corrcoef(risk, expected)[0, 1] * np.sqrt(len(risk)) if np.ptp(risk) else 0.0
-    nearer = abs(1 - mean - observed) < abs(mean - observed) / 2
-    if not (z < -CLEARLY_INVERSE or (z < 0 and nearer)):
+    as_risk, as_survival = abs(mean - observed), abs(1 - mean - observed)
+    is_inverse = z < -CLEARLY_INVERSE and as_survival < as_risk + CLEARLY_CLOSER
+    if not (is_inverse or (z < 0 and as_survival < as_risk / 2)):
         return None
     return (
         f"The predicted risks of {name} look like survival probabilities: they were lower in those "

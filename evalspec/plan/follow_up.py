@@ -72,9 +72,12 @@ def lint_predictions(task: TaskPlan) -> Iterator[str]:
 
 def _unless_declared(task: TaskPlan, name: str, reason: str) -> str:
     """A warning if the spec itself says that they are risks, and otherwise an error."""
+    entry = task.spec.entries[name]
+    if not hasattr(entry, "direction"):
+        return f"{reason} They were evaluated as risks. Check the model's signs and constants."
     if task.recipe(name).lower:
         remedy = "Remove `direction: lower`, or to evaluate only their ranking, `output`."
-    elif "direction" not in task.spec.entries[name].model_fields_set:
+    elif "direction" not in entry.model_fields_set:
         remedy = "If so, add `direction: lower`. If they are risks, add `direction: higher`."
     else:
         return f"{reason} They were evaluated as risks, as the spec declares."

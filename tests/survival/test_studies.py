@@ -308,3 +308,17 @@ def test_init_drafts_a_time_to_event_outcome(tmp_path):
         "positive": ["1"], "negative": ["0"], "competing": ["2"],
     }  # fmt: skip
     assert draft["models"]["risk_1y"]["output"] == "probability"
+
+
+def test_a_poor_model_is_not_taken_for_survival_probabilities():
+    table = cohort().assign(risk=lambda t: 0.3 - t.risk / 4, survival=lambda t: 1 - t.risk)
+    equation = {"kind": "equation", "link": "cox", "linear_predictor": "-0.3*x"}
+    models = {
+        "m": RISK,
+        "turned": RISK | {"column": "survival", "direction": "lower"},
+        "equation": equation | {"baseline_survival": 0.1},
+    }
+    found = run(table, {"horizon": 200}, models=models)
+    assert list(found.estimates.value < 0.4) == [True] * 3
+    [warning] = [w for w in found.warnings if "survival prob" in w]
+    assert "risks of equation look like" in warning
