@@ -94,3 +94,13 @@ def test_validate_imports_nothing_heavy():
     imported = {line.split("|")[-1].strip() for line in done.stderr.splitlines()}
     assert "pydantic" in imported
     assert not imported & {"pandas", "numba", "scipy", "sklearn", "matplotlib"}
+
+
+def test_estimate_speaks_of_clusters_only_if_it_is_given_them():
+    table = variants()
+    alone, clustered = (
+        evalspec.estimate(table.label, table.good, method="delong", cluster=cluster).note[0]
+        for cluster in (None, table.gene)
+    )
+    assert pd.isna(alone)
+    assert "ignores the clusters" in clustered

@@ -61,9 +61,9 @@ def bootstrapped(analysis: Analysis, split: str, cross_validated: HeldOut) -> He
         drawn = ((own[type_], k) for own, k in zip(by_type, counts, strict=True) if type_ in own)
         some = [(own[rows], k[cluster[rows]]) for own, k in islice(drawn, MAX_RESAMPLES)]
         outcome = task.dataset.outcome.with_score_names(task.classes).take(rows).as_scores()
-        too_close = bool(some) and memorises(
-            outcome, final.by_type[type_][rows], some, bool(model.regression)
-        )
+        estimator = getattr(task.spec.entries[name], "estimator", "")
+        is_linear = bool(model.regression) or estimator.startswith("sklearn.linear_model.")
+        too_close = bool(some) and memorises(outcome, final.by_type[type_][rows], some, is_linear)
         # The resamples allow for the choice of a threshold, and for all else that is learned.
         resampled = Resampled(cluster, counts, by_type, usual, threshold, too_close)
         others = [replace(other, choice=None) for other in final.others]

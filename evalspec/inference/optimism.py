@@ -323,7 +323,8 @@ def _corrected(
     biases = [sign * side.residual_bias for sign, side in zip(signs, sides, strict=True)]
     ends = value - sum(max(b, 0) for b in biases), value - sum(min(b, 0) for b in biases)
     interval = _interval(result, apparent, ends, sides, sample, link, settings.level)
-    if interval.se and ends[1] - ends[0] > interval.se:
+    # The measures of one classification table must come from one method.
+    if interval.se and ends[1] - ends[0] > interval.se and estimand.metric.reads != "class":
         return None
     notes = [result["note"], f"Some resamples were left out: {lost}." if undefined else None]
     limits = {"low": interval.low, "high": interval.high}

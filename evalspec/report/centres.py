@@ -137,7 +137,7 @@ def methods(view: TaskView, cite: Callable[..., str]) -> Iterator[str]:
     if not (parts := list(pooled_parts(view))):
         return
     found = [own for pooled in parts for own in pooled.found.values()]
-    scales = {own.metric: own.scale for own in found}
+    scales = {own.metric: own.scale for own in found if own.value is not None}
     by_scale: dict[str, list[str]] = {}
     for metric in view.listed:
         if scales.get(metric.name, "none") != "none":

@@ -274,3 +274,16 @@ def test_a_claimed_value_is_not_matched_to_folds_that_a_bootstrap_does_not_use()
     [claim] = run(noise(p=2), models={"m": model()}, splits=splits, claims=claims).records.claims
     assert claim.verdict == "contradicted"
     assert "folds" not in claim.message
+
+
+def test_a_logistic_regression_keeps_the_bootstrap_in_any_form():
+    table = noise(p=10)
+    table["label"] = 1 * (np.random.default_rng(1).random(120) < expit(table.x0 - 1))
+    found = run(
+        table,
+        models={"m": model(), "n": model("sklearn.linear_model.LogisticRegression")},
+        splits=BOOTSTRAP,
+        metrics=["auroc", "sensitivity", "specificity"],
+        threshold="youden",
+    ).estimates.query("aggregation == @CORRECTED")
+    assert list(found.cross_validated) == [False] * 6
