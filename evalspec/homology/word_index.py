@@ -4,7 +4,7 @@ Two close sequences differ in few words, so the one must hold one of the other's
 unless both are close to the typical member. This is the prefix filter of set similarity joins.
 """
 
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -90,7 +90,8 @@ def close_members(
     `best_only`, `least` rises as they are found, so a query's last pair has its highest bound.
     """
     _, keys, usual, strands, counts, (bounds, words), holders, _ = index
-    found, given_up = [0 for _ in range(0)], np.zeros(len(queries), np.bool_)
+    found: list[Any] = [0 for _ in range(0)]
+    given_up = np.zeros(len(queries), np.bool_)
     holder, seen = np.full(len(holders.bounds), -1), np.full(len(keys), -1)
     lengths, stamps = strands.lengths, np.full(len(keys), -1)
     furthest, listed = np.empty(3 * lengths.max() + 3, np.int64), np.empty(len(keys), np.uint32)
@@ -182,7 +183,7 @@ def _excuse(index: WordIndex, query: int, by: int, stamps: Ints, excused: Codes)
 
 @kernel
 def _common(
-    strands: Segments, one: int, other: int, needed: int, furthest: Ints
+    strands: Segments, one: Any, other: Any, needed: int, furthest: Ints
 ) -> tuple[int, int]:
     """The longest common subsequence if it reaches `needed`, and the steps taken.
 
