@@ -38,10 +38,11 @@ def cross_validated(view: TaskView, shown: SplitSummary | None = None) -> str:
         which += [f"{'some values of ' * (not all(own))}{view.name(model.name)}"] * any(own)
     if not which:
         return ""
+    both = " Comparisons with these values use cross-validation for both models."
     return (
         f" For {listing(which)}, the corrected values are those of {len(splits[0].folds)}-fold "
         "cross-validation, because the training data were fitted so closely that the bootstrap "
-        "would remove too little optimism."
+        f"would remove too little optimism.{both * (len(view.task.models) > 1)}"
     )
 
 

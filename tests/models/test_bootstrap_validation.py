@@ -175,6 +175,7 @@ def test_a_model_that_memorises_gets_its_cross_validated_values(entry):
     assert list(results.claims.verdict) != ["supported"]
     text = " ".join(report_text(results.records).values())
     assert "For m, the corrected values are those of 5-fold cross-validation" in text
+    assert "use cross-validation for both models" in text
 
 
 def test_memorising_is_recognised_in_every_kind_of_outcome():
