@@ -1,6 +1,9 @@
 """The gain from a second core, in elapsed time. It needs a machine that is otherwise idle.
 
 python -m benchmarks.cores [STUDY]...
+
+Each time is the shorter of two. Where fits are shared with a second process, it therefore leaves
+out the two seconds in which that process starts.
 """
 
 import os

@@ -1,13 +1,14 @@
 """Shares work that threads would not speed up between this process and others on its machine."""
 
 import os
+import signal
 import time
 from collections.abc import Callable, Sequence
 from concurrent.futures import BrokenExecutor
 from contextlib import ExitStack, suppress
 from dataclasses import dataclass
 from functools import cache
-from threading import Lock
+from threading import Lock, Thread
 from typing import Any
 
 from evalspec.core.threads import Item, Result, thread_map
@@ -16,8 +17,9 @@ from evalspec.core.threads import Item, Result, thread_map
 MIN_SECONDS = 3.0
 # Until then, a process waits for the next model's fits.
 IDLE_SECONDS = 30
-# Otherwise a new interpreter would import from the working folder, which may be a stranger's.
-_SAFE_PATH = "PYTHONSAFEPATH"
+# A new interpreter must not import from the working folder, which may be a stranger's, and loky's
+# helper need not report that it tidies up after an interruption.
+_ENVIRONMENT = {"PYTHONSAFEPATH": "1", "PYTHONWARNINGS": "ignore"}
 _STARTING = Lock()
 
 
@@ -25,14 +27,30 @@ _STARTING = Lock()
 def _process(number: int) -> Any:
     from joblib.externals.loky import ProcessPoolExecutor
 
-    # loky's helpers start with the first task, and inherit the environment.
+    # The helpers start with the first task, and inherit this process's environment.
     with _STARTING, ExitStack() as undo:
-        if not os.environ.get(_SAFE_PATH):
-            os.environ[_SAFE_PATH] = "1"
-            undo.callback(os.environ.pop, _SAFE_PATH)
-        process = ProcessPoolExecutor(1, timeout=IDLE_SECONDS, env={_SAFE_PATH: "1"})
+        for name in _ENVIRONMENT.keys() - os.environ.keys():
+            os.environ[name] = _ENVIRONMENT[name]
+            undo.callback(os.environ.pop, name)
+        process = ProcessPoolExecutor(
+            1, timeout=IDLE_SECONDS, initializer=_follow, initargs=(os.getpid(),), env=_ENVIRONMENT
+        )
         process.submit(int)
     return process
+
+
+def _follow(parent: int) -> None:
+    """Ends a process when its parent ends, however abruptly, and leaves Ctrl-C to the parent."""
+
+    def watch() -> None:
+        while os.getppid() == parent:
+            time.sleep(0.2)
+        os._exit(1)
+
+    signal.signal(signal.SIGINT, signal.SIG_IGN)
+    # On Windows, a launcher may stand between the two.
+    if os.name == "posix":
+        Thread(target=watch, daemon=True).start()
 
 
 def _call_in(number: int, function: Callable[[Any], Any], argument: object) -> Any:
