@@ -5,13 +5,13 @@ from typing import Any, NamedTuple
 
 from evalspec.analyses.row_files import RowFiles
 from evalspec.core.errors import EvalspecError, error
+from evalspec.core.messages import statements
 from evalspec.core.threads import Executor
 from evalspec.draft.audit import Choices, audit_spec, spec_text
 from evalspec.draft.labels import find_label
 from evalspec.draft.sets import Sets, read_sets
 from evalspec.pipeline import execute
 from evalspec.plan.validate import validate
-from evalspec.report.advice import sentences
 from evalspec.results.records import Records
 from evalspec.spec.source import Source
 
@@ -57,7 +57,7 @@ def run_audit(drafted: Drafted, executor: Executor) -> Audited:
     except EvalspecError as refused:
         if not drafted.spec.pop("baselines", None):
             raise
-        reason = sentences(refused.problems[0].message)[0].rstrip(".")
+        reason = str(statements(refused.problems[0].message)[0]).rstrip(".")
         notes = drafted.spec["report"]["audit"]["not_checked"]
         notes.append(f"No baseline was fitted, because of this problem: {reason}.")
         return _run(drafted, executor)

@@ -1,6 +1,7 @@
 """Only `outcomes` tells kinds of outcome apart, only `metrics` metrics, and nothing reads prose."""
 
 import ast
+import re
 from pathlib import Path
 
 import pytest
@@ -21,6 +22,10 @@ PROSE = {"message", "note", "reason", "description", "detail", "statement", "def
 SEARCHES = {"startswith", "endswith", "find", "partition", "rpartition", "split"}
 # Reading cells needs `data`, which `outcomes` may not import, so each kind registers its reader.
 REGISTRIES = {"_READERS"}
+REPORTERS = {"Message", "Paragraph", "found", "cannot", "lacking"}
+ADDRESSED_TO_AUTHORS = ("cli/", "draft/", "report/sections/authors", "report/sections/provenance")
+# A later sentence that names a key of the spec.
+ADVICE = re.compile(r"\. [A-Z].*`")
 
 
 def constants(node):
@@ -114,6 +119,45 @@ def test_no_package_branches_on_what_belongs_to_another():
         if parts[0] not in (owner, "outcomes") and not allowed & {(part, owner) for part in parts}
     ]
     assert not found, "\n".join(found)
+
+
+def modules():
+    for file in sorted(PACKAGE.rglob("*.py")):
+        yield file.relative_to(PACKAGE).as_posix(), ast.parse(file.read_text(encoding="utf-8"))
+
+
+def reported_texts(node):
+    """What is given as a warning, a note or a finding."""
+    match node:
+        case ast.Yield(value=text) | ast.keyword(arg="note" | "advice", value=text):
+            yield text
+        case ast.Call(func=ast.Attribute(value=owner, attr="append")):
+            yield from node.args if name_of(owner) in ("warnings", "notes") else ()
+        case ast.Call(func=function) if name_of(function) in REPORTERS:
+            yield from node.args
+
+
+def test_advice_is_marked_where_a_message_is_made():
+    found = [
+        f"{name}:{text.lineno}"
+        for name, module in modules()
+        for node in ast.walk(module)
+        for text in reported_texts(node)
+        if isinstance(text, ast.Constant | ast.JoinedStr) and ADVICE.search(ast.unparse(text))
+        if not name.startswith(ADDRESSED_TO_AUTHORS)
+    ]
+    assert not found, f"Give the advice as Message(fact, advise(advice)): {found}"
+
+
+def test_only_the_migration_divides_text_into_sentences():
+    found = {
+        name
+        for name, module in modules()
+        for node in ast.walk(module)
+        if isinstance(node, ast.Constant) and isinstance(node.value, str)
+        if re.search(r"\(\?<=(\[|\\)\.", node.value)
+    }
+    assert found == {"results/migrations.py"}
 
 
 @pytest.mark.parametrize(

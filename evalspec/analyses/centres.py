@@ -13,6 +13,7 @@ from evalspec.analyses.subgroups import partition
 from evalspec.axes.subgroups import NO_VALUE
 from evalspec.core import weights
 from evalspec.core.arrays import Floats
+from evalspec.core.messages import join_notes
 from evalspec.core.prose import count
 from evalspec.inference.analysis import standard_errors
 from evalspec.inference.delong import DeLong
@@ -186,7 +187,7 @@ def _meta_analysis(centres: Sequence[Centre], metric: Metric, level: float) -> M
         )
     if len(used) < 2:
         notes.append("A meta-analysis needs estimates from at least two groups.")
-        return MetaAnalysis(**fields, note=" ".join(notes))
+        return MetaAnalysis(**fields, note=join_notes(*notes))
     events = [
         min(own.n_positive, own.n - own.n_positive) for own in centres if own.n_positive is not None
     ]
@@ -213,5 +214,5 @@ def _meta_analysis(centres: Sequence[Centre], metric: Metric, level: float) -> M
             fields |= zip((f"{prefix}low", f"{prefix}high"), map(float, ends), strict=True)
     if fit.k == 2:
         notes.append("A prediction interval needs estimates from at least three groups.")
-    note = " ".join(notes) or None
+    note = join_notes(*notes)
     return MetaAnalysis(**fields, value=link.back(fit.mean), tau2=fit.tau2, i2=fit.i2, note=note)

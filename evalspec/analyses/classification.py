@@ -7,6 +7,7 @@ import numpy as np
 from evalspec.analyses.predictions import Prepared
 from evalspec.core import weights
 from evalspec.core.arrays import Floats, Ints
+from evalspec.core.messages import Message, advise
 from evalspec.core.prose import listing
 from evalspec.inference.estimands import Estimand, Scope
 from evalspec.inference.rows import HeldOut
@@ -77,10 +78,11 @@ def idle_thresholds(found: Sequence[Confusion], scope: Scope) -> Iterator[str]:
                 "observations in those folds were classified as negative."
             )
         elif confusion.threshold_rule == ThresholdRule(aim="fixed") and not predicted.all():
-            yield (
-                f"At the threshold of {confusion.thresholds[0]:g}, {confusion.model} classified "
-                f"all observations{where} as {'negative' if predicted[0] else 'positive'}. Check "
-                "that `threshold` is on the scale of that model's predictions."
+            yield Message(
+                f"At the threshold of {confusion.thresholds[0]:g}, {confusion.model} "
+                f"classified all observations{where} as "
+                f"{'negative' if predicted[0] else 'positive'}.",
+                advise("Check that `threshold` is on the scale of that model's predictions."),
             )
 
 

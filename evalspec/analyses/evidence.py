@@ -10,6 +10,7 @@ import numpy as np
 from evalspec.analyses.evaluation import Analysis
 from evalspec.analyses.subgroups import partition
 from evalspec.core.arrays import Floats, Ints
+from evalspec.core.messages import Message, advise
 from evalspec.core.seeds import derive_seed
 from evalspec.inference.estimands import Scope
 from evalspec.inference.evidence import BandRatio, band_ratio
@@ -88,8 +89,11 @@ class _ModelEvidence:
                     records += self._records(part, bands, place)
         if self.held_out.sample(self.rows).clusters_are_rows and not task.clustering.summary.axes:
             self.analysis.warnings.append(
-                "The strength of evidence was assessed as if all variants were independent, which "
-                "overstates it if they are from several genes. Declare the gene under `axes`."
+                Message(
+                    "The strength of evidence was assessed as if all variants were independent, "
+                    "which overstates it if they are from several genes.",
+                    advise("Declare the gene under `axes`."),
+                )
             )
         if not self.held_out.outputs[self.name].fixed:
             self.analysis.warnings.append(

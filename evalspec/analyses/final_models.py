@@ -12,6 +12,7 @@ from evalspec.analyses.evaluation import Analysis
 from evalspec.analyses.internal_validation import on_all_data
 from evalspec.analyses.predictions import prepare_model
 from evalspec.core.arrays import Floats, Ints, Mask, renumber
+from evalspec.core.messages import Message, advise, join_notes
 from evalspec.core.prose import listing
 from evalspec.inference.coefficients import StandardErrors, robust_errors
 from evalspec.inference.method import t_quantile
@@ -39,10 +40,6 @@ _ISOTONIC = "The equation gives the predictions before their isotonic recalibrat
 _ONE_CLUSTER = (
     "The terms of {} have no confidence intervals, nor has the intercept, because a level occurs "
     "in only one cluster."
-)
-_WITHHELD = (
-    "The coefficients are withheld, because they would describe a level of {} that few people "
-    "have. Merge the rare levels, or lower `report.min_cell`."
 )
 
 
@@ -125,7 +122,11 @@ class _FinalFit:
         }
         rare = {c: None for c, own in self._levels if task.small_cells.is_small(own)}
         if rare:
-            note = _WITHHELD.format(listing(rare))
+            note = Message(
+                "The coefficients are withheld, because they would describe a level of "
+                f"{listing(rare)} that few people have.",
+                advise("Merge the rare levels, or lower `report.min_cell`."),
+            )
             yield FinalModel(**fields, coefficients=[], linear_predictor=None, note=note)
             return
         errors = self._errors(found) if plain and not line else None
@@ -152,7 +153,7 @@ class _FinalFit:
             knots=self.terms.knots,
             imputed=self.terms.imputed,
             chosen=chosen,
-            note=" ".join(notes) or None,
+            note=join_notes(*notes),
         )
         yield with_equation(final)
 

@@ -11,6 +11,7 @@ import numpy as np
 from evalspec.analyses.evaluation import Analysis, Evaluation, record_key
 from evalspec.checks.audit import Found
 from evalspec.checks.registry import BUILT_IN
+from evalspec.core.messages import Message, advise, prefixed
 from evalspec.core.prose import count, listing, quote
 from evalspec.core.threads import thread_map
 from evalspec.inference.macro import Draws, mean_record
@@ -127,13 +128,14 @@ def _one_finding(by_outcome: dict[str, Found], n_outcomes: int) -> Found:
     text += f"{len(flagged):,} {'was' if len(flagged) == 1 else 'were'}" if flagged else "none was"
     text += " flagged" + " after Bonferroni correction" * (findings[name].check in BUILT_IN)
     text += f": {listing(map(quote, flagged), most=MAX_NAMED)}." if flagged else "."
+    sentences = [text]
     if rest := n_outcomes - len(examined):
-        text += f" Another {rest:,} could not be examined."
+        sentences.append(f"Another {rest:,} could not be examined.")
     if len(flagged) != 1:
-        text += " The evidence was strongest for" if strengths else " The following is for"
-        text += f" {quote(name)}."
+        lead = "The evidence was strongest for" if strengths else "The following is for"
+        sentences.append(f"{lead} {quote(name)}.")
     update = {
-        "message": f"{text} {findings[name].message}",
+        "message": Message(*sentences, findings[name].message),
         "outcome": name,
         "n_outcomes": len(examined),
         "flagged_outcomes": flagged,
@@ -150,12 +152,12 @@ def _warnings(task: TaskPlan, each: Sequence[Analysis]) -> Iterator[str]:
     ordered = sorted(concerned.items(), key=lambda item: -len(item[1]))
     for message, names in ordered[:MAX_WARNINGS]:
         some = f"For {count(len(names), 'outcome')} ({listing(names, most=MAX_NAMED)}): "
-        yield some * (len(names) < len(each)) + message
+        yield prefixed(some * (len(names) < len(each)), message)
     if rest := {name: None for _, names in ordered[MAX_WARNINGS:] for name in names}:
-        yield (
+        yield Message(
             f"Further warnings about {count(len(rest), 'outcome')} "
-            f"({listing(rest, most=MAX_NAMED)}) are not listed. To see them, evaluate an outcome "
-            "alone with `outcome.column`."
+            f"({listing(rest, most=MAX_NAMED)}) are not listed.",
+            advise("To see them, evaluate an outcome alone with `outcome.column`."),
         )
 
 

@@ -9,6 +9,7 @@ import numpy as np
 
 from evalspec.analyses.final_models import with_equation
 from evalspec.core.arrays import Floats
+from evalspec.core.messages import join_notes
 from evalspec.inference.links import plain_link
 from evalspec.inference.pooling import Limits, Over, pool_limits, total_variance
 from evalspec.results.averaging import averaged
@@ -114,7 +115,7 @@ def pool_final_models(parts: Sequence[FinalModel], level: float) -> FinalModel:
         "chosen": first.chosen if all(part.chosen == first.chosen for part in parts) else {},
         "knots": first.knots,
         "n_imputations": len(parts),
-        "note": " ".join(notes) or None,
+        "note": join_notes(*notes),
     }
     if all(0 < (part.baseline_survival or 0) < 1 for part in parts):
         # Like the coefficients, the baseline is averaged on the scale of the log hazard.

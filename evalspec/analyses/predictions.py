@@ -7,6 +7,7 @@ from typing import get_args
 import numpy as np
 
 from evalspec.core.arrays import has_value
+from evalspec.core.messages import Message, advise
 from evalspec.core.seeds import derive_seed
 from evalspec.core.sorting import keep_ranks
 from evalspec.inference.outputs import Outputs
@@ -27,8 +28,9 @@ NOTHING_TO_LEARN_FROM = (
 )
 NOTHING_EARLIER = (
     "No threshold or recalibration could be fitted for {model}, because it has no predictions for "
-    "both classes before the test period. Add a `validation` period to the split and predict it."
+    "both classes before the test period."
 )
+ADD_VALIDATION = advise("Add a `validation` period to the split and predict it.")
 
 
 @dataclass(frozen=True)
@@ -167,7 +169,9 @@ def prepare_scores(
     derived = derive_predictions(
         recipe, replace(fitter, forward=True) if forward else fitter, wanted
     )
-    reason = (NOTHING_EARLIER if forward else NOTHING_TO_LEARN_FROM).format(model=name)
+    reason = NOTHING_TO_LEARN_FROM.format(model=name)
+    if forward:
+        reason = Message(NOTHING_EARLIER.format(model=name), ADD_VALIDATION)
     lacks = {type_: reason for type_ in get_args(PredictionType) if type_ not in derived.of} | dict(
         refused
     )

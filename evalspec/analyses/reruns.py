@@ -17,6 +17,7 @@ from evalspec.analyses.pooled_records import (
     pool_instabilities,
 )
 from evalspec.checks.audit import Found
+from evalspec.core.messages import Message
 from evalspec.inference.links import link_of
 from evalspec.inference.pooling import (
     Limits,
@@ -209,7 +210,7 @@ class Pooler:
         if len(lacking) == total:
             return why
         which = f"{len(lacking):,} of the {total:,} {self.over}s"
-        return f"There is no pooled {what}, because it is lacking in {which}. {why or ''}".strip()
+        return Message(f"There is no pooled {what}, because it is lacking in {which}.", why)
 
     def _centre(self, parts: Sequence[Centre]) -> dict[str, Any]:
         """Centres are pooled over imputations first, and then with each other."""
@@ -248,9 +249,11 @@ def _one_finding(some: Sequence[tuple[TaskPlan, Found]]) -> Found:
     tested = some[0][0].checks[findings[0].check].reads_outcome
     run, found = ordered[len(some) // 2 if tested else -1]
     n_flagged = sum(finding.status == "flagged" for finding in findings)
-    text = (
-        f" These figures are for {run.run_name}, which gave the {'median' if tested else 'worst'} "
-        f"result. The check flagged {n_flagged or 'none'} of the {len(some):,} analyses."
+    message = Message(
+        found.finding.message,
+        f"These figures are for {run.run_name}, which gave the {'median' if tested else 'worst'} "
+        "result.",
+        f"The check flagged {n_flagged or 'none'} of the {len(some):,} analyses.",
     )
-    update = {"message": found.finding.message + text}
+    update = {"message": message}
     return replace(found, finding=found.finding.model_copy(update=update))

@@ -10,6 +10,7 @@ from evalspec.analyses.claims.family import settle
 from evalspec.analyses.evaluation import Evaluation, TaskResults
 from evalspec.analyses.experiments.results import Experiments
 from evalspec.checks.registry import summarise
+from evalspec.core.messages import Message, advise
 from evalspec.core.prose import listing
 from evalspec.core.software import versions
 from evalspec.data.provenance import DataProvenance
@@ -96,7 +97,10 @@ def _below_chance(estimates: list[Estimate], plan: Plan) -> Iterator[StudyWarnin
     for task, names in models.items():
         yield StudyWarning(
             task=task,
-            message=f"Below chance: {listing(names)}. Check `direction`; a score is never flipped.",
+            message=Message(
+                f"Below chance: {listing(names)}.",
+                advise("Check `direction`; a score is never flipped."),
+            ),
         )
 
 

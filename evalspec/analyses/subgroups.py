@@ -10,10 +10,10 @@ from evalspec.analyses.calibration_plots import calibration_plots
 from evalspec.analyses.evaluation import Evaluation, record_key
 from evalspec.axes.subgroups import Grouping
 from evalspec.core.arrays import Ints
+from evalspec.core.messages import join_notes
 from evalspec.core.prose import listing
 from evalspec.inference.estimands import Estimand, Scope
 from evalspec.inference.gaps import correlations, gap
-from evalspec.inference.intervals import join_notes
 from evalspec.inference.outputs import Outputs
 from evalspec.inference.rows import HeldOut
 from evalspec.inference.sample import FEW_DELETIONS, Settings

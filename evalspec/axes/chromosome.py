@@ -8,6 +8,7 @@ import pyarrow as pa
 from evalspec.axes.axis import BoundAxis
 from evalspec.axes.group import named_groups
 from evalspec.axes.relation import Relation
+from evalspec.core.messages import Message
 from evalspec.core.prose import listing
 from evalspec.data.cells import Cells
 from evalspec.data.identifiers import NUMBERED_CHROMOSOMES, as_text, chromosome_name
@@ -30,8 +31,11 @@ def chromosome_relation(cells: Cells, similar: SimilarNames, warnings: list[str]
     if similar is None:
         read = listing(f"{number} as {name.upper()}" for number, name in codes.items())
         warnings.append(
-            f"Chromosomes are named both by number and by letter, so PLINK's codes were read: "
-            f"{read}. {IF_DIFFERENT}"
+            Message(
+                "Chromosomes are named both by number and by letter, so PLINK's codes were read: "
+                f"{read}.",
+                IF_DIFFERENT,
+            )
         )
     links = [[names.index(number), names.index(name)] for number, name in codes.items()]
     return replace(relation, links=np.array(links).T)

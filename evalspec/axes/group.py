@@ -10,6 +10,7 @@ import pyarrow.compute as pc
 
 from evalspec.axes.relation import Relation
 from evalspec.core.arrays import Ints
+from evalspec.core.messages import Message, advise, prefixed
 from evalspec.core.prose import count, listing, quote
 from evalspec.data.cells import Cells
 from evalspec.data.identifiers import (
@@ -66,14 +67,20 @@ def named_groups(
     where = f"Column{'s' * (len(columns) > 1)} {listing(quote(cells.name) for cells in columns)}"
     if not separator and similar != "different" and (separator := _separator(distinct)):
         warnings.append(
-            f"{where}: cells were read as lists of names separated by {quote(separator)}. Set the "
-            "axis's `separator` to confirm this, or `data.similar_names: different` to read each "
-            "cell as one name."
+            Message(
+                f"{where}: cells were read as lists of names separated by {quote(separator)}.",
+                advise(
+                    "Set the axis's `separator` to confirm this, or `data.similar_names: "
+                    "different` to read each cell as one name."
+                ),
+            )
         )
     elif not separator and pc.match_substring(distinct, ";").true_count > 0.1 * len(distinct):
         warnings.append(
-            f"{where}: cells with a semicolon were read as one name. If they list several names, "
-            'set the axis\'s `separator: ";"`.'
+            Message(
+                f"{where}: cells with a semicolon were read as one name.",
+                advise('If they list several names, set the axis\'s `separator: ";"`.'),
+            )
         )
     missing = [
         name for cells in columns for name in (cells.no_names if stratum else cells.missing_names)
@@ -84,17 +91,20 @@ def named_groups(
             f"{where}: {count(n_varied, 'name')} had more than one spelling, such as in letter "
             "case. The spellings of a name were treated as one group."
         )
-    warnings += [f"{where}: {note}" for note in _notes(relation, distinct, missing)]
+    warnings += [prefixed(f"{where}: ", note) for note in _notes(relation, distinct, missing)]
     if similar != "different" and (alike := similar_codes(forms)) is not None:
         first = np.unique(alike, return_index=True)[1][alike]
         links = np.array([first, np.arange(len(alike))])
         relation = replace(relation, links=links[:, links[0] != links[1]])
         if similar is None:
             warnings.append(
-                f"{where}: {count(relation.links.shape[1], 'name')} differed from another only in "
-                "leading zeros, punctuation, a prefix or a version number, and such names were "
-                f"treated as one group. If they are the same, set `data.similar_names: same`. "
-                f"{IF_DIFFERENT}"
+                Message(
+                    f"{where}: {count(relation.links.shape[1], 'name')} differed from another only "
+                    "in leading zeros, punctuation, a prefix or a version number, and such names "
+                    "were treated as one group.",
+                    advise("If they are the same, set `data.similar_names: same`."),
+                    IF_DIFFERENT,
+                )
             )
     return relation
 
@@ -184,12 +194,16 @@ def _notes(relation: Relation, distinct: pa.Array, missing: Sequence[str]) -> li
     absent = is_among(words, missing)
     if read := sorted(words.filter(absent & is_among(words, MISSING_WORDS)).to_pylist()):
         notes.append(
-            f"{listing(map(quote, read))} was read as a missing value. If it is the name of a "
-            "group, list it under `data.not_missing`."
+            Message(
+                f"{listing(map(quote, read))} was read as a missing value.",
+                advise("If it is the name of a group, list it under `data.not_missing`."),
+            )
         )
     if named := sorted(words.filter(~absent).to_pylist()):
         notes.append(
-            f"{listing(map(quote, named))} was read as the name of a group. If it marks a missing "
-            "value, list it under `data.missing`."
+            Message(
+                f"{listing(map(quote, named))} was read as the name of a group.",
+                advise("If it marks a missing value, list it under `data.missing`."),
+            )
         )
     return notes

@@ -10,6 +10,7 @@ import numpy as np
 from evalspec.axes.axis import BoundAxis, Similarity
 from evalspec.axes.relation import Relation
 from evalspec.core.errors import EvalspecError, Key, error
+from evalspec.core.messages import Message, advise
 from evalspec.core.prose import quote
 from evalspec.core.threads import Executor
 from evalspec.data.cells import Cells
@@ -35,9 +36,10 @@ def homology_axis(
     source = axis.clusters or axis.pairs
     meaning = f"{source.path} links their sequences" if source else "their sequences are homologs"
     if given and names_only:
-        note = (
+        note = Message(
             "The supplied clusters or pairs could not be verified, because the sequences are not "
-            "available. Supply them as `fasta`."
+            "available.",
+            advise("Supply them as `fasta`."),
         )
         return BoundAxis(meaning, given, note=note, homology=True)
 

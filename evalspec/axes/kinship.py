@@ -12,6 +12,7 @@ from evalspec.axes.group import named_groups
 from evalspec.axes.relation import Relation, components
 from evalspec.core.arrays import Floats, Ints, Mask
 from evalspec.core.errors import Key, error
+from evalspec.core.messages import Message, advise, join_notes
 from evalspec.core.prose import count, listing, quote
 from evalspec.data.cells import Cells, as_mask
 from evalspec.data.dataset import Dataset
@@ -93,7 +94,7 @@ def kinship_axis(axis: KinshipAxis, dataset: Dataset, folder: Path, key: Key) ->
     n, person = len(known), _numbers(listed, known, dataset, key)
     pairs = person.reshape(-1, 2).T
     assessed = np.bincount(pairs[:, ~np.isnan(kinship)].ravel(), minlength=n)[:n] > 0
-    links, notes = [pairs[:, kinship >= CUTOFFS[axis.degree]]], []
+    links, notes = [pairs[:, kinship >= CUTOFFS[axis.degree]]], list[str]()
     consistent = len(ambiguous) or not len(repeated)
     if consistent and all(pairs.between_families for pairs in read):
         if ours is not None:
@@ -109,9 +110,11 @@ def kinship_axis(axis: KinshipAxis, dataset: Dataset, folder: Path, key: Key) ->
         links.append(_within(person, family))
         if any(part.size for part in links[1:]):
             notes.append(
-                "The table has no pairs within families, so people with the same family ID were "
-                "treated as relatives. To use their measured kinship, add KING's .kin file to "
-                "`pairs`."
+                Message(
+                    "The table has no pairs within families, so people with the same family ID "
+                    "were treated as relatives.",
+                    advise("To use their measured kinship, add KING's .kin file to `pairs`."),
+                )
             )
     if not assessed.all():
         notes.insert(
@@ -126,7 +129,7 @@ def kinship_axis(axis: KinshipAxis, dataset: Dataset, folder: Path, key: Key) ->
         f"they are of one person, or of {_DEGREES[axis.degree]}",
         relation,
         dropped=dropped,
-        note=" ".join(notes) or None,
+        note=join_notes(*notes),
     )
 
 
@@ -144,9 +147,11 @@ def _numbers(listed: pa.Array, known: pa.Array, dataset: Dataset, key: Key) -> I
         )
     if similar is None and (unsure := int(np.count_nonzero(sure != possible))):
         dataset.provenance.warnings.append(
-            f"In the kinship table, {count(unsure, 'name')} matched a person of the data only "
-            f"after ignoring leading zeros or punctuation, and each was treated as that person. "
-            f"{IF_DIFFERENT}"
+            Message(
+                f"In the kinship table, {count(unsure, 'name')} matched a person of the data only "
+                "after ignoring leading zeros or punctuation, and each was treated as that person.",
+                IF_DIFFERENT,
+            )
         )
     found[found < 0] = len(known) + np.arange(np.count_nonzero(found < 0))
     numbers: Ints = found[encoded.indices.to_numpy()]

@@ -13,6 +13,7 @@ from evalspec.axes.axis import BoundAxis
 from evalspec.axes.relation import Relation, components
 from evalspec.core.arrays import Ints, Mask
 from evalspec.core.errors import Key, Place
+from evalspec.core.messages import Message, advise
 from evalspec.core.prose import listing
 from evalspec.data.cells import Cells, as_mask
 from evalspec.data.dataset import Dataset
@@ -51,9 +52,14 @@ def merge_shared_names(axes: Mapping[str, Axis], dataset: Dataset) -> dict[str, 
         columns = list(dict.fromkeys(single[name].column_list[0] for name in members))
         merged |= {name: single[name].model_copy(update={"column": columns}) for name in members}
         dataset.provenance.warnings.append(
-            f"The axes {listing(members)} have names in common, so a name was treated as the same "
-            f"in either column. Declare one axis with `column: [{', '.join(map(str, columns))}]`, "
-            "or set `data.similar_names: different` if the names coincide by chance."
+            Message(
+                f"The axes {listing(members)} have names in common, so a name was treated as the "
+                "same in either column.",
+                advise(
+                    f"Declare one axis with `column: [{', '.join(map(str, columns))}]`, or set "
+                    "`data.similar_names: different` if the names coincide by chance."
+                ),
+            )
         )
     return merged
 

@@ -12,6 +12,7 @@ from evalspec.axes.axis import BoundAxis
 from evalspec.axes.copies import Copies
 from evalspec.axes.subgroups import Grouping
 from evalspec.core.arrays import Floats, Ints, Mask
+from evalspec.core.messages import Message, advise
 from evalspec.core.prose import quote
 from evalspec.core.threads import thread_map
 from evalspec.core.weights import or_ones
@@ -29,10 +30,7 @@ if TYPE_CHECKING:
     from numpy.typing import NDArray
 
     from evalspec.checks.scores import Refits, Scoring
-if TYPE_CHECKING:
-    pass
-if TYPE_CHECKING:
-    pass
+
 # For a check that fits its own model on a split with no training rows.
 CROSS_FOLDS = 10
 
@@ -250,7 +248,9 @@ class Audit:
         """So that a check of some models does not pass for a check of all."""
         for model in self.models if declared else ():
             if model not in declared and not self.spec.entries[model].fitted:
-                yield self.cannot(f"The model's {what} not stated. Set `{key}`.", model=model)
+                yield self.cannot(
+                    Message(f"The model's {what} not stated.", advise(f"Set `{key}`.")), model=model
+                )
 
     def found(
         self,
@@ -291,7 +291,7 @@ class Audit:
             check=self.check,
             status="flagged" if flagged else "not_flagged",
             severity=severity if flagged else "info",
-            message=f"{message} {advice}".strip(),
+            message=Message(message, advice),
             accepted=next(filter(None, reasons), None) if flagged else None,
             **{key: v for key, v in fields.items() if not (isinstance(v, float) and np.isnan(v))},
         )

@@ -5,6 +5,7 @@ from typing import Literal
 
 from evalspec.checks.audit import Audit, Found
 from evalspec.checks.check import Check
+from evalspec.core.messages import Message, advise
 from evalspec.core.prose import listing
 from evalspec.models.lineage import drawn_from, inherited
 from evalspec.spec.leakage import OfModels
@@ -18,8 +19,10 @@ def run(audit: Audit) -> Iterator[Found]:
     selectors, entries = audit.spec.data.selected_by, audit.spec.entries
     if not selectors and not any(model.selected_on for model in entries.values()):
         yield from audit.lacking(
-            "The study does not state how the test set and the models were selected. "
-            "Set `data.selected_by`, or a model's `selected_on`.",
+            Message(
+                "The study does not state how the test set and the models were selected.",
+                advise("Set `data.selected_by`, or a model's `selected_on`."),
+            ),
             applicable=bool(entries),
         )
     for model in audit.models:

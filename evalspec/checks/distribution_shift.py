@@ -10,6 +10,7 @@ from evalspec.checks.check import Check
 from evalspec.checks.predictors import OnPredictors, numbers_of, predictors_of
 from evalspec.core import weights
 from evalspec.core.arrays import Floats, Ints, effective_number
+from evalspec.core.messages import Message, advise
 from evalspec.core.prose import count, listing
 from evalspec.spec.leakage import WithMargin
 from evalspec.splits.folds import TEST, TRAIN
@@ -29,7 +30,9 @@ class Variable(NamedTuple):
 
 def run(audit: Audit) -> Iterator[Found]:
     if not any(entry.kind == audit.check for entry in audit.spec.leakage):
-        message = "Distributions are compared on request. List this check under `leakage`."
+        message = Message(
+            "Distributions are compared on request.", advise("List this check under `leakage`.")
+        )
         yield from audit.lacking(message, applicable=False)
         return
     variables = list(_variables(audit))
@@ -65,9 +68,12 @@ def run(audit: Audit) -> Iterator[Found]:
     differed = listing(shifted, most=6) if shifted else "none"
     yield audit.found(
         bool(shifted),
-        f"Of {count(len(variables), 'variable')} compared, {differed} differed clearly in "
-        f"distribution between the training and test sets. The largest difference in "
-        f"proportions was {100 * distances[first]:.1f} percentage points, for {first}.",
+        Message(
+            f"Of {count(len(variables), 'variable')} compared, {differed} differed clearly in "
+            "distribution between the training and test sets.",
+            f"The largest difference in proportions was {100 * distances[first]:.1f} percentage "
+            f"points, for {first}.",
+        ),
         "info",
         value=distances[first],
         bound=float(bounds[first]),

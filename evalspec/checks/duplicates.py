@@ -19,6 +19,7 @@ from evalspec.checks.overlap import Overlap
 from evalspec.checks.predictors import OnPredictors, listed_predictors
 from evalspec.core.arrays import Floats, Ints, Mask
 from evalspec.core.errors import Key
+from evalspec.core.messages import Message, advise
 from evalspec.core.prose import listing
 from evalspec.data.cells import Cells
 from evalspec.metrics.folds import in_varying_folds
@@ -57,8 +58,11 @@ def run(audit: Audit) -> Iterator[Found]:
     undecided = copies and copies.n_coincident and _n_equal_across(audit) != 0
     if not identities and not (copies and (copies.n_surplus or not undecided)):
         yield audit.cannot(
-            f"{_coincidence(audit) or f'The {audit.noun} have no identifier.'} Duplicates could "
-            "therefore not be ruled out. Set `data.id`, or this check's `column`."
+            Message(
+                _coincidence(audit) or f"The {audit.noun} have no identifier.",
+                "Duplicates could therefore not be ruled out.",
+                advise("Set `data.id`, or this check's `column`."),
+            )
         )
         return
     conflicting = np.zeros(n, np.bool_)
@@ -101,7 +105,7 @@ def run(audit: Audit) -> Iterator[Found]:
     flagged = bool(sentences)
     yield audit.found(
         flagged,
-        " ".join([*(sentences or [_nothing_found(audit, identities)]), *_scope(audit)]),
+        Message(*(sentences or [_nothing_found(audit, identities)]), *_scope(audit)),
         max(grades, key=_GRADES.index),
         overlap.rows | conflicting | copied,
         **overlap.fields(audit.folds.tested, audit.dataset.outcome),
@@ -194,9 +198,10 @@ def _describe_copies(audit: Audit, copies: Copies) -> str:
         if copies.stacked > 1
         else "So many matches cannot be explained by chance."
     )
-    return (
+    return Message(
         f"Of {n:,} {audit.noun}, {only} {n - copies.n_surplus:,} are distinct records: the others "
-        f"repeat the {_record(audit, copies)} of one of these. {cause}"
+        f"repeat the {_record(audit, copies)} of one of these.",
+        cause,
     )
 
 
@@ -213,18 +218,18 @@ def _n_equal_across(audit: Audit) -> int | None:
 def _coincidence(audit: Audit) -> str:
     if not (copies := audit.copies) or not copies.n_coincident:
         return ""
+    chance = "Such matches can arise by chance or within groups."
     if (n := _n_equal_across(audit)) is not None:
         validates = any(VALIDATION in audit.folds.roles(k) for k in range(audit.folds.n_folds))
-        return (
+        return Message(
             f"For {n:,} of {audit.tested.sum():,} test {audit.noun}, the training "
-            f"{'or validation ' * validates}set has one with the same {_compared(copies)}."
-            + " Such matches can arise by chance or within groups."
-            * bool(n)
+            f"{'or validation ' * validates}set has one with the same {_compared(copies)}.",
+            chance * bool(n),
         )
-    return (
+    return Message(
         f"For {copies.n_coincident:,} of {len(audit.dataset):,} {audit.noun}, another has the same "
-        f"{_compared(copies)}, counting missing values as equal. Such matches can arise by chance "
-        "or within groups."
+        f"{_compared(copies)}, counting missing values as equal.",
+        chance,
     )
 
 
@@ -243,9 +248,9 @@ def _nothing_found(audit: Audit, identities: dict[str, Ints]) -> str:
     elif copies and not copies.n_coincident:
         sentences.append(f"No two {audit.noun} have the same {_compared(copies)}.")
     if coincidence := _coincidence(audit):
-        possible = " Copies under different identifiers remain possible."
-        sentences.append(coincidence + possible * (_n_equal_across(audit) != 0))
-    return " ".join(sentences)
+        possible = "Copies under different identifiers remain possible."
+        sentences += [coincidence, possible * (_n_equal_across(audit) != 0)]
+    return Message(*sentences)
 
 
 def _scope(audit: Audit) -> Iterator[str]:

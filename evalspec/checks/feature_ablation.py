@@ -6,6 +6,7 @@ from typing import Literal
 from evalspec.checks.audit import Audit, Found
 from evalspec.checks.check import Check, Workload
 from evalspec.checks.suspects import NONE_SUSPECTED, SuspectFeatures, declared, judged
+from evalspec.core.messages import Message, advise
 from evalspec.models.lineage import features_without
 
 PROPORTION = 0.5
@@ -22,7 +23,8 @@ def run(audit: Audit) -> Iterator[Found]:
         refits = {model: audit.refits.without(model, columns) for model in audit.models}
         if audit.primary and all(score is None for score in refits.values()):
             yield audit.cannot(
-                f"No fitted model uses {name}. Check this entry's `features`.", axis=name
+                Message(f"No fitted model uses {name}.", advise("Check this entry's `features`.")),
+                axis=name,
             )
         for model, score in refits.items():
             if score is not None:

@@ -11,6 +11,7 @@ from evalspec.checks.audit import Audit, Found, Marks, time_axis
 from evalspec.checks.check import Check
 from evalspec.checks.wording import count_of
 from evalspec.core.errors import Key, Problems, error
+from evalspec.core.messages import Message, advise
 from evalspec.core.prose import quote
 from evalspec.data.dates import Times, read_times
 from evalspec.models.context import Context
@@ -39,8 +40,10 @@ class FeatureDates(CheckOptions):
 def run(audit: Audit) -> Iterator[Found]:
     if not audit.evidence:
         yield from audit.lacking(
-            "The study does not state when the predictors were measured. Give this check `dates` "
-            "and `prediction_time`.",
+            Message(
+                "The study does not state when the predictors were measured.",
+                advise("Give this check `dates` and `prediction_time`."),
+            ),
             applicable=time_axis(audit.context) is not None,
         )
     for column, marks in audit.evidence.items() if audit.primary else ():
@@ -48,24 +51,28 @@ def run(audit: Audit) -> Iterator[Found]:
         same_day = np.zeros_like(late) if marks.undecided is None else marks.undecided
         message = f"For {count_of(audit, late & tested)}, {column} is after the time of prediction."
         if others := int((late & ~tested).sum()):
-            message += f" This also holds for {others:,} outside the test set."
+            message = Message(message, f"This also holds for {others:,} outside the test set.")
         reasons = {
             f"{column} or the time of prediction is missing": ~(late | marks.no | same_day),
             f"{column} is on the day of prediction and one of the two has no time of day": same_day,
         }
-        unchecked = " ".join(
+        unchecked = [
             f"For {rows.sum():,} of {len(rows):,} {audit.noun} the order cannot be checked, "
             f"because {reason}."
             for reason, rows in reasons.items()
             if rows.any()
-        )
+        ]
         if not late.any() and (same_day.any() or not marks.no.any()):
-            yield audit.cannot(unchecked, axis=column)
+            yield audit.cannot(Message(*unchecked), axis=column)
             continue
-        message = f"{message} {unchecked}".strip()
         harm, fields = wording.exposure(audit, model, late, ~late, "without them")
         yield audit.found(
-            bool(late.any()), message + harm, "violation", late, axis=column, **fields
+            bool(late.any()),
+            Message(message, *unchecked, harm),
+            "violation",
+            late,
+            axis=column,
+            **fields,
         )
 
 

@@ -11,10 +11,11 @@ from evalspec.checks.check import Check
 from evalspec.checks.overlap import Overlap
 from evalspec.checks.wording import TOO_FEW
 from evalspec.core.arrays import Ints, Mask
+from evalspec.core.messages import Message, advise
 from evalspec.spec.leakage import OnAxis, WithMargin
 
 MARGIN = 0.05
-NO_GROUPS = "No groups are declared. Declare any under `axes`."
+NO_GROUPS = Message("No groups are declared.", advise("Declare any under `axes`."))
 
 
 class GroupPrior(OnAxis, WithMargin):
@@ -51,10 +52,11 @@ def run(audit: Audit) -> Iterator[Found]:
         )
         yield audit.found(
             estimate.lower > audit.margin(MARGIN, name),
-            f"The mean outcome of the {source} {audit.noun} with the same {label}, used as the "
-            f"only predictor, gave a test {scoring.metric} of {scoring.show(estimate)}."
-            + " This does not affect the results, which are all within such groups."
-            * harmless,
+            Message(
+                f"The mean outcome of the {source} {audit.noun} with the same {label}, used as the "
+                f"only predictor, gave a test {scoring.metric} of {scoring.show(estimate)}.",
+                "This does not affect the results, which are all within such groups." * harmless,
+            ),
             "info" if harmless or (audit.random and not audit.primary) else "warning",
             axis=name,
             **scoring.estimate(estimate),
@@ -70,8 +72,10 @@ CHECK = Check(
     title="Prediction from group membership",
     leakage="feature",
     problem="group membership alone predicts the outcome",
-    advice="A model could reach this performance by recognising the group alone (type 2 "
-    "circularity). Split `by` the group, or add a metric `within` it.",
+    advice=Message(
+        "A model could reach this performance by recognising the group alone (type 2 circularity).",
+        advise("Split `by` the group, or add a metric `within` it."),
+    ),
     options=GroupPrior,
     run=run,
 )

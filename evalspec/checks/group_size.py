@@ -11,6 +11,7 @@ from evalspec.checks.audit import Audit, Found
 from evalspec.checks.check import Check
 from evalspec.checks.group_prior import NO_GROUPS, group_axes
 from evalspec.checks.wording import TOO_FEW
+from evalspec.core.messages import Message, advise
 from evalspec.spec.leakage import OnAxis, WithMargin
 
 MARGIN = 0.05
@@ -56,9 +57,14 @@ CHECK = Check(
     title="Prediction from group size",
     leakage="benchmark",
     problem="the size of a group predicts the outcome",
-    advice="This needs no training, and can reflect how the data were collected or how negative "
-    "examples were generated. Compare models with a baseline of `kind: group_size`, or add a "
-    "metric `within` the groups.",
+    advice=Message(
+        "This needs no training, and can reflect how the data were collected or how negative "
+        "examples were generated.",
+        advise(
+            "Compare models with a baseline of `kind: group_size`, or add a metric `within` the "
+            "groups."
+        ),
+    ),
     options=GroupSize,
     run=run,
 )

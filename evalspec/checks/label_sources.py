@@ -6,6 +6,7 @@ from typing import Any, Literal
 from evalspec.checks import wording
 from evalspec.checks.audit import Audit, Found, Marks
 from evalspec.checks.check import Check
+from evalspec.core.messages import Message, advise
 from evalspec.core.prose import listing
 from evalspec.models.context import Context
 from evalspec.models.lineage import drawn_from
@@ -26,8 +27,10 @@ def run(audit: Audit) -> Iterator[Found]:
     sources, informed = audit.spec.data.outcome.informed_by, audit.evidence
     if not sources and not informed:
         yield from audit.lacking(
-            "The study does not state what information was used to assign the outcome. "
-            "Set `outcome.informed_by` or `informed_flag`.",
+            Message(
+                "The study does not state what information was used to assign the outcome.",
+                advise("Set `outcome.informed_by` or `informed_flag`."),
+            ),
             applicable=bool(audit.spec.entries),
         )
         return
@@ -56,7 +59,7 @@ def run(audit: Audit) -> Iterator[Found]:
                 )
                 continue
         rows = informed.yes & audit.folds.tested if informed else None
-        yield audit.found(flagged, " ".join(sentences), rows=rows, model=model, **fields)
+        yield audit.found(flagged, Message(*sentences), rows=rows, model=model, **fields)
 
 
 def prepare(context: Context) -> Marks | None:

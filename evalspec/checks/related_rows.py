@@ -14,6 +14,7 @@ from evalspec.checks.check import Check
 from evalspec.checks.overlap import Overlap
 from evalspec.checks.wording import count_of
 from evalspec.core.arrays import Mask
+from evalspec.core.messages import Message, advise
 from evalspec.results.records import Severity
 from evalspec.spec.leakage import OnAxis
 
@@ -25,17 +26,23 @@ class RelatedRows(OnAxis):
 def run(audit: Audit) -> Iterator[Found]:
     if not audit.axes:
         yield audit.cannot(
-            f"The study declares no grouping of its {audit.noun}, such as by patient, centre or "
-            "gene. Declare any under `axes`.",
+            Message(
+                f"The study declares no grouping of its {audit.noun}, such as by patient, centre "
+                "or gene.",
+                advise("Declare any under `axes`."),
+            ),
             applicable=audit.has_training_rows,
         )
     for name, axis in audit.axes.items():
         label = audit.axis_label(name)
         if axis.homology and not axis.similarity and name in audit.by:
-            yield audit.cannot(f"The split follows {label}. {axis.note}", axis=name)
+            yield audit.cannot(Message(f"The split follows {label}.", axis.note), axis=name)
             continue
         if not audit.has_training_rows:
-            message = "The training set is not among the data. If it is known, add it with `given`."
+            message = Message(
+                "The training set is not among the data.",
+                advise("If it is known, add it with `given`."),
+            )
             yield audit.cannot(message, axis=name, applicable=audit.has_external_model)
             continue
         overlap = Overlap.of(audit.folds, partial(_related_to, axis))
@@ -50,7 +57,7 @@ def run(audit: Audit) -> Iterator[Found]:
             sentences.append(_consequence(audit, name, severity))
         yield audit.found(
             bool(overlap.rows.any()),
-            " ".join(sentences),
+            Message(*sentences),
             severity,
             overlap.rows,
             axis=name,
@@ -104,13 +111,13 @@ def _consequence(audit: Audit, name: str, severity: Severity) -> str:
     if axis.times:
         return "The test set is therefore not strictly later than the training set."
     if name in audit.by and axis.measured is not axis.relation:
-        return (
-            "The supplied clusters or pairs miss these homologs. "
-            "To split by alignment, remove `clusters` or `pairs`."
+        return Message(
+            "The supplied clusters or pairs miss these homologs.",
+            advise("To split by alignment, remove `clusters` or `pairs`."),
         )
-    remedy = "" if name in audit.by else f" {_remedy(audit, name)}"
-    return (
-        f"Performance on them can overstate performance for a new {audit.axis_label(name)}.{remedy}"
+    return Message(
+        f"Performance on them can overstate performance for a new {audit.axis_label(name)}.",
+        None if name in audit.by else advise(_remedy(audit, name)),
     )
 
 

@@ -9,6 +9,7 @@ from evalspec.checks import wording
 from evalspec.checks.audit import Audit, Found
 from evalspec.checks.check import Check, Workload
 from evalspec.checks.wording import TOO_FEW
+from evalspec.core.messages import Message, advise
 from evalspec.spec.fitted import PythonModel
 from evalspec.spec.leakage import OfModels, WithMargin
 
@@ -27,7 +28,10 @@ def run(audit: Audit) -> Iterator[Found]:
     scoring, entries = audit.scoring, audit.spec.entries
     if not any(audit.spec.check_entries(ShuffledLabels)):
         yield from audit.lacking(
-            "Refitting on permuted outcomes was not requested. Request it under `leakage`.",
+            Message(
+                "Refitting on permuted outcomes was not requested.",
+                advise("Request it under `leakage`."),
+            ),
             applicable=any(isinstance(model, PythonModel) for model in entries.values()),
         )
         return

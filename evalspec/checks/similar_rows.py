@@ -11,6 +11,7 @@ from evalspec.checks.audit import Audit, Found
 from evalspec.checks.check import Check
 from evalspec.checks.overlap import counts_by_class
 from evalspec.checks.predictors import IMPRECISE, OnPredictors, measurements, predictors_of, some_of
+from evalspec.core.messages import Message, advise
 from evalspec.splits.folds import TRAIN
 
 
@@ -20,10 +21,14 @@ class SimilarRows(OnPredictors):
 
 def run(audit: Audit) -> Iterator[Found]:
     if not any(audit.spec.check_entries(SimilarRows)):
-        message = "Near copies are sought on request. List this check under `leakage`."
+        message = Message(
+            "Near copies are sought on request.", advise("List this check under `leakage`.")
+        )
         yield from audit.lacking(message, applicable=False)
     elif audit.folds.n_folds > 1 or not len(audit.folds.rows(0, TRAIN)):
-        yield audit.cannot("This split has no single training set. Use a hold-out `test`.")
+        yield audit.cannot(
+            Message("This split has no single training set.", advise("Use a hold-out `test`."))
+        )
     else:
         yield _examine(audit)
 
@@ -42,9 +47,13 @@ def _examine(audit: Audit) -> Found:
     examined[rows[asked]], near[rows[asked[found]]] = True, True
     return audit.found(
         flagged,
-        f"Of {len(asked):,} test {audit.noun} that were examined, {'at least ' * flagged}{n:,} had "
-        f"an exact or near copy in the training set, judged by {values.shape[1]:,} numeric "
-        "predictors." + " That is within chance." * bool(n and not flagged),
+        Message(
+            f"Of {len(asked):,} test {audit.noun} that were examined, {'at least ' * flagged}{n:,} "
+            "had "
+            f"an exact or near copy in the training set, judged by {values.shape[1]:,} numeric "
+            "predictors.",
+            "That is within chance." * bool(n and not flagged),
+        ),
         rows=near,
         value=n / len(asked),
         n=n,

@@ -11,6 +11,7 @@ import numpy as np
 from evalspec.checks.audit import Audit, Found
 from evalspec.checks.check import Check
 from evalspec.checks.wording import TOO_FEW
+from evalspec.core.messages import Message, advise
 from evalspec.core.prose import count, listing
 from evalspec.core.threads import thread_map, threads_for
 from evalspec.data.identifiers import codes_of
@@ -40,7 +41,10 @@ class SingleFeature(OfModels, WithMargin):
 def run(audit: Audit) -> Iterator[Found]:
     if not any(_columns(audit, model) for model in audit.spec.entries):
         yield from audit.lacking(
-            "No model was fitted on predictors in this study. They are a model's `features`.",
+            Message(
+                "No model was fitted on predictors in this study.",
+                advise("They are a model's `features`."),
+            ),
             applicable=False,
         )
     targets = _targets(audit.scoring)
@@ -62,7 +66,8 @@ def run(audit: Audit) -> Iterator[Found]:
             f"{scoring.show(estimates[best])}."
         )
         if others := [name for name in leaking if name != best]:
-            message += f" The threshold for this check was also exceeded by {listing(others)}."
+            also = f"The threshold for this check was also exceeded by {listing(others)}."
+            message = Message(message, also)
         return audit.found(bool(leaking), message, model=model, **scoring.estimate(estimates[best]))
 
     for model in audit.models:
@@ -147,8 +152,10 @@ CHECK = Check(
     title="Proxy for the outcome",
     leakage="feature",
     problem="a single predictor almost determines the outcome",
-    advice="Such a predictor may be a copy or a consequence of the outcome. Check how it was "
-    "recorded, and measure its contribution with `feature_ablation`.",
+    advice=Message(
+        "Such a predictor may be a copy or a consequence of the outcome.",
+        advise("Check how it was recorded, and measure its contribution with `feature_ablation`."),
+    ),
     options=SingleFeature,
     run=run,
 )

@@ -9,6 +9,7 @@ from pydantic import Field
 from evalspec.checks.audit import Audit, Found
 from evalspec.checks.check import Check
 from evalspec.core.arrays import Ints
+from evalspec.core.messages import Message, advise
 from evalspec.spec.leakage import OnAxis
 
 
@@ -21,7 +22,9 @@ class SourceCohort(OnAxis):
 def run(audit: Audit) -> Iterator[Found]:
     entries = [entry for _, entry in audit.spec.check_entries(SourceCohort)]
     if not entries:
-        message = "The size of the source cohort was not stated. Give it as this check's `n`."
+        message = Message(
+            "The size of the source cohort was not stated.", advise("Give it as this check's `n`.")
+        )
         yield from audit.lacking(message, applicable=False)
     first = audit.spec.split_names[0]
     yield from (
@@ -34,11 +37,15 @@ def _compare(audit: Audit, entry: SourceCohort) -> Found:
     record: Ints = np.arange(len(audit.dataset))
     if entry.axis:
         if entry.axis not in audit.axes or audit.axes[entry.axis].times:
-            return audit.cannot(f"{entry.axis} has no groups to count. Name a group `axis`.")
+            return audit.cannot(
+                Message(f"{entry.axis} has no groups to count.", advise("Name a group `axis`."))
+            )
         noun = f"groups of {audit.axis_label(entry.axis)}"
         record = audit.axes[entry.axis].relation.group_of_rows()
     if entry.events is not None and outcome.n_positive is None:
-        return audit.cannot("The outcome has no events to count. Remove `events`.")
+        return audit.cannot(
+            Message("The outcome has no events to count.", advise("Remove `events`."))
+        )
 
     sizes = [(noun, entry.n, record >= 0)]
     if entry.events is not None:
@@ -63,7 +70,7 @@ def _compare(audit: Audit, entry: SourceCohort) -> Found:
         )
     return audit.found(
         surplus > 0,
-        " ".join(sentences),
+        Message(*sentences),
         "violation" if tested_surplus else "warning",
         axis=entry.axis,
         value=len(np.unique(record[record >= 0])) / entry.n,

@@ -6,6 +6,7 @@ from typing import Literal
 from evalspec.checks import wording
 from evalspec.checks.audit import Audit, Found
 from evalspec.checks.check import Check
+from evalspec.core.messages import Message, advise
 from evalspec.spec.leakage import OfModels, WithMargin
 
 MARGIN = 0.05
@@ -26,8 +27,10 @@ def run(audit: Audit) -> Iterator[Found]:
     ]
     if not pairs:
         yield from audit.lacking(
-            "No model was evaluated on both a random split and a grouped or temporal one. "
-            "Add both under `splits`.",
+            Message(
+                "No model was evaluated on both a random split and a grouped or temporal one.",
+                advise("Add both under `splits`."),
+            ),
             # Where the split is already the stricter one, its result is not in doubt.
             applicable=audit.trained and audit.random and bool(audit.axes),
         )

@@ -9,13 +9,16 @@ from pydantic import Field
 from evalspec.checks import wording
 from evalspec.checks.audit import Audit, Found
 from evalspec.checks.wording import TOO_FEW
+from evalspec.core.messages import Message, advise
 from evalspec.spec.block import Texts
 from evalspec.spec.leakage import OfModels, WithMargin
 
 if TYPE_CHECKING:
     from evalspec.inference.discrimination import Discrimination
 
-NONE_SUSPECTED = "No predictor was named as a possible leak. Name any in this check's `features`."
+NONE_SUSPECTED = Message(
+    "No predictor was named as a possible leak.", advise("Name any in this check's `features`.")
+)
 
 
 class SuspectFeatures(OfModels, WithMargin):

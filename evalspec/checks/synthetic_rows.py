@@ -13,6 +13,7 @@ from evalspec.checks.audit import Audit, Found
 from evalspec.checks.check import Check
 from evalspec.checks.overlap import counts_by_class
 from evalspec.checks.predictors import IMPRECISE, OnPredictors, measurements, predictors_of, some_of
+from evalspec.core.messages import Message, advise
 
 # Unless the spec names this check, fewer rows are examined, and none of a larger table.
 THRIFT, MAX_ROWS = 8, 50_000
@@ -27,10 +28,14 @@ class SyntheticRows(OnPredictors):
 def run(audit: Audit) -> Iterator[Found]:
     requested = any(audit.spec.check_entries(SyntheticRows))
     if not (names := predictors_of(audit, SyntheticRows)):
-        message = "No predictors are declared. Name any in this check's `features`."
+        message = Message(
+            "No predictors are declared.", advise("Name any in this check's `features`.")
+        )
         yield from audit.lacking(message, applicable=requested)
     elif len(audit.dataset) > MAX_ROWS and not requested:
-        message = "A table this large is searched on request. List this check under `leakage`."
+        message = Message(
+            "A table this large is searched on request.", advise("List this check under `leakage`.")
+        )
         yield from audit.lacking(message, applicable=False)
     elif audit.tests_new_rows:
         yield _examine(audit, names, requested)
@@ -58,7 +63,7 @@ def _examine(audit: Audit, names: list[str], requested: bool) -> Found:
     spares_a_class = any(not some and size >= MIN_CLASS for some, size in by_class.values())
     return audit.found(
         flagged,
-        message + " That is within chance." * bool(n and not flagged),
+        Message(message, "That is within chance." * bool(n and not flagged)),
         "violation" if spares_a_class and audit.primary else "warning",
         synthetic,
         value=n / len(asked),

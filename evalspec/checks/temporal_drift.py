@@ -8,6 +8,7 @@ import numpy as np
 from evalspec.checks import wording
 from evalspec.checks.audit import Audit, Found, time_axis
 from evalspec.checks.check import Check
+from evalspec.core.messages import Message, advise
 from evalspec.data.dates import show_cut
 from evalspec.spec.leakage import OfModels, WithMargin
 
@@ -21,7 +22,9 @@ class TemporalDrift(OfModels, WithMargin):
 def run(audit: Audit) -> Iterator[Found]:
     if not (axis := time_axis(audit.context)):
         yield from audit.lacking(
-            "The study declares no dates. Declare any as an axis with `kind: time`.",
+            Message(
+                "The study declares no dates.", advise("Declare any as an axis with `kind: time`.")
+            ),
             applicable=False,
         )
         return

@@ -13,6 +13,7 @@ from evalspec.checks.check import Check
 from evalspec.checks.wording import count_of
 from evalspec.core.arrays import Floats
 from evalspec.core.errors import Key, Problems, error
+from evalspec.core.messages import Message, advise
 from evalspec.core.prose import quote
 from evalspec.data.dates import Times, read_moment
 from evalspec.models.context import Context
@@ -30,8 +31,11 @@ def run(audit: Audit) -> Iterator[Found]:
     if not audit.evidence:
         declared = any(model.trained_until for model in audit.spec.entries.values())
         yield from audit.lacking(
-            "The test dates could not be compared with the date up to which each model was "
-            "trained. Set the model's `trained_until`, and declare an axis with `kind: time`.",
+            Message(
+                "The test dates could not be compared with the date up to which each model was "
+                "trained.",
+                advise("Set the model's `trained_until`, and declare an axis with `kind: time`."),
+            ),
             applicable=declared or (audit.has_external_model and axis is not None),
         )
     yield from audit.undeclared(audit.evidence, "training cutoff is", "trained_until")
@@ -43,12 +47,12 @@ def run(audit: Audit) -> Iterator[Found]:
             f"{audit.label(model)} ({marks.source})."
         )
         if (undated := audit.folds.tested & ~marks.yes & ~marks.no).any():
-            message += " " + wording.unchecked(audit, undated, "the date is missing")
+            message = Message(message, wording.unchecked(audit, undated, "the date is missing"))
         harm, fields = wording.exposure(audit, model, early, marks.no, "after the cutoff")
         # An earlier label need not have been seen, but it breaks a split by time.
         severity: Severity = "violation" if audit.primary and axis[0] in audit.by else "warning"
         fields |= {"model": model, "axis": axis[0]}
-        yield audit.found(bool(early.any()), message + harm, severity, early, **fields)
+        yield audit.found(bool(early.any()), Message(message, harm), severity, early, **fields)
 
 
 def prepare(context: Context) -> dict[str, Marks]:

@@ -12,6 +12,7 @@ from evalspec.checks.audit import Audit, Found, Marks, figure
 from evalspec.checks.check import Check
 from evalspec.checks.wording import count_of
 from evalspec.core.errors import Key, Problems, error
+from evalspec.core.messages import Message, advise
 from evalspec.core.prose import listing
 from evalspec.data.id_lists import listed_rows
 from evalspec.data.keys import IF_DIFFERENT
@@ -31,8 +32,11 @@ class TrainingOverlap(OfModels):
 def run(audit: Audit) -> Iterator[Found]:
     if not audit.evidence:
         yield from audit.lacking(
-            "The training data of the models were not available for comparison with the test set. "
-            "Give each model's `trained_on`.",
+            Message(
+                "The training data of the models were not available for comparison with the test "
+                "set.",
+                advise("Give each model's `trained_on`."),
+            ),
             applicable=audit.has_external_model,
         )
     yield from audit.undeclared(audit.evidence, "training data are", "trained_on")
@@ -42,28 +46,33 @@ def run(audit: Audit) -> Iterator[Found]:
         possible = tested & (False if marks.undecided is None else marks.undecided)
         if marks.doubt and not (seen | possible).any():
             yield audit.cannot(
-                f"{marks.doubt} None matched with or without it, but the two may be numbered "
-                f"differently. {IF_DIFFERENT}",
+                Message(
+                    marks.doubt,
+                    "None matched with or without it, but the two may be numbered differently.",
+                    IF_DIFFERENT,
+                ),
                 model=model,
             )
             continue
-        message = (
+        sentences = [
             f"For {count_of(audit, seen)}, there is a match in the training data of "
             f"{audit.label(model)}, {marks.source}."
-        )
+        ]
         if possible.any():
-            message += (
-                f" For {count_of(audit, possible)}, the training data hold an identifier that is "
+            sentences.append(
+                f"For {count_of(audit, possible)}, the training data hold an identifier that is "
                 "written differently but may be the same."
             )
         if (unchecked := tested & ~(marks.yes | marks.no | possible)).any():
-            message += " " + wording.unchecked(
-                audit, unchecked, "the sequence or position is missing"
+            sentences.append(
+                wording.unchecked(audit, unchecked, "the sequence or position is missing")
             )
         harm, fields = wording.exposure(audit, model, seen, marks.no, "without them")
+        if seen.any():
+            sentences += [harm, _beyond_reference(audit, model, marks)]
         yield audit.found(
             bool((seen | possible).any()),
-            message + (harm + _beyond_reference(audit, model, marks) if seen.any() else ""),
+            Message(*sentences),
             "violation" if audit.primary and seen.any() else "warning",
             seen | possible,
             model=model,
@@ -89,12 +98,12 @@ def _beyond_reference(audit: Audit, model: str, marks: Marks) -> str:
     if not (excess := own - other).known:
         return ""
     verdict = "suggests memorisation" if excess.lower > 0 else "is no evidence of memorisation"
-    return (
-        f" The difference in {scoring.metric} between matched and unmatched {audit.noun} was "
+    return Message(
+        f"The difference in {scoring.metric} between matched and unmatched {audit.noun} was "
         f"{figure(own.value)} for {audit.label(model)} and {figure(other.value)} for "
-        f"{audit.label(reference)}, which is assumed to have been trained on neither. The excess "
-        f"of {figure(excess.value)} (one-sided {100 * (1 - excess.alpha):.4g}% lower bound "
-        f"{figure(excess.lower)}) {verdict}."
+        f"{audit.label(reference)}, which is assumed to have been trained on neither.",
+        f"The excess of {figure(excess.value)} (one-sided {100 * (1 - excess.alpha):.4g}% lower "
+        f"bound {figure(excess.lower)}) {verdict}.",
     )
 
 
@@ -136,7 +145,7 @@ def _seen(files: list[tuple[Key, File]], context: Context) -> Marks:
         np.logical_and.reduce([part.no for part in parts]),
         listing(dict.fromkeys(part.source for part in parts)),
         np.logical_or.reduce(possible) if possible else None,
-        " ".join(part.doubt for part in parts if part.doubt),
+        Message(*(part.doubt for part in parts)),
     )
 
 

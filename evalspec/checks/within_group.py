@@ -11,6 +11,7 @@ from evalspec.checks.audit import Audit, Found
 from evalspec.checks.check import Check
 from evalspec.core.arrays import Ints
 from evalspec.core.errors import Key
+from evalspec.core.messages import Message, advise
 from evalspec.models.categories import strata_of
 from evalspec.models.context import Context
 from evalspec.models.lineage import drawn_from
@@ -59,8 +60,10 @@ def run(audit: Audit) -> Iterator[Found]:
     }
     if not any(examined.values()):
         yield from audit.lacking(
-            "No grouping other than the predictors is declared. Declare any under `axes`, or give "
-            "this check `by`.",
+            Message(
+                "No grouping other than the predictors is declared.",
+                advise("Declare any under `axes`, or give this check `by`."),
+            ),
             applicable=False,
         )
 
@@ -118,8 +121,10 @@ CHECK = Check(
     title="Confounding by group",
     leakage="feature",
     problem="discrimination is lower within groups than overall",
-    advice="Part of the overall discrimination therefore comes from differences between the "
-    "groups. Report performance within them too, as `subgroups` or with `within`.",
+    advice=Message(
+        "Part of the overall discrimination therefore comes from differences between the groups.",
+        advise("Report performance within them too, as `subgroups` or with `within`."),
+    ),
     sides=("Overall", "Within groups"),
     routine=True,
     prepare=prepare,

@@ -9,11 +9,11 @@ import numpy as np
 from evalspec.checks.audit import Audit, Found
 from evalspec.checks.overlap import Overlap
 from evalspec.core.arrays import Mask
+from evalspec.core.messages import Message
 
 if TYPE_CHECKING:
     from evalspec.inference.discrimination import Discrimination
-if TYPE_CHECKING:
-    from evalspec.inference.discrimination import Discrimination
+
 
 TOO_FEW = "There are too few observations, events or independent clusters for this check."
 
@@ -34,9 +34,9 @@ def _harm(audit: Audit, model: str, clean: Mask, which: str) -> tuple[str, dict[
         return "", {}
     scored = scoring.of(audit.split, model)
     if not (scored.rows & ~clean).any():
-        return f" {label} has no prediction for any of them.", {}
+        return f"{label} has no prediction for any of them.", {}
     n, held = (np.count_nonzero(rows & ~clean) for rows in (scored.rows, scored.tested))
-    part = f" {label} has a prediction for {n:,} of them." if n < held else ""
+    part = f"{label} has a prediction for {n:,} of them." if n < held else ""
     whole, rest = scored.whole, scored.measure(clean)
     sentence = (
         f"The {scoring.metric} of {label} was {scoring.show(whole)} in the whole test set, and "
@@ -44,7 +44,7 @@ def _harm(audit: Audit, model: str, clean: Mask, which: str) -> tuple[str, dict[
         if rest.known
         else f"Too few {audit.noun} remain to estimate the {scoring.metric} of {label} {which}."
     )
-    return f"{part} {sentence}", scoring.sides(whole, rest)
+    return Message(part, sentence), scoring.sides(whole, rest)
 
 
 def contrast(
@@ -97,15 +97,16 @@ def unchecked(audit: Audit, rows: Mask, reason: str) -> str:
 def overlapping(audit: Audit, overlap: Overlap, match: str) -> str:
     """`match` completes "the training set has one with"."""
     if overlap.validation.any() and not overlap.training.any():
-        return (
-            f"For {count_of(audit, overlap.validation)}, the validation set has one with "
-            f"{match}, which can bias model selection but not fitting. None of the test "
-            f"{audit.noun} has such a match in the training set."
+        return Message(
+            f"For {count_of(audit, overlap.validation)}, the validation set has one with {match}, "
+            "which can bias model selection but not fitting.",
+            f"None of the test {audit.noun} has such a match in the training set.",
         )
     text = f"For {count_of(audit, overlap.training)}, the training set has one with {match}."
     if overlap.validation.any():
-        text += (
-            f" For {count_of(audit, overlap.validation)}, only the validation set has one, which "
-            "can bias model selection but not fitting."
+        return Message(
+            text,
+            f"For {count_of(audit, overlap.validation)}, only the validation set has one, which "
+            "can bias model selection but not fitting.",
         )
     return text

@@ -10,6 +10,7 @@ import pyarrow.compute as pc
 
 from evalspec.core.arrays import Floats, Ints, Mask
 from evalspec.core.errors import Key, error
+from evalspec.core.messages import Message, advise
 from evalspec.core.prose import count, listing, quote
 from evalspec.core.threads import Executor
 from evalspec.core.weights import rescaled
@@ -211,9 +212,11 @@ def select_rows(
             by_content = _by_content(same_id, [column(name).take(order) for name in columns])
             order, same_id = order[by_content], same_id[by_content]
             provenance.warnings.append(
-                f"{_repeats(same_id, column(data.id[0]).take(order), 'repeat')} Confidence "
-                "intervals treat the copies as one cluster. If they are different observations, "
-                "add columns to `data.id`."
+                Message(
+                    _repeats(same_id, column(data.id[0]).take(order), "repeat"),
+                    "Confidence intervals treat the copies as one cluster.",
+                    advise("If they are different observations, add columns to `data.id`."),
+                )
             )
         similar_id = same_id
         alike = None if data.similar_names == "different" else similar_codes(encoded.dictionary)
@@ -226,9 +229,12 @@ def select_rows(
             else:
                 firsts = order[np.unique(same_id, return_index=True)[1]]
                 provenance.warnings.append(
-                    f"{_repeats(alike, column(data.id[0]).take(firsts), 'resemble')} They differ "
-                    "only in leading zeros, punctuation, a prefix or a version number, and the "
-                    f"check for duplicates treats them as equal. {IF_DIFFERENT}"
+                    Message(
+                        _repeats(alike, column(data.id[0]).take(firsts), "resemble"),
+                        "They differ only in leading zeros, punctuation, a prefix or a version "
+                        "number, and the check for duplicates treats them as equal.",
+                        IF_DIFFERENT,
+                    )
                 )
         del ids, encoded
         release_memory()

@@ -8,6 +8,7 @@ import numpy as np
 
 from evalspec.core.arrays import Floats, Mask
 from evalspec.core.errors import Key, error
+from evalspec.core.messages import Message, advise
 from evalspec.core.prose import count, quote
 from evalspec.data.cells import Cells
 from evalspec.data.dates import read_times
@@ -92,10 +93,11 @@ def check_horizons(outcome: TimeToEvent, horizons: Sequence[float], key: Key) ->
     if not len(events):
         raise error("no observation has the event. Check which status denotes it.", key)
     if outcome.has_competing_risks and not np.any(outcome.status == CENSORED):
-        yield (
-            "No observation was censored: each had the event or a competing event. If the statuses "
-            "are coded as in R, with 1 for censored and 2 for the event, the results are wrong. "
-            "In that case, give `positive: 2` and no `competing`, or subtract 1 from them."
+        yield Message(
+            "No observation was censored: each had the event or a competing event.",
+            "If the statuses are coded as in R, with 1 for censored and 2 for the event, the "
+            "results are wrong.",
+            advise("In that case, give `positive: 2` and no `competing`, or subtract 1 from them."),
         )
     for horizon in horizons:
         if not outcome.at(horizon).varies() and horizon >= longest:

@@ -14,6 +14,7 @@ import pyarrow.compute as pc
 
 from evalspec.core.arrays import Mask
 from evalspec.core.errors import Key, Place, error
+from evalspec.core.messages import Message
 from evalspec.core.prose import count, listing, quote
 from evalspec.data.dataset import Dataset
 from evalspec.data.identifiers import (
@@ -112,9 +113,12 @@ def listed_rows(dataset: Dataset, folder: Path, file: File, key: Key) -> Listed:
         )
     if data.similar_names is None and similar.any():
         dataset.provenance.warnings.append(
-            f"In {count(int(similar.sum()), 'row')}, the id differs from one in {file.path} only "
-            "in leading zeros, punctuation, a version number or the code of a chromosome, and was "
-            f"counted as a match. {IF_DIFFERENT}"
+            Message(
+                f"In {count(int(similar.sum()), 'row')}, the id differs from one in {file.path} "
+                "only in leading zeros, punctuation, a version number or the code of a chromosome, "
+                "and was counted as a match.",
+                IF_DIFFERENT,
+            )
         )
     dataset.provenance.inputs.append(record_of(folder, file, n_ids, "a list of ids", names))
     listed |= similar | (from_zero & (from_zero.sum() >= _MIN_CERTAIN_SHIFTS))

@@ -9,6 +9,7 @@ import pyarrow.compute as pc
 
 from evalspec.core.arrays import Ints, Mask
 from evalspec.core.errors import Key, error
+from evalspec.core.messages import advise
 from evalspec.core.prose import count, quote
 from evalspec.data.cells import Cells
 from evalspec.data.identifiers import (
@@ -24,7 +25,7 @@ from evalspec.data.identifiers import (
 )
 from evalspec.spec.data import SimilarNames
 
-IF_DIFFERENT = "If they are different, set `data.similar_names: different`."
+IF_DIFFERENT = advise("If they are different, set `data.similar_names: different`.")
 
 
 def row_keys(

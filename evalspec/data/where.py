@@ -6,6 +6,7 @@ import numpy as np
 import pyarrow.compute as pc
 
 from evalspec.core.arrays import Floats, Mask
+from evalspec.core.messages import Message, advise
 from evalspec.core.prose import count, listing, quote
 from evalspec.data.cells import Categories, Cells, as_mask, plain
 from evalspec.data.codes import refuse_codes
@@ -85,9 +86,12 @@ def _in_lists(found: Categories, column: str, wanted: list[str]) -> list[str]:
     if not lists:
         return []
     return [
-        f"In {count(int(found.sizes()[lists].sum()), 'row')}, column {quote(column)} lists a "
-        f"required value among others, as in {quote(min(found.values[k] for k in lists))}, so the "
-        "condition is not met. To keep such rows, use `contains`."
+        Message(
+            f"In {count(int(found.sizes()[lists].sum()), 'row')}, column {quote(column)} lists a "
+            f"required value among others, as in {quote(min(found.values[k] for k in lists))}, "
+            "so the condition is not met.",
+            advise("To keep such rows, use `contains`."),
+        )
     ]
 
 

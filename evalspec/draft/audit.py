@@ -7,6 +7,7 @@ import numpy as np
 import pyarrow.compute as pc
 
 from evalspec.axes.homology import DEFAULT_IDENTITY
+from evalspec.core.messages import Message, advise, facts, statements
 from evalspec.core.prose import count
 from evalspec.draft import vocabulary
 from evalspec.draft.columns import FEW_VALUES, Column, names
@@ -14,7 +15,7 @@ from evalspec.draft.contents import RECEPTOR, RECEPTOR_IDENTITY, are_variants, i
 from evalspec.draft.labels import Label
 from evalspec.draft.roles import Roles, find_roles, proportion_seen
 from evalspec.draft.sets import Sets
-from evalspec.draft.text import block, comment, entries, entry, flow, new_name, quoted
+from evalspec.draft.text import Value, block, comment, entries, entry, flow, new_name, quoted
 from evalspec.homology.definition import MAX_SHORT, SHORT_IDENTITY
 from evalspec.inference.support import MIN_CLUSTERS
 from evalspec.outcomes import KINDS, Absent
@@ -98,7 +99,10 @@ def audit_spec(sets: Sets, label: Label, choices: Choices) -> dict[str, Any]:
     noun = "pairs" if roles.pair else "variants" if roles.variant or roles.mutant else None
     if own := [c for c in (*roles.sequences, *roles.molecules) if _is_own(c) and not noun]:
         noun = "sequences" if own[0] in roles.sequences else "molecules"
-    notes = {"assumed": draft.assumed, "not_checked": draft.not_checked}
+    notes = {
+        "assumed": [*map(_note, draft.assumed)],
+        "not_checked": [*map(_note, draft.not_checked)],
+    }
     spec = {
         "evalspec": 1,
         "title": "Audit of a training and test split",
@@ -110,6 +114,12 @@ def audit_spec(sets: Sets, label: Label, choices: Choices) -> dict[str, Any]:
         "report": {"observations": noun or "observations", "audit": notes},
     }
     return {key: value for key, value in spec.items() if value or key == "data"}
+
+
+def _note(text: str) -> Value:
+    if advice := [str(own) for own in statements(text) if own.is_advice]:
+        return {"facts": [*map(str, facts(text).statements)], "advice": " ".join(advice)}
+    return str(text)
 
 
 def spec_text(spec: dict[str, Any]) -> str:
@@ -129,7 +139,7 @@ def spec_text(spec: dict[str, Any]) -> str:
     return "\n".join(lines) + "\n"
 
 
-def _sentences(key: str, sentences: list[str]) -> list[str]:
+def _sentences(key: str, sentences: list[Value]) -> list[str]:
     return block(key, [f"- {flow(sentence)}" for sentence in sentences]) or entry(key, [])
 
 
@@ -180,9 +190,13 @@ def _add_identifiers(draft: _Draft) -> None:
         )
     if roles.renumbered:
         draft.not_checked.append(
-            f"The values of {quoted(names(roles.renumbered))} appear to be numbered separately in "
-            "each set, so they were not compared. If they are identifiers, list them as the "
-            "`column` of the check `duplicates`."
+            Message(
+                f"The values of {quoted(names(roles.renumbered))} appear to be numbered separately "
+                "in each set, so they were not compared.",
+                advise(
+                    "If they are identifiers, list them as the `column` of the check `duplicates`."
+                ),
+            )
         )
 
 
@@ -221,8 +235,11 @@ def _add_pair(draft: _Draft) -> None:
         _add_search(draft, own)
     if others := [c for c in sequences if c not in searched and not (roles.symmetric and searched)]:
         draft.not_checked.append(
-            f"The sequences in {quoted(names(others))} were compared for equality only, so "
-            "homologs may be in both sets. To search for them, give `--identity 0.3`."
+            Message(
+                f"The sequences in {quoted(names(others))} were compared for equality only, so "
+                "homologs may be in both sets.",
+                advise("To search for them, give `--identity 0.3`."),
+            )
         )
     _note_molecules(draft, [column for column in roles.pair if column in roles.molecules])
     roles.unused += (
@@ -282,11 +299,13 @@ def _add_search(draft: _Draft, columns: list[Column], with_baselines: bool = Fal
         not identity and alphabet == "protein" and column.looks_like(f".{{1,{MAX_SHORT}}}", 0.05)
     )
     draft.assumed.append(
-        f"The column{'s' * is_pair} {quoted(names(columns))} hold{'s' * (not is_pair)} "
-        f"{'DNA or RNA, compared on both strands' if alphabet == 'dna' else 'proteins'}. Sequences "
-        f"are similar if they align with at least {100 * used:g}% identity"
-        f"{f', or {SHORT_IDENTITY:.0%} for short peptides' * short}. To change that, give "
-        "`--identity`."
+        Message(
+            f"The column{'s' * is_pair} {quoted(names(columns))} hold{'s' * (not is_pair)} "
+            f"{'DNA or RNA, compared on both strands' if alphabet == 'dna' else 'proteins'}.",
+            f"Sequences are similar if they align with at least {100 * used:g}% identity"
+            f"{f', or {SHORT_IDENTITY:.0%} for short peptides' * short}.",
+            advise("To change that, give `--identity`."),
+        )
     )
     if not with_baselines:
         return
@@ -328,9 +347,11 @@ def _add_groups(draft: _Draft) -> None:
         draft.group(column, clusters=False)
     if shared:
         draft.not_checked.append(
-            f"Values of {quoted(names(shared))} occur in both the training and the test set, and "
-            "it is not known whether rows with the same value are related. If they are, declare "
-            "the column under `axes`, with `role: dependence`."
+            Message(
+                f"Values of {quoted(names(shared))} occur in both the training and the test set, "
+                "and it is not known whether rows with the same value are related.",
+                advise("If they are, declare the column under `axes`, with `role: dependence`."),
+            )
         )
     if draft.axes and not (
         has_clusters

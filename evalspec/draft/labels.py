@@ -9,6 +9,7 @@ import numpy as np
 
 from evalspec.core.arrays import Ints
 from evalspec.core.errors import error
+from evalspec.core.messages import Message, advise
 from evalspec.core.prose import quote, suggest
 from evalspec.data.identifiers import is_among
 from evalspec.data.names import positions
@@ -64,16 +65,19 @@ def find_label(sets: Sets, wanted: str | None) -> Label:
         maybe = f": it may be {quoted(names(best or fields), 'or')}" if best or fields else ""
         return Label(
             None,
-            "No outcome was identified, so overlap was not counted by class and no baseline was "
-            f"fitted. Name it with `--outcome`{maybe}.",
+            Message(
+                "No outcome was identified, so overlap was not counted by class and no baseline "
+                "was fitted.",
+                advise(f"Name it with `--outcome`{maybe}."),
+            ),
         )
     assert label.outcome
     if lost := _n_filled(sets, np.flatnonzero(np.isnan(label.outcome.y))):
         # They would be excluded, and a guess must not hide their overlap.
-        note = (
+        note = Message(
             f"The likely outcome, {quote(label.outcome.column.name)}, is missing or undecided in "
-            f"{lost:,} rows, so it was not used and no baseline was fitted. To use it and exclude "
-            "those rows, name it with `--outcome`."
+            f"{lost:,} rows, so it was not used and no baseline was fitted.",
+            advise("To use it and exclude those rows, name it with `--outcome`."),
         )
         return Label(None, note, label.column)
     return label

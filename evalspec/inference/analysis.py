@@ -7,9 +7,10 @@ from typing import Any
 
 import numpy as np
 
+from evalspec.core.messages import Message, advise, join_notes
 from evalspec.inference.certain_risks import why_infinite_loss
 from evalspec.inference.estimands import Estimand, Scope
-from evalspec.inference.intervals import Side, join_notes
+from evalspec.inference.intervals import Side
 from evalspec.inference.method import Replicates
 from evalspec.inference.optimism import correct, from_cross_validation
 from evalspec.inference.resamples import Batch, SharedResamples
@@ -138,9 +139,10 @@ def _refusal(estimand: Estimand, held_out: HeldOut, method: str) -> str | None:
         return lacking
     adjusted_for = {held_out.adjusted_for.get(model) for model in estimand.models}
     if metric.takes_covariates and len(adjusted_for) > 1:
-        return (
+        return Message(
             "The models were not compared on this measure, because they are adjusted for different "
-            "covariates. Give both the same `adjust`."
+            "covariates.",
+            advise("Give both the same `adjust`."),
         )
     if metric.can_be_infinite:
         y, seeds = (

@@ -8,6 +8,7 @@ from scipy.special import ndtr
 
 from evalspec.core.arrays import Floats, Ints
 from evalspec.core.compiled import kernel
+from evalspec.core.messages import COUNT, counted, prefixed
 from evalspec.core.seeds import derive_seed
 from evalspec.inference.links import Link
 from evalspec.inference.method import (
@@ -82,9 +83,11 @@ class Bootstrap:
     def interval(self, replicates: Replicates, link: Link, metric: Metric) -> Interval:
         total = len(replicates.draws)
         defined = replicates.draws[~np.isnan(replicates.draws)]
-        dropped = f"the metric is undefined in {total - len(defined):,} of {total:,} resamples"
+        dropped = counted(
+            f"the metric is undefined in {COUNT} of {COUNT} resamples.", total - len(defined), total
+        )
         if len(defined) < total / 2:
-            return Interval(note=f"There is no confidence interval, because {dropped}.")
+            return Interval(note=prefixed("There is no confidence interval, because ", dropped))
         # With few clusters, plain percentiles are too narrow. These are Hesterberg's (2015).
         se, df = self.spread(defined)
         z = t_quantile((1 + self.settings.level) / 2, df) * _correction(self.sample)
@@ -95,7 +98,8 @@ class Bootstrap:
             low = min(low, link.back(root))
         if low == high:
             return Interval(note=NO_VARIATION)
-        note = f"Some resamples were left out, because {dropped}." if len(defined) < total else None
+        left_out = prefixed("Some resamples were left out, because ", dropped)
+        note = left_out if len(defined) < total else None
         return Interval(float(low), float(high), se * link.slope(replicates.value), df, note)
 
 

@@ -5,6 +5,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from evalspec.core.arrays import Floats, Mask
+from evalspec.core.messages import COUNT, counted, some
 from evalspec.core.prose import count
 from evalspec.metrics.probability import outcome_log_odds
 from evalspec.outcomes import Outcome
@@ -22,10 +23,13 @@ def without_certain_risks(
     if outcome.follow_up is not None:
         wrong &= outcome.is_high() | outcome.follow_up.controls
     several = models[0].ndim == 2
-    note = (
+    n = int(certain.sum())
+    note = counted(
         f"The fit{' for each class' * several} excludes predicted risks of exactly 0 or 1 "
-        f"({count(int(certain.sum()), 'prediction')}, of which {int(wrong.sum()):,} gave the "
-        "observed outcome a probability of 0)."
+        f"({some(n, 'prediction')}, of which {COUNT} gave the "
+        "observed outcome a probability of 0).",
+        n,
+        int(wrong.sum()),
     )
     # With several classes, the kernel excludes them class by class. With none left, the rows stay
     # to show why the value is undefined.

@@ -6,12 +6,12 @@ from math import hypot, isfinite
 
 import numpy as np
 
+from evalspec.core.messages import Message, join_notes
 from evalspec.inference.discordance import allow_for_discordance
 from evalspec.inference.intervals import (
     Side,
     allow_for_bias,
     half_width_at_limit,
-    join_notes,
     total_interval,
 )
 from evalspec.inference.links import link_of
@@ -35,10 +35,6 @@ from evalspec.metrics.metric import Metric
 POWER = 0.8
 # A correction for ties that is less than this proportion of the standard error needs no note.
 NOTABLE_BIAS = 0.1
-TIES_NOTE = (
-    "Tied scores lower the average precision of a small sample. The confidence interval and the "
-    "test therefore also cover the difference in tie-averaged average precision, which is {:.3f}."
-)
 
 
 @dataclass(frozen=True)
@@ -90,7 +86,11 @@ def paired_interval(
     interval = total_interval(method, metric, link, [a, b], level, max_df)
     interval = allow_for_bias(interval, bias, link)
     if metric.small_sample_bias and interval.se and abs(bias) > NOTABLE_BIAS * interval.se:
-        note = TIES_NOTE.format(a.value - b.value - bias)
+        note = Message(
+            "Tied scores lower the average precision of a small sample.",
+            "The confidence interval and the test therefore also cover the difference in "
+            f"tie-averaged average precision, which is {a.value - b.value - bias:.3f}.",
+        )
         return replace(interval, note=join_notes(interval.note, note))
     return interval
 

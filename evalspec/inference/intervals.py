@@ -8,6 +8,7 @@ import numpy as np
 from scipy.special import betaincinv, expit, logit
 
 from evalspec.core.arrays import Floats
+from evalspec.core.messages import Message, join_notes
 from evalspec.core.weights import typical
 from evalspec.inference.delong import DeLong
 from evalspec.inference.links import Link, link_of
@@ -35,10 +36,6 @@ class Side:
         return Side(
             factor * self.score, replace(self.replicates * factor, by_seed=None), self.support
         )
-
-
-def join_notes(*notes: str | None) -> str | None:
-    return " ".join(dict.fromkeys(filter(None, notes))) or None
 
 
 def estimate_interval(method: Method, metric: Metric, side: Side, level: float) -> Interval:
@@ -186,8 +183,10 @@ def _at_limit(metric: Metric, support: Support, link: Link, value: float, level:
     span = metric.bounds[1] - metric.bounds[0]
     if not isfinite(span) and metric.measures_error and value in metric.bounds:
         return Interval(
-            note="There is no confidence interval, because the predictions equal the outcomes. "
-            "This suggests leakage."
+            note=Message(
+                "There is no confidence interval, because the predictions equal the outcomes.",
+                "This suggests leakage.",
+            )
         )
     if not isfinite(span) or (metric.prevalence and metric.among != "predicted_negatives"):
         return Interval(

@@ -7,9 +7,10 @@ from typing import Any, TypeVar
 
 import numpy as np
 
+from evalspec.core.messages import COUNT, Message, counted, join_notes, some
 from evalspec.core.prose import count
 from evalspec.inference.differences import detectable_difference, paired_interval, t_test
-from evalspec.inference.intervals import bounded_interval, join_notes
+from evalspec.inference.intervals import bounded_interval
 from evalspec.inference.links import link_of
 from evalspec.inference.method import NO_VARIATION, Interval, Replicates, mean_of
 from evalspec.inference.multiway import ClusterJackknife
@@ -69,11 +70,17 @@ def mean_record(
             f"There is no mean, because the log loss is infinite or undefined for {lacking}."
         )
     else:
-        note = f"This is the mean over {len(defined):,} of {n_outcomes:,} outcomes."
+        note = counted(
+            f"This is the mean over {COUNT} of {COUNT} outcomes.", len(defined), n_outcomes
+        )
         if left_out := len(valued) - len(defined):
-            note += (
-                f" It leaves out {count(left_out, 'outcome')} with too few clusters for a "
-                "confidence interval."
+            note = Message(
+                note,
+                counted(
+                    f"It leaves out {some(left_out, 'outcome')} with too few clusters for a "
+                    "confidence interval.",
+                    left_out,
+                ),
             )
         records = [vars(record) for record, _ in defined]
         fields |= {
@@ -97,7 +104,9 @@ def _pooled(outcomes: Sequence[Draws], support: Support, note: str, test: Any) -
         found, link = sides[0] - sides[1], link.of_difference()
     if first.method != "jackknife":
         interval = Interval(
-            note="The mean has no confidence interval for this metric. Each outcome has its own."
+            note=Message(
+                "The mean has no confidence interval for this metric.", "Each outcome has its own."
+            )
         )
     elif not first.usable:
         reason = "There is no confidence interval, because no outcome has one."

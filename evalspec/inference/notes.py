@@ -3,6 +3,7 @@
 import numpy as np
 
 from evalspec.core.arrays import Floats, members
+from evalspec.core.messages import Message, advise
 from evalspec.core.weights import or_ones
 from evalspec.inference.sample import Sample
 from evalspec.metrics.incidence import observed_risk
@@ -11,7 +12,7 @@ from evalspec.metrics.percentiles import rank_of_top, top_rows
 from evalspec.outcomes import TimeToEvent
 
 MAX_EXCESS_AT_THE_TOP = 1.2
-BELOW_CHANCE = "Performance is below chance. Check the score's `direction`."
+BELOW_CHANCE = Message("Performance is below chance.", advise("Check the score's `direction`."))
 
 
 def why_undefined(sample: Sample, metric: Metric) -> str:

@@ -15,11 +15,11 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from evalspec.core.arrays import Floats, Ints, Mask, renumber
+from evalspec.core.messages import COUNT, counted, join_notes, prefixed
 from evalspec.core.threads import thread_map
 from evalspec.inference.bootstrap import bootstrap_spread
 from evalspec.inference.differences import detectable_difference
 from evalspec.inference.estimands import Estimand
-from evalspec.inference.intervals import join_notes
 from evalspec.inference.links import Link, link_of
 from evalspec.inference.method import Interval, t_quantile, thread_count, two_sided_p
 from evalspec.inference.outputs import Resampled
@@ -309,13 +309,15 @@ def _corrected(
     link = link.of_difference() if estimand.reference else link
     apparent, total = result[field], np.count_nonzero(sides[0].sizes)
     undefined = total - min(int(side.defined.sum()) for side in sides)
-    lost = (
-        f"the model or the metric was undefined in {undefined:,} of {total:,} bootstrap resamples"
+    lost = counted(
+        f"the model or the metric was undefined in {COUNT} of {COUNT} bootstrap resamples.",
+        int(undefined),
+        int(total),
     )
     nothing: Result = dict.fromkeys(("low", "high", "p", "test", "detectable"))
     known = {} if estimand.reference else {"apparent": apparent}
     if not all(side.is_estimable for side in sides):
-        note = f"The optimism could not be estimated, because {lost}."
+        note = prefixed("The optimism could not be estimated, because ", lost)
         return nothing | known | {field: None, "note": note}
     signs = (1, -1)[: len(sides)]
     optimism = sum(sign * side.mean for sign, side in zip(signs, sides, strict=True))
@@ -326,7 +328,10 @@ def _corrected(
     # The measures of one classification table must come from one method.
     if interval.se and ends[1] - ends[0] > interval.se and estimand.metric.reads != "class":
         return None
-    notes = [result["note"], f"Some resamples were left out: {lost}." if undefined else None]
+    notes = [
+        result["note"],
+        prefixed("Some resamples were left out: ", lost) if undefined else None,
+    ]
     limits = {"low": interval.low, "high": interval.high}
     found = known | limits | {field: value, "note": join_notes(*notes)}
     if not estimand.reference:

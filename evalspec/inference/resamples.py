@@ -9,6 +9,7 @@ import numpy as np
 
 from evalspec.axes.clustering import Clustering
 from evalspec.core.arrays import Floats, Ints, renumber
+from evalspec.core.messages import join_notes
 from evalspec.core.weights import typical
 from evalspec.inference.bootstrap import Bootstrap
 from evalspec.inference.delong import DeLong
@@ -24,7 +25,6 @@ from evalspec.inference.intervals import (
     allow_for_unseen_false_positives,
     allow_for_unseen_negatives,
     estimate_interval,
-    join_notes,
 )
 from evalspec.inference.method import ByModelAndMetric, Interval, Method
 from evalspec.inference.multiway import cluster_jackknife, clustered, restricted

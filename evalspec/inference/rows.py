@@ -10,6 +10,7 @@ from numpy.typing import NDArray
 
 from evalspec.axes.clustering import Clustering
 from evalspec.core.arrays import Floats, Ints, Mask, renumber
+from evalspec.core.messages import COUNT, counted, join_notes
 from evalspec.core.prose import listing
 from evalspec.core.sorting import column, subset
 from evalspec.inference.certain_risks import without_certain_risks
@@ -186,7 +187,7 @@ class HeldOut:
             if names:
                 notes.append(f"This is adjusted for {listing(names, most=6)}.")
             own = Rows(np.packbits(rows).tobytes(), metric.levels, names)
-            own, note = self._subsets.setdefault(own, own), " ".join(notes) or None
+            own, note = self._subsets.setdefault(own, own), join_notes(*notes)
             n, usable = int(np.count_nonzero(rows)), self._scored(models) | metric.top_ranked
             self._selections[key] = Selection(own, note, n, int(np.count_nonzero(usable)) - n)
         return self._selections[key]
@@ -328,7 +329,13 @@ class HeldOut:
                     self._defined[key] = ~np.isnan(group_values(metric, data, group))
                 defined &= self._defined[key]
             rows[rows] = defined[group]
-            notes.append(f"This is the mean over {int(defined.sum()):,} of {held:,} groups.")
+            notes.append(
+                counted(
+                    f"This is the mean over {COUNT} of {COUNT} groups.",
+                    int(defined.sum()),
+                    int(held),
+                )
+            )
         return rows, notes
 
 

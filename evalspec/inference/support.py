@@ -7,7 +7,8 @@ import numpy as np
 
 from evalspec.core import weights
 from evalspec.core.arrays import Floats, Ints, Mask, effective_number
-from evalspec.core.prose import count, listing, quote
+from evalspec.core.messages import COUNT, counted, some
+from evalspec.core.prose import listing, quote
 from evalspec.inference.sample import Sample
 from evalspec.metrics.metric import Metric
 from evalspec.metrics.top import in_top
@@ -71,26 +72,31 @@ class Support:
         return None
 
     @cached_property
-    def scarce_rows(self) -> list[str]:
+    def scarce_rows(self) -> dict[str, int]:
+        """The size of each kind of row that is scarce, by its name."""
         totals = {name: int(sizes.sum()) for name, sizes in self.sizes.items()}
-        scarce = {name: count(n, name) for name, n in totals.items() if n < FEW_MINORITY_ROWS}
+        scarce = {name: n for name, n in totals.items() if n < FEW_MINORITY_ROWS}
         for name, rows in self.rows.items():
             size = weights.effective_size(weights.at(self.sample.weight, rows), totals[name])
             if name not in scarce and size < FEW_MINORITY_ROWS - 0.5:
-                scarce[name] = count(round(size), f"effective {name}")
-        return list(scarce.values())
+                scarce[f"effective {name}"] = round(size)
+        return scarce
 
     @cached_property
     def warning(self) -> str | None:
         """Why an interval is only approximate."""
         sample = self.sample
         noun = "observation" if sample.clusters_are_rows else "cluster"
-        scarce = [count(sample.n_clusters, noun)] if sample.n_clusters < RELIABLE_CLUSTERS else []
-        if not scarce and sample.n_effective < RELIABLE_CLUSTERS / 2:
-            scarce.append(f"{sample.n_effective:.1f} effective {noun}s")
-        if not (scarce := scarce + self.scarce_rows):
+        scarce: dict[str, float] = {}
+        if sample.n_clusters < RELIABLE_CLUSTERS:
+            scarce[some(sample.n_clusters, noun)] = int(sample.n_clusters)
+        elif sample.n_effective < RELIABLE_CLUSTERS / 2:
+            scarce[f"{COUNT} effective {noun}s"] = round(float(sample.n_effective), 1)
+        scarce |= {some(n, name): n for name, n in self.scarce_rows.items()}
+        if not scarce:
             return None
-        return f"The confidence interval is approximate, with only {listing(scarce, most=3)}."
+        pattern = f"The confidence interval is approximate, with only {listing(scarce, most=3)}."
+        return counted(pattern, *list(scarce.values())[:3])
 
 
 def _effective_rows(weight: Floats, rows: Mask, classes: list[Mask]) -> float:

@@ -8,6 +8,7 @@ import numpy as np
 
 from evalspec.core.arrays import Ints
 from evalspec.core.errors import EvalspecError, error
+from evalspec.core.messages import Message, advise
 from evalspec.core.seeds import derive_seed
 from evalspec.core.threads import Arrays
 from evalspec.metrics.counts import Counts
@@ -108,7 +109,9 @@ def develop(
     ]
     failures = [own.failure.rstrip(".") for own in done if own.scores is None]
     if failures and (resamples is None or 2 * len(failures) > len(done)):
-        message = f"fitting this model {where} failed: {failures[0]}. Check its `params`."
+        message = Message(
+            f"fitting this model {where} failed: {failures[0]}.", advise("Check its `params`.")
+        )
         raise error(message, context.task.key_of(name))
     return done
 

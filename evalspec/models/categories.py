@@ -8,6 +8,7 @@ import numpy as np
 from evalspec.axes.group import group_relation
 from evalspec.core.arrays import Floats, Ints, quartile_codes
 from evalspec.core.errors import Key, error
+from evalspec.core.messages import Message, advise
 from evalspec.core.prose import listing, quote
 from evalspec.data.cells import Cells
 from evalspec.data.dataset import Dataset
@@ -51,8 +52,11 @@ def read_predictors(
     # A category that is fitted as a line leaves confounding, whereas a predictor only does worse.
     if doubtful and adjusting:
         features.warnings.append(
-            f"The adjustment assumed a linear effect of {listing(doubtful)}, whose values are a "
-            "few whole numbers. If these are codes, list the column under `data.categorical`."
+            Message(
+                f"The adjustment assumed a linear effect of {listing(doubtful)}, whose values are "
+                "a few whole numbers.",
+                advise("If these are codes, list the column under `data.categorical`."),
+            )
         )
     dataset.provenance.warnings += features.warnings
     return replace(features, weight=dataset.outcome.weight)

@@ -11,6 +11,7 @@ from scipy.special import logit
 
 from evalspec.core.arrays import Floats
 from evalspec.core.errors import Key, error
+from evalspec.core.messages import Message, advise
 from evalspec.core.prose import count, listing, quote
 from evalspec.data.cells import Cells
 from evalspec.data.dataset import Dataset
@@ -77,9 +78,14 @@ def _linear_predictor(name: str, model: EquationModel, dataset: Dataset, key: Ke
                 f"every row lacks a predictor of this equation ({causes}). Check them.", key
             )
         dataset.provenance.warnings.append(
-            f"The equation of {name} gave no prediction for {missing.sum():,} of {len(dataset):,} "
-            f"observations, because of missing predictors ({causes}). To replace missing values, "
-            "write `fill_missing(column, value)` in the equation."
+            Message(
+                f"The equation of {name} gave no prediction for {missing.sum():,} of "
+                f"{len(dataset):,} observations, because of missing predictors ({causes}).",
+                advise(
+                    "To replace missing values, write `fill_missing(column, value)` in the "
+                    "equation."
+                ),
+            )
         )
     return np.where(missing, np.nan, values)
 

@@ -10,6 +10,7 @@ import numpy as np
 from evalspec.core import weights
 from evalspec.core.arrays import Floats, Ints, one_hot
 from evalspec.core.compiled import kernel
+from evalspec.core.messages import Message, advise
 from evalspec.core.prose import quote
 from evalspec.data.cells import Cells
 from evalspec.data.codes import refuse_codes
@@ -235,8 +236,11 @@ def read_features(
         else:
             if not np.isnan(values).all():
                 warnings.append(
-                    f"The predictor {quote(cells.name)} mixes numbers with text, so it was treated "
-                    "as categorical. If the text marks missing values, list it under `missing`."
+                    Message(
+                        f"The predictor {quote(cells.name)} mixes numbers with text, so it was "
+                        "treated as categorical.",
+                        advise("If the text marks missing values, list it under `missing`."),
+                    )
                 )
             categories[cells.name] = read_levels(cells)
     return Features(

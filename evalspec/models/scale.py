@@ -3,6 +3,7 @@
 import numpy as np
 
 from evalspec.core.arrays import Floats
+from evalspec.core.messages import Message, advise
 
 MIN_ROWS = 10
 # The interquartile range of the standard normal distribution.
@@ -15,11 +16,14 @@ def why_off_scale(name: str, y: Floats, score: Floats) -> str | None:
     y, score = y[known], score[known]
     if len(y) < MIN_ROWS or np.ptp(y) == 0 or not _is_off_scale(y, score):
         return None
-    return (
+    return Message(
         f"R², RMSE and MAE were not calculated for {name}, because its scores (mean "
         f"{score.mean():.3g}, SD {score.std():.3g}) are not on the scale of the outcome (mean "
-        f"{y.mean():.3g}, SD {y.std():.3g}). Use the metric `pearson`, whose square is the "
-        "variance explained, or list covariates under `adjust` for the incremental R²."
+        f"{y.mean():.3g}, SD {y.std():.3g}).",
+        advise(
+            "Use the metric `pearson`, whose square is the variance explained, or list covariates "
+            "under `adjust` for the incremental R²."
+        ),
     )
 
 

@@ -10,6 +10,7 @@ from evalspec.axes.relation import Relation
 from evalspec.core.arrays import Floats, Ints
 from evalspec.core.compiled import kernel
 from evalspec.core.errors import Key, error
+from evalspec.core.messages import Message, advise
 from evalspec.core.prose import count, quote
 from evalspec.data.cells import Cells
 from evalspec.homology.letters import DEFINITE
@@ -49,9 +50,12 @@ def kmer_features(
         )
     if empty := int(np.sum(np.diff(counts.indptr) == 0)):
         warnings.append(
-            f"Column {quote(cells.name)} has no sequence of {k} known letters in "
-            f"{count(empty, 'row')}. They were scored with all k-mer counts at zero. "
-            "To exclude them, use `where`."
+            Message(
+                f"Column {quote(cells.name)} has no sequence of {k} known letters in "
+                f"{count(empty, 'row')}.",
+                "They were scored with all k-mer counts at zero.",
+                advise("To exclude them, use `where`."),
+            )
         )
     if scaled:
         normalise_rows(counts.data, counts.indptr, KMER_NORM)
@@ -115,8 +119,11 @@ def substitution_features(cells: Cells, warnings: list[str]) -> dict[str, Floats
     letters = {letter for swap in effects if set(swap) <= _PROPERTIES.keys() for letter in swap}
     if letters and letters <= set("acgt"):
         warnings.append(
-            f"Column {quote(cells.name)} holds only A, C, G and T, which are read as amino acids. "
-            "For `substitution`, name a column of changes to the protein."
+            Message(
+                f"Column {quote(cells.name)} holds only A, C, G and T, which are read as amino "
+                "acids.",
+                advise("For `substitution`, name a column of changes to the protein."),
+            )
         )
     nothing = np.zeros(len(NAMES))
     sums = np.array([sum((effects[swap] for swap in some), nothing) for some in swaps])

@@ -16,6 +16,7 @@ from evalspec.axes.relation import connected_groups
 from evalspec.core import weights
 from evalspec.core.arrays import Floats, Ints, Mask, renumber
 from evalspec.core.errors import EvalspecError, Problem, Problems, error
+from evalspec.core.messages import join_notes
 from evalspec.core.prose import count, listing
 from evalspec.data.cells import Cells
 from evalspec.data.codes import show_code, suspected_codes
@@ -23,7 +24,6 @@ from evalspec.data.follow_up import check_horizons, read_durations
 from evalspec.data.frame import Frame
 from evalspec.data.numbers import numbers_as_written
 from evalspec.data.weights import read_weights
-from evalspec.inference.intervals import join_notes
 from evalspec.inference.sample import Settings
 from evalspec.metrics.function import bind
 from evalspec.metrics.metric import Metric

@@ -9,6 +9,7 @@ from evalspec.axes.build import bind_axes
 from evalspec.checks.registry import gather_evidence, load_checks
 from evalspec.core.arrays import Ints
 from evalspec.core.errors import Key, Problems, error
+from evalspec.core.messages import prefixed
 from evalspec.core.prose import listing, quote
 from evalspec.core.seeds import derive_seed
 from evalspec.core.threads import Executor
@@ -95,7 +96,7 @@ def _split(validated: Validated, name: str, dataset: Dataset, executor: Executor
     axes, splits, problems = bind_axes(declared, dataset, folder, executor), {}, Problems()
     release_memory()
     dataset.provenance.warnings += [
-        f"Axis {key}: {axis.note}" for key, axis in axes.items() if axis.note
+        prefixed(f"Axis {key}: ", axis.note) for key, axis in axes.items() if axis.note
     ]
     repeats: dict[str, list[Folds]] = {}
     for split, spec in task.splits.items():

@@ -5,6 +5,7 @@ from collections.abc import Iterator
 import numpy as np
 
 from evalspec.core.errors import error
+from evalspec.core.messages import Message, advise
 from evalspec.core.prose import listing, quote
 from evalspec.metrics.incidence import median_follow_up, observed_risk
 from evalspec.models.inverted import why_like_survival
@@ -57,10 +58,13 @@ def lint_predictions(task: TaskPlan) -> Iterator[str]:
     for split, folds in task.splits.items():
         elsewhere = [n for n, m in task.models.items() if split in m.scores and not m.fixed]
         if folds.follow_up and elsewhere:
-            yield (
+            yield Message(
                 f"It could not be checked that the training of {listing(elsewhere)} in split "
-                f"{split} used no follow-up from after the start of the test period. Censor each "
-                "training row at the `censor_at` that `evalspec split` writes for it."
+                f"{split} used no follow-up from after the start of the test period.",
+                advise(
+                    "Censor each training row at the `censor_at` that `evalspec split` writes for "
+                    "it."
+                ),
             )
     for own in map(task.for_horizon, task.horizons):
         for name, model in own.models.items():

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 
+from evalspec.core.messages import Message, advise
 from evalspec.core.prose import listing
 from evalspec.outcomes import supports
 from evalspec.plan.family import declared_tests
@@ -26,9 +27,11 @@ def lint_design(document: Document) -> list[StudyWarning]:
         corrected = n_tests if policy.method != "none" else min(n_tests, 1)
         if task.inference.test == "permutation" and smallest_p * corrected > policy.alpha:
             messages.append(
-                f"With {task.inference.resamples:,} permutations, even the smallest p-value may "
-                f"not be significant after adjustment for {n_tests:,} tests. "
-                "Raise `inference.resamples`."
+                Message(
+                    f"With {task.inference.resamples:,} permutations, even the smallest p-value "
+                    f"may not be significant after adjustment for {n_tests:,} tests.",
+                    advise("Raise `inference.resamples`."),
+                )
             )
         messages += lint_comparators(task)
         warnings += [StudyWarning(task=name, message=message) for message in messages]
@@ -50,21 +53,23 @@ def _lint_task(task: Task) -> Iterator[str]:
     calibration = any(choice.metric.topic == "calibration" for choice in task.metrics)
     kind = task.data.outcome.kind
     if risks and not calibration and (supports(kind, "classes") or supports(kind, "censoring")):
-        yield (
-            f"The calibration of the predicted risks of {listing(risks)} was not assessed. "
-            "Add `calibration_slope` and `oe_ratio` to `metrics`."
+        yield Message(
+            f"The calibration of the predicted risks of {listing(risks)} was not assessed.",
+            advise("Add `calibration_slope` and `oe_ratio` to `metrics`."),
         )
     dependence = dependence_axes(task)
     if dependence and task.inference.method == "delong":
-        yield (
-            f"DeLong's method assumes independent observations, but these are clustered by "
-            f"{listing(dependence)}, so its confidence intervals are too narrow and its p-values "
-            "too small. Remove `inference.method` to use the cluster jackknife."
+        yield Message(
+            "DeLong's method assumes independent observations, but these are clustered by "
+            f"{listing(dependence)}, so its confidence intervals are too narrow and its "
+            "p-values too small.",
+            advise("Remove `inference.method` to use the cluster jackknife."),
         )
     if dependence and task.inference.cluster == ROWS:
-        yield (
-            f"Confidence intervals ignore clustering by {listing(dependence)}, so they are likely "
-            "to be too narrow. Remove `inference.cluster`."
+        yield Message(
+            f"Confidence intervals ignore clustering by {listing(dependence)}, so they are "
+            "likely to be too narrow.",
+            advise("Remove `inference.cluster`."),
         )
     if not task.splits:
         return
@@ -81,8 +86,8 @@ def _lint_task(task: Task) -> Iterator[str]:
         and not (primary.given or primary.bootstrap)
         and (ignored := [a for a in dependence if a not in (*primary.by, *sides)])
     ):
-        yield (
+        yield Message(
             f"The primary split, {name}, does not keep {listing(ignored)} together, so fitted "
-            "models may have been tested on observations related to their training data. "
-            "Add it to the split's `by`."
+            "models may have been tested on observations related to their training data.",
+            advise("Add it to the split's `by`."),
         )

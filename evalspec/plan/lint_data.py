@@ -5,6 +5,7 @@ from collections.abc import Iterator
 import numpy as np
 
 from evalspec.axes.clustering import DescribedClustering
+from evalspec.core.messages import Message, advise
 from evalspec.core.prose import count, listing
 from evalspec.core.weights import mean
 from evalspec.data.dataset import Dataset
@@ -28,10 +29,13 @@ def lint_folds(split: str, folds: Folds, dataset: Dataset) -> Iterator[str]:
     lacking = folds.n_folds - len(np.unique(folds.test_fold[mixed]))
     if lacking and not dataset.outcome_columns:
         where = f"{lacking} of its {folds.n_folds} folds" if folds.n_folds > 1 else "its test set"
-        remedy = " To evaluate a trained model's discrimination, use larger folds: `folds: 5`."
-        yield (
-            f"In split {split}, the outcome is constant in {where}. Most metrics are undefined "
-            "there." + remedy * (lacking == folds.n_folds > 1)
+        remedy = advise(
+            "To evaluate a trained model's discrimination, use larger folds: `folds: 5`."
+        )
+        yield Message(
+            f"In split {split}, the outcome is constant in {where}.",
+            "Most metrics are undefined there.",
+            remedy if lacking == folds.n_folds > 1 else None,
         )
     for role in (TRAIN, VALIDATION) if not dataset.outcome_columns else ():
         sides = (dataset.y[folds.rows(fold, role)] for fold in range(folds.n_folds))
@@ -54,10 +58,12 @@ def lint_rare(task: TaskPlan) -> Iterator[str]:
     if task.metrics[0].among == "rows" or all(
         metric.concordance or metric.among == "rows" for metric in task.metrics
     ):
-        yield (
-            f"The prevalence is only {prevalence:.2%}. Classifying every observation as negative "
-            f"has an accuracy of {1 - prevalence:.2%}, and even with a high auROC most positive "
-            "classifications can be false. List `auprc` or `ppv` first under `metrics`."
+        yield Message(
+            f"The prevalence is only {prevalence:.2%}.",
+            "Classifying every observation as negative has an accuracy of "
+            f"{1 - prevalence:.2%}, and even with a high auROC most positive classifications "
+            "can be false.",
+            advise("List `auprc` or `ppv` first under `metrics`."),
         )
 
 
@@ -77,9 +83,10 @@ def lint_seeds(task: TaskPlan) -> Iterator[str]:
         ([n for n in once if _takes_seeds(entries[n])], "Set `seeds` to at least 3."),
     ):
         if names:
-            yield (
+            yield Message(
                 f"Only one seed was trained for {listing(names)}, so confidence intervals and "
-                f"tests do not include the variation between training runs. {remedy}"
+                "tests do not include the variation between training runs.",
+                advise(remedy),
             )
 
 
@@ -95,10 +102,12 @@ def lint_clustering(clustering: DescribedClustering) -> Iterator[str]:
         return
     clusters = f"{count(summary.n_units, 'cluster')} by {listing(summary.axes)}"
     if summary.n_units < MIN_CLUSTERS:
-        yield (
-            f"The observations form only {clusters}, too few for a confidence interval. If these "
-            "are populations to report on rather than a source of dependence, declare the axis "
-            "with `role: stratum`."
+        yield Message(
+            f"The observations form only {clusters}, too few for a confidence interval.",
+            advise(
+                "If these are populations to report on rather than a source of dependence, "
+                "declare the axis with `role: stratum`."
+            ),
         )
     elif summary.n_effective < RELIABLE_CLUSTERS:
         yield (

@@ -5,6 +5,7 @@ from dataclasses import replace
 from pathlib import Path
 
 from evalspec.core.errors import Key, Problem, Problems
+from evalspec.core.messages import Message, advise
 from evalspec.core.plugins import NEEDS_PERMISSION
 from evalspec.core.prose import listing
 from evalspec.metrics.builtin import DEFAULT_FOR_LABELS
@@ -156,10 +157,15 @@ def why_no_prediction(
     if model.recalibrate:
         return None
     if type_ != "class":
-        return (
-            f"The scores of {label} are not probabilities. Set its `output: probability` if they "
-            "are, or turn them into probabilities with `recalibrate: platt`."
+        return Message(
+            f"The scores of {label} are not probabilities.",
+            advise(
+                "Set its `output: probability` if they are, or turn them into probabilities with "
+                "`recalibrate: platt`."
+            ),
         )
     if task.threshold_of(name) is None and supports(task.data.outcome.kind, "threshold"):
-        return f"{label} has no threshold. Set `threshold`, such as {{sensitivity: 0.9}}."
+        return Message(
+            f"{label} has no threshold.", advise("Set `threshold`, such as {sensitivity: 0.9}.")
+        )
     return None

@@ -4,6 +4,7 @@ from collections.abc import Collection, Iterator
 from itertools import pairwise
 
 from evalspec.core.errors import Problem
+from evalspec.core.messages import Message, advise
 from evalspec.core.plugins import NEEDS_PERMISSION
 from evalspec.core.prose import listing, quote, suggest
 from evalspec.outcomes import KINDS, supports
@@ -135,15 +136,18 @@ def lint_comparators(task: Task) -> Iterator[str]:
     pretrained = [name for name, regime in regimes.items() if regime != "scratch"]
     controlled = any(getattr(model, "control", None) for model in task.entries.values())
     if pretrained and len(pretrained) == len(regimes) and not controlled:
-        yield (
-            f"The benefit of pretraining was not assessed for {listing(pretrained)}. Add the same "
-            "network trained from random weights, with `regime: scratch`."
+        yield Message(
+            f"The benefit of pretraining was not assessed for {listing(pretrained)}.",
+            advise("Add the same network trained from random weights, with `regime: scratch`."),
         )
     classical = any(map(_is_classical, task.entries.values()))
     if regimes and not classical:
-        yield (
-            "The neural networks were not compared with a classical model. Add a baseline such as "
-            "`kmer`, or an `estimator` of `linear` or `gradient_boosting`."
+        yield Message(
+            "The neural networks were not compared with a classical model.",
+            advise(
+                "Add a baseline such as `kmer`, or an `estimator` of `linear` or "
+                "`gradient_boosting`."
+            ),
         )
     # Such a model is a simple comparator under whichever key it is listed.
     simple = [model.kind for model in task.models.values() if model.kind in _SIMPLE]
@@ -151,9 +155,9 @@ def lint_comparators(task: Task) -> Iterator[str]:
     if not kinds:
         yield "There is no baseline to show whether a simpler method performs as well."
     elif kinds <= set(_WITHOUT_PREDICTORS):
-        yield (
-            "The baselines use no predictors, so outperforming them is weak evidence. Add an "
-            "established score or a fitted model under `baselines`."
+        yield Message(
+            "The baselines use no predictors, so outperforming them is weak evidence.",
+            advise("Add an established score or a fitted model under `baselines`."),
         )
 
 

@@ -7,6 +7,7 @@ import numpy as np
 
 from evalspec.core import weights
 from evalspec.core.errors import Problem
+from evalspec.core.messages import Message, advise
 from evalspec.data.dataset import Dataset
 from evalspec.metrics.metric import Metric
 from evalspec.models.sample_weights import cannot_be_weighted, weight_parameters
@@ -62,9 +63,10 @@ def summarise_weights(task: Task, dataset: Dataset) -> WeightSummary | None:
 def lint_weights(dataset: Dataset) -> Iterator[str]:
     size = weights.effective_size(dataset.outcome.weight, len(dataset))
     if size * MAX_DESIGN_EFFECT < len(dataset):
-        yield (
-            f"The sampling weights are very unequal, and reduce {len(dataset):,} observations to "
-            f"an effective sample size of {size:,.0f}. Confidence intervals may be too narrow if "
-            "the population has more people like those with the largest weights. Check the "
-            "largest values in `data.weight`."
+        yield Message(
+            f"The sampling weights are very unequal, and reduce {len(dataset):,} observations "
+            f"to an effective sample size of {size:,.0f}.",
+            "Confidence intervals may be too narrow if the population has more people like "
+            "those with the largest weights.",
+            advise("Check the largest values in `data.weight`."),
         )

@@ -1,25 +1,11 @@
-"""Separates advice to the authors from the facts that a reader of the report needs.
+"""Moves advice on the spec out of the report's blocks, for the notes to the authors."""
 
-A message states its facts first. A later sentence that names a key of the spec, which is marked
-with backticks, is advice.
-"""
-
-import re
 from dataclasses import dataclass, field, replace
 from itertools import groupby
 
+from evalspec.core.messages import Message, facts
 from evalspec.report.blocks import Block, Box, Paragraph, Points
 from evalspec.report.exhibits import Cell, Figure, Row, Table
-
-_SENTENCE_END = re.compile(r"(?:(?<=[.?])|(?<=[.?][”\"]))(?<!\bal\.)(?<!e\.g\.) (?=[A-Z`“])")
-
-
-def sentences(text: str) -> list[str]:
-    return _SENTENCE_END.split(text)
-
-
-def facts(text: str) -> str:
-    return Advice().take(text)
 
 
 @dataclass
@@ -29,18 +15,17 @@ class Advice:
 
     def take(self, text: str, in_caption: bool = False) -> str:
         """Keeps the advice in `text`, and returns the rest."""
-        if "`" not in text:
+        if not isinstance(text, Message):
             return text
-        first, *later = sentences(text)
-        kept, reason = [first], first
-        for is_advice, run in groupby(later, lambda sentence: "`" in sentence):
+        reason = ""
+        for is_advice, run in groupby(text.statements, lambda own: own.is_advice):
+            sentences = [*map(str, run)]
             if is_advice:
-                self.reasons.setdefault(" ".join(run), reason)
+                self.reasons.setdefault(" ".join(sentences), reason)
             else:
-                kept += run
                 # A message leads with its fact, and a caption has several.
-                reason = kept[-1] if in_caption else first
-        return " ".join(kept)
+                reason = sentences[-1] if in_caption else reason or sentences[0]
+        return facts(text)
 
     def take_from(self, block: Block) -> Block:
         match block:
@@ -59,12 +44,9 @@ class Advice:
         return block
 
     def _paragraph(self, paragraph: Paragraph) -> Paragraph:
-        if paragraph.style == "quoted":
-            return paragraph
         return replace(paragraph, text=self.take(paragraph.text))
 
     def _cell(self, cell: Cell) -> Cell:
         if not (cell.has_keys or cell.note):
             return cell
-        text = self.take(cell.text) if cell.has_keys else cell.text
-        return replace(cell, text=text, note=cell.note and self.take(cell.note))
+        return replace(cell, text=self.take(cell.text), note=cell.note and self.take(cell.note))

@@ -2,9 +2,9 @@
 
 from collections.abc import Iterator
 
+from evalspec.core.messages import Message, advise, facts, prefixed
 from evalspec.core.prose import listing
 from evalspec.report import formats, wording
-from evalspec.report.advice import facts, sentences
 from evalspec.report.findings import SERIOUS, clauses, is_open, rank, verdict
 from evalspec.report.study import StudyView
 from evalspec.report.view import TaskView
@@ -75,10 +75,10 @@ def statement(view: TaskView, found: Finding) -> str:
             level = f"{axis.column}, at {100 * axis.threshold:g}% identity"
             return f"{place}{one} has a similar sequence in the training set ({level})."
         return f"{place}{one} is related to {other} by {axis.label}."
-    first, *others = sentences(facts(found.message))
+    first, *others = facts(found.message).statements
     if found.check == "related_rows" and found.n and axis and axis.threshold:
-        others = [*_identities(view, found, axis.threshold), *others]
-    return place + " ".join([first, *others])
+        return prefixed(place, Message(first, *_identities(view, found, axis.threshold), *others))
+    return prefixed(place, facts(found.message))
 
 
 def _identities(view: TaskView, found: Finding, threshold: float) -> Iterator[str]:
@@ -113,7 +113,10 @@ def notes(study: StudyView) -> dict[str, list[str]]:
 
 
 def _stated(study: StudyView, key: str) -> list[str]:
-    return list(study.records.spec["report"].get("audit", {}).get(key, ()))
+    return [
+        note if isinstance(note, str) else Message(*note["facts"], advise(note["advice"]))
+        for note in study.records.spec["report"].get("audit", {}).get(key, ())
+    ]
 
 
 def not_checked(study: StudyView) -> list[str]:
@@ -123,7 +126,9 @@ def not_checked(study: StudyView) -> list[str]:
         for found in filter(is_open, findings(view)):
             by_reason.setdefault(found.message, {})[view.checks[found.check].problem] = None
     unknown = (
-        f"We could not check {clauses((f'whether {own}' for own in problems), 'or')}. {reason}"
+        Message(
+            f"We could not check {clauses((f'whether {own}' for own in problems), 'or')}.", reason
+        )
         for reason, problems in by_reason.items()
     )
     return list(dict.fromkeys([*stated, *unknown, _BEYOND_THE_FILES]))
@@ -139,7 +144,7 @@ def review(study: StudyView) -> str:
         shown = [f for f in shown if not (f.check == "group_prior" and view.task.models)]
         own = [*sizes(view), *(statement(view, found) for found in shown), *baselines(view)]
         text += [f"{view.task.label}:"] * view.named
-        text += dict.fromkeys(sentence for part in own for sentence in sentences(part))
+        text += dict.fromkeys(map(str, Message(*own).statements))
         text += _request(view, made)
     text += map(facts, not_checked(study))
     return " ".join(text)

@@ -1,5 +1,6 @@
 """Words for the verdicts on claims, and for a registered plan."""
 
+from evalspec.core.messages import Message
 from evalspec.core.prose import listing
 from evalspec.report.blocks import Block, Box, Heading, Paragraph, Points, with_content
 from evalspec.results.claims import Claim
@@ -13,10 +14,10 @@ def verdict(claim: Claim) -> str:
 def evidence(claim: Claim) -> str:
     text = claim.message
     if claim.low is not None and claim.level and claim.kind != "value":
-        text += f" The confidence level was {100 * claim.level:.4g}%."
+        text = Message(text, f"The confidence level was {100 * claim.level:.4g}%.")
     if others := claim.on_stricter_splits.items():
         verdicts = (f"{own.replace('_', ' ')} on “{split}”" for split, own in others)
-        text += f" On the stricter splits, the claim was {listing(verdicts)}."
+        text = Message(text, f"On the stricter splits, the claim was {listing(verdicts)}.")
     return text
 
 

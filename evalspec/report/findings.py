@@ -3,8 +3,8 @@
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
 
+from evalspec.core.messages import Message, statements
 from evalspec.core.prose import count, listing
-from evalspec.report.advice import sentences
 from evalspec.report.blocks import Paragraph
 from evalspec.report.view import TaskView, task_views
 from evalspec.results.records import Finding, Records
@@ -37,17 +37,16 @@ def flagged_groups(view: TaskView) -> list[list[Finding]]:
 
 
 def group_text(view: TaskView, group: Sequence[Finding], most: int) -> str:
-    advice = view.checks[group[0].check].advice
-    facts = [found.message.removesuffix(advice).strip() for found in group[:most]]
-    # A sentence that they have in common is stated once, at the end.
-    every = [sentence for fact in facts for sentence in sentences(fact)]
-    text = " ".join(reversed(dict.fromkeys(reversed(every))))
+    closing = statements(view.checks[group[0].check].advice)
+    every = [own for found in group[:most] for own in statements(found.message)]
+    # A statement that they have in common is made once, at the end.
+    text = Message(*(own for own in list(dict.fromkeys(every[::-1]))[::-1] if own not in closing))
     stated_for = {found.model for found in group[:most] if found.before is not None}
     if any(found.n_seeds > 1 and found.model in stated_for for found in view.estimates.values()):
-        text += " These values are for the first random seed."
+        text = Message(text, "These values are for the first random seed.")
     if others := [view.name(found.model) for found in group[most:] if found.model]:
-        text += f" The check also flagged {listing(others, most=6)}."
-    return f"{text} {advice}".strip()
+        text = Message(text, f"The check also flagged {listing(others, most=6)}.")
+    return Message(text, *closing)
 
 
 def serious_points(views: Sequence[TaskView]) -> list[Paragraph]:
@@ -66,17 +65,20 @@ def serious_points(views: Sequence[TaskView]) -> list[Paragraph]:
         place = [view.task.label] * view.named
         place += [f"split: {view.split_label(str(first.split))}"] * (len(splits) > 1)
         lead = f"Leakage {first.severity}: {view.checks[first.check].problem}"
-        text = group_text(view, group, 1)
-        if others:
-            text += (
-                " This was also found in "
-                f"{listing((other.task.label for other, _ in others), most=5)}."
-            )
-        text += f" The authors accepted this, stating: {first.accepted}" * bool(first.accepted)
+        tasks = listing((other.task.label for other, _ in others), most=5)
+        text = Message(
+            group_text(view, group, 1),
+            tasks and f"This was also found in {tasks}.",
+            acceptance(first),
+        )
         points.append(
             Paragraph(text, "warning", lead + f" ({', '.join(place)})" * bool(place) + ".")
         )
     return points
+
+
+def acceptance(found: Finding) -> str | None:
+    return found.accepted and f"The authors accepted this, stating: {found.accepted}"
 
 
 def serious_lines(records: Records) -> list[str]:

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterator
 
+from evalspec.core.messages import Message
 from evalspec.core.prose import listing
 from evalspec.report import comparators, development, follow_up, formats, reruns, weights
 from evalspec.report.blocks import Paragraph
@@ -39,9 +40,8 @@ def _small_sample(view: TaskView) -> Iterator[str]:
     found = view.primary_estimate(view.leads[0])
     if found.value is not None and found.note and (found.small or found.low is None):
         fault = "has no" if found.low is None else "rests on too few data for a reliable"
-        yield (
-            f"The primary estimate {fault} confidence "
-            f"interval.{f' {found.note}' * (not view.named)}"
+        yield Message(
+            f"The primary estimate {fault} confidence interval.", None if view.named else found.note
         )
 
 

@@ -3,9 +3,9 @@
 from collections.abc import Iterable, Iterator
 from itertools import chain
 
+from evalspec.core.messages import Message, facts, statements
 from evalspec.core.prose import count, listing
 from evalspec.report import claims, formats, wording
-from evalspec.report.advice import facts, sentences
 from evalspec.report.findings import checks_made, clauses, flagged_groups
 from evalspec.report.methods import TaskMethods
 from evalspec.report.methods.data import DataMethods
@@ -162,7 +162,7 @@ class Manuscript:
             factorial = experiment.kind == "factorial"
             source = f" {self._cite('Box, Hunter and Hunter 2005')}" if factorial else ""
             yield f"In “{experiment.label}”, we {_EXPERIMENTS[experiment.kind]}{source}."
-            yield from map(facts, experiment.notes)
+            yield from experiment.notes
 
     def _software(self) -> Iterator[str]:
         found = self._study.records.provenance
@@ -179,12 +179,12 @@ class Manuscript:
         if len(study.views) > MAX_TASKS:
             yield " ".join(across_tasks(study).values())
         for view in study.in_full:
-            for text in filter(None, (facts(" ".join(own)) for own in self._of_task(view))):
+            for text in filter(None, (facts(Message(*own)) for own in self._of_task(view))):
                 yield f"In {view.task.label}, {wording.continued(text)}" if view.named else text
         for experiment in study.records.experiments:
             yield f"In “{experiment.label}”, {wording.continued(experiment.headline)}"
         if verdicts := [claims.in_results(claim) for claim in study.worded.claims]:
-            yield facts(" ".join(verdicts))
+            yield facts(Message(*verdicts))
 
     def _of_task(self, view: TaskView) -> Iterator[Iterable[str]]:
         """Paragraphs on the sample, performance, subgroups and leakage."""
@@ -197,5 +197,5 @@ class Manuscript:
         for first, *_ in flagged_groups(view):
             if first.severity != "info":
                 lead = f"A leakage check found that {view.checks[first.check].problem}."
-                by_check.setdefault(first.check, [lead]).append(sentences(first.message)[0])
+                by_check.setdefault(first.check, [lead]).append(str(statements(first.message)[0]))
         yield chain(*by_check.values())

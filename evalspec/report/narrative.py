@@ -3,6 +3,7 @@
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 
+from evalspec.core.messages import Message
 from evalspec.core.prose import count, listing, the
 from evalspec.report import (
     centres,
@@ -185,7 +186,7 @@ class Narrative:
         for model in self._leads:
             if (found := self.view.primary_estimate(model)).value is None:
                 what = f"{the(view.primary.words, first=True)} of {view.name(model.name)}"
-                yield f"{what} could not be estimated. {found.note or ''}".strip()
+                yield Message(f"{what} could not be estimated.", found.note)
         for metric in self._metrics("ranking", "continuous", "effect", "custom"):
             models = view.task.models if few and metric == view.primary else self._leads
             yield from self._by_metric(metric, models, self._split)

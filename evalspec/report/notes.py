@@ -1,20 +1,19 @@
 """A table's footnotes. Each sentence is printed once, and needs no mark if it holds throughout."""
 
-import re
+from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from string import ascii_lowercase
 
-from evalspec.report.advice import sentences
+from evalspec.core.messages import Statement, statements
 from evalspec.report.exhibits import Cell, Row
 
 MAX_VARIANTS = 3
-_COUNT = re.compile(r"(?<= )(\d+(?:,\d{3})*(?:\.\d+)?)(?= [a-z])")
 
 
 class Notes:
     def __init__(self, rows: Sequence[Row]) -> None:
         cells = [cell for row in rows if not row.is_heading for cell in row.cells]
-        split = {cell.note: sentences(cell.note) for cell in cells if cell.note}
+        split = {cell.note: statements(cell.note) for cell in cells if cell.note}
         merged = _merged(sentence for own in split.values() for sentence in own)
         self._own = {note: [merged[sentence] for sentence in own] for note, own in split.items()}
         with_interval = [self._own.get(cell.note or "", []) for cell in cells if cell.has_interval]
@@ -42,22 +41,18 @@ class Notes:
         return ",".join(self._marks.get(cell.note or "", ()))
 
 
-def _merged(texts: Iterable[str]) -> dict[str, str]:
-    """Many sentences that differ only in their counts become one, with the range of each count."""
-    pieces = {text: _COUNT.split(text) for text in texts}
-    alike: dict[tuple[str, ...], list[list[str]]] = {}
-    for parts in pieces.values():
-        alike.setdefault(tuple(parts[::2]), []).append(parts)
-    merged = {}
-    for text, parts in pieces.items():
-        variants = alike[tuple(parts[::2])]
-        many = len(variants) > MAX_VARIANTS
-        merged[text] = "".join(map(_range, zip(*variants, strict=True))) if many else text
-    return merged
+def _merged(every: Iterable[Statement]) -> dict[Statement, str]:
+    """Many statements that differ only in their counts become one, with the range of each count."""
+    distinct, alike = dict.fromkeys(every), defaultdict(list)
+    for own in distinct:
+        alike[own.pattern].append(own.counts)
+    return {
+        own: own.filled(map(_range, zip(*alike[own.pattern], strict=True)))
+        if len(alike[own.pattern]) > MAX_VARIANTS
+        else str(own)
+        for own in distinct
+    }
 
 
-def _range(values: Sequence[str]) -> str:
-    if len(set(values)) == 1:
-        return values[0]
-    ordered = sorted(values, key=lambda value: float(value.replace(",", "")))
-    return f"{ordered[0]} to {ordered[-1]}"
+def _range(counts: Sequence[float]) -> str:
+    return " to ".join(f"{n:,}" for n in dict.fromkeys((min(counts), max(counts))))

@@ -5,6 +5,7 @@ from collections.abc import Callable, Iterator, Sequence
 from functools import cache
 from typing import TypeVar
 
+from evalspec.core.messages import Message, Statement, statements
 from evalspec.core.prose import in_sentence
 from evalspec.metrics.registry import built_in
 from evalspec.report.vocabulary import Vocabulary, named
@@ -53,7 +54,11 @@ def _rewording(records: Records) -> Callable[[str], str]:
     terms |= {model.label: named(model.label) for task in records.tasks for model in task.models}
     choices = "|".join(map(re.escape, sorted(terms, key=len, reverse=True)))
     pattern = re.compile("|".join([*_QUOTED, rf"(?<!\w)(?:{choices})(?!\w)"]))
-    return cache(lambda text: pattern.sub(lambda found: terms.get(found[0], found[0]), text))
+
+    def reworded(own: Statement) -> Statement:
+        return own._replace(pattern=pattern.sub(lambda m: terms.get(m[0], m[0]), own.pattern))
+
+    return cache(lambda text: Message(*map(reworded, statements(text))))
 
 
 def _users_text(records: Records) -> Iterator[str]:

@@ -3,6 +3,7 @@
 from collections import Counter
 from collections.abc import Iterator, Sequence
 
+from evalspec.core.messages import Message, prefixed
 from evalspec.core.prose import count, listing
 from evalspec.report import claims, comparators, formats, wording
 from evalspec.report.blocks import Block, Box, Heading, Paragraph, Points
@@ -41,7 +42,7 @@ def _abstract(study: StudyView) -> dict[str, str]:
         narrative = Narrative(view, study.records.family, brief=True)
         for lead, sentences in ({"Design": list(narrative.design())} | narrative.parts()).items():
             by_lead.setdefault(lead, {})[view.task.label] = sentences
-    return {lead: " ".join(_for_tasks(own, len(study.views))) for lead, own in by_lead.items()}
+    return {lead: Message(*_for_tasks(own, len(study.views))) for lead, own in by_lead.items()}
 
 
 def _for_tasks(by_task: dict[str, list[str]], n_tasks: int) -> Iterator[str]:
@@ -50,8 +51,8 @@ def _for_tasks(by_task: dict[str, list[str]], n_tasks: int) -> Iterator[str]:
     common = [s for s in first if sum(s in own for own in by_task.values()) == n_tasks]
     yield from common
     for task, sentences in by_task.items():
-        if own := " ".join(sentence for sentence in sentences if sentence not in common):
-            yield f"In {task}, {wording.continued(own)}"
+        if own := Message(*(sentence for sentence in sentences if sentence not in common)):
+            yield prefixed(f"In {task}, ", own, wording.continued)
 
 
 def across_tasks(study: StudyView) -> dict[str, str]:

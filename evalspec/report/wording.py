@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 
+from evalspec.core.messages import Message, advise
 from evalspec.core.prose import NAMES, count, listing
 from evalspec.report import development, formats, weights
 from evalspec.report.view import TaskView
@@ -119,7 +120,10 @@ def untested(comparisons: Sequence[Comparison], family: Family) -> list[str]:
     why = notes.pop() if len(notes) == 1 else None
     which = "The planned test" if family.n_tests == 1 else f"{len(failed):,} of the planned tests"
     return [
-        f"{which} could not be carried out. {why or 'The reasons are in tables/comparisons.csv.'}"
+        Message(
+            f"{which} could not be carried out.",
+            why or "The reasons are in tables/comparisons.csv.",
+        )
     ]
 
 
@@ -160,9 +164,9 @@ def deployment(view: TaskView) -> str:
 def risks_at_deployment(view: TaskView) -> str:
     if view.task.deployment_prevalence is None:
         return ""
-    return (
-        " Only recalibrated models had their risks shifted to that prevalence. To shift the risks "
-        "of another model, set `recalibrate: prevalence`."
+    return Message(
+        "Only recalibrated models had their risks shifted to that prevalence.",
+        advise("To shift the risks of another model, set `recalibrate: prevalence`."),
     )
 
 

@@ -4,7 +4,7 @@ from typing import Literal
 
 from pydantic import Field
 
-from evalspec.results.summaries import Record
+from evalspec.results.summaries import Prose, Record
 
 # In the order of the report.
 LeakageType = Literal["label", "feature", "temporal", "benchmark"]
@@ -15,8 +15,8 @@ class CheckSummary(Record):
     leakage: LeakageType
     # What a flagged finding means, as a clause.
     problem: str = Field(min_length=1)
-    # It ends the message of a flagged finding. A sentence that names a key comes last.
-    advice: str = ""
+    # It ends the message of a flagged finding.
+    advice: Prose = ""
     # What a finding's `before` and `after` were measured on, and a note on their difference.
     sides: tuple[str, str] = ("", "")
     note: str | None = None

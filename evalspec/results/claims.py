@@ -4,7 +4,7 @@ from typing import Literal
 
 from pydantic import Field
 
-from evalspec.results.summaries import Record
+from evalspec.results.summaries import Prose, Record
 
 Verdict = Literal["supported", "contradicted", "inconclusive", "not_assessable"]
 
@@ -24,10 +24,10 @@ class Claim(Record):
     # Where the verdict rests on the test of a difference: its p-value, and that in its family.
     p: float | None = None
     p_adjusted: float | None = None
-    message: str
+    message: Prose
     # Whether it held where the model has predictions, but not with random ones for the rest.
     fails_where_missing: bool = False
-    caveats: list[str] = Field([])
+    caveats: list[Prose] = Field([])
     # The leakage checks whose findings are among the caveats.
     caveat_checks: list[str] = Field([])
     # For a trained model: the verdict on each stricter split.

@@ -4,7 +4,7 @@ from typing import Literal
 
 from pydantic import Field
 
-from evalspec.results.summaries import Record
+from evalspec.results.summaries import Prose, Record
 
 Link = Literal["logit", "identity", "cox"]
 Estimation = Literal["maximum_likelihood", "separation", "penalised", "recalibration"]
@@ -58,7 +58,7 @@ class FinalModel(Record):
     # Of the rarer class, or for a continuous outcome observations per parameter.
     events_per_parameter: float | None = None
     n_imputations: int = 1
-    note: str | None = None
+    note: Prose | None = None
 
 
 class Instability(Record):

@@ -2,7 +2,7 @@
 
 from typing import Literal, get_args
 
-from evalspec.results.summaries import Record
+from evalspec.results.summaries import Prose, Record
 
 Strength = Literal[
     "BP4_very_strong", "BP4_strong", "BP4_moderate_plus", "BP4_moderate", "BP4_supporting",
@@ -41,6 +41,6 @@ class Evidence(Record):
     required_lr: float | None = None
     # Whether the confidence interval lies beyond `required_lr`, includes it or falls short of it.
     verdict: Literal["met", "inconclusive", "not_met"] | None = None
-    note: str | None = None
+    note: Prose | None = None
     subgroup_by: str | None = None
     subgroup_level: str | None = None

@@ -4,7 +4,7 @@ from typing import Literal
 
 from pydantic import Field
 
-from evalspec.results.summaries import Record
+from evalspec.results.summaries import Prose, Record
 
 
 class Effect(Record):
@@ -31,7 +31,7 @@ class Effect(Record):
     rank: int | None = None
     rank_low: int | None = None
     rank_high: int | None = None
-    note: str | None = None
+    note: Prose | None = None
 
 
 class Setting(Record):

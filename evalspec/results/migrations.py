@@ -3,9 +3,12 @@
 The sentences are those of version 0.1.0, which never change.
 """
 
+import json
 import re
+from functools import lru_cache
 from typing import TypeVar
 
+from evalspec.core.messages import COUNT, Message, Statement
 from evalspec.results.checks import CheckSummary
 from evalspec.results.claims import Claim
 from evalspec.results.records import (
@@ -22,6 +25,8 @@ from evalspec.results.thresholds import ThresholdRule
 
 Sliced = TypeVar("Sliced", Estimate, Comparison, Gap, Curve)
 _TARGET = r"(?P<target>\d[\d.e+-]*)"
+_SENTENCE_END = re.compile(r"(?:(?<=[.?])|(?<=[.?][”\"]))(?<!\bal\.)(?<!e\.g\.) (?=[A-Z`“])")
+_COUNT = re.compile(r"(?<= )(?:0|[1-9]\d{0,2}(?:,\d{3})*)(?:\.\d)?(?= [a-z])")
 _RULES = {
     r"The model's own labels": "label",
     r"The class with the highest score": "highest_score",
@@ -90,6 +95,25 @@ def migrated(records: Records) -> Records:
             "findings": [_with_applicability(found, records) for found in records.findings],
         }
     )
+
+
+@lru_cache(1024)
+def released_message(text: str) -> Message:
+    return Message(
+        *(
+            Statement(_COUNT.sub(COUNT, sentence), _counts(sentence), _is_advice(place, sentence))
+            for place, sentence in enumerate(_SENTENCE_END.split(text))
+        )
+    )
+
+
+def _is_advice(place: int, sentence: str) -> bool:
+    """A later sentence that names a key of the spec, or a message that states no fact."""
+    return "`" in sentence and (place > 0 or sentence.startswith("This needs "))
+
+
+def _counts(sentence: str) -> tuple[float, ...]:
+    return tuple(json.loads(number.replace(",", "")) for number in _COUNT.findall(sentence))
 
 
 def _slices(records: Records) -> dict[tuple[str, str | None], dict[str, str]]:

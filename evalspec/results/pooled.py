@@ -1,6 +1,6 @@
 """The records of a meta-analysis."""
 
-from evalspec.results.summaries import Record
+from evalspec.results.summaries import Prose, Record
 
 
 class Centre(Record):
@@ -58,5 +58,5 @@ class MetaAnalysis(Record):
     resampled: bool = False
     # Whether the groups had so few events that a Poisson model of their counts was fitted.
     poisson: bool = False
-    note: str | None = None
+    note: Prose | None = None
     horizon: float | None = None

@@ -5,6 +5,7 @@ from typing import Any, Final, Literal
 
 from pydantic import Field
 
+from evalspec.core.messages import prefixed
 from evalspec.core.prose import listing
 from evalspec.results.checks import CheckSummary
 from evalspec.results.claims import Claim
@@ -12,7 +13,7 @@ from evalspec.results.development import FinalModel, Instability
 from evalspec.results.evidence import Evidence
 from evalspec.results.experiments import Effect, ExperimentSummary
 from evalspec.results.pooled import MetaAnalysis
-from evalspec.results.summaries import Aggregation, Record, TaskSummary
+from evalspec.results.summaries import Aggregation, Prose, Record, TaskSummary
 from evalspec.results.thresholds import ThresholdRule
 
 FORMAT: Final = 1
@@ -73,7 +74,7 @@ class Estimate(Record):
     missing_information: float | None = None
     training_variance: TrainingVariance | None = None
     method: str
-    note: str | None = None
+    note: Prose | None = None
     # What `subgroup` names: one of many outcomes, a class, and a variable with one of its levels.
     outcome: str | None = None
     outcome_class: str | None = None
@@ -109,7 +110,7 @@ class Comparison(Record):
     training_variance: TrainingVariance | None = None
     method: str
     test: str | None = None
-    note: str | None = None
+    note: Prose | None = None
     outcome: str | None = None
     subgroup_by: str | None = None
     subgroup_level: str | None = None
@@ -144,7 +145,7 @@ class Drop(Record):
     difference: float
     low: float | None = None
     high: float | None = None
-    note: str | None = None
+    note: Prose | None = None
     outcome: str | None = None
     horizon: float | None = None
 
@@ -249,7 +250,7 @@ class Finding(Record):
     after_events: int | None = None
     after_low: float | None = None
     after_high: float | None = None
-    message: str
+    message: Prose
     accepted: str | None = None
     # With many outcomes: the one that the numbers describe, how many could be examined, and all
     # those that were flagged.
@@ -345,7 +346,7 @@ def rounded(points: Iterable[float]) -> list[float]:
 
 class StudyWarning(Record):
     task: str | None
-    message: str
+    message: Prose
 
 
 class Input(Record):
@@ -409,7 +410,7 @@ def warning_lines(warnings: Sequence[StudyWarning], tasks: Sequence[str]) -> lis
         held = by_message.setdefault(warning.message, {})
         held |= dict.fromkeys([warning.task] if warning.task else tasks)
     return [
-        message if len(held) == len(tasks) else f"{listing(held, most=5)}: {message}"
+        message if len(held) == len(tasks) else prefixed(f"{listing(held, most=5)}: ", message)
         for message, held in by_message.items()
     ]
 

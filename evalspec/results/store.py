@@ -1,22 +1,28 @@
 """`results.json`."""
 
 import json
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
 
-from pydantic import ValidationError
+from pydantic import TypeAdapter, ValidationError
+from pydantic_core import to_json
 
 from evalspec.core.errors import EvalspecError, Place, error
+from evalspec.core.messages import Message, Statement
 from evalspec.core.prose import quote
-from evalspec.results.migrations import migrated
+from evalspec.results.migrations import migrated, released_message
 from evalspec.results.records import FORMAT, Records
 
 FILE = "results.json"
+# The statements of each message that is more than one plain statement, by its text.
+Messages = dict[str, tuple[Statement, ...]]
 
 
 def save_records(records: Records, path: Path) -> None:
-    path.write_text(records.model_dump_json(indent=1) + "\n", encoding="utf-8")
+    messages: Messages = {}
+    content = records.model_dump(mode="json", context=messages)
+    path.write_bytes(to_json(content | {"messages": messages}, indent=1) + b"\n")
 
 
 def load_records(folder: Path) -> Records:
@@ -27,7 +33,7 @@ def load_records(folder: Path) -> Records:
         if isinstance(content, dict) and content.get("format", FORMAT) != FORMAT:
             message = f"these results are not in format {FORMAT}. Upgrade evalspec-tripod."
             raise error(message, place=place)
-        records = Records.model_validate(content)
+        records = Records.model_validate(content, context=_restorer(content))
         with using_stored(folder):
             return migrated(records)
     except EvalspecError:
@@ -41,6 +47,14 @@ def load_records(folder: Path) -> Records:
     except (ValueError, RecursionError) as cause:
         message = f"the file is damaged ({cause}). Run the spec again."
     raise error(message, place=place)
+
+
+def _restorer(content: object) -> Callable[[str], str]:
+    if not isinstance(content, dict) or "messages" not in content:
+        return released_message
+    stored = TypeAdapter(Messages).validate_python(content["messages"]).values()
+    messages = {str(message): message for message in (Message(*own) for own in stored)}
+    return lambda text: messages.get(text, text)
 
 
 @contextmanager

@@ -1,9 +1,18 @@
 """The records that say what was evaluated: rows, axes, splits, models and metrics."""
 
-from typing import Literal
+from typing import Annotated, Literal
 
-from pydantic import BaseModel, ConfigDict
+from pydantic import (
+    BaseModel,
+    ConfigDict,
+    PlainSerializer,
+    SerializationInfo,
+    ValidationInfo,
+    ValidatorFunctionWrapHandler,
+    WrapValidator,
+)
 
+from evalspec.core.messages import Message, statements
 from evalspec.core.prose import in_sentence
 
 # How a metric combines folds: by pooling the predictions, by a mean that is weighted by size or
@@ -12,6 +21,27 @@ FoldRule = Literal["pooled", "weighted", "unweighted", "percentiles"]
 Aggregation = Literal["pooled", "within_folds", "apparent", "optimism_corrected"]
 # By the outcome, by training and test set, or by the values of a column.
 GroupedBy = Literal["outcome", "role", "column"]
+
+
+def _with_structure(
+    text: object, validate: ValidatorFunctionWrapHandler, info: ValidationInfo
+) -> str:
+    """When results are loaded, the context is a function that restores a stored message."""
+    if isinstance(text, Message):
+        return text
+    plain: str = validate(text)
+    return info.context(plain) if info.context else plain
+
+
+def _stored(text: str, info: SerializationInfo) -> str:
+    """When results are saved, the context is a dict that collects the messages."""
+    if info.context is not None and (own := statements(text)) != statements(str(text)):
+        info.context[text] = own
+    return text
+
+
+# A string in `results.json`, whose statements are stored once under `messages`.
+Prose = Annotated[str, WrapValidator(_with_structure), PlainSerializer(_stored, when_used="json")]
 
 
 class Record(BaseModel):
@@ -67,7 +97,7 @@ class AxisSummary(Record):
     n_groups: int | None
     n_missing: int
     largest: int | None
-    note: str | None
+    note: Prose | None
     # For homology: what it means in full, its least identity, and how many groups have each size.
     definition: str | None = None
     threshold: float | None = None
@@ -97,7 +127,7 @@ class UnitSummary(Record):
     clustering: Literal["one_way", "multiway", "dyadic"] = "one_way"
     # The number of clusters on each of the axes that cross.
     clusters: dict[str, int] = {}
-    note: str | None = None
+    note: Prose | None = None
 
 
 class WeightSummary(Record):

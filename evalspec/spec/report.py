@@ -31,11 +31,23 @@ StatementKey = Annotated[
 ]
 
 
+class Advised(Block):
+    """A note of an audit, with advice that the report moves to the notes for the authors."""
+
+    facts: Texts = Field(min_length=1, description="Sentences, of which the first is the main one.")
+    advice: Text = Field(description="What to change if the facts are not as intended.")
+
+
+AuditLines = Annotated[list[Text | Advised], BeforeValidator(as_list)]
+
+
 class AuditNotes(Block):
     """Lays out the report as the audit of a split. `evalspec check` writes this block."""
 
-    assumed: Texts = Field([], description="Sentences that state how the files were read.")
-    not_checked: Texts = Field([], description="Sentences that state what could not be checked.")
+    assumed: AuditLines = Field([], description="Sentences that state how the files were read.")
+    not_checked: AuditLines = Field(
+        [], description="Sentences that state what could not be checked."
+    )
 
 
 class Report(Block):

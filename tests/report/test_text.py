@@ -6,6 +6,7 @@ import numpy as np
 import pytest
 from sklearn.linear_model import LogisticRegression
 
+from evalspec.core.messages import COUNT, Message, advise, counted
 from evalspec.report.advice import Advice
 from evalspec.report.exhibits import Cell, Row
 from evalspec.report.notes import Notes
@@ -84,14 +85,22 @@ def test_a_check_that_cannot_apply_is_not_listed_as_unchecked():
 
 def test_advice_is_kept_with_its_reason():
     advice = Advice()
-    message = "Only `one` seed was used (Li et al. 2020). Set `seeds`. The test is too liberal."
+    message = Message(
+        "Only `one` seed was used (Li et al. 2020).",
+        advise("Set `seeds`."),
+        "The test is too liberal.",
+    )
     assert advice.take(message) == message.replace(" Set `seeds`.", "")
     assert advice.reasons == {"Set `seeds`.": "Only `one` seed was used (Li et al. 2020)."}
 
 
 def test_footnotes_that_differ_only_in_a_count_are_merged():
-    cells = [Cell("1", note=f"There are only {n} events.") for n in (12, 3, 28, 7)]
-    cells.append(Cell("1", note="There are only 9 events. Model 2 is constant."))
+    cells = [Cell("1", note=counted(f"There are only {COUNT} events.", n)) for n in (12, 3, 28, 7)]
+    cells.append(
+        Cell(
+            "1", note=Message(counted(f"There are only {COUNT} events.", 9), "Model 2 is constant.")
+        )
+    )
     notes = Notes([Row(cells)])
     assert notes.lines == [("a", "There are only 3 to 28 events."), ("b", "Model 2 is constant.")]
     assert [*map(notes.mark, cells)] == ["a", "a", "a", "a", "a,b"]

@@ -3,6 +3,7 @@
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 
+from evalspec.core.messages import Message
 from evalspec.inference.multiplicity import adjust
 from evalspec.results.claims import Claim
 from evalspec.results.records import Comparison
@@ -42,7 +43,7 @@ def with_test(claim: Claim, p: float | None, adjusted: float | None, alpha: floa
                 f"The difference was not statistically significant (p = {p:.2g}; {largest:.2g} "
                 "after adjustment for multiple testing)."
             )
-        update |= {"verdict": "inconclusive", "message": f"{claim.message} {reason}"}
+        update |= {"verdict": "inconclusive", "message": Message(claim.message, reason)}
     return claim.model_copy(update=update)
 
 

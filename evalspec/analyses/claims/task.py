@@ -18,6 +18,7 @@ from evalspec.analyses.reruns import pool_findings, pool_records
 from evalspec.analyses.strictness import add_drops, loosest_first
 from evalspec.analyses.subgroups import add_grouping
 from evalspec.axes.subgroups import Grouping
+from evalspec.core.messages import Message
 from evalspec.core.prose import count, duration, in_sentence, suggest, the
 from evalspec.inference.estimands import Estimand
 from evalspec.inference.rows import HeldOut
@@ -101,7 +102,7 @@ class ClaimTester:
         stricter = [on for on in later if trained and not splits[on].random]
         findings = list(self._findings(claim))
         caveats = list(self._missing_predictions(claim, split))
-        caveats += (f.message + f" Accepted: {f.accepted}" * bool(f.accepted) for f in findings)
+        caveats += (Message(f.message, f.accepted and f"Accepted: {f.accepted}") for f in findings)
         if claim.kind == "generalises" and claim.across not in later:
             caveats.append(
                 f"Split {claim.across} is less strict than split {split}, so it is a weak test of "
@@ -164,9 +165,10 @@ class ClaimTester:
             parts = replace(self, runs=filled)._measure(claim, metric, split, alpha).parts
             if judge(claim, parts, metric.best != "lower", level)["verdict"] != "supported":
                 fields |= {"verdict": "inconclusive", "fails_where_missing": True}
-                fields["message"] += (
-                    " The claim was not supported when the model's missing predictions were "
-                    "replaced with random ones."
+                fields["message"] = Message(
+                    fields["message"],
+                    "The claim was not supported when the model's missing predictions were "
+                    "replaced with random ones.",
                 )
         return fields, comparison
 

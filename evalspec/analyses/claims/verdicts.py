@@ -6,6 +6,7 @@ from math import floor, inf, log10
 from typing import Any
 
 from evalspec.analyses.experiments.effects import figure
+from evalspec.core.messages import Message
 from evalspec.results.claims import Verdict
 from evalspec.results.records import Comparison, Drop, Estimate, Gap
 from evalspec.spec.claims import Across, Calibrated, OfPair, OfValue, Testable
@@ -25,14 +26,14 @@ class Measured:
         value = record.value if isinstance(record, Estimate) else record.difference
         return cls(what, value, record.low, record.high, getattr(record, "note", None))
 
-    def __str__(self) -> str:
+    def described(self) -> Message:
         if self.value is None:
-            return f"{self.what} could not be estimated. {self.note or ''}".strip()
+            return Message(f"{self.what} could not be estimated.", self.note)
         if self.low is None:
             note = self.note or "No confidence interval could be calculated."
-            return f"{self.what} is {figure(self.value)}. {note}"
+            return Message(f"{self.what} is {figure(self.value)}.", note)
         value, low, high = self._figures()
-        return f"{self.what} is {value} ({low} to {high}). {self.note or ''}".strip()
+        return Message(f"{self.what} is {value} ({low} to {high}).", self.note)
 
     def _figures(self) -> list[str]:
         """The value and its limits, with the same number of decimals."""
@@ -87,7 +88,7 @@ def judge(
         results = [(*_arithmetic(claim.value, part), part) for part in parts]
         fitting = (r for v in ("supported", "inconclusive") for r in results if r[0] == v)
         verdict, _, worst = next(fitting, results[0])
-        message = " ".join(text for _, text, _ in results)
+        message = Message(*(text for _, text, _ in results))
     else:
         claimed = claimed_range(claim, higher_is_better)
         order: list[Verdict] = ["contradicted", "inconclusive", "not_assessable", "supported"]
@@ -104,9 +105,10 @@ def judge(
         # A note that the parts share is stated once, at the end.
         shared = len({part.note for part in shown}) == 1 and None not in {p.low for p in shown}
         earlier = [replace(part, note=None) if shared else part for part in shown[:-1]]
-        message = " ".join(map(str, [*earlier, shown[-1]]))
+        message = Message(*(part.described() for part in (*earlier, shown[-1])))
         if verdict != "not_assessable":
-            message += f" The claim requires a confidence interval {_needs(claimed)}."
+            required = f"The claim requires a confidence interval {_needs(claimed)}."
+            message = Message(message, required)
     return {
         "verdict": verdict,
         "message": message,
@@ -125,7 +127,7 @@ def _needs(claimed: tuple[float, float]) -> str:
 def _arithmetic(text: str, part: Measured) -> tuple[Verdict, str]:
     printed, spread = Printed.of(text), printed_parts(text)
     if part.value is None:
-        return "not_assessable", str(part)
+        return "not_assessable", part.described()
     text = estimate_text(text)
     found = f"{part.what} is {part.value:.{max(len(text) + 1, 4)}g}".replace(" -", " −")
     if printed.admits(part.value):

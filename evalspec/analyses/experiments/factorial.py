@@ -13,6 +13,7 @@ from evalspec.analyses.experiments.effects import corrected, t_fields, with_limi
 from evalspec.analyses.experiments.heterogeneity import robust_errors
 from evalspec.core.arrays import Floats, Ints
 from evalspec.core.errors import error
+from evalspec.core.messages import Message, join_notes
 from evalspec.core.prose import count, listing, quote, suggest
 from evalspec.data.cells import plain
 from evalspec.data.runs import Levels, RunTable, combined, one_per_seed, settings_of
@@ -173,7 +174,7 @@ def _fit(
                 experiment=name,
                 term=term.name,
                 aliases=", ".join(term.aliases) or None,
-                note=term.why_not_estimable or " ".join(notes) or None,
+                note=term.why_not_estimable or join_notes(*notes),
                 **({} if term.why_not_estimable else fields),
             )
         )
@@ -201,9 +202,9 @@ def _limits(
             "cover the variation between runs on the same test data."
         )
     if sizes.min() != sizes.max():
-        yield (
-            f"The design is unbalanced, with {sizes.min()} to {sizes.max():,} runs in a setting. "
-            "Each effect is adjusted for the others, so it is not a difference of raw means."
+        yield Message(
+            f"The design is unbalanced, with {sizes.min()} to {sizes.max():,} runs in a setting.",
+            "Each effect is adjusted for the others, so it is not a difference of raw means.",
         )
     if order < n_factors:
         yield f"Interactions of more than {count(order, 'factor')} are assumed to be 0."

@@ -9,7 +9,6 @@ from evalspec.report import (
     reruns,
     weights,
 )
-from evalspec.report.advice import facts
 from evalspec.report.methods import TaskMethods
 
 
@@ -33,7 +32,7 @@ class DataMethods(TaskMethods):
                     f"Two {words.observations} were considered related by {axis.label} when "
                     f"{axis.meaning}{source}."
                 )
-                yield from filter(None, [axis.definition and facts(axis.definition)])
+                yield from filter(None, [axis.definition])
         yield from reruns.missing_data(self.view, self.cite)
         if self.view.lacks_predictions:
             yield (

@@ -10,7 +10,6 @@ from evalspec.report import (
     weights,
     wording,
 )
-from evalspec.report.advice import facts
 from evalspec.report.methods import MAX_MODELS, TaskMethods
 from evalspec.results.summaries import ModelSummary
 
@@ -95,7 +94,7 @@ class ModelMethods(TaskMethods):
         if not (here := [model for model in models if not model.from_elsewhere]):
             return
         described = [
-            f"{self.view.name(m.name)}, {wording.continued(facts(m.description)).removesuffix('.')}"
+            f"{self.view.name(m.name)}, {wording.continued(m.description).removesuffix('.')}"
             for m in here[:MAX_MODELS]
         ]
         described += [f"and {len(here) - MAX_MODELS:,} more"] * (len(here) > MAX_MODELS)

@@ -2,9 +2,10 @@
 
 from collections.abc import Iterator
 
+from evalspec.core.messages import Message
 from evalspec.report import audit
 from evalspec.report.blocks import Block, Box, Heading, Paragraph, Points
-from evalspec.report.findings import verdict
+from evalspec.report.findings import acceptance, verdict
 from evalspec.report.sections import Report
 from evalspec.report.study import task_heading
 
@@ -17,8 +18,7 @@ def blocks(report: Report) -> Iterator[Block]:
         for found in audit.findings(view):
             if found.status == "flagged":
                 lead = f"{view.checks[found.check].title} ({verdict(found)})."
-                accepted = f" The authors accepted this, stating: {found.accepted}"
-                text = audit.statement(view, found) + accepted * bool(found.accepted)
+                text = Message(audit.statement(view, found), acceptance(found))
                 yield Paragraph(text, "finding", lead)
         yield Paragraph(" ".join(audit.baselines(view)), "finding", "Baselines.")
     for title, notes in audit.notes(study).items():

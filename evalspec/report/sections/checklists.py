@@ -3,6 +3,7 @@
 from collections.abc import Iterator, Mapping, Sequence
 from typing import NamedTuple
 
+from evalspec.core.messages import Message, advise
 from evalspec.core.prose import listing
 from evalspec.report.blocks import Block, Heading, Paragraph, Points, Section
 from evalspec.report.checklist_evidence import Evidence, evidence
@@ -84,9 +85,14 @@ def _remaining(answers: Sequence[Answer], file: str) -> Iterator[Block]:
     yield Paragraph(" ".join(text), "small", "Not applicable.")
     if parts:
         yield Paragraph(
-            "Some checklist items need information that the data cannot supply, or that this "
-            "analysis did not cover. To answer them in this report, use `report.statements` with "
-            f"the keys in {file}.",
+            Message(
+                "Some checklist items need information that the data cannot supply, or that this "
+                "analysis did not cover.",
+                advise(
+                    "To answer them in this report, use `report.statements` with the keys in "
+                    f"{file}."
+                ),
+            ),
             "small",
             "For the authors to complete.",
         )

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 
+from evalspec.core.messages import Message, advise
 from evalspec.core.prose import listing
 from evalspec.report import follow_up, wording
 from evalspec.report.blocks import Block, Paragraph
@@ -19,10 +20,13 @@ def blocks(report: Report) -> Iterator[Block]:
     views, in_full = study.views, study.in_full
     if len(in_full) < len(views):
         yield Paragraph(
-            f"Of {len(views):,} tasks, this report shows "
-            f"{listing(view.task.label for view in in_full)} in full, and the others in "
-            f"summary tables. {wording.ALL_ESTIMATES} To show other tasks in full, list them "
-            "under `report.tasks`."
+            Message(
+                f"Of {len(views):,} tasks, this report shows "
+                f"{listing(view.task.label for view in in_full)} in full, and the others in "
+                "summary tables.",
+                wording.ALL_ESTIMATES,
+                advise("To show other tasks in full, list them under `report.tasks`."),
+            )
         )
     if len(views) > 1:
         yield tasks.sizes_table(views)

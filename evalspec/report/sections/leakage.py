@@ -3,9 +3,9 @@
 from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
 
+from evalspec.core.messages import Message, facts
 from evalspec.core.prose import count, listing
 from evalspec.report import findings, formats
-from evalspec.report.advice import sentences
 from evalspec.report.blocks import Block, Heading, Paragraph
 from evalspec.report.exhibits import Cell, Table
 from evalspec.report.findings import (
@@ -189,7 +189,7 @@ def unchecked_table(views: Sequence[TaskView]) -> Table:
         lists = (tasks if len(tasks) < len(views) else (), splits, models)
         about = [axis or "", *(listing(names, most=5) for names in lists)]
         # The advice moves to the authors' notes, and must leave a reason behind.
-        reason = "The information needed was not supplied. " * ("`" in sentences(message)[0])
-        why = Cell(reason + message, "; ".join(filter(None, about)), has_keys=True)
+        reason = Message("The information needed was not supplied." * (not facts(message)), message)
+        why = Cell(reason, "; ".join(filter(None, about)), has_keys=True)
         table.add(views[0].checks[check].title, views[0].checks[check].problem, why)
     return table

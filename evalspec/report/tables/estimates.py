@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 
+from evalspec.core.messages import Message
 from evalspec.core.prose import listing, the
 from evalspec.report import formats, wording
 from evalspec.report.exhibits import MAX_COLUMNS, Cell, Table, chance_cell, value_cell
@@ -96,16 +97,17 @@ def topic_tables(view: TaskView, topic: str, title: str, caption: str = "") -> l
         view.estimate(task.splits[0], m.name, metrics[0].name).note for m in lacking if metrics
     )
     if lacking and metrics:
-        caption += "".join(f" {reason}" for reason in dict.fromkeys(reasons) if reason)
+        caption = Message(caption, *dict.fromkeys(reasons))
     shown = [model for model in view.drawn(len(task.models)) if model.name in valued]
     if len(shown) > MAX_MODELS:
         shown = [model for model in view.drawn(MAX_MODELS) if model in shown] or shown[:MAX_MODELS]
-        caption += f" Only {len(shown)} of {len(valued)} models are shown. {wording.ALL_ESTIMATES}"
+        only = f"Only {len(shown)} of {len(valued)} models are shown."
+        caption = Message(caption, only, wording.ALL_ESTIMATES)
     ideals, chances = topic == "calibration", any(isinstance(m.best, str) for m in metrics)
     for models in in_chunks(shown, MAX_COLUMNS):
         table = Table(
             view.titled(title),
-            f"{wording.describe_methods(view, metrics)} {caption}",
+            Message(wording.describe_methods(view, metrics), caption),
             [
                 "Measure",
                 *["Ideal"] * ideals,
@@ -158,7 +160,7 @@ def calibration_tables(view: TaskView) -> list[Table]:
 
 def utility_tables(view: TaskView) -> list[Table]:
     caption = "“Treat all or none” is the better of these two default strategies."
-    caption += wording.deployment(view) + wording.risks_at_deployment(view)
+    caption = Message(caption + wording.deployment(view), wording.risks_at_deployment(view))
     return topic_tables(view, "utility", "net benefit", caption)
 
 
