@@ -65,7 +65,7 @@ def bootstrapped(analysis: Analysis, split: str, cross_validated: HeldOut) -> He
         is_linear = bool(model.regression) or estimator.startswith("sklearn.linear_model.")
         too_close = bool(some) and memorises(outcome, final.by_type[type_][rows], some, is_linear)
         # The resamples allow for the choice of a threshold, and for all else that is learned.
-        resampled = Resampled(cluster, counts, by_type, usual, threshold, too_close)
+        resampled = Resampled(cluster, counts, by_type, usual, threshold, too_close, is_linear)
         others = [replace(other, choice=None) for other in final.others]
         outputs[name] = replace(final, choice=None, others=others, resampled=resampled)
         analysis.records.instabilities += _instability(task, split, name, final, by_type, rows)

@@ -129,10 +129,11 @@ def correct(
 ) -> dict[Estimand, Result]:
     """From the apparent results for fitted models, to those that are corrected for optimism.
 
-    Those in which the bootstrap would leave a notable bias are left out.
+    Those that cross-validation must replace are left out.
     """
     drawn = {name: own.resampled for name, own in held_out.outputs.items()}
     memorising = {name for name, own in drawn.items() if own and own.memorises}
+    flexible = {name for name, own in drawn.items() if own and not own.is_regression}
     results = {q: own for q, own in results.items() if memorising.isdisjoint(q.models)}
     batches: dict[tuple[Rows, PredictionType, tuple[str, ...]], dict[Metric, None]] = defaultdict(
         dict
@@ -156,7 +157,10 @@ def correct(
         result = result | {"aggregation": "optimism_corrected", "training_variance": None}
         if sides := [found[key, estimand.metric] for key in keys[estimand]]:
             sample = _sample(held_out, keys[estimand][0][0])[0]
-            if (changes := _corrected(estimand, result, sides, sample, settings)) is None:
+            changes, is_biased = _corrected(estimand, result, sides, sample, settings)
+            # A regression keeps the standard method, and a classification table keeps one method.
+            stays = flexible.isdisjoint(estimand.models) or estimand.metric.reads == "class"
+            if is_biased and not stays:
                 continue
             result |= changes
         corrected[estimand] = result
@@ -303,8 +307,8 @@ def _values(scorer: _Scorer, counts: Counts, jobs: int) -> dict[Metric, _Values]
 
 def _corrected(
     estimand: Estimand, result: Result, sides: list[Optimism], sample: Sample, settings: Settings
-) -> Result | None:
-    """None if out-of-bag predictions show that a bias of over one standard error remains."""
+) -> tuple[Result, bool]:
+    """Also whether out-of-bag predictions show that a bias of over one standard error remains."""
     field, link = _value_field(estimand), link_of(estimand.metric)
     link = link.of_difference() if estimand.reference else link
     apparent, total = result[field], np.count_nonzero(sides[0].sizes)
@@ -318,30 +322,32 @@ def _corrected(
     known = {} if estimand.reference else {"apparent": apparent}
     if not all(side.is_estimable for side in sides):
         note = prefixed("The optimism could not be estimated, because ", lost)
-        return nothing | known | {field: None, "note": note}
+        return nothing | known | {field: None, "note": note}, False
     signs = (1, -1)[: len(sides)]
     optimism = sum(sign * side.mean for sign, side in zip(signs, sides, strict=True))
     value = float(np.clip(apparent - optimism, link.lowest, link.highest))
     biases = [sign * side.residual_bias for sign, side in zip(signs, sides, strict=True)]
     ends = value - sum(max(b, 0) for b in biases), value - sum(min(b, 0) for b in biases)
     interval = _interval(result, apparent, ends, sides, sample, link, settings.level)
-    # The measures of one classification table must come from one method.
-    if interval.se and ends[1] - ends[0] > interval.se and estimand.metric.reads != "class":
-        return None
     notes = [
         result["note"],
         prefixed("Some resamples were left out: ", lost) if undefined else None,
     ]
+    if is_biased := bool(interval.se and ends[1] - ends[0] > interval.se):
+        notes.append(
+            "Out-of-bag predictions show that the bootstrap underestimates the optimism here, so "
+            "the confidence interval was extended to cover the bias that remains."
+        )
     limits = {"low": interval.low, "high": interval.high}
     found = known | limits | {field: value, "note": join_notes(*notes)}
     if not estimand.reference:
-        return found
+        return found, is_biased
     found["detectable"] = detectable_difference(interval, settings.alpha)
     if estimand.in_family and interval.se:
         found |= {"p": _p_value(ends, interval, settings.level), "test": "bootstrap"}
     elif interval.low is None or optimism:
         found |= {"p": None, "test": None}
-    return found
+    return found, is_biased
 
 
 def _interval(

@@ -28,6 +28,7 @@ class Resampled:
     threshold: float | None = None
     # The bootstrap cannot correct such a model, so its values are the cross-validated ones.
     memorises: bool = False
+    is_regression: bool = False
     # Subgroups and claims ask again for what was already evaluated.
     evaluated: dict[object, Any] = field(default_factory=dict, repr=False)
 
@@ -70,7 +71,9 @@ class Outputs:
         if drawn is not None:
             by_type = [own and change(Outputs(own)) for own in drawn.by_type]
             usual = self.out_of_sample.changed(change)
-            drawn = Resampled(drawn.cluster, drawn.counts, by_type, usual, None, drawn.memorises)
+            drawn = replace(
+                drawn, by_type=by_type, cross_validated=usual, threshold=None, evaluated={}
+            )
         return replace(self, by_type=change(self), others=others, refit=refit, resampled=drawn)
 
     @cached_property

@@ -288,3 +288,12 @@ def test_a_logistic_regression_keeps_the_bootstrap_in_any_form():
         threshold="youden",
     ).estimates.query("aggregation == @CORRECTED")
     assert list(found.cross_validated) == [False] * 6
+
+
+def test_an_overfitted_regression_keeps_the_bootstrap_for_every_metric():
+    table = noise(100, 10)
+    metrics = ["auroc", "calibration_slope", "brier"]
+    found = run(table, models={"m": model()}, splits=BOOTSTRAP, metrics=metrics).estimates
+    corrected = found.query("aggregation == @CORRECTED and model == 'm'")
+    assert list(corrected.cross_validated) == [False] * 3
+    assert corrected.note.str.contains("interval was extended").any()
