@@ -144,11 +144,10 @@ def make_splitter(
         bound = split_task(validated, task, executor)
     dataset = bound.dataset
     table, n_read = dataset.sources.tables[0], dataset.provenance.n_read
-    y = dataset.y if (follow_up := dataset.outcome.follow_up) is None else follow_up.time
     repeats, (rows, *further) = (
         bound.repeats.get(split) or [bound.splits[split]],
         dataset.stacked_rows,
     )
     if repeats[0].follow_up:
         warnings.warn(_NOT_CENSORED, stacklevel=3)
-    return Splitter(split, repeats, rows, n_read, table, y, further)
+    return Splitter(split, repeats, rows, n_read, table, dataset.outcome.as_recorded(), further)

@@ -77,7 +77,7 @@ def _analyse_outcome(
         analysis.add_checks([*shared, *own])
     else:
         # The order of the splits depends on what the checks found at the primary horizon.
-        analysis.add_checks(list(audit_task(task, {}, [], only=("related_rows",))))
+        analysis.add_checks(list(audit_task(task, {}, [], only="relative")))
     compare_splits(analysis)
     add_final_models(analysis, regressions())
     return analysis

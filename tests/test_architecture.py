@@ -1,4 +1,4 @@
-"""Only `outcomes` tells kinds of outcome apart, only `metrics` metrics, and nothing reads prose."""
+"""Only `outcomes`, `metrics` and `checks` tell their own apart, and nothing reads prose."""
 
 import ast
 import re
@@ -7,6 +7,7 @@ from pathlib import Path
 import pytest
 
 import evalspec
+from evalspec.checks.registry import BUILT_IN
 from evalspec.metrics import METRICS
 from evalspec.metrics.builtin import ADJUSTED_EFFECTS
 from evalspec.outcomes import KINDS
@@ -24,6 +25,15 @@ SEARCHES = {"startswith", "endswith", "find", "partition", "rpartition", "split"
 REGISTRIES = {"_READERS"}
 REPORTERS = {"Message", "Paragraph", "found", "cannot", "lacking"}
 ADDRESSED_TO_AUTHORS = ("cli/", "draft/", "report/sections/authors", "report/sections/provenance")
+# Only these may read an outcome's `follow_up`. For anything else, add a method to `Outcome`.
+READ_FOLLOW_UP = {
+    "analyses/calibration_plots", "analyses/final_models", "analyses/follow_up_curves",
+    "checks/single_feature", "data/dataset", "inference/discrimination", "inference/incidence",
+    "inference/method", "inference/notes", "inference/rows", "inference/sample",
+    "metrics/censoring", "metrics/chance", "metrics/concordance", "metrics/hazard_slope",
+    "metrics/statistic", "metrics/within", "models/context", "models/equation", "models/families",
+    "models/inverted", "models/predictions", "plan/arrays", "plan/follow_up", "splits/forward",
+}  # fmt: skip
 # A later sentence that names a key of the spec.
 ADVICE = re.compile(r"\. [A-Z].*`")
 
@@ -147,6 +157,31 @@ def test_advice_is_marked_where_a_message_is_made():
         if not name.startswith(ADDRESSED_TO_AUTHORS)
     ]
     assert not found, f"Give the advice as Message(fact, advise(advice)): {found}"
+
+
+def test_no_other_package_names_a_check():
+    # A draft writes entries of a spec. `group_size` is also a kind of model, and an option.
+    names, allowed = set(BUILT_IN) - {"group_size"}, ("checks/", "draft/", "results/migrations.py")
+    found = [
+        f"{name}:{node.lineno}"
+        for name, module in modules()
+        for node in ast.walk(module)
+        if isinstance(node, ast.Constant) and node.value in names and not name.startswith(allowed)
+    ]
+    assert not found, f"Declare a property of the Check instead: {found}"
+
+
+def test_few_modules_ask_whether_an_outcome_is_censored():
+    found = {
+        name.removesuffix(".py")
+        for name, module in modules()
+        for node in ast.walk(module)
+        if isinstance(node, ast.Attribute) and node.attr == "follow_up"
+        # Folds and records have a field of this name too.
+        if name_of(node.value) not in ("fold", "folds", "inner", "self", "task")
+        if not (name.startswith("outcomes/") or isinstance(node.value, ast.Subscript))
+    }
+    assert not found - READ_FOLLOW_UP
 
 
 def test_only_the_migration_divides_text_into_sentences():

@@ -20,10 +20,10 @@ from evalspec.metrics.thresholds import CalibrationSet
 from evalspec.models.adjustment import (
     design_and_fit,
     held_out_fits,
-    score_influence,
     within_subgroup,
 )
 from evalspec.models.cross_fitting import CrossFitter
+from evalspec.models.families import family_of
 from evalspec.models.features import Features
 from evalspec.models.single_threaded import fit_warnings, single_threaded
 from evalspec.plan.groupings import groupings_of
@@ -115,15 +115,15 @@ def _widen_gains(
         return
     rows = part.tested[has_value(score)[part.tested]]
     design, fitted = design_and_fit(covariates, part.outcome, score, rows)
-    weight = part.outcome.take(rows).weight
+    outcome = part.outcome.take(rows)
     if ADJUSTED_EFFECTS[part.outcome.kind].in_outcome_units:
         place = effect.subgroup, adjusted_names(effect.model)[1]
         alone = {e.metric: e.value for e in found.estimates if (e.subgroup, e.model) == place}
         bases = {m: base for m in metrics if (base := alone.get(m.name)) is not None}
-        gains = linear_gains((effect.low, effect.high), design, part.y[rows], bases, weight)
+        gains = linear_gains((effect.low, effect.high), design, outcome.y, bases, outcome.weight)
     else:
-        limits, hazards = (effect.low, effect.high), part.outcome.follow_up is not None
-        gains = logistic_gains(limits, design, fitted, metrics, weight, hazards)
+        limits = effect.low, effect.high
+        gains = logistic_gains(limits, design, fitted, metrics, family_of(outcome))
     for index, usual in enumerate(found.comparisons):
         if usual.subgroup == effect.subgroup:
             wide = found.comparisons[index] = covering(usual, gains)
@@ -156,7 +156,7 @@ def adjusted_effect(
         )
     design, fitted = design_and_fit(task.covariates[name], outcome, score, rows)
     sample, clustering = held_out.sample(rows), held_out.clustering.take(rows)
-    influence = score_influence(design, sample.outcome)
+    influence = family_of(sample.outcome).first_influence(design)
     value, interval = effect_per_sd(sample, clustering, metric, design, fitted, settings, influence)
     return Estimate(
         **fields,

@@ -20,6 +20,7 @@ from evalspec.models.lineage import features_without
 from evalspec.models.out_of_fold import fit_folds
 from evalspec.plan.plan import TaskPlan
 from evalspec.plan.summary import aggregation
+from evalspec.results.checks import Overlap
 from evalspec.results.records import Estimate
 from evalspec.spec.models import Model
 from evalspec.splits.folds import Folds
@@ -54,13 +55,13 @@ def audit_task(
     held_out: Mapping[str, HeldOut],
     warnings: list[str],
     estimates: Sequence[Estimate] = (),
-    only: Sequence[str] = (),
+    only: Overlap | None = None,
 ) -> Iterator[Found]:
     overall = task.dataset.outcome.ranking_metric, None, None, 0.95
     level = task.settings.level
     quoted = [e for e in estimates if (e.metric, e.subgroup_by, e.outcome_class, level) == overall]
     scoring = replace(scoring_of(task, held_out), estimates=quoted)
-    checks = {name: check for name, check in task.checks.items() if not only or name in only}
+    checks = {name: own for name, own in task.checks.items() if only in (None, own.overlap)}
     if task.dataset.outcome_columns:
         # Those that read the outcome are made for each, and the others once for all.
         checks = {n: c for n, c in checks.items() if c.reads_outcome != task.has_many_outcomes}

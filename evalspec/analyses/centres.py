@@ -105,9 +105,8 @@ def _corrected_proportion(part: HeldOut, estimand: Estimand, value: float) -> di
 
 def _events(part: HeldOut, estimand: Estimand, ratio: float) -> dict[str, float]:
     sample, risk = _evaluated(part, estimand)
-    follow_up = sample.outcome.follow_up
     # No event is no evidence, if nobody was followed to the horizon.
-    if not ratio and follow_up is not None and follow_up.time.max() < follow_up.horizon:
+    if not ratio and not sample.outcome.reaches_horizon:
         return {}
     expected = len(risk) * weights.mean(risk, sample.weight)
     return {"observed": ratio * expected, "expected": expected}
@@ -144,9 +143,9 @@ def _usual_variance(
     if not (one_fit and independent) or metric.within or metric.prevalence:
         return None
     score = part.values(model, metric.prediction_type, rows)
-    if sample.weight is not None or sample.outcome.follow_up is not None or score.ndim > 1:
+    if sample.weight is not None or score.ndim > 1:
         return None
-    if metric.has_delong_variance:
+    if metric.for_outcome(sample.outcome.kind).has_delong_variance:
         method = DeLong(sample, settings)
         draws = method.replicate({model: score}, [metric])[model, metric].draws
         return method.spread(draws)[0] ** 2

@@ -18,8 +18,8 @@ from evalspec.inference.coefficients import StandardErrors, robust_errors
 from evalspec.inference.method import t_quantile
 from evalspec.models.binding import bind_model
 from evalspec.models.bootstrap_fits import develop
+from evalspec.models.families import Regression, Solution, family_of, solve, solve_for
 from evalspec.models.prediction_types import updated_line
-from evalspec.models.regression import Regression, Solution, curvature, solve, solve_for
 from evalspec.models.single_threaded import single_threaded
 from evalspec.models.terms import INTERCEPT, Terms, weighted_sum, write_equation
 from evalspec.plan.plan import TaskPlan
@@ -193,7 +193,9 @@ class _FinalFit:
         task = self.task
         design = self.design if found.estimable.all() else self.design[found.estimable]
         outcome, clustering = task.dataset.outcome.take(self.rows), task.clustering.take(self.rows)
-        covariance, influence = curvature(design, outcome, found.coefficients[found.estimable])
+        covariance, influence = family_of(outcome).curvature(
+            design, found.coefficients[found.estimable]
+        )
         independent = clustering.one_way and renumber(clustering.of_rows).max() + 1 == len(outcome)
         if independent and outcome.weight is None:
             df = np.inf if outcome.has_risks else len(outcome) - len(design)

@@ -18,8 +18,9 @@ from evalspec.metrics.counts import all_ones
 from evalspec.metrics.metric import Metric, PredictionType
 from evalspec.metrics.moments import improvement
 from evalspec.metrics.separation import moves
+from evalspec.models.families import GlmFamily
 from evalspec.models.prediction_types import from_risks
-from evalspec.outcomes import Binary, Outcome, TimeToEvent
+from evalspec.outcomes import Outcome
 from evalspec.results.records import Comparison
 
 # Within this ratio of the coefficient's limits, the gain is nearly linear and resampling suffices.
@@ -28,7 +29,6 @@ LINEAR_RATIO = 2.0
 MINORITY_SIZE = 8_000
 MAX_POPULATION = 200_000
 RISK_STRATA = 16
-_GOLDEN_RATIO = (1 + 5**0.5) / 2
 
 # For each metric's name, the gains that its confidence interval must cover.
 Gains = dict[str, list[float]]
@@ -71,14 +71,13 @@ def logistic_gains(
     design: Floats,
     fitted: Floats,
     metrics: Sequence[Metric],
-    weight: Floats | None = None,
-    hazards: bool = False,
+    family: GlmFamily,
 ) -> Gains:
     """The gains in a population that follows the fitted model, with its odds ratio at `limits`.
 
-    With `hazards`, the model is Cox's, and the population is followed up to the horizon.
+    For a Cox model that is the hazard ratio, and the population is followed up to the horizon.
     """
-    to_risk = _risk_of_log_hazard if hazards else expit
+    weight = family.outcome.weight
     slopes = np.log(limits) / weights.sd(design[:, 0], weight, ddof=1)
     near, far = sorted(slopes, key=abs)
     if near * far > 0 and far / near < LINEAR_RATIO:
@@ -100,10 +99,10 @@ def logistic_gains(
     ]
     gains: Gains = {metric.name: [0.0] * int(near * far <= 0) for metric in metrics}
     for slope in (near, far) if near * far > 0 else (far,):
-        risk = to_risk(without + slope * own)
+        risk = family.risk(without + slope * own)
         rows, y = _population(risk, weights.with_mean_one(weight))
-        by_type = [every_type(p[rows]) for p in (risk, to_risk(without))]
-        outcome = _with_times(y, risk[rows]) if hazards else Binary(y)
+        by_type = [every_type(p[rows]) for p in (risk, family.risk(without))]
+        outcome = family.population(y, risk[rows])
         for metric in modelled:
             gains[metric.name].append(
                 _gain(metric, outcome, *(type_[metric.prediction_type] for type_ in by_type))
@@ -128,16 +127,6 @@ def _population(risk: Floats, weight: Floats | None) -> tuple[Ints, Floats]:
         n, total = ceil(size * chance.mean()), np.cumsum(chance)
         drawn.append(np.searchsorted(total, (np.arange(n) + 0.5) / n * total[-1]))
     return np.concatenate(drawn), np.repeat([0.0, 1.0], [len(rows) for rows in drawn])
-
-
-def _risk_of_log_hazard(linear: Floats) -> Floats:
-    return -np.expm1(-np.exp(np.minimum(linear, 3)))
-
-
-def _with_times(y: Floats, risk: Floats) -> TimeToEvent:
-    """Exponential times before a horizon of 1, at quantiles spread evenly over the rows."""
-    quantile = (np.arange(1, len(y) + 1) * _GOLDEN_RATIO) % 1
-    return TimeToEvent.of(np.where(y, np.log1p(-quantile * risk) / np.log1p(-risk), 2), y, 1)
 
 
 def _gain(metric: Metric, outcome: Outcome, new: Floats, old: Floats) -> float:

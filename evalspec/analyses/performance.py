@@ -120,7 +120,7 @@ def evaluate_arrays(task: ArrayTask) -> list[Estimate]:
     )
     estimands = [Estimand(metric, model) for model in outputs for metric in task.metrics]
     found = Evaluation().analyse(rows, estimands, task.settings, Scope())[0]
-    horizon = None if (follow_up := task.outcome.follow_up) is None else follow_up.horizon
+    horizon = task.outcome.horizon
     return [e.model_copy(update={"note": task.note(e), "horizon": horizon}) for e in found]
 
 

@@ -23,7 +23,11 @@ def loosest_first(task: TaskPlan, findings: Sequence[Finding]) -> list[str]:
     """Random ones, then by the share of related test rows: on dependence axes, then on strata."""
     axes, proportions = task.spec.all_axes(), {name: [0.0, 0.0] for name in task.splits}
     for found in findings:
-        if (found.task, found.check) == (task.name, "related_rows") and found.axis:
+        if (
+            found.task == task.name
+            and found.axis
+            and task.checks[found.check].overlap == "relative"
+        ):
             proportions[str(found.split)][axes[found.axis].role == "stratum"] -= found.value or 0.0
     random = {name for name, split in task.spec.splits.items() if split.random}
     return sorted(proportions, key=lambda name: (name not in random, proportions[name]))

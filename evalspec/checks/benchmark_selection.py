@@ -47,6 +47,7 @@ CHECK = Check(
     advice="Its estimated performance is therefore optimistic, and needs confirmation in "
     "independent data.",
     reads_outcome=False,
+    examines="declarations",
     options=BenchmarkSelection,
     run=run,
 )

@@ -4,7 +4,7 @@ from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, NamedTuple
 
-from evalspec.results.checks import CheckSummary, LeakageType
+from evalspec.results.checks import CheckSummary, LeakageType, Overlap, Subject
 from evalspec.spec.leakage import CheckOptions, UserCheck
 
 if TYPE_CHECKING:
@@ -53,10 +53,20 @@ class Check:
     problem: str
     leakage: LeakageType = "feature"
     advice: str = ""
-    # These three are described in `CheckSummary`.
+    # These are described in `CheckSummary`.
     sides: tuple[str, str] = ("", "")
     note: str | None = None
     routine: bool = False
+    sources: tuple[str, ...] = ()
+    examines: Subject = "models"
+    overlap: Overlap | None = None
+    bounds_difference: bool = True
+    repeats_baseline: bool = False
+    question: str = ""
+    # Whether a flag casts doubt on a claim even in a split that is only kept for contrast.
+    bears_on_any_split: bool = False
+    # Whether `prepare` gives, for each model, the `Marks` of the rows that it may have seen.
+    marks_seen_rows: bool = False
     # Whether it measures a model or a predictor against the outcome, one outcome at a time.
     reads_outcome: bool = True
     # The keys of its entries under `leakage`, which also say which columns it needs.

@@ -266,6 +266,8 @@ CHECK = Check(
     leakage="benchmark",
     problem="records are duplicated",
     reads_outcome=False,
+    overlap="copy",
+    bears_on_any_split=True,
     options=Duplicates,
     run=run,
 )

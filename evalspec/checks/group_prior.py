@@ -76,6 +76,9 @@ CHECK = Check(
         "A model could reach this performance by recognising the group alone (type 2 circularity).",
         advise("Split `by` the group, or add a metric `within` it."),
     ),
+    sources=("Grimm et al. 2015",),
+    repeats_baseline=True,
+    bears_on_any_split=True,
     options=GroupPrior,
     run=run,
 )

@@ -84,6 +84,7 @@ CHECK = Check(
     sides=("Labelled with predictions", "Labelled without"),
     note=CAVEAT,
     prepare=prepare,
+    examines="declarations",
     options=LabelSources,
     run=run,
 )

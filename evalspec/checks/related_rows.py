@@ -140,6 +140,7 @@ CHECK = Check(
     leakage="benchmark",
     problem="test data are related to the data used for development",
     reads_outcome=False,
+    overlap="relative",
     options=RelatedRows,
     run=run,
 )

@@ -72,6 +72,7 @@ CHECK = Check(
     "such as stored weights, a cache or a lookup table.",
     sides=("True outcomes", "Permuted outcomes"),
     fits=fits,
+    bounds_difference=False,
     options=ShuffledLabels,
     run=run,
 )

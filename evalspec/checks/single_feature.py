@@ -156,6 +156,7 @@ CHECK = Check(
         "Such a predictor may be a copy or a consequence of the outcome.",
         advise("Check how it was recorded, and measure its contribution with `feature_ablation`."),
     ),
+    examines="predictors",
     options=SingleFeature,
     run=run,
 )

@@ -83,6 +83,7 @@ CHECK = Check(
     leakage="benchmark",
     problem="the data hold more records than their source",
     reads_outcome=False,
+    question="were derived from the original records",
     options=SourceCohort,
     run=run,
 )

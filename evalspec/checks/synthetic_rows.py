@@ -79,6 +79,7 @@ CHECK = Check(
     advice="This is what oversampling by SMOTE or a similar method leaves when it precedes the "
     "split, and performance on such records can far exceed that on real ones.",
     reads_outcome=False,
+    question="were derived from the original records",
     options=SyntheticRows,
     run=run,
 )

@@ -51,8 +51,10 @@ CHECK = Check(
     title="Performance over time",
     leakage="temporal",
     problem="discrimination is lower in later data",
-    advice="Earlier data may have been used to develop the model, or the case mix may have "
-    "changed. The later estimate is the better guide to future performance.",
+    advice=Message(
+        "Earlier data may have been used to develop the model, or the case mix may have changed.",
+        "The later estimate is the better guide to future performance.",
+    ),
     sides=("Earlier half", "Later half"),
     routine=True,
     options=TemporalDrift,

@@ -110,6 +110,7 @@ CHECK = Check(
     sides=("Whole test set", "After the cutoff"),
     reads_outcome=False,
     prepare=prepare,
+    marks_seen_rows=True,
     options=TrainingCutoff,
     run=run,
 )

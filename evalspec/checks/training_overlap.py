@@ -176,6 +176,9 @@ CHECK = Check(
     sides=("Whole test set", "Not in training data"),
     reads_outcome=False,
     prepare=prepare,
+    sources=("Grimm et al. 2015",),
+    overlap="training_data",
+    marks_seen_rows=True,
     options=TrainingOverlap,
     run=run,
 )

@@ -80,8 +80,7 @@ class Dataset:
         return replace(self, outcome=filled, missing=np.isnan(outcome.y))
 
     def at_horizon(self, horizon: float) -> "Dataset":
-        follow_up = self.outcome.follow_up
-        return self if follow_up is None else replace(self, outcome=follow_up.at(horizon))
+        return replace(self, outcome=self.outcome.at(horizon))
 
     @property
     def observed(self) -> Mask:

@@ -12,7 +12,7 @@ from evalspec.core.prose import listing, quote
 from evalspec.data.cells import plain
 from evalspec.draft.columns import Column, names
 from evalspec.draft.outcome import (
-    Outcome,
+    OutcomeColumn,
     describe_outcome,
     is_prediction,
     name_evidence,
@@ -20,6 +20,7 @@ from evalspec.draft.outcome import (
 )
 from evalspec.draft.people import is_constant_within
 from evalspec.draft.text import comment, confirm, entry, quoted
+from evalspec.outcomes import TimeToEvent
 from evalspec.spec.data import DAYS_IN, TimeUnit, unit_in_name
 
 MAX_STATUSES = 4
@@ -53,14 +54,14 @@ AT_RISK = 0.25
 
 
 @dataclass(frozen=True)
-class FollowUp(Outcome):
+class StatusColumn(OutcomeColumn):
     times: Sequence[Column]
     # The columns of risks, whose names may give the horizon.
     risks: Sequence[Column]
     # What else happened during follow-up, which must not be a predictor.
     later: Sequence[Column]
 
-    kind = "time_to_event"
+    kind = TimeToEvent.kind
 
     @cached_property
     def y(self) -> Floats:
@@ -145,7 +146,7 @@ def is_status(column: Column) -> bool:
 
 def find_follow_up(
     columns: Sequence[Column], outcome: Column | None, named: bool, person: Column | None
-) -> FollowUp | None:
+) -> StatusColumn | None:
     """`outcome` is the likeliest outcome by the usual evidence, or the one `named` by the user."""
     times = [column for column in columns if _holds_durations(column, _DURATION)]
     abbreviated = [c for c in columns if c not in times and _holds_durations(c, _ABBREVIATED)]
@@ -171,7 +172,7 @@ def find_follow_up(
         return None
     times.sort(key=lambda time: -_affinity(time, status))
     others = [column for column in columns if column not in (status, times[0])]
-    return FollowUp(status, sides, times, risks, _other_endpoints(others, times[0]))
+    return StatusColumn(status, sides, times, risks, _other_endpoints(others, times[0]))
 
 
 def _other_endpoints(columns: Sequence[Column], follow_up: Column) -> list[Column]:

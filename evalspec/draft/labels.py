@@ -15,7 +15,7 @@ from evalspec.data.identifiers import is_among
 from evalspec.data.names import positions
 from evalspec.draft import vocabulary
 from evalspec.draft.columns import FEW_VALUES, Column, names
-from evalspec.draft.outcome import Outcome, can_be_outcome, describe_outcome, name_evidence
+from evalspec.draft.outcome import OutcomeColumn, can_be_outcome, describe_outcome, name_evidence
 from evalspec.draft.roles import holds_residues
 from evalspec.draft.sets import Sets
 from evalspec.draft.text import quoted
@@ -27,7 +27,7 @@ MAX_FIELDS = 4
 
 
 class Label(NamedTuple):
-    outcome: Outcome | None
+    outcome: OutcomeColumn | None
     # What was assumed or, with no outcome, why there is none.
     note: str
     # A column that is no predictor, even if it cannot be used as the outcome.

@@ -10,7 +10,7 @@ from evalspec.data.names import matching
 from evalspec.draft import vocabulary
 from evalspec.draft.columns import FEW_VALUES, Column, names
 from evalspec.draft.contents import are_variants, is_dna
-from evalspec.draft.outcome import Outcome, is_prediction, name_evidence, runs_against
+from evalspec.draft.outcome import OutcomeColumn, is_prediction, name_evidence, runs_against
 from evalspec.draft.relations import Relations
 from evalspec.draft.roles import holds_residues
 from evalspec.draft.text import Value, block, confirm, entry, new_name
@@ -30,7 +30,9 @@ class Models(NamedTuple):
     are_fitted: bool = False
 
 
-def find_models(columns: Sequence[Column], outcome: Outcome | None, relations: Relations) -> Models:
+def find_models(
+    columns: Sequence[Column], outcome: OutcomeColumn | None, relations: Relations
+) -> Models:
     by_class = outcome and not supports(outcome.kind, "one_score")
     if outcome and by_class and (found := class_scores(columns, outcome)):
         return Models(block("models", entry("by_class", {"column": found[0]})), found[1])
@@ -110,7 +112,7 @@ def _shortened(features: Sequence[str], header: Sequence[str]) -> list[str]:
     return list(dict.fromkeys(covered.get(name, name) for name in features))
 
 
-def find_scores(columns: Sequence[Column], outcome: Outcome | None) -> list[Column]:
+def find_scores(columns: Sequence[Column], outcome: OutcomeColumn | None) -> list[Column]:
     if outcome and not supports(outcome.kind, "one_score"):
         return _predicted_classes(columns, outcome)
     numeric = [c for c in columns if c.n_values > 2 and (c.numbers is not None or c.lists_numbers)]
@@ -136,15 +138,17 @@ def find_scores(columns: Sequence[Column], outcome: Outcome | None) -> list[Colu
     return found[:MAX_SCORES] or (_predicted_classes(columns, outcome) if outcome else [])
 
 
-def _predicted_classes(columns: Sequence[Column], outcome: Outcome) -> list[Column]:
+def _predicted_classes(columns: Sequence[Column], outcome: OutcomeColumn) -> list[Column]:
     return [c for c in columns if is_prediction(c) and _gives_labels(c, outcome)][:MAX_SCORES]
 
 
-def _gives_labels(column: Column, outcome: Outcome) -> bool:
+def _gives_labels(column: Column, outcome: OutcomeColumn) -> bool:
     return outcome.labels_match(set(map(plain, column.counts)))
 
 
-def class_scores(columns: Sequence[Column], outcome: Outcome) -> tuple[str, list[Column]] | None:
+def class_scores(
+    columns: Sequence[Column], outcome: OutcomeColumn
+) -> tuple[str, list[Column]] | None:
     """A pattern such as p_*, if there is a column of numbers for each class."""
     classes = [v.lower() for v in outcome.column.counts if v not in outcome.sides["exclude"]]
     numeric = {column.name.lower(): column for column in columns if column.has_fractions}
@@ -164,14 +168,14 @@ def _is_comparator(column: Column) -> bool:
     return is_published(column) or column.mentions(vocabulary.TURNED)
 
 
-def is_risk(column: Column, outcome: Outcome | None) -> bool:
+def is_risk(column: Column, outcome: OutcomeColumn | None) -> bool:
     is_event = outcome is not None and outcome.may_be_risk(column)
     return is_event and column.mentions(vocabulary.RISK) and column.lies_within(0, 1)
 
 
 def score_entries(
     scores: Sequence[Column],
-    outcome: Outcome | None,
+    outcome: OutcomeColumn | None,
     covariates: Sequence[Column],
     of_variants: bool = False,
 ) -> dict[Column, list[str]]:
@@ -194,7 +198,9 @@ def score_entries(
     return entries
 
 
-def _direction(column: Column, outcome: Outcome | None, of_variants: bool) -> tuple[str, list[str]]:
+def _direction(
+    column: Column, outcome: OutcomeColumn | None, of_variants: bool
+) -> tuple[str, list[str]]:
     """From the name alone. To choose it by the outcome would lift noise above chance."""
     is_harm = (
         outcome and "positive" in outcome.sides and not outcome.column.mentions(vocabulary.HEALTHY)

@@ -16,7 +16,7 @@ from evalspec.data.outcome import MAX_CLASSES
 from evalspec.draft import vocabulary
 from evalspec.draft.columns import FEW_VALUES, Column, names
 from evalspec.draft.text import block, comment, confirm, entry, quoted
-from evalspec.outcomes import supports
+from evalspec.outcomes import Binary, Continuous, Multiclass, supports
 
 # The least evidence on which a column is taken for the outcome.
 LIKELY = 2
@@ -27,8 +27,11 @@ _MIN_FOR_COPY = 20
 
 
 @dataclass(frozen=True)
-class Outcome(ABC):
-    """A column that is taken for the outcome. Each kind knows what it adds to the draft."""
+class OutcomeColumn(ABC):
+    """A column that is taken for the outcome. Each kind knows what it adds to the draft.
+
+    An `Outcome` holds values that a spec has defined. This holds a guess at that definition.
+    """
 
     column: Column
     # Its values under `positive`, `negative` and `exclude`.
@@ -56,8 +59,8 @@ class Outcome(ABC):
         return comment(listing(f"{quote(v)} ({n:,})" for v, n in self.column.counts.items()))
 
 
-class _Continuous(Outcome):
-    kind = "continuous"
+class _Continuous(OutcomeColumn):
+    kind = Continuous.kind
 
     @cached_property
     def y(self) -> Floats:
@@ -71,8 +74,8 @@ class _Continuous(Outcome):
         return False
 
 
-class _Binary(Outcome):
-    kind = "binary"
+class _Binary(OutcomeColumn):
+    kind = Binary.kind
 
     @cached_property
     def y(self) -> Floats:
@@ -89,8 +92,8 @@ class _Binary(Outcome):
         return values == {"0", "1"} or super().labels_match(values)
 
 
-class _Multiclass(Outcome):
-    kind = "multiclass"
+class _Multiclass(OutcomeColumn):
+    kind = Multiclass.kind
 
     @cached_property
     def y(self) -> Floats:
@@ -145,7 +148,7 @@ def can_be_outcome(column: Column) -> bool:
     )
 
 
-def describe_outcome(column: Column) -> Outcome:
+def describe_outcome(column: Column) -> OutcomeColumn:
     if column.numbers is not None and column.n_values > (2 if column.has_fractions else 10):
         return _Continuous(column, {})
     sides = _sides_by_meaning(column) or _sides_by_convention(column)
@@ -198,7 +201,9 @@ def _sides_by_meaning(column: Column) -> dict[str, list[str]]:
     return sides if sides["positive"] and sides["negative"] and mostly_known else {}
 
 
-def outcome_lines(outcome: Outcome, alternatives: Sequence[Column], is_guess: bool) -> list[str]:
+def outcome_lines(
+    outcome: OutcomeColumn, alternatives: Sequence[Column], is_guess: bool
+) -> list[str]:
     column, lines = outcome.column, []
     if is_guess:
         others = f" It could also be {quoted(names(alternatives), 'or')}." if alternatives else ""
@@ -227,7 +232,7 @@ def unknown_outcome_lines(candidates: Sequence[Column]) -> list[str]:
     return [*confirm(advice), "outcome: FILL_THIS_IN"]
 
 
-def runs_against(scores: Floats, outcome: Outcome) -> bool:
+def runs_against(scores: Floats, outcome: OutcomeColumn) -> bool:
     """By more than two standard errors."""
     scores, y = scores[: len(outcome.y)], outcome.y[: len(scores)]
     return bool(rank_correlation(scores, y) * np.sqrt(np.sum(~np.isnan(scores + y))) < -2)
@@ -241,7 +246,7 @@ def rank_correlation(scores: Floats, y: Floats) -> float:
     return float(np.corrcoef(percentiles(scores[both]), percentiles(y[both]))[0, 1])
 
 
-def gives_away(column: Column, outcome: Outcome) -> bool:
+def gives_away(column: Column, outcome: OutcomeColumn) -> bool:
     """Whether it is the outcome in other words, or a replicate of it."""
     if not is_prediction(column) and column.words.startswith(f"{outcome.column.words} "):
         return True

@@ -18,7 +18,7 @@ from evalspec.draft.models import find_models
 from evalspec.draft.outcome import (
     LIKELY,
     MAX_SPELLINGS,
-    Outcome,
+    OutcomeColumn,
     can_be_outcome,
     describe_outcome,
     gives_away,
@@ -50,7 +50,7 @@ def study_blocks(
     ranked = rank_outcomes(free, is_scan)
     enough = max(LIKELY, max(ranked.values(), default=0) / 2)
     likely = [chosen] if chosen else [column for column in ranked if ranked[column] >= enough]
-    outcome: Outcome | None = describe_outcome(likely[0]) if likely else None
+    outcome: OutcomeColumn | None = describe_outcome(likely[0]) if likely else None
     if censored := find_follow_up(free, next(iter(likely), None), bool(chosen), relations.person):
         outcome = censored
         likely = [

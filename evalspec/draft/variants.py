@@ -17,7 +17,7 @@ from evalspec.draft.columns import Column, names
 from evalspec.draft.models import MAX_SCORES, is_published, score_entries
 from evalspec.draft.outcome import (
     LIKELY,
-    Outcome,
+    OutcomeColumn,
     describe_outcome,
     outcome_lines,
     rank_outcomes,
@@ -176,7 +176,7 @@ def _lines_without_scores(columns: Mapping[str, Column]) -> list[str]:
     return lines + block("baselines", note + entry("placeholder", {"column": column}))
 
 
-def _model_lines(scores: Sequence[Column], outcome: Outcome | None) -> list[str]:
+def _model_lines(scores: Sequence[Column], outcome: OutcomeColumn | None) -> list[str]:
     """With no `outcome`, the positive class is taken to be the harmful one."""
     written = score_entries(scores, outcome, [], of_variants=True)
     return confirm(

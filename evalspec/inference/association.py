@@ -12,7 +12,6 @@ from evalspec.inference.sample import Sample, Settings
 from evalspec.inference.support import find_support
 from evalspec.metrics.logistic import STEEPEST
 from evalspec.metrics.metric import Metric
-from evalspec.outcomes.time_to_event import EVENT
 
 # The least proportion of the score's variance that the covariates must leave unexplained.
 OWN_VARIANCE = 1e-8
@@ -47,8 +46,7 @@ def effect_per_sd(
     information, pull = weighted.T @ design, design.T @ residual
     powers = each * np.array([np.ones(len(score)), score, np.square(score)])
     moments = powers.sum(axis=1)
-    follow_up = sample.outcome.follow_up
-    leverage = each * np.square(left) * (True if follow_up is None else follow_up.status == EVENT)
+    leverage = each * np.square(left) * sample.outcome.informative_rows()
 
     def step(without: Ints) -> float:
         if influence is not None:

@@ -20,8 +20,7 @@ def without_certain_risks(
     if not certain.any():
         return rows, []
     wrong = rows & np.any([outcome_log_odds(y, m) == -np.inf for m in models], axis=0)
-    if outcome.follow_up is not None:
-        wrong &= outcome.is_high() | outcome.follow_up.controls
+    wrong &= ~np.isnan(outcome.as_observed())
     several = models[0].ndim == 2
     n = int(certain.sum())
     note = counted(

@@ -20,7 +20,6 @@ from evalspec.inference.method import satterthwaite, t_quantile
 from evalspec.inference.rank_influence import auroc, spearman
 from evalspec.inference.support import MIN_CLUSTERS
 from evalspec.metrics import METRICS
-from evalspec.metrics.incidence import censoring_weights
 from evalspec.outcomes import Outcome
 
 ALPHA = 0.01
@@ -149,7 +148,7 @@ class _Sorted:
         weight = weights.at(self.weight, kept)
         if self.follow_up is not None:
             # The time-dependent AUC. Holding its weights fixed barely changes its variance.
-            censoring = censoring_weights(self.follow_up.take(self.order[kept]))
+            censoring = self.follow_up.take(self.order[kept]).censoring_weights()
             kept = np.arange(len(self.order))[kept][censoring > 0]
             weight = weights.times(censoring, weight)[censoring > 0]
         order, run = self.order[kept], self.run[kept]

@@ -11,7 +11,6 @@ from evalspec.inference.method import t_quantile
 from evalspec.inference.proportions import wilson
 from evalspec.inference.sample import Sample, Settings
 from evalspec.inference.support import MIN_CLUSTERS
-from evalspec.metrics.incidence import pseudo_values
 from evalspec.metrics.miscalibration import smooth
 from evalspec.outcomes.life_table import COMPETING, LifeTable
 
@@ -55,7 +54,7 @@ def calibration_band(sample: Sample, risk: Floats, grid: Floats, settings: Setti
     """The smoother behind the ICI. Its limits are NaN if there are too few clusters."""
     outcome = sample.outcome.follow_up
     assert outcome is not None
-    values, weight = pseudo_values(outcome), or_ones(sample.weight, len(risk))
+    values, weight = outcome.pseudo_values(), or_ones(sample.weight, len(risk))
     fewest = min(outcome.n_positive, int(outcome.controls.sum()))
     if fewest < MIN_EVENTS or np.isnan(values).any() or len(np.unique(risk)) < 3:
         return None

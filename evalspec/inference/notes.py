@@ -6,7 +6,6 @@ from evalspec.core.arrays import Floats, members
 from evalspec.core.messages import Message, advise
 from evalspec.core.weights import or_ones
 from evalspec.inference.sample import Sample
-from evalspec.metrics.incidence import observed_risk
 from evalspec.metrics.metric import Metric
 from evalspec.metrics.percentiles import rank_of_top, top_rows
 from evalspec.outcomes import TimeToEvent
@@ -37,7 +36,7 @@ def _cause(sample: Sample, metric: Metric) -> str:
 
 
 def _censored_cause(outcome: TimeToEvent, metric: Metric, has_folds: bool) -> str:
-    if metric.among != "events" and np.isnan(observed_risk(outcome)):
+    if metric.among != "events" and np.isnan(outcome.observed_risk()):
         return "the follow-up of these observations ends before the horizon"
     if metric.among != "events" and not outcome.y.any():
         return outcome.why_constant()

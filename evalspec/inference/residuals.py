@@ -24,7 +24,6 @@ from evalspec.inference.method import (
 )
 from evalspec.inference.sample import Sample, Settings
 from evalspec.metrics.counts import LANES, Counts, empty_counts, weighted_sums
-from evalspec.metrics.incidence import pseudo_values
 from evalspec.metrics.metric import Metric
 from evalspec.metrics.miscalibration import measure
 
@@ -41,8 +40,7 @@ DIFFERENCE_MARGIN = 1.17
 class ResidualBootstrap:
     def __init__(self, sample: Sample, settings: Settings) -> None:
         self.sample, self.settings, self.n_draws = sample, settings, settings.resamples
-        follow_up = sample.outcome.follow_up
-        self.y = sample.y if follow_up is None else pseudo_values(follow_up)
+        self.y = sample.outcome.pseudo_values()
         block, _ = assign_blocks(sample, replace(settings, max_deletions=MAX_BLOCKS))
         self.slot, n_blocks = block[sample.cluster], int(block.max()) + 1
         resamples = bootstrap.draws(self.slot, settings)

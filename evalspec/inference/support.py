@@ -12,7 +12,6 @@ from evalspec.core.prose import listing, quote
 from evalspec.inference.sample import Sample
 from evalspec.metrics.metric import Metric
 from evalspec.metrics.top import in_top
-from evalspec.outcomes.time_to_event import EVENT
 
 MIN_CLUSTERS = 5
 RELIABLE_CLUSTERS = 20
@@ -118,9 +117,8 @@ def find_support(sample: Sample, metric: Metric, score: Floats) -> Support:
     by_class = sample.outcome.class_rows()
     if metric.among == "rows" or not by_class:
         return Support(sample, {})
-    follow_up = sample.outcome.follow_up
-    if metric.among == "events" and follow_up is not None and not follow_up.has_competing_risks:
-        return Support.of(sample, {"observed event": follow_up.status == EVENT})
+    if metric.spans_follow_up(sample.outcome):
+        return Support.of(sample, {"observed event": sample.outcome.informative_rows()})
     if sample.outcome.score_names:
         if not metric.averages_classes:
             return Support(sample, {})

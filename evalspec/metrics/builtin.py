@@ -172,15 +172,18 @@ BUILT_IN = (
         "sensitivity", "Sensitivity", PROPORTION, "random", "TP / (TP + FN)",
         "Altman and Bland 1994a", among="positives", of_positive_class=True,
         aliases=("recall", "tpr", "true_positive_rate"),
+        fraction=lambda tp, fp, fn, tn: (tp, tp + fn),
     ),
     _threshold(
         "specificity", "Specificity", PROPORTION, "random", "TN / (TN + FP)",
         "Altman and Bland 1994a", among="negatives",
         aliases=("tnr", "true_negative_rate"),
+        fraction=lambda tp, fp, fn, tn: (tn, tn + fp),
     ),
     _threshold(
         "fpr", "False positive rate", PROPORTION, "random", "FP / (FP + TN)", "Fawcett 2006",
         among="negatives", best="lower", aliases=("false_positive_rate",),
+        fraction=lambda tp, fp, fn, tn: (fp, fp + tn),
     ),
     _threshold(
         "ppv", "PPV", PROPORTION, "mean",
@@ -189,15 +192,18 @@ BUILT_IN = (
         expansion="positive predictive value",
         aliases=("precision", "positive_predictive_value"),
         undefined_if="there is no predicted positive",
+        fraction=lambda tp, fp, fn, tn: (tp, tp + fp),
     ),
     _threshold(
         "npv", "NPV", PROPORTION, "mean", "TN / (TN + FN)", "Altman and Bland 1994b",
         among="predicted_negatives", deployable=True, expansion="negative predictive value",
         aliases=("negative_predictive_value",), undefined_if="there is no predicted negative",
+        fraction=lambda tp, fp, fn, tn: (tn, tn + fn),
     ),
     _threshold(
         "f1", "F1", PROPORTION, "random", "2 TP / (2 TP + FP + FN)", "van Rijsbergen 1979",
         of_positive_class=True, aliases=("f1_score", "f_measure"),
+        fraction=lambda tp, fp, fn, tn: (2 * tp, 2 * tp + fp + fn),
     ),
     _threshold(
         "micro_f1", "Micro-averaged F1", PROPORTION, "commonest",
@@ -232,16 +238,19 @@ BUILT_IN = (
         "odds_ratio", "Odds ratio", POSITIVE, 1.0, "(TP × TN) / (FP × FN)", "Glas et al. 2003",
         aliases=("dor", "diagnostic_odds_ratio"),
         undefined_if="there is no false positive, or no false negative",
+        fraction=lambda tp, fp, fn, tn: (tp * tn, fp * fn),
     ),
     _threshold(
         "lr_positive", "LR+", POSITIVE, 1.0, "sensitivity / (1 − specificity)",
         "Deeks and Altman 2004", aliases=("lr+", "positive_likelihood_ratio"),
         expansion="positive likelihood ratio", undefined_if="there is no false positive",
+        fraction=lambda tp, fp, fn, tn: (tp * (fp + tn), fp * (tp + fn)),
     ),
     _threshold(
         "lr_negative", "LR−", POSITIVE, 1.0, "(1 − sensitivity) / specificity",
         "Deeks and Altman 2004", best="lower", aliases=("lr-", "negative_likelihood_ratio"),
         expansion="negative likelihood ratio", undefined_if="there is no true negative",
+        fraction=lambda tp, fp, fn, tn: (fn * (fp + tn), tn * (tp + fn)),
     ),
 
     _loss(

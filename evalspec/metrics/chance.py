@@ -11,7 +11,6 @@ from evalspec.core import weights
 from evalspec.core.arrays import Floats, Ints, one_hot
 from evalspec.metrics import statistic, within
 from evalspec.metrics.counts import Scored, all_ones, ratio
-from evalspec.metrics.incidence import observed_risk
 from evalspec.metrics.metric import Metric, Uninformative
 from evalspec.metrics.percentiles import rank_of_top
 from evalspec.metrics.ranking import of_random_ranking
@@ -66,7 +65,7 @@ def _uninformative(kind: Uninformative, data: Scored) -> Floats:
     y, score, weight = data.y, data.score, data.weight
     outcomes = y if score.ndim == 1 else one_hot(y, score.shape[1])
     if data.follow_up is not None:
-        level: Any = observed_risk(data.follow_up)
+        level: Any = data.follow_up.observed_risk()
     elif kind == "median":
         level = weights.median(outcomes, weight)
     elif kind == "commonest":

@@ -1,6 +1,6 @@
 """Metrics of predicted classes, which are 0 or 1, or one-hot rows for several classes."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 
 import numpy as np
 
@@ -8,18 +8,6 @@ from evalspec.core.arrays import Floats, Mask
 from evalspec.metrics.counts import Counts, Scored, Statistic, negative_weight, ratio
 from evalspec.metrics.metric import Metric
 from evalspec.metrics.moments import correlation
-
-_OF_CELLS: dict[str, Callable[[Floats, Floats, Floats, Floats], Floats]] = {
-    "sensitivity": lambda tp, fp, fn, tn: ratio(tp, tp + fn),
-    "specificity": lambda tp, fp, fn, tn: ratio(tn, tn + fp),
-    "fpr": lambda tp, fp, fn, tn: ratio(fp, fp + tn),
-    "ppv": lambda tp, fp, fn, tn: ratio(tp, tp + fp),
-    "npv": lambda tp, fp, fn, tn: ratio(tn, tn + fn),
-    "f1": lambda tp, fp, fn, tn: ratio(2 * tp, 2 * tp + fp + fn),
-    "odds_ratio": lambda tp, fp, fn, tn: ratio(tp * tn, fp * fn),
-    "lr_positive": lambda tp, fp, fn, tn: ratio(tp * (fp + tn), fp * (tp + fn)),
-    "lr_negative": lambda tp, fp, fn, tn: ratio(fn * (fp + tn), tn * (tp + fn)),
-}
 
 
 def prepare(metrics: Sequence[Metric], data: Scored) -> Statistic:
@@ -44,7 +32,8 @@ def of_cells(metric: Metric, tp: Floats, fp: Floats, fn: Floats, tn: Floats) -> 
         correct, observed, assigned = np.array([[tp, tn], [tp + fn, tn + fp], [tp + fp, tn + fn]])
         return _of_classes(metric, correct, observed, assigned, np.ones(2, np.bool_))
     weight = negative_weight(tp + fn, fp + tn, metric.prevalence)
-    return _OF_CELLS[metric.kind](tp, weight * fp, fn, weight * tn)
+    assert metric.fraction
+    return ratio(*metric.fraction(tp, weight * fp, fn, weight * tn))
 
 
 def _several_classes(metrics: Sequence[Metric], data: Scored) -> Statistic:

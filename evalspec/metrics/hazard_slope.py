@@ -12,7 +12,6 @@ from evalspec.core.compiled import inlined, kernel
 from evalspec.core.weights import or_ones
 from evalspec.metrics.censoring import Censoring
 from evalspec.metrics.counts import LANES, Counts, Scored, Statistic, all_ones
-from evalspec.metrics.incidence import observed_risk
 from evalspec.metrics.logistic import STEEPEST
 from evalspec.metrics.metric import Metric
 from evalspec.outcomes.time_to_event import COMPETING
@@ -28,7 +27,7 @@ AT_RISK, TIED, RETAINED = 0, 1, 2
 def prepare(metrics: Sequence[Metric], data: Scored) -> Statistic:
     data = data.take(np.isfinite(data.score))
     assert data.follow_up is not None
-    if not observed_risk(data.follow_up) > 0 or not np.ptp(data.score):
+    if not data.follow_up.observed_risk() > 0 or not np.ptp(data.score):
         return lambda counts: {metric.name: np.full(LANES, np.nan) for metric in metrics}
     model = _Regression(data)
     start = model.fit(all_ones(int(data.block.max()) + 1), 0.0)[0]

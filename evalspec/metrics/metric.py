@@ -3,10 +3,13 @@
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field, replace
 from math import inf
-from typing import Any, Literal
+from typing import TYPE_CHECKING, Any, Literal
 
 from evalspec.core.prose import listing
 from evalspec.results.summaries import FoldRule
+
+if TYPE_CHECKING:
+    from evalspec.outcomes import Outcome
 
 OutcomeKind = Literal["binary", "continuous", "multiclass", "time_to_event", "none"]
 Topic = Literal["ranking", "threshold", "calibration", "utility", "effect", "continuous", "custom"]
@@ -70,6 +73,8 @@ class Metric:
     parts: tuple[str, ...] = ()
     # For a plug-in: the user's function, or after `function.bind` its adapter.
     function: Any = field(default=None, compare=False)
+    # For a metric of a confusion matrix: its numerator and denominator, from TP, FP, FN and TN.
+    fraction: Callable[..., tuple[Any, Any]] | None = field(default=None, compare=False, repr=False)
     # The fields that differ for a kind of outcome, such as its kernel: see `for_outcome`.
     forms: Mapping[str, Mapping[str, Any]] = field(default_factory=dict, compare=False, repr=False)
 
@@ -182,6 +187,10 @@ class Metric:
     @property
     def needs_follow_up(self) -> bool:
         return self.outcomes == ("time_to_event",)
+
+    def spans_follow_up(self, outcome: "Outcome") -> bool:
+        """Whether it reads the events after the horizon too."""
+        return self.among == "events" and not outcome.has_competing_risks
 
     @property
     def bounds(self) -> Range:

@@ -39,7 +39,7 @@ def group_values(metric: Metric, data: Scored, group: Ints) -> Floats:
 
 def outcome_decides_definition(metric: Metric, outcome: Outcome) -> bool:
     """Whether the metric is defined in the same groups for all models that score the same rows."""
-    return outcome.follow_up is None and metric.prepare == METRICS["auroc"].prepare
+    return metric.for_outcome(outcome.kind).prepare == METRICS["auroc"].prepare
 
 
 def group_weights(metric: Metric, data: Scored, group: Ints) -> Floats:

@@ -2,22 +2,17 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
-from typing import Any
 
 import numpy as np
 
 from evalspec.core.arrays import Floats, Ints, Mask
-from evalspec.core.weights import at
 from evalspec.metrics.thresholds import CalibrationSet
-from evalspec.models.cox import CoxFit, fit_cox
 from evalspec.models.cross_fitting import CrossFitter
 from evalspec.models.estimators import plain_glm
+from evalspec.models.families import family_of
 from evalspec.models.features import Features
 from evalspec.models.fitting import learner_for
-from evalspec.models.recalibration_at_horizon import updated_line
-from evalspec.models.sample_weights import fit_weighted
-from evalspec.outcomes import Outcome, TimeToEvent
-from evalspec.outcomes.time_to_event import EVENT
+from evalspec.outcomes import Outcome
 
 MIN_ROWS_PER_COEFFICIENT = 2
 
@@ -67,16 +62,6 @@ def held_out_fits(
     return both, alone, fit
 
 
-def score_influence(design: Floats, outcome: Outcome) -> Floats | None:
-    """Each row's influence on the score's coefficient in a Cox model. None for other outcomes."""
-    follow_up = outcome.follow_up
-    return None if follow_up is None else _cox(design, follow_up).influence[:, 0]
-
-
-def _cox(design: Floats, outcome: TimeToEvent) -> CoxFit:
-    return fit_cox(design, outcome.time, outcome.status == EVENT, outcome.weight)
-
-
 def design_and_fit(
     covariates: Features, outcome: Outcome, score: Floats, rows: Ints
 ) -> tuple[Floats, Floats]:
@@ -84,17 +69,6 @@ def design_and_fit(
 
     For a time to event they give the log of the cumulative hazard by the horizon.
     """
-    from evalspec.models.built_in import Glm, LogisticRegression  # slow to import
-
     design, _ = with_score(covariates, score).encode(rows, rows[:1], allow_sparse=False)
-    if (follow_up := outcome.take(rows).follow_up) is not None:
-        slopes = _cox(design, follow_up).coefficients
-        intercept = updated_line("prevalence", follow_up, design @ slopes)[0]
-        return np.column_stack([design, np.ones(len(rows))]), np.append(slopes, intercept)
-    # The score's effect has a maximum likelihood estimate even where a covariate separates.
-    glm = plain_glm(outcome)
-    model: Any = LogisticRegression(**glm.get_params()) if isinstance(glm, Glm) else glm
-    fitted = getattr(
-        fit_weighted(model, design, outcome.y[rows], at(outcome.weight, rows)), "fit_", model
-    )
-    return np.column_stack([design, np.ones(len(rows))]), np.append(fitted.coef_, fitted.intercept_)
+    fitted = family_of(outcome.take(rows)).fit_columns(design)
+    return np.column_stack([design, np.ones(len(rows))]), fitted

@@ -64,13 +64,12 @@ def _from_outcomes(
 ) -> BoundModel:
     dataset = context.dataset
     outcome, are_risks = dataset.outcome, dataset.outcome.has_risks
-    what = "mean outcome of" if outcome.follow_up is None else "observed risk by the horizon in"
 
     def bound(
         description: str, predict: Callable[[Floats, Ints, Ints, Weights], Floats]
     ) -> BoundModel:
         return BoundModel(
-            f"The {what} the {description}.",
+            f"The {outcome.wording.mean} the {description}.",
             model.output or "probability",
             predict_fold=lambda train, test, inner, seed: Fit(
                 predict(baselines.training_outcomes(outcome, train), train, test, outcome.weight)

@@ -8,7 +8,7 @@ from evalspec.core.arrays import Floats, Ints
 
 # `evalspec validate` imports this file, and must not wait for numba.
 if TYPE_CHECKING:
-    from evalspec.models.regression import Regression
+    from evalspec.models.families import Regression
     from evalspec.splits.inner import InnerFolds
 
 ON_VALIDATION = "the validation set"

@@ -86,7 +86,7 @@ def describe(model: OnFeatures, estimator: Any, outcome: Outcome) -> str:
         trees = {"n_estimators": estimator.n_estimators} if "n_estimators" in form.defaults else {}
         settings = ", ".join(f"{name} = {value}" for name, value in (trees | model.params).items())
         title = form.title
-        if (follow_up := outcome.follow_up) is not None and follow_up.has_competing_risks:
+        if outcome.has_competing_risks:
             title = title.replace("Cox", "cause-specific Cox")
         return title[0].upper() + title[1:] + f" ({settings})" * bool(settings)
     # The repr of other objects holds an address, which differs from run to run.

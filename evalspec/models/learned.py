@@ -18,6 +18,7 @@ from evalspec.models.class_weights import class_numbers
 from evalspec.models.context import Context
 from evalspec.models.embeddings import read_embeddings
 from evalspec.models.factory import Factory
+from evalspec.models.families import Regression
 from evalspec.models.features import Features, RawColumns, read_features
 from evalspec.models.fitting import (
     INNER_FOLDS,
@@ -28,7 +29,7 @@ from evalspec.models.fitting import (
     takes_sparse,
 )
 from evalspec.models.probe import Layer, Probe
-from evalspec.models.regression import MAX_PARAMETERS, Regression
+from evalspec.models.regression import MAX_PARAMETERS
 from evalspec.models.sample_weights import cannot_be_weighted, weight_parameters
 from evalspec.models.sequence_features import kmer_features, one_hot_features, substitution_features
 from evalspec.models.splines import MIN_KNOTS, place_knots

@@ -11,9 +11,8 @@ from evalspec.core.arrays import Floats, has_value, one_hot
 from evalspec.metrics.counts import all_ones
 from evalspec.metrics.metric import PredictionType
 from evalspec.metrics.thresholds import Aim, Choice, Chooser, Rule
-from evalspec.models import recalibration_at_horizon as at_horizon
 from evalspec.models.cross_fitting import CrossFitter
-from evalspec.models.recalibration import RECALIBRATIONS
+from evalspec.models.families import GlmFamily, family_of
 from evalspec.models.scores import INFINITE
 from evalspec.spec.decisions import Target, Threshold
 
@@ -55,10 +54,10 @@ class Recipe:
             linear: Floats = logit(p) if p.ndim == 1 else np.log(p)
         return linear
 
-    def log_log(self, score: Floats) -> Floats:
-        """The scale on which a risk by a horizon is recalibrated."""
+    def for_regression(self, score: Floats, family: GlmFamily) -> Floats:
+        """Risks on the scale of the family's linear predictor, and scores as they are."""
         linear = self.linear(score)
-        return linear if self.output == "score" else at_horizon.log_log(linear)
+        return linear if self.output == "score" else family.from_log_odds(linear)
 
     def log_odds(self, score: Floats) -> Floats:
         if self.output == "logit":
@@ -112,19 +111,15 @@ def derive_predictions(recipe: Recipe, fitter: CrossFitter, wanted: set[Predicti
 
 
 def _recalibrated(recipe: Recipe, fitter: CrossFitter) -> dict[PredictionType, Floats]:
-    score, fit = fitter.scores.score, RECALIBRATIONS[str(recipe.recalibrate)]
+    score = fitter.scores.score
     logits, shift = np.full(score.shape, np.nan), np.zeros(score.shape)
     for calibration in fitter.for_recalibration:
-        y, rows = fitter.outcome.y[calibration.rows], calibration.applies_to
-        if (follow_up := fitter.known_to(calibration).follow_up) is not None:
-            x, new = recipe.log_log(calibration.score), recipe.log_log(score[rows])
-            known = follow_up.take(calibration.rows)
-            logits[rows] = at_horizon.recalibrate(str(recipe.recalibrate), known, x, new)
-            continue
-        weight = weights.at(fitter.outcome.weight, calibration.rows)
-        logits[rows] = fit(y, recipe.linear(calibration.score), recipe.linear(score[rows]), weight)
+        known, rows = fitter.known_to(calibration).take(calibration.rows), calibration.applies_to
+        family = family_of(known)
+        x, new = (recipe.for_regression(own, family) for own in (calibration.score, score[rows]))
+        logits[rows] = family.recalibrate(str(recipe.recalibrate), x, new)
         if recipe.prevalence:
-            shift[rows] = logit(recipe.prevalence) - logit(weights.mean(y, weight))
+            shift[rows] = logit(recipe.prevalence) - logit(weights.mean(known.y, known.weight))
     risks = Recipe("logit").probabilities
     return {
         "probability": risks(logits),
@@ -147,18 +142,13 @@ def updated_line(recipe: Recipe, fitter: CrossFitter) -> tuple[float, float] | N
         np.concatenate([own.rows for own in calibration_sets]), return_index=True
     )
     scores = np.concatenate([own.score for own in calibration_sets])[first]
-    x = recipe.linear(scores)
-    if not np.isfinite(x).all():
+    if not np.isfinite(recipe.linear(scores)).all():
         return None
     sign = -1 if recipe.lower and recipe.output == "score" else 1
-    if (follow_up := fitter.known_to(calibration_sets[-1]).follow_up) is not None:
-        known, x = follow_up.take(rows), recipe.log_log(scores)
-        intercept, slope = at_horizon.updated_line(str(recipe.recalibrate), known, x)
-        return intercept, sign * slope
-    fit = RECALIBRATIONS[str(recipe.recalibrate)]
-    outcome = fitter.outcome.take(rows)
-    at_zero, at_one = map(float, fit(outcome.y, x, np.array([0.0, 1.0]), outcome.weight))
-    return at_zero, sign * (at_one - at_zero)
+    family = family_of(fitter.known_to(calibration_sets[-1]).take(rows))
+    x = recipe.for_regression(scores, family)
+    intercept, slope = family.updated_line(str(recipe.recalibrate), x)
+    return intercept, sign * slope
 
 
 def _add_calls(recipe: Recipe, fitter: CrossFitter, derived: Derived) -> None:

@@ -11,7 +11,6 @@ from evalspec.core.arrays import Floats
 from evalspec.core.weights import mean, times
 from evalspec.inference.sample import Sample
 from evalspec.metrics.counts import all_ones
-from evalspec.metrics.incidence import censoring_weights, observed_risk
 from evalspec.metrics.registry import METRICS
 from evalspec.models.cox import fit_cox
 from evalspec.outcomes import TimeToEvent
@@ -45,7 +44,7 @@ def updated_line(method: str, known: TimeToEvent, x: Floats) -> tuple[float, flo
 
     x = _finite(x, x)
     slope = _slope(known, x) if method == "platt" else 1.0
-    linear, observed = slope * x, np.clip(observed_risk(known), 1e-12, 1 - 1e-12)
+    linear, observed = slope * x, np.clip(known.observed_risk(), 1e-12, 1 - 1e-12)
 
     def excess(intercept: float) -> float:
         hazard = np.exp(np.clip(intercept + linear, _LOWEST, _HIGHEST))
@@ -77,7 +76,7 @@ def _isotonic(known: TimeToEvent, x: Floats, new: Floats) -> Floats:
     """Of the event by the horizon, with inverse probability of censoring weights."""
     from scipy.optimize import isotonic_regression  # slow to import
 
-    weight = times(censoring_weights(known), known.weight)
+    weight = times(known.censoring_weights(), known.weight)
     # Platt's targets, a little inside 0 and 1, so that no risk is certain.
     events, controls = weight @ known.y, weight @ (1 - known.y)
     targets = np.where(known.y == 1, (events + 1) / (events + 2), 1 / (controls + 2))

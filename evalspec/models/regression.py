@@ -1,24 +1,9 @@
 """Regression by Newton's method, for coefficients and for many quick refits."""
 
-import warnings
-from collections.abc import Callable
-from dataclasses import dataclass
-from functools import cached_property
-from typing import TYPE_CHECKING, NamedTuple
-
 import numpy as np
-from scipy.special import logit
 
-from evalspec.core.arrays import Floats, Ints, Mask
-from evalspec.models.bound import Fit
-from evalspec.models.cox import CoxFit, fit_cox
-from evalspec.models.features import Features
-from evalspec.models.terms import Terms
-from evalspec.outcomes import Outcome, TimeToEvent
-from evalspec.outcomes.time_to_event import EVENT
-
-if TYPE_CHECKING:
-    from evalspec.splits.inner import InnerFolds
+from evalspec.core.arrays import Floats, Mask
+from evalspec.outcomes import Outcome
 
 MAX_PARAMETERS = 200
 MAX_STEPS = 25
@@ -36,89 +21,6 @@ SEPARATED = (
     "likelihood estimates did not exist. Those fits used "
 )
 BY_FIRTH = "Firth's penalised likelihood, with the intercept re-estimated."
-
-_LINKS: dict[str, Callable[[Floats], Floats]] = {
-    "identity": lambda value: value,
-    "logit": logit,
-    "cox": lambda risk: np.log(-np.log1p(-risk)),
-}
-
-
-class Solution(NamedTuple):
-    # 0 for a term that is not `estimable`, being a linear combination of earlier ones.
-    coefficients: Floats
-    estimable: Mask
-    # False if the likelihood has no maximum, so that a penalty was needed.
-    converged: bool = True
-
-
-@dataclass(frozen=True)
-class Regression:
-    """A model whose predictions are a function of a linear predictor."""
-
-    features: Features
-    outcome: Outcome
-    # Otherwise its coefficients are recovered from the predictions of its own estimator.
-    unpenalised: bool
-
-    @property
-    def is_glm(self) -> bool:
-        return self.unpenalised and self.outcome.follow_up is None
-
-    def terms(self, train: Ints) -> Terms:
-        return self._fixed_terms or Terms(self.features, self.features.prepare(train))
-
-    @cached_property
-    def _fixed_terms(self) -> Terms | None:
-        if self.features.learns_from_rows:
-            return None
-        return Terms(self.features, self.features.prepare(np.arange(len(self.outcome))))
-
-    @cached_property
-    def _start(self) -> Floats:
-        """From the fit to all observations, a refit needs half as many steps."""
-        everyone = np.arange(len(self.outcome))
-        return solve(self.terms(everyone).matrix, self.outcome, np.ones(len(everyone)))[0]
-
-    def predict_fold(self, train: Ints, test: Ints, inner: "InnerFolds", seed: int) -> Fit:
-        """An observation that occurs several times in `train` is fitted once, with a weight."""
-        design, counts = self.terms(train).matrix, np.bincount(train)
-        rows, start = np.flatnonzero(counts), self._start
-        start = start if len(start) == len(design) else np.zeros(len(design))
-        found = solve(design.take(rows, axis=1), self.outcome.take(rows), counts[rows], start)
-        if not found.converged:
-            warnings.warn(SEPARATED + BY_FIRTH, stacklevel=1)
-        return Fit(self.outcome.glm_moments(found.coefficients @ design)[0][test])
-
-
-def solve(
-    design: Floats, outcome: Outcome, counts: Floats | Ints, start: Floats | None = None
-) -> Solution:
-    """`design` has a row for each term, and the first is all ones.
-
-    For a Cox model, the intercept is the logarithm of the baseline hazard up to the horizon.
-    """
-    weights = counts * (1.0 if outcome.weight is None else outcome.weight)
-    weights = weights * (counts.sum() / weights.sum())
-    centred, centre = centre_terms(design)
-    zero = np.zeros(len(design))
-    start = None if start is None else np.append(start[0] + start @ centre, start[1:])
-    kept = estimable_terms(centred, weights)
-    centred = centred if kept.all() else centred[kept]
-    coefficients = zero.copy()
-    if (follow_up := outcome.follow_up) is not None:
-        fit = _cox(centred, follow_up, weights)
-        baseline = fit.cumulative_hazard(
-            zero[None, 1 : len(centred)], np.array([follow_up.horizon])
-        )
-        coefficients[kept] = np.append(np.log(baseline[0, 0]), fit.coefficients)
-        converged = fit.converged
-    else:
-        found = maximise(centred, outcome, weights, None if start is None else start[kept])
-        converged = found is not None
-        coefficients[kept] = _firth(centred, outcome, weights) if found is None else found
-    coefficients[0] -= coefficients @ centre
-    return Solution(coefficients, kept, converged)
 
 
 def solve_shortest(x: Floats, outcome: Outcome, weights: Floats) -> Floats | None:
@@ -140,30 +42,6 @@ def solve_shortest(x: Floats, outcome: Outcome, weights: Floats) -> Floats | Non
     equations[0] += centre
     basis, triangle = np.linalg.qr(equations.T)
     return np.asarray(basis @ np.linalg.solve(triangle.T, found), np.float64)
-
-
-def solve_for(design: Floats, outcome: Outcome, predictions: Floats) -> Solution | None:
-    """The coefficients that give these predictions, or None if there are none."""
-    with np.errstate(divide="ignore"):
-        linear = _LINKS[str(outcome.link)](predictions)
-    # A risk near 1 has lost the digits of its linear predictor.
-    exact = np.isfinite(linear) & ((predictions < 1 - 1e-6) | (not outcome.has_risks))
-    centred, centre = centre_terms(design)
-    kept = estimable_terms(centred, np.ones(len(linear)))
-    scale = np.abs(centred[kept]).max(axis=1)
-    scaled, coefficients = centred[kept][:, exact].T / scale, np.zeros(len(design))
-    found, _, rank, _ = np.linalg.lstsq(scaled, linear[exact])
-    if rank < len(found) or np.abs(scaled @ found - linear[exact]).max() > 1e-6 * max(
-        np.abs(linear[exact]).max(), 1e-300
-    ):
-        return None
-    coefficients[kept] = found / scale
-    coefficients[0] -= coefficients @ centre
-    return Solution(coefficients, kept)
-
-
-def _cox(design: Floats, follow_up: TimeToEvent, weights: Floats | None) -> CoxFit:
-    return fit_cox(design[1:].T, follow_up.time, follow_up.status == EVENT, weights)
 
 
 def centred_design(x: Floats) -> tuple[Floats, Floats]:
@@ -232,28 +110,3 @@ def maximise(
             if np.abs(change).max() <= tolerance:
                 return np.asarray(beta, np.float64)
     return None
-
-
-def _firth(design: Floats, outcome: Outcome, weights: Floats) -> Floats:
-    from evalspec.models.firth import fit_firth  # slow to import
-
-    slopes, intercept = fit_firth(design[1:].T, outcome.y, weights, True)
-    return np.append(intercept, slopes)
-
-
-def curvature(design: Floats, outcome: Outcome, coefficients: Floats) -> tuple[Floats, Floats]:
-    """The model-based covariance of the coefficients, and each observation's influence on them."""
-    if (follow_up := outcome.follow_up) is not None:
-        fit = _cox(design, follow_up, outcome.weight)
-        # The baseline hazard takes the place of the intercept, and has no standard error.
-        return np.pad(fit.covariance, (1, 0)), np.pad(fit.influence, ((0, 0), (1, 0)))
-    weights = np.ones(len(outcome)) if outcome.weight is None else outcome.weight
-    mean, variance = outcome.glm_moments(coefficients @ design)
-    centred, centre = centre_terms(design)
-    uncentre = np.eye(len(design))
-    uncentre[0] -= centre
-    inverse = uncentre @ np.linalg.inv(gram(centred, weights * variance))
-    residuals = outcome.y - mean
-    dispersion = 1.0 if outcome.classes else residuals @ residuals / (len(mean) - len(design))
-    centred *= weights * residuals
-    return dispersion * inverse @ uncentre.T, (inverse @ centred).T

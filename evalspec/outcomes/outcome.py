@@ -4,7 +4,7 @@ from abc import ABC, abstractmethod
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from math import exp
-from typing import TYPE_CHECKING, Any, ClassVar, Literal, Self
+from typing import TYPE_CHECKING, Any, ClassVar, Literal, Self, cast
 
 import numpy as np
 
@@ -49,6 +49,11 @@ class Outcome(ABC):
     # Of its regression model, if one equation describes that.
     link: ClassVar[Literal["logit", "identity", "cox"] | None] = None
 
+    # These two are fields of a time to event: the time by which risks are predicted, and whether
+    # other events can prevent the event.
+    horizon = cast(float | None, None)
+    has_competing_risks = False
+
     def __len__(self) -> int:
         return len(self.y)
 
@@ -60,6 +65,15 @@ class Outcome(ABC):
     def follow_up(self) -> "TimeToEvent | None":
         """The times and statuses, if the outcome is censored and `y` alone does not describe it."""
         return None
+
+    def at(self, horizon: float) -> Self:
+        """The same observations, assessed at another horizon."""
+        return self
+
+    @property
+    def reaches_horizon(self) -> bool:
+        """Whether any observation was followed for as long as the predictions apply."""
+        return True
 
     def varies(self, rows: Ints | Mask | slice = slice(None)) -> bool:
         """Whether a model could be fitted to these observations, or assessed on them."""
@@ -118,6 +132,14 @@ class Outcome(ABC):
         """`y`, with NaN where censoring hides it."""
         return self.y
 
+    def as_recorded(self) -> Floats:
+        """The numbers in the outcome's main column, which no horizon changes."""
+        return self.y
+
+    def pseudo_values(self) -> Floats:
+        """Values whose mean in any group estimates its mean outcome, even under censoring."""
+        return self.y
+
     def as_scores(self) -> Floats:
         """The predictions of a perfect model."""
         return self.y
@@ -139,6 +161,10 @@ class Outcome(ABC):
         """The events that a regression learns from, and the count that limits its precision."""
         events = self.n_positive
         return events, len(self) if events is None else min(events, len(self) - events)
+
+    def informative_rows(self) -> Mask:
+        """The observations in which most of a regression's information lies."""
+        return np.ones(len(self), np.bool_)
 
     def is_high(self) -> Mask:
         """The observations that a high score is meant to pick out: by default the top quartile."""

@@ -1,6 +1,6 @@
 """A right-censored time to an event, assessed at one horizon."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from typing import Self
 
 import numpy as np
@@ -23,9 +23,9 @@ class TimeToEvent(Event):
 
     time: Floats
     status: Ints
-    horizon: float
+    horizon: float = field()
     # A property of the study, so that a subset without competing events has the same estimands.
-    has_competing_risks: bool
+    has_competing_risks: bool = field()
     # All of the study's, of which the first is primary.
     horizons: tuple[float, ...]
 
@@ -35,7 +35,14 @@ class TimeToEvent(Event):
         has_events=True,
         ranking_metric="time-dependent AUC",
         by_when=" by the horizon",
+        mean="observed risk by the horizon in",
         regression="Cox",
+        recalibrations={
+            "platt": "re-estimating the slope and the baseline risk at the horizon",
+            "isotonic": "censoring-weighted isotonic regression at the horizon",
+            "prevalence": "rescaling the cumulative hazard to match the observed risk at the "
+            "horizon",
+        },
         smoother="a local linear regression of pseudo-values of the observed risk on the predicted "
         "risk",
         group_intervals="confidence intervals for an observed risk that allows for censoring",
@@ -58,7 +65,6 @@ class TimeToEvent(Event):
         return cls(y, time, codes, float(horizon), bool(np.any(codes == COMPETING)), (horizon,))
 
     def at(self, horizon: float) -> Self:
-        """The same follow-up, assessed at another horizon."""
         return replace(self, y=self.of(self.time, self.status, horizon).y, horizon=float(horizon))
 
     def take(self, rows: Ints | Mask | slice) -> Self:
@@ -67,6 +73,10 @@ class TimeToEvent(Event):
     @property
     def follow_up(self) -> Self:
         return self
+
+    @property
+    def reaches_horizon(self) -> bool:
+        return bool(self.time.max() >= self.horizon)
 
     @property
     def controls(self) -> Mask:
@@ -125,6 +135,34 @@ class TimeToEvent(Event):
         """
         return LifeTable(self).expected_events()
 
+    def observed_risk(self) -> float:
+        """The risk of the event by the horizon. NaN if follow-up ends before it."""
+        return LifeTable(self).risk(self.horizon)
+
+    def censoring_weights(self) -> Floats:
+        """The weights with which `y` is a binary outcome: 0 where its value is unknown.
+
+        All are 0 if follow-up ends before the horizon. Sampling weights enter the censoring
+        distribution, but the result is not multiplied by them.
+        """
+        return LifeTable(self).censoring_weights()
+
+    def pseudo_values(self) -> Floats:
+        """The infinitesimal jackknife pseudo-values of the observed risk, as in survival::pseudo.
+
+        Their mean is the observed risk, and without censoring they equal `y`.
+        """
+        return LifeTable(self).pseudo_values(self.horizon)
+
+    def median_follow_up(self) -> float:
+        """By the reverse Kaplan-Meier method. NaN if that curve does not fall to a half."""
+        table = LifeTable(self)
+        reached = np.flatnonzero(table.uncensored[1:] <= 0.5 + 1e-12)
+        return float(table.times[reached[0]]) if len(reached) else np.nan
+
+    def as_recorded(self) -> Floats:
+        return self.time
+
     def as_observed(self) -> Floats:
         return np.where(self.is_high() | self.controls, self.y, np.nan)
 
@@ -132,9 +170,13 @@ class TimeToEvent(Event):
         """Observations that were censored by the horizon are in neither class."""
         return {"event": self.is_high(), "non-event": self.controls}
 
-    def limiting_counts(self) -> tuple[int, int]:
+    def informative_rows(self) -> Mask:
         """A Cox model learns from the events after the horizon too."""
-        events = int(np.count_nonzero(self.status == EVENT))
+        events: Mask = self.status == EVENT
+        return events
+
+    def limiting_counts(self) -> tuple[int, int]:
+        events = int(np.count_nonzero(self.informative_rows()))
         return events, events
 
     def why_constant(self) -> str:

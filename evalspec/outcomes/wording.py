@@ -1,5 +1,6 @@
 """The words in which findings and reports describe a kind of outcome."""
 
+from collections.abc import Mapping
 from typing import NamedTuple
 
 
@@ -13,7 +14,15 @@ class Wording(NamedTuple):
     ranking_metric: str = "auROC"
     # It follows "with the outcome".
     by_when: str = ""
+    # What a baseline with no predictors predicts. A set of observations follows.
+    mean: str = "mean outcome of"
     regression: str = "logistic"
+    recalibrations: Mapping[str, str] = {
+        "platt": "logistic recalibration of the intercept and slope",
+        "isotonic": "isotonic regression",
+        "temperature": "temperature scaling",
+        "prevalence": "a shift of the log odds to match the prevalence",
+    }
     # What a calibration plot shows, and the names of its axes.
     risk: str = "predicted risk"
     calibration_axes: tuple[str, str] = ("Predicted risk", "Observed risk")

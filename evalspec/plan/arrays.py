@@ -68,9 +68,7 @@ class ArrayTask:
     horizons: Sequence[float] = ()
 
     def at_horizons(self) -> list["ArrayTask"]:
-        if (follow_up := self.outcome.follow_up) is None:
-            return [self]
-        return [replace(self, outcome=follow_up.at(horizon)) for horizon in self.horizons]
+        return [replace(self, outcome=self.outcome.at(h)) for h in self.horizons] or [self]
 
     @cached_property
     def _censoring_notes(self) -> dict[str, str | None]:

@@ -7,7 +7,6 @@ import numpy as np
 from evalspec.core.errors import error
 from evalspec.core.messages import Message, advise
 from evalspec.core.prose import listing, quote
-from evalspec.metrics.incidence import median_follow_up, observed_risk
 from evalspec.models.inverted import why_like_survival
 from evalspec.outcomes import TimeToEvent
 from evalspec.outcomes.time_to_event import CENSORED, COMPETING, EVENT
@@ -91,7 +90,7 @@ def _unless_declared(task: TaskPlan, name: str, reason: str) -> str:
 def summarise_follow_up(task: TaskPlan) -> FollowUp | None:
     if (outcome := task.dataset.outcome.follow_up) is None:
         return None
-    spec, median = task.spec.data.outcome, median_follow_up(outcome)
+    spec, median = task.spec.data.outcome, outcome.median_follow_up()
     return FollowUp(
         column=str(spec.time),
         start=str(spec.start) if spec.start else None,
@@ -99,7 +98,7 @@ def summarise_follow_up(task: TaskPlan) -> FollowUp | None:
         median=median if np.isfinite(median) else None,
         competing=(spec.competing or []) if outcome.has_competing_risks else [],
         overall=_counts(outcome, None, None),
-        horizons=[_counts(outcome, h, observed_risk(outcome.at(h))) for h in task.horizons],
+        horizons=[_counts(outcome, h, outcome.at(h).observed_risk()) for h in task.horizons],
     )
 
 

@@ -182,8 +182,7 @@ class TaskPlan(SplitTask):
 
     @property
     def horizon(self) -> float | None:
-        follow_up = self.dataset.outcome.follow_up
-        return None if follow_up is None else follow_up.horizon
+        return self.dataset.outcome.horizon
 
     @property
     def horizons(self) -> list[float]:

@@ -13,11 +13,7 @@ from evalspec.results.records import Finding, Records
 REVIEW_FILE = "methods/review.txt"
 NEAR_COPY = 0.8
 REVIEW_TITLE = "A paragraph for a review"
-OVERLAP = ("duplicates", "related_rows")
-# Their other findings are about the baselines, which nobody proposes to use.
-_OF_PREDICTORS = ("single_feature",)
-# These rest on what the authors declare, which the next sentence covers.
-_OF_HISTORY = ("label_sources", "benchmark_selection")
+BETWEEN_SETS = ("copy", "relative")
 _BEYOND_THE_FILES = (
     "The files cannot show whether preprocessing, the selection of predictors or models, or "
     "pretraining used the test set, or how the outcomes were assigned."
@@ -34,8 +30,8 @@ def findings(view: TaskView) -> list[Finding]:
     own = (
         f
         for f in view.findings
-        if (f.model is None or f.check in _OF_PREDICTORS)
-        and not (f.check in _OF_HISTORY and f.status == "not_assessable")
+        if (f.model is None or view.checks[f.check].examines == "predictors")
+        and not (view.checks[f.check].examines == "declarations" and f.status == "not_assessable")
     )
     return sorted(own, key=lambda found: rank([found]))
 
@@ -61,7 +57,7 @@ def statement(view: TaskView, found: Finding) -> str:
     place = f"In split {view.split_label(str(found.split))}: " * bool(view.task.splits[1:])
     axis = next((axis for axis in view.task.axes if axis.name == found.axis), None)
     if (
-        found.check == "related_rows"
+        view.overlap_of(found) == "relative"
         and found.status == "not_flagged"
         and axis
         and not axis.n_missing
@@ -76,7 +72,7 @@ def statement(view: TaskView, found: Finding) -> str:
             return f"{place}{one} has a similar sequence in the training set ({level})."
         return f"{place}{one} is related to {other} by {axis.label}."
     first, *others = facts(found.message).statements
-    if found.check == "related_rows" and found.n and axis and axis.threshold:
+    if view.overlap_of(found) == "relative" and found.n and axis and axis.threshold:
         return prefixed(place, Message(first, *_identities(view, found, axis.threshold), *others))
     return prefixed(place, facts(found.message))
 
@@ -139,9 +135,10 @@ def review(study: StudyView) -> str:
     text: list[str] = []
     for view in study.views:
         made = [found for found in findings(view) if found.status != "not_assessable"]
-        shown = [f for f in made if f.check in OVERLAP or f.status == "flagged"]
-        # A baseline says the same.
-        shown = [f for f in shown if not (f.check == "group_prior" and view.task.models)]
+        shown = [f for f in made if view.overlap_of(f) in BETWEEN_SETS or f.status == "flagged"]
+        shown = [
+            f for f in shown if not (view.checks[f.check].repeats_baseline and view.task.models)
+        ]
         own = [*sizes(view), *(statement(view, found) for found in shown), *baselines(view)]
         text += [f"{view.task.label}:"] * view.named
         text += dict.fromkeys(map(str, Message(*own).statements))
@@ -152,7 +149,7 @@ def review(study: StudyView) -> str:
 
 def _request(view: TaskView, made: list[Finding]) -> Iterator[str]:
     serious, noun = [f for f in made if verdict(f) in SERIOUS], view.words.observations
-    related = [f for f in serious if f.check in OVERLAP and f.n]
+    related = [f for f in serious if view.overlap_of(f) in BETWEEN_SETS and f.n]
     if any(found.value is not None and found.value > 0.9 for found in related):
         yield (
             "If the model is meant for data unrelated to its training set, an evaluation on a "
@@ -166,9 +163,10 @@ def _request(view: TaskView, made: list[Finding]) -> Iterator[str]:
         )
     elif any(found.n_validation for found in serious):
         yield "It would help to learn which choices were made on the validation set."
-    if any(found.check in ("synthetic_rows", "source_cohort") for found in serious):
-        yield f"It would help to learn how the {noun} were derived from the original records."
-    if not any(found.check in OVERLAP for found in made):
+    questions = dict.fromkeys(view.checks[found.check].question for found in serious)
+    for question in filter(None, questions):
+        yield f"It would help to learn how the {noun} {question}."
+    if not any(view.overlap_of(found) in BETWEEN_SETS for found in made):
         yield "Overlap between the sets could not be assessed."
 
 

@@ -90,7 +90,7 @@ def _of_task(view: TaskView) -> Iterator[tuple[str, Evidence]]:
     if _by_cluster(view):
         yield "clusters", Evidence(("subgroups", "methods"))
         yield "heterogeneity", Evidence(("subgroups",))
-    if any(f.check == "related_rows" and f.value is not None for f in view.findings):
+    if any(view.overlap_of(f) == "relative" and f.value is not None for f in view.findings):
         yield "redundancy", Evidence(("splits", "leakage"))
     if any(found.difference is not None for found in view.comparisons):
         yield "comparison", Evidence(("comparisons",))

@@ -151,9 +151,9 @@ class Manuscript:
     def _leakage(self) -> Iterator[str]:
         if not (made := checks_made(self._study.records)):
             return
-        works = ["Kapoor and Narayanan 2023"]
-        works += ["Grimm et al. 2015"] * bool(made & {"group_prior", "training_overlap"})
         described = self._study.records.checks
+        cited = (work for name, own in described.items() if name in made for work in own.sources)
+        works = dict.fromkeys(["Kapoor and Narayanan 2023", *cited])
         checks = clauses(f"whether {c.problem}" for name, c in described.items() if name in made)
         yield f"To look for data leakage {self._cite(*works)}, we checked {checks}."
 

@@ -11,7 +11,7 @@ from evalspec.outcomes import KINDS
 from evalspec.outcomes.wording import Wording
 from evalspec.report import formats
 from evalspec.report.vocabulary import Vocabulary, named, sentence_case
-from evalspec.results.checks import CheckSummary
+from evalspec.results.checks import CheckSummary, Overlap
 from evalspec.results.development import FinalModel, Instability
 from evalspec.results.evidence import Evidence
 from evalspec.results.pooled import MetaAnalysis
@@ -98,6 +98,9 @@ class TaskView:
         # Each horizon may have its own predictions.
         predictions = f" (predictions for {duration(self.horizon, follow_up.unit)})"
         return " over all follow-up" + predictions * self.has_other_horizons
+
+    def overlap_of(self, found: Finding) -> Overlap | None:
+        return self.checks[found.check].overlap
 
     @property
     def has_other_horizons(self) -> bool:

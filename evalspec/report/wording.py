@@ -15,17 +15,6 @@ DIFFERENT_ROWS = (
     "differences are comparable."
 )
 ALL_ESTIMATES = "All estimates are in tables/estimates.csv."
-RECALIBRATIONS = {
-    "platt": "logistic recalibration of the intercept and slope",
-    "isotonic": "isotonic regression",
-    "temperature": "temperature scaling",
-    "prevalence": "a shift of the log odds to match the prevalence",
-}
-RECALIBRATIONS_AT_HORIZON = {
-    "platt": "re-estimating the slope and the baseline risk at the horizon",
-    "isotonic": "censoring-weighted isotonic regression at the horizon",
-    "prevalence": "rescaling the cumulative hazard to match the observed risk at the horizon",
-}
 _TESTS = {
     "t": "a t test",
     "z": "DeLong's test",
@@ -170,12 +159,8 @@ def risks_at_deployment(view: TaskView) -> str:
     )
 
 
-def recalibration_method(view: TaskView, method: str) -> str:
-    return (RECALIBRATIONS_AT_HORIZON if view.task.follow_up else RECALIBRATIONS)[method]
-
-
 def recalibration(view: TaskView, model: str, method: str, data: str, citation: str = "") -> str:
-    how = f"{recalibration_method(view, method)} {citation}".strip()
+    how = f"{view.outcome.recalibrations[method]} {citation}".strip()
     return f"The predictions of {view.name(model)} were updated by {how}, fitted on {data}."
 
 

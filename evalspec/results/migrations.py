@@ -79,6 +79,17 @@ _CHECKS = {
     "benchmark_selection": ("Selection bias", "benchmark",
         "the selection of the test set or of a model favours that model"),
 }  # fmt: skip
+_GRIMM = ("Grimm et al. 2015",)
+_PROPERTIES: dict[str, dict[str, object]] = {
+    **{name: {"routine": True} for name in ("within_group", "split_gap", "temporal_drift")},
+    **{name: {"examines": "declarations"} for name in ("label_sources", "benchmark_selection")},
+    "single_feature": {"examines": "predictors"},
+    "shuffled_labels": {"bounds_difference": False},
+    "group_prior": {"sources": _GRIMM, "repeats_baseline": True},
+    "duplicates": {"overlap": "copy"},
+    "related_rows": {"overlap": "relative"},
+    "training_overlap": {"sources": _GRIMM, "overlap": "training_data"},
+}
 
 
 def migrated(records: Records) -> Records:
@@ -138,9 +149,8 @@ def _with_slice(found: Sliced, slices: dict[tuple[str, str | None], dict[str, st
 
 def _described(check: str) -> CheckSummary:
     title, leakage, problem, *sides = _CHECKS[check]
-    routine = check in ("within_group", "split_gap", "temporal_drift")
-    fields = {"title": title, "leakage": leakage, "problem": problem, "routine": routine}
-    return CheckSummary.model_validate(fields | {"sides": sides or ("", "")})
+    fields = {"title": title, "leakage": leakage, "problem": problem, "sides": sides or ("", "")}
+    return CheckSummary.model_validate(fields | _PROPERTIES.get(check, {}))
 
 
 def _with_rule(found: Confusion) -> Confusion:

@@ -8,7 +8,6 @@ import pandas as pd
 import pytest
 
 from evalspec.inference.discrimination import Ranking
-from evalspec.metrics import incidence
 from evalspec.metrics.counts import LANES, all_ones
 from evalspec.outcomes import TimeToEvent
 from tests import helpers
@@ -97,7 +96,7 @@ def test_values_and_jackknife_standard_errors_are_those_of_r(file):
                 se = np.sqrt((len(draws) - 1) * draws.var())
                 assert se == pytest.approx(jackknife["value"][model][key]["se"], abs=1e-8)
     observed = entries[f"{file}/observed_risk"]["value"]["estimate"]
-    assert incidence.observed_risk(outcome) == pytest.approx(observed, abs=1e-12)
+    assert outcome.observed_risk() == pytest.approx(observed, abs=1e-12)
     null = entries[f"{file}/brier"]["value"]["null"]["estimate"]
     assert estimates["brier"].chance == pytest.approx(null, abs=1e-12)
 
@@ -200,8 +199,8 @@ def test_pseudo_values_are_the_derivatives_of_the_observed_risk(competing):
     risk = aalen_johansen(time, status, weight, 4)
     nudged = [aalen_johansen(time, status, weight + step, 4) for step in 1e-6 * np.eye(80)]
     expected = risk + weight.sum() * (np.array(nudged) - risk) / 1e-6
-    assert incidence.pseudo_values(outcome) == pytest.approx(expected, abs=1e-5)
-    weights = weight * incidence.censoring_weights(outcome)
+    assert outcome.pseudo_values() == pytest.approx(expected, abs=1e-5)
+    weights = weight * outcome.censoring_weights()
     assert (weights.sum(), weights @ outcome.y) == pytest.approx(weight.sum() * np.array([1, risk]))
 
 
@@ -216,8 +215,8 @@ def test_the_leakage_checks_measure_the_time_dependent_auc():
 
 def test_the_median_follow_up_is_that_of_the_reverse_kaplan_meier_curve():
     outcome = TimeToEvent.of(np.arange(1.0, 8), np.array([1, 1, 1, 0, 0, 0, 1]), 3)
-    assert incidence.median_follow_up(outcome) == 5
-    assert np.isnan(incidence.median_follow_up(outcome.take(np.array([0, 1, 3, 6, 6]))))
+    assert outcome.median_follow_up() == 5
+    assert np.isnan(outcome.take(np.array([0, 1, 3, 6, 6])).median_follow_up())
 
 
 @pytest.mark.parametrize(

@@ -113,8 +113,7 @@ class ClaimTester:
         place += [f"{against}split {task.spec.split_label(split)}"] * (len(task.spec.splits) > 1)
         if task.dataset.outcome_columns:
             place.append(f"outcome {claim.outcome}" if claim.outcome else "mean over outcomes")
-        follow_up = task.dataset.outcome.follow_up
-        if follow_up and metric.among == "events" and not follow_up.has_competing_risks:
+        if metric.spans_follow_up(task.dataset.outcome):
             place.append("over all follow-up")
         elif task.horizon:
             place.append(f"at {duration(task.horizon, task.spec.data.outcome.unit_of_time)}")
@@ -196,11 +195,16 @@ class ClaimTester:
                 yield finding
 
     def _bears_on(self, finding: Finding, splits: Collection[str | None]) -> bool:
-        marks_rows = finding.check in ("training_cutoff", "training_overlap")
-        if marks_rows and (marks := self.task.evidence[finding.check].get(finding.model)):
+        check = self.task.checks[finding.check]
+        serious = finding.severity != "info" or check.bears_on_any_split
+        if finding.status != "flagged" or not serious:
+            return False
+        if check.marks_seen_rows and (
+            marks := self.task.evidence[finding.check].get(finding.model)
+        ):
             tested = (self.task.splits[split].tested for split in splits if split)
-            return _is_serious(finding) and any((marks.yes & rows).any() for rows in tested)
-        return _is_serious(finding)
+            return any((marks.yes & rows).any() for rows in tested)
+        return True
 
     def _words(self, metric: Metric) -> str:
         """Under the name that the report uses."""
@@ -407,12 +411,6 @@ def find_subgroup(wanted: str, names: Sequence[str]) -> str | None:
     parts = [part.strip().casefold() for part in wanted.split("=", 1)]
     found = [name for name in names if name.casefold().split("=", 1)[-len(parts) :] == parts]
     return found[0] if len(found) == 1 else None
-
-
-def _is_serious(finding: Finding) -> bool:
-    """Overlap in a split kept for contrast matters once a claim rests on that split."""
-    by_overlap = finding.check in ("duplicates", "group_prior")
-    return finding.status == "flagged" and (finding.severity != "info" or by_overlap)
 
 
 def _named(metric: Metric) -> str:

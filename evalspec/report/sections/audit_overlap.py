@@ -22,7 +22,9 @@ def blocks(report: Report) -> Iterator[Block]:
 
 
 def _overlap_table(view: TaskView) -> Table:
-    counted = [f for f in view.findings if f.check in audit.OVERLAP and f.n is not None]
+    counted = [
+        f for f in view.findings if view.overlap_of(f) in audit.BETWEEN_SETS and f.n is not None
+    ]
     classes = list(dict.fromkeys(name for found in counted for name in found.n_by_class or ()))
     classes = classes if len(classes) <= MAX_CLASSES else []
     has_validation = any(fold.n_validation for split in view.task.splits for fold in split.folds)

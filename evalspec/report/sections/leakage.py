@@ -112,7 +112,7 @@ def findings_table(view: TaskView) -> Table:
         text_columns=3 + several,
     )
     for group in flagged_groups(view):
-        if (first := group[0]).severity != "info" or first.check != "related_rows":
+        if (first := group[0]).severity != "info" or view.overlap_of(first) != "relative":
             accepted = f"Accepted by the authors: {first.accepted}" if first.accepted else None
             result = Cell(first.severity, note=accepted, strong=verdict(first) in SERIOUS)
             split = view.split_label(str(first.split))
@@ -153,7 +153,7 @@ def harm_table(view: TaskView) -> Table:
         )
         for f in sorted(group, key=lambda f: (rank([f]), (f.after or 0) - (f.before or 0))):
             difference = None if f.after is None or f.before is None else f.before - f.after
-            bound = None if check == "shuffled_labels" else f.bound
+            bound = f.bound if about.bounds_difference else None
             table.add(
                 Cell(view.label(f.model or view.task.models[0].name), f.outcome or ""),
                 Cell(verdict(f), note=about.note, strong=verdict(f) in SERIOUS),

@@ -68,8 +68,8 @@ def _independence(view: TaskView) -> Iterator[str]:
         overlap = (
             f
             for f in view.findings
-            if (f.check, f.model, f.split)
-            == ("training_overlap", model.name, view.task.splits[0].name)
+            if (view.overlap_of(f), f.model, f.split)
+            == ("training_data", model.name, view.task.splits[0].name)
             and f.status != "not_assessable"
         )
         if statuses := {found.status for found in overlap}:

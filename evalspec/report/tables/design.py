@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from math import inf
 
 from evalspec.core.prose import count
-from evalspec.report import follow_up, formats, wording
+from evalspec.report import follow_up, formats
 from evalspec.report.exhibits import Cell, Table, proportion_cell
 from evalspec.report.view import TaskView, in_chunks
 from evalspec.results.records import Finding
@@ -75,9 +75,7 @@ def models_table(views: Sequence[TaskView]) -> Table:
     for view in views[:1] if alike else views:
         if not alike:
             table.add_heading(view.task.label)
-        updates = {
-            r.model: wording.recalibration_method(view, r.method) for r in view.recalibrations
-        }
+        updates = {r.model: view.outcome.recalibrations[r.method] for r in view.recalibrations}
         for model in view.task.models:
             update = f" Updated by {updates[model.name]}." if model.name in updates else ""
             table.add(
@@ -114,7 +112,7 @@ def overlap_tables(view: TaskView) -> list[Table]:
     found = {
         (f.split, f.axis): f
         for f in view.findings
-        if f.check == "related_rows" and f.value is not None
+        if view.overlap_of(f) == "relative" and f.value is not None
     }
     tables = []
     for axes in in_chunks(view.task.axes if found else [], 6):
