@@ -181,7 +181,7 @@ def run(
     allow_code : bool
         Whether Python code that the spec names may be imported and run.
     jobs : int, optional
-        The number of threads. By default, all cores are used.
+        The number of cores to use. By default, all are used.
     cache : bool
         Whether to reuse fits and sequence searches from earlier runs, and to store new ones.
     scheduler : str, optional
@@ -341,7 +341,7 @@ def estimate(
     not_missing : list of float
         Real values that resemble codes for a missing value, such as -9. Others are refused.
     jobs : int, optional
-        The number of threads. By default, all cores are used.
+        The number of cores to use. By default, all are used.
 
     Returns
     -------
@@ -380,7 +380,7 @@ def estimate(
 
 def _threads(jobs: int | None) -> int:
     if jobs is not None and not (isinstance(jobs, Integral) and jobs >= 1):
-        raise error("`jobs` is a number of threads. Give 1 or more, or None for all cores.")
+        raise error("`jobs` is a number of cores. Give 1 or more, or None for all.")
     return jobs or available_cores()
 
 

@@ -178,7 +178,7 @@ def run(
         ),
     ] = False,
     jobs: Annotated[
-        int | None, typer.Option(min=1, metavar="N", help="Threads. Default: all cores.")
+        int | None, typer.Option(min=1, metavar="N", help="Cores to use. Default: all.")
     ] = None,
     no_cache: NoCache = False,
     scheduler: Annotated[
