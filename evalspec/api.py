@@ -30,7 +30,7 @@ from evalspec.results.evidence import Evidence
 from evalspec.results.experiments import Effect
 from evalspec.results.folder import read_results
 from evalspec.results.pooled import MetaAnalysis
-from evalspec.results.records import Comparison, Estimate, Finding, Gap, Records
+from evalspec.results.records import Comparison, Estimate, Finding, Records, SubgroupDifference
 from evalspec.results.store import using_stored
 from evalspec.results.summaries import Record
 from evalspec.spec.document import SpecInput
@@ -82,7 +82,7 @@ class Results:
     @property
     def gaps(self) -> pd.DataFrame:
         """The difference between each subgroup's estimate and the overall estimate."""
-        return _frame(Gap, self.records.gaps)
+        return _frame(SubgroupDifference, self.records.gaps)
 
     @property
     def meta_analyses(self) -> pd.DataFrame:

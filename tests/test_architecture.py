@@ -34,6 +34,7 @@ READ_FOLLOW_UP = {
     "metrics/statistic", "metrics/within", "models/context", "models/equation", "models/families",
     "models/inverted", "models/predictions", "plan/arrays", "plan/follow_up", "splits/forward",
 }  # fmt: skip
+COINAGES = re.compile(r"^(Gap|Drop|MOST_\w+)$|(^|_)(slots?|luck|rivals?|obstacles?|ledger)(_|$)")
 # A later sentence that names a key of the spec.
 ADVICE = re.compile(r"\. [A-Z].*`")
 
@@ -182,6 +183,18 @@ def test_few_modules_ask_whether_an_outcome_is_censored():
         if not (name.startswith("outcomes/") or isinstance(node.value, ast.Subscript))
     }
     assert not found - READ_FOLLOW_UP
+
+
+def test_names_use_the_terms_of_the_field():
+    # The slots of a hash table, and the gaps of an alignment, are such terms.
+    found = {
+        f"{name}: {word}"
+        for name, module in modules()
+        for node in ast.walk(module)
+        for word in [name_of(node) or getattr(node, "name", None) or getattr(node, "arg", None)]
+        if word and COINAGES.search(word) and not name.startswith(("homology/", "data/hashing"))
+    }
+    assert not found
 
 
 def test_only_the_migration_divides_text_into_sentences():

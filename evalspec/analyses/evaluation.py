@@ -22,13 +22,13 @@ from evalspec.results.records import (
     Comparison,
     Confusion,
     Curve,
-    Drop,
     Estimate,
     Finding,
-    Gap,
     Point,
     Recalibration,
     Reclassification,
+    SplitDifference,
+    SubgroupDifference,
 )
 from evalspec.results.summaries import Record
 
@@ -47,14 +47,14 @@ def record_key(record: Record) -> tuple[object, ...]:
 class Evaluation:
     estimates: list[Estimate] = field(default_factory=list)
     comparisons: list[Comparison] = field(default_factory=list)
-    gaps: list[Gap] = field(default_factory=list)
+    gaps: list[SubgroupDifference] = field(default_factory=list)
     curves: list[Curve] = field(default_factory=list)
     confusions: list[Confusion] = field(default_factory=list)
     recalibrations: list[Recalibration] = field(default_factory=list)
     reclassifications: list[Reclassification] = field(default_factory=list)
     choices: list[Choice] = field(default_factory=list)
     points: list[Point] = field(default_factory=list)
-    drops: list[Drop] = field(default_factory=list)
+    drops: list[SplitDifference] = field(default_factory=list)
     findings: list[Finding] = field(default_factory=list)
     final_models: list[FinalModel] = field(default_factory=list)
     instabilities: list[Instability] = field(default_factory=list)

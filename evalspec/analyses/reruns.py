@@ -37,14 +37,14 @@ from evalspec.results.records import (
     Comparison,
     Confusion,
     Curve,
-    Drop,
     Estimate,
     Finding,
-    Gap,
     Point,
     Recalibration,
     Reclassification,
     Severity,
+    SplitDifference,
+    SubgroupDifference,
 )
 from evalspec.results.summaries import Record
 
@@ -107,7 +107,7 @@ def _own(task: TaskPlan, found: Evaluation) -> Evaluation:
             record
             for record in records
             if vars(record).get("split", task.spec.split_names[0]) in new
-            or (isinstance(record, Drop) and record.reference in new)
+            or (isinstance(record, SplitDifference) and record.reference in new)
         )
     return own
 
@@ -145,7 +145,7 @@ class Pooler:
             return first
         update: dict[str, Any] = {}
         match first:
-            case Estimate() | Comparison() | Gap() | Drop() | Point():
+            case Estimate() | Comparison() | SubgroupDifference() | SplitDifference() | Point():
                 update = self._interval(parts)
             case Centre():
                 update = self._centre(parts)

@@ -6,8 +6,7 @@ from dataclasses import replace
 import numpy as np
 
 from evalspec.analyses.evaluation import Analysis, Evaluation, record_key
-from evalspec.inference.drops import split_drops
-from evalspec.inference.gaps import difference_limits
+from evalspec.inference.contrasts import difference_limits, split_differences
 from evalspec.inference.macro import Draws
 from evalspec.inference.method import Replicates
 from evalspec.inference.rows import HeldOut
@@ -61,17 +60,17 @@ def add_drops(
     """The difference between each estimate and the same model's on the first of `splits`."""
     by_split = {(split, e.model): e for split in splits for e in estimates if e.split == split}
     kept: dict[tuple[str, str], Replicates] = {}
-    for drop in split_drops(splits, by_split, metric, settings, kept):
-        own, first = (by_split[split, drop.model] for split in (drop.split, drop.reference))
+    for change in split_differences(splits, by_split, metric, settings, kept):
+        own, first = (by_split[split, change.model] for split in (change.split, change.reference))
         if CORRECTED in (own.aggregation, first.aggregation):
             # Their correlation is not negative, so taking it as 0 can only widen the interval.
             limits = difference_limits(own, first, 0.0) or (None, None)
             difference = (own.value or 0.0) - (first.value or 0.0)
             update = dict(zip(("difference", "low", "high"), (difference, *limits), strict=True))
-            drop = drop.model_copy(update=update)
-        into.drops.append(drop)
-        if jackknife := splits[drop.split].jackknife:
-            sides = [kept[split, drop.model] for split in (drop.split, drop.reference)]
-            if drop.low is None and drop.note:
+            change = change.model_copy(update=update)
+        into.drops.append(change)
+        if jackknife := splits[change.split].jackknife:
+            sides = [kept[split, change.model] for split in (change.split, change.reference)]
+            if change.low is None and change.note:
                 sides[0] = replace(sides[0], draws=np.full_like(sides[0].draws, np.nan))
-            into.draws[record_key(drop)] = Draws(metric, sides, jackknife)
+            into.draws[record_key(change)] = Draws(metric, sides, jackknife)

@@ -12,8 +12,8 @@ from evalspec.axes.subgroups import Grouping
 from evalspec.core.arrays import Ints
 from evalspec.core.messages import join_notes
 from evalspec.core.prose import listing
+from evalspec.inference.contrasts import correlations, subgroup_difference
 from evalspec.inference.estimands import Estimand, Scope
-from evalspec.inference.gaps import correlations, gap
 from evalspec.inference.outputs import Outputs
 from evalspec.inference.rows import HeldOut
 from evalspec.inference.sample import FEW_DELETIONS, Settings
@@ -145,7 +145,7 @@ def _add_estimates(
             unlike = lacking and estimand.metric.averages_classes
             into.estimates.append(_noted(found, overall, groups.note, unlike))
             correlation = related.get((name, found.model, found.metric), 0.0)
-            into.gaps.append(gap(found, None if unlike else overall, correlation))
+            into.gaps.append(subgroup_difference(found, None if unlike else overall, correlation))
             if (own := into.draws_of(found)) and (other := of_whole.draws_of(overall)):
                 into.draws[record_key(into.gaps[-1])] = replace(
                     own, sides=[*own.sides, *other.sides]

@@ -7,6 +7,7 @@ from functools import reduce
 import numpy as np
 
 from evalspec.axes.relation import Relation, connected_groups
+from evalspec.core import arrays
 from evalspec.core.arrays import Ints, effective_number, renumber
 from evalspec.results.summaries import UnitSummary
 
@@ -46,12 +47,7 @@ class Clustering:
     def cells(self) -> Ints:
         """The observations that share their cluster on every axis."""
         own = [self.of_rows] if self.partners is None else np.sort(self.partners, axis=0)
-
-        def cross(first: Ints, second: Ints) -> Ints:
-            codes = first.astype(np.int64) * (int(second.max()) + 1) + second
-            return np.unique(codes, return_inverse=True)[1]
-
-        return reduce(cross, [*own, *self.crossed])
+        return reduce(arrays.crossed, [*own, *self.crossed])
 
 
 @dataclass(frozen=True)

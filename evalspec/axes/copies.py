@@ -11,7 +11,7 @@ from dataclasses import dataclass
 import numpy as np
 import pyarrow as pa
 
-from evalspec.core.arrays import Floats, Ints, Mask, distinct
+from evalspec.core.arrays import Floats, Ints, Mask, crossed, distinct
 
 # A column's values in some rows. Categories have codes, and a missing value is NaN.
 Column = Callable[[Ints], Floats]
@@ -62,12 +62,12 @@ def find_copies(columns: Sequence[Column], y: Floats, groupings: Sequence[Ints] 
     values = [column(np.arange(len(y))) for column in columns]
     codes = sorted(_distinct_rankings(values), key=np.max)
     profile, outcome = _profiles_of(codes, len(y)), _ranked(y)
-    record = _combined(profile, outcome)
+    record = crossed(profile, outcome)
     for group in groupings:
-        if group.max() + 1 < len(y) and _combined(group, profile).max() == group.max():
+        if group.max() + 1 < len(y) and crossed(group, profile).max() == group.max():
             # One row stands for those of its group, which may still be a copy of another group.
             _, kept, of_rows = np.unique(
-                _combined(group, outcome), return_index=True, return_inverse=True
+                crossed(group, outcome), return_index=True, return_inverse=True
             )
             found = find_copies([column[kept].take for column in values], y[kept])
             return _counted(found.of_rows[of_rows], profile, found.stacked)
@@ -119,12 +119,6 @@ def _ranked(values: Floats | Ints) -> Ints:
     return ranks.take(np.asarray(encoded.indices, np.intp))
 
 
-def _combined(first: Ints, second: Ints) -> Ints:
-    """Numbers the pairs in their sorted order."""
-    pairs = first * (second.max() + 1) + second
-    return distinct(pairs)[1]
-
-
 def _profiles_of(codes: Sequence[Ints], n_rows: int) -> Ints:
     """Numbers the rows' distinct vectors of codes in their sorted order."""
     profile: Ints = np.zeros(n_rows, np.intp)
@@ -159,7 +153,7 @@ def _distinct_rankings(columns: Sequence[Floats]) -> list[Ints]:
 def _unstacked(record: Ints, times: int, groupings: Sequence[Ints]) -> Ints:
     """Equal rows of the original table stay apart: each is paired with its own copies."""
     for group in groupings:
-        finer = _combined(record, group)
+        finer = crossed(record, group)
         record = record if (np.bincount(finer) % times).any() else finer
     originals = np.bincount(record) // times
     order, turn = np.argsort(record, stable=True), np.empty(len(record), np.intp)
@@ -228,16 +222,16 @@ def _chance_matches(codes: Sequence[Ints], profiles: _Profiles) -> Floats:
         values = column[profiles.row] + 1
         alone = (np.bincount(prefix) == 1)[prefix]
         if not alone.any():
-            prefix, before = _combined(prefix, values), values
+            prefix, before = crossed(prefix, values), values
             continue
-        pair = _combined(before, values)
+        pair = crossed(before, values)
         others = np.bincount(before)[before] - 1
         conditional = (np.bincount(pair)[pair] - 1) / np.maximum(others, 1)
         frequency = np.maximum(np.bincount(values, weights)[values] / weights.sum(), conditional)
         # Values are often missing together, so a missing value is no evidence.
         factor = np.where(alone & (values > 0), frequency, 1.0)
         expected, rarest = expected * factor, np.minimum(rarest, factor)
-        prefix, before = prefix if alone.all() else _combined(prefix, values), values
+        prefix, before = prefix if alone.all() else crossed(prefix, values), values
     return expected / rarest
 
 

@@ -21,6 +21,7 @@ from evalspec.data.identifiers import (
     positions,
     similar_codes,
     simplified,
+    sorted_order,
 )
 from evalspec.data.keys import IF_DIFFERENT, refuse_rounded
 from evalspec.spec.data import SimilarNames
@@ -144,16 +145,8 @@ def _relation(
 def _natural_order(forms: pa.Array, spellings: pa.Array) -> Ints:
     """Numbers first, with 2 before 10. This order decides the folds."""
     number = pc.utf8_is_decimal(forms)
-    table = pa.table(
-        {
-            "text": pc.invert(number),
-            "length": pc.if_else(number, pc.utf8_length(forms), 0),
-            "form": forms,
-            "spelling": spellings,
-        }
-    )
-    order: Ints = pc.sort_indices(table, [(c, "ascending") for c in table.column_names]).to_numpy()
-    return order
+    length = pc.if_else(number, pc.utf8_length(forms), 0)
+    return sorted_order([pc.invert(number), length, forms, spellings])
 
 
 def _separator(distinct: pa.Array) -> str | None:

@@ -14,9 +14,18 @@ from evalspec.core.arrays import Floats, Ints, Mask
 from evalspec.core.errors import Key, error
 from evalspec.core.messages import Message, advise, join_notes
 from evalspec.core.prose import count, listing, quote
-from evalspec.data.cells import Cells, as_mask
+from evalspec.data.cells import Cells
 from evalspec.data.dataset import Dataset
-from evalspec.data.identifiers import JOINT, as_text, canonical, codes_of, is_among, match
+from evalspec.data.identifiers import (
+    JOINT,
+    as_mask,
+    as_text,
+    canonical,
+    codes_of,
+    is_among,
+    joined,
+    match,
+)
 from evalspec.data.keys import IF_DIFFERENT, row_keys, show_key
 from evalspec.data.names import find_column, loose
 from evalspec.data.numbers import read_numbers
@@ -50,11 +59,7 @@ class _Pairs:
 
 
 def kinship_axis(axis: KinshipAxis, dataset: Dataset, folder: Path, key: Key) -> BoundAxis:
-    cells, data, warnings = (
-        dataset.cells(axis.column),
-        dataset.sources.data,
-        dataset.provenance.warnings,
-    )
+    cells, data = dataset.cells(axis.column), dataset.sources.data
     named = axis.family or next((name for name in data.id if loose(name) == "fid"), None)
     families = dataset.cells(named) if named else None
     read = [_read_pairs(file, dataset, folder, (*key, *at)) for at, file in axis.files.items()]
@@ -63,7 +68,7 @@ def kinship_axis(axis: KinshipAxis, dataset: Dataset, folder: Path, key: Key) ->
     kinship = np.concatenate([pairs.kinship for pairs in read])
 
     # A cell names one person, so no separator is looked for.
-    people = named_groups([cells], data.similar_names, warnings, separator=JOINT)
+    people = named_groups([cells], data.similar_names, dataset.provenance.warnings, separator=JOINT)
     repeated = _in_several_families(listed, family)
     known = canonical(as_text(people.names))
     ours = canonical(families.text()) if families else None
@@ -83,8 +88,8 @@ def kinship_axis(axis: KinshipAxis, dataset: Dataset, folder: Path, key: Key) ->
                 f"IDs, so it does not identify a person. {_NAME_FAMILY}",
                 (*key, "column"),
             )
-        listed = _in_family(family, listed)
-        encoded = _in_family(ours, canonical(row_keys([cells]))).dictionary_encode()
+        listed = joined([family, listed])
+        encoded = joined([ours, canonical(row_keys([cells]))]).dictionary_encode()
         known = encoded.dictionary.sort()
         people = Relation.of_codes(
             match(encoded.dictionary.take(encoded.indices), known).sure,
@@ -99,7 +104,7 @@ def kinship_axis(axis: KinshipAxis, dataset: Dataset, folder: Path, key: Key) ->
     if consistent and all(pairs.between_families for pairs in read):
         if ours is not None:
             links.append(_within(people.keys, ours.take(people.rows)))
-        elif not assessed.all() and not family.equals(listed) and _has_families(family):
+        elif not assessed.all() and not family.equals(listed) and _is_family(family).any():
             raise error(
                 "KING's .kin0 file holds only pairs from different families, and "
                 f"{count(int((~assessed).sum()), 'person')} of the data cannot be placed in a "
@@ -158,10 +163,6 @@ def _numbers(listed: pa.Array, known: pa.Array, dataset: Dataset, key: Key) -> I
     return numbers
 
 
-def _in_family(families: pa.Array, people: pa.Array) -> pa.Array:
-    return pc.binary_join_element_wise(families, people, pa.scalar(JOINT, pa.large_string()))
-
-
 def _in_several_families(people: pa.Array, families: pa.Array) -> pa.Array:
     table = pa.table({"person": people, "family": families}).drop_null()
     counts = table.group_by("person").aggregate([("family", "count_distinct")])
@@ -172,10 +173,6 @@ def _in_several_families(people: pa.Array, families: pa.Array) -> pa.Array:
 def _is_family(families: pa.Array) -> Mask:
     """PLINK writes 0 for no family."""
     return as_mask(families.is_valid()) & ~is_among(families, ("", "0", "-9", "na", "."))
-
-
-def _has_families(families: pa.Array) -> bool:
-    return bool(_is_family(families).any())
 
 
 def _within(person: Ints, families: pa.Array) -> Ints:

@@ -15,9 +15,9 @@ from evalspec.core.arrays import Ints, Mask
 from evalspec.core.errors import Key, Place
 from evalspec.core.messages import Message, advise
 from evalspec.core.prose import listing
-from evalspec.data.cells import Cells, as_mask
+from evalspec.data.cells import Cells
 from evalspec.data.dataset import Dataset
-from evalspec.data.identifiers import canonical, is_among, loose, positions
+from evalspec.data.identifiers import as_mask, canonical, having, is_among, loose, positions
 from evalspec.spec.axes import Axis, GroupAxis, HomologyAxis
 from evalspec.spec.files import File
 
@@ -109,7 +109,7 @@ def _are_partners(first: Ints, in_second: Ints, second: Ints) -> bool:
 
 def _is_running_number(names: pa.Array, n: int) -> Mask:
     """Sites and batches are both called 1, 2, 3 or A, B, C."""
-    return as_mask(pc.match_substring_regex(names, rf"^([a-z]|\d{{1,{len(str(n))}}})$"))
+    return having(names, rf"^([a-z]|\d{{1,{len(str(n))}}})$")
 
 
 def _expected_by_chance(first: pa.Array, second: pa.Array) -> float:

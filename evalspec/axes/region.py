@@ -13,10 +13,10 @@ from evalspec.axes.relation import Relation
 from evalspec.core.arrays import Ints, Mask
 from evalspec.core.errors import Key, error
 from evalspec.core.prose import listing, quote
-from evalspec.data.bed import read_bed
 from evalspec.data.cells import Cells
 from evalspec.data.dataset import Dataset
 from evalspec.data.identifiers import chromosome_name
+from evalspec.data.lines import read_bed
 from evalspec.data.numbers import read_numbers
 from evalspec.spec.axes import MAX_POSITION, RegionAxis
 from evalspec.spec.files import File

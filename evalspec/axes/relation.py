@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from evalspec.core.arrays import Ints, Mask, renumber
+from evalspec.core.arrays import Floats, Ints, Mask, renumber
 
 if TYPE_CHECKING:
     from evalspec.homology.unlisted import Unlisted
@@ -150,3 +150,24 @@ def connected_groups(relations: Sequence[Relation], n_rows: int) -> Ints:
         )
     ]
     return renumber(components(n_keys + n_rows, *np.hstack(edges))[n_keys:])
+
+
+def same_in_all(keys: Ints) -> Ints:
+    """One number for the columns of `keys` that are equal, and -1 if any key is missing."""
+    complete, same = (keys >= 0).all(axis=0), np.full(keys.shape[1], -1)
+    same[complete] = np.unique(keys[:, complete], axis=1, return_inverse=True)[1]
+    return same
+
+
+def group_sizes(relations: Sequence[Relation]) -> Floats:
+    """The rows that are in a row's group on every relation, or NaN for a row in no group.
+
+    For one relation over pairs, it is the product of the partners' numbers of rows.
+    """
+    keys = None if relations[1:] else relations[0].partners
+    if keys is None:
+        each = np.array([relation.group_of_rows() for relation in relations])
+        keys = same_in_all(each)[None] if relations[1:] else each
+    sizes = np.append(np.bincount(keys[keys >= 0]), np.nan)
+    product: Floats = sizes[keys].prod(axis=0)
+    return product

@@ -9,9 +9,8 @@ from pydantic import Field
 from evalspec.axes.axis import BoundAxis
 from evalspec.axes.copies import Copies
 from evalspec.axes.group import exact_groups
-from evalspec.axes.relation import Relation, connected_groups
+from evalspec.axes.relation import Relation, connected_groups, same_in_all
 from evalspec.axes.respelled import respelled, same_text
-from evalspec.axes.sizes import same_in_all
 from evalspec.checks import wording
 from evalspec.checks.audit import Audit, Found
 from evalspec.checks.check import Check

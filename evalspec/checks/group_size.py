@@ -6,7 +6,7 @@ from typing import Literal
 
 import numpy as np
 
-from evalspec.axes.sizes import group_sizes
+from evalspec.axes.relation import group_sizes
 from evalspec.checks.audit import Audit, Found
 from evalspec.checks.check import Check
 from evalspec.checks.group_prior import NO_GROUPS, group_axes

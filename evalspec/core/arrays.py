@@ -25,6 +25,11 @@ def distinct(values: Ints | Floats) -> tuple[NDArray[Any], Ints]:
     return np.flatnonzero(held) + least, codes if held.all() else (np.cumsum(held) - 1)[codes]
 
 
+def crossed(first: Ints, second: Ints) -> Ints:
+    """One code for each pair of codes, in their sorted order."""
+    return distinct(first.astype(np.intp, copy=False) * (int(second.max()) + 1) + second)[1]
+
+
 def members(codes: Ints) -> list[Ints]:
     """The positions that hold each code from 0 up."""
     # A stable sort of 16-bit codes is a radix sort.

@@ -1,9 +1,10 @@
 """One column's cells, and their reading as text or as categories."""
 
 import re
-from collections.abc import Iterable, Mapping
+from collections.abc import Collection, Iterable, Mapping
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
+from typing import NamedTuple
 
 import numpy as np
 import pyarrow as pa
@@ -12,7 +13,7 @@ import pyarrow.compute as pc
 from evalspec.core.arrays import Ints, Mask
 from evalspec.core.errors import EvalspecError, Place, error
 from evalspec.core.prose import quote
-from evalspec.data.identifiers import MISSING_WORDS, folded
+from evalspec.data.identifiers import MISSING_WORDS, canonical_names, folded
 from evalspec.data.tables import Table
 from evalspec.data.typed import as_numbers, value_codes
 
@@ -148,6 +149,22 @@ class Cells:
         return error(message, place=self.place(row))
 
 
-def as_mask(flags: pa.Array) -> Mask:
-    mask: Mask = flags.fill_null(False).to_numpy(zero_copy_only=False)
-    return mask
+class Levels(NamedTuple):
+    codes: Ints
+    # In sorted order: each level's canonical name, and its spelling. Both are "" for missing.
+    keys: list[str]
+    labels: list[str]
+
+
+def read_levels(cells: Cells, named: Collection[str] = ()) -> Levels:
+    """A word such as NA is a level if it is `named`. So is "none", as of symptoms or smoking."""
+    found, kept = cells.categories(), {"none", *map(plain, named)}
+    words = [word for word in cells.missing_values if word not in kept]
+    missing = found.among([*words, *cells.no_names])
+    keys, level = np.unique(
+        np.where(missing, "", canonical_names(found.values)), return_inverse=True
+    )
+    spelled = sorted(zip(found.values, level.tolist(), strict=True), reverse=True)
+    first = {number: value for value, number in spelled}
+    labels = [first[number] if key else "" for number, key in enumerate(keys)]
+    return Levels(level[found.codes], keys.tolist(), labels)

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
 
-from evalspec.data.loci import trimmed
+from evalspec.data.identifiers import trimmed
 
 # The subfields that mark a transcript, and the option with which VEP writes them.
 MARKS = {"mane": (("MANE_SELECT", "MANE"), "--mane"), "canonical": (("CANONICAL",), "--canonical")}

@@ -6,7 +6,6 @@ from itertools import accumulate, pairwise
 
 import numpy as np
 import pyarrow as pa
-import pyarrow.compute as pc
 
 from evalspec.core.arrays import Floats, Ints, Mask
 from evalspec.core.errors import Key, error
@@ -15,10 +14,10 @@ from evalspec.core.prose import count, listing, quote
 from evalspec.core.threads import Executor
 from evalspec.core.weights import rescaled
 from evalspec.data import clinvar, where
-from evalspec.data.cells import Cells, as_mask
+from evalspec.data.cells import Cells
 from evalspec.data.conditions import conditions_of
 from evalspec.data.follow_up import check_horizons, read_follow_up
-from evalspec.data.identifiers import canonical, encode_sorted, similar_codes
+from evalspec.data.identifiers import as_mask, canonical, encode_sorted, similar_codes, sorted_order
 from evalspec.data.joins import read_joined
 from evalspec.data.keys import IF_DIFFERENT, refuse_rounded, row_keys
 from evalspec.data.outcome import mean_outcome, read_outcome
@@ -208,7 +207,8 @@ def select_rows(
         # Numbered by their first spellings, so that distinct ids keep their written order.
         same_id = encoded.indices.to_numpy().astype(np.intp, copy=False)
         if len(encoded.dictionary) < len(order):
-            by_content = _by_content(same_id, [column(name).take(order) for name in columns])
+            # The order of rows that share an id must not depend on their order in the file.
+            by_content = sorted_order([same_id, *(column(n).take(order).text() for n in columns)])
             order, same_id = order[by_content], same_id[by_content]
             provenance.warnings.append(
                 Message(
@@ -281,14 +281,3 @@ def _refuse_totals(
     ends = accumulate(read.n_rows or 0 for read in provenance.inputs[:n_files])
     for start, stop in pairwise([0, *ends]):
         refuse_totals(columns, cells[address] if is_number else None, kept, range(start, stop))
-
-
-def _by_content(same_id: Ints, columns: list[Cells]) -> Ints:
-    """An order for rows that share an id, which does not depend on their order in the file."""
-    table = pa.table(
-        {str(i): column for i, column in enumerate([same_id, *(c.text() for c in columns)])}
-    )
-    order: Ints = pc.sort_indices(
-        table, [(name, "ascending") for name in table.column_names]
-    ).to_numpy()
-    return order

@@ -23,6 +23,7 @@ from evalspec.data.identifiers import (
     canonical,
     is_among,
     is_in,
+    joined,
     loose,
     of_one_pattern,
 )
@@ -61,7 +62,7 @@ def listed_rows(dataset: Dataset, folder: Path, file: File, key: Key) -> Listed:
     data = dataset.sources.data
     if not (names := data.id):
         raise error("a list of ids needs `data.id`, to say which columns they are. Add it.", key)
-    ours = _as_listed(_joined(list(dataset.id_columns().values())))
+    ours = _as_listed(joined(list(dataset.id_columns().values())))
     alike = cache(lambda: loose(ours))
     listed, similar = np.zeros((2, len(ours)), np.bool_)
     variants = _OtherConventions(ours, alike()) if has_variants(ours) else None
@@ -187,7 +188,7 @@ def _id_blocks(text: IO[str], names: Sequence[str], file: File) -> Iterator[pa.A
             columns = [at[0] for at in found]
             for block in _blocks(top[layout.line :], text):
                 cells = _cells(block, layout.separator, len(header), columns, file)
-                yield from _vcf_ids(*cells) if wanted is _VCF else [_joined(cells)]
+                yield from _vcf_ids(*cells) if wanted is _VCF else [joined(cells)]
             return
     first = (file.header or 0) if file.column_names else (file.header or 1) - 1
     for block in _blocks([line for line in top[first:] if line[:2] != "##"], text):
@@ -244,13 +245,9 @@ def _cells(
     return [pc.utf8_trim_whitespace(table[name].combine_chunks()) for name in names]
 
 
-def _joined(cells: Sequence[pa.Array]) -> pa.Array:
-    return pc.binary_join_element_wise(*cells, pa.scalar(JOINT, pa.large_string()))
-
-
 def _vcf_ids(*cells: pa.Array) -> Iterator[pa.Array]:
     """Each alternative allele's variant, and each name."""
     *place, alleles, names = cells
     each = pc.split_pattern(alleles, ",")
-    yield _joined([*(part.take(pc.list_parent_indices(each)) for part in place), each.flatten()])
-    yield _joined([pc.split_pattern(names.filter(pc.not_equal(names, ".")), ";").flatten()])
+    yield joined([*(part.take(pc.list_parent_indices(each)) for part in place), each.flatten()])
+    yield pc.split_pattern(names.filter(pc.not_equal(names, ".")), ";").flatten()

@@ -12,7 +12,7 @@ import re
 import unicodedata
 from collections.abc import Callable, Iterable, Sequence
 from decimal import Decimal
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 import pyarrow as pa
@@ -59,6 +59,41 @@ _IN_COLLECTION = r"^(?:gi\|\d+\|)?(?:pdb|(?:gnl|pat)\|[^|]*)\|([^|]+)(?:\|.*)?$"
 
 def as_text(names: Iterable[str]) -> pa.Array:
     return pa.array(list(names), pa.large_string())
+
+
+def as_mask(flags: pa.Array) -> Mask:
+    mask: Mask = flags.fill_null(False).to_numpy(zero_copy_only=False)
+    return mask
+
+
+def having(texts: pa.Array, pattern: str) -> Mask:
+    """Those in which a regular expression finds a match."""
+    return as_mask(pc.match_substring_regex(texts, pattern))
+
+
+def joined(parts: Sequence[pa.Array], joint: str = JOINT) -> pa.Array:
+    between = pa.scalar(joint, pa.large_string())
+    return pc.binary_join_element_wise(*parts, between) if len(parts) > 1 else parts[0]
+
+
+def sorted_order(columns: Sequence[Any]) -> Ints:
+    """By the first column, and among its ties by the next."""
+    table = pa.table({str(k): column for k, column in enumerate(columns)})
+    order: Ints = pc.sort_indices(table, [(k, "ascending") for k in table.column_names]).to_numpy()
+    return order
+
+
+def trimmed(position: int, ref: str, alt: str, kept: int = 0) -> tuple[int, str, str]:
+    """Without the bases that two alleles have in common, down to a length of `kept`.
+
+    The end is trimmed first, which moves an indel as far left as its alleles show.
+    """
+    spare, end, start = min(len(ref), len(alt)) - kept, 0, 0
+    while end < spare and ref[-1 - end] == alt[-1 - end]:
+        end += 1
+    while start + end < spare and ref[start] == alt[start]:
+        start += 1
+    return position + start, ref[start : len(ref) - end], alt[start : len(alt) - end]
 
 
 def folded(text: str) -> str:
@@ -155,9 +190,9 @@ def is_among(names: pa.Array, spellings: Iterable[str]) -> Mask:
     wanted = as_text(spelling.strip().lower() for spelling in spellings)
     # Most identifiers are longer than any word for a missing value.
     longest = pc.max(pc.binary_length(wanted)).as_py() or 0
-    found = _mask(pc.less_equal(pc.binary_length(names), longest)).copy()
+    found = as_mask(pc.less_equal(pc.binary_length(names), longest)).copy()
     short = names if found.all() else names.filter(found)
-    found[found] = _mask(pc.is_in(pc.utf8_lower(short), wanted))
+    found[found] = as_mask(pc.is_in(pc.utf8_lower(short), wanted))
     return found
 
 
@@ -165,7 +200,7 @@ def is_rounded(names: pa.Array) -> Mask:
     """A spreadsheet shows a number of 12 digits or more as 2.04170E+11, and saves it so."""
     if not _held(names, "+"):
         return np.zeros(len(names), np.bool_)
-    return _mask(pc.match_substring_regex(names, r"(^|\x1f)\d[.,]\d{1,5}E\+[1-9]\d($|\x1f)"))
+    return having(names, r"(^|\x1f)\d[.,]\d{1,5}E\+[1-9]\d($|\x1f)")
 
 
 def codes_of(names: pa.Array) -> Ints:
@@ -203,8 +238,8 @@ def similar_codes(forms: pa.Array) -> Ints | None:
     codes = codes_of(alike)
     if codes.max() + 1 < len(codes):
         # AC012345.1 and AC012345.2 are two genes, where two versions of an Ensembl gene are one.
-        numbered = _mask(pc.match_substring_regex(forms, _VERSIONED))
-        numbered &= ~_mask(pc.match_substring_regex(forms, r"^(ens[a-z]*|[a-z]{2,3}_|ccds)\d"))
+        numbered = having(forms, _VERSIONED)
+        numbered &= ~having(forms, r"^(ens[a-z]*|[a-z]{2,3}_|ccds)\d")
         apart = numbered & (np.bincount(codes, ~numbered)[codes] == 0)
         codes = codes_of(pa.array(np.where(apart, len(codes) + np.arange(len(codes)), codes)))
     return codes if codes.max() + 1 < len(codes) else None
@@ -214,7 +249,7 @@ def is_in(names: pa.Array, among: pa.Array) -> Mask:
     """Only the shorter array is hashed, since looking up is several times quicker."""
     if len(among) > len(names):
         among = among.filter(pc.is_in(among, names))
-    return _mask(pc.is_in(names, among, skip_nulls=True))
+    return as_mask(pc.is_in(names, among, skip_nulls=True))
 
 
 class Matches(NamedTuple):
@@ -241,7 +276,7 @@ def match(names: pa.Array, among: pa.Array) -> Matches:
     """An exact spelling wins, since chains 1abcA and 1abca of a structure differ."""
     found = positions(names, among).copy()
     sure = found.copy()
-    rest = np.flatnonzero((found < 0) & _mask(names.is_valid()))
+    rest = np.flatnonzero((found < 0) & as_mask(names.is_valid()))
     ours, theirs = names.take(rest), among
     for form in (canonical, loose):
         if not len(rest) or (form is loose and of_one_pattern(ours, theirs)):
@@ -283,15 +318,10 @@ def _with_letters(variants: pa.Array) -> pa.Array:
 def _minimal_variant(name: str) -> str:
     """A record with several alleles pads them: REF=AT with ALT=GT is the substitution A>G."""
     chromosome, position, ref, alt = name.replace("nc:", "nc_").split(":")
-    shortest, end, start = min(len(ref), len(alt)), 0, 0
-    while end + 1 < shortest and ref[-1 - end] == alt[-1 - end]:
-        end += 1
-    while start + end + 1 < shortest and ref[start] == alt[start]:
-        start += 1
+    start, ref, alt = trimmed(0, ref, alt, kept=1)
     position = position.removesuffix(".0")
     if start:
         position = str(int(position[-18:]) + start)
-    ref, alt = (allele[start : len(allele) - end] for allele in (ref, alt))
     return f"{chromosome_name(chromosome)}:{position}:{ref}:{alt}"
 
 
@@ -351,8 +381,3 @@ def _replace(names: pa.Array, pattern: str, replacement: str) -> pa.Array:
     return _rewrite(
         names, pattern, lambda some: pc.replace_substring_regex(some, pattern, replacement)
     )
-
-
-def _mask(flags: pa.Array) -> Mask:
-    mask: Mask = flags.fill_null(False).to_numpy(zero_copy_only=False)
-    return mask

@@ -11,9 +11,9 @@ from evalspec.core.arrays import Ints, members
 from evalspec.core.errors import Key, error
 from evalspec.core.prose import count, quote
 from evalspec.core.threads import Executor
-from evalspec.data.cells import Cells, as_mask, natural_order, plain
+from evalspec.data.cells import Cells, natural_order, plain
 from evalspec.data.dataset import Dataset, Imputation, load_dataset, select_rows
-from evalspec.data.identifiers import canonical, codes_of, is_among
+from evalspec.data.identifiers import as_mask, canonical, codes_of, is_among
 from evalspec.data.joins import read_joined
 from evalspec.data.keys import row_keys, show_key
 from evalspec.data.provenance import DataProvenance
@@ -77,15 +77,15 @@ def load_imputations(
         )
         for label, rows in copies.items()
     }
+    kept = {label: dataset.rows for label, dataset in datasets.items()}
     _require_same_people(
-        {label: dataset.rows for label, dataset in datasets.items()},
+        kept,
         person,
         ids,
         "This is so after the exclusions, since a column under `where`, or an outcome that is "
         "missing or excluded, differs between imputations. Select observations by columns that "
         "were not imputed.",
     )
-    kept = {label: dataset.rows for label, dataset in datasets.items()}
     before = _counterparts(next(iter(kept.values())), unimputed, person)
     return [
         replace(dataset, imputation=Imputation(label, kept, before, len(unimputed)))

@@ -17,10 +17,9 @@ from evalspec.data.cells import Cells
 from evalspec.data.conditions import candidate_rows, implied_columns
 from evalspec.data.consequences import as_cell
 from evalspec.data.delimited import Delimited
-from evalspec.data.identifiers import as_text, canonical, codes_of, positions
+from evalspec.data.identifiers import as_text, canonical, codes_of, joined, positions
 from evalspec.data.keys import (
     StudyKeys,
-    joined_parts,
     look_up,
     refuse_repeats,
     refuse_rounded,
@@ -177,7 +176,7 @@ class _Join:
         if unmatched == len(keys):
             if not len(offered) and isinstance(self.table, Delimited):
                 top = next(self.table.batches(self.file_key), None)
-                offered = joined_parts(top.columns) if top else offered
+                offered = joined(top.columns) if top else offered
             theirs = f", and that table's like {show_key(offered, 0)}" if len(offered) else ""
             raise error(
                 f"no row finds its key in {file}: the data's keys look like {show_key(keys, 0)}"

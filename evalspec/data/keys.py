@@ -19,6 +19,7 @@ from evalspec.data.identifiers import (
     is_among,
     is_in,
     is_rounded,
+    joined,
     loose,
     match,
     positions,
@@ -40,13 +41,8 @@ def row_keys(
     for part, lacking in zip(parts, absent, strict=True) if complete else ():
         # These stand for the empty allele of an indel.
         missing |= lacking & ~is_among(part, ("-", ".")) if lacking.any() else False
-    joined = joined_parts(parts)
-    return pc.if_else(missing, None, joined) if missing.any() else joined
-
-
-def joined_parts(parts: Sequence[pa.Array]) -> pa.Array:
-    joint = pa.scalar(JOINT, pa.large_string())
-    return pc.binary_join_element_wise(*parts, joint) if len(parts) > 1 else parts[0]
+    keys = joined(parts)
+    return pc.if_else(missing, None, keys) if missing.any() else keys
 
 
 class StudyKeys:
@@ -68,7 +64,7 @@ class StudyKeys:
         return self._forms
 
     def may_match(self, key: Sequence[pa.Array]) -> Mask:
-        offered = joined_parts(key)
+        offered = joined(key)
         kept = is_in(offered, self.keys).copy()
         if len(rest := np.flatnonzero(~kept)):
             forms = canonical(others := offered.take(rest))

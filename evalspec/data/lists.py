@@ -8,10 +8,11 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from evalspec.core.arrays import Floats, Ints, Mask
+from evalspec.core.arrays import Floats, Ints
 from evalspec.core.errors import Place
-from evalspec.data.cells import Cells, as_mask
+from evalspec.data.cells import Cells
 from evalspec.data.codes import refuse_codes
+from evalspec.data.identifiers import having
 from evalspec.data.numbers import numbers_as_written, parse_numbers, read_numbers
 
 # As Python prints a list or an array: [0.1, 0.2] or tensor([0.1]). Bare parentheses are left, since
@@ -46,16 +47,15 @@ def holds_numbers(cells: Cells) -> bool:
 
 def _has_decimal_commas(cells: Cells, text: pa.Array) -> bool:
     """Otherwise a comma separates the items of a list."""
-
-    def having(pattern: str) -> Mask:
-        return as_mask(pc.match_substring_regex(text, pattern))
-
     if cells.table.keys.decimal:
         return cells.table.keys.decimal == ","
-    if not (with_comma := having(r"\d,\d")).any() or having(r"\d\.\d|,[^;&|]*,|,\D|\D,").any():
+    if (
+        not (with_comma := having(text, r"\d,\d")).any()
+        or having(text, r"\d\.\d|,[^;&|]*,|,\D|\D,").any()
+    ):
         return False
     # Another sign separates the items, or what follows a comma is no number of its own.
-    if having(r"[;&|]|,0\d").any():
+    if having(text, r"[;&|]|,0\d").any():
         return True
     raise cells.refuse(
         with_comma,

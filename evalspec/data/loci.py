@@ -9,8 +9,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from evalspec.core.arrays import Ints, Mask
-from evalspec.data.cells import as_mask
-from evalspec.data.identifiers import ONE_LETTER, as_text, chromosome_name, folded
+from evalspec.data.identifiers import ONE_LETTER, as_mask, as_text, chromosome_name, folded, trimmed
 
 # SPDI counts from 0, and leaves an allele empty where VCF adds the base before it.
 _SPDI = r"^(?P<c>n[ctw]_\d+\.\d+):(?P<p>\d+):(?P<r>[acgtn]*):(?P<a>[acgtn]*)$"
@@ -64,16 +63,6 @@ def read_loci(columns: Sequence[pa.Array]) -> Loci:
     parts = pc.coalesce(spdi, pc.extract_regex(pc.if_else(is_spdi, None, text), _WRITTEN))
     chromosome, position, ref, alt = (part.fill_null("") for part in parts.flatten())
     return _variants(chromosome, _positions(position) + is_spdi, ref, alt, is_spdi)
-
-
-def trimmed(position: int, ref: str, alt: str) -> tuple[int, str, str]:
-    """The end is trimmed first, which moves an indel as far left as its alleles show."""
-    shortest, end, start = min(len(ref), len(alt)), 0, 0
-    while end < shortest and ref[-1 - end] == alt[-1 - end]:
-        end += 1
-    while start + end < shortest and ref[start] == alt[start]:
-        start += 1
-    return position + start, ref[start : len(ref) - end], alt[start : len(alt) - end]
 
 
 def _variants(

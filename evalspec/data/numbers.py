@@ -11,8 +11,9 @@ import pyarrow.compute as pc
 from evalspec.core.arrays import Floats, Mask
 from evalspec.core.errors import EvalspecError
 from evalspec.core.prose import quote
-from evalspec.data.cells import Cells, as_mask
+from evalspec.data.cells import Cells
 from evalspec.data.codes import refuse_codes
+from evalspec.data.identifiers import as_mask, having
 from evalspec.data.typed import as_numbers, value_codes
 
 _NUMBER = r"^[-+]?(\d+\.?\d*|\.\d+)(e[-+]?\d+)?$|^[-+]?inf(inity)?$"
@@ -62,7 +63,7 @@ def not_numbers(cells: Cells, is_text: Mask, remedy: str) -> EvalspecError:
         return f"add `extract: {{number: {new}}}` under `data` and use the column `number`."
 
     text = cells.text()
-    if (censored := is_text & as_mask(pc.match_substring_regex(text, _CENSORED))).any():
+    if (censored := is_text & having(text, _CENSORED)).any():
         return cells.refuse(
             censored,
             "is a censored value, beyond a limit of detection or quantification",
@@ -71,7 +72,7 @@ def not_numbers(cells: Cells, is_text: Mask, remedy: str) -> EvalspecError:
         )
     if as_mask(pc.ends_with(text, "%"))[is_text].all():
         remedy = f"Save the column without % signs, or {extract('(.*)%')}"
-    elif as_mask(pc.match_substring_regex(text, _GROUPED))[is_text].all():
+    elif having(text, _GROUPED)[is_text].all():
         remedy = 'If its commas are thousands separators, set `decimal: "."`.'
     else:
         remedy += ", or list the text under `missing` if it stands for a missing value."
@@ -135,8 +136,8 @@ def _of_rows(cells: Cells, convert: Callable[[pa.Array], Floats]) -> Floats:
 
 def _refuse_points_between_thousands(cells: Cells) -> None:
     text = cells.text()
-    could_be = as_mask(pc.match_substring_regex(text, _THOUSANDS_BY_POINT))
-    if could_be.any() and (could_be == as_mask(pc.match_substring_regex(text, r"\d\.\d"))).all():
+    could_be = having(text, _THOUSANDS_BY_POINT)
+    if could_be.any() and (could_be == having(text, r"\d\.\d")).all():
         raise cells.refuse(
             could_be,
             "has a point that may be a thousands separator, as other cells have decimal commas",
@@ -151,8 +152,8 @@ def _with_decimal_points(cells: Cells, text: pa.Array) -> pa.Array:
     if decimal == ".":
         grouped = pc.match_substring_regex(text, _GROUPED)
         return pc.if_else(grouped, pc.replace_substring(text, ",", ""), text)
-    with_comma = as_mask(pc.match_substring_regex(text, _COMMA_NUMBER))
-    with_point = as_mask(pc.match_substring_regex(text, r"^[-+]?[\d,]*\.[\d.,]*(e[-+]?\d+)?$"))
+    with_comma = having(text, _COMMA_NUMBER)
+    with_point = having(text, r"^[-+]?[\d,]*\.[\d.,]*(e[-+]?\d+)?$")
     if decimal == "," and with_point.any():
         remedy = "Remove the thousands separators, or the key `decimal`."
         raise cells.refuse(with_point, "has a point, though `decimal` is a comma", remedy)
@@ -164,7 +165,7 @@ def _with_decimal_points(cells: Cells, text: pa.Array) -> pa.Array:
                 'For decimals, set `decimal: ","`. For lists of scores, set `decimal: "."` and '
                 "give the model a `reduce`.",
             )
-        could_be_thousands = as_mask(pc.match_substring_regex(text, _THOUSANDS))
+        could_be_thousands = having(text, _THOUSANDS)
         if with_point.any() or not (with_comma & ~could_be_thousands).any():
             raise cells.refuse(
                 with_comma,
@@ -176,15 +177,11 @@ def _with_decimal_points(cells: Cells, text: pa.Array) -> pa.Array:
 
 def _resembles_lists(text: pa.Array) -> bool:
     """Programs write decimals all to one width, or without trailing zeros, and 1 in 10 as x,0y."""
-
-    def having(pattern: str) -> int:
-        return int(pc.sum(pc.match_substring_regex(text, pattern)).as_py() or 0)
-
     widths = pc.utf8_length(pc.replace_substring_regex(text, "^[^,]*", ""))
-    return (
-        having(r"[1-9]\d*,\d\d") >= MIN_LISTS
-        and having(r",0\d") == 0
-        and having(r",\d+0$") > 0
+    return bool(
+        having(text, r"[1-9]\d*,\d\d").sum() >= MIN_LISTS
+        and not having(text, r",0\d").any()
+        and having(text, r",\d+0$").any()
         and len(widths.unique()) > 1
     )
 

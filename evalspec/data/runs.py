@@ -51,7 +51,7 @@ class RunTable:
         )
 
     def levels(self, column: str, blank: str | None = None, as_text: bool = False) -> Levels:
-        """In any letter case, and numbers in their order. "none" is a level, and no gap."""
+        """In any letter case, and numbers in their order. "none" is a level, and not missing."""
         cells = self.cells[column]
         found, numbers = cells.categories(), parse_numbers(cells)[0] * (np.nan if as_text else 1)
         if (empty := found.among([""])[found.codes]).any() and blank is None:

@@ -60,9 +60,7 @@ class Sources:
     @property
     def n_stacked(self) -> int:
         """How many files were stacked to make the main table. 0 for a plain table."""
-        table = self.tables[0]
-        while isinstance(table, Extracted):
-            table = table.table
+        table = _layers(self.tables[0])[-1]
         return len(table.parts) if isinstance(table, Stacked) else 0
 
     def _names(self, number: int) -> list[str]:
@@ -225,13 +223,8 @@ def _add_extracted(sources: Sources) -> None:
         key = ("data", "extract", name)
         check_pattern(extract.pattern, (*key, "pattern"))
         if name in sources.header:
-            raise EvalspecError(
-                [
-                    Problem(
-                        "the table has this column already. Choose a new name.", key, on_name=True
-                    )
-                ]
-            )
+            message = "the table has this column already. Choose a new name."
+            raise EvalspecError([Problem(message, key, on_name=True)])
         number, position = sources.require(extract.column, (*key, "column"))
         sources.tables[number] = Extracted(sources.tables[number], name, position, extract.pattern)
 

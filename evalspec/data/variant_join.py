@@ -13,8 +13,15 @@ from evalspec.core.errors import EvalspecError, Key, error
 from evalspec.core.prose import count, quote
 from evalspec.data import clinvar, tabix
 from evalspec.data.builds import Build
-from evalspec.data.cells import Cells, as_mask
-from evalspec.data.identifiers import NUMBERED_CHROMOSOMES, as_text, chromosome_name, positions
+from evalspec.data.cells import Cells
+from evalspec.data.identifiers import (
+    NUMBERED_CHROMOSOMES,
+    as_mask,
+    as_text,
+    chromosome_name,
+    joined,
+    positions,
+)
 from evalspec.data.loci import Loci, is_by_protein, read_loci
 
 # Between two builds, three quarters of the reference bases differ. Within one, none should.
@@ -84,7 +91,9 @@ class StudyVariants:
         earlier = self.sites[(is_indel | self.file_may_be_spdi) & (self.sites >= 0)] - 1
         sites = np.concatenate([self.distinct, earlier])
         sequence, position = np.divmod(np.maximum(sites, 0), 1 << _POSITION_BITS)
-        return _joined(as_text(self.names).take(sequence), position)
+        return joined(
+            [as_text(self.names).take(sequence), pc.cast(position, pa.large_string())], ":"
+        )
 
     def regions(self) -> dict[str, list[tuple[int, int]]]:
         sequence, position = np.divmod(self.distinct, 1 << _POSITION_BITS)
@@ -186,11 +195,6 @@ def _loci_of(columns: Sequence[Cells], key: Key) -> Loci:
             key,
         )
     return loci
-
-
-def _joined(*parts: pa.Array | Ints) -> pa.Array:
-    texts = (pc.cast(part, pa.large_string()) for part in parts)
-    return pc.binary_join_element_wise(*texts, pa.scalar(":", pa.large_string()))
 
 
 def _ranks(values: Ints, ascending: Ints) -> Ints:

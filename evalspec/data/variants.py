@@ -10,7 +10,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from evalspec.core.arrays import Ints, Mask
-from evalspec.data.cells import as_mask
+from evalspec.data.identifiers import as_mask, having, joined
 
 # The longest repeat along which two records of one indel are sought, in bases.
 MAX_SHIFT = 50
@@ -52,11 +52,11 @@ class Variants(NamedTuple):
     def swapped(self) -> pa.Array:
         """As PLINK may have them, which orders alleles by frequency."""
         chromosome, position, ref, alt = self
-        return pc.binary_join_element_wise(chromosome, position, alt, ref, _colon())
+        return joined([chromosome, position, alt, ref], ":")
 
     def moved(self, bases: int) -> pa.Array:
         position = pc.add(self.position.cast(pa.int64()), bases).cast(pa.large_string())
-        return pc.binary_join_element_wise(*self._replace(position=position), _colon())
+        return joined(self._replace(position=position), ":")
 
 
 class Indels(NamedTuple):
@@ -65,7 +65,7 @@ class Indels(NamedTuple):
 
     @classmethod
     def of(cls, ids: pa.Array) -> "Indels":
-        return cls(ids, as_mask(pc.match_substring_regex(ids, _UNALIGNED)))
+        return cls(ids, having(ids, _UNALIGNED))
 
     def equivalents(self, others: "Indels") -> tuple[Ints, Ints]:
         """Pairs of positions here and in `others`: those that are one indel, and that may be.
@@ -91,7 +91,7 @@ class Indels(NamedTuple):
 
     def _events(self) -> Iterator[tuple[tuple[str, bool, str], int, int, int]]:
         """What a shift leaves unchanged, the first base affected, the largest shift and the row."""
-        anchored = as_mask(pc.match_substring_regex(self.ids, "[acgt]{2}(:[acgt])?$"))
+        anchored = having(self.ids, "[acgt]{2}(:[acgt])?$")
         rows = np.flatnonzero(self.unaligned | anchored)
         parts = [p.to_pylist() for p in pc.extract_regex(self.ids.take(rows), _INDEL).flatten()]
         for row, chromosome, at, ref, alt in zip(rows.tolist(), *parts, strict=True):
@@ -111,8 +111,3 @@ class Indels(NamedTuple):
 def has_variants(ids: pa.Array) -> bool:
     pattern = rf"\d{_BETWEEN}([acgt]+|-){_BETWEEN}([acgt]+|-)$"
     return bool(pc.match_substring_regex(ids, pattern).true_count)
-
-
-def _colon() -> pa.Scalar:
-    """Not a constant, since making one imports pandas."""
-    return pa.scalar(":", pa.large_string())

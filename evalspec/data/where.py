@@ -8,9 +8,10 @@ import pyarrow.compute as pc
 from evalspec.core.arrays import Floats, Mask
 from evalspec.core.messages import Message, advise
 from evalspec.core.prose import count, listing, quote
-from evalspec.data.cells import Categories, Cells, as_mask, plain
+from evalspec.data.cells import Categories, Cells, plain
 from evalspec.data.codes import refuse_codes
 from evalspec.data.dates import read_moment, read_times
+from evalspec.data.identifiers import as_mask
 from evalspec.data.numbers import numbers_as_written
 from evalspec.spec.data import Condition
 

@@ -8,10 +8,10 @@ from typing import Any
 import numpy as np
 
 from evalspec.core.messages import Message, advise, join_notes
-from evalspec.inference.certain_risks import why_infinite_loss
 from evalspec.inference.estimands import Estimand, Scope
 from evalspec.inference.intervals import Side
 from evalspec.inference.method import Replicates
+from evalspec.inference.notes import why_infinite_loss
 from evalspec.inference.optimism import correct, from_cross_validation
 from evalspec.inference.resamples import Batch, SharedResamples
 from evalspec.inference.rows import HeldOut

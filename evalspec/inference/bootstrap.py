@@ -25,8 +25,8 @@ from evalspec.metrics.counts import LANES, Counts, empty_counts
 from evalspec.metrics.metric import Metric
 
 
-def draws(slot: Ints, settings: Settings) -> Resamples:
-    n = int(slot.max()) + 1
+def draws(block: Ints, settings: Settings) -> Resamples:
+    n = int(block.max()) + 1
 
     def batch(first: int) -> Counts:
         seeds = np.random.SeedSequence(derive_seed(settings.seed, "bootstrap", first))
@@ -34,12 +34,12 @@ def draws(slot: Ints, settings: Settings) -> Resamples:
         _draw(seeds.generate_state(LANES, np.uint64), counts)
         return counts
 
-    return Resamples(slot, n, settings.resamples, batch)
+    return Resamples(block, n, settings.resamples, batch)
 
 
 @kernel
 def _draw(seeds: Ints, counts: Counts) -> None:
-    """In each lane, draw with replacement as many slots as there are."""
+    """In each lane, draw with replacement as many blocks as there are."""
     half, low_half = np.uint64(32), np.uint64(0xFFFFFFFF)
     # Tallied lane by lane, so that the scattered writes stay in the cache.
     tallies = np.zeros((LANES, len(counts)), np.uint8)
@@ -53,16 +53,16 @@ def _draw(seeds: Ints, counts: Counts) -> None:
                 word = (state ^ (state >> np.uint64(30))) * np.uint64(0xBF58476D1CE4E5B9)
                 word = (word ^ (word >> np.uint64(27))) * np.uint64(0x94D049BB133111EB)
                 word ^= word >> np.uint64(31)
-                # Each half of the word picks one slot.
+                # Each half of the word picks one block.
                 words[index] = ((word >> half) * size & ~low_half) | (
                     (word & low_half) * size >> half
                 )
             picks = words.view(np.uint32)
             for index in range(min(len(picks), len(tally) - done)):
                 tally[picks[index]] += 1
-    for slot in range(len(counts)):
+    for block in range(len(counts)):
         for lane in range(LANES):
-            counts[slot, lane] = tallies[lane, slot]
+            counts[block, lane] = tallies[lane, block]
 
 
 class Bootstrap:

@@ -139,7 +139,7 @@ class CalibrationCurve:
 
     def _deletions(self, jackknife: Jackknife, design: Floats, information: Floats) -> Floats:
         """The change in the coefficients without each block of clusters, by one Newton step."""
-        places = jackknife.slot * len(design) + self.cells.of_rows
+        places = jackknife.block * len(design) + self.cells.of_rows
         weight, fitted = self.cells.weight, self._fitted
         sizes, events = (
             np.bincount(places, v, jackknife.n_draws * len(design)).reshape(-1, len(design))

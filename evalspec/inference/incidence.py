@@ -60,13 +60,13 @@ def calibration_band(sample: Sample, risk: Floats, grid: Floats, settings: Setti
         return None
     jackknife, order = Jackknife(sample, settings), np.argsort(risk, kind="stable")
     fitted, influence = smooth(
-        risk[order], values[order], weight[order], jackknife.slot[order], grid
+        risk[order], values[order], weight[order], jackknife.block[order], grid
     )
     if not np.isfinite(fitted).all():
         return None
     half_width = np.full(len(grid), np.nan)
     if sample.n_clusters >= MIN_CLUSTERS:
-        left = np.maximum(1 - np.bincount(jackknife.slot, weight) / weight.sum(), 0.1)
+        left = np.maximum(1 - np.bincount(jackknife.block, weight) / weight.sum(), 0.1)
         spreads, upper = map(jackknife.spread, influence / left), (1 + settings.level) / 2
         half_width = np.array([se * t_quantile(upper, df) for se, df in spreads])
     observed, low, high = np.clip([fitted, fitted - half_width, fitted + half_width], 0, 1)

@@ -87,14 +87,14 @@ def _allow_for_skew(limits: Floats, influence: Floats) -> Floats:
 class Jackknife:
     def __init__(self, sample: Sample, settings: Settings, only_axis: bool = False) -> None:
         self.sample, self.settings, self.only_axis = sample, settings, only_axis
-        block, self.n_alone = assign_blocks(sample, settings)
-        self.slot, self.n_clusters = block[sample.cluster], len(block)
-        self.n_slots = self.n_draws = int(block.max()) + 1
+        of_clusters, self.n_alone = assign_blocks(sample, settings)
+        self.block, self.n_clusters = of_clusters[sample.cluster], len(of_clusters)
+        self.n_blocks = self.n_draws = int(of_clusters.max()) + 1
 
     def within(self, sample: Sample, rows: Ints) -> "Jackknife":
         """The same deletions, for some of its rows."""
         part = copy(self)
-        part.sample, part.slot = sample, self.slot[rows]
+        part.sample, part.block = sample, self.block[rows]
         return part
 
     def replicate(
@@ -103,10 +103,10 @@ class Jackknife:
         return resample(self.sample, scores, metrics, self.deletions(), self.settings.jobs)
 
     def deletions(self) -> Resamples:
-        return Resamples(self.slot, self.n_slots, self.n_draws, self._without_each, deleting=True)
+        return Resamples(self.block, self.n_blocks, self.n_draws, self._without_each, deleting=True)
 
     def deleted_rows(self) -> list[Ints]:
-        return members(self.slot)
+        return members(self.block)
 
     def interval(self, replicates: Replicates, link: Link, metric: Metric) -> Interval:
         value, left_out = replicates.value, replicates.draws
@@ -146,7 +146,7 @@ class Jackknife:
         return se, max(df, MIN_DF) if clustered and self.only_axis else df
 
     def _without_each(self, first: int) -> Counts:
-        counts = all_ones(self.n_slots)
+        counts = all_ones(self.n_blocks)
         np.fill_diagonal(counts[first : first + LANES], 0)
         return counts
 
@@ -156,22 +156,22 @@ class DyadicJackknife(Jackknife):
 
     def __init__(self, sample: Sample, partners: Ints, settings: Settings) -> None:
         super().__init__(replace(sample.twice(), cluster=renumber(partners.ravel())), settings)
-        low, high = np.sort(self.slot.reshape(2, -1), axis=0)
-        cells, self.slot = np.unique(low * self.n_draws + high, return_inverse=True)
-        self.blocks_of_slots, self.n_slots = np.divmod(cells, self.n_draws), len(cells)
-        # No group lies within one slot, so the sample must not say that groups are sampled whole.
+        low, high = np.sort(self.block.reshape(2, -1), axis=0)
+        cells, self.block = np.unique(low * self.n_draws + high, return_inverse=True)
+        self.deleted_with, self.n_blocks = np.divmod(cells, self.n_draws), len(cells)
+        # No group lies within one block, so the sample must not say that groups are sampled whole.
         self.sample = replace(sample, whole_groups=False)
 
     def within(self, sample: Sample, rows: Ints) -> Jackknife:
         return super().within(replace(sample, whole_groups=False), rows)
 
     def deleted_rows(self) -> list[Ints]:
-        blocks = np.concatenate([block[self.slot] for block in self.blocks_of_slots])
-        return [np.unique(rows % len(self.slot)) for rows in members(blocks)]
+        blocks = np.concatenate([block[self.block] for block in self.deleted_with])
+        return [np.unique(rows % len(self.block)) for rows in members(blocks)]
 
     def _without_each(self, first: int) -> Counts:
-        counts = all_ones(self.n_slots)
-        for block in self.blocks_of_slots:
-            slots = np.flatnonzero((block >= first) & (block < first + LANES))
-            counts[slots, block[slots] - first] = 0
+        counts = all_ones(self.n_blocks)
+        for block in self.deleted_with:
+            cells = np.flatnonzero((block >= first) & (block < first + LANES))
+            counts[cells, block[cells] - first] = 0
         return counts

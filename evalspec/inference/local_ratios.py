@@ -100,11 +100,10 @@ def local_ratios(sample: Sample, score: Floats, settings: Settings) -> LocalRati
         return found
 
     resamples = draws(sample.cluster, settings)
-    batches = [ratios(resamples.batch(first)) for first in range(0, resamples.total, LANES)]
     return LocalRatios(
         candidates,
         ratios(all_ones(sample.n_clusters))[:, 0],
-        np.hstack(batches)[:, : resamples.total],
+        np.hstack([*map(ratios, resamples.batches())])[:, : resamples.total],
         (_cautious(sample, -score, -candidates, 0) ** -1, _cautious(sample, score, candidates, 1)),
     )
 

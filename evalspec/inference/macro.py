@@ -16,9 +16,17 @@ from evalspec.inference.method import NO_VARIATION, Interval, Replicates, mean_o
 from evalspec.inference.multiway import ClusterJackknife
 from evalspec.inference.support import Support
 from evalspec.metrics.metric import Metric
-from evalspec.results.records import Comparison, Drop, Estimate, Gap, Point
+from evalspec.results.records import (
+    Comparison,
+    Estimate,
+    Point,
+    SplitDifference,
+    SubgroupDifference,
+)
 
-Averaged = TypeVar("Averaged", bound=Estimate | Comparison | Gap | Drop | Point)
+Averaged = TypeVar(
+    "Averaged", bound=Estimate | Comparison | SubgroupDifference | SplitDifference | Point
+)
 # The fields that a mean takes from any of its outcomes.
 _SHARED = {
     "task", "split", "subgroup_by", "subgroup_level", "model", "reference", "metric",

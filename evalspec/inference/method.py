@@ -1,6 +1,6 @@
 """What the jackknife, the bootstrap and DeLong's method have in common."""
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from itertools import islice
 from typing import Protocol
@@ -143,12 +143,15 @@ class Method(Protocol):
 
 @dataclass(frozen=True)
 class Resamples:
-    slot: Ints
-    n_slots: int
+    block: Ints
+    n_blocks: int
     total: int
     # The counts of 64 resamples, from the number of the first.
     batch: Callable[[int], Counts]
     deleting: bool = False
+
+    def batches(self) -> Iterator[Counts]:
+        return map(self.batch, range(0, self.total, LANES))
 
 
 def t_quantile(probability: float, df: float) -> float:
@@ -197,13 +200,13 @@ def resample(
             found |= resample(sample, some, metrics, resamples, jobs)
         return found
     statistics = thread_map(
-        lambda score: sample.statistic(metrics, score, resamples.slot, resamples.deleting),
+        lambda score: sample.statistic(metrics, score, resamples.block, resamples.deleting),
         list(scores.values()),
         jobs,
     )
 
     def evaluate(first: int | None) -> list[dict[str, Floats]]:
-        counts = all_ones(resamples.n_slots) if first is None else resamples.batch(first)
+        counts = all_ones(resamples.n_blocks) if first is None else resamples.batch(first)
         return [statistic(counts) for statistic in statistics]
 
     whole, *batches = thread_map(evaluate, [None, *range(0, resamples.total, LANES)], jobs)

@@ -201,8 +201,8 @@ class SharedResamples:
             extra = by_class[0] - by_class[-1] * (not metric.prevalence)
         if extra <= 0 or not 0 < side.replicates.value < 1:
             return interval
-        wary, one_slot = replace(metric, extra_false=extra), np.zeros(len(side.score), np.intp)
-        least = self.sample.statistic([wary], side.score, one_slot)(all_ones(1))[metric.name][0]
+        wary, one_block = replace(metric, extra_false=extra), np.zeros(len(side.score), np.intp)
+        least = self.sample.statistic([wary], side.score, one_block)(all_ones(1))[metric.name][0]
         return allow_for_unseen_negatives(interval, side.replicates.value, float(least))
 
     def _method(self, name: str) -> Method:

@@ -41,10 +41,9 @@ class ResidualBootstrap:
     def __init__(self, sample: Sample, settings: Settings) -> None:
         self.sample, self.settings, self.n_draws = sample, settings, settings.resamples
         self.y = sample.outcome.pseudo_values()
-        block, _ = assign_blocks(sample, replace(settings, max_deletions=MAX_BLOCKS))
-        self.slot, n_blocks = block[sample.cluster], int(block.max()) + 1
-        resamples = bootstrap.draws(self.slot, settings)
-        self.drawn = [resamples.batch(first) for first in range(0, resamples.total, LANES)]
+        of_clusters, _ = assign_blocks(sample, replace(settings, max_deletions=MAX_BLOCKS))
+        self.block, n_blocks = of_clusters[sample.cluster], int(of_clusters.max()) + 1
+        self.drawn = list(bootstrap.draws(self.block, settings).batches())
         random = np.random.default_rng(derive_seed(settings.seed, "noise floor"))
         self.flipped = [empty_counts(n_blocks) for _ in range(FLIPS // LANES)]
         for counts in self.flipped:
@@ -55,7 +54,7 @@ class ResidualBootstrap:
         self, scores: Mapping[str, Floats], metrics: Sequence[Metric]
     ) -> ByModelAndMetric:
         keys = [(model, metric) for model in scores for metric in metrics]
-        jobs = thread_count(len(self.slot), self.settings.jobs)
+        jobs = thread_count(len(self.block), self.settings.jobs)
         found = thread_map(lambda key: self._replicates(key[1], scores[key[0]]), keys, jobs)
         return dict(zip(keys, found, strict=True))
 
@@ -69,11 +68,11 @@ class ResidualBootstrap:
         return t_interval(replicates.value, se, df, link, self.settings.level)
 
     def _replicates(self, metric: Metric, p: Floats) -> Replicates:
-        value, errors, noise = measure(metric, self.y, p, self.slot, self.sample.weight)
-        slots, noise = np.arange(len(noise)), np.ascontiguousarray(noise - noise.mean(axis=0))
+        value, errors, noise = measure(metric, self.y, p, self.block, self.sample.weight)
+        blocks, noise = np.arange(len(noise)), np.ascontiguousarray(noise - noise.mean(axis=0))
 
         def shifts(batches: list[Counts]) -> Floats:
-            return np.hstack([weighted_sums(slots, noise, counts) for counts in batches])
+            return np.hstack([weighted_sums(blocks, noise, counts) for counts in batches])
 
         drawn = shifts(self.drawn)[:, : self.settings.resamples]
         se = drawn.std(axis=1)

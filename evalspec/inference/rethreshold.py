@@ -51,10 +51,10 @@ class ThresholdBootstrap:
         self, scores: Mapping[str, Floats], metrics: Sequence[Metric]
     ) -> ByModelAndMetric:
         jobs = thread_count(len(self.held_out.y), self.settings.jobs)
-        batches = [self.resamples.batch(first) for first in range(0, RESAMPLES, LANES)]
+        batches = list(self.resamples.batches())
         found = {}
         for model, predicted in scores.items():
-            ones = all_ones(self.resamples.n_slots)
+            ones = all_ones(self.resamples.n_blocks)
             whole, *drawn = thread_map(self._cells(model, predicted), [ones, *batches], jobs)
             for metric in metrics:
                 value = float(of_cells(metric, *whole)[0])
@@ -73,9 +73,9 @@ class ThresholdBootstrap:
         return replace(interval, note="The thresholds were chosen again in each resample.")
 
     def _cells(self, model: str, predicted: Floats) -> Callable[[Counts], Floats]:
-        y, slot, rows = self.held_out.y, self.resamples.slot, self.rows
+        y, block, rows = self.held_out.y, self.resamples.block, self.rows
         outputs, weight = self.held_out.output(model), self.held_out.outcome.weight
-        classes = self.sample.scored(predicted, slot[rows]).summed((1 - y[rows], y[rows]))
+        classes = self.sample.scored(predicted, block[rows]).summed((1 - y[rows], y[rows]))
         parts: list[tuple[Ints, Floats, Callable[[Counts], Floats]]] = []
         if outputs.choice is None:
             parts.append((rows, predicted, lambda counts: np.ones(LANES)))
@@ -88,12 +88,12 @@ class ThresholdBootstrap:
                     outputs.choice.rule,
                     y[calibration.rows],
                     calibration.score,
-                    slot[calibration.rows],
+                    block[calibration.rows],
                     weights.at(weight, calibration.rows),
                 )
                 parts.append((tested, outputs.by_type["value"][tested], chooser))
         each = weights.or_ones(weight, len(y))
-        ready = [((y[own], score, slot[own], each[own]), choose) for own, score, choose in parts]
+        ready = [((y[own], score, block[own], each[own]), choose) for own, score, choose in parts]
 
         def cells(counts: Counts) -> Floats:
             positive = np.zeros((2, LANES))

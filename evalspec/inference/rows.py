@@ -13,8 +13,8 @@ from evalspec.core.arrays import Floats, Ints, Mask, renumber
 from evalspec.core.messages import COUNT, counted, join_notes
 from evalspec.core.prose import listing
 from evalspec.core.sorting import column, subset
-from evalspec.inference.certain_risks import without_certain_risks
 from evalspec.inference.multiway import ClusterJackknife
+from evalspec.inference.notes import without_certain_risks
 from evalspec.inference.outputs import Outputs
 from evalspec.inference.sample import Sample
 from evalspec.inference.training import Versions

@@ -98,17 +98,17 @@ class Sample:
     def weight_held(self, rows: Mask | slice) -> Ints | Floats:
         return np.bincount(self.cluster[rows], weights.at(self.weight, rows), self.n_clusters)
 
-    def scored(self, score: Floats, slot: Ints, deleting: bool = False) -> Scored:
+    def scored(self, score: Floats, block: Ints, deleting: bool = False) -> Scored:
         """The observations as kernels take them."""
         return Scored(
-            self.y, score, slot, self.fold, deleting, self.weight, self.outcome.follow_up,
+            self.y, score, block, self.fold, deleting, self.weight, self.outcome.follow_up,
             self.covariates, self.outer,
         )  # fmt: skip
 
     def statistic(
-        self, metrics: Sequence[Metric], score: Floats, slot: Ints, deleting: bool = False
+        self, metrics: Sequence[Metric], score: Floats, block: Ints, deleting: bool = False
     ) -> Statistic:
-        data = self.scored(score, slot, deleting)
+        data = self.scored(score, block, deleting)
         if self.group is None:
             return statistic.prepare(metrics, data)
         parts = [within.prepare(m, data, self.group, self.groups_are_sampled) for m in metrics]

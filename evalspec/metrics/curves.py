@@ -21,7 +21,6 @@ from evalspec.results.records import CurveKind
 
 # Denser near 0, where both curves change fastest.
 GRID: Floats = np.concatenate([np.linspace(0, 0.049, 50), np.linspace(0.05, 1, 191)])
-# The metric whose observations and fold rule each curve follows.
 # For each kind of outcome: its curves, and the metric that each illustrates.
 CURVES: dict[str, dict[CurveKind, str]] = {
     "binary": {"roc": "auroc", "precision_recall": "auprc"},

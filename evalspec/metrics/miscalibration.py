@@ -21,7 +21,7 @@ KNOT_SPACING = 0.01
 
 class Miscalibration(NamedTuple):
     value: float
-    gaps: Floats
+    differences: Floats
     noise: Floats
 
 
@@ -31,7 +31,7 @@ def measure(
     if p.ndim == 2:
         each = [measure(metric, 1.0 * (y == k), p[:, int(k)], block, weight) for k in np.unique(y)]
         noise = np.hstack([part.noise for part in each]) / len(each)
-        differences = np.concatenate([part.gaps for part in each]) / len(each)
+        differences = np.concatenate([part.differences for part in each]) / len(each)
         return Miscalibration(float(np.mean([part.value for part in each])), differences, noise)
     if metric.kind == "ece":
         return _ece(metric, y, p, block, weight)

@@ -13,10 +13,9 @@ from evalspec.core.arrays import Floats
 from evalspec.core.errors import Key, error
 from evalspec.core.messages import Message, advise
 from evalspec.core.prose import count, listing, quote
-from evalspec.data.cells import Cells
+from evalspec.data.cells import Cells, Levels, read_levels
 from evalspec.data.dataset import Dataset
 from evalspec.data.identifiers import canonical_name
-from evalspec.data.levels import Levels, read_levels
 from evalspec.data.numbers import LARGEST, parse_numbers, read_numbers
 from evalspec.data.typed import value_codes
 from evalspec.models.bound import BoundModel, HeldOutScores

@@ -12,9 +12,8 @@ from evalspec.core.arrays import Floats, Ints, one_hot
 from evalspec.core.compiled import kernel
 from evalspec.core.messages import Message, advise
 from evalspec.core.prose import quote
-from evalspec.data.cells import Cells
+from evalspec.data.cells import Cells, Levels, read_levels
 from evalspec.data.codes import refuse_codes
-from evalspec.data.levels import Levels, read_levels
 from evalspec.data.numbers import not_numbers, parse_numbers
 from evalspec.models.splines import MIN_KNOTS, nonlinear_terms, place_knots
 

@@ -1,6 +1,6 @@
 """A baseline that scores each row by the size of its group, and reads no outcome."""
 
-from evalspec.axes.sizes import group_sizes
+from evalspec.axes.relation import group_sizes
 from evalspec.core.prose import listing
 from evalspec.models.bound import BoundModel, HeldOutScores
 from evalspec.models.context import Context

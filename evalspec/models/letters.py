@@ -7,7 +7,8 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from evalspec.core.arrays import Ints
-from evalspec.data.cells import NO_VALUE, Cells, as_mask
+from evalspec.data.cells import NO_VALUE, Cells
+from evalspec.data.identifiers import having
 
 BASES, RESIDUES = "ACGT", "ACDEFGHIKLMNPQRSTVWY"
 NUCLEOTIDE_SHARE = 0.9
@@ -55,7 +56,7 @@ def read_letters(cells: Cells, strand: str | None = None) -> Letters:
         table[ord(letter)] = table[ord(letter.lower())] = number
     codes = np.frombuffer(raw.tobytes().translate(table), np.uint8)
     if codes.max(initial=0) == 255:
-        bad = as_mask(pc.match_substring_regex(text, r"[^A-Za-z*.-]"))
+        bad = having(text, r"[^A-Za-z*.-]")
         raise cells.refuse(bad, "is not a sequence", "Name a column of one-letter codes.")
     is_rna = held[list(b"Uu")].sum() > held[list(b"Tt")].sum()
     kind = "protein" if not nucleic else "RNA" if is_rna else "DNA"

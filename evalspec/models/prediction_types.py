@@ -160,9 +160,9 @@ def _add_calls(recipe: Recipe, fitter: CrossFitter, derived: Derived) -> None:
             return
         calls, derived.choice = np.full(len(score), np.nan), Choice(rule, fitter.calibration_sets)
         for calibration in fitter.calibration_sets:
-            one_slot = np.zeros(len(calibration.rows), np.intp)
+            one_block = np.zeros(len(calibration.rows), np.intp)
             own = fitter.outcome.take(calibration.rows)
-            chosen = Chooser(rule, own.y, calibration.score, one_slot, own.weight)(all_ones(1))[0]
+            chosen = Chooser(rule, own.y, calibration.score, one_block, own.weight)(all_ones(1))[0]
             calls[calibration.applies_to] = score[calibration.applies_to] >= chosen
             derived.thresholds.append(sign * float(chosen) if np.isfinite(chosen) else None)
     else:

@@ -119,7 +119,8 @@ def _split(validated: Validated, name: str, dataset: Dataset, executor: Executor
     for split, folds in splits.items():
         if not folds.tested.any():
             raise error(
-                f"no observation is left to test after these exclusions: {listing(folds.drops)}. "
+                "no observation is left to test after these exclusions: "
+                f"{listing(folds.excluded)}. "
                 "Check the axes.",
                 ("axes",),
             )

@@ -20,9 +20,9 @@ RARE = 0.1
 
 
 def lint_folds(split: str, folds: Folds, dataset: Dataset) -> Iterator[str]:
-    if folds.drops:
-        drops = listing(f"{count(n, 'row')} {reason}" for reason, n in folds.drops.items())
-        yield f"Split {split} excludes {drops}."
+    if folds.excluded:
+        excluded = listing(f"{count(n, 'row')} {reason}" for reason, n in folds.excluded.items())
+        yield f"Split {split} excludes {excluded}."
     if not dataset.sources.data.outcome.is_given:
         return
     mixed = in_varying_folds(dataset.y, folds.test_fold + 1, folds.tested)

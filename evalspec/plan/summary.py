@@ -215,7 +215,7 @@ def _summarise_split(task: TaskPlan, name: str) -> SplitSummary:
             if split == name
         },
         largest=_largest_groups(task, name),
-        dropped=[Exclusion(reason=reason, n=n) for reason, n in folds.drops.items()],
+        dropped=[Exclusion(reason=reason, n=n) for reason, n in folds.excluded.items()],
         aggregation="optimism_corrected" if resamples else aggregation(task, name),
         bootstrap=resamples or None,
         subgroups=[

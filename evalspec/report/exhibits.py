@@ -7,7 +7,7 @@ from functools import cached_property
 from typing import ClassVar
 
 from evalspec.report import formats
-from evalspec.results.records import Comparison, Drop, Estimate
+from evalspec.results.records import Comparison, Estimate, SplitDifference
 
 # A long table costs the PDF seconds and the reader more. Its files have every row.
 MAX_ROWS = 120
@@ -36,7 +36,7 @@ class Cell:
         return " ".join(filter(None, (self.text, "; ".join(name for _, name in self.links))))
 
 
-def value_cell(record: Estimate | Comparison | Drop | None) -> Cell:
+def value_cell(record: Estimate | Comparison | SplitDifference | None) -> Cell:
     if record is None:
         return Cell("")
     limits = formats.limits(record)

@@ -16,7 +16,14 @@ from evalspec.results.evidence import Evidence
 from evalspec.results.experiments import Effect
 from evalspec.results.folder import Stage
 from evalspec.results.pooled import MetaAnalysis
-from evalspec.results.records import Comparison, Drop, Estimate, Finding, Gap, Records
+from evalspec.results.records import (
+    Comparison,
+    Estimate,
+    Finding,
+    Records,
+    SplitDifference,
+    SubgroupDifference,
+)
 from evalspec.results.summaries import Record
 
 
@@ -76,8 +83,8 @@ def _write_records(records: Records, stage: Stage) -> None:
         ("estimates", Estimate, records.estimates),
         ("comparisons", Comparison, records.comparisons),
         ("findings", Finding, records.findings),
-        ("drops", Drop, records.drops),
-        ("gaps", Gap, records.gaps),
+        ("drops", SplitDifference, records.drops),
+        ("gaps", SubgroupDifference, records.gaps),
         ("meta_analyses", MetaAnalysis, records.meta_analyses),
         ("evidence", Evidence, records.evidence),
         ("effects", Effect, records.effects),

@@ -5,9 +5,15 @@ from math import floor, inf, log10
 
 from evalspec.metrics.registry import built_in
 from evalspec.results.experiments import Effect
-from evalspec.results.records import Average, Comparison, Drop, Estimate, Gap
+from evalspec.results.records import (
+    Average,
+    Comparison,
+    Estimate,
+    SplitDifference,
+    SubgroupDifference,
+)
 
-Valued = Estimate | Comparison | Gap | Drop | Average | Effect
+Valued = Estimate | Comparison | SubgroupDifference | SplitDifference | Average | Effect
 NOTHING = "–"
 ROLES = {
     "Training": "n_train",

@@ -20,14 +20,14 @@ from evalspec.results.records import (
     Comparison,
     Confusion,
     Curve,
-    Drop,
     Estimate,
     Finding,
-    Gap,
     Point,
     Recalibration,
     Reclassification,
     Records,
+    SplitDifference,
+    SubgroupDifference,
     adjusted_names,
     unscored,
 )
@@ -57,14 +57,14 @@ class TaskView:
     estimates: dict[tuple[str, str, str, Aggregation, str | None], Estimate]
     all_comparisons: list[Comparison]
     # By split, model, metric and subgroup.
-    gaps: dict[tuple[str, str, str, str], Gap]
+    subgroup_differences: dict[tuple[str, str, str, str], SubgroupDifference]
     curves: list[Curve]
     confusions: list[Confusion]
     recalibrations: list[Recalibration]
     reclassifications: list[Reclassification]
     choices: list[Choice]
     points: list[Point]
-    drops: list[Drop]
+    split_differences: list[SplitDifference]
     findings: list[Finding]
     meta_analyses: list[MetaAnalysis]
     final_models: list[FinalModel]
@@ -274,14 +274,14 @@ class TaskView:
 
 def task_views(records: Records) -> list[TaskView]:
     # Of many outcomes, only the means are drawn.
-    points, drops = (
+    points, differences = (
         [r for r in own if r.outcome is None] for own in (records.points, records.drops)
     )
     lists: Sequence[Sequence[Any]] = (
         records.estimates, records.comparisons, records.gaps, records.curves, records.confusions,
         records.recalibrations, records.reclassifications, records.choices, points,
-        drops, records.findings, records.meta_analyses, records.final_models, records.instabilities,
-        records.evidence,
+        differences, records.findings, records.meta_analyses, records.final_models,
+        records.instabilities, records.evidence,
     )  # fmt: skip
     by_task: dict[str, list[list[Any]]] = {t.name: [[] for _ in lists] for t in records.tasks}
     for place, found in enumerate(lists):
@@ -319,7 +319,7 @@ def _view(
     spec: dict[str, Any],
     estimates: list[Estimate],
     comparisons: list[Comparison],
-    gaps: list[Gap],
+    differences: list[SubgroupDifference],
     *others: list[Any],
 ) -> TaskView:
     # The report counts observations, and not the rows of a stacked table of imputations.
@@ -336,7 +336,7 @@ def _view(
         spec,
         {(e.split, e.model, e.metric, e.aggregation, e.subgroup): e for e in estimates},
         comparisons,
-        {(gap.split, gap.model, gap.metric, gap.subgroup): gap for gap in gaps},
+        {(d.split, d.model, d.metric, d.subgroup): d for d in differences},
         *others,
     )
 

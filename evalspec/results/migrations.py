@@ -17,13 +17,13 @@ from evalspec.results.records import (
     Curve,
     Estimate,
     Finding,
-    Gap,
     Records,
+    SubgroupDifference,
     slice_name,
 )
 from evalspec.results.thresholds import ThresholdRule
 
-Sliced = TypeVar("Sliced", Estimate, Comparison, Gap, Curve)
+Sliced = TypeVar("Sliced", Estimate, Comparison, SubgroupDifference, Curve)
 _TARGET = r"(?P<target>\d[\d.e+-]*)"
 _SENTENCE_END = re.compile(r"(?:(?<=[.?])|(?<=[.?][”\"]))(?<!\bal\.)(?<!e\.g\.) (?=[A-Z`“])")
 _COUNT = re.compile(r"(?<= )(?:0|[1-9]\d{0,2}(?:,\d{3})*)(?:\.\d)?(?= [a-z])")

@@ -117,7 +117,7 @@ class Comparison(Record):
     horizon: float | None = None
 
 
-class Gap(Record):
+class SubgroupDifference(Record):
     """A subgroup's value less that of all test rows."""
 
     task: str
@@ -134,7 +134,7 @@ class Gap(Record):
     horizon: float | None = None
 
 
-class Drop(Record):
+class SplitDifference(Record):
     """A model's value on a split less that on the loosest split."""
 
     task: str
@@ -379,7 +379,7 @@ class Records(Record):
     warnings: list[StudyWarning]
     estimates: list[Estimate]
     comparisons: list[Comparison]
-    gaps: list[Gap]
+    gaps: list[SubgroupDifference]
     curves: list[Curve]
     confusions: list[Confusion]
     recalibrations: list[Recalibration]
@@ -388,7 +388,7 @@ class Records(Record):
     points: list[Point]
     tallies: list[WinsAndLosses]
     averages: list[Average]
-    drops: list[Drop]
+    drops: list[SplitDifference]
     checks: dict[str, CheckSummary] = Field({})
     findings: list[Finding]
     experiments: list[ExperimentSummary]

@@ -192,7 +192,7 @@ def _salvage(
                 Problem(e["msg"], _key(e["loc"]) or e["loc"], on_name=e["type"] == "bad_name")
                 for e in found.errors()
             ]
-        # Later rounds only show the gaps that the cuts left.
+        # Later rounds only show the holes that the cuts left.
         problems = problems or errors
         cuts = {_cut_for(content, problem.key) for problem in errors}
         for cut in sorted(cuts, key=len, reverse=True):

@@ -21,7 +21,7 @@ def assigned_folds(request: Request) -> Folds:
     proportions = (
         [split.test, 1 - split.test] if isinstance(split.test, float) else [1 / n_folds] * n_folds
     )
-    groups = connected_groups([axis.relation for axis in request.apart.values()], n)
+    groups = request.connected()
     chained = np.bincount(groups[usable], minlength=1).max() > min(proportions) * usable.sum()
     tiled = {
         name: axis

@@ -6,7 +6,6 @@ from dataclasses import replace
 import numpy as np
 
 from evalspec.axes.axis import BoundAxis
-from evalspec.axes.relation import connected_groups
 from evalspec.core.arrays import Ints, Mask
 from evalspec.core.errors import error
 from evalspec.core.prose import listing
@@ -90,11 +89,7 @@ def _separated(request: Request, folds: Folds) -> Folds:
 
 def _with_validation(request: Request, folds: Folds, proportion: float) -> Folds:
     """Whole groups of each fold's training rows."""
-    groups = folds.groups
-    if groups is None:
-        groups = connected_groups(
-            [axis.relation for axis in request.apart.values()], len(request.dataset)
-        )
+    groups = request.connected() if folds.groups is None else folds.groups
 
     def carve(roles: Ints, fold: int) -> Ints:
         train, key = roles == TRAIN, (*request.key, "validation")

@@ -137,7 +137,9 @@ def _fewer_folds(groups: Ints, n_folds: int) -> str:
 
 def check_sides(request: Request, folds: Folds, needed: list[int]) -> None:
     """For any split, once all its rows are dropped."""
-    why = "".join(f" It excludes {count(n, 'row')} {reason}." for reason, n in folds.drops.items())
+    why = "".join(
+        f" It excludes {count(n, 'row')} {reason}." for reason, n in folds.excluded.items()
+    )
     for fold in range(folds.n_folds):
         roles = folds.roles(fold)
         for role in needed:

@@ -24,7 +24,7 @@ class Folds:
     # The group that each fold leaves out, if it is one.
     names: Sequence[str] | None = None
     # How many rows are dropped from some fold, by the reason.
-    drops: dict[str, int] = field(default_factory=dict)
+    excluded: dict[str, int] = field(default_factory=dict)
     # The groups that were assigned, if any were.
     groups: Ints | None = None
     description: str = "the whole table"
@@ -108,8 +108,8 @@ class Folds:
         return (self.n_folds + 1) // 2 if self.refits_adjacent_folds else self.n_folds
 
     def counted(self, reason: str, rows: Mask) -> "Folds":
-        n = self.drops.get(reason, 0) + int(np.count_nonzero(rows))
-        return replace(self, drops=self.drops | {reason: n}) if n else self
+        n = self.excluded.get(reason, 0) + int(np.count_nonzero(rows))
+        return replace(self, excluded=self.excluded | {reason: n}) if n else self
 
     def without(self, reason: str, rows: Mask) -> "Folds":
         """Drop rows from every fold."""

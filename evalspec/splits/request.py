@@ -7,6 +7,7 @@ from functools import cached_property
 import numpy as np
 
 from evalspec.axes.axis import BoundAxis
+from evalspec.axes.relation import connected_groups
 from evalspec.core.arrays import Ints, Mask, renumber
 from evalspec.core.errors import Key
 from evalspec.core.seeds import derive_seed
@@ -39,6 +40,10 @@ class Request:
     def pairs(self) -> Pairs | None:
         """Set where the partners of pairs are assigned to folds."""
         return None if self.clock else Pairs.of(self.split, self.axes)
+
+    def connected(self) -> Ints:
+        """Each row's group, on all the axes that the split keeps apart."""
+        return connected_groups([axis.relation for axis in self.apart.values()], len(self.dataset))
 
     @property
     def clock(self) -> str | None:

@@ -25,10 +25,10 @@ from evalspec.axes.kinship import kinship_axis
 from evalspec.axes.position import position_axis
 from evalspec.core.errors import EvalspecError
 from evalspec.data import selection
-from evalspec.data.bed import read_bed
 from evalspec.data.cells import Cells
 from evalspec.data.dataset import load_dataset
 from evalspec.data.dates import read_times
+from evalspec.data.lines import read_bed
 from evalspec.data.lists import reduced
 from evalspec.data.numbers import read_numbers
 from evalspec.data.provenance import DataProvenance

@@ -43,12 +43,12 @@ def test_counts_equal_repeated_rows(metric, seed, n, digits):
     random = np.random.default_rng(seed)
     fitted = "logistic" in metric.prepare or metric.takes_covariates
     y, score = draw(metric, random, n + 150 * fitted, digits)
-    slot = random.integers(12, size=len(y))
+    block = random.integers(12, size=len(y))
     counts = empty_counts(12)
     counts[:] = random.poisson(1, counts.shape)
-    found = prepare([metric], Scored(y, as_read(metric, score), slot))(counts)[metric.name]
+    found = prepare([metric], Scored(y, as_read(metric, score), block))(counts)[metric.name]
     for lane in (0, 31, LANES - 1):
-        times = counts[slot, lane]
+        times = counts[block, lane]
         reference = expected(metric, np.repeat(y, times), np.repeat(score, times))
         assert found[lane] == pytest.approx(reference, abs=1e-9, rel=1e-5 * fitted, nan_ok=True)
 

@@ -8,8 +8,8 @@ from scipy.special import expit
 
 from evalspec.axes.clustering import Clustering
 from evalspec.inference.analysis import analyse
+from evalspec.inference.contrasts import correlations, subgroup_difference
 from evalspec.inference.estimands import Estimand, Scope
-from evalspec.inference.gaps import correlations, gap
 from evalspec.inference.outputs import Outputs
 from evalspec.inference.rows import HeldOut
 from evalspec.inference.sample import Settings
@@ -208,7 +208,7 @@ def gap_coverage(world, name, genes, runs, share):
         [whole], _ = analyse(rows, asked, Settings(), Scope())
         [part], _ = analyse(replace(rows, tested=some), asked, Settings(), Scope(subgroup="some"))
         [related] = correlations(rows, {"some": some}, asked, Settings()).values()
-        found = gap(part, whole, related)
+        found = subgroup_difference(part, whole, related)
         covered.append(found.low <= 0 <= found.high)
     return np.mean(covered)
 

@@ -6,7 +6,7 @@ import numpy as np
 
 from evalspec.axes.clustering import Clustering
 from evalspec.inference.analysis import analyse
-from evalspec.inference.drops import split_drops
+from evalspec.inference.contrasts import split_differences
 from evalspec.inference.estimands import Estimand, Scope
 from evalspec.inference.rows import HeldOut
 from evalspec.inference.sample import Settings
@@ -33,7 +33,7 @@ def test_the_difference_in_specificity_allows_for_each_splits_training_set():
             )
             [estimate], _ = analyse(rows, [Estimand(metric, "a")], settings, Scope(split=name))
             held_out[name], estimates[name, "a"] = rows, estimate
-        [drop] = split_drops(held_out, estimates, metric, settings)
+        [drop] = split_differences(held_out, estimates, metric, settings)
         found.append((drop.difference, drop.low, drop.high))
     difference, low, high = np.array(found).T
     assert np.mean((low <= difference.mean()) & (difference.mean() <= high)) >= 0.93

@@ -366,8 +366,8 @@ class ClaimTester:
             add_drops(into, rows, into.estimates, metric, settings)
 
         found = self._evaluate(level, analyse)
-        for drop in found.drops:
-            return Measured.of(what, drop)
+        for change in found.drops:
+            return Measured.of(what, change)
         own, other = found.estimates
         return Measured(what, None, note=other.note if other.value is None else own.note)
 

@@ -8,7 +8,7 @@ from typing import Any
 from evalspec.analyses.experiments.effects import figure
 from evalspec.core.messages import Message
 from evalspec.results.claims import Verdict
-from evalspec.results.records import Comparison, Drop, Estimate, Gap
+from evalspec.results.records import Comparison, Estimate, SplitDifference, SubgroupDifference
 from evalspec.spec.claims import Across, Calibrated, OfPair, OfValue, Testable
 from evalspec.spec.printed import Printed, estimate_text, printed_parts
 
@@ -22,7 +22,9 @@ class Measured:
     note: str | None = None
 
     @classmethod
-    def of(cls, what: str, record: Estimate | Comparison | Drop | Gap) -> "Measured":
+    def of(
+        cls, what: str, record: Estimate | Comparison | SplitDifference | SubgroupDifference
+    ) -> "Measured":
         value = record.value if isinstance(record, Estimate) else record.difference
         return cls(what, value, record.low, record.high, getattr(record, "note", None))
 

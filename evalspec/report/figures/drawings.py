@@ -29,7 +29,7 @@ _PLACES = {
     "series": [series.series_figures],
     "outcomes": [series.outcome_figures],
     "instability": [instability.instability_figures],
-    "drops": [forests.drop_forests],
+    "drops": [forests.split_difference_forests],
     "curves": [curves.curve_figures],
     "reliability": [calibration.calibration_figures],
     "decisions": [decisions.decision_figures],

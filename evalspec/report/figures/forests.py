@@ -100,9 +100,11 @@ def subgroup_forests(view: TaskView, pens: Mapping[str, Pen]) -> Iterator[Figure
             yield Figure(view.file_name(f"subgroups-{number}"), title, caption, picture)
 
 
-def drop_forests(view: TaskView, pens: Mapping[str, Pen]) -> Iterator[Figure]:
-    stricter = list(dict.fromkeys(drop.split for drop in view.drops))[: len(MARKERS)]
-    moved = {drop.model for drop in view.drops if drop.low is not None}
+def split_difference_forests(view: TaskView, pens: Mapping[str, Pen]) -> Iterator[Figure]:
+    stricter = list(dict.fromkeys(change.split for change in view.split_differences))[
+        : len(MARKERS)
+    ]
+    moved = {change.model for change in view.split_differences if change.low is not None}
     models = [
         model for model in view.drawn(MAX_MARKS // max(len(stricter), 1)) if model.name in moved
     ]
@@ -111,16 +113,19 @@ def drop_forests(view: TaskView, pens: Mapping[str, Pen]) -> Iterator[Figure]:
     row = {model.name: index for index, model in enumerate(models)}
     marks = [
         Mark(
-            row[drop.model],
-            stricter.index(drop.split),
-            drop,
-            pens[drop.model].colour,
-            drop.split == stricter[0],
+            row[change.model],
+            stricter.index(change.split),
+            change,
+            pens[change.model].colour,
+            change.split == stricter[0],
         )
-        for drop in sorted(view.drops, key=lambda drop: row.get(drop.model, 0))
-        if drop.model in row and drop.split in stricter
+        for change in sorted(view.split_differences, key=lambda change: row.get(change.model, 0))
+        if change.model in row and change.split in stricter
     ]
-    metric, loosest = view.metric(view.drops[0].metric), view.split_label(view.drops[0].reference)
+    metric, loosest = (
+        view.metric(view.split_differences[0].metric),
+        view.split_label(view.split_differences[0].reference),
+    )
     panel = {f"Change in {metric.words} from {shorten(loosest)}": marks}
     picture = draw_forest(
         [model.label for model in models], list(map(view.split_label, stricter)), panel

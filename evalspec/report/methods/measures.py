@@ -57,12 +57,12 @@ class MeasureMethods(TaskMethods):
             )
         if parts := [view.words.term(part.label) for _, part in view.partitions()]:
             yield f"Performance was also estimated in subgroups by {listing(dict.fromkeys(parts))}."
-        if view.gaps and view.task.tracks:
+        if view.subgroup_differences and view.task.tracks:
             yield (
                 "The difference between a subgroup and the whole sample was averaged over "
                 "outcomes, with a paired jackknife confidence interval."
             )
-        elif view.gaps:
+        elif view.subgroup_differences:
             yield (
                 "The difference between a subgroup and the whole sample has a confidence interval "
                 f"that allows for their correlation {self.cite('Zou 2007')}."

@@ -46,7 +46,7 @@ def blocks(report: Report) -> Iterator[Block]:
         yield from report.drawn(view, "identities")
         for own in view.at_horizons:
             yield from report.drawn(own, "drops")
-            yield from estimates.drop_tables(own)
+            yield from estimates.split_difference_tables(own)
     if len(study.views) > 1:
         yield Heading("All tasks")
     yield unchecked_table(study.views)

@@ -199,13 +199,15 @@ def rows_cell(found: Estimate) -> Cell:
     return Cell(f"{found.n:,}", formats.percent(found.coverage) if found.coverage < 1 else "")
 
 
-def drop_tables(view: TaskView) -> list[Table]:
-    if not view.drops:
+def split_difference_tables(view: TaskView) -> list[Table]:
+    if not (changes := view.split_differences):
         return []
-    metric, by_name = view.metric(view.drops[0].metric), {s.name: s for s in view.task.splits}
-    loosest, found = by_name[view.drops[0].reference], {(d.split, d.model): d for d in view.drops}
+    metric, by_name = (view.metric(changes[0].metric), {s.name: s for s in view.task.splits})
+    loosest, found = (by_name[changes[0].reference], {(d.split, d.model): d for d in changes})
     tables = []
-    for names in in_chunks(list(dict.fromkeys(drop.split for drop in view.drops)), MAX_COLUMNS - 1):
+    for names in in_chunks(
+        list(dict.fromkeys(change.split for change in changes)), MAX_COLUMNS - 1
+    ):
         table = Table(
             view.titled(f"change in {the(metric.words)} on stricter splits", of=[metric]),
             f"Each change is relative to the split “{loosest.label}”, with its "

@@ -31,31 +31,38 @@ def worst_groups(view: TaskView) -> Iterator[str]:
     for split, part, groups in view.subgroups():
         metric, model = view.primary, view.lead_in(split)
         found = [view.estimate(split, model.name, metric.name, group) for group in groups]
-        gaps = {group: view.gaps[split.name, model.name, metric.name, group] for group in groups}
-        valued = [e for e in found if gaps[str(e.subgroup)].difference is not None]
+        differences = {
+            group: view.subgroup_differences[split.name, model.name, metric.name, group]
+            for group in groups
+        }
+        valued = [e for e in found if differences[str(e.subgroup)].difference is not None]
         if len({estimate.value for estimate in valued}) < 2:
             continue
         worst = max(valued, key=lambda estimate: _shortfall(metric, estimate))
         name = str(worst.subgroup)
-        gap = gaps[name]
+        difference = differences[name]
         where = f" in the split “{split.label}”" if len(view.task.splits) > 1 else ""
         sentence = (
             f"Among subgroups by {view.words.term(part.label)}{where}, "
             f"{view.name(model.name)} performed worst in {_in_words(view, part, name)}, where "
             f"{the(metric.words)} was {wording.with_ci(view, worst)}, a difference of "
-            f"{formats.with_limits(gap)} from the overall estimate."
+            f"{formats.with_limits(difference)} from the overall estimate."
         )
         if worst.small:
             sentence += " This subgroup was small."
-        if gap.low is not None and gap.high is not None and gap.low <= 0 <= gap.high:
+        if (
+            difference.low is not None
+            and difference.high is not None
+            and difference.low <= 0 <= difference.high
+        ):
             sentence += " The difference is compatible with chance."
-        elif gap.low is not None and len(valued) > 2:
+        elif difference.low is not None and len(valued) > 2:
             sentence += (
                 f" The confidence interval does not allow for selecting the worst of {len(valued)} "
                 "subgroups."
             )
         if metric.topic == "ranking" and all(
-            (gaps[str(e.subgroup)].difference or 0) < 0 for e in valued
+            (differences[str(e.subgroup)].difference or 0) < 0 for e in valued
         ):
             sentence += (
                 " Discrimination was lower in every subgroup than overall, so part of it comes "
@@ -132,8 +139,10 @@ def _table(
         for group, row in zip(groups, found, strict=True):
             most, cells = max(row, key=lambda estimate: estimate.n), [*map(value_cell, row)]
             if with_difference:
-                gap = view.gaps[split.name, model.name, metrics[0].name, group]
-                cells.insert(1, Cell(formats.point(gap), formats.limits(gap)))
+                difference = view.subgroup_differences[
+                    split.name, model.name, metrics[0].name, group
+                ]
+                cells.insert(1, Cell(formats.point(difference), formats.limits(difference)))
             name = short_name(part, group) + f" {SMALL}" * row[0].small
             any_small |= row[0].small
             counts = [row[0].n_groups] if many else [most.n_positive] * events
