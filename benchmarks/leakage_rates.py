@@ -14,13 +14,7 @@ from scipy.special import ndtri
 from sklearn.tree import DecisionTreeRegressor
 
 from benchmarks.measure import row
-from evalspec.checks import (
-    feature_ablation,
-    label_sources,
-    split_gap,
-    temporal_drift,
-    within_group,
-)
+from evalspec.checks import feature_ablation, label_sources, split_gap, temporal_drift, within_group
 from evalspec.checks.scores import Scoring
 from evalspec.homology.definition import Definition
 from evalspec.homology.search import search

@@ -17,11 +17,7 @@ from evalspec.inference.sample import Settings
 from evalspec.metrics.builtin import ADJUSTED_EFFECTS
 from evalspec.metrics.metric import Metric
 from evalspec.metrics.thresholds import CalibrationSet
-from evalspec.models.adjustment import (
-    design_and_fit,
-    held_out_fits,
-    within_subgroup,
-)
+from evalspec.models.adjustment import design_and_fit, held_out_fits, within_subgroup
 from evalspec.models.cross_fitting import CrossFitter
 from evalspec.models.families import family_of
 from evalspec.models.features import Features

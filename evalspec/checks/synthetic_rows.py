@@ -5,10 +5,7 @@ from typing import Literal
 
 import numpy as np
 
-from evalspec.axes.interpolated import (
-    beyond_chance,
-    find_interpolated,
-)
+from evalspec.axes.interpolated import beyond_chance, find_interpolated
 from evalspec.checks.audit import Audit, Found
 from evalspec.checks.check import Check
 from evalspec.checks.overlap import counts_by_class

@@ -20,7 +20,7 @@ class Statement(NamedTuple):
     is_advice: bool = False
 
     def __str__(self) -> str:
-        return self.filled(f"{n:,}" for n in self.counts)
+        return self.filled(f"{n:,}" for n in self.counts) if self.counts else self.pattern
 
     def filled(self, numbers: Iterable[str]) -> str:
         text = self.pattern
@@ -87,4 +87,5 @@ def prefixed(words: str, text: str, change: Callable[[str], str] = str) -> Messa
 
 def join_notes(*notes: str | None) -> str | None:
     """Each once, or None if there is none."""
-    return Message(*dict.fromkeys(notes)) or None
+    given = dict.fromkeys(filter(None, notes))
+    return Message(*given) if len(given) > 1 else next(iter(given), None)

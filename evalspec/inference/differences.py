@@ -8,12 +8,7 @@ import numpy as np
 
 from evalspec.core.messages import Message, join_notes
 from evalspec.inference.discordance import allow_for_discordance
-from evalspec.inference.intervals import (
-    Side,
-    allow_for_bias,
-    half_width_at_limit,
-    total_interval,
-)
+from evalspec.inference.intervals import Side, allow_for_bias, half_width_at_limit, total_interval
 from evalspec.inference.links import link_of
 from evalspec.inference.method import (
     NO_VARIATION,

@@ -138,7 +138,7 @@ class SharedResamples:
             interval = self._with_threshold_choice(estimand, interval)
         chance = side.replicates.floor or self._chance(estimand.model, metric)
         below = is_below_chance(metric, value, interval.high, chance, sample.fold is not None)
-        notes = [interval.note, BELOW_CHANCE * below]
+        notes = [interval.note, BELOW_CHANCE if below else None]
         notes.append(ties_at_the_top(metric, side.score, sample))
         if interval.low is not None:
             chosen = self.held_out.outputs[estimand.model].choice is not None

@@ -15,13 +15,7 @@ from scipy.special import expit, softmax
 from evalspec.core.arrays import Floats, Ints, has_value, renumber
 from evalspec.inference.jackknife import Jackknife
 from evalspec.inference.links import Link
-from evalspec.inference.method import (
-    ByModelAndMetric,
-    Interval,
-    Method,
-    Replicates,
-    satterthwaite,
-)
+from evalspec.inference.method import ByModelAndMetric, Interval, Method, Replicates, satterthwaite
 from evalspec.inference.pooling import added_variance, over_seeds
 from evalspec.inference.sample import Sample, Settings
 from evalspec.metrics.metric import Metric, PredictionType

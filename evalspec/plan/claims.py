@@ -10,14 +10,7 @@ from evalspec.metrics.builtin import ADJUSTED_EFFECTS, OF_CALIBRATED_CLAIM
 from evalspec.metrics.metric import Metric
 from evalspec.plan.consistency import check_axis_uses
 from evalspec.plan.metrics import check_metrics, task_metrics
-from evalspec.spec.claims import (
-    Across,
-    Calibrated,
-    OfPair,
-    OfValue,
-    Reported,
-    Testable,
-)
+from evalspec.spec.claims import Across, Calibrated, OfPair, OfValue, Reported, Testable
 from evalspec.spec.document import Document
 from evalspec.spec.metrics import MetricChoices
 from evalspec.spec.printed import Printed, printed_parts, why_unfit, with_percent_sign

@@ -7,6 +7,7 @@ from evalspec.core.prose import count, listing
 from evalspec.report import formats
 from evalspec.report.exhibits import Cell, Table
 from evalspec.report.view import TaskView
+from evalspec.report.wording import continued
 from evalspec.results.evidence import Evidence
 from evalspec.results.summaries import SplitSummary
 
@@ -15,9 +16,9 @@ _VERDICTS = {"met": "Met", "inconclusive": "Inconclusive", "not_met": "Not met",
 _SOURCES = {
     "given": "The thresholds were specified in advance.",
     "training": "The thresholds were derived in the training set, and evaluated in the test set.",
-    "cross_validation": "The thresholds shown were derived from all the {observations}. They were "
-    "evaluated by 5-fold cross-validation, in which each {cluster} was classified by thresholds "
-    "derived without it.",
+    "cross_validation": "The thresholds {shown} were derived from all the {observations}. They "
+    "were evaluated by 5-fold cross-validation, in which each {cluster} was classified by "
+    "thresholds derived without it.",
 }
 
 
@@ -66,9 +67,9 @@ def _cluster(view: TaskView) -> str:
     return "cluster" if axes else view.words.observation
 
 
-def _source(view: TaskView, found: Evidence) -> str:
+def _source(view: TaskView, found: Evidence, shown: str = "shown") -> str:
     return _SOURCES[found.source].format(
-        observations=view.words.observations, cluster=_cluster(view)
+        observations=view.words.observations, cluster=_cluster(view), shown=shown
     )
 
 
@@ -112,9 +113,9 @@ def methods(view: TaskView, cite: Callable[..., str]) -> Iterator[str]:
             f"set. Each was the one-sided {view.level} confidence bound from "
             f"{count(view.task.resamples, 'bootstrap resample')} by {_cluster(view)}."
         )
-    for sentence in dict.fromkeys(_source(view, own) for own in found):
-        names = dict.fromkeys(view.name(o.model) for o in found if _source(view, o) == sentence)
-        yield f"For {listing(names)}, t{sentence[1:].replace(' shown ', ' reported ')}"
+    for source, first in {own.source: own for own in found}.items():
+        names = dict.fromkeys(view.name(own.model) for own in found if own.source == source)
+        yield f"For {listing(names)}, {continued(_source(view, first, 'reported'))}"
 
 
 def tables(view: TaskView) -> Iterator[Table]:

@@ -7,7 +7,8 @@ from evalspec.report.advice import Advice
 from evalspec.results.migrations import released_message
 from evalspec.results.records import StudyWarning
 from evalspec.results.store import FILE, load_records, save_records
-from tests.helpers import run
+from tests.helpers import run, variants
+from tests.report.text import report_text
 
 WARNING = Message(counted(f"Only {COUNT} of {COUNT} are new.", 1200, 4.0), advise("Raise it."))
 
@@ -18,6 +19,15 @@ def test_wording_does_not_make_advice():
         f"We studied {label}. Only 1,200 of 4.0 are new."
     )
     assert advice.reasons == {"Raise it.": f"We studied {label}."}
+
+
+def test_the_advice_of_a_note_reaches_the_authors_alone():
+    table = variants()
+    results = run(table.assign(good=-table.good), models={"m": {"column": "good"}})
+    text = report_text(results.records)
+    assert "Performance is below chance. Check the score's `direction`." in text.pop("notes")
+    assert "Performance is below chance." in text["performance"]
+    assert not [anchor for anchor, own in text.items() if "`direction`" in own]
 
 
 def test_a_prefix_joins_the_first_statement():

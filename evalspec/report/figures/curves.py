@@ -7,15 +7,7 @@ from matplotlib.axes import Axes
 from evalspec.core.prose import listing
 from evalspec.report import development, weights
 from evalspec.report.exhibits import Figure, Picture
-from evalspec.report.figures.canvas import (
-    FAINT,
-    WIDTH,
-    Canvas,
-    Pen,
-    sample_line,
-    shorten,
-    shown_of,
-)
+from evalspec.report.figures.canvas import FAINT, WIDTH, Canvas, Pen, sample_line, shorten, shown_of
 from evalspec.report.view import TaskView
 from evalspec.results.records import Curve
 

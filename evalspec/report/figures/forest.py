@@ -10,15 +10,7 @@ from matplotlib.lines import Line2D
 from evalspec.core.prose import listing
 from evalspec.report import formats
 from evalspec.report.exhibits import Picture
-from evalspec.report.figures.canvas import (
-    BAND,
-    FAINT,
-    INK,
-    WIDTH,
-    Canvas,
-    shorten,
-    text_width,
-)
+from evalspec.report.figures.canvas import BAND, FAINT, INK, WIDTH, Canvas, shorten, text_width
 
 # In inches, so that a figure and its caption fit a page.
 TALLEST = 6.8

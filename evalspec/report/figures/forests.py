@@ -7,11 +7,7 @@ from evalspec.core.prose import listing, the
 from evalspec.report import formats, wording
 from evalspec.report.centres import pooled_parts
 from evalspec.report.exhibits import Figure
-from evalspec.report.figures.canvas import (
-    Pen,
-    shorten,
-    shown_of,
-)
+from evalspec.report.figures.canvas import Pen, shorten, shown_of
 from evalspec.report.figures.forest import MARKERS, Mark, draw_forest
 from evalspec.report.tables.subgroups import short_name
 from evalspec.report.view import TaskView

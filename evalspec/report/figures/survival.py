@@ -10,15 +10,7 @@ from matplotlib.ticker import PercentFormatter
 from evalspec.core.prose import listing
 from evalspec.report import development
 from evalspec.report.exhibits import Figure
-from evalspec.report.figures.canvas import (
-    FAINT,
-    WIDTH,
-    Canvas,
-    Pen,
-    sample_line,
-    shorten,
-    shown_of,
-)
+from evalspec.report.figures.canvas import FAINT, WIDTH, Canvas, Pen, sample_line, shorten, shown_of
 from evalspec.report.figures.curves import MAX_CURVES
 from evalspec.report.follow_up import estimator
 from evalspec.report.view import TaskView

@@ -4,11 +4,7 @@ from collections.abc import Iterator
 from typing import Any
 
 from evalspec.core.prose import listing
-from evalspec.report import (
-    follow_up,
-    reruns,
-    weights,
-)
+from evalspec.report import follow_up, reruns, weights
 from evalspec.report.methods import TaskMethods
 
 

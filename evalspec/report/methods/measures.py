@@ -3,11 +3,7 @@
 from collections.abc import Iterator
 
 from evalspec.core.prose import listing, the
-from evalspec.report import (
-    evidence,
-    follow_up,
-    formats,
-)
+from evalspec.report import evidence, follow_up, formats
 from evalspec.report.methods import MAX_MODELS, TaskMethods
 from evalspec.report.view import TaskView
 from evalspec.results.summaries import MetricSummary

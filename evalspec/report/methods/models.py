@@ -3,13 +3,7 @@
 from collections.abc import Iterator
 
 from evalspec.core.prose import listing
-from evalspec.report import (
-    development,
-    follow_up,
-    formats,
-    weights,
-    wording,
-)
+from evalspec.report import development, follow_up, formats, weights, wording
 from evalspec.report.methods import MAX_MODELS, TaskMethods
 from evalspec.results.summaries import ModelSummary
 

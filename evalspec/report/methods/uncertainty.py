@@ -3,12 +3,7 @@
 from collections.abc import Iterator
 
 from evalspec.core.prose import count
-from evalspec.report import (
-    centres,
-    reruns,
-    weights,
-    wording,
-)
+from evalspec.report import centres, reruns, weights, wording
 from evalspec.report.methods import TaskMethods
 
 # With more clusters than this, the jackknife may delete them in blocks.

@@ -5,9 +5,7 @@ from collections.abc import Iterator
 from evalspec.report.blocks import Block
 from evalspec.report.sections import Report
 from evalspec.report.summary import MAX_TASKS_IN_WORDS, MAX_TASKS_LISTED, summary
-from evalspec.report.tables import (
-    tasks,
-)
+from evalspec.report.tables import tasks
 
 
 def blocks(report: Report) -> Iterator[Block]:

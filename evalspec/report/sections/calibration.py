@@ -6,9 +6,7 @@ from evalspec.report import wording
 from evalspec.report.blocks import Block, Paragraph
 from evalspec.report.sections import Report
 from evalspec.report.study import task_heading
-from evalspec.report.tables import (
-    estimates,
-)
+from evalspec.report.tables import estimates
 from evalspec.report.view import TaskView
 from evalspec.results.records import Recalibration
 

@@ -8,9 +8,7 @@ from evalspec.report.blocks import Block, Paragraph
 from evalspec.report.exhibits import MAX_COLUMNS, Cell, Table, value_cell
 from evalspec.report.sections import Report
 from evalspec.report.study import task_heading
-from evalspec.report.tables import (
-    tasks,
-)
+from evalspec.report.tables import tasks
 from evalspec.report.view import TaskView, in_chunks
 from evalspec.results.records import Comparison, Family
 from evalspec.results.summaries import MetricSummary

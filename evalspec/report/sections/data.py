@@ -9,10 +9,7 @@ from evalspec.report.blocks import Block, Paragraph
 from evalspec.report.narrative import Narrative
 from evalspec.report.sections import Report
 from evalspec.report.study import task_heading
-from evalspec.report.tables import (
-    data,
-    tasks,
-)
+from evalspec.report.tables import data, tasks
 
 
 def blocks(report: Report) -> Iterator[Block]:

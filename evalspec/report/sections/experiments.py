@@ -4,9 +4,7 @@ from collections.abc import Iterator
 
 from evalspec.report.blocks import Block, Heading, Paragraph
 from evalspec.report.sections import Report
-from evalspec.report.tables import (
-    experiments,
-)
+from evalspec.report.tables import experiments
 
 
 def blocks(report: Report) -> Iterator[Block]:

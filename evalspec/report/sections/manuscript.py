@@ -5,9 +5,7 @@ from collections.abc import Iterator
 from evalspec.report.blocks import Block, Heading, Paragraph, Points
 from evalspec.report.manuscript import Manuscript
 from evalspec.report.sections import Report
-from evalspec.report.tables import (
-    design,
-)
+from evalspec.report.tables import design
 
 
 def blocks(report: Report) -> Iterator[Block]:

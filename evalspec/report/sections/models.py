@@ -4,10 +4,7 @@ from collections.abc import Iterator
 
 from evalspec.report.blocks import Block
 from evalspec.report.sections import Report
-from evalspec.report.tables import (
-    design,
-    training,
-)
+from evalspec.report.tables import design, training
 
 
 def blocks(report: Report) -> Iterator[Block]:

@@ -7,12 +7,7 @@ from evalspec.report.blocks import Block, Heading
 from evalspec.report.sections import Report
 from evalspec.report.study import task_heading
 from evalspec.report.summary import MAX_TASKS_IN_WORDS, MAX_TASKS_LISTED
-from evalspec.report.tables import (
-    decisions,
-    estimates,
-    tasks,
-    training,
-)
+from evalspec.report.tables import decisions, estimates, tasks, training
 
 _TOPICS = {"threshold": "classification", "calibration": "calibration", "utility": "net benefit"}
 

@@ -5,9 +5,7 @@ from collections.abc import Iterator
 from evalspec.report.blocks import Block
 from evalspec.report.sections import Report
 from evalspec.report.study import task_heading
-from evalspec.report.tables import (
-    design,
-)
+from evalspec.report.tables import design
 
 
 def blocks(report: Report) -> Iterator[Block]:

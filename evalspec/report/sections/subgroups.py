@@ -7,9 +7,7 @@ from evalspec.report import centres
 from evalspec.report.blocks import Block, Paragraph
 from evalspec.report.sections import Report
 from evalspec.report.study import task_heading
-from evalspec.report.tables import (
-    subgroups,
-)
+from evalspec.report.tables import subgroups
 
 
 def blocks(report: Report) -> Iterator[Block]:

@@ -5,10 +5,7 @@ from collections.abc import Iterator
 from evalspec.report.blocks import Block, Paragraph
 from evalspec.report.sections import Report
 from evalspec.report.study import task_heading
-from evalspec.report.tables import (
-    decisions,
-    estimates,
-)
+from evalspec.report.tables import decisions, estimates
 
 
 def blocks(report: Report) -> Iterator[Block]:
