@@ -9,7 +9,6 @@ import numpy as np
 
 from evalspec.core import weights
 from evalspec.core.arrays import Floats, Ints, one_hot
-from evalspec.core.compiled import kernel
 from evalspec.core.messages import Message, advise
 from evalspec.core.prose import quote
 from evalspec.data.cells import Cells, Levels, read_levels
@@ -145,26 +144,10 @@ class Features:
         learned, weight = self.prepare(train), weights.at(self.weight, train)
         training, testing = (self.expanded(learned, rows) for rows in (train, test))
         if self.scaled:
-            _standardise(training, testing, weights.or_ones(weight, len(train)))
+            from evalspec.models.standardise import standardise  # slow to import
+
+            standardise(training, testing, weights.or_ones(weight, len(train)))
         return training.T, testing.T
-
-
-@kernel
-def _standardise(training: Floats, testing: Floats, weight: Floats) -> None:
-    """Each row, in place, by its mean and standard deviation in the training set."""
-    for k in range(len(training)):
-        values, total, weighted, squares, varies = training[k], 0.0, 0.0, 0.0, False
-        for at in range(len(values)):
-            total += weight[at]
-            weighted += weight[at] * values[at]
-            varies |= values[at] != values[0]
-        centre = weighted / total
-        for at in range(len(values)):
-            squares += weight[at] * (values[at] - centre) ** 2
-        spread = np.sqrt(squares / total) if varies else 1.0
-        for side in (values, testing[k]):
-            for at in range(len(side)):
-                side[at] = (side[at] - centre) / spread
 
 
 def _indicators(column: Ints, width: int, as_sparse: bool) -> Any:
