@@ -53,7 +53,7 @@ def test_estimate_counts_gaps():
         ({"level": 95}, "below 1"),
         ({"y": pd.Series([0, 1, 1]), "scores": pd.Series([1, 2, 3])[::-1]}, "different indexes"),
         ({"scores": pd.DataFrame(np.eye(3), columns=list("aab"))}, "same name"),
-        ({"jobs": "2"}, "number of threads"),
+        ({"jobs": "2"}, "number of cores"),
     ],
 )
 def test_estimate_refuses(arguments, complaint):
