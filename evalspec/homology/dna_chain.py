@@ -13,7 +13,7 @@ from evalspec.core.compiled import inlined, kernel
 from evalspec.homology.definition import Definition
 from evalspec.homology.library import Library, Segments
 from evalspec.homology.scoring import Codes
-from evalspec.homology.sensitivity import footprint
+from evalspec.homology.sensitivity import DNA_WEAKEST_IDENTITY, footprint
 from evalspec.homology.vectors import BYTES, at_most, filled, load, lowest, ones
 
 WINDOW, STRIDE, LANES = 32, 16, BYTES // 4
@@ -24,6 +24,8 @@ MISMATCHES = 13
 PER_WINDOW, PER_MISMATCH, PER_LETTER, PER_DIAGONAL = 160, 10, 1, 4
 # An alignment may be longer than its chain by this many letters, and this proportion.
 UNSEEN, UNSEEN_PROPORTION = 140, 0.02
+# A close match can carry a longer unseen end, which has at least about this identity.
+WEAKEST_END = 2 / 3
 # A hit's two places, and the score, highest score and first places of the best chain to it.
 HERE, THERE, SCORE, PEAK, FIRST_HERE, FIRST_THERE = range(6)
 
@@ -32,14 +34,15 @@ def may_cover(library: Library, definition: Definition, strands: Ints, others: I
     first, second = library.strands.take(strands), library.strands.take(others)
     covered = footprint(definition, np.minimum(first.lengths, second.lengths))
     needed = ((1 - UNSEEN_PROPORTION) * covered).astype(np.int64) - UNSEEN
-    found: Mask = needed <= 2 * WINDOW
+    # Similar windows are too rare in the weakest alignments.
+    found: Mask = (needed <= 2 * WINDOW) | (definition.identity <= DNA_WEAKEST_IDENTITY)
     if len(long := np.flatnonzero(~found)):
-        found[long] = _spans(first.take(long), second.take(long), needed[long])
+        found[long] = _spans(first.take(long), second.take(long), needed[long], definition.identity)
     return found
 
 
 @kernel
-def _spans(first: Segments, second: Segments, needed: Ints) -> Mask:
+def _spans(first: Segments, second: Segments, needed: Ints, identity: float) -> Mask:
     found = np.zeros(len(needed), np.bool_)
     windows = np.zeros((2, first.lengths.max() + LANES), np.int32)
     codes = np.zeros(max(first.lengths.max(), second.lengths.max()) + BYTES, np.int8)
@@ -51,7 +54,7 @@ def _spans(first: Segments, second: Segments, needed: Ints) -> Mask:
             for at in range(length - WINDOW + 1):
                 windows[0, at], windows[1, at] = _window(codes, at)
         _copy(second, pair, codes)
-        found[pair] = _chain(windows, length, codes, other, needed[pair], hits)
+        found[pair] = _chain(windows, length, codes, other, needed[pair], identity, hits)
     return found
 
 
@@ -70,7 +73,9 @@ def _window(codes: Codes, at: int) -> Any:
 
 
 @kernel
-def _chain(windows: Ints, length: int, codes: Codes, other: int, needed: int, hits: Ints) -> bool:
+def _chain(
+    windows: Ints, length: int, codes: Codes, other: int, needed: int, identity: float, hits: Ints
+) -> bool:
     """Whether a chain that ends at its highest score is so long in either sequence.
 
     Tandem repeats give too many hits, and are left to the alignment.
@@ -95,13 +100,21 @@ def _chain(windows: Ints, length: int, codes: Codes, other: int, needed: int, hi
                 bits = (windows[0, here] ^ high) | (windows[1, here] ^ low)
                 score += PER_WINDOW - PER_MISMATCH * ones(bits & (1 << WINDOW) - 1)
                 span = max(here - first_here, there - first_there) + WINDOW
-                if (score >= peak and span >= needed) or count == other // 4 + 256:
+                reach = span + max(_affordable(score, span, identity) - UNSEEN, 0)
+                if (score >= peak and reach >= needed) or count == other // 4 + 256:
                     return True
                 hits[HERE, count], hits[THERE, count] = here, there
                 hits[SCORE, count], hits[PEAK, count] = score, max(score, peak)
                 hits[FIRST_HERE, count], hits[FIRST_THERE, count] = first_here, first_there
                 count += 1
     return False
+
+
+@inlined
+def _affordable(score: int, span: int, identity: float) -> float:
+    """How many letters of a weak end could join a chain, and leave it related."""
+    mismatches = (span * PER_WINDOW - score * STRIDE) / (PER_MISMATCH * WINDOW)
+    return ((1 - identity) * span - mismatches) / (identity - WEAKEST_END)
 
 
 @inlined

@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 from evalspec.core.arrays import Ints
-from evalspec.core.compiled import kernel
+from evalspec.core.compiled import inlined, kernel
 from evalspec.homology.library import Segments
 from evalspec.homology.scoring import Codes
 from evalspec.homology.seeds import COPIES, LETTERS_PER_COPY
@@ -57,7 +57,7 @@ def spaced(strands: Segments, blank: int) -> Strands:
 
 
 def index(strands: Strands, steps: Ints, pattern: str) -> Index:
-    """Of every so many places in each strand. In `pattern`, a 1 marks a base of the seed."""
+    """Of one in every so many places of each strand. In `pattern`, a 1 marks a base of the seed."""
     offsets = np.flatnonzero([mark == "1" for mark in pattern])
     bounds = np.zeros(4 ** len(offsets) + 2, np.int32)
     words = np.empty(((strands.lengths - 1) // steps + 1).sum(), np.int32)
@@ -76,6 +76,15 @@ def _copy(strands: Segments, starts: Ints, blank: int, codes: Codes) -> None:
         source, goal = strands.codes[strands.starts[strand] :], codes[starts[strand] :]
         for at in range(strands.lengths[strand]):
             goal[at] = SCALE * (source[at] if source[at] < 4 else blank)
+
+
+@inlined
+def _chosen(run: int, step: int, length: int) -> int:
+    """One of a run's `step` places, by the golden ratio.
+
+    At a fixed interval, every seed could meet one of a row of evenly spaced substitutions.
+    """
+    return min(run * step + ((run * 40503 & 0xFFFF) * step >> 16), length - 1)
 
 
 @kernel
@@ -98,8 +107,8 @@ def _spell(
                 )
         # Copies are counted from the strand's start, which is beyond any earlier strand's count.
         most = start + COPIES + length // LETTERS_PER_COPY
-        for at in range(0, length, step):
-            word = own[np.uint64(at)]
+        for run in range(-(-length // step)):
+            word = own[np.uint64(_chosen(run, step, length))]
             if word >= 0:
                 copies[np.uint64(word)] = count = max(copies[np.uint64(word)], start) + 1
                 counts[np.uint64(word + 2)] += count <= most
@@ -117,8 +126,9 @@ def _sort(
     flank = (WINDOW - skips) // 2
     upper, lower = filled(codes, 2 * SCALE), filled(codes, SCALE)
     for strand in range(len(steps)):
-        start = strands.starts[strand]
-        for place in range(start, start + strands.lengths[strand], steps[strand]):
+        start, length, step = strands.starts[strand], strands.lengths[strand], steps[strand]
+        for run in range(-(-length // step)):
+            place = start + _chosen(run, step, length)
             later = words[np.uint64(min(done + AHEAD, len(words) - 1))] + 1
             prefetch(seeds, 3 * bounds[np.uint64(max(later, 0))] + 2)
             after = words[np.uint64(done)] + 1

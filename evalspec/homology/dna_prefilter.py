@@ -12,8 +12,7 @@ from evalspec.homology.library import Library, Segments
 from evalspec.homology.scan import Scope
 from evalspec.homology.sensitivity import Tier, footprint, trial_score
 
-# A long query has a seed at every second, fourth or eighth base, if its footprint still holds so
-# many. A step of three would see only one position of each codon.
+# A long query has a seed at one base in two, four or eight, if its footprint still holds so many.
 ENOUGH_SEEDS, MAX_HALVINGS = 125, 3
 
 
@@ -49,6 +48,8 @@ class DnaSeeds:
         )
         indexes, needed = zip(ours, self.indexes, strict=True), (ours_need, theirs_need)
         window = self.tier.side, self.tier.mismatches
-        query, target = scan(queries, self.laid_out, indexes, scope, *window, needed)
+        # A hidden repeat gives no seeds, but it counts in the trial of a seed beside it.
+        whole = spaced(self.library.strands.take(strands), IN_QUERY)
+        query, target = scan(whole, self.laid_out, indexes, scope, *window, needed)
         covers = may_cover(self.library, definition, strands[query], self.targets[target])
         return query[covers], target[covers]

@@ -61,3 +61,43 @@ def test_a_run_within_or_at_the_end_of_a_match_counts_towards_its_coverage(middl
     for shared in (left + middle + right, left + right + middle)[: 1 + ("N" not in middle)]:
         texts = [embedded(random, shared, 1000) for _ in "ab"]
         assert list(related_pairs(texts, DNA).related) == [True]
+
+
+def assert_all_found(pairs, definition, least):
+    texts = [text for pair in pairs for text in pair]
+    library, numbers = build_library(texts, "dna")
+    ends = np.sort(numbers.reshape(-1, 2)).T
+    related = ends[:, identities(library, definition, *ends) >= definition.identity]
+    found = by_number(related_pairs(texts, definition), related_only=True)
+    assert set(zip(*related, strict=True)) <= set(found)
+    assert related.shape[1] >= least
+
+
+@pytest.mark.parametrize("length", [600, 2100])
+def test_evenly_spaced_substitutions_do_not_hide_a_pair(length, seeded):
+    random, pairs = np.random.default_rng(0), []
+    for period in (6, 8, 12, 16):
+        for first in range(period):
+            text = random_text(random, length, "dna")
+            copy = list(text)
+            copy[first::period] = map(other_strand, text[first::period])
+            pairs.append((text, "".join(copy)))
+    assert_all_found(pairs, DNA, len(pairs))
+
+
+def test_a_close_match_can_carry_a_long_weak_end(seeded):
+    random, pairs = np.random.default_rng(0), []
+    for _ in range(30):
+        text = random_text(random, 600, "dna")
+        # No window of the second half is without a gap.
+        end = "".join(text[at : at + 6] for at in range(300, 600, 7))
+        pairs.append((text, text[:300] + end))
+    assert_all_found(pairs, Definition("dna", 0.8, 0.9), 25)
+
+
+def test_a_hidden_repeat_counts_towards_a_short_match(seeded):
+    random, pairs = np.random.default_rng(0), []
+    for _ in range(30):
+        shared = "CA" * 10 + random_text(random, 14, "dna") + "T" * 20
+        pairs.append([embedded(random, shared, 500) for _ in "ab"])
+    assert_all_found(pairs, Definition("dna", 0.8, 0.1), 30)
