@@ -34,13 +34,14 @@ def find_short(
     jobs: int,
     collector: Collector,
 ) -> None:
-    """Each short sequence of `shorter` against every sequence of `longer` with a higher number."""
+    """Each short sequence of `shorter` against every other of `longer` that is at least as long."""
     lengths, sizes = library.lengths, np.arange(MAX_SHORT + 1)
     shorter = shorter[lengths[shorter] <= MAX_SHORT]
     shorter = shorter[definition.allowed_edits(sizes, sizes)[lengths[shorter]] >= 0]
     if not len(shorter):
         return
-    patterns, strands = tries(library, shorter), library.strands_of(longer[longer > shorter[0]])
+    patterns, definite = tries(library, shorter), len(DEFINITE[library.alphabet])
+    strands = library.strands_of(longer[lengths[longer] >= lengths[shorter[0]]])
     which, pieces = _pieces(library.strands.take(strands))
     owners = (strands[which] % len(library)).astype(np.int32)
 
@@ -49,19 +50,30 @@ def find_short(
         texts, own = pieces.take(block), owners[block]
         longest = int(texts.lengths.max())
         letters = aligned_zeros(EDGE * (longest + 2 * MAX_SHORT) * LANES, np.int64)
-        _mark(texts, len(DEFINITE[library.alphabet]), longest + 2 * MAX_SHORT, letters)
+        _mark(texts, definite, longest + 2 * MAX_SHORT, letters)
         for trie in patterns:
             allowed = definition.allowed_edits(np.full(len(own), trie.length), lengths[own])
-            most = int(allowed.max())
-            if most >= 0 and (end := trie.before(own[-1])):
+            allowed[lengths[own] < trie.length] = -1
+            if (most := int(allowed.max())) >= 0:
                 size = (trie.length + 1) * (most + 1) * (longest - trie.length + most + 3)
                 states = aligned_zeros(size * LANES, np.int64)
-                found = _match(trie, end, letters, longest, most, states).reshape(-1, 3)
+                found = _match(trie, letters, longest, most, states).reshape(-1, 3)
                 pattern, text, edits = found.T
-                pairs = Verified(pattern, own[text], (trie.length - edits) / trie.length)
-                collector.add(pairs.take((edits <= allowed[text]) & (pattern < pairs.longer)))
+                kept = (edits <= allowed[text]) & (pattern != own[text])
+                # Two of one length take turns as the pattern. Only gaps make the turns differ.
+                again = np.flatnonzero(kept & (pattern > own[text]))
+                both = library.strands.take(pattern[again]), texts.take(text[again])
+                kept[again] = edits[again] < _mismatches(*both, trie.length, definite)
+                ends = np.minimum(pattern, own[text]), np.maximum(pattern, own[text])
+                collector.add(Verified(*ends, (trie.length - edits) / trie.length).take(kept))
 
     thread_map(compare, range(0, len(owners), TEXTS), jobs)
+
+
+def _mismatches(first: Segments, second: Segments, length: int, definite: int) -> Ints:
+    one, other = (side.codes[side.starts + np.arange(length)[:, None]] for side in (first, second))
+    counts: Ints = ((one != other) | (one >= definite)).sum(axis=0)
+    return counts
 
 
 def _pieces(texts: Segments) -> tuple[Ints, Segments]:
@@ -84,7 +96,7 @@ def _mark(texts: Segments, definite: int, places: int, letters: Ints) -> None:
 
 
 @kernel
-def _match(trie: Trie, end: int, letters: Ints, longest: int, most: int, states: Ints) -> Ints:
+def _match(trie: Trie, letters: Ints, longest: int, most: int, states: Ints) -> Ints:
     """The pattern, text and edits of each match.
 
     The state (i, d, c) holds the texts in which the pattern's first i letters match a stretch that
@@ -99,7 +111,7 @@ def _match(trie: Trie, end: int, letters: Ints, longest: int, most: int, states:
     # By depth, the fewest edits of any text. States with fewer are not written.
     fewest, words = np.zeros(trie.length + 1, np.int64), np.zeros(LANES, np.int64)
     node = 0
-    while node < end:
+    while node < len(trie.codes):
         depth: Any = np.int64(trie.depths[np.uint64(node)])
         place = trie.codes[np.uint64(node)] * (longest + 2 * MAX_SHORT) + MAX_SHORT + depth - 3
         least, live = fewest[np.uint64(depth - 1)], 1 << most + 1

@@ -63,15 +63,26 @@ def test_no_match_by_edit_distance_is_missed(alphabet, identity):
     texts += [text.replace("C", unknown, 1) for text in ancestors]
     library, _ = build_library(texts, alphabet)
     definition, expected = Definition(alphabet, identity, 0.5, identity), {}
-    for number in np.flatnonzero(library.lengths[:-1] <= 30):
-        text, later = library.texts[number], library.texts[number + 1 :]
+    for number in np.flatnonzero(library.lengths <= 30):
+        text = library.texts[number]
+        others = np.setdiff1d(np.flatnonzero(library.lengths >= len(text)), number)
+        later = [library.texts[other] for other in others]
         strands = (text, other_strand(text))[: library.n_strands]
         edits = np.min([every_edit_distance(strand, later, unknown) for strand in strands], axis=0)
-        lengths = np.full(len(later), len(text)), library.lengths[number + 1 :]
+        lengths = np.full(len(later), len(text)), library.lengths[others]
         for at in np.flatnonzero(edits <= definition.allowed_edits(*lengths)):
-            expected[number, number + 1 + at] = (len(text) - edits[at]) / len(text)
+            pair = tuple(sorted((number, others[at])))
+            expected[pair] = max(expected.get(pair, 0), (len(text) - edits[at]) / len(text))
     assert found_by(find_short, library, definition) == expected
     assert len(expected) > 150
+
+
+@pytest.mark.parametrize("first", "AY")
+def test_either_of_two_equally_long_peptides_may_lie_within_the_other(first):
+    texts, definition = ["GILGAFVF", first + "GILGFVF"], Definition("protein", 0.8)
+    assert list(related_pairs(texts, definition).identity) == [7 / 8]
+    for query, target in (texts, texts[::-1]):
+        assert list(search([query], [target], definition).identity) == [7 / 8]
 
 
 def test_a_peptide_is_found_anywhere_in_a_long_protein():
