@@ -21,7 +21,7 @@ MAX_PERIOD = 4
 # takes away, and the total at which a run is a repeat.
 RUNS = {"protein": (1, 6), "dna": (3, 10)}
 # Repeats that could give more than this fraction of the identities needed stay in view.
-MAX_HIDDEN = 0.4
+MAX_HIDDEN = 0.27
 
 
 class Prefilter:

@@ -5,10 +5,12 @@ import numpy as np
 import pytest
 
 from evalspec.core.threads import Executor
-from evalspec.homology import builtin
+from evalspec.homology import builtin, sensitivity
 from evalspec.homology.definition import Definition
 from evalspec.homology.letters import BadSequence
+from evalspec.homology.library import build_library
 from evalspec.homology.search import related_pairs, search
+from evalspec.homology.verify import verify
 from tests.axes.homology.sequences import (
     by_number,
     families,
@@ -185,6 +187,18 @@ def test_a_sequence_that_is_mostly_a_run_is_still_found(definition, unit, seeded
     flank = random_text(np.random.default_rng(0), 2000, definition.alphabet)
     pairs = related_pairs([unit * 60, flank + unit * 60, unit * 5000], definition)
     assert {(0, 1), (0, 2)} <= set(by_number(pairs, related_only=True))
+
+
+def test_a_run_that_lifts_weak_homologs_to_the_threshold_is_not_hidden(seeded, monkeypatch):
+    random = np.random.default_rng(0)
+    texts = [random_text(random, 180) for _ in range(40)]
+    texts = ["Q" * 20 + text for text in texts + [mutate(random, text, 0.75) for text in texts]]
+    library, _ = build_library(texts, "protein")
+    exact = verify(library, PROTEIN, *np.triu_indices(len(library), 1))
+    expected = set(zip(*exact.take(exact.identity >= 0.3)[:2], strict=True))
+    monkeypatch.setattr(sensitivity, "LARGE", 0)
+    assert set(by_number(related_pairs(texts, PROTEIN), related_only=True)) == expected
+    assert len(expected) > 15
 
 
 def test_a_bad_target_is_counted_after_the_queries():
