@@ -74,7 +74,7 @@ def main(folder):
     table.to_csv(path := folder / "long.csv", index=False)
     compare("CSV, 1,000,000 rows", path, pd.read_csv)
     table.assign(a=table.a.where(table.a > 0.1)).to_csv(path, index=False, na_rep="NA")
-    compare("the same, with gaps in a score", path, pd.read_csv)
+    compare("the same, with missing scores", path, pd.read_csv)
     table.to_json(path := folder / "long.jsonl", orient="records", lines=True)
     compare("JSON Lines, 1,000,000 rows", path, partial(pd.read_json, lines=True))
     table[:100_000].to_excel(path := folder / "long.xlsx", index=False)
