@@ -48,7 +48,7 @@ def _ranking(held_out: HeldOut, jobs: int, scope: Scope) -> Iterator[Curve]:
         if not len(rows) or not (points := curves.trace(kind, data)):
             return None
         chance = {"roc": 0.5, "precision_recall": _prevalence(held_out, rows)}.get(kind, 0.0)
-        x, heights = map(rounded, points)
+        x, heights = (rounded(own.tolist()) for own in points)
         return Curve(**vars(scope), model=model, kind=kind, chance=chance, x=x, y=heights)
 
     wanted = list(product(_giving(held_out, "score"), drawn))

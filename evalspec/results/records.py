@@ -1,6 +1,7 @@
 """The records of `results.json`. They hold aggregates only, never a row."""
 
 from collections.abc import Iterable, Sequence
+from functools import lru_cache
 from typing import Any, Final, Literal
 
 from pydantic import Field
@@ -340,8 +341,13 @@ class Curve(Record):
 
 def rounded(points: Iterable[float]) -> list[float]:
     """To the six digits with which curves are stored."""
-    each = tuple(points)
-    return list(map(float, ("%.6g " * len(each) % each).split()))
+    return list(_rounded(tuple(map(float, points))))
+
+
+# All models' curves have one grid.
+@lru_cache(maxsize=4)
+def _rounded(points: tuple[float, ...]) -> tuple[float, ...]:
+    return tuple(map(float, ("%.6g " * len(points) % points).split()))
 
 
 class StudyWarning(Record):

@@ -209,7 +209,9 @@ class MetricChoice(Block):
         chosen["cuts"] = tuple(self.cuts or ())
         if isinstance(self.within, list):
             chosen |= {"within": self.within[0], "outer": tuple(self.within[1:])}
-        return replace(self._declared, **chosen)
+        declared = self._declared
+        changes = {key: value for key, value in chosen.items() if value != getattr(declared, key)}
+        return replace(declared, **changes) if changes else declared
 
     @property
     def options(self) -> dict[str, Any]:
