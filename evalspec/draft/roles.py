@@ -281,15 +281,22 @@ def _is_renumbered(sets: Sets, column: Column) -> bool:
     counted = [_counts_from_one(_values(column, sets.rows[role])) for role in ("train", "test")]
     restarts = all(counted)
     at = positions(column.cells.take(test).text(), column.cells.take(train).text())
-    # If one cohort is numbered from 1, the other's numbers recur in it even if they have gaps.
+    # If one cohort is numbered from 1, the other's numbers recur in it even if it skips some.
     n_equal = np.count_nonzero(at >= 0)
     collides = any(counted) and 2 * n_equal > min(len(train), len(test)) and len(sets.columns) > 2
     if not (restarts or collides or sets.is_fasta) or (at < 0).all():
         return restarts
     pairs = test[at >= 0], train[at[at >= 0]]
-    others = (c for c in sets.columns[:_MAX_COMPARED] if c is not column)
+    others = [c for c in sets.columns[:_MAX_COMPARED] if c is not column]
     chances = [_agreement(sets, other, *pairs) for other in others]
-    return bool(np.prod(chances) > 0.05)
+    return bool(np.prod(chances) > 0.05) and sum(_is_remeasured(c, *pairs) for c in others) < 2
+
+
+def _is_remeasured(column: Column, rows: Ints, partners: Ints) -> bool:
+    """Whether a measurement is alike in these pairs of rows, but not because both are sorted."""
+    if not column.has_fractions or not _are_alike(column, rows, partners):
+        return False
+    return not any(_are_alike(column, rows, np.roll(partners, shift)) for shift in (1, -1))
 
 
 def _numbers_other_people(sets: Sets, column: Column) -> bool:

@@ -118,13 +118,27 @@ def test_row_numbers_neither_accuse_nor_hide_copies(random):
 
 
 def test_two_cohorts_with_their_own_numbers_are_not_one(random):
-    """The second cohort is a subset of a larger one, so its numbers have gaps."""
+    """The second cohort is a subset of a larger one, so it skips some numbers."""
     train = measured(random, 300, pid=np.arange(300) + 1)
     numbers = random.choice(np.arange(5, 200), 70, replace=False)
     results = evalspec.check(train, measured(random, 70, pid=numbers))
     assert not violations(results)
     assert "numbered separately" in results.review
     assert overlap(evalspec.check(train, train.iloc[numbers]))["copy"] == (70, 0)
+
+
+def test_ids_from_one_are_trusted_if_the_same_people_were_measured_again(random):
+    def visit(traits):
+        measures = (traits + random.normal(0, 0.4, traits.shape)).round(3)
+        return pd.DataFrame(measures, columns=["a", "b", "c"]).assign(
+            id=np.arange(len(traits)) + 1, label=random.integers(2, size=len(traits))
+        )
+
+    people, others = random.normal(size=(2, 300, 3))
+    assert violations(evalspec.check(visit(people), visit(people)))
+    assert not violations(evalspec.check(visit(people), visit(others)))
+    # Rows of one number are alike in any two files that are sorted alike.
+    assert not violations(evalspec.check(*(visit(np.sort(own, 0)) for own in (people, others))))
 
 
 def test_a_receptor_is_a_copy_only_if_both_chains_are(random):
