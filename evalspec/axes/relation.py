@@ -39,10 +39,6 @@ class Relation:
 
     def key_of_rows(self) -> Ints:
         """The first key that each row holds, or -1."""
-        if len(self.rows) == np.count_nonzero(self.has_key):
-            only = np.full(self.n_rows, -1)
-            only[self.rows] = self.keys
-            return only
         keys = np.full(self.n_rows, len(self.names))
         np.minimum.at(keys, self.rows, self.keys)
         return np.where(self.has_key, keys, -1)

@@ -13,11 +13,10 @@ import numpy as np
 
 from evalspec.core import weights
 from evalspec.core.arrays import Floats, Ints, Mask, distinct, effective_number, has_value
-from evalspec.core.compiled import kernel
 from evalspec.core.sorting import column, ranks
 from evalspec.inference.jackknife import spread_of
 from evalspec.inference.method import satterthwaite, t_quantile
-from evalspec.inference.rank_influence import auroc, spearman
+from evalspec.inference.rank_influence import auroc, spearman, sums_by
 from evalspec.inference.support import MIN_CLUSTERS
 from evalspec.metrics import METRICS
 from evalspec.outcomes import Outcome
@@ -177,22 +176,12 @@ class _Sorted:
                 return unknown
         by_cluster, counts = [], []
         for cluster, n in self.clusterings:
-            proportion, change = _by_cluster(cluster[kept], n, leverage, influence)
+            proportion, change = (
+                sums_by(cluster[kept], n, values, None) for values in (leverage, influence)
+            )
             counts.append(int(np.count_nonzero(proportion > 1e-12)))
             if np.isnan(value) or counts[-1] < MIN_CLUSTERS:
                 return unknown
             # Dividing by what is left makes this the jackknife's change, and not its tangent.
             by_cluster.append(change / np.maximum(1 - proportion, 0.1))
         return Discrimination(value, by_cluster, size, events, min(counts), fewest=fewest)
-
-
-@kernel
-def _by_cluster(
-    cluster: Ints, n_clusters: int, first: Floats, second: Floats
-) -> tuple[Floats, Floats]:
-    """Two bincounts in one pass, which unlike NumPy's lets other threads run."""
-    sums = np.zeros((n_clusters, 2))
-    for row in range(len(cluster)):
-        sums[cluster[row], 0] += first[row]
-        sums[cluster[row], 1] += second[row]
-    return sums[:, 0], sums[:, 1]

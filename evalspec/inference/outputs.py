@@ -81,6 +81,10 @@ class Outputs:
         return has_value(next(iter(self.by_type.values())))
 
     @cached_property
+    def scored_bitmask(self) -> bytes:
+        return np.packbits(self.scored).tobytes()
+
+    @cached_property
     def scores_all(self) -> bool:
         return bool(self.scored.all())
 

@@ -30,7 +30,7 @@ def auroc(y: Ints, run: Ints, stratum: Ints | None, weight: Floats | None) -> In
     influence, totals = _signed_sums(run, cell, int(cell.max()) // 2 * 2 + 2, 1, weight)
     counts = totals.reshape(-1, 2)
     inverse = 1 / np.maximum(counts[:, 0] + counts[:, 1], 1)
-    wins = _sums_by(cell, len(totals), influence, weight)[1::2] * inverse
+    wins = sums_by(cell, len(totals), influence, weight)[1::2] * inverse
     pairs, leverage = counts[:, 0] * counts[:, 1] * inverse, np.empty(len(y))
     with np.errstate(divide="ignore", invalid="ignore"):
         value, scale = float(wins.sum() / pairs.sum()), inverse / pairs.sum()
@@ -73,7 +73,7 @@ def spearman(
 
     def totals(by: Ints | None, values: Floats, times: Floats | None) -> Any:
         """For each observation, the sum of the products in its fold or group."""
-        return _dot(values, times) if by is None else _sums_by(by, by.max() + 1, values, times)[by]
+        return _dot(values, times) if by is None else sums_by(by, by.max() + 1, values, times)[by]
 
     each = weights.or_ones(weight, n)
     sizes, held = totals(fold, each, None), totals(group, each, None)
@@ -120,7 +120,8 @@ def _dot(values: Floats, times: Floats | None) -> float:
 
 
 @kernel
-def _sums_by(codes: Ints, n_codes: int, values: Floats, times: Floats | None) -> Floats:
+def sums_by(codes: Ints, n_codes: int, values: Floats, times: Floats | None) -> Floats:
+    """A weighted bincount, which unlike NumPy's lets other threads run."""
     sums = np.zeros(n_codes)
     for row in range(len(codes)):
         sums[codes[row]] += values[row] if times is None else values[row] * times[row]

@@ -82,8 +82,6 @@ class HeldOut:
         default_factory=dict, init=False, repr=False
     )
 
-    _scored_by: dict[str, bytes] = field(default_factory=dict, init=False, repr=False)
-
     @property
     def y(self) -> Floats:
         return self.outcome.y
@@ -201,13 +199,7 @@ class HeldOut:
             or (metric.within and not outcome_decides_definition(metric, self.outcome))
         ):
             return model
-        return b"" if outputs.scores_all else self._packed_scored(model)
-
-    def _packed_scored(self, model: str) -> bytes:
-        if model not in self._scored_by:
-            scored = _at(self.outputs[model].scored, self.tested)
-            self._scored_by[model] = np.packbits(scored).tobytes()
-        return self._scored_by[model]
+        return b"" if outputs.scores_all else outputs.scored_bitmask
 
     def positions(self, rows: Rows) -> Ints:
         bits = np.unpackbits(np.frombuffer(rows.bitmask, np.uint8), count=len(self.tested))
@@ -321,9 +313,8 @@ class HeldOut:
             positions, group = self.tested[rows], renumber(group[rows])
             defined, bitmask = np.ones(group.max() + 1, np.bool_), np.packbits(rows).tobytes()
             for model in models:
-                if (
-                    key := (metric, self._what_selects(metric, model), bitmask)
-                ) not in self._defined:
+                key = metric, self._what_selects(metric, model), bitmask
+                if key not in self._defined:
                     score = self.values(model, metric.prediction_type, positions)
                     data = self.sample(positions).scored(score, group)
                     self._defined[key] = ~np.isnan(group_values(metric, data, group))

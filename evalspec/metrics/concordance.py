@@ -5,8 +5,9 @@ from functools import cached_property, partial
 
 import numpy as np
 
-from evalspec.core.arrays import Floats, Ints, Mask, sort_with_ties
+from evalspec.core.arrays import Floats, Ints, Mask, renumber
 from evalspec.core.compiled import kernel
+from evalspec.core.sorting import ranks
 from evalspec.core.weights import or_ones
 from evalspec.metrics import lanes
 from evalspec.metrics.censoring import Censoring, timeline_of
@@ -50,9 +51,9 @@ class _Ranked:
     def __init__(self, data: Scored) -> None:
         assert data.follow_up is not None
         self.data, self.outcome = data, data.follow_up
-        self.order, ends = sort_with_ties(data.score)
+        self.order, run = ranks(data.score)
         self.rank = np.empty(len(data.y), np.intp)
-        self.rank[self.order] = np.repeat(np.arange(len(ends)), np.diff(ends, prepend=0))
+        self.rank[self.order] = renumber(run)
 
     @cached_property
     def censoring(self) -> Censoring:

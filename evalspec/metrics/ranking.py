@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from evalspec.core.arrays import Floats, Ints
-from evalspec.core.compiled import kernel
+from evalspec.core.compiled import inlined, kernel
 from evalspec.core.sorting import ranks
 from evalspec.metrics import lanes
 from evalspec.metrics.counts import (
@@ -54,27 +54,29 @@ def _plain(metrics: Sequence[Metric], data: Scored) -> Statistic:
     return statistic
 
 
+@inlined
+def _plus(total: Any, side: Side, start: int, end: int, counts: Counts) -> Any:
+    """`total` with the weighted counts of one class's observations from `start` to `end`."""
+    for row in range(start, end):
+        total += weighted_counts(side[0], side[1], row, counts)
+    return total
+
+
 @kernel
 def _sweep(positive: Side, negative: Side, steps: Ints, counts: Counts) -> Floats:
-    (positive_blocks, positive_weights), (negative_blocks, negative_weights) = positive, negative
-    true = false = lanes.zeros(positive_weights)
+    true = false = lanes.zeros(positive[1])
     twice_lost = precisions = lanes.floats(0)
     next_positive = next_negative = 0
     for step in range(len(steps)):
         above, through, positives = steps[step, 0], steps[step, 1], steps[step, 2]
-        for row in range(next_negative, above):
-            false += weighted_counts(negative_blocks, negative_weights, row, counts)
-        true_before, false_before = true, false
-        for row in range(above, through):
-            false += weighted_counts(negative_blocks, negative_weights, row, counts)
-        for row in range(next_positive, positives):
-            true += weighted_counts(positive_blocks, positive_weights, row, counts)
+        true_before, false_before = true, _plus(false, negative, next_negative, above, counts)
+        false = _plus(false_before, negative, above, through, counts)
+        true = _plus(true, positive, next_positive, positives, counts)
         next_positive, next_negative = positives, through
         gained = lanes.floats(true - true_before)
         twice_lost += gained * (false + false_before)
         precisions += gained * true / lanes.at_least(true + false, 1.0)
-    for row in range(next_negative, len(negative_blocks)):
-        false += weighted_counts(negative_blocks, negative_weights, row, counts)
+    false = _plus(false, negative, next_negative, len(negative[0]), counts)
     totals = np.empty((4, LANES))
     lanes.store(totals, 0, true)
     lanes.store(totals, 1, false)
@@ -118,19 +120,14 @@ def _weighted_sweep(
     partial: bool,
 ) -> Floats:
     """If `partial`, the area above the curve up to `limit` false positives. Else the precisions."""
-    (positive_blocks, positive_weights), (negative_blocks, negative_weights) = positive, negative
     true = false = area = lanes.floats(0)
     most, scale = lanes.load(limit, 0), lanes.load(weight, 0)
     next_positive = next_negative = 0
     for step in range(len(steps)):
         above, through, positives = steps[step, 0], steps[step, 1], steps[step, 2]
-        for row in range(next_negative, above):
-            false += weighted_counts(negative_blocks, negative_weights, row, counts)
-        true_before, false_before = true, false
-        for row in range(above, through):
-            false += weighted_counts(negative_blocks, negative_weights, row, counts)
-        for row in range(next_positive, positives):
-            true += weighted_counts(positive_blocks, positive_weights, row, counts)
+        true_before, false_before = true, _plus(false, negative, next_negative, above, counts)
+        false = _plus(false_before, negative, above, through, counts)
+        true = _plus(true, positive, next_positive, positives, counts)
         next_positive, next_negative = positives, through
         gained = true - true_before
         if partial:
